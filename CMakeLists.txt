@@ -1,0 +1,24 @@
+cmake_minimum_required(VERSION 3.25)
+project(Orrery VERSION 0.1.0 LANGUAGES C CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+include(cmake/Ccache.cmake)
+include(cmake/Targets.cmake)
+
+# What every layer uses. A folder finds its own further libraries.
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+find_package(absl CONFIG REQUIRED)
+find_package(glm CONFIG REQUIRED)
+
+enable_testing()
+add_subdirectory(sim)
+add_subdirectory(proto)
+add_subdirectory(render)
+add_subdirectory(server)
+add_subdirectory(client)
+add_subdirectory(tests)

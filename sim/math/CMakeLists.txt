@@ -1,0 +1,1 @@
+orrery_library(orrery_math PUBLIC orrery_base glm::glm)

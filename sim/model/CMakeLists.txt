@@ -1,0 +1,1 @@
+orrery_library(orrery_model PUBLIC orrery_math)

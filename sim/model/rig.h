@@ -1,0 +1,68 @@
+// The part of a model that animation needs. Clients that pose for themselves download only this.
+
+#pragma once
+
+#include <absl/status/statusor.h>
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "sim/math/shapes.h"
+#include "sim/math/transform.h"
+#include "sim/model/mesh.h"
+#include "sim/model/track.h"
+
+namespace orrery {
+
+struct BakedClip;
+
+// Where a node's morph weights stand among those of the whole model.
+struct MorphRange {
+  int first = 0;
+  int count = 0;
+};
+
+// Every node of a model, joint or not. A parent comes before its children, so posing is one
+// forward loop.
+struct Skeleton {
+  int size() const { return static_cast<int>(parents.size()); }
+
+  // For each node.
+  std::vector<int> parents;
+  std::vector<std::string> names;  // Unique and not empty.
+  std::vector<std::optional<int>> source_indices;
+  std::vector<NodeTransform> rest;
+  std::vector<MorphRange> morph_ranges;
+
+  // For each morph weight.
+  std::vector<std::string> morph_names;
+  std::vector<float> rest_morph_weights;
+};
+
+struct Clip {
+  std::string name;  // Unique and not empty.
+  double duration = 0;
+  std::vector<Marker> markers;  // By time.
+  std::vector<Track> tracks;    // As authored, keys in order: what is stored, sent and exported.
+  std::shared_ptr<const BakedClip> baked;  // The tracks laid out for the posing kernels.
+};
+
+struct Rig {
+  // A clip or node by its name, or else its index in decimal. The error lists some that exist.
+  absl::StatusOr<int> FindClip(std::string_view name) const;
+  absl::StatusOr<int> FindNode(std::string_view name) const;
+
+  Skeleton skeleton;
+  std::vector<Clip> clips;  // In the file's order.
+
+  // In model space, around the geometry at rest and all through every clip.
+  Box box;
+  Sphere sphere;
+  // For each node, in its own space, around the geometry that it mostly moves; or empty.
+  std::vector<Box> part_boxes;
+};
+
+}  // namespace orrery

@@ -1,0 +1,1 @@
+orrery_test(base_test PRIVATE orrery_base)

@@ -1,0 +1,48 @@
+#include <atomic>
+#include <thread>
+#include <vector>
+
+#include "sim/base/error.h"
+#include "sim/base/text.h"
+#include "sim/base/workers.h"
+#include "tests/support/matchers.h"
+
+namespace orrery {
+namespace {
+
+TEST(Error, KeepsItsCodeAndReasonInContext) {
+  const absl::Status status = Within("commands[2]", NotFound("MODEL_NOT_FOUND", "no %s", "fox"));
+  EXPECT_EQ(status.code(), absl::StatusCode::kNotFound);
+  EXPECT_THAT(status, FailsWith("MODEL_NOT_FOUND", "commands[2]: no fox"));
+  EXPECT_OK(Within("commands[2]", absl::OkStatus()));
+}
+
+TEST(Error, QuotedTextStaysOnOneShortLine) {
+  EXPECT_EQ(Quoted("a\n\"é\x1b"), R"("a\n\"é\033")");
+  EXPECT_EQ(Quoted(std::string(5000, 'x')), '"' + std::string(120, 'x') + "...\"");
+}
+
+TEST(Text, StrayBytesAreReadAsLatin1) {
+  EXPECT_EQ(ValidUtf8("Épée 剣 🗡"), "Épée 剣 🗡");
+  EXPECT_EQ(ValidUtf8("\xc9p\xe9"), "Épé");
+  EXPECT_EQ(ValidUtf8("\xc0\xaf"), "À¯");       // Overlong.
+  EXPECT_EQ(ValidUtf8("\xed\xa1\xa1"), "í¡¡");  // A surrogate.
+}
+
+TEST(Workers, LoopsFromSeveralThreadsEachCoverTheirRangeOnce) {
+  Workers workers(3);
+  const auto run_loops = [&] {
+    for (size_t count = 0; count < 300; ++count) {
+      std::vector<int> visits(count);
+      workers.ForEachRange(count, 7, [&](size_t begin, size_t end) {
+        for (size_t i = begin; i < end; ++i) ++visits[i];
+      });
+      ASSERT_EQ(visits, std::vector<int>(count, 1));
+    }
+  };
+  const std::jthread other(run_loops);
+  run_loops();
+}
+
+}  // namespace
+}  // namespace orrery

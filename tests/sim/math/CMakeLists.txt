@@ -1,0 +1,1 @@
+orrery_test(math_test PRIVATE orrery_math)

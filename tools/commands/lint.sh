@@ -1,0 +1,31 @@
+#!/usr/bin/env bash
+# Check format, layering, shell scripts and C++ (clang-tidy), all of it or under the given paths.
+source tools/common.sh
+need_groups lint
+
+files() { project_files "${paths[@]}" | { grep -E "$1" || true; }; }
+
+# Fails if a file under the folder includes something that matches the pattern.
+forbid_includes() {
+  if git grep --untracked -nE "#include [<\"]($2)" -- "$1"; then
+    echo "lint: $1 may not include the above; see docs/architecture.md" >&2
+    return 1
+  fi
+}
+
+paths=("${@:-.}")
+files '\.(cc|h|proto)$' | xargs -r clang-format-22 --dry-run --Werror
+files '(\.sh|^dev|^\.ci/run)$' | xargs -r shellcheck --external-sources
+
+forbid_includes sim 'grpc|google/protobuf|orrery/|epoxy|boost/|proto/|render/|server/|client/'
+forbid_includes render 'grpc|orrery/|proto/|server/|client/|sim/world|sim/interest'
+forbid_includes proto 'render/|server/|client/'
+forbid_includes client 'render/|server/'
+forbid_includes server/host 'grpc|server/grpc|server/http'
+
+build orrery_generated
+# A tool or library upgrade can change the verdict on unchanged files.
+TIDY_SALT=$({ cat .clang-tidy; dpkg-query -W 2>/dev/null || true; } | sha256sum)
+export TIDY_SALT
+files '\.cc$' | xargs -r -P "$jobs" -n 1 bash tools/tidy.sh
+echo "lint: passed"
