@@ -1,0 +1,1 @@
+orrery_library(orrery_gather COLD PUBLIC orrery_base)

@@ -1,0 +1,1 @@
+orrery_library(orrery_import_pipeline COLD PUBLIC orrery_model)

@@ -1,0 +1,1 @@
+orrery_library(orrery_import_source COLD PUBLIC orrery_model)

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <absl/status/statusor.h>
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace orrery::server {
+
+struct BundleLimits {
+  uint32_t max_unpacked_mb = 1024;  // --max-unpacked-mb
+  uint32_t max_files = 4096;        // --max-bundle-files
+};
+
+// A model's file and its companions, in memory. Importers read through this and nothing else, so no
+// name in a model can reach the disk.
+class Bundle {
+ public:
+  struct File {
+    std::string path;  // From the bundle's root, with forward slashes.
+    std::string bytes;
+  };
+
+  // `bytes` is a model file or a zip. In a zip, `filename` picks the model; if it is empty or names
+  // the zip itself, there must be only one.
+  static absl::StatusOr<Bundle> Open(std::string_view filename, std::string bytes,
+                                     const BundleLimits& limits = {});
+
+  // The first file is the model.
+  explicit Bundle(std::vector<File> files);
+
+  const File& main() const { return files_.front(); }
+  const std::vector<File>& files() const { return files_; }
+
+  // The file that the model means by `reference`, or null. Pass the text as it stands in the model:
+  // backslashes, another letter case, percent-escapes and absolute paths are all understood.
+  const File* Find(std::string_view reference) const;
+
+ private:
+  std::vector<File> files_;
+};
+
+}  // namespace orrery::server
