@@ -1,0 +1,52 @@
+// Lights and surroundings. Colours are linear, and directions are in world space.
+
+#pragma once
+
+#include <cstdint>
+
+#include "render/frame/camera.h"
+#include "sim/math/vectors.h"
+
+namespace orrery::render {
+
+// A light so far away that its rays are parallel.
+struct Light {
+  bool operator==(const Light&) const = default;
+
+  glm::vec3 direction{0, 1, 0};  // Towards the light. Any length but zero.
+  glm::vec3 color{1};
+  float intensity = 1;  // At 1, a white matte surface that faces the light comes out white.
+};
+
+// It lights everything from all round, and metals reflect it, whatever the background is.
+struct Sky {
+  bool operator==(const Sky&) const = default;
+
+  glm::vec3 zenith{1};
+  glm::vec3 horizon{1};
+  glm::vec3 ground{1};
+  float ambience = 0.5F;  // How strongly it lights the scene.
+};
+
+enum class Background : uint8_t { kTransparent, kColor, kSky };
+
+struct Environment {
+  // For one model: neutral lights that stand beside `camera`, and a transparent background.
+  static Environment Studio(const Camera& camera);
+  // For a world: an afternoon sun, a blue sky and light haze.
+  static Environment Outdoors();
+
+  bool operator==(const Environment&) const = default;
+
+  Light sun;  // The key light, which casts the shadows.
+  Light fill{.intensity = 0};
+  Sky sky;
+  Background background = Background::kTransparent;
+  glm::vec3 background_color{1};
+  // Metres at which haze hides half of a surface, or 0 for clear air. Haze has the colour of the
+  // horizon, or of a plain background.
+  float haze_distance = 0;
+  float exposure = 1;  // Multiplies the light on every lit surface.
+};
+
+}  // namespace orrery::render

@@ -1,0 +1,1 @@
+orrery_library(orrery_render_gl PUBLIC orrery_render_frame)
