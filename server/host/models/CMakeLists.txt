@@ -1,0 +1,1 @@
+orrery_library(orrery_host_models COLD PUBLIC orrery_model)

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "sim/model/model.h"
+
+namespace orrery::server {
+
+// Whatever holds models on behalf of entities: the worlds. Each call may come from any thread, and
+// calls `done` exactly once, from any thread, after every command that was running when it came.
+class ModelUsers {
+ public:
+  virtual ~ModelUsers() = default;
+
+  // Describes one entity that uses the model `name`, as in `entity "fox" of world "meadow"`.
+  virtual void FindUser(const std::string& name,
+                        std::function<void(std::optional<std::string>)> done) = 0;
+
+  // Gives `model` to every entity that has an earlier revision of it.
+  virtual void Rebind(ModelRef model, std::function<void()> done) = 0;
+};
+
+}  // namespace orrery::server

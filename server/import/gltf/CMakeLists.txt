@@ -1,0 +1,1 @@
+orrery_library(orrery_import_gltf COLD PUBLIC orrery_import_source orrery_model)
