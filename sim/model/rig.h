@@ -38,7 +38,7 @@ struct Skeleton {
   std::vector<MorphRange> morph_ranges;
 
   // For each morph weight.
-  std::vector<std::string> morph_names;
+  std::vector<std::string> morph_names;  // Unique within a node, and not empty.
   std::vector<float> rest_morph_weights;
 };
 
@@ -48,6 +48,13 @@ struct Clip {
   std::vector<Marker> markers;  // By time.
   std::vector<Track> tracks;    // As authored, keys in order: what is stored, sent and exported.
   std::shared_ptr<const BakedClip> baked;  // The tracks laid out for the posing kernels.
+};
+
+// The local transforms that a node takes, at rest and in any clip.
+struct NodeRange {
+  bool animated = false;
+  Box positions;
+  Box scales;
 };
 
 struct Rig {
@@ -63,6 +70,13 @@ struct Rig {
   Sphere sphere;
   // For each node, in its own space, around the geometry that it mostly moves; or empty.
   std::vector<Box> part_boxes;
+
+  // These bound what an override can do. For each node, in its own space: the distance to the
+  // farthest vertex that it moves at all, or 0. For each morph weight, in model space: how far a
+  // weight of 1 moves a vertex.
+  std::vector<float> node_reaches;
+  std::vector<float> morph_reaches;
+  std::vector<NodeRange> node_ranges;  // Derived from the tracks, like a clip's `baked`.
 };
 
 }  // namespace orrery
