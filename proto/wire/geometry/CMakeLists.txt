@@ -1,0 +1,1 @@
+orrery_library(orrery_wire_geometry PUBLIC orrery_math orrery_proto_geometry)

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <grpcpp/server_context.h>
+#include <grpcpp/support/server_callback.h>
+
+#include <utility>
+
+#include "sim/base/error.h"
+
+namespace orrery::server {
+
+// `status` as gRPC's, with its reason put in the call's trailing metadata as `orrery-reason`.
+inline grpc::Status ToGrpc(grpc::CallbackServerContext& context, const absl::Status& status) {
+  if (status.ok()) return grpc::Status::OK;
+  context.AddTrailingMetadata("orrery-reason", ReasonOf(status));
+  return {static_cast<grpc::StatusCode>(status.code()), std::string(status.message())};
+}
+
+// The duty to answer a unary call, which moves with the work from thread to thread. The request and
+// the response live until Finish. Work that is dropped answers UNAVAILABLE, so no call is left
+// open.
+class UnaryCall {
+ public:
+  explicit UnaryCall(grpc::CallbackServerContext* context)
+      : context_(context), reactor_(context->DefaultReactor()) {}
+  UnaryCall(UnaryCall&& other) noexcept
+      : context_(std::exchange(other.context_, nullptr)), reactor_(other.reactor_) {}
+  ~UnaryCall() {
+    if (context_ != nullptr) Finish(Unavailable("SHUTTING_DOWN", "the server is shutting down"));
+  }
+
+  // What the method's handler returns. It is still valid after a move.
+  grpc::ServerUnaryReactor* reactor() const { return reactor_; }
+
+  void Finish(const absl::Status& status) {
+    reactor_->Finish(ToGrpc(*std::exchange(context_, nullptr), status));
+  }
+
+ private:
+  grpc::CallbackServerContext* context_;
+  grpc::ServerUnaryReactor* reactor_;
+};
+
+// Answers a call at once.
+inline grpc::ServerUnaryReactor* Answer(grpc::CallbackServerContext* context,
+                                        const absl::Status& status) {
+  UnaryCall call(context);
+  call.Finish(status);
+  return call.reactor();
+}
+
+}  // namespace orrery::server

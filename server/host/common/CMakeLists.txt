@@ -1,0 +1,1 @@
+orrery_library(orrery_host_common COLD PUBLIC orrery_base)

@@ -1,0 +1,33 @@
+// The server's log, on standard error. Pass users' text through Quoted(), and never log a secret.
+
+#pragma once
+
+#include <absl/strings/str_format.h>
+
+#include <string_view>
+
+namespace orrery::server {
+
+enum class LogLevel { kDebug, kInfo, kWarning, kError };
+
+// Drops what is below `level` from now on.
+void SetLogLevel(LogLevel level);
+
+void WriteLog(LogLevel level, std::string_view line);
+
+// Logs at one level: LogInfo("world %s created", name).
+struct Logger {
+  template <typename... Args>
+  void operator()(const absl::FormatSpec<Args...>& format, const Args&... args) const {
+    WriteLog(level, absl::StrFormat(format, args...));
+  }
+
+  LogLevel level;
+};
+
+inline constexpr Logger LogDebug{LogLevel::kDebug};
+inline constexpr Logger LogInfo{LogLevel::kInfo};
+inline constexpr Logger LogWarning{LogLevel::kWarning};
+inline constexpr Logger LogError{LogLevel::kError};
+
+}  // namespace orrery::server
