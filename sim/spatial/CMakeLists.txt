@@ -1,0 +1,1 @@
+orrery_library(orrery_spatial PUBLIC orrery_math)

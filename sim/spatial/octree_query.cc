@@ -1,0 +1,126 @@
+// A cell is judged by the arithmetic of Touches itself, applied to its nearest or farthest point.
+// Rounding keeps order, so the verdict on a cell never disagrees with that on an item in it.
+
+#include <algorithm>
+#include <array>
+#include <tuple>
+#include <variant>
+
+#include "sim/spatial/octree.h"
+#include "sim/spatial/ray.h"
+
+namespace orrery {
+namespace {
+
+// Which of the spheres that a cell could have are in a region.
+enum class Share { kNone, kSome, kAll };
+
+Share ShareIn(const Sphere& region, const Cube& cube, double reach) {
+  const glm::dvec3 high = cube.high();
+  if (!Touches(region, {glm::clamp(region.center, cube.low, high), reach})) return Share::kNone;
+  const glm::dvec3 farthest = glm::max(region.center - cube.low, high - region.center);
+  return LengthSquared(farthest) <= region.radius * region.radius ? Share::kAll : Share::kSome;
+}
+
+Share ShareIn(const Box& region, const Cube& cube, double reach) {
+  const glm::dvec3 high = cube.high();
+  if (!Touches(region, {glm::clamp(region.min, cube.low, high), reach})) return Share::kNone;
+  return Touches(region, {cube.low, 0}) && Touches(region, {high, 0}) ? Share::kAll : Share::kSome;
+}
+
+Share ShareIn(const Frustum& region, const Cube& cube, double reach) {
+  const glm::dvec3 low = cube.low - region.eye;
+  const glm::dvec3 high = cube.high() - region.eye;
+  Share share = Share::kAll;
+  for (const Frustum::Plane& plane : region.planes) {
+    const glm::dvec3 most = glm::max(plane.normal * low, plane.normal * high);
+    const glm::dvec3 least = glm::min(plane.normal * low, plane.normal * high);
+    if (most.x + most.y + most.z + plane.offset < -reach) return Share::kNone;
+    if (least.x + least.y + least.z + plane.offset < 0) share = Share::kSome;
+  }
+  return share;
+}
+
+}  // namespace
+
+// Slots gather in a buffer with a block's room to spare, so that the loops over items neither
+// branch on a result nor check a capacity.
+template <typename Shape>
+class Octree::Search {
+ public:
+  Search(const Octree& tree, const Shape& region, std::vector<uint32_t>& out)
+      : tree_(tree), region_(region), out_(out) {}
+
+  void Run() {
+    TakeSome(tree_.cells_[kRoot]);
+    Flush();
+  }
+
+ private:
+  static constexpr size_t kFlushAt = 512;
+
+  void TakeSome(const Cell& cell) {
+    tree_.buckets_.ForEachBlock(cell.bucket, [&](const Buckets::Block& block, uint32_t count) {
+      size_t found = found_;
+      for (uint32_t i = 0; i < count; ++i) {
+        buffer_[found] = block.slots[i];
+        found += Touches(region_, block.spheres[i]) ? 1 : 0;
+      }
+      found_ = found;
+      if (found_ >= kFlushAt) Flush();
+    });
+    ForEachChild(cell, [&](uint32_t index) {
+      const Cell& child = tree_.cells_[index];
+      const Share share = ShareIn(region_, child.cube, child.reach);
+      if (share == Share::kSome) TakeSome(child);
+      if (share == Share::kAll) TakeAll(child);
+    });
+  }
+
+  void TakeAll(const Cell& cell) {
+    tree_.buckets_.ForEachBlock(cell.bucket, [&](const Buckets::Block& block, uint32_t count) {
+      std::ranges::copy(block.slots, &buffer_[found_]);
+      found_ += count;
+      if (found_ >= kFlushAt) Flush();
+    });
+    ForEachChild(cell, [&](uint32_t index) { TakeAll(tree_.cells_[index]); });
+  }
+
+  void Flush() {
+    out_.insert(out_.end(), buffer_.begin(), buffer_.begin() + found_);
+    found_ = 0;
+  }
+
+  const Octree& tree_;
+  const Shape region_;
+  std::vector<uint32_t>& out_;
+  size_t found_ = 0;
+  std::array<uint32_t, kFlushAt + Buckets::kBlockSize> buffer_;
+};
+
+void Octree::Query(const Region& region, std::vector<uint32_t>& out) const {
+  std::visit([&]<typename Shape>(const Shape& shape) { Search<Shape>(*this, shape, out).Run(); },
+             region);
+}
+
+void Octree::Query(const Ray& ray, std::vector<Crossing>& out) const {
+  const auto first = std::ssize(out);
+  Cross(cells_[kRoot], ray, out);
+  std::sort(out.begin() + first, out.end(), [](const Crossing& a, const Crossing& b) {
+    return std::tie(a.distance, a.slot) < std::tie(b.distance, b.slot);
+  });
+}
+
+void Octree::Cross(const Cell& cell, const Ray& ray, std::vector<Crossing>& out) const {
+  buckets_.ForEachItem(cell.bucket, [&](uint32_t slot, const Sphere& sphere) {
+    if (const auto distance = Entry(ray, sphere)) out.push_back({slot, *distance});
+  });
+  ForEachChild(cell, [&](uint32_t index) {
+    const Cell& child = cells_[index];
+    if (Entry(ray, Box{child.cube.low - child.reach, child.cube.high() + child.reach})) {
+      Cross(child, ray, out);
+    }
+  });
+}
+
+}  // namespace orrery
