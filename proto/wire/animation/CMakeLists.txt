@@ -1,0 +1,1 @@
+orrery_library(orrery_wire_animation PUBLIC orrery_anim orrery_proto_animation orrery_wire_geometry)
