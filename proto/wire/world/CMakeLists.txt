@@ -1,0 +1,2 @@
+orrery_library(orrery_wire_world
+  PUBLIC orrery_world orrery_proto_command orrery_wire_animation orrery_wire_geometry)

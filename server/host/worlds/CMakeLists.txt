@@ -1,0 +1,1 @@
+orrery_library(orrery_host_worlds PUBLIC orrery_world orrery_host_common)

@@ -1,0 +1,1 @@
+orrery_library(orrery_world PUBLIC orrery_anim orrery_spatial absl::btree)

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <absl/container/flat_hash_map.h>
+
+#include <optional>
+
+#include "sim/world/world.h"
+
+namespace orrery {
+
+// A session's own copy of an entity's controller.
+struct PrivateController {
+  ModelRef model;  // What the controller's indices refer to. It counts while the entity has it.
+  Controller controller;
+};
+
+using PrivateControllers = absl::flat_hash_map<EntityId, PrivateController>;
+
+// A world as one reader sees it: through that reader's private controllers, if any, and at any
+// world time, by extrapolating the present parameters. It is valid until the world next changes.
+class Observer {
+ public:
+  explicit Observer(const World& world, const PrivateControllers* controllers = nullptr,
+                    std::optional<double> time = std::nullopt)
+      : world_(&world), controllers_(controllers), time_(time.value_or(world.time())) {}
+
+  const World& world() const { return *world_; }
+  double time() const { return time_; }
+
+  const Controller& ControllerOf(Slot slot) const;
+
+  // In the world. It follows the joints of privately animated ancestors.
+  Transform TransformOf(Slot slot) const;
+
+  // Whether the entity, or an ancestor, hangs from a joint that is animated privately.
+  bool IsPrivatelyPlaced(Slot slot) const;
+
+ private:
+  const Controller* PrivateControllerOf(const Entity& entity) const;
+
+  const World* world_;
+  const PrivateControllers* controllers_;
+  double time_;
+};
+
+}  // namespace orrery

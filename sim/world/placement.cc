@@ -1,0 +1,208 @@
+#include "sim/world/placement.h"
+
+#include <algorithm>
+#include <limits>
+
+#include "sim/base/error.h"
+#include "sim/base/overloaded.h"
+#include "sim/math/ranges.h"
+
+namespace orrery {
+namespace {
+
+constexpr double kNever = std::numeric_limits<double>::infinity();
+constexpr double kSmallestScale = 1e-9;
+constexpr double kTurnSeconds = 0.25;   // For a walker to face its way.
+constexpr double kShortestWalk = 1e-6;  // In seconds, so that every walk ends in the future.
+
+absl::Status CheckScale(const glm::dvec3& scale) {
+  ORRERY_RETURN_IF_ERROR(CheckVector("scale", scale));
+  if (-MaxComponent(-glm::abs(scale)) >= kSmallestScale) return absl::OkStatus();
+  return InvalidArgument("ZERO_SCALE", "scale is (%g, %g, %g); give x, y and z, none of them zero",
+                         scale.x, scale.y, scale.z);
+}
+
+bool IsOver(const Fade& fade, double now) { return fade.ProgressAt(now) == 1; }
+
+void SetGlide(Placement& placement, const Glide& glide, double now) {
+  const bool over =
+      IsOver(glide.position, now) && IsOver(glide.rotation, now) && IsOver(glide.scale, now);
+  placement.glide = over ? nullptr : std::make_shared<const Glide>(glide);
+}
+
+bool FacesForward(const Motion& motion) {
+  const auto* path = std::get_if<Path>(&motion.kind);
+  return path != nullptr && path->face_forward && path->route->length() > 0;
+}
+
+// Whether the command chose where in its cycle the motion starts.
+bool HasOwnPhase(const NewMotion& motion) {
+  return motion.start_time ||
+         std::visit(Overloaded{[](const Linear&) { return false; },
+                               [](const Path& path) { return path.start_distance != 0; },
+                               [](const auto& cycle) { return cycle.phase_degrees != 0; }},
+                    motion.kind);
+}
+
+// Moves and turns the transform beneath the motions, glide and all, so that At(now) has the
+// position and rotation of `local`.
+void Shift(Placement& placement, const Transform& local, double now) {
+  const auto adjust = [&](auto change) {
+    change(placement.transform);
+    if (!placement.glide) return;
+    Glide glide = *placement.glide;
+    change(glide.from);
+    placement.glide = std::make_shared<const Glide>(glide);
+  };
+  const glm::dquat rotation = placement.At(now).rotation;
+  if (rotation != local.rotation && std::ranges::none_of(placement.motions, FacesForward)) {
+    const glm::dquat turn = local.rotation * glm::conjugate(rotation);
+    adjust([&](Transform& base) { base.rotation = glm::normalize(turn * base.rotation); });
+  }
+  const glm::dvec3 offset = local.position - placement.At(now).position;
+  adjust([&](Transform& base) { base.position += offset; });
+}
+
+}  // namespace
+
+Transform Placement::BaseAt(double time) const {
+  Transform base = transform;
+  if (!glide) return base;
+  if (const double progress = glide->position.ProgressAt(time); progress < 1) {
+    base.position = glide->from.position + (base.position - glide->from.position) * progress;
+  }
+  if (const double progress = glide->rotation.ProgressAt(time); progress < 1) {
+    base.rotation = glm::normalize(glm::slerp(glide->from.rotation, base.rotation, progress));
+  }
+  if (const double progress = glide->scale.ProgressAt(time); progress < 1) {
+    base.scale = glide->from.scale + (base.scale - glide->from.scale) * progress;
+  }
+  return base;
+}
+
+Transform Placement::At(double time) const {
+  Transform local = BaseAt(time);
+  for (const Motion& motion : motions) motion.Apply(time, local);
+  return local;
+}
+
+double Placement::RestTime() const {
+  double time = -kNever;
+  if (glide) {
+    time =
+        std::max({glide->position.end_time(), glide->rotation.end_time(), glide->scale.end_time()});
+  }
+  for (const Motion& motion : motions) time = std::max(time, motion.EndTime());
+  return time;
+}
+
+double Placement::NextArrival(double after) const {
+  double next = kNever;
+  const auto consider = [&](double time) {
+    if (time > after) next = std::min(next, time);
+  };
+  if (glide && glide->arrives) consider(glide->position.end_time());
+  for (const Motion& motion : motions) consider(motion.ArrivalTime());
+  return next;
+}
+
+bool Placement::HasEvenScale() const {
+  return transform.HasEvenScale() && (!glide || glide->from.HasEvenScale());
+}
+
+bool Placement::operator==(const Placement& other) const {
+  return transform == other.transform && motions == other.motions &&
+         (glide && other.glide ? *glide == *other.glide : glide == other.glide);
+}
+
+absl::Status SetTransformOf(Placement& placement, const TransformPatch& patch, double over_seconds,
+                            double now) {
+  ORRERY_RETURN_IF_ERROR(CheckRange("overSeconds", over_seconds, 0));
+  const Transform present = placement.BaseAt(now);
+  const Fade fade{now, over_seconds};
+  Glide glide = placement.glide ? *placement.glide : Glide{.from = present};
+
+  if (patch.position) {
+    ORRERY_RETURN_IF_ERROR(CheckVector("position", *patch.position));
+    placement.transform.position = *patch.position;
+    glide.from.position = present.position;
+    glide.position = fade;
+    glide.arrives = false;
+  }
+  if (patch.rotation) {
+    ORRERY_ASSIGN_OR_RETURN(placement.transform.rotation, Normalized("rotation", *patch.rotation));
+    glide.from.rotation = present.rotation;
+    glide.rotation = fade;
+  }
+  if (patch.scale) {
+    ORRERY_RETURN_IF_ERROR(CheckScale(*patch.scale));
+    if (over_seconds > 0 && glm::sign(*patch.scale) != glm::sign(present.scale)) {
+      return InvalidArgument("ZERO_SCALE", "scale cannot glide through zero; mirror it at once");
+    }
+    placement.transform.scale = *patch.scale;
+    glide.from.scale = over_seconds > 0 ? present.scale : *patch.scale;
+    glide.scale = fade;
+  }
+  SetGlide(placement, glide, now);
+  return absl::OkStatus();
+}
+
+absl::Status SetMotionsOf(Placement& placement, std::span<const NewMotion> motions, double now) {
+  const Transform local = placement.At(now);
+  std::vector<Motion> previous = std::exchange(placement.motions, {});
+  placement.motions.reserve(motions.size());
+  for (const NewMotion& wanted : motions) {
+    absl::StatusOr<Motion> motion = Start(wanted, now);
+    if (!motion.ok()) {
+      return Within(absl::StrFormat("motions[%d]", placement.motions.size()), motion.status());
+    }
+    if (!HasOwnPhase(wanted)) {
+      const auto match = std::ranges::find_if(
+          previous, [&](const Motion& earlier) { return CarryPhase(earlier, *motion); });
+      if (match != previous.end()) previous.erase(match);
+    }
+    placement.motions.push_back(*std::move(motion));
+  }
+  Shift(placement, local, now);
+  return absl::OkStatus();
+}
+
+absl::Status Walk(Placement& placement, const glm::dvec3& destination, double speed,
+                  bool face_forward, double now) {
+  ORRERY_RETURN_IF_ERROR(CheckVector("position", destination));
+  ORRERY_RETURN_IF_ERROR(CheckPositive("speed", speed));
+  const Transform local = placement.At(now);
+  std::erase_if(placement.motions, [](const Motion& motion) {
+    return std::holds_alternative<Linear>(motion.kind) || std::holds_alternative<Path>(motion.kind);
+  });
+  Shift(placement, local, now);
+
+  const glm::dvec3 way = destination - placement.BaseAt(now).position;
+  const double seconds = std::max(glm::length(way) / speed, kShortestWalk);
+  if (const glm::dvec3 level(way.x, 0, way.z); face_forward && LengthSquared(level) > 1e-12) {
+    ORRERY_RETURN_IF_ERROR(SetTransformOf(placement, {.rotation = Facing(level)},
+                                          std::min(seconds, kTurnSeconds), now));
+  }
+  ORRERY_RETURN_IF_ERROR(CheckPositive("the walk's length in seconds", seconds));
+  ORRERY_RETURN_IF_ERROR(SetTransformOf(placement, {.position = destination}, seconds, now));
+  if (placement.glide) {
+    Glide glide = *placement.glide;
+    glide.arrives = true;
+    SetGlide(placement, glide, now);
+  }
+  return absl::OkStatus();
+}
+
+void PlaceAt(Placement& placement, const Transform& local, double now) {
+  placement.glide = nullptr;
+  placement.transform = local;
+  Shift(placement, local, now);
+}
+
+Transform Attached(const Transform& parent, const glm::mat4& joint, const Transform& local) {
+  Transform socket = Decompose(glm::dmat4(joint));
+  socket.scale = glm::dvec3(1);
+  return parent * socket * local;
+}
+
+}  // namespace orrery

@@ -1,0 +1,131 @@
+#pragma once
+
+#include <absl/container/flat_hash_set.h>
+#include <absl/functional/function_ref.h>
+#include <absl/status/statusor.h>
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "sim/base/workers.h"
+#include "sim/spatial/octree.h"
+#include "sim/world/agenda.h"
+#include "sim/world/command.h"
+#include "sim/world/entity_table.h"
+#include "sim/world/event.h"
+#include "sim/world/limits.h"
+#include "sim/world/movers.h"
+
+namespace orrery {
+
+class Transaction;
+
+struct WorldOptions {
+  double tick_hz = 30;
+  OctreeOptions octree;
+  WorldLimits limits;
+};
+
+using ModelLookup = absl::FunctionRef<absl::StatusOr<ModelRef>(std::string_view name)>;
+
+// The world's revision when each side of an entity last changed. A reader that remembers a revision
+// can tell from these what to send.
+struct Stamps {
+  EntityId id = 0;         // As in the Entity; 0 in a free slot.
+  uint64_t moved = 0;      // Its world transform, for any reason.
+  uint64_t placed = 0;     // Its Placement's parameters.
+  uint64_t animated = 0;   // Its Controller.
+  uint64_t described = 0;  // Its parent, socket, model or Traits.
+};
+
+struct Applied {
+  std::vector<EntityId> spawned;  // For each Spawn command, in order; a Scatter adds none.
+};
+
+// Entities, their world transforms and the octree over them, always up to date with each other.
+// One thread changes a world; between changes, any number may read it. The same commands at the
+// same ticks give the same state at any number of threads.
+class World {
+ public:
+  explicit World(const WorldOptions& options = {}, Workers& workers = Workers::Serial());
+
+  // All or nothing. An error names the command, as in "commands[2].spawn: ...".
+  absl::StatusOr<Applied> Apply(std::span<const Command> commands, ModelLookup find_model);
+
+  // Goes `ticks` ahead in one stride, raising every event on the way. An entity at rest costs
+  // nothing, and once the arrays have grown nothing is allocated.
+  void Advance(uint64_t ticks = 1);
+
+  // Gives `model` to every entity that has another revision of it.
+  void Rebind(const ModelRef& model);
+
+  void Raise(const Event& event) { events_.Append(event, tick_); }
+
+  uint64_t tick() const { return tick_; }
+  double time() const { return static_cast<double>(tick_) / options_.tick_hz; }
+  // Every Apply, Advance and Rebind raises it.
+  uint64_t revision() const { return revision_; }
+  const WorldOptions& options() const { return options_; }
+  Workers& workers() const { return *workers_; }
+
+  const EntityTable& entities() const { return entities_; }
+  const Entity& entity(Slot slot) const { return entities_[slot]; }
+  const Transform& transform(Slot slot) const { return transforms_[slot]; }
+  const Stamps& stamps(Slot slot) const { return stamps_[slot]; }
+  // Around all that the model may do, carried by the world transform: what the octree holds.
+  const Sphere& bounds(Slot slot) const { return octree_.SphereOf(slot); }
+  // How many ancestors it has.
+  uint32_t depth(Slot slot) const { return depths_[slot]; }
+
+  const Octree& octree() const { return octree_; }
+  const absl::flat_hash_set<Slot>& always_visible() const { return always_visible_; }
+  const absl::flat_hash_set<Slot>& colliders() const { return colliders_; }
+  const EventLog& events() const { return events_; }
+  const Lighting& lighting() const { return lighting_; }
+  // How many entities a tick has to move.
+  size_t moving_count() const { return movers_.size(); }
+
+  // Checks all that is derived against the entities, slowly, and names the first difference.
+  absl::Status Validate() const;
+
+ private:
+  void Settle(const Transaction& transaction);
+  void Forget(Slot slot);
+  void Place(Slot slot);
+  void Schedule(Slot slot);
+
+  void MoveLevel(uint32_t depth);
+  void RaiseDueEvents(double from);
+
+  Transform ComputeTransform(const Entity& entity, double time) const;
+  bool KeepsMoving(const Entity& entity, double time) const;
+
+  WorldOptions options_;
+  Workers* workers_;
+  uint64_t tick_ = 0;
+  uint64_t revision_ = 1;
+  EntityId last_id_ = 0;
+  EntityTable entities_;
+  Lighting lighting_;
+  EventLog events_;
+
+  // Derived from the entities. The arrays are by slot.
+  std::vector<Transform> transforms_;
+  std::vector<Sphere> model_bounds_;
+  std::vector<Stamps> stamps_;
+  std::vector<uint32_t> depths_;
+  Octree octree_;
+  Movers movers_;
+  Agenda agenda_;
+  absl::flat_hash_set<Slot> always_visible_;
+  absl::flat_hash_set<Slot> colliders_;
+
+  // Kept between ticks for their memory.
+  std::vector<Sphere> moved_bounds_;
+  std::vector<uint8_t> stopped_;
+  std::vector<Event> due_events_;
+};
+
+}  // namespace orrery
