@@ -11,7 +11,8 @@
 
 namespace orrery {
 
-// A mesh at a node.
+// A mesh at a node. A primitive is skinned if it has influences and the part has a skin; any other
+// follows the node.
 struct Part {
   int node = 0;
   int mesh = 0;

@@ -18,15 +18,17 @@
 namespace orrery {
 
 struct BakedClip;
+struct BakedSkeleton;
 
-// Where a node's morph weights stand among those of the whole model.
+// Where a node's morph weights stand among those of the whole model: just after those of the node
+// before it, also if it has none.
 struct MorphRange {
   int first = 0;
   int count = 0;
 };
 
-// Every node of a model, joint or not. A parent comes before its children, so posing is one
-// forward loop.
+// Every node of a model, joint or not. The order is depth first: a parent comes before its
+// children, so posing is one forward loop, and a node's descendants follow it without a gap.
 struct Skeleton {
   int size() const { return static_cast<int>(parents.size()); }
 
@@ -50,13 +52,6 @@ struct Clip {
   std::shared_ptr<const BakedClip> baked;  // The tracks laid out for the posing kernels.
 };
 
-// The local transforms that a node takes, at rest and in any clip.
-struct NodeRange {
-  bool animated = false;
-  Box positions;
-  Box scales;
-};
-
 struct Rig {
   // A clip or node by its name, or else its index in decimal. The error lists some that exist.
   absl::StatusOr<int> FindClip(std::string_view name) const;
@@ -76,7 +71,8 @@ struct Rig {
   // weight of 1 moves a vertex.
   std::vector<float> node_reaches;
   std::vector<float> morph_reaches;
-  std::vector<NodeRange> node_ranges;  // Derived from the tracks, like a clip's `baked`.
+
+  std::shared_ptr<const BakedSkeleton> baked;  // Derived, like a clip's.
 };
 
 }  // namespace orrery
