@@ -11,7 +11,6 @@ namespace orrery::server {
 
 // Any change here needs a new kCompiledModelVersion.
 ORRERY_ENUM_LAYOUT(AlphaMode::kBlend);
-ORRERY_ENUM_LAYOUT(Skinning::kDualQuaternion);
 ORRERY_ENUM_LAYOUT(Topology::kPoints);
 ORRERY_ENUM_LAYOUT(Track::Interpolation::kCubic);
 ORRERY_ENUM_LAYOUT(Track::Property::kMorphWeights);

@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "sim/math/vectors.h"
+#include "sim/model/mesh.h"
 
 namespace orrery::server {
 
@@ -139,9 +140,7 @@ class LayoutReader {
   bool ok_ = true;
 };
 
-}  // namespace orrery::server
-
-// ORRERY_LAYOUT(Marker, v.name, v.time); in namespace orrery::server.
+// ORRERY_LAYOUT(Marker, v.name, v.time);
 #define ORRERY_LAYOUT(Type, ...)                                     \
   template <>                                                        \
   struct Layout<Type> {                                              \
@@ -154,3 +153,8 @@ class LayoutReader {
   struct Layout<decltype(last)> {       \
     static constexpr auto kLast = last; \
   }
+
+// Both a model and a request have it.
+ORRERY_ENUM_LAYOUT(Skinning::kDualQuaternion);
+
+}  // namespace orrery::server

@@ -1,1 +1,3 @@
-orrery_library(orrery_import_pipeline COLD PUBLIC orrery_model)
+orrery_library(orrery_import_pipeline COLD
+  PUBLIC orrery_import_source
+  PRIVATE orrery_gather orrery_import_gltf orrery_import_lod)

@@ -3,6 +3,7 @@
 #include <stb_image.h>
 #include <webp/decode.h>
 
+#include <cerrno>
 #include <climits>
 #include <memory>
 
@@ -48,9 +49,13 @@ absl::StatusOr<Image> DecodeImage(std::string_view bytes) {
   }
   image.height = std::abs(image.height);  // A BMP stored top row first has a negative height.
   ORRERY_RETURN_IF_ERROR(CheckSize(image));
+  errno = 0;
   const std::unique_ptr<uint8_t, void (*)(void*)> pixels(
       stbi_load_from_memory(data, size, &image.width, &image.height, &channels, 4),
       stbi_image_free);
+  if (pixels == nullptr && errno == ENOMEM) {
+    return ResourceExhausted("BAD_IMAGE", "it needs more memory than --max-import-memory-mb");
+  }
   if (pixels == nullptr) return Damaged();
   image.rgba.assign(pixels.get(), pixels.get() + ByteCount(image));
   if (bytes.starts_with("\x89PNG") || bytes.starts_with("\xFF\xD8\xFF")) image.file = bytes;

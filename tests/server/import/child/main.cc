@@ -1,0 +1,3 @@
+#include "server/import/process/child.h"
+
+int main() { return orrery::server::ImportChildMain(); }
