@@ -1,0 +1,1 @@
+orrery_library(orrery_scene COLD PUBLIC orrery_base)

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <absl/status/statusor.h>
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace grpc {
+class Channel;
+}  // namespace grpc
+
+namespace orrery {
+
+struct SceneOptions {
+  // Loads into a world of this name, instead of the one that the file names.
+  std::string world;
+  // Leaves a world that already exists as it is, and succeeds. For a server that restarts with its
+  // worlds stored.
+  bool keep_existing = false;
+};
+
+struct LoadedScene {
+  std::string world;
+  uint32_t entity_count = 0;  // In the whole world, afterwards.
+  std::vector<std::string> models;
+  std::vector<std::string> warnings;  // Of the models' imports.
+};
+
+// Reads a scene file (docs/scenes.md), uploads its models, creates its world and applies its
+// commands, all through `channel`, and blocks until that is done. An error begins "FILE:LINE: " and
+// names the field. After one, the worlds and models that this call added are gone again.
+absl::StatusOr<LoadedScene> LoadScene(const std::shared_ptr<grpc::Channel>& channel,
+                                      const std::filesystem::path& file,
+                                      const SceneOptions& options = {});
+
+}  // namespace orrery

@@ -1,0 +1,1 @@
+orrery_library(orrery_http COLD PUBLIC orrery_base)

@@ -1,0 +1,58 @@
+// The HTTP side of the server. It holds no rules of its own: every route becomes a call of a gRPC
+// method, so validation and access control exist once. docs/api.md lists the routes.
+
+#pragma once
+
+#include <absl/status/statusor.h>
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+
+namespace grpc {
+class Channel;
+}  // namespace grpc
+
+namespace orrery::server {
+
+// Serves on threads of its own. Destroying it closes every connection and cancels their calls,
+// which is prompt even with streams open. Do that before shutting down the gRPC server.
+class Gateway {
+ public:
+  struct Health {
+    bool ready = true;   // Whether /readyz answers 200, or else 503.
+    std::string detail;  // Its body: what is wrong or missing. "ok" if empty.
+  };
+
+  struct Options {
+    // HOST:PORT or [IPV6]:PORT. Port 0 takes a free one.
+    std::string address = "127.0.0.1:8080";
+    int threads = 2;
+
+    // --max-http-connections. One more is answered 503.
+    uint32_t max_connections = 1024;
+    // --max-request-mb: the body of a method call. Uploads are streamed, and ModelService limits
+    // them.
+    uint32_t max_request_mb = 16;
+    // --http-header-seconds: for a request's whole header, and for an idle connection.
+    double header_seconds = 30;
+    // --http-body-seconds: the longest that a body may stall, in either direction.
+    double body_seconds = 30;
+
+    // Called on the gateway's threads, so it must not block. Absent means ready.
+    std::function<Health()> health;
+  };
+
+  // Listens at once. `channel` leads to the services, normally in-process, and should accept
+  // answers of any size (SetMaxReceiveMessageSize(-1)).
+  static absl::StatusOr<std::unique_ptr<Gateway>> Start(std::shared_ptr<grpc::Channel> channel,
+                                                        Options options);
+
+  virtual ~Gateway() = default;
+
+  // HOST:PORT, as bound.
+  virtual std::string address() const = 0;
+};
+
+}  // namespace orrery::server
