@@ -1,0 +1,96 @@
+#include <libdeflate.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstdlib>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "render/encode/encode.h"
+#include "sim/base/error.h"
+
+namespace orrery::render {
+namespace {
+
+// Higher levels take twice as long, for files a few percent smaller.
+constexpr int kDeflateLevel = 1;
+
+// In place of stb's own deflate, which is ten times slower. stb frees the result.
+unsigned char* Deflate(const unsigned char* data, int size, int* compressed_size, int /*level*/) {
+  thread_local const std::unique_ptr<libdeflate_compressor, void (*)(libdeflate_compressor*)>
+      compressor(libdeflate_alloc_compressor(kDeflateLevel), libdeflate_free_compressor);
+  if (compressor == nullptr) return nullptr;
+  const size_t bound = libdeflate_zlib_compress_bound(compressor.get(), size);
+  auto* compressed = static_cast<unsigned char*>(std::malloc(bound));
+  if (compressed == nullptr) return nullptr;
+  *compressed_size =
+      static_cast<int>(libdeflate_zlib_compress(compressor.get(), data, size, compressed, bound));
+  return compressed;
+}
+
+}  // namespace
+}  // namespace orrery::render
+
+// stb's settings are globals. A static copy keeps ours apart from those of any other user.
+#define STB_IMAGE_WRITE_STATIC
+#define STB_IMAGE_WRITE_IMPLEMENTATION
+#define STBI_WRITE_NO_STDIO
+#define STBIW_ZLIB_COMPRESS orrery::render::Deflate
+#define STBIW_CRC32(data, size) libdeflate_crc32(0, data, size)
+#include <stb_image_write.h>
+
+namespace orrery::render {
+namespace {
+
+constexpr uint32_t kLargestInRgb = 0xffffff;
+
+absl::StatusOr<std::string> WritePng(const Frame& frame, std::span<const uint8_t> rgba) {
+  // Left alone, stb tries five filters on every row. "Up" is the quickest, and suits smooth
+  // shading.
+  [[maybe_unused]] static const int kFilter = stbi_write_force_png_filter = 2;
+
+  std::string file;
+  const auto keep = [](void* out, void* data, int size) {
+    static_cast<std::string*>(out)->assign(static_cast<const char*>(data), size);
+  };
+  if (stbi_write_png_to_func(keep, &file, frame.width, frame.height, 4, rgba.data(), 0) == 0) {
+    return Internal("ENCODING_FAILED", "there is no memory for a PNG of %d x %d", frame.width,
+                    frame.height);
+  }
+  return file;
+}
+
+template <typename Pixel, typename ToNumber>
+std::vector<uint8_t> NumbersAsRgba(const std::vector<Pixel>& pixels, ToNumber to_number) {
+  std::vector<uint8_t> rgba(pixels.size() * 4);
+  for (size_t i = 0; i < pixels.size(); ++i) {
+    const uint32_t number = to_number(pixels[i]);
+    rgba[4 * i] = number >> 16;
+    rgba[4 * i + 1] = number >> 8;
+    rgba[4 * i + 2] = number;
+    rgba[4 * i + 3] = number != 0 ? 255 : 0;
+  }
+  return rgba;
+}
+
+uint32_t Millimetres(float metres) {
+  if (metres <= 0) return 0;
+  return static_cast<uint32_t>(std::clamp<double>(std::round(metres * 1000.0), 1, kLargestInRgb));
+}
+
+}  // namespace
+
+absl::StatusOr<std::string> EncodePng(const Frame& frame) {
+  if (!frame.depth.empty()) return WritePng(frame, NumbersAsRgba(frame.depth, Millimetres));
+  if (frame.ids.empty()) return WritePng(frame, frame.rgba);
+
+  if (const uint64_t id = std::ranges::max(frame.ids); id > kLargestInRgb) {
+    return FailedPrecondition("ID_TOO_LARGE",
+                              "format: the id %d does not fit the 24 bits of a PNG; use NPY", id);
+  }
+  return WritePng(frame,
+                  NumbersAsRgba(frame.ids, [](uint64_t id) { return static_cast<uint32_t>(id); }));
+}
+
+}  // namespace orrery::render

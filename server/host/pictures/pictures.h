@@ -1,0 +1,71 @@
+#pragma once
+
+#include <absl/functional/any_invocable.h>
+#include <absl/status/statusor.h>
+
+#include <chrono>
+#include <memory>
+#include <stop_token>
+#include <string>
+
+#include "server/host/common/outlet.h"
+#include "server/host/pictures/options.h"
+
+namespace orrery::v1 {
+class Picture;
+class SnapshotRequest;
+class ThumbnailRequest;
+}  // namespace orrery::v1
+
+namespace orrery::server {
+
+class ModelLibrary;
+class RenderQueue;
+class Sessions;
+class Streams;
+class Thumbnails;
+class Worlds;
+
+// Who waits for a picture.
+struct Caller {
+  std::string address;  // Callers take turns in the render queue.
+  std::chrono::steady_clock::time_point deadline = std::chrono::steady_clock::time_point::max();
+  std::stop_token stop;
+};
+
+// Called exactly once, on any thread, perhaps before the request returns. It must not block.
+using PictureReply = absl::AnyInvocable<void(absl::StatusOr<v1::Picture>)>;
+
+// Thumbnails, snapshots and streams, and the threads that draw them. Any thread may call anything.
+// No request is referred to after its call returns.
+class Pictures {
+ public:
+  // Waits for the renderers to start, and logs their device or what is missing. The first three
+  // outlive this.
+  Pictures(const ModelLibrary& models, Worlds& worlds, Sessions& sessions,
+           const PictureOptions& options = {});
+  ~Pictures();
+
+  void Thumbnail(const v1::ThumbnailRequest& request, Caller caller, PictureReply reply);
+  void Snapshot(const v1::SnapshotRequest& request, Caller caller, PictureReply reply);
+  // An error closes the outlet.
+  void Stream(const v1::SnapshotRequest& request, std::shared_ptr<Outlet<v1::Picture>> outlet);
+
+  // UNAVAILABLE if no renderer could start (NO_RENDERER, saying why), or while one is stuck
+  // (RENDERER_STUCK). It never waits for a renderer.
+  absl::Status Health() const;
+
+  // Ends the streams, fails what waits and refuses what comes. It waits briefly for the frames
+  // being drawn, and leaves a stuck thread behind.
+  void Stop();
+
+ private:
+  Worlds& worlds_;
+  Sessions& sessions_;
+  PictureLimits limits_;
+  std::shared_ptr<RenderQueue> queue_;
+  std::shared_ptr<Thumbnails> thumbnails_;
+  std::shared_ptr<Streams> streams_;
+};
+
+}  // namespace orrery::server
