@@ -1,0 +1,36 @@
+#include "tests/allocations/allocations.h"
+
+#include <algorithm>
+#include <atomic>
+#include <cstdlib>
+#include <new>
+
+namespace orrery {
+namespace {
+
+std::atomic<size_t> allocation_count = 0;
+
+void* Allocate(size_t size, size_t alignment) {
+  ++allocation_count;
+  void* memory = nullptr;
+  if (posix_memalign(&memory, std::max(alignment, sizeof(void*)), size) != 0) {
+    throw std::bad_alloc();
+  }
+  return memory;
+}
+
+}  // namespace
+
+size_t AllocationCount() { return allocation_count; }
+
+}  // namespace orrery
+
+// The array and non-throwing forms call these.
+void* operator new(size_t size) { return orrery::Allocate(size, alignof(std::max_align_t)); }
+void* operator new(size_t size, std::align_val_t alignment) {
+  return orrery::Allocate(size, static_cast<size_t>(alignment));
+}
+void operator delete(void* memory) noexcept { std::free(memory); }
+void operator delete(void* memory, size_t) noexcept { std::free(memory); }
+void operator delete(void* memory, std::align_val_t) noexcept { std::free(memory); }
+void operator delete(void* memory, size_t, std::align_val_t) noexcept { std::free(memory); }

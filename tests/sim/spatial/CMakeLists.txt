@@ -1,0 +1,1 @@
+orrery_test(spatial_test HOT PRIVATE orrery_spatial orrery_test_allocations)
