@@ -1,0 +1,225 @@
+// Places are a radius and a bearing in degrees, as in valley.h.
+
+#include "server/demo/demo_world.h"
+
+#include <absl/strings/str_cat.h>
+
+#include <array>
+#include <map>
+#include <string>
+#include <utility>
+
+#include "server/demo/valley.h"
+#include "server/demo/walker.h"
+#include "server/demo/windmill.h"
+#include "sim/base/random.h"
+
+namespace orrery::server {
+namespace {
+
+using Tags = std::vector<std::string>;
+
+// The bearing of the best view. Nothing tall stands in its way.
+constexpr double kFront = 35;
+
+constexpr std::array<Color, 8> kPaints = {{{0.96, 0.36, 0.31},
+                                           {1, 0.62, 0.24},
+                                           {1, 0.84, 0.3},
+                                           {0.25, 0.78, 0.72},
+                                           {0.3, 0.58, 0.98},
+                                           {0.68, 0.5, 0.95},
+                                           {1, 0.58, 0.74},
+                                           {1, 1, 1}}};
+// These multiply a model's own colours.
+constexpr std::array<Color, 4> kFoliage = {
+    {{1, 1, 1}, {0.88, 0.96, 0.9}, {1, 0.95, 0.72}, {0.8, 0.88, 0.86}}};
+constexpr std::array<Color, 4> kWashes = {
+    {{1, 1, 1}, {1, 0.92, 0.76}, {1, 0.86, 0.82}, {0.86, 0.94, 1}}};
+
+glm::dquat Yaw(double degrees) {
+  return glm::angleAxis(glm::radians(degrees), glm::dvec3(0, 1, 0));
+}
+
+// A circle round the origin, one way or the other.
+Path Orbit(double radius, int direction, double speed) {
+  std::array<glm::dvec3, 36> points;
+  for (size_t i = 0; i < points.size(); ++i) {
+    points[i] = ValleyPoint(radius, direction * 360.0 * i / points.size());
+  }
+  return Path::Through(points, speed, LoopMode::kRepeat, /*smooth=*/true, /*face_forward=*/true);
+}
+
+class Layout {
+ public:
+  std::vector<Command> Build() && {
+    commands_.emplace_back(
+        Spawn{.name = "valley", .model = "valley", .traits = {.tags = Tags{"ground"}}});
+    AddWindmills();
+    AddTraffic();
+    AddGatherings();
+    AddPark();
+    AddVillage();
+    AddCountryside();
+    return std::move(commands_);
+  }
+
+ private:
+  void AddWindmills() {
+    AddWindmill(0, 0, 1.2, kFront - 20);
+    for (int i = 0; i < 8; ++i) {
+      AddWindmill(kCanal.middle(), kFront + 22.5 + 45 * i, 0.9, kFront - 20);
+    }
+  }
+
+  void AddWindmill(double radius, double bearing, double scale, double yaw) {
+    const std::string name = NextName("windmill");
+    const auto part = [&](const std::string& kind, const Motion::Kind& motion) {
+      return Spawn{.name = absl::StrCat(name, "-", kind),
+                   .model = "windmill-" + kind,
+                   .motions = std::vector{NewMotion{motion}},
+                   .traits = {.tags = Tags{"windmill", kind}}};
+    };
+    Spawn foundation = part("foundation", Oscillate{{0, 1, 0}, 0.3, 4, random_.Between(0, 360)});
+    foundation.transform = {ValleyPoint(radius, bearing) + glm::dvec3(0, kWaterLevel, 0), Yaw(yaw),
+                            glm::dvec3(scale)};
+    Spawn tower = part("tower", Oscillate{{1, 0, 0}, kTowerTravel, 9, random_.Between(0, 360)});
+    tower.parent = foundation.name;
+    tower.transform.position = kTowerOnFoundation;
+    Spawn blades = part("blades", Spin{.axis = {0, 0, 1},
+                                       .degrees_per_second = random_.Between(35, 55),
+                                       .phase_degrees = random_.Between(20, 70)});
+    blades.parent = tower.name;
+    blades.transform.position = kBladesOnTower;
+    commands_.insert(commands_.end(), {foundation, tower, blades});
+  }
+
+  // All in one lane keep one speed, so nobody walks through anybody.
+  void AddTraffic() {
+    AddLane(kSquare.outer - 1, 1, "walk", 6);
+    for (const Belt& road : kRoads) {
+      const double quarter = (road.outer - road.inner) / 4;
+      AddLane(road.inner + 0.5 * quarter, 1, "run", 13);
+      AddLane(road.inner + 1.5 * quarter, 1, "walk", 4);
+      AddLane(road.inner + 2.5 * quarter, -1, "walk", 4);
+      AddLane(road.inner + 3.5 * quarter, -1, "run", 13);
+    }
+  }
+
+  void AddLane(double radius, int direction, const std::string& clip, double spacing) {
+    const bool walking = clip == "walk";
+    Path path = Orbit(radius, direction, walking ? kWalkSpeed : kRunSpeed);
+    const int count = static_cast<int>(path.route->length() / spacing);
+    for (int i = 0; i < count; ++i) {
+      path.start_distance = (i + random_.Between(0, 0.7)) * path.route->length() / count;
+      AddWalker(clip, walking ? "walking" : "running").motions = std::vector{NewMotion{path}};
+    }
+  }
+
+  void AddGatherings() {
+    for (int i = 0; i < 24; ++i) {  // Watching the windmill.
+      const double bearing = 15 * i + random_.Between(-4, 4);
+      AddBystander(ValleyPoint(kSquare.inner + 0.5, bearing), bearing + 180);
+    }
+    for (int i = 0; i < 10; ++i) AddCircleOfFriends(ValleyPoint(13.6, 36 * i));
+    for (int i = 0; i < 36; ++i) AddCircleOfFriends(ValleyPoint(kVillage.inner + 2, 10 * i + 5));
+  }
+
+  void AddCircleOfFriends(const glm::dvec3& middle) {
+    const int count = 2 + static_cast<int>(random_.Below(3));
+    const double first = random_.Between(0, 360);
+    for (int i = 0; i < count; ++i) {
+      const double bearing = first + 360.0 * i / count;
+      AddBystander(middle + ValleyPoint(0.9, bearing), bearing + 180);
+    }
+  }
+
+  void AddBystander(const glm::dvec3& position, double yaw) {
+    Spawn& walker = random_.Chance(0.4) ? AddWalker("wave", "waving") : AddWalker("idle", "idle");
+    walker.transform.position = position;
+    walker.transform.rotation = Yaw(yaw);
+  }
+
+  Spawn& AddWalker(const std::string& clip, const std::string& tag) {
+    const double scale = random_.Between(0.88, 1.08);
+    Spawn& walker = Add("walker", {"walker", tag}, scale, AnyOf(kPaints));
+    // Shorter legs step faster, so their feet do not slide either.
+    walker.animation = {AnimationPatch{
+        .clip = clip, .time = 0, .start_time = -random_.Between(0, 6), .speed = 1 / scale}};
+    return walker;
+  }
+
+  void AddPark() {
+    for (int i = 0; i < 18; ++i) {
+      const double from_front = 20.0 * i - 170;
+      const double radius = kPark.middle() + random_.Between(-1, 1);
+      if (std::abs(from_front) > 45) {
+        AddTree(i % 3 == 1 ? "poplar" : "oak", radius, kFront + from_front);
+      } else {
+        AddRock(radius, kFront + from_front + random_.Between(-6, 6), 0.8);
+      }
+    }
+  }
+
+  void AddVillage() {
+    for (int i = 0; i < 36; ++i) {
+      const double bearing = 10 * i;
+      Spawn& house = Add("house", {"house"}, random_.Between(0.9, 1.2), AnyOf(kWashes));
+      house.transform.position = ValleyPoint(kVillage.middle() + random_.Between(-1, 1), bearing);
+      house.transform.rotation = Yaw(bearing + (random_.Chance(0.7) ? 180 : 90));
+      AddTree(random_.Chance(0.6) ? "oak" : "poplar", kVillage.outer - 3, bearing + 5);
+    }
+  }
+
+  void AddCountryside() {
+    for (int i = 0; i < 90; ++i) {  // An avenue, with gaps.
+      if (i % 15 < 9) AddTree("poplar", kRoads[4].inner - 1.5, 4 * i);
+    }
+    for (int wood = 0; wood < 60; ++wood) {
+      const double radius = random_.Between(kHills.inner + 12, 330);
+      const double bearing = 6 * wood;
+      const bool pines = radius > 200;
+      for (int i = 0; i < 14; ++i) {
+        AddTree(pines || random_.Chance(0.3) ? "pine" : "oak", radius + random_.Between(-18, 18),
+                bearing + glm::degrees(random_.Between(-18, 18) / radius), 1.5);
+      }
+      AddRock(radius + 24, bearing + 3, 3);
+    }
+  }
+
+  void AddTree(const std::string& model, double radius, double bearing, double size = 1) {
+    Plant(Add(model, {"tree"}, size * random_.Between(0.8, 1.15), AnyOf(kFoliage)), radius,
+          bearing);
+  }
+
+  void AddRock(double radius, double bearing, double size) {
+    Plant(Add("rock", {"rock"}, size * random_.Between(0.7, 1.3), {}), radius, bearing);
+  }
+
+  void Plant(Spawn& spawn, double radius, double bearing) {
+    spawn.transform.position = ValleyPoint(radius, bearing);
+    spawn.transform.rotation = Yaw(random_.Between(0, 360));
+  }
+
+  // The reference lasts until the next command is added.
+  Spawn& Add(const std::string& model, Tags tags, double scale, Color tint) {
+    return std::get<Spawn>(
+        commands_.emplace_back(Spawn{.name = NextName(model),
+                                     .model = model,
+                                     .transform = {.scale = glm::dvec3(scale)},
+                                     .traits = {.tags = std::move(tags), .tint = tint}}));
+  }
+
+  std::string NextName(const std::string& kind) { return absl::StrCat(kind, "-", counts_[kind]++); }
+
+  Color AnyOf(std::span<const Color> colors) { return colors[random_.Below(colors.size())]; }
+
+  Random random_{7};
+  std::map<std::string, int> counts_;
+  std::vector<Command> commands_;
+};
+
+}  // namespace
+
+std::vector<Command> DemoCommands() { return Layout().Build(); }
+
+}  // namespace orrery::server

@@ -1,0 +1,16 @@
+// Things that stand still. Each has its foot at the origin.
+
+#pragma once
+
+#include "sim/model/asset.h"
+
+namespace orrery::server {
+
+Asset MakeGround();  // A level meadow, 400 m square.
+Asset MakeOak();
+Asset MakePine();
+Asset MakePoplar();
+Asset MakeRock();
+Asset MakeHouse();
+
+}  // namespace orrery::server

@@ -1,0 +1,164 @@
+#include "server/demo/valley.h"
+
+#include <span>
+#include <utility>
+
+#include "server/demo/sculpture.h"
+#include "sim/base/random.h"
+
+namespace orrery::server {
+namespace {
+
+constexpr int kSectors = 72;
+constexpr double kSectorDegrees = 360.0 / kSectors;
+constexpr double kHillStep = 22;
+
+constexpr std::array<Rgb, 3> kGrass = {0x7fb254, 0x83b658, 0x7bae52};
+constexpr std::array<Rgb, 3> kGravel = {0xdcc9a0, 0xd9c59b, 0xdfcda6};
+constexpr std::array<Rgb, 3> kPaving = {0xd5cdc0, 0xcdc4b6, 0xdbd4c8};
+constexpr std::array<Rgb, 1> kKerb = {0xaaa398};
+constexpr std::array<Rgb, 1> kShallows = {0x5fb5cf};
+constexpr std::array<Rgb, 1> kDeeps = {0x47a2c7};
+constexpr std::array<Rgb, 6> kTulips = {0xe0524d, 0xf4c542, 0xee8fb3, 0xf29441, 0x9a74c9, 0xf6efe2};
+constexpr std::array<Rgb, 5> kCrops = {0xe0c25f, 0x9cc25a, 0x6ba24e, 0xd2ac52, 0x8dbb58};
+
+glm::vec3 Polar(double radius, int sector, double y) {
+  const double angle = glm::radians(sector % kSectors * kSectorDegrees);
+  return {radius * std::sin(angle), y, radius * std::cos(angle)};
+}
+
+// A corner of the hills' mesh.
+glm::vec3 HillCorner(int step, int sector) {
+  const double radius = kHills.inner + step * kHillStep;
+  const glm::dvec3 flat = Polar(radius, sector, 0);
+  const double swell = std::sin(flat.x / 61 + 1) * std::sin(flat.z / 53 + 2) +
+                       0.45 * std::sin(flat.x / 23 + flat.z / 37) +
+                       0.2 * std::sin(flat.z / 11 - flat.x / 13);
+  return Polar(radius, sector, glm::smoothstep(kHills.inner, 400.0, radius) * (30 + 15 * swell));
+}
+
+// Lays the land from the middle outwards, each ring starting where the last one ended.
+class Landscape {
+ public:
+  void Level(double outer, std::span<const Rgb> colors, double y = 0) {
+    if (y != y_) Band(radius_, y, kKerb, 1);
+    Band(outer, y, colors, 1);
+  }
+
+  // Raised rows of flowers, in beds with gaps between them.
+  void Tulips(const Belt& belt, int rows) {
+    Level(belt.outer, kGrass);
+    const double pitch = (belt.outer - belt.inner) / (rows + 1);
+    for (int row = 1; row <= rows; ++row) {
+      for (int bed = 0; bed < kSectors; bed += kSectorsInABed) {
+        const Rgb color = kTulips[(bed / kSectorsInABed * 2 + (row - 1) / 2) % kTulips.size()];
+        Row(belt.inner + row * pitch, 0.36 * pitch, bed, color);
+      }
+    }
+  }
+
+  void Crops(double outer) {
+    Level(radius_ + 3, kGrass);
+    Band((radius_ + outer - 3) / 2, 0, kCrops, 4);
+    Band(outer - 3, 0, kCrops, 3);
+    Level(outer, kGrass);
+  }
+
+  void Hills() {
+    for (int step = 0; kHills.inner + step * kHillStep < kHills.outer; ++step) {
+      for (int sector = 0; sector < kSectors; ++sector) {
+        const glm::vec3 near = HillCorner(step, sector);
+        const glm::vec3 far = HillCorner(step + 1, sector + 1);
+        land_.Face({near, HillCorner(step + 1, sector), far}, AnyOf(kGrass));
+        land_.Face({near, far, HillCorner(step, sector + 1)}, AnyOf(kGrass));
+      }
+    }
+  }
+
+  Asset Finish() && { return std::move(land_).Finish("valley", 1); }
+
+ private:
+  static constexpr int kSectorsInABed = 9;
+
+  Rgb AnyOf(std::span<const Rgb> colors) { return colors[random_.Below(colors.size())]; }
+
+  void Band(double outer, double y, std::span<const Rgb> colors, int sectors_in_a_patch) {
+    Rgb color = 0;
+    for (int sector = 0; sector < kSectors; ++sector) {
+      if (sector % sectors_in_a_patch == 0) color = AnyOf(colors);
+      std::vector corners = {Polar(radius_, sector, y_), Polar(outer, sector, y),
+                             Polar(outer, sector + 1, y)};
+      if (radius_ > 0) corners.push_back(Polar(radius_, sector + 1, y_));
+      land_.Face(corners, color);
+    }
+    radius_ = outer;
+    y_ = y;
+  }
+
+  // A ridge that rises out of the ground at one end of a bed and sinks back at the other.
+  void Row(double radius, double half_width, int first_sector, Rgb color) {
+    const int last = first_sector + kSectorsInABed - 1;
+    for (int sector = first_sector; sector < last; ++sector) {
+      const glm::vec3 top = Polar(radius, sector, 0.45);
+      const glm::vec3 next_top = Polar(radius, sector + 1, 0.45);
+      const auto foot = [&](double side, int at) {
+        return Polar(radius + side * half_width, at, 0);
+      };
+      land_.Face({foot(-1, sector), top, next_top, foot(-1, sector + 1)}, color);
+      land_.Face({top, foot(1, sector), foot(1, sector + 1), next_top}, color);
+      if (sector == first_sector) land_.Face({foot(-1, sector), foot(1, sector), top}, color);
+      if (sector + 1 == last) land_.Face({foot(1, last), foot(-1, last), next_top}, color);
+    }
+  }
+
+  Sculpture land_;
+  Random random_{1};
+  double radius_ = 0;
+  double y_ = kWaterLevel;
+};
+
+}  // namespace
+
+glm::dvec3 ValleyPoint(double radius, double degrees) {
+  const double angle = glm::radians(degrees);
+  glm::dvec3 point(radius * std::sin(angle), 0, radius * std::cos(angle));
+  if (radius <= kHills.inner) return point;
+
+  const double outward = (radius - kHills.inner) / kHillStep;
+  const double around = glm::mod(degrees, 360.0) / kSectorDegrees;
+  const auto height = [&](int step, int sector) {
+    return HillCorner(static_cast<int>(outward) + step, static_cast<int>(around) + sector).y;
+  };
+  const double u = glm::fract(outward);
+  const double v = glm::fract(around);
+  point.y = (1 - std::max(u, v)) * height(0, 0) + std::min(u, v) * height(1, 1) +
+            std::abs(u - v) * (u > v ? height(1, 0) : height(0, 1));
+  return point;
+}
+
+Asset MakeValley() {
+  Landscape valley;
+  valley.Level(kLakeRadius - 1.2, kDeeps, kWaterLevel);
+  valley.Level(kLakeRadius, kShallows, kWaterLevel);
+  valley.Level(kSquare.inner, kKerb);
+  valley.Level(kSquare.middle(), kPaving);
+  valley.Level(kSquare.outer, kPaving);
+  valley.Level(kPark.outer, kGrass);
+  valley.Level(kRoads[0].outer, kGravel);
+  valley.Tulips({kRoads[0].outer, kRoads[1].inner}, 6);
+  valley.Level(kRoads[1].outer, kGravel);
+  valley.Level(kCanal.inner, kKerb);
+  valley.Level(kCanal.outer, kDeeps, kWaterLevel);
+  valley.Level(kRoads[2].inner, kKerb);
+  valley.Level(kRoads[2].outer, kPaving);
+  valley.Level(kVillage.outer, kGrass);
+  for (size_t road = 3; road < kRoads.size(); ++road) {
+    if (road > 3) valley.Crops(kRoads[road].inner);
+    valley.Level(kRoads[road].outer, kGravel);
+  }
+  valley.Level(kHills.inner, kGrass);
+  valley.Hills();
+  return std::move(valley).Finish();
+}
+
+}  // namespace orrery::server

@@ -1,0 +1,138 @@
+#include "server/demo/walker.h"
+
+#include <utility>
+
+#include "server/demo/sculpture.h"
+#include "server/demo/walker_skeleton.h"
+
+namespace orrery::server {
+namespace {
+
+constexpr Rgb kShell = 0xf4f4f4;
+constexpr Rgb kTrim = 0xb4b8c0;
+constexpr Rgb kRubber = 0x484d5a;
+constexpr Rgb kVisor = 0x171a22;
+constexpr Rgb kEyes = 0xffffff;
+
+glm::vec3 RestPosition(Side side, WalkerJoint joint) {
+  return kBones[joint].position * glm::vec3(side, 1, 1);
+}
+
+void AddTorso(Sculpture& body) {
+  body.Loft({{0.79, 0, kRubber, 0.75, 0, {kHips}},
+             {0.84, 0.15, kRubber, 0.75, 0, {kHips}},
+             {0.94, 0.18, kTrim, 0.72, 0, {kHips}},
+             {0.99, 0.175, kShell, 0.72, 0, {kHips, kSpine, 0.4}},
+             {1.12, 0.185, kShell, 0.75, 0.005, {kSpine, kChest, 0.3}},
+             {1.28, 0.215, kShell, 0.7, 0.01, {kChest}},
+             {1.38, 0.185, kShell, 0.65, 0, {kChest}},
+             {1.425, 0.06, kRubber, 1, 0, {kChest}},
+             {1.49, 0.055, kRubber, 1, 0, {kHead}}},
+            10);
+  body.Ball({0, 1.22, -0.14}, {0.14, 0.17, 0.1}, kTrim, 6, {kChest});
+}
+
+void AddHead(Sculpture& body) {
+  body.Loft({{1.46, 0, kShell, 0.92, 0, {kHead}},
+             {1.48, 0.115, kShell, 0.92, 0, {kHead}},
+             {1.55, 0.175, kShell, 0.92, 0, {kHead}},
+             {1.65, 0.19, kShell, 0.92, 0, {kHead}},
+             {1.735, 0.16, kShell, 0.92, 0, {kHead}},
+             {1.785, 0.09, kShell, 0.92, 0, {kHead}},
+             {1.8, 0, kShell, 0.92, 0, {kHead}}},
+            12);
+  // Turned to face forward, so that the visor's outline is one of its rings.
+  body.Place({{0, 1.625, 0.1}, AboutX(90)});
+  body.Loft({{0, 0.155, kVisor, 0.62, 0, {kHead}},
+             {0.052, 0.14, kVisor, 0.6, 0, {kHead}},
+             {0.082, 0.085, kVisor, 0.6, 0, {kHead}},
+             {0.092, 0, kVisor, 0.6, 0, {kHead}}},
+            12);
+  for (const Side side : {kLeft, kRight}) {
+    body.Place({{0.055F * side, 1.63, 0.18}, AboutX(90)});
+    body.Loft({{0, 0.024, kEyes, 1.4, 0, {kHead}}, {0.014, 0, kEyes, 1.4, 0, {kHead}}}, 6);
+  }
+}
+
+void AddArm(Sculpture& body, Side side) {
+  const int upper = On(side, kUpperArm);
+  const int lower = On(side, kForearm);
+  const int hand = On(side, kHand);
+  body.Place({{RestPosition(side, kUpperArm).x, 0, 0}});
+  body.Loft({{0.84, 0, kShell, 1, 0, {lower}},
+             {0.85, 0.054, kShell, 1, 0, {lower}},
+             {1.02, 0.056, kTrim, 1, 0, {lower}},
+             {1.08, 0.052, kTrim, 1, 0, {lower, upper, 0.5}},
+             {1.14, 0.056, kShell, 1, 0, {upper}},
+             {1.33, 0.076, kShell, 1, 0, {upper}},
+             {1.39, 0.055, kShell, 1, 0, {upper}},
+             {1.41, 0, kShell, 1, 0, {upper}}},
+            7);
+  body.Ball({0, 0.785, 0}, {0.048, 0.078, 0.062}, kRubber, 7, {hand});
+}
+
+void AddLeg(Sculpture& body, Side side) {
+  const int upper = On(side, kThigh);
+  const int lower = On(side, kShin);
+  const int foot = On(side, kFoot);
+  body.Place({{RestPosition(side, kThigh).x, 0, 0}});
+  body.Loft({{0.08, 0.055, kShell, 1, 0, {lower, foot, 0.5}},
+             {0.15, 0.07, kShell, 1, 0, {lower}},
+             {0.41, 0.074, kRubber, 1, 0, {lower}},
+             {0.48, 0.068, kRubber, 1, 0.005, {lower, upper, 0.5}},
+             {0.56, 0.074, kRubber, 1, 0, {upper}},
+             {0.8, 0.092, kRubber, 1, 0, {upper}},
+             {0.92, 0.07, kRubber, 1, 0, {upper, kHips, 0.6}}},
+            7);
+  const float middle = (kHeel + kToe) / 2;
+  body.Loft({{0, 0, kRubber, 1.66, middle, {foot}},
+             {0, 0.075, kRubber, 1.66, middle, {foot}},
+             {0.055, 0.075, kRubber, 1.66, middle, {foot}},
+             {0.115, 0.052, kRubber, 1.5, 0.015, {foot}},
+             {0.125, 0, kRubber, 1.5, 0.01, {foot}}},
+            8);
+}
+
+// Puts the joints before the node that holds the mesh, and binds the mesh to them.
+void AddSkeleton(Asset& asset) {
+  std::vector<Asset::Node> joints(kWalkerJoints);
+  Skin skin{std::vector<int>(kWalkerJoints), std::vector<glm::mat4>(kWalkerJoints)};
+  for (const Side side : {kLeft, kRight}) {
+    for (int i = kHips; i <= kFoot; ++i) {
+      const auto joint = static_cast<WalkerJoint>(i);
+      const Bone& bone = kBones[joint];
+      const int index = On(side, joint);
+      Asset::Node& node = joints[index];
+      node.name = joint < kUpperArm ? "" : side == kLeft ? "left_" : "right_";
+      node.name += bone.name;
+      node.rest.position = RestPosition(side, joint);
+      if (joint != kHips) {
+        node.parent = On(side, bone.parent);
+        node.rest.position -= RestPosition(side, bone.parent);
+      }
+      skin.joints[index] = index;
+      skin.inverse_bind_matrices[index] = NodeTransform{-RestPosition(side, joint)}.ToMatrix();
+    }
+  }
+  asset.nodes[0].skin = 0;
+  asset.nodes.insert(asset.nodes.begin(), joints.begin(), joints.end());
+  asset.skins.push_back(std::move(skin));
+}
+
+}  // namespace
+
+Asset MakeWalker() {
+  Sculpture body;
+  AddTorso(body);
+  AddHead(body);
+  for (const Side side : {kLeft, kRight}) {
+    AddArm(body, side);
+    AddLeg(body, side);
+  }
+  Asset asset = std::move(body).Finish("body", 0.5F);
+  AddSkeleton(asset);
+  asset.clips = MakeWalkerClips();
+  return asset;
+}
+
+}  // namespace orrery::server
