@@ -1,6 +1,9 @@
 #pragma once
 
+#include <absl/status/status.h>
+
 #include <cmath>
+#include <string_view>
 
 #include "sim/math/vectors.h"
 
@@ -23,5 +26,7 @@ struct Color {
   float b = 1;
   float a = 1;
 };
+
+absl::Status CheckColor(std::string_view field, const Color& color);
 
 }  // namespace orrery

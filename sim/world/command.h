@@ -105,7 +105,12 @@ struct SetParent {
 
 struct Animate {
   EntityKey entity;
-  ControllerEdit edit;
+  std::vector<ControllerEdit> edits;
+};
+
+struct SetNode {
+  EntityKey entity;
+  NodePatch node;
 };
 
 struct Update {
@@ -127,6 +132,6 @@ struct Bulk {
 
 using Command =
     std::variant<Spawn, Scatter, Despawn, DespawnTagged, SetTransform, SetMotions, MoveTo,
-                 SetParent, Animate, Update, SetLighting, Bulk<SetTransform>, Bulk<Animate>>;
+                 SetParent, Animate, Update, SetLighting, Bulk<SetTransform>, Bulk<SetNode>>;
 
 }  // namespace orrery

@@ -44,6 +44,25 @@ bool HasOwnPhase(const NewMotion& motion) {
                     motion.kind);
 }
 
+// Starts the `wanted` motions, each from the phase of its like among the `previous` ones, if any.
+absl::StatusOr<std::vector<Motion>> Successors(std::vector<Motion> previous,
+                                               std::span<const NewMotion> wanted, double now) {
+  std::vector<Motion> motions;
+  motions.reserve(wanted.size());
+  for (const NewMotion& next : wanted) {
+    absl::StatusOr<Motion> motion = Start(next, now);
+    if (!motion.ok())
+      return Within(absl::StrFormat("motions[%d]", motions.size()), motion.status());
+    if (!HasOwnPhase(next)) {
+      const auto like = std::ranges::find_if(
+          previous, [&](const Motion& earlier) { return CarryPhase(earlier, *motion); });
+      if (like != previous.end()) previous.erase(like);
+    }
+    motions.push_back(*std::move(motion));
+  }
+  return motions;
+}
+
 // Moves and turns the transform beneath the motions, glide and all, so that At(now) has the
 // position and rotation of `local`.
 void Shift(Placement& placement, const Transform& local, double now) {
@@ -149,21 +168,26 @@ absl::Status SetTransformOf(Placement& placement, const TransformPatch& patch, d
 
 absl::Status SetMotionsOf(Placement& placement, std::span<const NewMotion> motions, double now) {
   const Transform local = placement.At(now);
-  std::vector<Motion> previous = std::exchange(placement.motions, {});
-  placement.motions.reserve(motions.size());
-  for (const NewMotion& wanted : motions) {
-    absl::StatusOr<Motion> motion = Start(wanted, now);
-    if (!motion.ok()) {
-      return Within(absl::StrFormat("motions[%d]", placement.motions.size()), motion.status());
-    }
-    if (!HasOwnPhase(wanted)) {
-      const auto match = std::ranges::find_if(
-          previous, [&](const Motion& earlier) { return CarryPhase(earlier, *motion); });
-      if (match != previous.end()) previous.erase(match);
-    }
-    placement.motions.push_back(*std::move(motion));
-  }
+  ORRERY_ASSIGN_OR_RETURN(placement.motions, Successors(placement.motions, motions, now));
   Shift(placement, local, now);
+  return absl::OkStatus();
+}
+
+absl::Status Restate(Placement& placement, const TransformPatch& patch,
+                     const std::optional<std::vector<NewMotion>>& motions, double now) {
+  const glm::dvec3 old_position = placement.transform.position;
+  ORRERY_RETURN_IF_ERROR(Within("transform", SetTransformOf(placement, patch, 0, now)));
+  if (!motions) return absl::OkStatus();
+
+  const auto same = [&](const NewMotion& wanted, const Motion& running) {
+    const absl::StatusOr<Motion> motion = Start(wanted, running.start_time);
+    return motion.ok() && *motion == running;
+  };
+  if (placement.transform.position == old_position &&
+      std::ranges::equal(*motions, placement.motions, same)) {
+    return absl::OkStatus();
+  }
+  ORRERY_ASSIGN_OR_RETURN(placement.motions, Successors(placement.motions, *motions, now));
   return absl::OkStatus();
 }
 

@@ -61,6 +61,10 @@ absl::Status SetTransformOf(Placement& placement, const TransformPatch& patch, d
 // Replaces the motions, and adjusts the transform beneath them so that the entity does not jump.
 absl::Status SetMotionsOf(Placement& placement, std::span<const NewMotion> motions, double now);
 
+// Sets what a spawn states, as it is. Stating the same again changes nothing.
+absl::Status Restate(Placement& placement, const TransformPatch& patch,
+                     const std::optional<std::vector<NewMotion>>& motions, double now);
+
 // Walks in a straight line from where the entity is. Linear motions and paths end.
 absl::Status Walk(Placement& placement, const glm::dvec3& destination, double speed,
                   bool face_forward, double now);

@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "sim/anim/events.h"
 #include "sim/base/workers.h"
 #include "sim/spatial/octree.h"
 #include "sim/world/agenda.h"
@@ -91,16 +92,27 @@ class World {
   absl::Status Validate() const;
 
  private:
+  // An event on its way to the log, light enough to sort.
+  struct DueEvent {
+    Slot slot = kNoSlot;
+    uint32_t order = 0;
+    bool arrival = false;
+    AnimationEvent animation;  // Of an arrival, only the time.
+  };
+
+  void GrowArrays();
   void Settle(const Transaction& transaction);
   void Forget(Slot slot);
+  void Refresh(Slot slot);
   void Place(Slot slot);
-  void Schedule(Slot slot);
 
   void MoveLevel(uint32_t depth);
   void RaiseDueEvents(double from);
 
-  Transform ComputeTransform(const Entity& entity, double time) const;
-  bool KeepsMoving(const Entity& entity, double time) const;
+  // Brings an entity's world transform up to date with its parent's, and returns its bounds.
+  Sphere Retransform(Slot slot, double now);
+  bool KeepsMoving(const Entity& entity, double now) const;
+  static double NextEventOf(const Entity& entity, double after);
 
   WorldOptions options_;
   Workers* workers_;
@@ -125,7 +137,8 @@ class World {
   // Kept between ticks for their memory.
   std::vector<Sphere> moved_bounds_;
   std::vector<uint8_t> stopped_;
-  std::vector<Event> due_events_;
+  std::vector<DueEvent> due_events_;
+  Event raised_;
 };
 
 }  // namespace orrery

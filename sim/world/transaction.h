@@ -1,0 +1,87 @@
+#pragma once
+
+#include <absl/container/flat_hash_set.h>
+
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "sim/world/entity_table.h"
+#include "sim/world/lighting.h"
+
+namespace orrery {
+
+// Changes to a world's entities that can still be undone. They happen in place, so each command
+// sees those before it, and what they replace is kept aside. Nothing derived is touched: the World
+// brings that up to date afterwards, from the lists here.
+class Transaction {
+ public:
+  // One side of each entity that was there before, as it was when first edited.
+  template <typename Value>
+  struct Saved {
+    std::vector<std::pair<Slot, Value>> values;
+    absl::flat_hash_set<Slot> slots;
+  };
+
+  struct Description {
+    std::string socket;
+    int socket_node = kNone;
+    ModelRef model;
+    Traits traits;
+  };
+
+  Transaction(EntityTable& entities, Lighting& lighting, EntityId& last_id)
+      : entities_(entities), lighting_(lighting), last_id_(last_id), last_old_id_(last_id) {}
+
+  const EntityTable& entities() const { return entities_; }
+
+  // A root with no model. The name is free.
+  Slot Create(std::string name, bool transient);
+  // With its descendants.
+  void Destroy(Slot slot);
+  void SetParent(Slot slot, Slot parent);
+
+  // What these return is valid until the next Create.
+  Placement& EditPlacement(Slot slot);
+  Controller& EditController(Slot slot);
+  Entity& EditDescription(Slot slot);  // For the members that a Description has.
+  Lighting& EditLighting();
+
+  void RollBack();
+
+  // An entity in any of these lists may be in destroyed() too.
+  const std::vector<Slot>& created() const { return created_; }
+  const std::vector<std::pair<Slot, Entity>>& destroyed() const { return destroyed_; }
+  const Saved<Placement>& placements() const { return placements_; }
+  const Saved<Controller>& controllers() const { return controllers_; }
+  const Saved<Description>& descriptions() const { return descriptions_; }
+
+ private:
+  // A change to the shape of the trees. These are undone in reverse.
+  struct Step {
+    enum Kind : uint8_t { kCreated, kDestroyed, kReparented } kind;
+    Slot slot;
+    Slot old_parent = kNoSlot;
+  };
+
+  template <typename Value>
+  bool NeedsSaving(Saved<Value>& saved, Slot slot) {
+    return entities_[slot].id <= last_old_id_ && saved.slots.insert(slot).second;
+  }
+
+  EntityTable& entities_;
+  Lighting& lighting_;
+  EntityId& last_id_;
+  EntityId last_old_id_;
+
+  std::vector<Step> steps_;
+  std::vector<Slot> created_;
+  std::vector<std::pair<Slot, Entity>> destroyed_;
+  Saved<Placement> placements_;
+  Saved<Controller> controllers_;
+  Saved<Description> descriptions_;
+  std::optional<Lighting> old_lighting_;
+};
+
+}  // namespace orrery
