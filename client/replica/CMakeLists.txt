@@ -1,0 +1,1 @@
+orrery_library(orrery_replica COLD PUBLIC orrery_mirror)

@@ -1,0 +1,1 @@
+orrery_library(orrery_wire_compact PUBLIC orrery_math)

@@ -1,0 +1,1 @@
+orrery_library(orrery_grpc_sessions COLD PUBLIC orrery_host_sessions)

@@ -1,0 +1,1 @@
+orrery_library(orrery_host_sessions PUBLIC orrery_host_worlds)

@@ -1,0 +1,82 @@
+#pragma once
+
+#include <absl/status/statusor.h>
+
+#include <cstddef>
+#include <memory>
+#include <string_view>
+#include <vector>
+
+#include "server/host/common/outlet.h"
+#include "sim/math/region.h"
+#include "sim/world/observer.h"
+
+namespace orrery::v1 {
+class AcknowledgeRequest;
+class AcknowledgeResponse;
+class AnimatePrivatelyRequest;
+class AnimatePrivatelyResponse;
+class CloseSessionRequest;
+class CloseSessionResponse;
+class ListSessionsRequest;
+class ListSessionsResponse;
+class SessionUpdate;
+class SubscribeRequest;
+class UpdateViewRequest;
+class UpdateViewResponse;
+}  // namespace orrery::v1
+
+namespace orrery::server {
+
+class WorldHost;
+class WorldSessions;
+
+struct SessionOptions {
+  size_t max_sessions = 10'000;           // --max-sessions: in all worlds together.
+  size_t max_private_controllers = 1024;  // --max-private-controllers: of one session.
+  double grace_seconds = 30;              // --session-grace-seconds: to resume in.
+};
+
+// What a session sees now. It is valid until the strand's present task ends or changes the world.
+struct Sight {
+  const PrivateControllers* controllers = nullptr;  // For an Observer.
+  std::vector<Slot> slots;                          // In no order.
+  Region region;                                    // In world space.
+  Slot followed = kNoSlot;
+  Slot avatar = kNoSlot;
+};
+
+// The sessions of all worlds. Call each method on the strand of the `host` that it is given. An
+// unknown secret is the error SESSION_NOT_FOUND.
+class Sessions {
+ public:
+  explicit Sessions(const SessionOptions& options = {});
+
+  // For an Observer, and valid as long as a Sight. An empty `secret` gives null: the shared state.
+  absl::StatusOr<const PrivateControllers*> ControllersOf(WorldHost& host, std::string_view secret);
+
+  absl::StatusOr<Sight> SightOf(WorldHost& host, std::string_view secret);
+
+  // SessionService's methods. After an error nothing has changed, and `outlet` is untouched.
+  absl::Status Subscribe(WorldHost& host, const v1::SubscribeRequest& request,
+                         std::shared_ptr<Outlet<v1::SessionUpdate>> outlet);
+  absl::Status UpdateView(WorldHost& host, const v1::UpdateViewRequest& request,
+                          v1::UpdateViewResponse* response);
+  absl::Status AnimatePrivately(WorldHost& host, const v1::AnimatePrivatelyRequest& request,
+                                v1::AnimatePrivatelyResponse* response);
+  absl::Status Acknowledge(WorldHost& host, const v1::AcknowledgeRequest& request,
+                           v1::AcknowledgeResponse* response);
+  absl::Status List(WorldHost& host, const v1::ListSessionsRequest& request,
+                    v1::ListSessionsResponse* response);
+  absl::Status Close(WorldHost& host, const v1::CloseSessionRequest& request,
+                     v1::CloseSessionResponse* response);
+
+ private:
+  struct Directory;
+
+  std::shared_ptr<WorldSessions> In(WorldHost& host);
+
+  std::shared_ptr<Directory> directory_;
+};
+
+}  // namespace orrery::server
