@@ -1,0 +1,1 @@
+orrery_library(orrery_collision PUBLIC orrery_world)

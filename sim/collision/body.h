@@ -1,0 +1,42 @@
+#pragma once
+
+#include <absl/functional/function_ref.h>
+
+#include <span>
+#include <vector>
+
+#include "sim/collision/oriented_box.h"
+#include "sim/world/world.h"
+
+namespace orrery {
+
+// What an entity collides as at one moment, in world space: a box for each node that moves
+// geometry. An entity without a model is one point.
+class Body {
+ public:
+  struct Piece {
+    int node = kNone;
+    OrientedBox box;
+    Box bounds;
+  };
+
+  // Poses the entity as it is now.
+  static Body Of(const World& world, Slot slot);
+
+  // Takes the shape of the entity in a pose, reusing this body's memory.
+  void Assign(const World& world, Slot slot, std::span<const glm::mat4> matrices);
+
+  // Calls visit(node, other_node) for each two pieces that touch, in order of the nodes, until it
+  // returns false.
+  void ForEachTouch(const Body& other, absl::FunctionRef<bool(int, int)> visit) const;
+
+  const std::vector<Piece>& pieces() const { return pieces_; }
+
+ private:
+  void Add(int node, const OrientedBox& box);
+
+  std::vector<Piece> pieces_;
+  Box bounds_;
+};
+
+}  // namespace orrery

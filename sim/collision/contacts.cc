@@ -1,0 +1,189 @@
+#include "sim/collision/contacts.h"
+
+#include <algorithm>
+#include <iterator>
+
+#include "sim/base/error.h"
+
+namespace orrery {
+namespace {
+
+constexpr size_t kBodiesInARange = 64;
+constexpr size_t kPairsInARange = 256;
+
+size_t NodeCount(const Entity& entity) {
+  return entity.model ? entity.model->rig().skeleton.size() : 0;
+}
+
+}  // namespace
+
+absl::Status Contacts::Update(World& world) {
+  for (const Slot slot : posed_) notes_[slot] = {};
+  posed_.clear();
+  if (world.colliders().empty() && touching_.empty()) return absl::OkStatus();
+  notes_.resize(world.entities().slot_count());
+  animating_.resize(notes_.size());
+
+  FindActive(world);
+  const bool fits = FindCandidates(world);
+  if (fits) {
+    PoseCandidates(world);
+    TestCandidates(world);
+  } else {
+    candidates_.clear();
+    for (const Slot slot : active_) notes_[slot] = {};
+  }
+  EndContacts(world);
+  BeginContacts(world);
+  if (fits) Remember(world);
+  for (const Slot slot : active_) notes_[slot] = {};
+
+  if (fits) return absl::OkStatus();
+  return ResourceExhausted("TOO_MANY_CONTACTS",
+                           "more than %d pairs of colliders are close together, so contact events "
+                           "wait; spread them out, or raise --max-contact-pairs",
+                           options_.max_pairs);
+}
+
+// The colliders whose shapes may have changed since the last update.
+void Contacts::FindActive(const World& world) {
+  active_.clear();
+  for (const Slot slot : world.colliders()) {
+    const Stamps& stamps = world.stamps(slot);
+    if (animating_[slot] ||
+        std::max({stamps.moved, stamps.animated, stamps.described}) > revision_) {
+      active_.push_back(slot);
+      notes_[slot].active = true;
+    }
+  }
+}
+
+// The pairs of colliders whose spheres touch, and of which at least one is active. Returns false if
+// there are too many.
+bool Contacts::FindCandidates(const World& world) {
+  candidates_.clear();
+  const size_t resting = std::ranges::count_if(touching_, [&](const Contact& contact) {
+    const Pair& pair = contact.pair;
+    return !IsActive(pair) && AreColliders(world, pair);
+  });
+  for (const Slot slot : active_) {
+    nearby_.clear();
+    world.octree().Query(world.bounds(slot), nearby_);
+    for (const Slot other : nearby_) {
+      // Two active colliders find each other, and the pair is taken once.
+      if (notes_[other].active ? other <= slot : !world.colliders().contains(other)) continue;
+      const EntityId id = world.stamps(slot).id;
+      const EntityId other_id = world.stamps(other).id;
+      candidates_.push_back(id < other_id ? Pair{{id, other_id}, slot, other}
+                                          : Pair{{other_id, id}, other, slot});
+    }
+    if (resting + candidates_.size() > options_.max_pairs) return false;
+  }
+  return true;
+}
+
+void Contacts::PoseCandidates(const World& world) {
+  size_t matrix_count = 0;
+  for (const Pair& pair : candidates_) {
+    for (const Slot slot : {pair.slot, pair.other}) {
+      if (std::exchange(notes_[slot].posed, true)) continue;
+      posed_.push_back(slot);
+      matrix_count += NodeCount(world.entity(slot));
+    }
+  }
+  matrices_.resize(std::max(matrices_.size(), matrix_count));
+  bodies_.resize(std::max(bodies_.size(), posed_.size()));
+
+  // Those with a model come first, so that a job and its body have the same index.
+  std::ranges::partition(posed_, [&](Slot slot) { return world.entity(slot).model != nullptr; });
+  jobs_.clear();
+  std::span<glm::mat4> unused(matrices_);
+  for (size_t i = 0; i < posed_.size(); ++i) {
+    notes_[posed_[i]].body = i;
+    const Entity& entity = world.entity(posed_[i]);
+    if (!entity.model) continue;
+    jobs_.push_back(
+        {&entity.model->rig(), &entity.controller, world.time(), unused.first(NodeCount(entity))});
+    unused = unused.subspan(NodeCount(entity));
+  }
+  PoseBatch(jobs_, world.workers());
+  world.workers().ForEachRange(posed_.size(), kBodiesInARange, [&](size_t begin, size_t end) {
+    for (size_t i = begin; i < end; ++i) {
+      bodies_[i].Assign(world, posed_[i],
+                        i < jobs_.size() ? jobs_[i].matrices : std::span<glm::mat4>());
+    }
+  });
+}
+
+// Leaves only the candidates that touch, by ids.
+void Contacts::TestCandidates(const World& world) {
+  world.workers().ForEachRange(candidates_.size(), kPairsInARange, [&](size_t begin, size_t end) {
+    for (Pair& pair : std::span(candidates_).subspan(begin, end - begin)) {
+      bodies_[notes_[pair.slot].body].ForEachTouch(bodies_[notes_[pair.other].body], [&](int, int) {
+        pair.touches = true;
+        return false;
+      });
+    }
+  });
+  std::erase_if(candidates_, [](const Pair& pair) { return !pair.touches; });
+  std::ranges::sort(candidates_, {}, &Pair::ids);
+}
+
+void Contacts::EndContacts(World& world) {
+  std::erase_if(touching_, [&](const Contact& contact) {
+    const Pair& pair = contact.pair;
+    const bool lasts =
+        AreColliders(world, pair) &&
+        (!IsActive(pair) || std::ranges::binary_search(candidates_, pair.ids, {}, &Pair::ids));
+    if (!lasts) Raise(world, Event::Kind::kContactEnd, contact);
+    return !lasts;
+  });
+}
+
+void Contacts::BeginContacts(World& world) {
+  const auto ids_of = [](const Contact& contact) { return contact.pair.ids; };
+  const auto lasting = std::ssize(touching_);
+  for (const Pair& pair : candidates_) {
+    if (std::ranges::binary_search(std::span(touching_).first(lasting), pair.ids, {}, ids_of))
+      continue;
+    touching_.push_back({pair, world.entity(pair.slot).name, world.entity(pair.other).name});
+    Raise(world, Event::Kind::kContactBegin, touching_.back());
+  }
+  if (std::ssize(touching_) == lasting) return;
+  const auto moved = std::make_move_iterator(touching_.begin());
+  merged_.clear();
+  std::merge(moved, moved + lasting, moved + lasting, moved + std::ssize(touching_),
+             std::back_inserter(merged_),
+             [](const Contact& a, const Contact& b) { return a.pair.ids < b.pair.ids; });
+  touching_.swap(merged_);
+}
+
+void Contacts::Remember(const World& world) {
+  revision_ = world.revision();
+  for (const Slot slot : active_) {
+    const Entity& entity = world.entity(slot);
+    animating_[slot] =
+        entity.model && !IsStill(entity.controller, entity.model->rig(), world.time());
+  }
+}
+
+// Whether both entities of a known contact still exist and collide.
+bool Contacts::AreColliders(const World& world, const Pair& pair) const {
+  const auto collides = [&](Slot slot, EntityId id) {
+    const Stamps& stamps = world.stamps(slot);
+    return stamps.id == id && (stamps.described <= revision_ || world.entity(slot).traits.collider);
+  };
+  return collides(pair.slot, pair.ids.first) && collides(pair.other, pair.ids.second);
+}
+
+void Contacts::Raise(World& world, Event::Kind kind, const Contact& contact) {
+  event_.kind = kind;
+  event_.time = world.time();
+  event_.entity_id = contact.pair.ids.first;
+  event_.entity = contact.name;
+  event_.other_id = contact.pair.ids.second;
+  event_.other = contact.other_name;
+  world.Raise(event_);
+}
+
+}  // namespace orrery

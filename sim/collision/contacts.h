@@ -1,0 +1,97 @@
+#pragma once
+
+#include <absl/status/status.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "sim/anim/posing.h"
+#include "sim/collision/body.h"
+#include "sim/world/world.h"
+
+namespace orrery {
+
+// Which of one world's colliders touch, as Overlap would say. It belongs to the world's writer.
+class Contacts {
+ public:
+  struct Options {
+    // --max-contact-pairs: those that touch, and those near enough to be tested in one update.
+    size_t max_pairs = 250'000;
+  };
+
+  Contacts() = default;
+  explicit Contacts(const Options& options) : options_(options) {}
+
+  // Raises an event for each contact that has ended since the last call, then one for each that has
+  // begun, both in order of the entities' ids. The older entity of the two comes first. A contact
+  // also ends when an entity is despawned or stops being a collider.
+  //
+  // Only colliders that have changed or are animating are looked up in the octree, and only those
+  // with a collider nearby are posed. Once the arrays have grown, only a new contact allocates.
+  //
+  // Past `max_pairs` it fails, and contacts between colliders stay as they are until a later call
+  // succeeds.
+  absl::Status Update(World& world);
+
+  size_t size() const { return touching_.size(); }
+  // How many entities the last update gave a shape.
+  size_t posed_count() const { return posed_.size(); }
+
+ private:
+  // The older entity is first.
+  struct Pair {
+    std::pair<EntityId, EntityId> ids;
+    Slot slot = kNoSlot;
+    Slot other = kNoSlot;
+    bool touches = false;
+  };
+
+  // With the names, which an end has to give after a despawn.
+  struct Contact {
+    Pair pair;
+    std::string name;
+    std::string other_name;
+  };
+
+  // What one update knows about a slot.
+  struct Note {
+    bool active = false;
+    bool posed = false;
+    uint32_t body = 0;
+  };
+
+  void FindActive(const World& world);
+  bool FindCandidates(const World& world);
+  void PoseCandidates(const World& world);
+  void TestCandidates(const World& world);
+  void EndContacts(World& world);
+  void BeginContacts(World& world);
+  void Raise(World& world, Event::Kind kind, const Contact& contact);
+  void Remember(const World& world);
+  bool AreColliders(const World& world, const Pair& pair) const;
+  bool IsActive(const Pair& pair) const {
+    return notes_[pair.slot].active || notes_[pair.other].active;
+  }
+
+  Options options_;
+  std::vector<Contact> touching_;  // By ids.
+  uint64_t revision_ = 0;          // The world's, at the last update that succeeded.
+  std::vector<bool> animating_;    // By slot: whether a collider's pose was still changing then.
+
+  // Kept between updates for their memory.
+  std::vector<Note> notes_;  // By slot.
+  std::vector<Slot> active_;
+  std::vector<Slot> nearby_;
+  std::vector<Pair> candidates_;
+  std::vector<Slot> posed_;
+  std::vector<Body> bodies_;  // For each of `posed_`.
+  std::vector<PoseJob> jobs_;
+  std::vector<glm::mat4> matrices_;
+  std::vector<Contact> merged_;
+  Event event_;
+};
+
+}  // namespace orrery
