@@ -1,0 +1,57 @@
+#pragma once
+
+#include <array>
+#include <span>
+
+#include "sim/anim/controller.h"
+#include "sim/model/baked.h"
+
+namespace orrery {
+
+// A controller at one moment: which frames to mix, and how much of each. All the arithmetic of time
+// is done here, once for an instance, and the kernels see none of it.
+class BlendPlan {
+ public:
+  struct Source {
+    Cursor CursorOn(uint32_t grid) const {
+      return grid == 0 ? Cursor{frame, amount} : clip->grids[grid].Locate(time);
+    }
+
+    const BakedClip* clip;
+    float share;
+    float time;
+    uint32_t frame;  // On the first grid.
+    float amount;
+    bool is_pose;  // The clip has no length.
+  };
+
+  // A layer that shows.
+  struct Step {
+    std::span<const Source> sources() const { return {source_slots.data(), source_count}; }
+
+    const Layer* layer;
+    float weight;
+    size_t source_count;
+    std::array<Source, kMaxLayerClips> source_slots;
+  };
+
+  // It refers to all its arguments.
+  BlendPlan(const Rig& rig, const Controller& controller, double time);
+
+  const Rig& rig() const { return rig_; }
+  const Controller& controller() const { return controller_; }
+  double time() const { return time_; }
+  std::span<const Step> steps() const { return {step_slots_.data(), step_count_}; }
+
+  // A bit for each lane of a channel that a layer's mask lets through.
+  uint32_t MaskedLanes(const Layer& layer, int channel) const;
+
+ private:
+  const Rig& rig_;
+  const Controller& controller_;
+  double time_;
+  size_t step_count_ = 0;
+  std::array<Step, kMaxLayers> step_slots_;  // Left unset: clearing it would cost more than a node.
+};
+
+}  // namespace orrery

@@ -1,0 +1,85 @@
+#include "sim/anim/controller.h"
+#include "sim/model/reach.h"
+
+namespace orrery {
+namespace {
+
+// Keeps a spatial index finite, whatever the overrides.
+constexpr double kLargestRadius = 1e12;
+
+template <typename T>
+void Widen(Box& box, const std::optional<Tween<T>>& tween) {
+  if (!tween) return;
+  box.Include(glm::dvec3(tween->from));
+  box.Include(glm::dvec3(tween->to));
+}
+
+// An additive layer adds at most the difference between two values of the range.
+Box WithDifferences(const Box& box, int layers) {
+  const glm::dvec3 margin = box.size() * static_cast<double>(layers);
+  return {box.min - margin, box.max + margin};
+}
+
+// How much farther morphs can move a vertex than the clips do.
+double MorphMargin(const Rig& rig, const Controller& controller, int additive_layers) {
+  const std::vector<MorphWeightRange>& ranges = rig.baked->morph_weight_ranges;
+  double margin = 0;
+  for (size_t morph = 0; additive_layers > 0 && morph < ranges.size(); ++morph) {
+    margin += rig.morph_reaches[morph] * additive_layers * (ranges[morph].high - ranges[morph].low);
+  }
+  for (const MorphOverride& morph : controller.morphs) {
+    const auto [low, high] = std::minmax(morph.weight.from, morph.weight.to);
+    const MorphWeightRange& range = ranges[morph.morph];
+    margin += rig.morph_reaches[morph.morph] * std::max({0.0, range.low - low, high - range.high});
+  }
+  return margin;
+}
+
+}  // namespace
+
+Sphere BoundsOf(const Rig& rig, const Controller& controller) {
+  const auto additive_layers =
+      static_cast<int>(std::ranges::count(controller.layers, true, &Layer::additive));
+  if (additive_layers == 0 && controller.nodes.empty() && controller.morphs.empty()) {
+    return rig.sphere;
+  }
+
+  const BakedSkeleton& baked = *rig.baked;
+  absl::InlinedVector<NodeRange, 64> ranges(baked.node_ranges.begin(), baked.node_ranges.end());
+  for (size_t node = 0; additive_layers > 0 && node < ranges.size(); ++node) {
+    ranges[node].positions = WithDifferences(ranges[node].positions, additive_layers);
+    ranges[node].scales = WithDifferences(ranges[node].scales, additive_layers);
+  }
+  double morph_margin = MorphMargin(rig, controller, additive_layers);
+  for (const NodeOverride& node : controller.nodes) {
+    NodeRange& range = ranges[node.node];
+    const double scale_before = LargestScale(range.scales);
+    range.animated = true;
+    Widen(range.positions, node.position);
+    Widen(range.scales, node.scale);
+    if (morph_margin > 0 && scale_before > 0) {
+      morph_margin *= LargestScale(range.scales) / scale_before;
+    }
+  }
+
+  // Above the topmost node that moves, all is at rest. Below it, only lengths are certain.
+  Sphere sphere = rig.sphere;
+  auto next = controller.nodes.begin();
+  for (int top = 0; top < rig.skeleton.size();) {
+    if (!ranges[top].animated) {
+      ++top;
+      continue;
+    }
+    const int end = baked.subtree_ends[top];
+    bool differs = additive_layers > 0;
+    for (; next != controller.nodes.end() && next->node < end; ++next) differs = true;
+    if (const auto reach = differs ? ReachOf(rig, ranges, top) : std::nullopt) {
+      sphere = Enclosing(sphere, *reach);
+    }
+    top = end;
+  }
+  sphere.radius += morph_margin;
+  return sphere.radius <= kLargestRadius ? sphere : Sphere{rig.sphere.center, kLargestRadius};
+}
+
+}  // namespace orrery

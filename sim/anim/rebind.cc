@@ -1,0 +1,90 @@
+#include <optional>
+
+#include "sim/anim/controller.h"
+#include "sim/anim/patching.h"
+#include "sim/model/baked.h"
+#include "sim/model/naming.h"
+
+namespace orrery {
+namespace {
+
+// By name only: a name that looks like an index is still a name.
+std::optional<int> MatchNode(int node, const Rig& from, const Rig& to) {
+  const auto found = to.baked->nodes_by_name.find(from.skeleton.names[node]);
+  if (found == to.baked->nodes_by_name.end()) return std::nullopt;
+  return found->second;
+}
+
+int MatchClip(int clip, const Rig& from, const Rig& to) {
+  if (clip == kNone) return kNone;
+  const auto found = std::ranges::find(to.clips, from.clips[clip].name, &Clip::name);
+  return found == to.clips.end() ? kNone : static_cast<int>(found - to.clips.begin());
+}
+
+std::optional<int> MatchMorph(int morph, const Rig& from, const Rig& to) {
+  const std::optional<int> node = MatchNode(NodeOfMorph(from.skeleton, morph), from, to);
+  if (!node) return std::nullopt;
+  return MorphNamed(to.skeleton, *node, from.skeleton.morph_names[morph]);
+}
+
+// None if nothing is left for it to do.
+std::optional<Layer> ReboundLayer(Layer layer, const Rig& from, const Rig& to) {
+  std::vector<int> mask;
+  for (const int node : layer.mask) {
+    if (const std::optional<int> match = MatchNode(node, from, to)) mask.push_back(*match);
+  }
+  // An empty mask would mean the whole model.
+  if (mask.empty() && !layer.mask.empty()) return std::nullopt;
+  std::ranges::sort(mask);
+  layer.mask = std::move(mask);
+
+  for (Playback& playback : layer.clips) {
+    playback.clip = static_cast<int16_t>(MatchClip(playback.clip, from, to));
+  }
+  if (layer.one_shot && layer.clips.back().clip == kNone) {
+    layer.clips = {layer.clips[layer.clips.size() - 2]};
+    layer.clips[0].start_share = 1;
+    layer.fade = {};
+    layer.one_shot = false;
+  }
+  const auto plays = [](const Playback& playback) { return playback.clip != kNone; };
+  if (std::ranges::none_of(layer.clips, plays)) return std::nullopt;
+  return layer;
+}
+
+// A turn from rest stays one, also if the rest rotation is new.
+void FollowRest(Tween<Turn>& tween, const glm::quat& old_rest, const glm::quat& new_rest) {
+  if (tween.to.base != old_rest) return;
+  if (tween.from.base == old_rest) tween.from.base = new_rest;
+  tween.to.base = new_rest;
+}
+
+}  // namespace
+
+Controller Rebound(const Controller& controller, const Rig& from, const Rig& to) {
+  Controller result;
+  for (const Layer& layer : controller.layers) {
+    if (auto rebound = ReboundLayer(layer, from, to)) result.layers.push_back(*std::move(rebound));
+  }
+  for (NodeOverride node : controller.nodes) {
+    const std::optional<int> match = MatchNode(node.node, from, to);
+    if (!match) continue;
+    if (node.rotation) {
+      FollowRest(*node.rotation, from.skeleton.rest[node.node].rotation,
+                 to.skeleton.rest[*match].rotation);
+    }
+    node.node = *match;
+    result.nodes.push_back(node);
+  }
+  for (const MorphOverride& morph : controller.morphs) {
+    if (const std::optional<int> match = MatchMorph(morph.morph, from, to)) {
+      result.morphs.push_back({*match, morph.weight});
+    }
+  }
+  std::ranges::sort(result.nodes, {}, &NodeOverride::node);
+  std::ranges::sort(result.morphs, {}, &MorphOverride::morph);
+  if (!CheckScaleProducts(result, to).ok()) result.nodes.clear();
+  return result;
+}
+
+}  // namespace orrery

@@ -1,0 +1,125 @@
+// A rig laid out for SIMD. Eight neighbouring nodes form a group, and each component of their
+// transforms is one Row, so a kernel samples and blends a group as if it were one node. No lane
+// depends on another instance, so a batch may mix models, clips and layers at no cost.
+//
+// A channel is one property of one group: three rows of positions, four of rotations or three of
+// scales. After the nodes' channels come those of the morph weights, one row of eight each.
+
+#pragma once
+
+#include <absl/container/flat_hash_map.h>
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "sim/math/shapes.h"
+#include "sim/model/track.h"
+
+namespace orrery {
+
+inline constexpr int kGroupSize = 8;
+
+inline constexpr int GroupsOf(size_t count) {
+  return static_cast<int>((count + kGroupSize - 1) / kGroupSize);
+}
+
+struct alignas(32) Row {
+  bool operator==(const Row&) const = default;
+
+  std::array<float, kGroupSize> lanes;
+};
+
+// The local transforms of a group.
+struct NodeGroup {
+  NodeTransform Get(int lane) const {
+    const auto at = [&](const Row& row) { return row.lanes[lane]; };
+    return {{at(position[0]), at(position[1]), at(position[2])},
+            {at(rotation[3]), at(rotation[0]), at(rotation[1]), at(rotation[2])},
+            {at(scale[0]), at(scale[1]), at(scale[2])}};
+  }
+
+  void Set(int lane, const NodeTransform& transform) {
+    const glm::quat& q = transform.rotation;
+    const glm::vec4 xyzw(q.x, q.y, q.z, q.w);
+    for (int i = 0; i < 3; ++i) position[i].lanes[lane] = transform.position[i];
+    for (int i = 0; i < 4; ++i) rotation[i].lanes[lane] = xyzw[i];
+    for (int i = 0; i < 3; ++i) scale[i].lanes[lane] = transform.scale[i];
+  }
+
+  std::array<Row, 3> position;
+  std::array<Row, 4> rotation;
+  std::array<Row, 3> scale;
+};
+
+// The index of a channel in a clip.
+inline constexpr int NodeChannel(int group, Track::Property property) {
+  return 3 * group + static_cast<int>(property);
+}
+inline constexpr int MorphChannel(size_t node_count, int group) {
+  return 3 * GroupsOf(node_count) + group;
+}
+
+// A moment between two frames.
+struct Cursor {
+  uint32_t frame = 0;
+  float amount = 0;  // Of the way to the next frame.
+};
+
+// The times of frames: at least two, in order. Where values jump, a time comes twice. Between
+// frames, a straight line is close enough to every track.
+struct TimeGrid {
+  Cursor Locate(float time) const {
+    // Instances are at unrelated phases, so a search that branched would mispredict at every step.
+    uint32_t frame = 0;
+    for (size_t count = times.size() - 1; count > 1; count -= count / 2) {
+      frame += times[frame + count / 2] <= time ? count / 2 : 0;
+    }
+    const float start = times[frame];
+    const float end = times[frame + 1];
+    if (time >= end) return {frame, 1};
+    return {frame, time > start ? (time - start) / (end - start) : 0};
+  }
+
+  std::vector<float> times;
+};
+
+struct BakedClip {
+  struct Channel {
+    uint32_t first_row = 0;
+    uint32_t stride = 0;  // In rows, from frame to frame. 0 if the channel never changes.
+    uint32_t grid = 0;
+    uint32_t lanes = 0;  // A bit for each lane that has a track. With none, there are no rows.
+  };
+
+  std::vector<Channel> channels;
+  // Nearly always one, so an instance searches once. Tracks whose keys have little in common would
+  // make that one too large, and then each channel has its own. Never empty.
+  std::vector<TimeGrid> grids;
+  std::vector<Row> rows;
+};
+
+// The local transforms that a node takes, at rest and in any clip.
+struct NodeRange {
+  bool animated = false;
+  Box positions;
+  Box scales;
+};
+
+struct MorphWeightRange {
+  float low = 0;
+  float high = 0;
+};
+
+struct BakedSkeleton {
+  std::vector<NodeGroup> rest;  // Lanes past the last node hold the identity.
+  std::vector<Row> rest_morph_weights;
+  std::vector<int> subtree_ends;  // For each node, one past its last descendant.
+  absl::flat_hash_map<std::string, int> nodes_by_name;
+
+  std::vector<NodeRange> node_ranges;
+  std::vector<MorphWeightRange> morph_weight_ranges;
+};
+
+}  // namespace orrery
