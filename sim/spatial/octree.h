@@ -25,8 +25,8 @@ struct OctreeOptions {
 
   bool operator==(const OctreeOptions&) const = default;
 
-  int leaf_size = 64;  // The most items that a cell holds before it splits. At least 1.
-  int max_depth = 18;  // From 0 to kDeepest. At 18 the smallest cell is 25 cm wide.
+  int leaf_size = 128;  // The most items that a cell holds before it splits. At least 1.
+  int max_depth = 18;   // From 0 to kDeepest. At 18 the smallest cell is 25 cm wide.
 };
 
 // An item whose sphere a ray enters.
