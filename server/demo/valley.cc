@@ -126,13 +126,14 @@ glm::dvec3 ValleyPoint(double radius, double degrees) {
 
   const double outward = (radius - kHills.inner) / kHillStep;
   const double around = glm::mod(degrees, 360.0) / kSectorDegrees;
-  const auto height = [&](int step, int sector) {
-    return HillCorner(static_cast<int>(outward) + step, static_cast<int>(around) + sector).y;
+  const auto corner = [&](int step, int sector) -> glm::dvec3 {
+    return HillCorner(static_cast<int>(outward) + step, static_cast<int>(around) + sector);
   };
-  const double u = glm::fract(outward);
-  const double v = glm::fract(around);
-  point.y = (1 - std::max(u, v)) * height(0, 0) + std::min(u, v) * height(1, 1) +
-            std::abs(u - v) * (u > v ? height(1, 0) : height(0, 1));
+  const glm::dvec3 near = corner(0, 0);
+  const glm::dvec3 diagonal = corner(1, 1) - near;
+  const glm::dvec3 third = glm::cross(diagonal, point - near).y < 0 ? corner(1, 0) : corner(0, 1);
+  const glm::dvec3 normal = glm::cross(diagonal, third - near);
+  point.y = glm::dot(normal, near - point) / normal.y;
   return point;
 }
 

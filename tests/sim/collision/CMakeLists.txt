@@ -1,0 +1,1 @@
+orrery_test(collision_test HOT PRIVATE orrery_collision orrery_demo orrery_test_allocations)
