@@ -30,7 +30,7 @@ class Importer;
 class ModelLibrary {
  public:
   struct Options {
-    size_t max_models = 100'000;  // --max-models
+    size_t max_models = 100'000;  // --max-models: built-in ones aside.
   };
 
   using Markers = std::vector<ImportRequest::ClipMarker>;
@@ -66,7 +66,7 @@ class ModelLibrary {
                             const std::stop_token& stop = {});
 
   // The same for a file whose clips are added to an uploaded model. It takes the place of an
-  // earlier one with its filename and clip name.
+  // earlier one with its clip name or, without one, with its filename or bytes.
   absl::StatusOr<Entry> AddClips(const std::string& name, ImportRequest::ClipFile file,
                                  Markers markers, const std::stop_token& stop = {});
 
@@ -82,6 +82,9 @@ class ModelLibrary {
   absl::StatusOr<Entry> Import(const std::string& name, ImportRequest source,
                                std::vector<Markers> markers_by_file, const std::stop_token& stop);
   Entry Publish(NamedModel model, Entry entry);
+  void PublishBuiltin(const std::string& name, std::shared_ptr<const Model> model);
+  void RememberDeleted(const NamedModel& model);  // With the mutex held.
+  absl::Status CheckRoom() const;
   absl::Status CheckUnused(const std::string& name) const;
 
   Importer* importer_ = nullptr;
