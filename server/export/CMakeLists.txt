@@ -1,0 +1,5 @@
+find_package(nlohmann_json CONFIG REQUIRED)
+
+orrery_library(orrery_export COLD
+  PUBLIC orrery_model
+  PRIVATE orrery_render_encode nlohmann_json::nlohmann_json)
