@@ -1,0 +1,200 @@
+#include "server/grpc/models/model_service.h"
+
+#include <optional>
+#include <stop_token>
+#include <string>
+#include <utility>
+
+#include "orrery/v1/model.grpc.pb.h"
+#include "server/grpc/common/server_stream.h"
+#include "server/grpc/common/unary_call.h"
+#include "server/grpc/models/downloads.h"
+#include "server/grpc/models/messages.h"
+#include "server/grpc/models/quota.h"
+#include "server/host/common/paging.h"
+
+namespace orrery::server {
+namespace {
+
+absl::Status TooMany(const char* reason, const char* what, const Quota& quota, const char* flag) {
+  return ResourceExhausted(reason, "%d %s are in progress; try again, or raise %s", quota.limit(),
+                           what, flag);
+}
+
+absl::Status TooManyChanges(const Quota& changes) {
+  return TooMany("TOO_MANY_UPLOADS", "uploads and deletions", changes, "--max-uploads");
+}
+
+// Gathers one upload's messages, then hands the file to the library on a thread that may block.
+class UploadCall final : public grpc::ServerReadReactor<v1::UploadModelRequest> {
+ public:
+  UploadCall(grpc::CallbackServerContext& context, v1::ModelInfo& response, ModelLibrary& library,
+             Quota& changes, size_t max_bytes)
+      : context_(context),
+        response_(response),
+        library_(library),
+        max_bytes_(max_bytes),
+        slot_(changes.Take()) {
+    if (slot_ != nullptr) {
+      StartRead(&message_);
+    } else {
+      End(TooManyChanges(changes));
+    }
+  }
+
+ private:
+  void OnReadDone(bool ok) override {
+    if (const absl::Status status = ok ? Append() : CheckWhole(); !status.ok()) {
+      slot_ = nullptr;
+      End(status);
+    } else if (ok) {
+      StartRead(&message_);
+    } else {
+      Quota::RunBlocking(std::move(slot_), [this] { End(Apply()); });
+    }
+  }
+
+  void OnCancel() override { stop_.request_stop(); }
+  void OnDone() override { delete this; }
+
+  absl::Status Append() {
+    if (message_.has_header() == header_.has_value()) {
+      return InvalidArgument("INVALID_UPLOAD", "header: the first message has it, and no other");
+    }
+    if (!header_) {
+      header_ = std::move(*message_.mutable_header());
+      ORRERY_RETURN_IF_ERROR(CheckHeader(*header_));
+      ORRERY_RETURN_IF_ERROR(CheckSize(header_->size_bytes()));
+      bytes_.reserve(header_->size_bytes());
+    }
+    ORRERY_RETURN_IF_ERROR(CheckSize(bytes_.size() + message_.data().size()));
+    bytes_ += message_.data();
+    return absl::OkStatus();
+  }
+
+  absl::Status CheckSize(size_t size) const {
+    if (size <= max_bytes_) return absl::OkStatus();
+    return ResourceExhausted(
+        "UPLOAD_TOO_LARGE", "the upload is over %d bytes; compress it, or raise --max-upload-bytes",
+        max_bytes_);
+  }
+
+  absl::Status CheckWhole() const {
+    if (context_.IsCancelled()) return absl::CancelledError();
+    if (!header_) return InvalidArgument("INVALID_UPLOAD", "header: the upload ended without one");
+    if (header_->size_bytes() != 0 && header_->size_bytes() != bytes_.size()) {
+      return InvalidArgument("INVALID_UPLOAD", "sizeBytes: it is %d, but %d bytes came",
+                             header_->size_bytes(), bytes_.size());
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status Apply() {
+    bytes_.shrink_to_fit();  // The library keeps them.
+    ORRERY_ASSIGN_OR_RETURN(const ModelLibrary::Entry entry,
+                            ApplyUpload(library_, *header_, std::move(bytes_), stop_.get_token()));
+    Describe(entry, response_);
+    return absl::OkStatus();
+  }
+
+  void End(const absl::Status& status) { Finish(ToGrpc(context_, status)); }
+
+  grpc::CallbackServerContext& context_;
+  v1::ModelInfo& response_;
+  ModelLibrary& library_;
+  const size_t max_bytes_;
+  Quota::Slot slot_;
+  std::stop_source stop_;
+  v1::UploadModelRequest message_;
+  std::optional<v1::UploadModelHeader> header_;
+  std::string bytes_;
+};
+
+class ModelService final : public v1::ModelService::CallbackService {
+ public:
+  ModelService(ModelLibrary& library, const ModelServiceOptions& options)
+      : library_(library),
+        max_upload_bytes_(options.max_upload_bytes),
+        downloads_(library),
+        change_quota_(options.max_uploads),
+        download_quota_(options.max_downloads) {}
+
+  grpc::ServerReadReactor<v1::UploadModelRequest>* UploadModel(grpc::CallbackServerContext* context,
+                                                               v1::ModelInfo* response) override {
+    return new UploadCall(*context, *response, library_, change_quota_, max_upload_bytes_);
+  }
+
+  grpc::ServerWriteReactor<v1::DownloadModelResponse>* DownloadModel(
+      grpc::CallbackServerContext* context, const v1::DownloadModelRequest* request) override {
+    const auto stream = ServerStream<v1::DownloadModelResponse>::Open(context);
+    if (const Quota::Slot slot = download_quota_.Take()) {
+      Quota::RunBlocking(slot, [this, request = *request, stream, slot] {
+        downloads_.Start(request, stream, slot);
+      });
+    } else {
+      stream->Close(TooMany("TOO_MANY_DOWNLOADS", "downloads", download_quota_, "--max-downloads"));
+    }
+    return stream.get();
+  }
+
+  grpc::ServerUnaryReactor* GetModel(grpc::CallbackServerContext* context,
+                                     const v1::GetModelRequest* request,
+                                     v1::ModelInfo* response) override {
+    const absl::StatusOr<ModelLibrary::Entry> entry = library_.FindEntry(request->name());
+    if (entry.ok()) Describe(*entry, *response);
+    return Answer(context, entry.status());
+  }
+
+  grpc::ServerUnaryReactor* ListModels(grpc::CallbackServerContext* context,
+                                       const v1::ListModelsRequest* request,
+                                       v1::ListModelsResponse* response) override {
+    return Answer(context, List(*request, *response));
+  }
+
+  grpc::ServerUnaryReactor* DeleteModel(grpc::CallbackServerContext* context,
+                                        const v1::DeleteModelRequest* request,
+                                        v1::DeleteModelResponse* /*response*/) override {
+    Quota::Slot slot = change_quota_.Take();
+    if (slot == nullptr) return Answer(context, TooManyChanges(change_quota_));
+    UnaryCall call(context);
+    grpc::ServerUnaryReactor* const reactor = call.reactor();
+    Quota::RunBlocking(std::move(slot), [this, request, call = std::move(call)]() mutable {
+      call.Finish(library_.Delete(request->name()));
+    });
+    return reactor;
+  }
+
+ private:
+  absl::Status List(const v1::ListModelsRequest& request, v1::ListModelsResponse& response) const {
+    ORRERY_ASSIGN_OR_RETURN(const size_t page_size, PageSize(request.page_size()));
+    size_t bytes = 0;
+    for (const ModelLibrary::Entry& entry : library_.List(request.page_token(), page_size + 1)) {
+      v1::ModelInfo info;
+      Summarize(entry, info);
+      bytes += info.ByteSizeLong();
+      const size_t listed = response.models_size();
+      if (listed == page_size || (listed > 0 && bytes > kMaxPageBytes)) {
+        response.set_next_page_token(response.models().rbegin()->name());
+        break;
+      }
+      *response.add_models() = std::move(info);
+    }
+    return absl::OkStatus();
+  }
+
+  ModelLibrary& library_;
+  const size_t max_upload_bytes_;
+  Downloads downloads_;
+  // Last, so that they wait for their threads while all that those use still stands.
+  Quota change_quota_;
+  Quota download_quota_;
+};
+
+}  // namespace
+
+std::unique_ptr<grpc::Service> MakeModelService(ModelLibrary& library,
+                                                const ModelServiceOptions& options) {
+  return std::make_unique<ModelService>(library, options);
+}
+
+}  // namespace orrery::server
