@@ -28,12 +28,15 @@ absl::Status CheckName(const std::string& name) {
 
 }  // namespace
 
+absl::Status CheckBatchSize(size_t commands, const WorldLimits& limits) {
+  if (commands <= limits.max_batch) return absl::OkStatus();
+  return ResourceExhausted("BATCH_TOO_LARGE",
+                           "commands has %d items, over %d; send fewer, or raise --max-batch",
+                           commands, limits.max_batch);
+}
+
 absl::StatusOr<Applied> Interpreter::RunAll(std::span<const Command> commands) {
-  if (commands.size() > limits_.max_batch) {
-    return ResourceExhausted("BATCH_TOO_LARGE",
-                             "commands has %d items, over %d; send fewer, or raise --max-batch",
-                             commands.size(), limits_.max_batch);
-  }
+  ORRERY_RETURN_IF_ERROR(CheckBatchSize(commands.size(), limits_));
   for (size_t i = 0; i < commands.size(); ++i) {
     const absl::Status status =
         std::visit([&](const auto& command) { return Run(command); }, commands[i]);

@@ -10,6 +10,8 @@
 
 namespace orrery {
 
+absl::Status CheckBatchSize(size_t commands, const WorldLimits& limits);
+
 // What each command means. It stops at the first error, and the caller rolls the transaction back.
 class Interpreter {
  public:

@@ -3,20 +3,28 @@
 #include <absl/functional/any_invocable.h>
 #include <absl/status/statusor.h>
 
+#include <atomic>
 #include <chrono>
 #include <cstdint>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
+#include "server/host/worlds/event_loop.h"
+#include "server/host/worlds/receipts.h"
+#include "server/host/worlds/tick_schedule.h"
 #include "sim/world/world.h"
+
+namespace orrery {
+class Contacts;
+}  // namespace orrery
 
 namespace orrery::server {
 
 class ModelLibrary;
-class Strand;
 class WorldHost;
 
 // Told on a world's strand what becomes of it.
@@ -32,28 +40,73 @@ class WorldWatcher {
   virtual void OnWorldClosed(const absl::Status& why) = 0;
 };
 
+// What it leaves out is kept.
+struct ClockPatch {
+  absl::Status Validate() const;
+
+  std::optional<bool> paused;
+  std::optional<double> pace;  // Seconds of world time in a second of wall time.
+};
+
+// A world at a glance.
+struct WorldSummary {
+  std::string name;
+  uint64_t incarnation = 0;
+  WorldOptions options;
+  uint64_t tick = 0;
+  double time = 0;
+  uint64_t revision = 0;
+  size_t entity_count = 0;
+  size_t moving_count = 0;
+  uint64_t skipped_ticks = 0;
+  bool paused = true;
+  double pace = 1;
+  Lighting lighting;
+};
+
 // A world with its clock and its one writer, a strand. Commands and reads run on that strand,
-// between ticks. Post, PostAfter, name and incarnation are safe anywhere; all else belongs to the
-// strand.
+// between ticks.
 class WorldHost : public std::enable_shared_from_this<WorldHost> {
  public:
-  using Task = absl::AnyInvocable<void()>;
+  using Task = server::Task;
+
+  // It starts paused. `workers` and `models` outlive its tasks.
+  WorldHost(std::string name, const WorldOptions& options, std::unique_ptr<Contacts> contacts,
+            std::unique_ptr<Strand> strand, Workers& workers, const ModelLibrary& models);
+  ~WorldHost();
+
+  // These are safe from any thread.
 
   // The host lives until a posted task has run. Tasks still run after the world has closed.
   void Post(Task task);
-
   // The same after a delay, unless the world closes first.
-  void PostAfter(std::chrono::steady_clock::duration delay, Task task);
+  void PostAfter(WallClock::duration delay, Task task);
 
   const std::string& name() const { return name_; }
   uint64_t incarnation() const { return incarnation_; }
+  // How many posted tasks have not yet run.
+  size_t backlog() const { return backlog_; }
+  // As of the last change.
+  WorldSummary Summary() const;
+
+  // The rest belong to the strand.
 
   const World& world() const { return world_; }
-  bool paused() const;
-  double pace() const;
-  bool closed() const;
+  bool paused() const { return paused_; }
+  double pace() const { return pace_; }
+  bool closed() const { return closed_.has_value(); }
+  // OK, or why the world has closed.
+  absl::Status status() const { return closed_.value_or(absl::OkStatus()); }
 
-  absl::StatusOr<Applied> Apply(std::span<const Command> commands);
+  // A batch with the `request_id` of a recent one gets that one's receipt instead.
+  absl::StatusOr<Receipt> Apply(std::span<const Command> commands,
+                                const std::string& request_id = "");
+  void Rebind(const ModelRef& model);
+
+  // `patch` is valid.
+  void SetClock(const ClockPatch& patch);
+  // Advances a paused world tick by tick. A long run lets other tasks in between.
+  void Step(uint64_t ticks, absl::AnyInvocable<void(absl::Status)> done);
 
   // Both are safe inside a watcher's call. The host keeps a watcher alive.
   void Watch(std::shared_ptr<WorldWatcher> watcher);
@@ -62,10 +115,38 @@ class WorldHost : public std::enable_shared_from_this<WorldHost> {
   // Has the watchers called soon, even though the world is paused and has not changed.
   void RequestPublish();
 
+  void Close(const absl::Status& why);
+
  private:
-  std::string name_;
-  uint64_t incarnation_;
+  void AwaitTick();
+  void RunDueTick();
+  void Advance(uint64_t ticks);
+  void Changed();
+  void Summarize();
+  void Publish();
+
+  const std::string name_;
+  const uint64_t incarnation_;
+  const std::unique_ptr<Strand> strand_;
+  const ModelLibrary& models_;
+  std::atomic<size_t> backlog_ = 0;
+
   World world_;
+  std::unique_ptr<Contacts> contacts_;
+  bool contacts_ok_ = true;  // So that a lasting failure is logged once.
+  Receipts receipts_;
+
+  bool paused_ = true;
+  double pace_ = 1;
+  TickSchedule schedule_;
+  uint64_t skipped_ticks_ = 0;
+
+  std::vector<std::shared_ptr<WorldWatcher>> watchers_;  // Null where one has left.
+  bool publish_requested_ = false;
+  std::optional<absl::Status> closed_;
+
+  mutable std::mutex summary_mutex_;
+  WorldSummary summary_;
 };
 
 }  // namespace orrery::server

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <absl/status/statusor.h>
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace grpc {
+class Channel;
+class Server;
+class Service;
+}  // namespace grpc
+
+namespace orrery::server {
+
+// Serves the given services, with health and reflection.
+class GrpcServer {
+ public:
+  struct Options {
+    std::string address = "127.0.0.1:50051";  // Port 0 takes a free one.
+    uint32_t max_request_mb = 16;             // --max-request-mb
+  };
+
+  static absl::StatusOr<std::unique_ptr<GrpcServer>> Start(
+      std::vector<std::unique_ptr<grpc::Service>> services, const Options& options);
+
+  // Gives calls a moment to end, cancels the rest, and waits for them.
+  ~GrpcServer();
+
+  // HOST:PORT, as bound.
+  const std::string& address() const { return address_; }
+
+  // To the services, within this process. It takes answers of any size.
+  std::shared_ptr<grpc::Channel> NewLocalChannel();
+
+  // What the health service says of `service`, such as "orrery.v1.RenderService".
+  void SetServing(const std::string& service, bool serving);
+
+ private:
+  GrpcServer();
+
+  std::vector<std::unique_ptr<grpc::Service>> services_;
+  std::unique_ptr<grpc::Server> server_;
+  std::string address_;
+};
+
+}  // namespace orrery::server

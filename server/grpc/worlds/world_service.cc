@@ -1,0 +1,234 @@
+#include "server/grpc/worlds/world_service.h"
+
+#include "orrery/v1/world.grpc.pb.h"
+#include "proto/wire/world/command.h"
+#include "proto/wire/world/lighting.h"
+#include "server/grpc/common/server_stream.h"
+#include "server/grpc/common/unary_call.h"
+#include "server/grpc/worlds/apply.h"
+#include "server/host/common/paging.h"
+#include "server/host/reads/entities.h"
+#include "server/host/reads/events.h"
+#include "server/host/reads/pose.h"
+#include "server/host/sessions/sessions.h"
+#include "server/host/worlds/worlds.h"
+
+namespace orrery::server {
+namespace {
+
+using Context = grpc::CallbackServerContext;
+using Reactor = grpc::ServerUnaryReactor;
+
+absl::Status Describe(const WorldSummary& summary, v1::World* out) {
+  out->set_name(summary.name);
+  out->set_tick(summary.tick);
+  out->set_time(summary.time);
+  out->set_entity_count(summary.entity_count);
+  out->set_moving_count(summary.moving_count);
+  out->set_tick_hz(summary.options.tick_hz);
+  out->set_paused(summary.paused);
+  out->set_pace(summary.pace);
+  out->set_skipped_ticks(summary.skipped_ticks);
+  out->set_revision(summary.revision);
+  out->set_incarnation(summary.incarnation);
+  out->mutable_octree()->set_leaf_size(summary.options.octree.leaf_size);
+  out->mutable_octree()->set_max_depth(summary.options.octree.max_depth);
+  wire::ToProto(summary.lighting, out->mutable_lighting());
+  return absl::OkStatus();
+}
+
+template <typename Request>
+ClockPatch ClockOf(const Request& request) {
+  ClockPatch patch;
+  if (request.has_paused()) patch.paused = request.paused();
+  if (request.has_pace()) patch.pace = request.pace();
+  return patch;
+}
+
+class WorldService final : public v1::WorldService::CallbackService {
+ public:
+  WorldService(Worlds& worlds, Sessions& sessions) : worlds_(worlds), sessions_(sessions) {}
+
+  Reactor* CreateWorld(Context* context, const v1::CreateWorldRequest* request,
+                       v1::World* response) override {
+    if (const absl::Status status = Create(*request); !status.ok()) return Answer(context, status);
+    return OnWorld(context, request->name(),
+                   [=](WorldHost& host) { return Describe(host.Summary(), response); });
+  }
+
+  Reactor* GetWorld(Context* context, const v1::GetWorldRequest* request,
+                    v1::World* response) override {
+    return OnWorld(context, request->name(),
+                   [=](WorldHost& host) { return Describe(host.Summary(), response); });
+  }
+
+  Reactor* ListWorlds(Context* context, const v1::ListWorldsRequest* request,
+                      v1::ListWorldsResponse* response) override {
+    return Answer(context, List(*request, response));
+  }
+
+  Reactor* DeleteWorld(Context* context, const v1::DeleteWorldRequest* request,
+                       v1::DeleteWorldResponse* /*response*/) override {
+    return Answer(context, worlds_.Delete(request->name()));
+  }
+
+  Reactor* SetClock(Context* context, const v1::SetClockRequest* request,
+                    v1::World* response) override {
+    return OnWorld(context, request->world(), [=](WorldHost& host) {
+      const ClockPatch patch = ClockOf(*request);
+      ORRERY_RETURN_IF_ERROR(patch.Validate());
+      host.SetClock(patch);
+      return Describe(host.Summary(), response);
+    });
+  }
+
+  Reactor* Step(Context* context, const v1::StepRequest* request, v1::World* response) override {
+    const uint64_t ticks = request->has_ticks() ? request->ticks() : 1;
+    if (const uint64_t most = worlds_.options().max_step_ticks; ticks > most) {
+      return Answer(context,
+                    InvalidArgument("STEP_TOO_LONG", "ticks is %d, over %d; raise --max-step-ticks",
+                                    ticks, most));
+    }
+    return StartOnWorld(context, request->world(), [=](WorldHost& host, UnaryCall call) {
+      host.Step(ticks,
+                [&host, response, call = std::move(call)](const absl::Status& status) mutable {
+                  call.Finish(status.ok() ? Describe(host.Summary(), response) : status);
+                });
+    });
+  }
+
+  Reactor* Apply(Context* context, const v1::ApplyRequest* request,
+                 v1::ApplyResponse* response) override {
+    UnaryCall call(context);
+    Reactor* const reactor = call.reactor();
+    ApplyBatch(
+        worlds_, request->world(), *request, response,
+        [call = std::move(call)](const absl::Status& status) mutable { call.Finish(status); });
+    return reactor;
+  }
+
+  grpc::ServerBidiReactor<v1::ApplyRequest, v1::ApplyStreamResponse>* ApplyStream(
+      Context* /*context*/) override {
+    return NewApplyStream(worlds_);
+  }
+
+  Reactor* GetEntity(Context* context, const v1::GetEntityRequest* request,
+                     v1::Entity* response) override {
+    return OnWorld(context, request->world(), [=, this](WorldHost& host) -> absl::Status {
+      ORRERY_ASSIGN_OR_RETURN(const auto* controllers,
+                              sessions_.ControllersOf(host, request->session()));
+      return server::GetEntity(Observer(host.world(), controllers), *request, response);
+    });
+  }
+
+  Reactor* GetPose(Context* context, const v1::GetPoseRequest* request,
+                   v1::Pose* response) override {
+    return StartOnWorld(context, request->world(), [=, this](WorldHost& host, UnaryCall call) {
+      const auto controllers = sessions_.ControllersOf(host, request->session());
+      if (!controllers.ok()) return call.Finish(controllers.status());
+      absl::StatusOr<PoseSubject> subject = PoseSubject::Take(host.world(), *controllers, *request);
+      if (!subject.ok()) return call.Finish(subject.status());
+      worlds_.RunAside([response, subject = *std::move(subject), call = std::move(call)]() mutable {
+        subject.Answer(response);
+        call.Finish(absl::OkStatus());
+      });
+    });
+  }
+
+  Reactor* ListEntities(Context* context, const v1::ListEntitiesRequest* request,
+                        v1::ListEntitiesResponse* response) override {
+    return Read(context, server::ListEntities, request, response);
+  }
+
+  Reactor* Query(Context* context, const v1::QueryRequest* request,
+                 v1::ListEntitiesResponse* response) override {
+    return Read(context, server::Query, request, response);
+  }
+
+  Reactor* Raycast(Context* context, const v1::RaycastRequest* request,
+                   v1::RaycastResponse* response) override {
+    return Read(context, server::Raycast, request, response);
+  }
+
+  Reactor* Overlap(Context* context, const v1::OverlapRequest* request,
+                   v1::OverlapResponse* response) override {
+    return Read(context, server::Overlap, request, response);
+  }
+
+  grpc::ServerWriteReactor<v1::EventBatch>* WatchEvents(
+      Context* context, const v1::WatchEventsRequest* request) override {
+    const auto stream = ServerStream<v1::EventBatch>::Open(context);
+    // The request is copied, because a cancelled call takes it along.
+    worlds_.Visit(request->world(),
+                  [stream, request = *request](const absl::StatusOr<WorldHost*>& host) {
+                    const absl::Status status =
+                        host.ok() ? server::WatchEvents(**host, request, stream) : host.status();
+                    if (!status.ok()) stream->Close(status);
+                  });
+    return stream.get();
+  }
+
+ private:
+  absl::Status Create(const v1::CreateWorldRequest& request) {
+    NewWorld world{
+        .name = request.name(), .octree = worlds_.options().octree, .clock = ClockOf(request)};
+    if (request.has_tick_hz()) world.tick_hz = request.tick_hz();
+    if (request.octree().has_leaf_size()) world.octree.leaf_size = request.octree().leaf_size();
+    if (request.octree().has_max_depth()) world.octree.max_depth = request.octree().max_depth();
+    ORRERY_ASSIGN_OR_RETURN(world.if_exists, wire::FromProto(request.if_exists()));
+    return worlds_.Create(world);
+  }
+
+  absl::Status List(const v1::ListWorldsRequest& request, v1::ListWorldsResponse* response) const {
+    ORRERY_ASSIGN_OR_RETURN(const size_t size, PageSize(request.page_size()));
+    std::vector<WorldSummary> summaries = worlds_.List(request.page_token(), size + 1);
+    if (summaries.size() > size) {
+      summaries.pop_back();
+      response->set_next_page_token(summaries.back().name);
+    }
+    for (const WorldSummary& summary : summaries) {
+      ORRERY_RETURN_IF_ERROR(Describe(summary, response->add_worlds()));
+    }
+    return absl::OkStatus();
+  }
+
+  // Hands the call to `start`, on the world's strand.
+  Reactor* StartOnWorld(Context* context, std::string_view world,
+                        absl::AnyInvocable<void(WorldHost&, UnaryCall)> start) {
+    UnaryCall call(context);
+    Reactor* const reactor = call.reactor();
+    worlds_.Visit(world, [call = std::move(call), start = std::move(start)](
+                             const absl::StatusOr<WorldHost*>& host) mutable {
+      if (!host.ok()) return call.Finish(host.status());
+      start(**host, std::move(call));
+    });
+    return reactor;
+  }
+
+  // Answers the call with what `answer` returns, on the world's strand.
+  Reactor* OnWorld(Context* context, std::string_view world,
+                   absl::AnyInvocable<absl::Status(WorldHost&)> answer) {
+    return StartOnWorld(context, world,
+                        [answer = std::move(answer)](WorldHost& host, UnaryCall call) mutable {
+                          call.Finish(answer(host));
+                        });
+  }
+
+  template <typename Request, typename Response>
+  Reactor* Read(Context* context, absl::Status (*read)(const World&, const Request&, Response*),
+                const Request* request, Response* response) {
+    return OnWorld(context, request->world(),
+                   [=](WorldHost& host) { return read(host.world(), *request, response); });
+  }
+
+  Worlds& worlds_;
+  Sessions& sessions_;
+};
+
+}  // namespace
+
+std::unique_ptr<grpc::Service> MakeWorldService(Worlds& worlds, Sessions& sessions) {
+  return std::make_unique<WorldService>(worlds, sessions);
+}
+
+}  // namespace orrery::server

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <absl/status/status.h>
+
+#include <memory>
+
+#include "orrery/v1/world.pb.h"
+#include "server/host/common/outlet.h"
+#include "server/host/worlds/world_host.h"
+
+namespace orrery::server {
+
+// On the world's strand. Sends its events to `outlet` until either ends. A reader keeps only its
+// place in the world's log, so a slow one costs nothing and is told what it missed.
+absl::Status WatchEvents(WorldHost& host, const v1::WatchEventsRequest& request,
+                         std::shared_ptr<Outlet<v1::EventBatch>> outlet);
+
+}  // namespace orrery::server

@@ -1,0 +1,198 @@
+#include "server/host/worlds/world_host.h"
+
+#include <random>
+
+#include "server/host/models/model_library.h"
+#include "server/log/log.h"
+#include "sim/base/error.h"
+#include "sim/collision/contacts.h"
+#include "sim/math/ranges.h"
+
+namespace orrery::server {
+namespace {
+
+using std::chrono::milliseconds;
+
+// How long Step keeps the strand before it lets other tasks run.
+constexpr milliseconds kStepSlice(5);
+
+// Not zero, and small enough for a JavaScript number.
+uint64_t NewIncarnation() {
+  std::random_device source;
+  return std::uniform_int_distribution<uint64_t>(1, uint64_t{1} << 53)(source);
+}
+
+}  // namespace
+
+absl::Status ClockPatch::Validate() const {
+  return CheckRange("pace", pace.value_or(1), 0.001, 1000);
+}
+
+WorldHost::WorldHost(std::string name, const WorldOptions& options,
+                     std::unique_ptr<Contacts> contacts, std::unique_ptr<Strand> strand,
+                     Workers& workers, const ModelLibrary& models)
+    : name_(std::move(name)),
+      incarnation_(NewIncarnation()),
+      strand_(std::move(strand)),
+      models_(models),
+      world_(options, workers),
+      contacts_(std::move(contacts)),
+      summary_{.name = name_, .incarnation = incarnation_, .options = options} {
+  Summarize();
+}
+
+WorldHost::~WorldHost() = default;
+
+void WorldHost::Post(Task task) {
+  ++backlog_;
+  strand_->Post([self = shared_from_this(), task = std::move(task)]() mutable {
+    --self->backlog_;
+    task();
+  });
+}
+
+void WorldHost::PostAfter(WallClock::duration delay, Task task) {
+  Post([this, time = WallClock::now() + delay, task = std::move(task)]() mutable {
+    if (closed()) return;
+    strand_->PostAt(time, [self = shared_from_this(), task = std::move(task)]() mutable {
+      if (!self->closed()) task();
+    });
+  });
+}
+
+WorldSummary WorldHost::Summary() const {
+  const std::lock_guard lock(summary_mutex_);
+  return summary_;
+}
+
+absl::StatusOr<Receipt> WorldHost::Apply(std::span<const Command> commands,
+                                         const std::string& request_id) {
+  if (request_id.size() > Receipts::kMaxIdBytes) {
+    return InvalidArgument("INVALID_REQUEST_ID", "requestId has %d bytes; the most is %d",
+                           request_id.size(), Receipts::kMaxIdBytes);
+  }
+  if (const Receipt* const earlier = receipts_.Find(request_id)) return *earlier;
+
+  const auto find_model = [&](std::string_view name) { return models_.Find(name); };
+  ORRERY_ASSIGN_OR_RETURN(Applied applied, world_.Apply(commands, find_model));
+  Receipt receipt{world_.revision(), world_.tick(), world_.time(), std::move(applied.spawned)};
+  if (!request_id.empty()) receipts_.Add(request_id, receipt);
+  Changed();
+  return receipt;
+}
+
+void WorldHost::Rebind(const ModelRef& model) {
+  const uint64_t revision = world_.revision();
+  world_.Rebind(model);
+  if (world_.revision() != revision) Changed();
+}
+
+void WorldHost::SetClock(const ClockPatch& patch) {
+  const bool paused = patch.paused.value_or(paused_);
+  const double pace = patch.pace.value_or(pace_);
+  if (closed() || (paused == paused_ && pace == pace_)) return;
+  const WallClock::time_point now = WallClock::now();
+  const double position = paused_ ? static_cast<double>(world_.tick()) : schedule_.PositionAt(now);
+  schedule_ = {position, now, world_.options().tick_hz * pace};
+  paused_ = paused;
+  pace_ = pace;
+  if (!paused_) AwaitTick();
+  Changed();
+}
+
+void WorldHost::Step(uint64_t ticks, absl::AnyInvocable<void(absl::Status)> done) {
+  if (closed()) return done(status());
+  if (!paused_) {
+    return done(FailedPrecondition(
+        "WORLD_RUNNING", "world %s is running; pause it with SetClock first", Quoted(name_)));
+  }
+  const WallClock::time_point slice_end = WallClock::now() + kStepSlice;
+  for (; ticks > 0 && WallClock::now() < slice_end; --ticks) Advance(1);
+  if (ticks > 0) {
+    Summarize();
+    return Post([this, ticks, done = std::move(done)]() mutable { Step(ticks, std::move(done)); });
+  }
+  Changed();
+  done(absl::OkStatus());
+}
+
+void WorldHost::Watch(std::shared_ptr<WorldWatcher> watcher) {
+  if (closed()) return watcher->OnWorldClosed(status());
+  watchers_.push_back(std::move(watcher));
+}
+
+void WorldHost::Unwatch(const WorldWatcher* watcher) {
+  const auto found = std::ranges::find(watchers_, watcher, &std::shared_ptr<WorldWatcher>::get);
+  if (found == watchers_.end()) return;
+  // It may be the caller, so it is let go of later.
+  Post([this, leaving = std::move(*found)] { std::erase(watchers_, nullptr); });
+}
+
+void WorldHost::RequestPublish() {
+  if (!paused_ || std::exchange(publish_requested_, true)) return;
+  Post([this] {
+    publish_requested_ = false;
+    Publish();
+  });
+}
+
+void WorldHost::Close(const absl::Status& why) {
+  if (closed()) return;
+  closed_ = why;
+  strand_->CancelTimers();
+  for (const auto& watcher : std::exchange(watchers_, {})) {
+    if (watcher) watcher->OnWorldClosed(why);
+  }
+}
+
+void WorldHost::AwaitTick() {
+  strand_->SetAlarm(schedule_.TimeOf(world_.tick() + 1),
+                    [self = shared_from_this()] { self->RunDueTick(); });
+}
+
+void WorldHost::RunDueTick() {
+  if (paused_ || closed()) return;
+  // Ticks that came due while the last one ran late are passed over in one stride, never queued.
+  if (const uint64_t due = schedule_.TickAt(WallClock::now()); due > world_.tick()) {
+    skipped_ticks_ += due - world_.tick() - 1;
+    Advance(due - world_.tick());
+    Summarize();
+    Publish();
+  }
+  AwaitTick();
+}
+
+void WorldHost::Advance(uint64_t ticks) {
+  world_.Advance(ticks);
+  const absl::Status status = contacts_->Update(world_);
+  if (std::exchange(contacts_ok_, status.ok()) && !status.ok()) {
+    LogWarning("world %s: %s", Quoted(name_), status.message());
+  }
+}
+
+void WorldHost::Changed() {
+  Summarize();
+  RequestPublish();
+}
+
+void WorldHost::Summarize() {
+  const std::lock_guard lock(summary_mutex_);
+  summary_.tick = world_.tick();
+  summary_.time = world_.time();
+  summary_.revision = world_.revision();
+  summary_.entity_count = world_.entities().size();
+  summary_.moving_count = world_.moving_count();
+  summary_.skipped_ticks = skipped_ticks_;
+  summary_.paused = paused_;
+  summary_.pace = pace_;
+  summary_.lighting = world_.lighting();
+}
+
+void WorldHost::Publish() {
+  // NOLINTNEXTLINE(modernize-loop-convert): a watcher may add another.
+  for (size_t i = 0; i < watchers_.size(); ++i) {
+    if (watchers_[i]) watchers_[i]->OnWorldChanged(*this);
+  }
+}
+
+}  // namespace orrery::server
