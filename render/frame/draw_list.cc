@@ -12,10 +12,7 @@ constexpr double kLongestShadow = 30;
 
 Frustum DrawList::Reach() const {
   Frustum reach = camera.ToFrustum(aspect());
-  if (output != Output::kColor || quality.shading == Shading::kUnlit ||
-      quality.shadows != Shadows::kSun) {
-    return reach;
-  }
+  if (!HasSunShadows()) return reach;
   const glm::dvec3 to_sun = glm::normalize(glm::dvec3(environment.sun.direction));
   for (Frustum::Plane& plane : reach.planes) {
     plane.offset += kLongestShadow * std::max(0.0, -glm::dot(plane.normal, to_sun));

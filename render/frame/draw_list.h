@@ -39,6 +39,11 @@ enum class Output : uint8_t { kColor, kDepth, kIds };
 struct DrawList {
   double aspect() const { return static_cast<double>(width) / height; }
 
+  bool IsLit() const { return output == Output::kColor && quality.shading != Shading::kUnlit; }
+  bool HasSunShadows() const {
+    return IsLit() && quality.shadows == Shadows::kSun && environment.sun.intensity > 0;
+  }
+
   // Where to gather instances: the camera's frustum, widened towards the sun when things just
   // outside it could cast shadows into it.
   Frustum Reach() const;

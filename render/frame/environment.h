@@ -15,7 +15,7 @@ struct Light {
 
   glm::vec3 direction{0, 1, 0};  // Towards the light. Any length but zero.
   glm::vec3 color{1};
-  float intensity = 1;  // At 1, a white matte surface that faces the light comes out white.
+  float intensity = 1;  // At 1, a matte surface that faces it shows about its own colour.
 };
 
 // It lights everything from all round, and metals reflect it, whatever the background is.

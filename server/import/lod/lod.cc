@@ -18,6 +18,9 @@ constexpr size_t kFewestTriangles = 4;
 constexpr double kLeastSaving = 0.8;
 // Past this share of a primitive's size, nothing of its shape is left.
 constexpr float kGreatestError = 0.5F;
+// A flat or straight mesh loses nothing of its shape, but its vertices may be there to carry
+// colours or to bend. So a level counts as straying by at least this share of its edges' length.
+constexpr float kErrorOfEdge = 0.08F;
 // A point with more vertices than this (the tip of a cone) offers only the first of them.
 constexpr size_t kMostTwins = 32;
 
@@ -133,6 +136,14 @@ LevelOfDetail Halve(const std::vector<glm::vec3>& points, const Indices& indices
   return level;
 }
 
+float MeanEdge(const std::vector<glm::vec3>& points, const Indices& indices) {
+  double sum = 0;
+  for (size_t i = 0; i < indices.size(); ++i) {
+    sum += glm::distance(points[indices[i]], points[indices[i % 3 == 2 ? i - 2 : i + 1]]);
+  }
+  return static_cast<float>(sum / indices.size());
+}
+
 void AddLevels(Primitive& primitive) {
   const Welded welded(primitive);
   const std::vector<glm::vec3>& points = welded.points();
@@ -146,6 +157,7 @@ void AddLevels(Primitive& primitive) {
     // Each level is measured against the one before. The errors are in different places and
     // directions, so they add as independent ones do.
     error = std::hypot(error, level.error * size);
+    error = std::max(error, kErrorOfEdge * MeanEdge(points, level.indices));
     if (!std::isfinite(error)) break;
     finer = std::move(level.indices);
 

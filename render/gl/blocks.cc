@@ -1,0 +1,81 @@
+#include "render/gl/blocks.h"
+
+#include <glm/gtc/color_space.hpp>
+#include <glm/matrix.hpp>
+
+namespace orrery::render {
+namespace {
+
+glm::vec3 ToSrgb(const glm::vec3& linear) { return glm::convertLinearToSRGB(linear, 2.4F); }
+
+glm::vec3 DirectionOf(const Light& light) { return glm::normalize(glm::dvec3(light.direction)); }
+
+MaterialBlock::Mapping MappingOf(const Texture& texture) {
+  const float cosine = std::cos(texture.rotation_radians);
+  const float sine = std::sin(texture.rotation_radians);
+  const auto from_set = [&](const glm::vec2& row) {
+    const glm::vec2 scaled = row * texture.scale;
+    return texture.uv_set == 0 ? glm::vec4(scaled, 0, 0) : glm::vec4(0, 0, scaled);
+  };
+  return {from_set({cosine, sine}), from_set({-sine, cosine}), {texture.offset, 0, 0}};
+}
+
+}  // namespace
+
+SceneBlock SceneBlockOf(const DrawList& list, const Plan& plan) {
+  const Environment& environment = list.environment;
+  const bool perspective = list.camera.projection == Projection::kPerspective;
+  glm::mat4 upside_down(1);
+  upside_down[1][1] = -1;
+  SceneBlock block{
+      .to_clip = upside_down * plan.to_clip,
+      .from_clip = glm::inverse(glm::dmat4(upside_down * plan.to_clip)),
+      .to_sun_space = glm::mat4(plan.shadows.to_sun_space),
+      .forward = list.camera.forward(),
+      .perspective = perspective ? 1.0F : 0.0F,
+      .sun_direction = DirectionOf(environment.sun),
+      .shadow_map_size = static_cast<float>(plan.shadows.map_size),
+      .sun_color = environment.sun.color * environment.sun.intensity * environment.exposure,
+      .shadow_fade = plan.shadows.fade_out ? 1.0F : 0.0F,
+      .fill_direction = DirectionOf(environment.fill),
+      .ambience = environment.sky.ambience * environment.exposure,
+      .fill_color = environment.fill.color * environment.fill.intensity * environment.exposure,
+      .sky_spread = static_cast<float>((perspective ? list.camera : Camera()).HeightAt(1) / 2),
+      .zenith = environment.sky.zenith,
+      .horizon = environment.sky.horizon,
+      .ground = environment.sky.ground,
+      .haze_color =
+          ToSrgb(environment.background == Background::kColor ? environment.background_color
+                                                              : environment.sky.horizon),
+      .haze_density = environment.haze_distance > 0 ? 1 / environment.haze_distance : 0,
+      .size = {list.width, list.height},
+  };
+  for (size_t i = 0; i < plan.shadows.cascades.size(); ++i) {
+    block.cascades[i] = {plan.shadows.cascades[i].center, 1 / plan.shadows.cascades[i].radius};
+  }
+  return block;
+}
+
+std::array<const Texture*, kMapCount> MapsOf(const Material& material) {
+  return {&material.base_color_texture, &material.metallic_roughness_texture,
+          &material.normal_texture, &material.occlusion_texture, &material.emissive_texture};
+}
+
+MaterialBlock MaterialBlockOf(const Material& material) {
+  MaterialBlock block{.base_color = material.base_color,
+                      .emissive = material.emissive,
+                      .alpha_cutoff = material.alpha_cutoff,
+                      .metallic = glm::clamp(material.metallic, 0.0F, 1.0F),
+                      .roughness = glm::clamp(material.roughness, 0.0F, 1.0F),
+                      .normal_scale = material.normal_scale,
+                      .occlusion_strength = material.occlusion_strength};
+  for (int map = 0; map < kMapCount; ++map) block.mappings[map] = MappingOf(*MapsOf(material)[map]);
+  return block;
+}
+
+glm::vec4 ClearColorOf(const Environment& environment) {
+  if (environment.background != Background::kColor) return glm::vec4(0);
+  return {ToSrgb(environment.background_color), 1};
+}
+
+}  // namespace orrery::render

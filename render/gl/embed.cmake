@@ -1,0 +1,18 @@
+# Writes OUTPUT, a header in which each NAME_HERE.glsl of FOLDER is a string kNameHere.
+
+file(GLOB files ${FOLDER}/*.glsl)
+set(header "#pragma once\n\nnamespace orrery::render::shaders {\n")
+foreach(file IN LISTS files)
+  get_filename_component(stem ${file} NAME_WE)
+  string(REPLACE "_" ";" words ${stem})
+  set(name k)
+  foreach(word IN LISTS words)
+    string(SUBSTRING ${word} 0 1 initial)
+    string(SUBSTRING ${word} 1 -1 rest)
+    string(TOUPPER ${initial} initial)
+    string(APPEND name ${initial}${rest})
+  endforeach()
+  file(READ ${file} source)
+  string(APPEND header "\ninline constexpr char ${name}[] = R\"glsl(#line 1\n${source})glsl\";\n")
+endforeach()
+file(WRITE ${OUTPUT} "${header}\n}  // namespace orrery::render::shaders\n")

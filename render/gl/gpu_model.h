@@ -1,0 +1,50 @@
+#pragma once
+
+#include <absl/container/flat_hash_map.h>
+
+#include <array>
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+#include "render/gl/blocks.h"
+#include "render/gl/object.h"
+#include "render/gl/variant.h"
+#include "render/plan/plan.h"
+
+namespace orrery::render {
+
+// A model's buffers and textures on the device. Each is uploaded when a batch first needs it.
+class GpuModel {
+ public:
+  // Draws one of the model's batches with the variant's program, which is in use. `copies` is the
+  // buffer of the plan's copies.
+  void Draw(const Model& model, const Batch& batch, const Variant& variant, const Object& copies);
+
+  int64_t bytes() const { return bytes_; }
+
+ private:
+  struct Geometry {
+    Object vertex_array;
+    Object vertices;
+    Object indices;                    // Of every level.
+    std::vector<size_t> level_starts;  // In bytes.
+    TexelArray morph_offsets;
+  };
+
+  struct Finish {
+    Object block;
+    std::array<Object, kMapCount> samplers;
+  };
+
+  const Geometry& GeometryOf(const Shape& shape, const Object& copies);
+  const Finish& FinishOf(const Material& material);
+  const Object& TextureOf(const Image& image, bool srgb);
+
+  absl::flat_hash_map<const Primitive*, Geometry> geometries_;
+  absl::flat_hash_map<const Material*, Finish> finishes_;
+  absl::flat_hash_map<std::pair<const Image*, bool>, Object> textures_;
+  int64_t bytes_ = 0;
+};
+
+}  // namespace orrery::render

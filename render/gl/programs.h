@@ -1,0 +1,32 @@
+#pragma once
+
+#include <absl/container/flat_hash_map.h>
+#include <absl/status/status.h>
+
+#include <array>
+#include <cstdint>
+
+#include "render/gl/object.h"
+#include "render/gl/variant.h"
+
+namespace orrery::render {
+
+// The sky's grid.
+inline constexpr int kSkyColumns = 12;
+inline constexpr int kSkyRows = 32;
+
+// Programs that draw no model.
+enum class Effect : uint8_t { kSky, kBlob, kMultisampledBlob, kStroke };
+
+// Compiles each program when it is first used.
+class Programs {
+ public:
+  absl::Status Use(const Variant& variant);
+  absl::Status Use(Effect effect);
+
+ private:
+  absl::flat_hash_map<std::array<uint8_t, sizeof(Variant)>, Object> variants_;
+  absl::flat_hash_map<Effect, Object> effects_;
+};
+
+}  // namespace orrery::render

@@ -1,0 +1,89 @@
+#include "render/gl/renderer.h"
+
+#include <algorithm>
+
+#include "render/gl/context.h"
+#include "render/gl/painter.h"
+#include "render/plan/planner.h"
+#include "sim/base/error.h"
+
+namespace orrery::render {
+namespace {
+
+class GlRenderer final : public Renderer {
+ public:
+  explicit GlRenderer(Options options) : options_(std::move(options)) {}
+  ~GlRenderer() override { Close(); }
+
+  absl::Status Open() {
+    ORRERY_ASSIGN_OR_RETURN(context_, Context::Open(options_.device));
+    device_ = context_->device();
+    painter_ = std::make_unique<Painter>(options_.max_cache_bytes);
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<Frame> Draw(const DrawList& list) override {
+    if (!context_) ORRERY_RETURN_IF_ERROR(Open());
+    if (!context_->Enter()) return Lose();
+    if (std::min(list.width, list.height) < 1 ||
+        std::max(list.width, list.height) > painter_->max_size()) {
+      return InvalidArgument("PICTURE_SIZE",
+                             "width and height are %d and %d; this device draws from 1 to %d",
+                             list.width, list.height, painter_->max_size());
+    }
+
+    const Plan& plan = planner_.PlanFor(list);
+    absl::StatusOr<Frame> frame = painter_->Paint(list, plan);
+    if (!context_->Enter()) return Lose();
+    if (!frame.ok()) {
+      Close();
+      return frame;
+    }
+    frame->triangles = plan.triangles;
+    frame->instances_drawn = plan.instances_drawn;
+    frame->instances_over_budget = plan.instances_over_budget;
+    return frame;
+  }
+
+  const Device& device() const override { return device_; }
+
+  Stats stats() const override {
+    Stats stats = past_;
+    if (painter_) painter_->models().AddTo(stats);
+    return stats;
+  }
+
+ private:
+  absl::Status Lose() {
+    ++past_.contexts_lost;
+    Close();
+    return Unavailable("RENDER_CONTEXT_LOST",
+                       "the device was reset while drawing; ask for the picture again");
+  }
+
+  // With no context current, the painter's objects make no calls to one that may be lost.
+  void Close() {
+    if (!context_) return;
+    past_.model_uploads = stats().model_uploads;
+    context_->Leave();
+    painter_.reset();
+    context_.reset();
+  }
+
+  const Options options_;
+  Device device_;
+  Stats past_;  // The counts of earlier contexts.
+  Planner planner_;
+  std::unique_ptr<Context> context_;
+  std::unique_ptr<Painter> painter_;
+};
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Renderer>> Renderer::Create(const Options& options) {
+  auto renderer = std::make_unique<GlRenderer>(options);
+  ORRERY_RETURN_IF_ERROR(renderer->Open());
+  return renderer;
+}
+
+}  // namespace orrery::render

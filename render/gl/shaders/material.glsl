@@ -1,0 +1,82 @@
+// What both stages of a model's program share. variant.cc defines the capitals.
+
+#define PASS_COLOR 0
+#define PASS_DEPTH 1
+#define PASS_IDS 2
+#define PASS_SHADOW 3
+
+#define LIGHT_NONE 0
+#define LIGHT_VERTEX 1
+#define LIGHT_PIXEL 2
+#define LIGHT_PHYSICAL 3
+
+#define ALPHA_OPAQUE 0
+#define ALPHA_MASK 1
+#define ALPHA_BLEND 2
+
+#define MAP_BASE_COLOR 0
+#define MAP_METALLIC_ROUGHNESS 1
+#define MAP_NORMAL 2
+#define MAP_OCCLUSION 3
+#define MAP_EMISSIVE 4
+#define HAS_MAP(map) ((MAPS & (1 << map)) != 0)
+
+// MaterialBlock in blocks.h.
+struct Mapping {
+  vec4 u;  // Dotted with both sets of texture coordinates.
+  vec4 v;
+  vec4 offset;
+};
+layout(std140, binding = 1) uniform Material {
+  vec4 base_color;
+  vec3 emissive;
+  float alpha_cutoff;
+  float metallic;
+  float roughness;
+  float normal_scale;
+  float occlusion_strength;
+  Mapping mappings[5];
+} material;
+
+// On a CPU each of these costs every pixel, so a variant declares only those that it reads.
+#define NEEDS_COLOR (PASS == PASS_COLOR || ALPHA != ALPHA_OPAQUE)
+#define NEEDS_POSITION (LIGHT >= LIGHT_PIXEL)
+#define NEEDS_NORMAL (LIGHT >= LIGHT_PIXEL && NORMALS)
+#define NEEDS_DEPTH (HAZE || PASS == PASS_DEPTH)
+
+#if NEEDS_COLOR
+VARYING vec4 v_color;  // Linear; but with LIGHT_VERTEX, lit and in sRGB.
+#endif
+#if FADED
+flat VARYING float v_fade;  // The tint's alpha.
+#endif
+#if NEEDS_POSITION
+VARYING vec3 v_position;
+#endif
+#if NEEDS_NORMAL
+VARYING vec3 v_normal;
+#endif
+#if TANGENTS
+VARYING vec4 v_tangent;
+#endif
+#if NEEDS_DEPTH
+VARYING float v_depth;
+#endif
+#if PASS == PASS_IDS
+flat VARYING int v_number;
+#endif
+#if HAS_MAP(MAP_BASE_COLOR)
+VARYING vec2 v_base_color_uv;
+#endif
+#if HAS_MAP(MAP_METALLIC_ROUGHNESS)
+VARYING vec2 v_metallic_roughness_uv;
+#endif
+#if HAS_MAP(MAP_NORMAL)
+VARYING vec2 v_normal_uv;
+#endif
+#if HAS_MAP(MAP_OCCLUSION)
+VARYING vec2 v_occlusion_uv;
+#endif
+#if HAS_MAP(MAP_EMISSIVE)
+VARYING vec2 v_emissive_uv;
+#endif

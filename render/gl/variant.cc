@@ -1,0 +1,86 @@
+#include "render/gl/variant.h"
+
+#include <absl/strings/str_cat.h>
+
+#include <bit>
+
+#include "render/gl/blocks.h"
+
+namespace orrery::render {
+namespace {
+
+uint8_t MapsIn(const Material& material, std::initializer_list<Map> wanted) {
+  uint8_t maps = 0;
+  for (const Map map : wanted) {
+    if (MapsOf(material)[map]->image != kNone) maps |= 1 << map;
+  }
+  return maps;
+}
+
+void ChooseLighting(const DrawList& list, const Plan& plan, const Shape& shape, Variant& variant) {
+  const Primitive& primitive = *shape.primitive;
+  const Material& material = *shape.material;
+  const bool triangles = primitive.topology == Topology::kTriangles;
+  variant.maps = MapsIn(material, {kBaseColorMap});
+  variant.haze = list.IsLit() && list.environment.haze_distance > 0;
+  // A line or point without normals faces no way.
+  if (!list.IsLit() || material.unlit || (!triangles && primitive.normals.empty())) return;
+
+  variant.normals = !primitive.normals.empty();
+  variant.double_sided = material.double_sided && triangles;
+  variant.cascades = plan.shadows.cascades.size();
+  variant.maps |= MapsIn(material, {kEmissiveMap});
+  if (list.quality.shading == Shading::kPhysical) {
+    variant.lighting = Variant::Lighting::kPhysical;
+    variant.maps |= MapsIn(material, {kMetallicRoughnessMap, kNormalMap, kOcclusionMap});
+    variant.tangents =
+        variant.normals && !primitive.tangents.empty() && material.normal_texture.image != kNone;
+  } else {
+    const bool per_pixel =
+        variant.maps != 0 || variant.cascades > 0 || variant.double_sided || !variant.normals;
+    variant.lighting = per_pixel ? Variant::Lighting::kPixel : Variant::Lighting::kVertex;
+  }
+}
+
+}  // namespace
+
+Variant Variant::For(const DrawList& list, const Plan& plan, const Batch& batch, Pass pass) {
+  const Shape& shape = *batch.shape;
+  Variant variant{.pass = pass,
+                  .alpha = shape.material->alpha_mode,
+                  .joints = batch.joint_format,
+                  .morphs = batch.morphed,
+                  .faded = batch.faded};
+  if (batch.joint_format != JointFormat::kNone) {
+    variant.influences = std::bit_ceil(static_cast<unsigned>(shape.influences));
+  }
+  if (pass == Pass::kColor) {
+    ChooseLighting(list, plan, shape, variant);
+  } else if (variant.alpha != AlphaMode::kOpaque) {
+    variant.maps = MapsIn(*shape.material, {kBaseColorMap});
+  }
+  return variant;
+}
+
+std::string Variant::Defines() const {
+  std::string lines;
+  const auto define = [&](const char* name, auto value) {
+    absl::StrAppend(&lines, "#define ", name, " ", static_cast<int>(value), "\n");
+  };
+  define("PASS", pass);
+  define("LIGHT", lighting);
+  define("ALPHA", alpha);
+  define("JOINTS", joints);
+  define("INFLUENCES", influences);
+  define("MAPS", maps);
+  define("CASCADES", cascades);
+  define("MORPHS", morphs);
+  define("NORMALS", normals);
+  define("TANGENTS", tangents);
+  define("DOUBLE_SIDED", double_sided);
+  define("FADED", faded);
+  define("HAZE", haze);
+  return lines;
+}
+
+}  // namespace orrery::render

@@ -1,0 +1,28 @@
+// The palette is one array of vec4 for a whole picture, from which the vertex shader reads every
+// instance's joints and morph weights.
+
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "sim/model/mesh.h"
+
+namespace orrery::render {
+
+enum class JointFormat : uint8_t {
+  kNone,
+  kQuaternion,      // The rotation; the translation, and an even scale. Blended as matrices.
+  kDualQuaternion,  // The rotation times the scale; the dual part.
+  kMatrix,          // Three rows. For joints that scale unevenly, shear or mirror.
+};
+
+// Appends a skin's matrices (node x inverse bind) in the smallest format that holds them.
+JointFormat PackJoints(std::span<const glm::mat4> joints, Skinning skinning,
+                       std::vector<glm::vec4>& palette);
+
+// Appends (target, weight) for each weight that is not zero, and returns how many those are.
+int PackMorphs(std::span<const float> weights, std::vector<glm::vec4>& palette);
+
+}  // namespace orrery::render

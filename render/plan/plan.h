@@ -1,0 +1,96 @@
+// A draw list, worked out down to the draw calls. Positions are in scene space (see extent.h).
+
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include "render/plan/layout.h"
+#include "render/plan/palette.h"
+
+namespace orrery::render {
+
+// One copy of a shape, as the vertex shader reads it.
+struct Copy {
+  std::array<glm::vec4, 3> rows;  // Of its matrix.
+  glm::vec4 tint;
+  int32_t first_joint;  // In the palette.
+  int32_t first_morph;
+  int32_t morph_count;
+  int32_t number;  // Its instance's index in the list, plus 1.
+};
+
+// One instanced draw call.
+struct Batch {
+  int instance = 0;  // One of those in the list that have its model.
+  const Shape* shape = nullptr;
+  int level = 0;
+  JointFormat joint_format = JointFormat::kNone;
+  bool morphed = false;
+  bool mirrored = false;
+  bool faded = false;  // Its copies' tints are see-through.
+  int first_copy = 0;
+  int copy_count = 0;
+};
+
+inline constexpr int kMaxCascades = 3;
+
+// One shadow map, of a cube in the sun's space.
+struct Cascade {
+  glm::vec3 center{0};
+  float radius = 0;  // Half a side.
+  std::vector<Batch> batches;
+};
+
+struct SunShadows {
+  glm::mat3 to_sun_space{1};  // Where +Z runs along the sunbeams.
+  int map_size = 0;
+  std::vector<Cascade> cascades;  // The sharpest first.
+  bool fade_out = false;          // The last cascade ends before the scene does.
+};
+
+inline constexpr float kBlobFlatness = 0.4F;  // Height over width.
+
+// Darkens the surfaces inside a flattened ball.
+struct Blob {
+  glm::vec4 rectangle;  // Around it on screen, from -1 to 1: left, bottom, right, top.
+  glm::vec3 center;
+  float radius;
+  float darkness;
+};
+
+// A line with round ends, over the picture.
+struct Stroke {
+  glm::vec2 from;  // In pixels from the top left.
+  glm::vec2 to;
+  glm::vec3 color;  // sRGB.
+  float radius;
+};
+
+// In pixels from the top left.
+struct Rectangle {
+  int x = 0;
+  int y = 0;
+  int width = 0;
+  int height = 0;
+};
+
+struct Plan {
+  glm::mat4 to_clip{1};
+  Rectangle covered;  // Outside it there is only background.
+
+  std::vector<glm::vec4> palette;
+  std::vector<Copy> copies;
+  std::vector<Batch> opaque;   // Roughly front to back.
+  std::vector<Batch> blended;  // Back to front.
+  SunShadows shadows;
+  std::vector<Blob> blobs;
+  std::vector<Stroke> strokes;
+
+  int64_t triangles = 0;
+  int instances_drawn = 0;
+  int instances_over_budget = 0;
+};
+
+}  // namespace orrery::render

@@ -1,0 +1,122 @@
+#include "render/plan/planner.h"
+
+#include <algorithm>
+
+#include "render/plan/batcher.h"
+#include "render/plan/detail.h"
+#include "render/plan/overlay.h"
+#include "render/plan/screen.h"
+#include "render/plan/shadows.h"
+
+namespace orrery::render {
+namespace {
+
+// Scene space to clip space. The near and far planes close in on what is there, which makes depth
+// finer.
+glm::mat4 ToClip(const DrawList& list, const Stage& stage) {
+  Camera camera = list.camera;
+  camera.eye = glm::dvec3(0);
+  const glm::vec3 forward = camera.forward();
+  // A point in view is at least this share of its distance deep.
+  const double slant =
+      camera.projection == Projection::kOrthographic
+          ? 0
+          : 1 / std::hypot(1.0, camera.HeightAt(1) / 2, camera.HeightAt(1) / 2 * list.aspect());
+  double near = camera.far;
+  double far = camera.near;
+  for (const Figure& figure : stage.figures) {
+    if (!figure.in_view) continue;
+    near = std::min(
+        near, std::max<double>(figure.extent.Nearest(forward), figure.extent.Distance() * slant));
+    far = std::max<double>(far, figure.extent.Farthest(forward));
+  }
+  near = std::max(camera.near, near * 0.9);
+  far = std::min(camera.far, far * 1.1);
+  if (near < far) {
+    camera.near = near;
+    camera.far = far;
+  }
+  return camera.ProjectionMatrix(list.aspect()) * camera.ViewMatrix();
+}
+
+Rectangle Covered(const DrawList& list, const Stage& stage, const Plan& plan) {
+  constexpr size_t kMostFigures = 16;  // More than these fill the picture, as a rule.
+  constexpr float kMarginPixels = 2;   // Lines and points have a width.
+  const bool has_sky =
+      list.output == Output::kColor && list.environment.background == Background::kSky;
+  if (has_sky || !plan.strokes.empty() || stage.figures.size() > kMostFigures) {
+    return {0, 0, list.width, list.height};
+  }
+  const glm::vec2 size(list.width, list.height);
+  glm::vec2 min = size;
+  glm::vec2 max(0);
+  for (const Figure& figure : stage.figures) {
+    for (const Placement& placement : stage.PlacementsOf(figure)) {
+      if (!placement.in_view) continue;
+      const glm::vec4 sides = OnScreen(plan.to_clip, placement.extent);
+      min = glm::min(min, (glm::vec2(sides.x, -sides.w) + 1.0F) * 0.5F * size - kMarginPixels);
+      max = glm::max(max, (glm::vec2(sides.z, -sides.y) + 1.0F) * 0.5F * size + kMarginPixels);
+    }
+  }
+  const glm::ivec2 first = glm::max(min, glm::vec2(0));
+  const glm::ivec2 last = glm::max(glm::ivec2(glm::min(glm::ceil(max), size)), first);
+  return {first.x, first.y, last.x - first.x, last.y - first.y};
+}
+
+void BatchView(const DrawList& list, const Stage& stage, Batcher& batcher, Plan& plan) {
+  const glm::vec3 forward = list.camera.forward();
+  const auto add = [&](bool blended) {
+    for (const Figure& figure : stage.figures) {
+      for (const Placement& placement : stage.PlacementsOf(figure)) {
+        if (!placement.in_view) continue;
+        if (blended != (list.output == Output::kColor && batcher.IsBlended(placement))) continue;
+        // Going by its far side draws the ground after what stands on it and hides it.
+        batcher.Add(placement, placement.level,
+                    blended ? glm::dot(placement.extent.center(), forward)
+                            : placement.extent.Farthest(forward));
+        plan.triangles += placement.shape->TrianglesAt(placement.level);
+      }
+    }
+  };
+  plan.triangles = 0;
+  add(/*blended=*/false);
+  plan.opaque = batcher.TakeFrontToBack();
+  add(/*blended=*/true);
+  plan.blended = batcher.TakeBackToFront();
+}
+
+}  // namespace
+
+const Plan& Planner::PlanFor(const DrawList& list) {
+  FindLayouts(list);
+  Place(list, stage_, plan_.palette);
+  plan_.instances_over_budget = ChooseDetail(list, stage_);
+  plan_.instances_drawn = std::ranges::count_if(stage_.figures, &Figure::in_view);
+  plan_.to_clip = ToClip(list, stage_);
+
+  plan_.copies.clear();
+  Batcher batcher(list, plan_.copies);
+  BatchView(list, stage_, batcher, plan_);
+  plan_.shadows = list.HasSunShadows() ? PlanSunShadows(list, stage_, batcher) : SunShadows{};
+
+  plan_.blobs.clear();
+  if (list.IsLit() && list.quality.shadows == Shadows::kBlob) {
+    PlanBlobs(list, stage_, plan_.to_clip, plan_.blobs);
+  }
+  plan_.strokes.clear();
+  if (list.output == Output::kColor) PlanOverlays(list, stage_, plan_.to_clip, plan_.strokes);
+  plan_.covered = Covered(list, stage_, plan_);
+  return plan_;
+}
+
+void Planner::FindLayouts(const DrawList& list) {
+  layouts_.DropDead();
+  stage_.layouts.clear();
+  for (const Instance& instance : list.instances) {
+    std::unique_ptr<Layout>& layout = layouts_[instance.model];
+    if (!layout) layout = std::make_unique<Layout>(*instance.model);
+    stage_.layouts.push_back(layout.get());
+  }
+}
+
+}  // namespace orrery::render

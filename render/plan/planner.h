@@ -1,0 +1,27 @@
+#pragma once
+
+#include "render/frame/draw_list.h"
+#include "render/plan/layout.h"
+#include "render/plan/per_model.h"
+#include "render/plan/placement.h"
+#include "render/plan/plan.h"
+
+namespace orrery::render {
+
+// Decides all about a picture that needs no device: what is seen, at what detail, in which order,
+// and where the shadow maps lie. For one thread.
+class Planner {
+ public:
+  // The plan points into the list's models, and lasts until the next call.
+  const Plan& PlanFor(const DrawList& list);
+
+ private:
+  void FindLayouts(const DrawList& list);
+
+  PerModel<Layout> layouts_;
+  // Kept for their memory.
+  Stage stage_;
+  Plan plan_;
+};
+
+}  // namespace orrery::render

@@ -1,0 +1,140 @@
+#include "render/plan/planner.h"
+#include "server/import/lod/lod.h"
+#include "sim/base/random.h"
+#include "tests/render/support/drawing.h"
+#include "tests/render/support/props.h"
+#include "tests/support/matchers.h"
+
+namespace orrery::render {
+namespace {
+
+constexpr int kBallTriangles = 1024;
+
+std::shared_ptr<const Model> BallWithLevels() {
+  Asset asset = AssetOf(Ball());
+  server::AddLevelsOfDetail(asset);
+  return Compiled(std::move(asset));
+}
+
+// Balls in a line away from a camera at the origin, the farthest first.
+DrawList Queue(int count, double spacing) {
+  const auto ball = BallWithLevels();
+  DrawList list;
+  list.camera.far = 1e5;
+  list.quality.shadows = Shadows::kNone;
+  for (int i = count; i > 0; --i) AddInstance(list, ball, {{0, 0, 4 + (i - 1) * spacing}});
+  return list;
+}
+
+TEST(CameraTest, MatricesAndFrustumAgree) {
+  Random random(1);
+  for (const Projection projection : {Projection::kPerspective, Projection::kOrthographic}) {
+    Camera camera = Camera::LookingAt({3, 4, 5}, {-1, 0, 2});
+    camera.projection = projection;
+    camera.height = 6;
+    camera.far = 12;
+    const glm::dmat4 to_clip = camera.ProjectionMatrix(2) * camera.ViewMatrix();
+    int inside = 0;
+    for (int i = 0; i < 2000; ++i) {
+      const glm::dvec3 point(random.Between(-9, 9), random.Between(-9, 9), random.Between(-9, 9));
+      const glm::dvec4 clip = to_clip * glm::dvec4(point, 1);
+      const bool seen = MaxComponent(glm::abs(glm::dvec3(clip))) <= clip.w;
+      ASSERT_EQ(Touches(camera.ToFrustum(2), Sphere{point, 0}), seen);
+      inside += seen;
+    }
+    EXPECT_GT(inside, 100);
+  }
+}
+
+TEST(PlanTest, CrowdOfOneModelIsOneDrawFromFrontToBack) {
+  DrawList list = Queue(100, 3);
+  list.quality.detail_pixels = 0;
+  AddInstance(list, list.instances[0].model, {{0, 0, -5}});
+  AddInstance(list, list.instances[0].model, {{50, 0, 5}});
+  Planner planner;
+  const Plan& plan = planner.PlanFor(list);
+  EXPECT_EQ(plan.opaque.size(), 1);
+  EXPECT_EQ(plan.instances_drawn, 100);
+  EXPECT_EQ(plan.triangles, 100 * kBallTriangles);
+  EXPECT_TRUE(std::ranges::is_sorted(plan.copies, std::greater(), &Copy::number));
+}
+
+TEST(PlanTest, DetailGoesBySizeOnScreen) {
+  DrawList list = Queue(1, 0);
+  Planner planner;
+  const auto triangles_at = [&](double distance, double scale) {
+    list.instances[0].transform = {.position = {0, 0, distance}, .scale = glm::dvec3(scale)};
+    return planner.PlanFor(list).triangles;
+  };
+  EXPECT_EQ(triangles_at(4, 1), kBallTriangles);
+  EXPECT_EQ(triangles_at(4000, 1000), kBallTriangles);
+  EXPECT_LT(triangles_at(100, 1), kBallTriangles / 2);
+  EXPECT_LT(triangles_at(1000, 1), 30);
+  list.camera.fov_degrees = 0.2;
+  EXPECT_EQ(triangles_at(1000, 1), kBallTriangles);
+}
+
+TEST(PlanTest, BudgetCoarsensAndThenDropsTheSmallest) {
+  DrawList list = Queue(200, 1);
+  Planner planner;
+  ASSERT_GT(planner.PlanFor(list).triangles, 20'000);
+
+  list.quality.triangle_budget = 10'000;
+  const Plan& coarser = planner.PlanFor(list);
+  EXPECT_LE(coarser.triangles, 10'000);
+  EXPECT_GT(coarser.triangles, 4000);
+  EXPECT_EQ(coarser.instances_drawn, 200);
+
+  list.quality.triangle_budget = 500;
+  const Plan& fewer = planner.PlanFor(list);
+  EXPECT_LE(fewer.triangles, 500);
+  EXPECT_EQ(fewer.instances_drawn + fewer.instances_over_budget, 200);
+  EXPECT_EQ(std::ranges::min(fewer.copies, {}, &Copy::number).number,
+            fewer.instances_over_budget + 1);
+
+  list.quality.triangle_budget = 1;
+  EXPECT_EQ(planner.PlanFor(list).instances_drawn, 1);
+}
+
+TEST(PlanTest, RigidJointTakesHalfAMatrix) {
+  std::vector<glm::vec4> palette;
+  const NodeTransform joint{{1, 2, 3}, glm::quat(glm::vec3(1, 2, 3))};
+  std::vector<glm::mat4> joints(10, joint.ToMatrix());
+  EXPECT_EQ(PackJoints(joints, Skinning::kLinear, palette), JointFormat::kQuaternion);
+  EXPECT_EQ(palette.size() * sizeof(glm::vec4), 10 * sizeof(glm::mat4) / 2);
+
+  joints[9][1] += 0.01F * joints[9][0];
+  EXPECT_EQ(PackJoints(joints, Skinning::kLinear, palette), JointFormat::kMatrix);
+  joints[9] = glm::mat4(0);
+  EXPECT_EQ(PackJoints(joints, Skinning::kLinear, palette), JointFormat::kMatrix);
+  EXPECT_EQ(palette.size(), 20 + 30 + 30);
+}
+
+TEST(PlanTest, ShadowTexelsStayPutAsTheCameraMovesAndTurns) {
+  const glm::dvec3 origin(5e6, 0, -5e6);
+  DrawList list{.environment = Environment::Outdoors()};
+  AddInstance(list, ModelOf(Square()), {origin, Facing({0, 1, 0}), glm::dvec3(1000)});
+  const glm::dquat to_sun_space =
+      glm::conjugate(Facing(-glm::dvec3(list.environment.sun.direction)));
+  Planner planner;
+  std::vector<float> radii;
+  Random random(1);
+  for (int i = 0; i < 20; ++i) {
+    const glm::dvec3 eye = origin + glm::dvec3(random.Between(-9, 9), 2, random.Between(-9, 9));
+    list.camera = Camera::LookingAt(eye, origin);
+    const SunShadows& shadows = planner.PlanFor(list).shadows;
+    ASSERT_EQ(shadows.cascades.size(), kMaxCascades);
+    for (size_t c = 0; c < kMaxCascades; ++c) {
+      const Cascade& cascade = shadows.cascades[c];
+      if (i == 0) radii.push_back(cascade.radius);
+      EXPECT_EQ(cascade.radius, radii[c]);
+      const double texel = 2.0 * cascade.radius / shadows.map_size;
+      const glm::dvec3 texels = (to_sun_space * eye + glm::dvec3(cascade.center)) / texel;
+      EXPECT_THAT(texels, IsNear(glm::round(texels), 0.01));
+    }
+  }
+  EXPECT_LT(radii[0], 16);
+}
+
+}  // namespace
+}  // namespace orrery::render
