@@ -1,0 +1,6 @@
+find_package(CLI11 CONFIG REQUIRED)
+
+orrery_program(orrery-bench
+  PRIVATE CLI11::CLI11
+          orrery_anim orrery_import_pipeline orrery_test_plain_pose)
+set_source_files_properties(main.cc PROPERTIES COMPILE_OPTIONS -O0)

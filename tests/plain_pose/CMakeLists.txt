@@ -1,0 +1,1 @@
+orrery_library(orrery_test_plain_pose COLD PUBLIC orrery_anim)
