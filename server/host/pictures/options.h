@@ -14,7 +14,10 @@ struct PictureLimits {
   int64_t max_pixels = int64_t{1} << 25;
   int max_frames = 240;                      // --max-picture-frames
   int64_t max_triangle_budget = 50'000'000;  // --max-triangle-budget
-  double max_fps = 60;                       // --max-fps
+  double max_fps = 60;                       // --max-fps: of a stream.
+  // --max-picture-instances: the most entities copied from a world for one frame. Past it, the
+  // smallest on screen are left out.
+  int max_instances = 50'000;
 };
 
 struct RenderQueueOptions {
@@ -27,6 +30,8 @@ struct RenderQueueOptions {
   int max_waiting = 64;  // --max-render-queue
   // --render-stuck-seconds: a thread that spends this long on one frame counts as stuck.
   std::chrono::duration<double> stuck_after{30};
+  // --render-nice: how far below the tick's the priority of drawing is, from 0 to 19.
+  int niceness = 10;
   MakeRenderer make_renderer = render::Renderer::Create;
 };
 

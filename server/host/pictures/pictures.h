@@ -1,18 +1,14 @@
 #pragma once
 
-#include <absl/functional/any_invocable.h>
-#include <absl/status/statusor.h>
+#include <absl/status/status.h>
 
-#include <chrono>
 #include <memory>
-#include <stop_token>
-#include <string>
 
 #include "server/host/common/outlet.h"
+#include "server/host/pictures/caller.h"
 #include "server/host/pictures/options.h"
 
 namespace orrery::v1 {
-class Picture;
 class SnapshotRequest;
 class ThumbnailRequest;
 }  // namespace orrery::v1
@@ -25,16 +21,6 @@ class Sessions;
 class Streams;
 class Thumbnails;
 class Worlds;
-
-// Who waits for a picture.
-struct Caller {
-  std::string address;  // Callers take turns in the render queue.
-  std::chrono::steady_clock::time_point deadline = std::chrono::steady_clock::time_point::max();
-  std::stop_token stop;
-};
-
-// Called exactly once, on any thread, perhaps before the request returns. It must not block.
-using PictureReply = absl::AnyInvocable<void(absl::StatusOr<v1::Picture>)>;
 
 // Thumbnails, snapshots and streams, and the threads that draw them. Any thread may call anything.
 // No request is referred to after its call returns.
@@ -64,7 +50,7 @@ class Pictures {
   Sessions& sessions_;
   PictureLimits limits_;
   std::shared_ptr<RenderQueue> queue_;
-  std::shared_ptr<Thumbnails> thumbnails_;
+  std::unique_ptr<Thumbnails> thumbnails_;
   std::shared_ptr<Streams> streams_;
 };
 

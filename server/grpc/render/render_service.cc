@@ -1,0 +1,91 @@
+#include "server/grpc/render/render_service.h"
+
+#include <stop_token>
+
+#include "orrery/v1/render.grpc.pb.h"
+#include "server/grpc/common/server_stream.h"
+#include "server/host/pictures/pictures.h"
+
+namespace orrery::server {
+namespace {
+
+// The caller's host, without the port, so that more connections earn no more turns.
+std::string AddressOf(const grpc::CallbackServerContext& context) {
+  const std::string peer = context.peer();
+  if (peer.starts_with("ipv")) return peer.substr(0, peer.rfind(':'));
+  const auto told = context.client_metadata().find("orrery-peer");
+  if (told == context.client_metadata().end()) return peer;
+  return {told->second.data(), told->second.size()};
+}
+
+std::chrono::steady_clock::time_point DeadlineOf(const grpc::CallbackServerContext& context) {
+  // A call without a deadline has one at the end of time, which no other clock could hold.
+  const auto left = std::min<std::chrono::system_clock::duration>(
+      context.deadline() - std::chrono::system_clock::now(), std::chrono::years(1));
+  return std::chrono::steady_clock::now() + left;
+}
+
+// A unary call that tells the render queue when it is cancelled. It deletes itself.
+class PictureCall final : public grpc::ServerUnaryReactor {
+ public:
+  PictureCall(grpc::CallbackServerContext* context, v1::Picture* response)
+      : context_(context), response_(response) {}
+
+  Caller caller() const {
+    return {AddressOf(*context_), DeadlineOf(*context_), cancelled_.get_token()};
+  }
+
+  PictureReply reply() {
+    return [this](absl::StatusOr<v1::Picture> picture) {
+      if (picture.ok()) response_->Swap(&*picture);
+      Finish(ToGrpc(*context_, picture.status()));
+    };
+  }
+
+ private:
+  void OnCancel() override { cancelled_.request_stop(); }
+  void OnDone() override { delete this; }
+
+  grpc::CallbackServerContext* context_;
+  v1::Picture* response_;
+  std::stop_source cancelled_;
+};
+
+class RenderService final : public v1::RenderService::CallbackService {
+ public:
+  explicit RenderService(Pictures& pictures) : pictures_(pictures) {}
+
+  grpc::ServerUnaryReactor* Thumbnail(grpc::CallbackServerContext* context,
+                                      const v1::ThumbnailRequest* request,
+                                      v1::Picture* response) override {
+    auto* call = new PictureCall(context, response);
+    pictures_.Thumbnail(*request, call->caller(), call->reply());
+    return call;
+  }
+
+  grpc::ServerUnaryReactor* Snapshot(grpc::CallbackServerContext* context,
+                                     const v1::SnapshotRequest* request,
+                                     v1::Picture* response) override {
+    auto* call = new PictureCall(context, response);
+    pictures_.Snapshot(*request, call->caller(), call->reply());
+    return call;
+  }
+
+  grpc::ServerWriteReactor<v1::Picture>* StreamFrames(grpc::CallbackServerContext* context,
+                                                      const v1::SnapshotRequest* request) override {
+    const auto stream = ServerStream<v1::Picture>::Open(context);
+    pictures_.Stream(*request, stream);
+    return stream.get();
+  }
+
+ private:
+  Pictures& pictures_;
+};
+
+}  // namespace
+
+std::unique_ptr<grpc::Service> MakeRenderService(Pictures& pictures) {
+  return std::make_unique<RenderService>(pictures);
+}
+
+}  // namespace orrery::server

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <absl/functional/any_invocable.h>
+#include <absl/status/statusor.h>
+
+#include <chrono>
+#include <stop_token>
+#include <string>
+
+namespace orrery::v1 {
+class Picture;
+}  // namespace orrery::v1
+
+namespace orrery::server {
+
+// Who waits for a picture.
+struct Caller {
+  std::string address;  // Callers take turns in the render queue.
+  std::chrono::steady_clock::time_point deadline = std::chrono::steady_clock::time_point::max();
+  std::stop_token stop;  // A request to stop is answered at once, with CANCELLED.
+};
+
+// Called exactly once, on any thread, perhaps before the request returns. It must not block.
+using PictureReply = absl::AnyInvocable<void(absl::StatusOr<v1::Picture>)>;
+
+}  // namespace orrery::server

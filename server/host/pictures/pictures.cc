@@ -1,0 +1,59 @@
+#include "server/host/pictures/pictures.h"
+
+#include "server/host/pictures/exposure.h"
+#include "server/host/pictures/render_queue.h"
+#include "server/host/pictures/streams.h"
+#include "server/host/pictures/thumbnails.h"
+#include "server/host/pictures/world_scenes.h"
+#include "server/log/log.h"
+#include "sim/base/error.h"
+
+namespace orrery::server {
+
+Pictures::Pictures(const ModelLibrary& models, Worlds& worlds, Sessions& sessions,
+                   const PictureOptions& options)
+    : worlds_(worlds),
+      sessions_(sessions),
+      limits_(options.limits),
+      queue_(RenderQueue::Start(options.queue)),
+      thumbnails_(std::make_unique<Thumbnails>(models, *queue_, options)),
+      streams_(std::make_shared<Streams>(worlds, sessions, queue_, options)) {
+  if (const absl::StatusOr<render::Device>& device = queue_->device(); device.ok()) {
+    LogInfo("drawing pictures on %s", render::Describe(*device));
+  } else {
+    LogWarning("%s; all but pictures is served", device.status().message());
+  }
+}
+
+Pictures::~Pictures() { Stop(); }
+
+void Pictures::Thumbnail(const v1::ThumbnailRequest& request, Caller caller, PictureReply reply) {
+  thumbnails_->Serve(request, std::move(caller), std::move(reply));
+}
+
+void Pictures::Snapshot(const v1::SnapshotRequest& request, Caller caller, PictureReply reply) {
+  const absl::StatusOr<Shot> shot = Shot::Read(request, kWorldDefaults, limits_);
+  if (!shot.ok()) return reply(shot.status());
+  queue_->Submit(
+      shot->frames > 1 ? "sheets" : "snapshots", std::move(caller),
+      Exposure(*shot, std::make_shared<WorldScenes>(worlds_, sessions_, request, *shot, limits_)),
+      [max_bytes = shot->max_bytes,
+       reply = std::move(reply)](absl::StatusOr<v1::Picture> picture) mutable {
+        const absl::Status fits = CheckBytes(picture.ok() ? picture->data().size() : 0, max_bytes);
+        reply(fits.ok() ? std::move(picture) : fits);
+      });
+}
+
+void Pictures::Stream(const v1::SnapshotRequest& request,
+                      std::shared_ptr<Outlet<v1::Picture>> outlet) {
+  streams_->Open(request, std::move(outlet));
+}
+
+absl::Status Pictures::Health() const { return queue_->Health(); }
+
+void Pictures::Stop() {
+  streams_->Stop();
+  queue_->Stop();
+}
+
+}  // namespace orrery::server

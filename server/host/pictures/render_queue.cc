@@ -1,0 +1,254 @@
+#include "server/host/pictures/render_queue.h"
+
+#include <absl/strings/str_cat.h>
+#include <pthread.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <functional>
+
+#include "orrery/v1/render.pb.h"
+#include "server/log/log.h"
+#include "sim/base/error.h"
+#include "sim/base/text.h"
+
+namespace orrery::server {
+namespace {
+
+constexpr std::chrono::milliseconds kWatchPeriod(100);
+constexpr std::chrono::seconds kLongestStart(60);
+// How long a stop waits for the frames being drawn.
+constexpr std::chrono::seconds kGrace(3);
+
+absl::Status TooLate() {
+  return DeadlineExceeded("DEADLINE_EXCEEDED", "the deadline passed before the picture was drawn");
+}
+
+absl::Status Stuck(const RenderQueueOptions& options) {
+  return Unavailable("RENDERER_STUCK",
+                     "a renderer has spent over %g seconds on one frame (--render-stuck-seconds)",
+                     options.stuck_after.count());
+}
+
+absl::Status Full(const RenderQueueOptions& options) {
+  return ResourceExhausted(
+      "RENDER_QUEUE_FULL",
+      "%d pictures are waiting to be drawn (--max-render-queue); try again soon",
+      options.max_waiting);
+}
+
+// On Linux a thread has its own nice value, which the threads that it starts inherit.
+void LowerPriority(int niceness) {
+  const id_t thread = gettid();
+  setpriority(PRIO_PROCESS, thread, getpriority(PRIO_PROCESS, thread) + niceness);
+}
+
+}  // namespace
+
+absl::Status ShuttingDown() { return Unavailable("SHUTTING_DOWN", "the server is shutting down"); }
+
+// A job is never answered or destroyed under the queue's mutex: both run other people's code.
+class RenderQueue::Job {
+ public:
+  Job(std::string lane, Clock::time_point deadline, Step step, PictureReply reply)
+      : lane_(std::move(lane)),
+        deadline_(deadline),
+        step_(std::move(step)),
+        reply_(std::move(reply)) {}
+
+  const std::string& lane() const { return lane_; }
+  bool late() const { return Clock::now() >= deadline_; }
+  bool answered() const { return answered_.stop_requested(); }
+
+  void OnStop(const std::stop_token& stop, std::function<void()> callback) {
+    on_stop_.emplace(stop, std::move(callback));
+  }
+
+  Progress Draw(render::Renderer& renderer) {
+    if (late()) return TooLate();
+    return step_(renderer, answered_.get_token());
+  }
+
+  // Only the first call counts. It also tells a step in progress to give up.
+  void Answer(absl::StatusOr<v1::Picture> result) {
+    if (answered_.request_stop()) std::exchange(reply_, nullptr)(std::move(result));
+  }
+
+ private:
+  std::string lane_;
+  Clock::time_point deadline_;
+  Step step_;
+  PictureReply reply_;
+  std::stop_source answered_;
+  std::optional<std::stop_callback<std::function<void()>>> on_stop_;
+};
+
+RenderQueue::RenderQueue(const RenderQueueOptions& options)
+    : options_(options),
+      device_(Unavailable("NO_RENDERER", "this server cannot draw: the driver does not answer")),
+      workers_(std::max(options.threads, 1)) {}
+
+std::shared_ptr<RenderQueue> RenderQueue::Start(const RenderQueueOptions& options) {
+  std::shared_ptr<RenderQueue> queue(new RenderQueue(options));
+  for (Worker& worker : queue->workers_) {
+    worker.thread = std::thread([queue, &worker] { queue->Work(worker); });
+  }
+  std::unique_lock lock(queue->mutex_);
+  queue->state_changed_.wait_for(lock, kLongestStart,
+                                 [&] { return !queue->Any(Worker::State::kStarting); });
+  queue->started_ = true;
+  queue->watchdog_ = std::thread([queue] { queue->Watch(); });
+  return queue;
+}
+
+void RenderQueue::Submit(std::string_view kind, Caller caller, Step step, PictureReply reply) {
+  const auto job = std::make_shared<Job>(absl::StrCat(ToAbsl(kind), " ", caller.address),
+                                         caller.deadline, std::move(step), std::move(reply));
+  job->OnStop(caller.stop, [weak_queue = weak_from_this(), weak_job = std::weak_ptr(job)] {
+    const std::shared_ptr<RenderQueue> queue = weak_queue.lock();
+    if (const JobRef stopped = weak_job.lock(); stopped && queue) queue->Cancel(stopped);
+  });
+
+  std::unique_lock lock(mutex_);
+  if (job->answered()) return;
+  absl::Status refusal = Refusal();
+  JobRef refused = refusal.ok() ? nullptr : job;
+  if (refusal.ok() && std::cmp_greater_equal(waiting_.size(), options_.max_waiting)) {
+    refusal = Full(options_);
+    refused = waiting_.MakeRoomFor(job->lane()).value_or(job);
+  }
+  if (refused != job) waiting_.Push(job->lane(), job);
+  lock.unlock();
+  job_added_.notify_one();
+  if (refused) refused->Answer(refusal);
+}
+
+void RenderQueue::Cancel(const JobRef& job) {
+  job->Answer(Cancelled("CANCELLED", "the caller no longer waits for the picture"));
+  const std::lock_guard lock(mutex_);
+  waiting_.TakeIf([&](const JobRef& each) { return each == job; });
+}
+
+absl::Status RenderQueue::Health() const {
+  if (!device_.ok()) return device_.status();
+  const std::lock_guard lock(mutex_);
+  const bool stuck = std::ranges::any_of(workers_, std::bind_front(&RenderQueue::IsStuck, this));
+  return stuck ? Stuck(options_) : absl::OkStatus();
+}
+
+void RenderQueue::Stop() {
+  std::unique_lock lock(mutex_);
+  if (std::exchange(stopping_, true)) return;
+  std::vector<JobRef> jobs = waiting_.TakeIf([](const JobRef&) { return true; });
+  for (const Worker& worker : workers_) {
+    if (worker.job) jobs.push_back(worker.job);
+  }
+  lock.unlock();
+  job_added_.notify_all();
+  state_changed_.notify_all();
+  for (const JobRef& job : jobs) job->Answer(ShuttingDown());
+  watchdog_.join();
+
+  const Clock::time_point patience = Clock::now() + kGrace;
+  for (Worker& worker : workers_) {
+    lock.lock();
+    const auto ended = [&] { return worker.state == Worker::State::kEnded; };
+    const bool joinable = !IsStuck(worker) && state_changed_.wait_until(lock, patience, ended);
+    lock.unlock();
+    joinable ? worker.thread.join() : worker.thread.detach();
+  }
+}
+
+void RenderQueue::Work(Worker& worker) {
+  pthread_setname_np(pthread_self(), "render");
+  LowerPriority(options_.niceness);
+  if (const std::unique_ptr<render::Renderer> renderer = StartRenderer(worker)) {
+    while (const JobRef job = TakeJob(worker)) EndStep(worker, job->Draw(*renderer));
+  }
+  const std::lock_guard lock(mutex_);
+  worker.state = Worker::State::kEnded;
+  state_changed_.notify_all();
+}
+
+std::unique_ptr<render::Renderer> RenderQueue::StartRenderer(Worker& worker) {
+  render::Renderer::Options options = options_.renderer;
+  options.max_cache_bytes /= std::ssize(workers_);
+  absl::StatusOr<std::unique_ptr<render::Renderer>> renderer = options_.make_renderer(options);
+
+  const std::lock_guard lock(mutex_);
+  if (started_) return nullptr;  // Too late.
+  if (!renderer.ok()) {
+    if (!device_.ok()) {
+      device_ =
+          Unavailable("NO_RENDERER", "this server cannot draw: %s", renderer.status().message());
+    }
+    return nullptr;
+  }
+  device_ = (*renderer)->device();
+  worker.state = Worker::State::kServing;
+  state_changed_.notify_all();
+  return *std::move(renderer);
+}
+
+RenderQueue::JobRef RenderQueue::TakeJob(Worker& worker) {
+  std::unique_lock lock(mutex_);
+  job_added_.wait(lock, [&] { return stopping_ || waiting_.size() > 0; });
+  if (stopping_) return nullptr;
+  worker.job = waiting_.Pop();
+  worker.busy_since = Clock::now();
+  return worker.job;
+}
+
+void RenderQueue::EndStep(Worker& worker, Progress progress) {
+  std::unique_lock lock(mutex_);
+  const JobRef job = std::move(worker.job);
+  const bool unfinished = progress.ok() && !progress->has_value();
+  if (unfinished && !stopping_ && !job->answered()) waiting_.PutBack(job->lane(), job);
+  lock.unlock();
+  if (!progress.ok()) {
+    job->Answer(progress.status());
+  } else if (!unfinished) {
+    job->Answer(**std::move(progress));
+  }
+}
+
+// Answers the jobs that no render thread will get round to in time.
+void RenderQueue::Watch() {
+  std::unique_lock lock(mutex_);
+  while (!state_changed_.wait_for(lock, kWatchPeriod, [&] { return stopping_; })) {
+    const bool hopeless = !Refusal().ok();
+    std::vector<JobRef> jobs =
+        waiting_.TakeIf([&](const JobRef& job) { return hopeless || job->late(); });
+    bool newly_stuck = false;
+    for (const Worker& worker : workers_) {
+      if (!worker.job || worker.job->answered()) continue;
+      const bool stuck = IsStuck(worker);
+      if (stuck || worker.job->late()) jobs.push_back(worker.job);
+      newly_stuck |= stuck;
+    }
+    lock.unlock();
+    if (newly_stuck) LogError("%s", Stuck(options_).message());
+    for (const JobRef& job : jobs) job->Answer(job->late() ? TooLate() : Stuck(options_));
+    jobs.clear();
+    lock.lock();
+  }
+}
+
+absl::Status RenderQueue::Refusal() const {
+  if (stopping_) return ShuttingDown();
+  if (!device_.ok()) return device_.status();
+  const bool able = std::ranges::any_of(workers_, [&](const Worker& worker) {
+    return worker.state == Worker::State::kServing && !IsStuck(worker);
+  });
+  return able ? absl::OkStatus() : Stuck(options_);
+}
+
+bool RenderQueue::IsStuck(const Worker& worker) const {
+  return worker.job && Clock::now() - worker.busy_since > options_.stuck_after;
+}
+
+bool RenderQueue::Any(Worker::State state) const {
+  return std::ranges::count(workers_, state, &Worker::state) > 0;
+}
+
+}  // namespace orrery::server

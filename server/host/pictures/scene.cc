@@ -1,0 +1,40 @@
+#include "server/host/pictures/scene.h"
+
+namespace orrery::server {
+
+render::Environment Relit(render::Environment environment, const Lighting& lighting) {
+  const auto paint = [](glm::vec3& color, const std::optional<Color>& wanted) {
+    if (wanted) color = wanted->Linear();
+  };
+  const auto multiply = [](float& value, const std::optional<double>& factor) {
+    value *= static_cast<float>(factor.value_or(1));
+  };
+
+  if (lighting.backdrop == Lighting::Backdrop::kSky &&
+      environment.background != render::Background::kSky) {
+    environment.background = render::Background::kSky;
+    environment.sky = render::Environment::Outdoors().sky;
+  } else if (lighting.backdrop == Lighting::Backdrop::kTransparent) {
+    environment.background = render::Background::kTransparent;
+    environment.haze_distance = 0;  // There is no horizon to fade into.
+  } else if (lighting.backdrop == Lighting::Backdrop::kColor) {
+    environment.background = render::Background::kColor;
+  }
+  paint(environment.background_color, lighting.background_color);
+
+  if (lighting.sun_direction) environment.sun.direction = glm::normalize(*lighting.sun_direction);
+  paint(environment.sun.color, lighting.sun_color);
+  paint(environment.sky.zenith, lighting.sky_color);
+  paint(environment.sky.horizon, lighting.horizon_color);
+  paint(environment.sky.ground, lighting.ground_color);
+  multiply(environment.sun.intensity, lighting.sun_intensity);
+  multiply(environment.fill.intensity, lighting.fill_intensity);
+  multiply(environment.sky.ambience, lighting.ambient_intensity);
+  multiply(environment.exposure, lighting.exposure);
+  if (lighting.haze_distance) {
+    environment.haze_distance = static_cast<float>(*lighting.haze_distance);
+  }
+  return environment;
+}
+
+}  // namespace orrery::server

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+
+#include "server/host/pictures/frame_stream.h"
+#include "server/host/pictures/options.h"
+
+namespace orrery::server {
+
+class Sessions;
+class Worlds;
+
+// The frame streams of all worlds. Viewers that ask for the same thing share one. Any thread may
+// call anything.
+class Streams : public std::enable_shared_from_this<Streams> {
+ public:
+  Streams(Worlds& worlds, Sessions& sessions, std::shared_ptr<RenderQueue> queue,
+          PictureOptions options);
+
+  // An error closes the outlet.
+  void Open(const v1::SnapshotRequest& request, std::shared_ptr<Outlet<v1::Picture>> outlet);
+
+  // Ends every stream, and refuses more.
+  void Stop();
+
+ private:
+  absl::StatusOr<Shot> Read(const v1::SnapshotRequest& request) const;
+
+  // These run on the world's strand.
+  absl::Status Join(WorldHost& host, const v1::SnapshotRequest& request, const Shot& shot,
+                    const std::shared_ptr<Outlet<v1::Picture>>& outlet);
+  absl::StatusOr<std::shared_ptr<FrameStream>> FindOrStart(WorldHost& host,
+                                                           const v1::SnapshotRequest& request,
+                                                           const Shot& shot);
+
+  Worlds& worlds_;
+  Sessions& sessions_;
+  const std::shared_ptr<RenderQueue> queue_;
+  const PictureOptions options_;
+
+  std::mutex mutex_;  // Held while a viewer joins, so that the limits are exact.
+  std::map<std::string, std::weak_ptr<FrameStream>> streams_;  // By request and incarnation.
+  uint64_t started_ = 0;
+  bool stopped_ = false;
+};
+
+}  // namespace orrery::server

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "server/host/pictures/caller.h"
+#include "server/host/pictures/options.h"
+
+namespace orrery::v1 {
+class ThumbnailRequest;
+}  // namespace orrery::v1
+
+namespace orrery::server {
+
+class ModelLibrary;
+class PictureCache;
+class RenderQueue;
+
+// Pictures of models: from the caller's cache, from ours, or drawn. Any thread may call anything.
+class Thumbnails {
+ public:
+  Thumbnails(const ModelLibrary& models, RenderQueue& queue, const PictureOptions& options);
+
+  void Serve(const v1::ThumbnailRequest& request, Caller caller, PictureReply reply);
+
+ private:
+  struct Order;
+
+  absl::StatusOr<Order> Read(const v1::ThumbnailRequest& request) const;
+
+  const ModelLibrary& models_;
+  RenderQueue& queue_;
+  PictureLimits limits_;
+  std::shared_ptr<PictureCache> cache_;  // Shared with the jobs, which may outlive this.
+};
+
+}  // namespace orrery::server

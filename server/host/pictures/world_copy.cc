@@ -1,0 +1,107 @@
+#include "server/host/pictures/world_copy.h"
+
+#include <algorithm>
+
+#include "sim/anim/posing.h"
+
+namespace orrery::server {
+namespace {
+
+struct Sighting {
+  Slot slot = 0;
+  Sphere bounds;
+};
+
+Sphere BoundsAsSeen(const Observer& observer, Slot slot) {
+  const World& world = observer.world();
+  const Controller& controller = observer.ControllerOf(slot);
+  const bool shared = &controller == &world.entity(slot).controller;
+  if (shared && observer.time() == world.time() && !observer.IsPrivatelyPlaced(slot)) {
+    return world.bounds(slot);
+  }
+  return observer.TransformOf(slot) * BoundsOf(world.entity(slot).model->rig(), controller);
+}
+
+void KeepLargestOnScreen(size_t count, const render::Camera& camera,
+                         std::vector<Sighting>& sightings) {
+  const bool perspective = camera.projection == render::Projection::kPerspective;
+  const auto size_squared = [&](const Sighting& sighting) {
+    const Sphere& bounds = sighting.bounds;
+    const double area = bounds.radius * bounds.radius;
+    return perspective ? area / (LengthSquared(bounds.center - camera.eye) + 1e-12) : area;
+  };
+  std::ranges::nth_element(sightings, sightings.begin() + count, std::greater(), size_squared);
+  sightings.resize(count);
+}
+
+}  // namespace
+
+WorldCopy::WorldCopy(const Observer& observer, std::span<const Slot> candidates,
+                     const render::DrawList& list, size_t limit)
+    : time_(observer.time()) {
+  const Frustum reach = list.Reach();
+  std::vector<Sighting> sightings;
+  sightings.reserve(candidates.size());
+  for (const Slot slot : candidates) {
+    if (observer.world().entity(slot).model == nullptr) continue;
+    const Sphere bounds = BoundsAsSeen(observer, slot);
+    if (Touches(reach, bounds)) sightings.push_back({slot, bounds});
+  }
+  if (sightings.size() > limit) {
+    left_out_ = static_cast<int>(sightings.size() - limit);
+    KeepLargestOnScreen(limit, list.camera, sightings);
+  }
+  // Where surfaces coincide, the order of drawing decides. The octree's order would flicker.
+  std::ranges::sort(sightings, {}, &Sighting::slot);
+
+  instances_.reserve(sightings.size());
+  tints_.reserve(sightings.size());
+  bounds_.reserve(sightings.size());
+  for (const Sighting& sighting : sightings) {
+    Take(observer, sighting.slot);
+    bounds_.push_back(sighting.bounds);
+  }
+}
+
+void WorldCopy::Take(const Observer& observer, Slot slot) {
+  const Entity& entity = observer.world().entity(slot);
+  const Controller& controller = observer.ControllerOf(slot);
+  if (controller != Controller()) animated_.push_back({instances_.size(), controller});
+  instances_.push_back(
+      {.model = entity.model->model, .transform = observer.TransformOf(slot), .id = entity.id});
+  tints_.push_back(entity.traits.tint);
+}
+
+void WorldCopy::PoseInto(render::DrawList& list) && {
+  list.instances = std::move(instances_);
+  for (size_t i = 0; i < tints_.size(); ++i) list.instances[i].tint = tints_[i].Linear();
+
+  int matrices = 0;
+  int weights = 0;
+  for (const Animated& animated : animated_) {
+    render::Instance& instance = list.instances[animated.instance];
+    const Skeleton& skeleton = instance.model->rig.skeleton;
+    instance.first_matrix = matrices;
+    instance.first_morph_weight = weights;
+    matrices += skeleton.size();
+    weights += static_cast<int>(skeleton.rest_morph_weights.size());
+  }
+  list.matrices.resize(matrices);
+  list.morph_weights.resize(weights);
+
+  std::vector<PoseJob> jobs;
+  jobs.reserve(animated_.size());
+  for (const Animated& animated : animated_) {
+    const render::Instance& instance = list.instances[animated.instance];
+    const Rig& rig = instance.model->rig;
+    jobs.push_back(
+        {&rig, &animated.controller, time_,
+         std::span(list.matrices).subspan(instance.first_matrix, rig.skeleton.size()),
+         std::span(list.morph_weights)
+             .subspan(instance.first_morph_weight, rig.skeleton.rest_morph_weights.size())});
+  }
+  // The world's pool is the tick's, and has its priority.
+  PoseBatch(jobs, Workers::Serial());
+}
+
+}  // namespace orrery::server

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "render/frame/draw_list.h"
+#include "sim/world/observer.h"
+
+namespace orrery::server {
+
+// What one frame needs of a world's entities. Making it is all the work that a picture gives to the
+// world's strand; it refers to no world afterwards.
+class WorldCopy {
+ public:
+  // Takes those of `candidates` that have a model and touch the list's reach: the `limit` largest
+  // on screen, if there are more.
+  WorldCopy(const Observer& observer, std::span<const Slot> candidates,
+            const render::DrawList& list, size_t limit);
+
+  // Around each entity taken.
+  std::span<const Sphere> bounds() const { return bounds_; }
+  int left_out() const { return left_out_; }
+
+  // Poses the entities and moves them into `list`.
+  void PoseInto(render::DrawList& list) &&;
+
+ private:
+  struct Animated {
+    size_t instance = 0;
+    Controller controller;
+  };
+
+  void Take(const Observer& observer, Slot slot);
+
+  double time_;
+  std::vector<render::Instance> instances_;
+  std::vector<Color> tints_;
+  std::vector<Sphere> bounds_;
+  std::vector<Animated> animated_;  // The others are at rest.
+  int left_out_ = 0;
+};
+
+}  // namespace orrery::server

@@ -1,0 +1,194 @@
+#include "server/host/pictures/world_scenes.h"
+
+#include <absl/functional/function_ref.h>
+
+#include <condition_variable>
+#include <mutex>
+
+#include "orrery/v1/render.pb.h"
+#include "server/host/pictures/overview.h"
+#include "server/host/sessions/sessions.h"
+#include "server/host/worlds/worlds.h"
+#include "sim/base/error.h"
+#include "sim/math/ranges.h"
+
+namespace orrery::server {
+namespace {
+
+constexpr std::chrono::seconds kLongestWait(10);
+// In haze distances. Nothing shows through so much.
+constexpr double kVisibility = 10;
+
+// Runs `task` on a world's strand and waits for it. Once this returns, `task` will not be called.
+absl::Status OnStrand(Worlds& worlds, const std::string& name, const std::stop_token& stop,
+                      absl::FunctionRef<absl::Status(WorldHost&)> task) {
+  struct Meeting {
+    std::mutex mutex;
+    std::condition_variable_any held;
+    std::optional<absl::Status> outcome;
+  };
+  if (stop.stop_requested()) return absl::CancelledError();
+  const auto meeting = std::make_shared<Meeting>();
+  worlds.Visit(name, [meeting, task, stop](const absl::StatusOr<WorldHost*>& host) {
+    const std::lock_guard lock(meeting->mutex);
+    if (meeting->outcome || stop.stop_requested()) return;
+    meeting->outcome = host.ok() ? task(**host) : host.status();
+    meeting->held.notify_one();
+  });
+
+  std::unique_lock lock(meeting->mutex);
+  if (!meeting->held.wait_for(lock, stop, kLongestWait,
+                              [&] { return meeting->outcome.has_value(); })) {
+    meeting->outcome =
+        Unavailable("WORLD_BUSY", "the world %s is too busy to be drawn; try again", Quoted(name));
+  }
+  return *meeting->outcome;
+}
+
+// `viewpoint`, moved to the eye of a perspective frustum.
+Viewpoint Through(const Frustum& frustum, Viewpoint viewpoint) {
+  const auto& [side, other_side, bottom, top, near, far] = frustum.planes;
+  const glm::dvec3 up = glm::normalize(bottom.normal - top.normal);
+  const double half_fov =
+      std::atan2(glm::dot(bottom.normal, near.normal), glm::dot(bottom.normal, up));
+  viewpoint.eye = frustum.eye;
+  viewpoint.target = frustum.eye + near.normal * (frustum.depth / 10);
+  viewpoint.up = viewpoint.up.value_or(up);
+  viewpoint.fov_degrees = viewpoint.fov_degrees.value_or(glm::degrees(2 * half_fov));
+  return viewpoint;
+}
+
+// What a session's view is about, measured from `origin`.
+Subject SubjectOf(const Observer& observer, const Sight& sight, const glm::dvec3& origin) {
+  Subject subject = OverviewOf(observer, sight.slots);
+  if (subject.points.empty()) subject.points = {FocusOf(sight.region)};
+  for (glm::dvec3& point : subject.points) point -= origin;
+  return subject;
+}
+
+// A followed entity, with as much of the view around it as leaves it easy to see.
+Subject InSurroundings(Subject portrait, const Region& view) {
+  const double radius = SphereAround(portrait.points).radius;
+  portrait.distance = std::clamp(SizeOf(view), 3 * radius, 10 * radius);
+  return portrait;
+}
+
+bool DifferMuch(size_t a, size_t b) { return 4 * std::max(a, b) > 5 * std::min(a, b); }
+
+std::vector<Slot> CandidatesFor(const Observer& observer, const render::DrawList& list) {
+  const World& world = observer.world();
+  std::vector<Slot> slots;
+  if (observer.time() == world.time()) {
+    world.octree().Query(list.Reach(), slots);
+  } else {  // The octree knows only the present.
+    slots.reserve(world.entities().size());
+    for (const auto& [id, slot] : world.entities().by_id()) slots.push_back(slot);
+  }
+  return slots;
+}
+
+double Visibility(const render::DrawList& list) {
+  const bool hazy = list.environment.haze_distance > 0 && list.output == render::Output::kColor &&
+                    list.quality.shading != render::Shading::kUnlit;
+  return hazy ? kVisibility * list.environment.haze_distance : 1000 * kMaxMagnitude;
+}
+
+}  // namespace
+
+WorldScenes::WorldScenes(Worlds& worlds, Sessions& sessions, const v1::SnapshotRequest& request,
+                         const Shot& shot, const PictureLimits& limits)
+    : worlds_(worlds),
+      sessions_(sessions),
+      world_(request.world()),
+      session_(request.session()),
+      follow_(request.follow()),
+      shot_(shot),
+      max_instances_(limits.max_instances) {}
+
+absl::StatusOr<Scene> WorldScenes::SceneOf(int frame, const std::stop_token& stop) {
+  Scene scene = {.list = shot_.EmptyList()};
+  absl::StatusOr<WorldCopy> copy;
+  ORRERY_RETURN_IF_ERROR(OnStrand(worlds_, world_, stop, [&](WorldHost& host) {
+    copy = Copy(host, frame, scene);
+    return copy.status();
+  }));
+  scene.list.camera = FitDepth({scene.list.camera, aim_->focus}, shot_.viewpoint, copy->bounds());
+  scene.instances_left_out = copy->left_out();
+  std::move(*copy).PoseInto(scene.list);
+  return scene;
+}
+
+absl::StatusOr<WorldCopy> WorldScenes::Copy(WorldHost& host, int frame, Scene& scene) {
+  const World& world = host.world();
+  if (frame == 0) first_time_ = shot_.time.value_or(world.time());
+  scene.time = first_time_ + frame / shot_.fps.value_or(world.options().tick_hz);
+  scene.tick = world.tick();
+  scene.revision = world.revision();
+
+  std::optional<Sight> sight;
+  if (!session_.empty()) {
+    ORRERY_ASSIGN_OR_RETURN(sight, sessions_.SightOf(host, session_));
+  }
+  const Observer observer(world, sight ? sight->controllers : nullptr, scene.time);
+  ORRERY_ASSIGN_OR_RETURN(const Aim aim, TakeAim(observer, sight));
+
+  render::DrawList& list = scene.list;
+  list.environment = EnvironmentOf(world);
+  list.camera = aim.camera;
+  list.camera.near = shot_.viewpoint.near.value_or(0);
+  list.camera.far = shot_.viewpoint.far.value_or(Visibility(list));
+  return WorldCopy(observer, sight ? std::move(sight->slots) : CandidatesFor(observer, list), list,
+                   max_instances_);
+}
+
+absl::StatusOr<Aim> WorldScenes::TakeAim(const Observer& observer,
+                                         const std::optional<Sight>& sight) {
+  const World& world = observer.world();
+  const Viewpoint& viewpoint = shot_.viewpoint;
+  const bool sessions_camera = sight && follow_.empty() && !viewpoint.eye && !viewpoint.target;
+  if (sessions_camera && !viewpoint.placed() && std::holds_alternative<Frustum>(sight->region)) {
+    aim_ = AimAt({}, Through(std::get<Frustum>(sight->region), viewpoint), shot_.aspect());
+    entities_aimed_at_ = 0;
+    return *aim_;
+  }
+
+  Slot followed = sessions_camera ? sight->followed : kNoSlot;
+  if (!follow_.empty()) {
+    const absl::StatusOr<Slot> found = world.entities().Find(follow_);
+    if (!found.ok()) return Within("follow", found.status());
+    followed = *found;
+  }
+  const glm::dvec3 origin = followed != kNoSlot ? observer.TransformOf(followed).position
+                            : sessions_camera   ? FocusOf(sight->region)
+                                                : glm::dvec3(0);
+  const size_t entities = followed != kNoSlot ? 1
+                          : sight             ? sight->slots.size()
+                                              : world.entities().size();
+  if (!aim_ || DifferMuch(entities, entities_aimed_at_)) {
+    Subject subject;
+    if (followed != kNoSlot) {
+      subject = PortraitOf(observer, followed);
+      if (sessions_camera) subject = InSurroundings(subject, sight->region);
+    } else if (viewpoint.needs_subject()) {
+      subject = sight ? SubjectOf(observer, *sight, origin) : OverviewOf(observer, SampleOf(world));
+    }
+    aim_ = AimAt(subject, viewpoint, shot_.aspect());
+    entities_aimed_at_ = entities;
+  }
+  Aim aim = *aim_;
+  aim.camera.eye += origin;
+  return aim;
+}
+
+render::Environment WorldScenes::EnvironmentOf(const World& world) const {
+  render::Environment environment = render::Environment::Outdoors();
+  // Seen from afar, or modelled in centimetres, the subject would be lost in the usual haze.
+  environment.haze_distance =
+      std::max(environment.haze_distance, static_cast<float>(8 * aim_->focus));
+  if (aim_->camera.projection == render::Projection::kOrthographic) environment.haze_distance = 0;
+  Lighting lighting = world.lighting();
+  lighting.Override(shot_.lighting);
+  return Relit(environment, lighting);
+}
+
+}  // namespace orrery::server
