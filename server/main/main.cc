@@ -1,0 +1,90 @@
+#include <csignal>
+#include <cstdio>
+#include <cstdlib>
+
+#include "render/gl/device.h"
+#include "server/import/process/child.h"
+#include "server/main/server.h"
+#include "server/main/settings.h"
+
+namespace orrery::server {
+namespace {
+
+// Holds SIGINT and SIGTERM back from every thread that starts after it, for one to wait on.
+class StopSignals {
+ public:
+  StopSignals() {
+    sigemptyset(&signals_);
+    sigaddset(&signals_, SIGINT);
+    sigaddset(&signals_, SIGTERM);
+    pthread_sigmask(SIG_BLOCK, &signals_, nullptr);
+  }
+
+  // Whether one came within a second. After that, a second one ends the program at once.
+  bool Wait() {
+    const timespec patience{.tv_sec = 1};
+    if (sigtimedwait(&signals_, nullptr, &patience) < 0) return false;
+    pthread_sigmask(SIG_UNBLOCK, &signals_, nullptr);
+    return true;
+  }
+
+ private:
+  sigset_t signals_{};
+};
+
+int PrintDevices() {
+  const absl::StatusOr<std::vector<render::Device>> devices = render::ListDevices();
+  if (!devices.ok()) {
+    LogError("%s", devices.status().message());
+    return 1;
+  }
+  for (const render::Device& device : *devices) absl::PrintF("%s\n", render::Describe(device));
+  return 0;
+}
+
+void PrintWelcome(const Server& server, bool demo) {
+  const std::string grpc = server.grpc_address();
+  const std::string http = server.http_address();
+  absl::PrintF("Orrery %s is ready.\n  gRPC  %s\n  HTTP  http://%s\n", ORRERY_VERSION, grpc, http);
+  if (demo) {
+    absl::PrintF(
+        "Try:\n"
+        "  curl -o demo.png http://%s/v1/worlds/demo/snapshot.png\n"
+        "  curl http://%s/orrery.v1.WorldService/GetWorld -d '{\"name\": \"demo\"}'\n",
+        http, http);
+  }
+  std::fflush(stdout);
+}
+
+int Serve(const Settings& settings) {
+  std::signal(SIGPIPE, SIG_IGN);
+  StopSignals stop;
+  const absl::StatusOr<std::unique_ptr<Server>> server = Server::Start(settings);
+  if (!server.ok()) {
+    LogError("%s", server.status().message());
+    return 1;
+  }
+  PrintWelcome(**server, settings.demo);
+  while (!stop.Wait()) (*server)->RefreshHealth();
+  LogInfo("stopping");
+  return 0;
+}
+
+int Main(int argc, const char* const* argv) {
+  if (IsImportChild(argc, argv)) return ImportChildMain();
+  const std::variant<Settings, int> parsed = ParseSettings(argc, argv);
+  const auto* settings = std::get_if<Settings>(&parsed);
+  if (settings == nullptr) return *std::get_if<int>(&parsed);
+  SetLogLevel(settings->log_level);
+  return settings->list_devices ? PrintDevices() : Serve(*settings);
+}
+
+}  // namespace
+}  // namespace orrery::server
+
+int main(int argc, char** argv) {
+  const int status = orrery::server::Main(argc, argv);
+  // A stuck render thread is left behind, so static destructors must not run under its driver.
+  std::fflush(nullptr);
+  std::quick_exit(status);
+}

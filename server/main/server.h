@@ -1,0 +1,48 @@
+#pragma once
+
+#include <absl/status/statusor.h>
+
+#include <memory>
+#include <string>
+
+#include "server/host/pictures/pictures.h"
+#include "server/main/settings.h"
+
+namespace orrery::server {
+
+// The whole server: its parts, put together and taken apart in order.
+class Server {
+ public:
+  // Returns once it listens and its worlds are loaded.
+  static absl::StatusOr<std::unique_ptr<Server>> Start(const Settings& settings);
+
+  // Ends every stream with UNAVAILABLE.
+  ~Server();
+
+  // HOST:PORT, as bound.
+  std::string grpc_address() const { return grpc_->address(); }
+  std::string http_address() const { return gateway_->address(); }
+
+  // Tells gRPC's health service how the renderer is doing. Call it now and then.
+  void RefreshHealth();
+
+ private:
+  explicit Server(const Settings& settings);
+
+  absl::Status Listen(const Settings& settings);
+  absl::Status AddDemo();
+  absl::Status AddScene(const std::string& file);
+  Gateway::Health Readiness() const;
+
+  // Each uses those before it.
+  Importer importer_;
+  ModelLibrary models_;
+  Sessions sessions_;
+  Worlds worlds_;
+  Pictures pictures_;
+  std::atomic<bool> loaded_ = false;
+  std::unique_ptr<GrpcServer> grpc_;
+  std::unique_ptr<Gateway> gateway_;
+};
+
+}  // namespace orrery::server

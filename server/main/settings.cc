@@ -1,0 +1,195 @@
+#include "server/main/settings.h"
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_replace.h>
+#include <sched.h>
+
+#include <CLI/CLI.hpp>
+#include <cmath>
+#include <map>
+
+namespace orrery::server {
+namespace {
+
+constexpr int kUsageError = 2;
+
+// Declares flags under headings, each with its ORRERY_* variable.
+class Flags {
+ public:
+  explicit Flags(CLI::App& app) : app_(app) {}
+
+  void Heading(std::string heading) { heading_ = std::move(heading); }
+
+  void Switch(const std::string& name, bool& value, const std::string& help) {
+    Finish(app_.add_flag(name, value, help), name);
+  }
+
+  template <typename Value>
+  CLI::Option* Text(const std::string& name, Value& value, const std::string& help) {
+    return Finish(app_.add_option(name, value, help), name);
+  }
+
+  // A number from `low` to `high`, and whole if `value` is.
+  template <typename Value>
+  void Number(const std::string& name, Value& value, const std::string& help, double low = 1,
+              double high = 1e9) {
+    AddNumber(
+        name, [&value](double number) { value = static_cast<Value>(number); },
+        static_cast<double>(value), std::is_integral_v<Value>, help, low, high);
+  }
+
+  template <typename Value>
+  void Bytes(const std::string& name, Value& value, const std::string& help) {
+    Number(name, value, help, 0, 1e15);
+  }
+
+ private:
+  void AddNumber(const std::string& name, const std::function<void(double)>& set, double initial,
+                 bool whole, const std::string& help, double low, double high) {
+    const auto check_and_set = [=](const double& number) {
+      if (!(number >= low && number <= high) || (whole && number != std::floor(number))) {
+        throw CLI::ValidationError(name, absl::StrFormat("give a %snumber from %.15g to %.15g",
+                                                         whole ? "whole " : "", low, high));
+      }
+      set(number);
+    };
+    Finish(app_.add_option_function<double>(name, check_and_set, help), name)
+        ->type_name("N")
+        ->default_str(absl::StrFormat("%.15g", initial));
+  }
+
+  CLI::Option* Finish(CLI::Option* option, const std::string& name) const {
+    const std::string words = absl::StrReplaceAll(name.substr(2), {{"-", "_"}});
+    return option->group(heading_)->envname("ORRERY_" + absl::AsciiStrToUpper(words));
+  }
+
+  CLI::App& app_;
+  std::string heading_;
+};
+
+// Those that this process may run on, which in a container can be fewer than the machine has.
+int UsableCores() {
+  cpu_set_t cores;
+  return sched_getaffinity(0, sizeof(cores), &cores) == 0 ? CPU_COUNT(&cores) : 1;
+}
+
+void AddServerFlags(Flags& flags, Settings& settings) {
+  flags.Heading("Server");
+  flags.Text("--grpc", settings.grpc.address, "Where gRPC listens; port 0 takes a free one")
+      ->type_name("HOST:PORT")
+      ->capture_default_str();
+  flags.Text("--http", settings.http.address, "Where HTTP listens")
+      ->type_name("HOST:PORT")
+      ->capture_default_str();
+  flags.Switch("--demo", settings.demo, "Add the world \"demo\"");
+  flags.Text("--scene", settings.scenes, "Load a scene file; may be repeated")->type_name("FILE");
+  flags.Number("--threads", settings.worlds.threads, "Threads that tick worlds", 1, 1024);
+  const std::map<std::string, LogLevel> levels = {{"debug", LogLevel::kDebug},
+                                                  {"info", LogLevel::kInfo},
+                                                  {"warning", LogLevel::kWarning},
+                                                  {"error", LogLevel::kError}};
+  flags.Text("--log-level", settings.log_level, "debug, info, warning or error")
+      ->transform(CLI::CheckedTransformer(levels, CLI::ignore_case).description(""))
+      ->type_name("LEVEL")
+      ->default_str("info");
+  flags.Number("--max-request-mb", settings.grpc.max_request_mb,
+               "One request, other than an upload", 1, 1024);
+  flags.Number("--max-http-connections", settings.http.max_connections, "Open at once");
+  flags.Number("--http-header-seconds", settings.http.header_seconds,
+               "For a request's header, and for an idle connection", 0.01);
+  flags.Number("--http-body-seconds", settings.http.body_seconds, "For a stalled body", 0.01);
+}
+
+void AddWorldFlags(Flags& flags, Settings& settings) {
+  Worlds::Options& worlds = settings.worlds;
+  flags.Heading("Worlds");
+  flags.Number("--octree-leaf-size", worlds.octree.leaf_size,
+               "Entities in a cell before it splits");
+  flags.Number("--octree-max-depth", worlds.octree.max_depth, "How often a cell may split", 0,
+               OctreeOptions::kDeepest);
+  flags.Number("--max-worlds", worlds.max_worlds, "Worlds");
+  flags.Number("--max-tick-hz", worlds.max_tick_hz, "A world's tick rate", 1, 100'000);
+  flags.Number("--max-step-ticks", worlds.max_step_ticks, "Ticks in one Step");
+  flags.Number("--max-queued-requests", worlds.max_queued_requests, "Waiting for one world");
+  flags.Number("--max-entities", worlds.limits.max_entities, "In one world");
+  flags.Number("--max-depth", worlds.limits.max_depth, "Ancestors of one entity", 0, 4096);
+  flags.Number("--max-batch", worlds.limits.max_batch, "Commands in one Apply");
+  flags.Number("--max-motions", worlds.limits.max_motions, "Of one entity");
+  flags.Number("--max-path-points", worlds.limits.max_path_points, "In one path");
+  flags.Number("--max-trait-bytes", worlds.limits.max_trait_bytes,
+               "One entity's tags and attributes");
+  flags.Number("--max-events", worlds.limits.max_events, "Kept for readers that are behind");
+  flags.Number("--max-contact-pairs", worlds.max_contact_pairs, "Colliders near each other");
+
+  flags.Heading("Sessions");
+  flags.Number("--max-sessions", settings.sessions.max_sessions, "In all worlds");
+  flags.Number("--max-private-controllers", settings.sessions.max_private_controllers,
+               "Of one session", 0);
+  flags.Number("--session-grace-seconds", settings.sessions.grace_seconds,
+               "For a lost client to resume in", 0);
+}
+
+void AddModelFlags(Flags& flags, Settings& settings) {
+  Importer::Options& importer = settings.importer;
+  flags.Heading("Models");
+  flags.Number("--max-models", settings.library.max_models, "Models");
+  flags.Bytes("--max-upload-bytes", settings.transfers.max_upload_bytes, "One upload");
+  flags.Number("--max-uploads", settings.transfers.max_uploads, "In progress at once");
+  flags.Number("--max-downloads", settings.transfers.max_downloads, "In progress at once");
+  flags.Number("--max-unpacked-mb", importer.bundle.max_unpacked_mb, "A zip's contents");
+  flags.Number("--max-bundle-files", importer.bundle.max_files, "Files in a zip");
+  flags.Number("--max-running-imports", importer.max_running, "Import processes", 1, 1024);
+  flags.Number("--max-queued-imports", importer.max_queued, "Waiting for one", 0);
+  flags.Number("--max-import-memory-mb", importer.max_memory_mb, "Of one import");
+  flags.Number("--max-import-seconds", importer.max_seconds, "Of one import", 0.001);
+}
+
+void AddPictureFlags(Flags& flags, Settings& settings) {
+  PictureOptions& pictures = settings.pictures;
+  flags.Heading("Pictures");
+  flags.Switch("--list-devices", settings.list_devices, "Print the EGL devices, and exit");
+  flags
+      .Text("--render-device", pictures.queue.renderer.device,
+            "auto, gpu, software, or a listed device's number or file")
+      ->capture_default_str();
+  flags.Number("--render-threads", pictures.queue.threads, "Threads that draw and encode", 1, 256);
+  flags.Number("--max-render-queue", pictures.queue.max_waiting, "Pictures waiting to be drawn");
+  flags.Number("--render-stuck-seconds", pictures.queue.stuck_seconds,
+               "One frame's time before health reports it", 0.001);
+  flags.Bytes("--max-gpu-cache-bytes", pictures.queue.renderer.max_cache_bytes,
+              "Models on the device");
+  flags.Bytes("--max-picture-cache-bytes", pictures.max_cache_bytes, "Cached thumbnails");
+  flags.Number("--max-picture-side", pictures.limits.max_side, "Pixels across or down", 1, 16'384);
+  flags.Number("--max-picture-pixels", pictures.limits.max_pixels, "In all of a picture's frames");
+  flags.Number("--max-picture-frames", pictures.limits.max_frames, "Of an animation or a sheet");
+  flags.Number("--max-triangle-budget", pictures.limits.max_triangle_budget, "Of one frame");
+  flags.Number("--max-fps", pictures.limits.max_fps, "Of a stream", 1, 1000);
+  flags.Number("--max-streams", pictures.max_streams, "Different ones at once");
+  flags.Number("--max-stream-viewers", pictures.max_viewers, "Of all streams");
+}
+
+}  // namespace
+
+std::variant<Settings, int> ParseSettings(int argc, const char* const* argv) {
+  Settings settings;
+  settings.worlds.threads = UsableCores();
+
+  CLI::App app("Orrery animates worlds, tells each client what is near it, and draws pictures.",
+               "orrery-server");
+  app.set_version_flag("--version", "orrery-server " ORRERY_VERSION);
+  app.get_formatter()->column_width(46);
+  Flags flags(app);
+  AddServerFlags(flags, settings);
+  AddWorldFlags(flags, settings);
+  AddModelFlags(flags, settings);
+  AddPictureFlags(flags, settings);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : kUsageError;
+  }
+  settings.http.max_request_mb = settings.grpc.max_request_mb;
+  return settings;
+}
+
+}  // namespace orrery::server

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "server/grpc/models/model_service.h"
+#include "server/grpc/server/grpc_server.h"
+#include "server/host/models/model_library.h"
+#include "server/host/pictures/options.h"
+#include "server/host/sessions/sessions.h"
+#include "server/host/worlds/worlds.h"
+#include "server/http/gateway.h"
+#include "server/import/process/importer.h"
+#include "server/log/log.h"
+
+namespace orrery::server {
+
+// Everything that flags and ORRERY_* variables set.
+struct Settings {
+  bool demo = false;
+  std::vector<std::string> scenes;
+  bool list_devices = false;
+  LogLevel log_level = LogLevel::kInfo;
+
+  GrpcServer::Options grpc;
+  Gateway::Options http;
+  Importer::Options importer;
+  ModelLibrary::Options library;
+  ModelServiceOptions transfers;
+  Worlds::Options worlds;
+  SessionOptions sessions;
+  PictureOptions pictures;
+};
+
+// The settings; or the status to exit with, once help, the version or an error has been printed.
+std::variant<Settings, int> ParseSettings(int argc, const char* const* argv);
+
+}  // namespace orrery::server

@@ -1,0 +1,1 @@
+orrery_test(host_worlds_test PRIVATE orrery_host_worlds orrery_host_reads orrery_test_fixtures)

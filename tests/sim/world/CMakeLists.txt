@@ -1,0 +1,1 @@
+orrery_test(world_test PRIVATE orrery_world orrery_test_fixtures orrery_test_allocations)
