@@ -38,6 +38,13 @@ class Flags {
         static_cast<double>(value), std::is_integral_v<Value>, help, low, high);
   }
 
+  void Seconds(const std::string& name, std::chrono::duration<double>& value,
+               const std::string& help) {
+    AddNumber(
+        name, [&value](double number) { value = std::chrono::duration<double>(number); },
+        value.count(), false, help, 0.001, 1e6);
+  }
+
   template <typename Value>
   void Bytes(const std::string& name, Value& value, const std::string& help) {
     Number(name, value, help, 0, 1e15);
@@ -153,9 +160,11 @@ void AddPictureFlags(Flags& flags, Settings& settings) {
             "auto, gpu, software, or a listed device's number or file")
       ->capture_default_str();
   flags.Number("--render-threads", pictures.queue.threads, "Threads that draw and encode", 1, 256);
+  flags.Number("--render-nice", pictures.queue.niceness,
+               "How far their priority is below the tick's", 0, 19);
   flags.Number("--max-render-queue", pictures.queue.max_waiting, "Pictures waiting to be drawn");
-  flags.Number("--render-stuck-seconds", pictures.queue.stuck_seconds,
-               "One frame's time before health reports it", 0.001);
+  flags.Seconds("--render-stuck-seconds", pictures.queue.stuck_after,
+                "One frame's time before health reports it");
   flags.Bytes("--max-gpu-cache-bytes", pictures.queue.renderer.max_cache_bytes,
               "Models on the device");
   flags.Bytes("--max-picture-cache-bytes", pictures.max_cache_bytes, "Cached thumbnails");
@@ -163,6 +172,7 @@ void AddPictureFlags(Flags& flags, Settings& settings) {
   flags.Number("--max-picture-pixels", pictures.limits.max_pixels, "In all of a picture's frames");
   flags.Number("--max-picture-frames", pictures.limits.max_frames, "Of an animation or a sheet");
   flags.Number("--max-triangle-budget", pictures.limits.max_triangle_budget, "Of one frame");
+  flags.Number("--max-picture-instances", pictures.limits.max_instances, "Entities in one frame");
   flags.Number("--max-fps", pictures.limits.max_fps, "Of a stream", 1, 1000);
   flags.Number("--max-streams", pictures.max_streams, "Different ones at once");
   flags.Number("--max-stream-viewers", pictures.max_viewers, "Of all streams");
