@@ -74,6 +74,21 @@ void Morph(const Primitive& primitive, std::span<const float> weights,
   }
 }
 
+Box BoundsOf(const Model& model, const Pose& pose, const glm::dmat4& placement,
+             bool only_triangles) {
+  Box box;
+  for (const Part& part : model.parts) {
+    for (const Primitive& primitive : model.meshes[part.mesh].primitives) {
+      if (only_triangles && primitive.topology != Topology::kTriangles) continue;
+      const std::vector<glm::vec3> positions = DeformedPositions(model, part, primitive, pose);
+      for (const uint32_t index : primitive.indices) {
+        box.Include(glm::dvec3(placement * glm::dvec4(positions[index], 1)));
+      }
+    }
+  }
+  return box;
+}
+
 }  // namespace
 
 std::vector<glm::vec3> DeformedPositions(const Model& model, const Part& part,
@@ -103,16 +118,12 @@ std::vector<glm::vec3> DeformedPositions(const Model& model, const Part& part,
 }
 
 Box ExactBounds(const Model& model, const Pose& pose, const glm::dmat4& placement) {
-  Box box;
-  for (const Part& part : model.parts) {
-    for (const Primitive& primitive : model.meshes[part.mesh].primitives) {
-      const std::vector<glm::vec3> positions = DeformedPositions(model, part, primitive, pose);
-      for (const uint32_t index : primitive.indices) {
-        box.Include(glm::dvec3(placement * glm::dvec4(positions[index], 1)));
-      }
-    }
-  }
-  return box;
+  return BoundsOf(model, pose, placement, /*only_triangles=*/false);
+}
+
+Box TriangleBounds(const Model& model, const Pose& pose, const glm::dmat4& placement) {
+  const Box box = BoundsOf(model, pose, placement, /*only_triangles=*/true);
+  return box.empty() ? ExactBounds(model, pose, placement) : box;
 }
 
 }  // namespace orrery

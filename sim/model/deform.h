@@ -19,4 +19,8 @@ std::vector<glm::vec3> DeformedPositions(const Model& model, const Part& part,
 // model without geometry.
 Box ExactBounds(const Model& model, const Pose& pose, const glm::dmat4& placement = glm::dmat4(1));
 
+// The same without lines and points, unless the model has nothing else.
+Box TriangleBounds(const Model& model, const Pose& pose,
+                   const glm::dmat4& placement = glm::dmat4(1));
+
 }  // namespace orrery
