@@ -1,0 +1,2 @@
+orrery_test(wire_animation_test
+  PRIVATE orrery_test_fixtures orrery_test_random_rigs orrery_wire_animation orrery_wire_rig)

@@ -1,0 +1,23 @@
+// Seeded models and edits for property tests.
+
+#pragma once
+
+#include <memory>
+
+#include "sim/anim/edit.h"
+#include "sim/base/random.h"
+#include "sim/model/asset.h"
+#include "sim/model/model.h"
+
+namespace orrery {
+
+// A tree of nodes in no order, with uneven and negative scales; four clips with every kind of
+// track, on keys of their own; markers; and a skinned and a rigid mesh with morph targets.
+Asset RandomAsset(Random& random, int node_count);
+
+std::shared_ptr<const Model> RandomModel(Random& random, int node_count);
+
+// Of any kind, and valid for a random model's rig.
+ControllerEdit RandomEdit(Random& random, const Rig& rig);
+
+}  // namespace orrery

@@ -1,0 +1,1 @@
+orrery_test(model_test PRIVATE orrery_test_fixtures)
