@@ -106,7 +106,8 @@ Object MakeSampler(const Texture& texture) {
   Object sampler(Object::Kind::kSampler);
   glSamplerParameteri(sampler.name(), GL_TEXTURE_WRAP_S, ToGl(texture.wrap_u));
   glSamplerParameteri(sampler.name(), GL_TEXTURE_WRAP_T, ToGl(texture.wrap_v));
-  glSamplerParameteri(sampler.name(), GL_TEXTURE_MIN_FILTER, GL_LINEAR_MIPMAP_LINEAR);
+  glSamplerParameteri(sampler.name(), GL_TEXTURE_MIN_FILTER,
+                      texture.mipmaps ? GL_LINEAR_MIPMAP_LINEAR : GL_LINEAR);
   glSamplerParameteri(sampler.name(), GL_TEXTURE_MAG_FILTER,
                       texture.nearest ? GL_NEAREST : GL_LINEAR);
   return sampler;

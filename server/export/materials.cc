@@ -47,7 +47,7 @@ void PutTexture(const Texture& texture, const char* name, Json& owner, Writer& w
   if (texture.image == kNone) return;
   const int sampler = Intern("samplers",
                              {{"magFilter", texture.nearest ? kNearest : kLinear},
-                              {"minFilter", kLinearMipmapLinear},
+                              {"minFilter", texture.mipmaps ? kLinearMipmapLinear : kLinear},
                               {"wrapS", WrapCode(texture.wrap_u)},
                               {"wrapT", WrapCode(texture.wrap_v)}},
                              writer);

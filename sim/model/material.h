@@ -28,6 +28,7 @@ struct Texture {
   Wrap wrap_u = Wrap::kRepeat;
   Wrap wrap_v = Wrap::kRepeat;
   bool nearest = false;  // Magnified without smoothing.
+  bool mipmaps = true;   // Otherwise it stays sharp, and may shimmer, when it is shrunk.
   glm::vec2 offset{0};
   float rotation_radians = 0;
   glm::vec2 scale{1};

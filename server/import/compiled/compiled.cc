@@ -40,7 +40,7 @@ ORRERY_LAYOUT(Skin, v.joints, v.inverse_bind_matrices);
 ORRERY_LAYOUT(Part, v.node, v.mesh, v.skin);
 
 ORRERY_LAYOUT(Image, v.width, v.height, v.rgba, v.file);
-ORRERY_LAYOUT(Texture, v.image, v.uv_set, v.wrap_u, v.wrap_v, v.nearest, v.offset,
+ORRERY_LAYOUT(Texture, v.image, v.uv_set, v.wrap_u, v.wrap_v, v.nearest, v.mipmaps, v.offset,
               v.rotation_radians, v.scale);
 ORRERY_LAYOUT(Material, v.name, v.base_color, v.base_color_texture, v.metallic, v.roughness,
               v.metallic_roughness_texture, v.normal_texture, v.normal_scale, v.occlusion_texture,

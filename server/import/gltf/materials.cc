@@ -171,6 +171,8 @@ Texture MaterialReader::ReadTexture(int index, int uv_set, const tinygltf::Value
     texture.wrap_u = ToWrap(sampler.wrapS);
     texture.wrap_v = ToWrap(sampler.wrapT);
     texture.nearest = sampler.magFilter == TINYGLTF_TEXTURE_FILTER_NEAREST;
+    texture.mipmaps = sampler.minFilter != TINYGLTF_TEXTURE_FILTER_NEAREST &&
+                      sampler.minFilter != TINYGLTF_TEXTURE_FILTER_LINEAR;
   }
   return texture;
 }
