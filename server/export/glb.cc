@@ -118,9 +118,8 @@ class SceneWriter {
     if (std::ranges::any_of(model_.skins, spans_roots)) {
       roots = {AddNode({{"children", roots}}, kNone)};
     }
-    Json scene = Json::object();
-    if (!roots.empty()) scene["nodes"] = roots;
-    writer_.root()["scene"] = writer_.Add("scenes", std::move(scene));
+    const int scene = writer_.Add("scenes", {{"nodes", roots}});
+    writer_.root()["scene"] = scene;
   }
 
   void WriteClip(const Clip& clip) {
@@ -128,7 +127,6 @@ class SceneWriter {
     for (const Track& track : clip.tracks) WriteTrack(track, json);
     // glTF has no empty animation, so one that moves nothing holds a node at rest.
     if (!json.contains("channels")) {
-      if (skeleton_.size() == 0) return;
       const glm::vec3& rest = skeleton_.rest.front().position;
       WriteTrack({.times = {static_cast<float>(clip.duration)}, .values = {rest.x, rest.y, rest.z}},
                  json);

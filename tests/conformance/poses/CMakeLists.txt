@@ -1,0 +1,2 @@
+orrery_test(pose_conformance_test
+  PRIVATE orrery_export orrery_import_pipeline orrery_test_reference)

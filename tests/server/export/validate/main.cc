@@ -1,0 +1,56 @@
+// export-models FOLDER writes every built-in, awkward and corpus model there as a GLB.
+
+#include <filesystem>
+#include <fstream>
+#include <iostream>
+#include <map>
+#include <set>
+
+#include "server/demo/builtin_models.h"
+#include "server/export/glb.h"
+#include "server/import/pipeline/pipeline.h"
+#include "tests/server/export/awkward/awkward.h"
+#include "tests/support/files.h"
+
+namespace orrery::server {
+namespace {
+
+namespace fs = std::filesystem;
+using Models = std::map<std::string, std::shared_ptr<const Model>>;
+
+// Whether a file should import is for the conformance tests to say.
+void AddCorpus(Models& models) {
+  if (!fs::exists(CorpusFolder())) {
+    std::cout << "no corpus at " << CorpusFolder() << "; set ORRERY_CORPUS\n";
+    return;
+  }
+  const std::set<fs::path> extensions = {".bvh", ".dae", ".fbx", ".glb", ".gltf", ".obj", ".x"};
+  for (const fs::path& path : fs::recursive_directory_iterator(CorpusFolder())) {
+    if (!extensions.contains(path.extension())) continue;
+    const std::string name = path.parent_path().filename().string() + "_" + path.stem().string();
+    if (const auto model = ImportModelFile(path); model.ok()) {
+      models[name] = *model;
+    } else {
+      std::cout << name << " does not import: " << model.status().message() << "\n";
+    }
+  }
+}
+
+bool Export(const fs::path& folder) {
+  Models models = AwkwardModels();
+  for (const auto& [name, model] : BuiltinModels()) models["builtin_" + name] = model;
+  AddCorpus(models);
+  for (const auto& [name, model] : models) {
+    const absl::StatusOr<std::string> glb = ExportGlb(*model);
+    if (!glb.ok() || !(std::ofstream(folder / (name + ".glb"), std::ios::binary) << *glb)) {
+      std::cerr << name << " was not written: " << glb.status() << "\n";
+      return false;
+    }
+  }
+  return true;
+}
+
+}  // namespace
+}  // namespace orrery::server
+
+int main(int argc, char** argv) { return argc == 2 && orrery::server::Export(argv[1]) ? 0 : 1; }

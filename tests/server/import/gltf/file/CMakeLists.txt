@@ -1,0 +1,5 @@
+find_package(nlohmann_json CONFIG REQUIRED)
+
+orrery_library(orrery_test_gltf_file PUBLIC orrery_base nlohmann_json::nlohmann_json)
+target_compile_options(orrery_test_gltf_file PRIVATE -O0)
+set_target_properties(orrery_test_gltf_file PROPERTIES EXCLUDE_FROM_ALL ON)
