@@ -84,7 +84,8 @@ absl::StatusOr<std::string> UncompressedDirectX(std::string_view bytes) {
     if (size >= 2 && size + 4 <= bytes.size() && bytes.substr(4, 2) == "CK") {
       block = InflateBlock(bytes.substr(6, size - 2), body);
     }
-    if (!block) return InvalidArgument("BAD_MODEL", "its compressed data is damaged or cut short");
+    if (!block)
+      return InvalidArgument("INVALID_MODEL", "its compressed data is damaged or cut short");
     body += *block;
     if (body.size() > kMaxDirectXBytes) {
       return ResourceExhausted("MODEL_TOO_LARGE", "it unpacks to more than 1 GiB");

@@ -26,7 +26,7 @@ class BinaryParser {
     while (ok_ && ReadChild(document.root, 0)) {
     }
     if (!ok_) {
-      return InvalidArgument("BAD_MODEL", "it is damaged or cut short near byte %d", offset_);
+      return InvalidArgument("INVALID_MODEL", "it is damaged or cut short near byte %d", offset_);
     }
     return document;
   }

@@ -22,7 +22,7 @@ absl::StatusOr<Document> Parse(std::string_view bytes) {
                            "version %d is too old; export it as 6.1 or later", document.version);
   }
   if (!document.root["Objects"] || !document.root["Connections"]) {
-    return InvalidArgument("BAD_MODEL", "it is cut short: Objects or Connections is missing");
+    return InvalidArgument("INVALID_MODEL", "it is cut short: Objects or Connections is missing");
   }
   return document;
 }
@@ -108,10 +108,6 @@ absl::StatusOr<Asset> Import(const Bundle& bundle) {
 }  // namespace
 }  // namespace fbx
 
-absl::StatusOr<Asset> ImportFbx(const Bundle& bundle) {
-  absl::StatusOr<Asset> asset = fbx::Import(bundle);
-  if (!asset.ok()) return Within("FBX", asset.status());
-  return asset;
-}
+absl::StatusOr<Asset> ImportFbx(const Bundle& bundle) { return fbx::Import(bundle); }
 
 }  // namespace orrery::server

@@ -64,7 +64,8 @@ absl::StatusOr<Hierarchy> ReadHierarchy(const Scene& scene) {
     for (; !unplaced.empty(); unplaced.pop_back()) {
       depths.push_back(parent == kNone ? 1 : depths[parent] + 1);
       if (depths.back() > kMaxDepth) {
-        return InvalidArgument("BAD_MODEL", "node %s is its own ancestor, or is more than %d deep",
+        return InvalidArgument("INVALID_MODEL",
+                               "node %s is its own ancestor, or is more than %d deep",
                                Quoted(unplaced.back()->name), kMaxDepth);
       }
       hierarchy.models.push_back(unplaced.back());

@@ -156,7 +156,7 @@ absl::StatusOr<Polygons> ReadPolygons(const Record& geometry) {
     const bool last = points[index] < 0;
     const size_t point = last ? ~points[index] : points[index];
     if (point >= builder.point_count()) {
-      return InvalidArgument("BAD_MODEL", "polygon %d uses vertex %d, and there are only %d",
+      return InvalidArgument("INVALID_MODEL", "polygon %d uses vertex %d, and there are only %d",
                              polygon, point, builder.point_count());
     }
     corners.push_back({index, point, polygon});

@@ -125,7 +125,7 @@ class TextParser {
   bool AtName() const { return text_.substr(offset_ + Word().size()).starts_with(':'); }
 
   absl::Status Fault(std::string_view cause) const {
-    return InvalidArgument("BAD_MODEL", "line %d: %s",
+    return InvalidArgument("INVALID_MODEL", "line %d: %s",
                            1 + std::ranges::count(text_.substr(0, offset_), '\n'), cause);
   }
 

@@ -4,6 +4,9 @@
 
 #include "proto/gather/format.h"
 #include "proto/gather/gather.h"
+#include "server/import/assimp/assimp.h"
+#include "server/import/convert/bones.h"
+#include "server/import/fbx/fbx.h"
 #include "server/import/gltf/gltf.h"
 #include "server/import/lod/lod.h"
 #include "server/import/pipeline/clips.h"
@@ -13,21 +16,55 @@
 namespace orrery::server {
 namespace {
 
+struct Reader {
+  std::string_view name;
+  absl::StatusOr<Asset> (*read)(const Bundle&);
+};
+
+Reader ReaderOf(ModelFormat format) {
+  switch (format) {
+    case ModelFormat::kFbx:
+      return {"FBX", ImportFbx};
+    case ModelFormat::kDirectX:
+      return {"DirectX", ImportDirectX};
+    case ModelFormat::kCollada:
+      return {"Collada", ImportCollada};
+    case ModelFormat::kObj:
+      return {"OBJ", ImportObj};
+    case ModelFormat::kBvh:
+      return {"BVH", ImportBvh};
+    case ModelFormat::kGltf:
+      break;
+  }
+  return {"glTF", ImportGltf};
+}
+
 absl::StatusOr<Asset> ReadAsset(std::string_view filename, std::string bytes,
                                 const BundleLimits& limits) {
   ORRERY_ASSIGN_OR_RETURN(const Bundle bundle, Bundle::Open(filename, std::move(bytes), limits));
   const Bundle::File& file = bundle.main();
-  if (file.bytes.empty()) return InvalidArgument("BAD_MODEL", "the file is empty");
+  if (file.bytes.empty()) return InvalidArgument("INVALID_MODEL", "the file is empty");
   if (file.bytes.starts_with("version https://git-lfs")) {
-    return InvalidArgument("BAD_MODEL", "the file is a Git LFS pointer; run `git lfs pull`");
+    return InvalidArgument("INVALID_MODEL", "the file is a Git LFS pointer; run `git lfs pull`");
   }
 
   const std::optional<ModelFormat> format = DetectFormat(file.path, file.bytes);
-  if (format != ModelFormat::kGltf) {
+  if (!format) {
     return InvalidArgument("UNKNOWN_FORMAT", "the file is not %s, nor a zip with one in it",
                            kModelFormatNames);
   }
-  return ImportGltf(bundle);
+  if (format == ModelFormat::kGltf) return ImportGltf(bundle);
+
+  const Reader reader = ReaderOf(*format);
+  absl::StatusOr<Asset> asset = reader.read(bundle);
+  if (!asset.ok()) return Within(reader.name, asset.status());
+  if (asset->meshes.empty()) {
+    AddVisibleBones(*asset);
+    if (format != ModelFormat::kBvh && !asset->meshes.empty()) {
+      asset->warnings.emplace_back("the file has no meshes, so its bones are shown");
+    }
+  }
+  return asset;
 }
 
 absl::Status AddClipFile(ImportRequest::ClipFile file, const BundleLimits& limits, Asset& model) {
@@ -49,7 +86,8 @@ absl::StatusOr<std::shared_ptr<const Model>> ImportModel(ImportRequest request,
     ORRERY_RETURN_IF_ERROR(
         Within(absl::StrCat("markers[", i, "]"), AddMarker(request.markers[i], asset)));
   }
-  asset.skinning = request.skinning;
+  // Linear is what a request says when it says nothing, and a file may know better.
+  if (request.skinning != Skinning::kLinear) asset.skinning = request.skinning;
   AddLevelsOfDetail(asset);
   return CompileModel(std::move(asset));
 }

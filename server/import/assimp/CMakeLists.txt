@@ -1,0 +1,5 @@
+pkg_check_modules(assimp REQUIRED IMPORTED_TARGET assimp)
+
+orrery_library(orrery_import_assimp COLD
+  PUBLIC orrery_import_source
+  PRIVATE orrery_gather orrery_import_convert PkgConfig::assimp)

@@ -1,0 +1,17 @@
+// The formats that Assimp reads for us, each with the corrections that it needs.
+
+#pragma once
+
+#include <absl/status/statusor.h>
+
+#include "server/import/source/bundle.h"
+#include "sim/model/asset.h"
+
+namespace orrery::server {
+
+absl::StatusOr<Asset> ImportBvh(const Bundle& bundle);
+absl::StatusOr<Asset> ImportCollada(const Bundle& bundle);
+absl::StatusOr<Asset> ImportDirectX(const Bundle& bundle);
+absl::StatusOr<Asset> ImportObj(const Bundle& bundle);
+
+}  // namespace orrery::server

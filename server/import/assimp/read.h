@@ -1,0 +1,30 @@
+#pragma once
+
+#include <absl/functional/function_ref.h>
+#include <absl/status/statusor.h>
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+struct aiScene;
+
+namespace orrery::server::assimp {
+
+// Gives the contents of a file that the model names, if there is one.
+using Companions = absl::FunctionRef<std::optional<std::string>(std::string_view name)>;
+
+std::optional<std::string> NoCompanions(std::string_view name);
+
+struct ReadOptions {
+  std::string_view extension;  // Picks Assimp's importer.
+  bool collada_names = false;  // Collada's nodes go by their names and not their ids.
+};
+
+// Runs Assimp on bytes in memory, with no post-processing. It can open nothing but `companions`.
+absl::StatusOr<std::shared_ptr<const aiScene>> ReadScene(std::string_view bytes,
+                                                         const ReadOptions& options,
+                                                         Companions companions = NoCompanions);
+
+}  // namespace orrery::server::assimp
