@@ -85,6 +85,9 @@ class Mirror {
   // Null if it is not in view.
   const SeenEntity* Find(EntityId id) const;
   const SeenEntity* Find(std::string_view name) const;
+  const SeenEntity* ParentOf(const SeenEntity& entity) const {
+    return Find(entity.description_.parent_id());
+  }
 
   // In the world, as of the latest update.
   Transform TransformOf(const SeenEntity& entity) const;
@@ -139,6 +142,7 @@ class Mirror {
   uint64_t last_event_ = 0;
   uint32_t backlog_ = 0;
   Trail::Timing timing_{.history_seconds = 0.5};
+  bool paused_ = false;
   bool synced_ = false;
   bool streaming_ = false;
 };

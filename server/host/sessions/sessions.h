@@ -44,6 +44,7 @@ struct Sight {
   Region region;                                    // In world space.
   Slot followed = kNoSlot;
   Slot avatar = kNoSlot;
+  uint64_t edits = 0;  // Rises with each UpdateView and AnimatePrivately.
 };
 
 // The sessions of all worlds. Call each method on the strand of the `host` that it is given. An

@@ -1,0 +1,135 @@
+#include "proto/wire/compact/deltas.h"
+
+#include <algorithm>
+#include <bit>
+#include <cstdlib>
+
+#include "sim/base/error.h"
+
+namespace orrery::wire {
+namespace {
+
+using Triple = std::array<int64_t, 3>;
+
+// How one of a track's two triples is coded.
+struct Rules {
+  int64_t max_value;
+  int64_t max_stride;  // A longer step is a jump, which says nothing about the next.
+};
+
+constexpr Rules kPositionRules{kMaxPositionSteps, INT16_MAX};
+// Passing half a turn flips all three signs, which has to count as a jump.
+constexpr Rules kRotationRules{kRotationSteps, 400};
+constexpr int kMaxOrder = 16;
+
+uint64_t Zigzag(int64_t value) { return static_cast<uint64_t>(value << 1) ^ (value >> 63); }
+int64_t Unzigzag(uint64_t code) { return static_cast<int64_t>((code >> 1) ^ -(code & 1)); }
+
+// Exponential Golomb: the zeros say how many bits beyond `order` follow the 1.
+template <typename Put>
+void PutNumber(uint64_t value, int order, Put& put) {
+  const uint64_t biased = value + (uint64_t{1} << order);
+  const int width = std::bit_width(biased | 1) - 1;
+  put(uint64_t{1} << (width - order), width - order + 1);
+  put(LowBits(biased, width), width);
+}
+
+std::optional<uint64_t> TakeNumber(int order, BitReader& reader) {
+  const int zeros = std::countr_zero(reader.Peek());
+  const int width = zeros + order;
+  if (width >= kMaxBitsAtOnce || !reader.Take(zeros + 1)) return std::nullopt;
+  const std::optional<uint64_t> low = reader.Take(width);
+  if (!low) return std::nullopt;
+  return (uint64_t{1} << width) + *low - (uint64_t{1} << order);
+}
+
+void Learn(Trend& trend, const Triple& step, uint64_t sum_of_misses, const Rules& rules) {
+  const int64_t longest = std::max({std::abs(step[0]), std::abs(step[1]), std::abs(step[2])});
+  for (int axis = 0; axis < 3; ++axis) {
+    trend.stride[axis] = static_cast<int16_t>(longest > rules.max_stride ? 0 : step[axis]);
+  }
+  trend.order = std::min<int>(std::bit_width(sum_of_misses / 8), kMaxOrder);
+}
+
+template <typename Values, typename Put>
+void PutTriple(Values& values, Trend& trend, const Values& target, const Rules& rules, Put& put) {
+  Triple step;
+  uint64_t sum_of_misses = 0;
+  for (int axis = 0; axis < 3; ++axis) {
+    step[axis] = target[axis] - values[axis];
+    const uint64_t miss = Zigzag(step[axis] - trend.stride[axis]);
+    PutNumber(miss, trend.order, put);
+    sum_of_misses += miss;
+  }
+  values = target;
+  Learn(trend, step, sum_of_misses, rules);
+}
+
+template <typename Values>
+absl::Status TakeTriple(Values& values, Trend& trend, const Rules& rules, BitReader& reader) {
+  Triple step;
+  uint64_t sum_of_misses = 0;
+  for (int axis = 0; axis < 3; ++axis) {
+    const std::optional<uint64_t> miss = TakeNumber(trend.order, reader);
+    if (!miss) return DataLoss("BAD_UPDATE", "deltas has a number that is cut short or too long");
+    step[axis] = trend.stride[axis] + Unzigzag(*miss);
+    if (std::abs(values[axis] + step[axis]) > rules.max_value) {
+      return DataLoss("BAD_UPDATE", "deltas moves an entity off the grid");
+    }
+    values[axis] += step[axis];
+    sum_of_misses += *miss;
+  }
+  Learn(trend, step, sum_of_misses, rules);
+  return absl::OkStatus();
+}
+
+template <typename Put>
+void PutStep(Track& track, const GridPoint& point, Put put) {
+  PutTriple(track.point.position, track.position, point.position, kPositionRules, put);
+  PutTriple(track.point.rotation, track.rotation, point.rotation, kRotationRules, put);
+}
+
+}  // namespace
+
+StepCode Step(Track& track, const GridPoint& point) {
+  StepCode code;
+  PutStep(track, point, [&](uint64_t bits, int count) {
+    code.bits |= bits << (code.length % 64);
+    code.length += count;
+  });
+  return code;
+}
+
+void DeltaWriter::Write(uint32_t index, Track& track, const GridPoint& point) {
+  WriteGap(index);
+  PutStep(track, point, [&](uint64_t bits, int count) { bits_.Put(bits, count); });
+}
+
+void DeltaWriter::WriteGap(uint32_t index) {
+  const auto put = [&](uint64_t bits, int count) { bits_.Put(bits, count); };
+  PutNumber(index - next_index_, 0, put);
+  next_index_ = index + 1;
+}
+
+absl::Status ReadDeltas(std::string_view bytes, std::span<Track> tracks,
+                        absl::FunctionRef<void(size_t index)> moved) {
+  BitReader reader(bytes);
+  // Every step has a 1 in it, so the padding cannot be taken for one.
+  for (size_t index = 0; reader.remaining() >= 8 || reader.Peek() != 0; ++index) {
+    const std::optional<uint64_t> gap = TakeNumber(0, reader);
+    if (!gap || *gap >= tracks.size() - index) {
+      return DataLoss("BAD_UPDATE", "deltas names an entity beyond the %d in view", tracks.size());
+    }
+    index += *gap;
+    Track track = tracks[index];
+    ORRERY_RETURN_IF_ERROR(
+        TakeTriple(track.point.position, track.position, kPositionRules, reader));
+    ORRERY_RETURN_IF_ERROR(
+        TakeTriple(track.point.rotation, track.rotation, kRotationRules, reader));
+    tracks[index] = track;
+    moved(index);
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace orrery::wire

@@ -1,0 +1,1 @@
+orrery_library(orrery_wire_view COLD PUBLIC orrery_interest orrery_proto_session orrery_wire_world)

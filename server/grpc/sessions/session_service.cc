@@ -1,0 +1,81 @@
+#include "server/grpc/sessions/session_service.h"
+
+#include "orrery/v1/session.grpc.pb.h"
+#include "server/grpc/common/server_stream.h"
+#include "server/grpc/common/unary_call.h"
+#include "server/host/sessions/sessions.h"
+#include "server/host/worlds/worlds.h"
+
+namespace orrery::server {
+namespace {
+
+class SessionService final : public v1::SessionService::CallbackService {
+ public:
+  using Context = grpc::CallbackServerContext;
+
+  SessionService(Worlds& worlds, Sessions& sessions) : worlds_(worlds), sessions_(sessions) {}
+
+  grpc::ServerWriteReactor<v1::SessionUpdate>* Subscribe(
+      Context* context, const v1::SubscribeRequest* request) override {
+    const auto stream = ServerStream<v1::SessionUpdate>::Open(context);
+    // A copy, because a cancelled stream ends by itself and takes its request with it.
+    worlds_.Visit(request->world(), [&sessions = sessions_, stream,
+                                     request = *request](const absl::StatusOr<WorldHost*>& host) {
+      const absl::Status status =
+          host.ok() ? sessions.Subscribe(**host, request, stream) : host.status();
+      if (!status.ok()) stream->Close(status);
+    });
+    return stream.get();
+  }
+
+  grpc::ServerUnaryReactor* UpdateView(Context* context, const v1::UpdateViewRequest* request,
+                                       v1::UpdateViewResponse* response) override {
+    return InWorld(&Sessions::UpdateView, context, request, response);
+  }
+
+  grpc::ServerUnaryReactor* AnimatePrivately(Context* context,
+                                             const v1::AnimatePrivatelyRequest* request,
+                                             v1::AnimatePrivatelyResponse* response) override {
+    return InWorld(&Sessions::AnimatePrivately, context, request, response);
+  }
+
+  grpc::ServerUnaryReactor* Acknowledge(Context* context, const v1::AcknowledgeRequest* request,
+                                        v1::AcknowledgeResponse* response) override {
+    return InWorld(&Sessions::Acknowledge, context, request, response);
+  }
+
+  grpc::ServerUnaryReactor* ListSessions(Context* context, const v1::ListSessionsRequest* request,
+                                         v1::ListSessionsResponse* response) override {
+    return InWorld(&Sessions::List, context, request, response);
+  }
+
+  grpc::ServerUnaryReactor* CloseSession(Context* context, const v1::CloseSessionRequest* request,
+                                         v1::CloseSessionResponse* response) override {
+    return InWorld(&Sessions::Close, context, request, response);
+  }
+
+ private:
+  template <typename Method, typename Request, typename Response>
+  grpc::ServerUnaryReactor* InWorld(Method method, Context* context, const Request* request,
+                                    Response* response) {
+    UnaryCall call(context);
+    grpc::ServerUnaryReactor* const reactor = call.reactor();
+    worlds_.Visit(
+        request->world(), [&sessions = sessions_, method, request, response,
+                           call = std::move(call)](const absl::StatusOr<WorldHost*>& host) mutable {
+          call.Finish(host.ok() ? (sessions.*method)(**host, *request, response) : host.status());
+        });
+    return reactor;
+  }
+
+  Worlds& worlds_;
+  Sessions& sessions_;
+};
+
+}  // namespace
+
+std::unique_ptr<grpc::Service> MakeSessionService(Worlds& worlds, Sessions& sessions) {
+  return std::make_unique<SessionService>(worlds, sessions);
+}
+
+}  // namespace orrery::server

@@ -1,0 +1,52 @@
+#include "server/host/replication/describe.h"
+
+#include <google/protobuf/arena.h>
+
+#include <array>
+
+#include "orrery/v1/session.pb.h"
+#include "proto/wire/animation/animation.h"
+#include "proto/wire/geometry/geometry.h"
+#include "proto/wire/world/entity.h"
+#include "sim/anim/posing.h"
+
+namespace orrery::server {
+
+std::string SerializeEntity(const Observer& observer, Slot slot, bool with_placement) {
+  // An entity is a dozen small messages, which this keeps off the heap.
+  alignas(std::max_align_t) std::array<char, 4096> block;
+  google::protobuf::Arena arena(block.data(), block.size());
+  auto* const message = google::protobuf::Arena::CreateMessage<v1::Entity>(&arena);
+
+  const Entity& entity = observer.world().entity(slot);
+  wire::IdentityToProto(observer.world().entities(), slot, message);
+  wire::ToProto(observer.TransformOf(slot), message->mutable_world_transform());
+  if (with_placement) wire::ToProto(entity.placement, message);
+  if (entity.model) {
+    const Controller& controller = observer.ControllerOf(slot);
+    wire::ToProto(controller, entity.model->rig(), message->mutable_controller());
+    message->set_private_controller(&controller != &entity.controller);
+  }
+  return message->SerializeAsString();
+}
+
+std::string SerializeJoints(const Observer& observer, Slot slot) {
+  const Entity& entity = observer.world().entity(slot);
+  const Pose pose = PoseOf(entity.model->rig(), observer.ControllerOf(slot), observer.time());
+  v1::SessionUpdate::Joints message;
+  message.set_id(entity.id);
+  message.mutable_matrices()->Reserve(static_cast<int>(16 * pose.matrices.size()));
+  for (const glm::mat4& matrix : pose.matrices) {
+    for (int i = 0; i < 16; ++i) message.add_matrices(matrix[i / 4][i % 4]);
+  }
+  message.mutable_morph_weights()->Add(pose.morph_weights.begin(), pose.morph_weights.end());
+  return message.SerializeAsString();
+}
+
+size_t JointsBytes(const Rig& rig) {
+  constexpr size_t kFraming = 16;
+  return kFraming + sizeof(glm::mat4) * rig.skeleton.size() +
+         sizeof(float) * rig.skeleton.morph_names.size();
+}
+
+}  // namespace orrery::server

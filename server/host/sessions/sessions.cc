@@ -1,0 +1,126 @@
+#include "server/host/sessions/sessions.h"
+
+#include <absl/container/flat_hash_map.h>
+
+#include <atomic>
+#include <mutex>
+
+#include "proto/wire/animation/animation.h"
+#include "server/host/sessions/world_sessions.h"
+#include "sim/base/error.h"
+
+namespace orrery::server {
+namespace {
+
+std::vector<ControllerEdit> EditsOf(const v1::AnimatePrivatelyRequest& request) {
+  std::vector<ControllerEdit> edits;
+  if (request.has_animation()) edits.emplace_back(wire::FromProto(request.animation()));
+  for (const auto& node : request.nodes()) edits.emplace_back(wire::FromProto(node));
+  for (const auto& morph : request.morphs()) edits.emplace_back(wire::FromProto(morph));
+  return edits;
+}
+
+}  // namespace
+
+// Worlds hold it too, so they may close before or after Sessions goes.
+struct Sessions::Directory {
+  explicit Directory(const SessionOptions& options) : options(options) {}
+
+  const SessionOptions options;
+  std::atomic<size_t> session_count = 0;
+  std::mutex mutex;
+  absl::flat_hash_map<const WorldHost*, std::weak_ptr<WorldSessions>> worlds;
+};
+
+Sessions::Sessions(const SessionOptions& options)
+    : directory_(std::make_shared<Directory>(options)) {}
+
+std::shared_ptr<WorldSessions> Sessions::In(WorldHost& host) {
+  std::unique_lock lock(directory_->mutex);
+  std::weak_ptr<WorldSessions>& known = directory_->worlds[&host];
+  if (auto sessions = known.lock()) return sessions;
+  const auto sessions = std::make_shared<WorldSessions>(
+      host, directory_->options,
+      std::shared_ptr<std::atomic<size_t>>(directory_, &directory_->session_count),
+      [directory = directory_, &host] {
+        const std::lock_guard closing(directory->mutex);
+        directory->worlds.erase(&host);
+      });
+  known = sessions;
+  lock.unlock();
+  host.Watch(sessions);
+  return sessions;
+}
+
+absl::StatusOr<const PrivateControllers*> Sessions::ControllersOf(WorldHost& host,
+                                                                  std::string_view secret) {
+  if (secret.empty()) return nullptr;
+  ORRERY_ASSIGN_OR_RETURN(Session* const session, In(host)->Find(secret));
+  return &session->Controllers(host.world());
+}
+
+absl::StatusOr<Sight> Sessions::SightOf(WorldHost& host, std::string_view secret) {
+  ORRERY_ASSIGN_OR_RETURN(Session* const session, In(host)->Find(secret));
+  const Interest& interest = session->Look(host.world());
+  return Sight{.controllers = &session->Controllers(host.world()),
+               .slots = interest.SlotsInView(),
+               .region = interest.region(),
+               .followed = interest.followed(),
+               .avatar = host.world().entities().SlotOf(session->identity().avatar_id),
+               .edits = session->edits()};
+}
+
+absl::Status Sessions::Subscribe(WorldHost& host, const v1::SubscribeRequest& request,
+                                 std::shared_ptr<Outlet<v1::SessionUpdate>> outlet) {
+  return In(host)->Subscribe(request, std::move(outlet));
+}
+
+absl::Status Sessions::UpdateView(WorldHost& host, const v1::UpdateViewRequest& request,
+                                  v1::UpdateViewResponse* response) {
+  ORRERY_ASSIGN_OR_RETURN(const Session* const session, In(host)->UpdateView(request));
+  response->set_sequence(session->sequence() + 1);
+  host.RequestPublish();
+  return absl::OkStatus();
+}
+
+absl::Status Sessions::AnimatePrivately(WorldHost& host, const v1::AnimatePrivatelyRequest& request,
+                                        v1::AnimatePrivatelyResponse* response) {
+  const World& world = host.world();
+  ORRERY_ASSIGN_OR_RETURN(Session* const session, In(host)->Find(request.session()));
+  ORRERY_ASSIGN_OR_RETURN(const Slot slot, world.entities().Find(request.entity()));
+  const std::vector<ControllerEdit> edits = EditsOf(request);
+  if (request.release() != edits.empty()) {
+    return InvalidArgument("INVALID_ANIMATION",
+                           "give either release, or some of animation, nodes and morphs");
+  }
+  if (request.release()) {
+    session->Release(world, world.entity(slot).id);
+  } else {
+    ORRERY_RETURN_IF_ERROR(
+        session->Animate(world, slot, edits, directory_->options.max_private_controllers));
+  }
+  response->set_sequence(session->sequence() + 1);
+  host.RequestPublish();
+  return absl::OkStatus();
+}
+
+absl::Status Sessions::Acknowledge(WorldHost& host, const v1::AcknowledgeRequest& request,
+                                   v1::AcknowledgeResponse* /*response*/) {
+  const std::shared_ptr<WorldSessions> sessions = In(host);
+  ORRERY_ASSIGN_OR_RETURN(Session* const session, sessions->Find(request.session()));
+  ORRERY_RETURN_IF_ERROR(session->Acknowledge(request.sequence()));
+  sessions->Nudge(*session);
+  return absl::OkStatus();
+}
+
+absl::Status Sessions::List(WorldHost& host, const v1::ListSessionsRequest& request,
+                            v1::ListSessionsResponse* response) {
+  return In(host)->List(request, response);
+}
+
+absl::Status Sessions::Close(WorldHost& host, const v1::CloseSessionRequest& request,
+                             v1::CloseSessionResponse* /*response*/) {
+  return In(host)->Close(request);
+}
+
+}  // namespace orrery::server

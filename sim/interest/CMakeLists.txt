@@ -1,0 +1,1 @@
+orrery_library(orrery_interest PUBLIC orrery_world)

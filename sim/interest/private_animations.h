@@ -1,0 +1,55 @@
+#pragma once
+
+#include <absl/container/flat_hash_map.h>
+#include <absl/status/status.h>
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "sim/anim/edit.h"
+#include "sim/anim/events.h"
+#include "sim/world/observer.h"
+
+namespace orrery {
+
+// One session's own controllers, and the events that they raise.
+class PrivateAnimations {
+ public:
+  struct Events {
+    std::vector<Event> events;
+    uint64_t missed = 0;
+  };
+
+  const PrivateControllers& controllers() const { return controllers_; }
+
+  // Another number after each edit of the entity's controller, and 0 while it has none.
+  uint32_t EditionOf(EntityId id) const {
+    if (editions_.empty()) return 0;
+    const auto found = editions_.find(id);
+    return found == editions_.end() ? 0 : found->second;
+  }
+
+  // Raises the events since the last call, forgets despawned entities, and follows replaced models.
+  // Call it before all else, whenever the world may have changed.
+  void CatchUp(const World& world);
+
+  // Edits the session's copy of the entity's controller, made now if need be. All or nothing.
+  absl::Status Animate(const World& world, Slot slot, std::span<const ControllerEdit> edits,
+                       size_t max_controllers);
+  void Release(EntityId id);
+
+  Events TakeEvents() { return std::exchange(raised_, {}); }
+
+ private:
+  void Raise(const World& world, const Entity& entity, const AnimationEvent& event);
+
+  PrivateControllers controllers_;
+  absl::flat_hash_map<EntityId, uint32_t> editions_;
+  uint32_t last_edition_ = 0;
+  uint64_t revision_ = 0;
+  double time_ = 0;
+  Events raised_;
+};
+
+}  // namespace orrery
