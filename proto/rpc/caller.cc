@@ -1,0 +1,104 @@
+#include "proto/rpc/caller.h"
+
+#include <future>
+#include <string>
+
+#include "orrery/v1/model.pb.h"
+#include "proto/rpc/methods.h"
+
+namespace orrery::rpc {
+namespace {
+
+constexpr size_t kUploadChunkBytes = 1 << 20;
+
+// Starts an operation, and waits for its completion.
+template <typename Start>
+bool Await(const Start& start) {
+  std::promise<bool> promise;
+  std::future<bool> ok = promise.get_future();
+  start([promise = std::move(promise)](bool value) mutable { promise.set_value(value); });
+  return ok.get();
+}
+
+absl::Status OnlyAnswer(Stream& stream, Message& response) {
+  const bool answered = stream.Read(response);
+  ORRERY_RETURN_IF_ERROR(stream.Finish());
+  return answered ? absl::OkStatus() : Internal("NO_ANSWER", "the server sent no answer");
+}
+
+}  // namespace
+
+Stream::Stream(std::shared_ptr<Link> link, const Method& method, const CallOptions& options)
+    : link_(std::move(link)), call_(link_->Start(method, options)) {}
+
+bool Stream::Write(const Message& message, bool last) {
+  const std::string bytes = message.SerializeAsString();
+  return Await([&](Call::Done done) { call_->Write(bytes, last, std::move(done)); });
+}
+
+void Stream::CloseWrites() {
+  Await([&](Call::Done done) { call_->CloseWrites(std::move(done)); });
+}
+
+bool Stream::Read(Message& message) {
+  std::string bytes;
+  drained_ = drained_ || !Await([&](Call::Done done) { call_->Read(&bytes, std::move(done)); });
+  if (drained_) return false;
+  if (message.ParseFromString(bytes)) return true;
+  outcome_ = Internal("BAD_ANSWER", "the server's answer is no %s", message.GetTypeName());
+  drained_ = true;
+  Cancel();
+  return false;
+}
+
+absl::Status Stream::Finish() {
+  std::string unread;
+  while (!drained_) {
+    drained_ = !Await([&](Call::Done done) { call_->Read(&unread, std::move(done)); });
+  }
+  if (!outcome_) {
+    Await([&](Call::Done done) { call_->Finish(&outcome_.emplace(), std::move(done)); });
+  }
+  return *outcome_;
+}
+
+Caller Caller::WithTimeout(double seconds) const {
+  Caller copy = *this;
+  copy.options_.timeout_seconds = seconds;
+  return copy;
+}
+
+Stream Caller::Open(std::string_view method) const {
+  return {link_, MethodNamed(method), options_};
+}
+
+absl::Status Caller::Unary(std::string_view method, const Message& request,
+                           Message& response) const {
+  Stream stream = Open(method);
+  stream.Write(request, /*last=*/true);
+  return OnlyAnswer(stream, response);
+}
+
+absl::StatusOr<v1::ModelInfo> Caller::Upload(const v1::UploadModelHeader& header,
+                                             std::string_view bytes,
+                                             const std::function<void(size_t)>& progress) const {
+  Stream stream = Open("UploadModel");
+  v1::UploadModelRequest request;
+  *request.mutable_header() = header;
+  request.mutable_header()->set_size_bytes(bytes.size());
+  size_t sent = 0;
+  do {
+    const std::string_view chunk = bytes.substr(sent, kUploadChunkBytes);
+    request.set_data(chunk.data(), chunk.size());
+    sent += chunk.size();
+    if (!stream.Write(request, /*last=*/sent == bytes.size())) break;
+    request.clear_header();
+    if (progress) progress(sent);
+  } while (sent < bytes.size());
+
+  v1::ModelInfo model;
+  ORRERY_RETURN_IF_ERROR(OnlyAnswer(stream, model));
+  return model;
+}
+
+}  // namespace orrery::rpc

@@ -1,0 +1,113 @@
+// Calls that block.
+
+#pragma once
+
+#include <absl/status/statusor.h>
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string_view>
+#include <utility>
+
+#include "proto/rpc/link.h"
+#include "sim/base/error.h"
+
+namespace google::protobuf {
+class Message;
+}  // namespace google::protobuf
+
+namespace orrery::v1 {
+class ModelInfo;
+class UploadModelHeader;
+}  // namespace orrery::v1
+
+namespace orrery::rpc {
+
+using Message = google::protobuf::Message;
+
+// An open call of any kind. One thread may write while another reads, and any may cancel.
+// Destroying it cancels it.
+class Stream {
+ public:
+  Stream(std::shared_ptr<Link> link, const Method& method, const CallOptions& options);
+
+  // False if the call has ended; Finish tells why.
+  bool Write(const Message& message, bool last = false);
+  void CloseWrites();
+  // False at the end; Finish tells why.
+  bool Read(Message& message);
+  // Skips what is unread, and waits for the outcome. The reader calls it, as often as it likes.
+  absl::Status Finish();
+  void Cancel() { call_->Cancel(); }
+
+ private:
+  std::shared_ptr<Link> link_;
+  std::unique_ptr<Call> call_;
+  bool drained_ = false;
+  std::optional<absl::Status> outcome_;
+};
+
+// The answers of a server-streaming call:
+//
+//   while (const std::optional<v1::EventBatch> batch = events.Next()) Handle(*batch);
+//   return events.Finish();
+template <typename Response>
+class Answers {
+ public:
+  explicit Answers(Stream stream) : stream_(std::move(stream)) {}
+
+  // Waits for the next one. Nothing means that the stream has ended.
+  std::optional<Response> Next() {
+    Response response;
+    if (!stream_.Read(response)) return std::nullopt;
+    return response;
+  }
+
+  // Waits for the end, and tells why it came.
+  absl::Status Finish() { return stream_.Finish(); }
+  // Any thread may call it.
+  void Cancel() { stream_.Cancel(); }
+
+ private:
+  Stream stream_;
+};
+
+// Calls methods by their names, as in FindMethod. Copies share the link. Thread-safe.
+class Caller {
+ public:
+  explicit Caller(const std::shared_ptr<grpc::Channel>& channel, CallOptions options = {})
+      : link_(Link::Over(channel)), options_(std::move(options)) {}
+
+  // A copy whose calls have this deadline. 0 is none.
+  Caller WithTimeout(double seconds) const;
+
+  Stream Open(std::string_view method) const;
+
+  template <typename Response>
+  absl::StatusOr<Response> Unary(std::string_view method, const Message& request) const {
+    Response response;
+    ORRERY_RETURN_IF_ERROR(Unary(method, request, response));
+    return response;
+  }
+
+  absl::Status Unary(std::string_view method, const Message& request, Message& response) const;
+
+  template <typename Response>
+  Answers<Response> Watch(std::string_view method, const Message& request) const {
+    Stream stream = Open(method);
+    stream.Write(request, /*last=*/true);
+    return Answers<Response>(std::move(stream));
+  }
+
+  // UploadModel, in chunks. `progress` is told how many of the bytes have been sent.
+  absl::StatusOr<v1::ModelInfo> Upload(const v1::UploadModelHeader& header, std::string_view bytes,
+                                       const std::function<void(size_t)>& progress = {}) const;
+
+ private:
+  std::shared_ptr<Link> link_;
+  CallOptions options_;
+};
+
+}  // namespace orrery::rpc
