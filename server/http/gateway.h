@@ -46,8 +46,8 @@ class Gateway {
 
   // Listens at once. `channel` leads to the services, normally in-process, and should accept
   // answers of any size (SetMaxReceiveMessageSize(-1)).
-  static absl::StatusOr<std::unique_ptr<Gateway>> Start(std::shared_ptr<grpc::Channel> channel,
-                                                        Options options);
+  static absl::StatusOr<std::unique_ptr<Gateway>> Start(
+      const std::shared_ptr<grpc::Channel>& channel, Options options);
 
   virtual ~Gateway() = default;
 

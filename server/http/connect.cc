@@ -1,0 +1,186 @@
+#include "server/http/connect.h"
+
+#include <absl/strings/numbers.h>
+#include <google/protobuf/descriptor.h>
+#include <google/protobuf/message.h>
+
+#include <algorithm>
+#include <cstdint>
+
+#include "proto/fields/json.h"
+#include "proto/gather/encodings.h"
+#include "proto/rpc/methods.h"
+#include "sim/base/error.h"
+#include "sim/base/text.h"
+
+namespace orrery::server::http {
+namespace {
+
+enum class Codec { kJson, kProto };
+
+// An envelope is a byte of flags, a big-endian length of four bytes, and a message.
+constexpr size_t kEnvelopeHeadBytes = 5;
+constexpr char kPlainMessage = 0;
+constexpr char kEndOfStream = 2;
+
+// Ten digits, by the protocol; and the clock overflows at 292 years.
+constexpr uint64_t kMaxTimeoutMs = 9'999'999'999;
+
+std::string Enveloped(char flags, std::string_view message) {
+  std::string envelope(1, flags);
+  for (const int shift : {24, 16, 8, 0}) envelope += static_cast<char>(message.size() >> shift);
+  return envelope += message;
+}
+
+class UnaryRelay : public Relay {
+ public:
+  UnaryRelay(const rpc::Method& method, double timeout_seconds, Codec codec)
+      : Relay(method, timeout_seconds), codec_(codec) {}
+
+  absl::StatusOr<std::string> Encode(std::string body) override {
+    const auto request = rpc::NewMessage(*method().input_type());
+    if (codec_ == Codec::kJson) {
+      ORRERY_RETURN_IF_ERROR(fields::FromJson(PlainText(body), *request));
+      return request->SerializeAsString();
+    }
+    if (request->ParseFromString(body)) return body;
+    return InvalidArgument("BAD_PROTOBUF", "the body is not a serialised %s",
+                           request->GetTypeName());
+  }
+
+  Response Begin(const std::string& answer) override {
+    return {.headers = {{"Content-Type", "application/" + CodecName()}},
+            .body = Decode(answer) + (codec_ == Codec::kJson ? "\n" : "")};
+  }
+
+ protected:
+  std::string CodecName() const { return codec_ == Codec::kJson ? "json" : "proto"; }
+
+  std::string Decode(const std::string& answer) const {
+    if (codec_ == Codec::kProto) return answer;
+    const auto response = rpc::NewMessage(*method().output_type());
+    response->ParseFromString(answer);
+    return fields::ToJson(*response);
+  }
+
+ private:
+  Codec codec_;
+};
+
+// The status is always 200, and the last envelope tells the outcome.
+class EnvelopeRelay final : public UnaryRelay {
+ public:
+  using UnaryRelay::UnaryRelay;
+
+  absl::StatusOr<std::string> Encode(std::string body) override {
+    std::string message = body.substr(std::min(body.size(), kEnvelopeHeadBytes));
+    if (body != Enveloped(kPlainMessage, message)) {
+      return InvalidArgument("BAD_ENVELOPE",
+                             "the body must be one uncompressed message, after a zero byte and its "
+                             "length in four; or send plain JSON as application/json");
+    }
+    return UnaryRelay::Encode(std::move(message));
+  }
+
+  Response Begin(const std::string& answer) override {
+    return {.headers = ContentType(), .body = Continue(answer), .continues = true};
+  }
+
+  std::string Continue(const std::string& answer) override {
+    return Enveloped(kPlainMessage, Decode(answer));
+  }
+
+  std::optional<std::string> End(const absl::Status& outcome) override {
+    if (outcome.ok()) return Enveloped(kEndOfStream, "{}");
+    return Enveloped(kEndOfStream,
+                     absl::StrFormat(R"({"error":%s,"metadata":{"orrery-reason":[%s]}})",
+                                     ErrorJson(outcome), fields::JsonString(ReasonOf(outcome))));
+  }
+
+  Response Conclude(const absl::Status& outcome) override {
+    return {.headers = ContentType(), .body = *End(outcome)};
+  }
+
+ private:
+  Headers ContentType() const { return {{"Content-Type", "application/connect+" + CodecName()}}; }
+};
+
+class LinesRelay final : public UnaryRelay {
+ public:
+  using UnaryRelay::UnaryRelay;
+
+  Response Begin(const std::string& answer) override {
+    return {.headers = {{"Content-Type", "application/x-ndjson"}},
+            .body = Continue(answer),
+            .continues = true};
+  }
+
+  std::string Continue(const std::string& answer) override { return Decode(answer) + "\n"; }
+
+  std::optional<std::string> End(const absl::Status& outcome) override {
+    return outcome.ok() ? "" : absl::StrFormat("{\"error\":%s}\n", ErrorJson(outcome));
+  }
+
+  Response Conclude(const absl::Status& outcome) override {
+    return outcome.ok() ? Response() : ErrorResponse(outcome);
+  }
+};
+
+absl::StatusOr<double> TimeoutSeconds(const Request& request) {
+  const std::string_view text = request.Header("Connect-Timeout-Ms");
+  if (text.empty()) return 0.0;
+  uint64_t milliseconds = 0;
+  if (!absl::SimpleAtoi(ToAbsl(text), &milliseconds) || milliseconds == 0 ||
+      milliseconds > kMaxTimeoutMs) {
+    return InvalidArgument("BAD_HEADER", "Connect-Timeout-Ms must be from 1 to %d, not %s",
+                           kMaxTimeoutMs, Quoted(text));
+  }
+  return static_cast<double>(milliseconds) / 1000;
+}
+
+// What tools label a body with when they are told nothing counts as JSON too.
+bool IsJson(std::string_view type) {
+  return type == "application/json" || type == "application/x-www-form-urlencoded" ||
+         type == "text/plain" || type.empty();
+}
+
+Response UnsupportedType(const rpc::Method& method, std::string_view type) {
+  const char* const accepted =
+      method.server_streaming()
+          ? "application/json, application/connect+json, application/connect+proto"
+          : "application/json, application/proto";
+  Response response = ErrorResponse(
+      InvalidArgument("UNSUPPORTED_CONTENT_TYPE", "Content-Type is %s, but %s takes one of %s",
+                      Quoted(type), method.name(), accepted),
+      415);
+  response.headers.emplace_back("Accept-Post", accepted);
+  return response;
+}
+
+}  // namespace
+
+Routing ConnectCall(const rpc::Method& method, const Request& request) {
+  if (method.client_streaming()) {
+    const char* const way_out =
+        method.name() == "UploadModel" ? "PUT /v1/models/NAME" : "send each batch to Apply";
+    return ErrorResponse(MakeError(
+        absl::StatusCode::kUnimplemented, "NEEDS_GRPC",
+        absl::StrFormat("%s takes a stream; call it over gRPC, or %s", method.name(), way_out)));
+  }
+  const absl::StatusOr<double> timeout = TimeoutSeconds(request);
+  if (!timeout.ok()) return ErrorResponse(timeout.status());
+
+  const std::string type = request.MediaType();
+  const Codec codec = type.ends_with("proto") ? Codec::kProto : Codec::kJson;
+  if (!method.server_streaming()) {
+    if (!IsJson(type) && type != "application/proto") return UnsupportedType(method, type);
+    return std::make_unique<UnaryRelay>(method, *timeout, codec);
+  }
+  if (IsJson(type)) return std::make_unique<LinesRelay>(method, *timeout, codec);
+  if (type == "application/connect+json" || type == "application/connect+proto") {
+    return std::make_unique<EnvelopeRelay>(method, *timeout, codec);
+  }
+  return UnsupportedType(method, type);
+}
+
+}  // namespace orrery::server::http

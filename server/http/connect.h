@@ -1,0 +1,11 @@
+#pragma once
+
+#include "server/http/relay.h"
+
+namespace orrery::server::http {
+
+// POST /SERVICE/METHOD by the Connect protocol, for any unary or server-streaming method. Asked
+// for a stream in a unary content type, as curl does, it answers with a line of JSON a message.
+Routing ConnectCall(const rpc::Method& method, const Request& request);
+
+}  // namespace orrery::server::http

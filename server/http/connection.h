@@ -1,0 +1,51 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "proto/rpc/link.h"
+#include "server/http/peer.h"
+#include "server/http/relay.h"
+
+namespace orrery::server::http {
+
+// Serves one client's requests in turn. It reads from either side only when the other has taken
+// what came before, so a slow client slows its own call and fills no queue. It is used only on its
+// socket's strand.
+class Connection {
+ public:
+  // `link` and `options` must outlive it.
+  Connection(boost::asio::ip::tcp::socket socket, rpc::Link& link, const Gateway::Options& options);
+
+  const boost::asio::any_io_executor& strand() const { return strand_; }
+
+  Task<void> Serve();
+  // Answers 503 without reading a request.
+  Task<void> TurnAway();
+  // Makes either of those end soon.
+  void Close();
+
+ private:
+  class Completion;
+
+  Task<void> Forward(const Request& request, Relay& relay);
+  Task<bool> ReadWholeBody(const Request& request, std::string& body);
+  Task<bool> Upload(Relay& relay, const Completion& answer);
+  Task<void> Respond(const Request& request, Relay& relay, bool answered);
+  Task<void> StreamRest(Relay& relay);
+
+  // Operations on `call_`. The reads fill `answer_`.
+  Completion StartWrite(const std::string& message, bool last);
+  Completion StartRead();
+  Task<absl::Status> Finish();
+
+  boost::asio::any_io_executor strand_;
+  std::shared_ptr<Peer> peer_;
+  rpc::Link& link_;
+  const Gateway::Options& options_;
+  std::shared_ptr<rpc::Call> call_;
+  std::string answer_;
+  bool closed_ = false;
+};
+
+}  // namespace orrery::server::http

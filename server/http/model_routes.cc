@@ -1,0 +1,129 @@
+#include "server/http/model_routes.h"
+
+#include <utility>
+
+#include "orrery/v1/model.pb.h"
+#include "proto/fields/json.h"
+#include "proto/fields/read.h"
+#include "proto/rpc/methods.h"
+#include "sim/base/error.h"
+
+namespace orrery::server::http {
+namespace {
+
+class UploadRelay final : public Relay {
+ public:
+  explicit UploadRelay(v1::UploadModelHeader header) : Relay(rpc::MethodNamed("UploadModel")) {
+    *next_.mutable_header() = std::move(header);
+  }
+
+  absl::StatusOr<std::string> Encode(std::string piece) override {
+    next_.set_data(std::move(piece));
+    return std::exchange(next_, {}).SerializeAsString();
+  }
+
+  Response Begin(const std::string& answer) override {
+    v1::ModelInfo model;
+    model.ParseFromString(answer);
+    return {.headers = {{"Content-Type", "application/json"}},
+            .body = fields::ToJson(model) + "\n"};
+  }
+
+  // 429 would invite a client to send the same file again.
+  Response Conclude(const absl::Status& outcome) override {
+    return ErrorResponse(outcome, ReasonOf(outcome).ends_with("TOO_LARGE") ? 413 : 0);
+  }
+
+ private:
+  v1::UploadModelRequest next_;
+};
+
+// The model that a URL insists on. Empty parts set no condition.
+struct Pin {
+  std::string revision;
+  std::string hash;
+};
+
+class GlbRelay final : public Relay {
+ public:
+  GlbRelay(std::string name, Pin pin, std::string_view if_none_match)
+      : Relay(rpc::MethodNamed("DownloadModel")),
+        name_(std::move(name)),
+        pin_(std::move(pin)),
+        if_none_match_(if_none_match) {}
+
+  absl::StatusOr<std::string> Encode(std::string /*body*/) override {
+    v1::DownloadModelRequest request;
+    request.set_name(name_);
+    return request.SerializeAsString();
+  }
+
+  Response Begin(const std::string& answer) override {
+    v1::DownloadModelResponse first;
+    first.ParseFromString(answer);
+    if ((!pin_.revision.empty() && pin_.revision != std::to_string(first.revision())) ||
+        (!pin_.hash.empty() && pin_.hash != first.hash())) {
+      return ErrorResponse(NotFound("MODEL_CHANGED", "model %s now has revision %d and hash %s",
+                                    Quoted(name_), first.revision(), first.hash()));
+    }
+
+    const std::string etag = '"' + first.hash() + '"';
+    const bool pinned = !pin_.revision.empty() || !pin_.hash.empty();
+    Headers headers = {{"ETag", etag}, {"Cache-Control", CacheControl(pinned)}};
+    if (if_none_match_ == "*" || if_none_match_.find(etag) != std::string::npos) {
+      return {.status = 304, .headers = std::move(headers)};
+    }
+    headers.emplace_back("Content-Type", "model/gltf-binary");
+    return {.headers = std::move(headers),
+            .body = std::move(*first.mutable_data()),
+            .continues = true,
+            .whole_bytes = first.size_bytes()};
+  }
+
+  std::string Continue(const std::string& answer) override {
+    v1::DownloadModelResponse next;
+    next.ParseFromString(answer);
+    return std::move(*next.mutable_data());
+  }
+
+ private:
+  std::string name_;
+  Pin pin_;
+  std::string if_none_match_;
+};
+
+}  // namespace
+
+absl::StatusOr<Routing> PutModel(const std::string& name, const fields::Node& parameters,
+                                 const Request& request) {
+  if (request.MediaType().starts_with("multipart/")) {
+    return InvalidArgument("UNSUPPORTED_CONTENT_TYPE",
+                           "the body must be the file itself, not a form; with curl, use -T FILE");
+  }
+  v1::UploadModelHeader header;
+  ORRERY_RETURN_IF_ERROR(fields::Read(parameters, header));
+  if (!header.name().empty()) {
+    return InvalidArgument("CONFLICTING_FIELDS", "name: the path gives it; leave it out");
+  }
+  header.set_name(name);
+  if (request.body_bytes) header.set_size_bytes(*request.body_bytes);
+  return std::make_unique<UploadRelay>(std::move(header));
+}
+
+absl::StatusOr<Routing> GetGlb(const std::string& name, const fields::Node& parameters,
+                               const Request& request) {
+  Pin pin;
+  for (const fields::Node& parameter : parameters.children) {
+    if (parameter.key != "revision" && parameter.key != "hash") {
+      return InvalidArgument("UNKNOWN_FIELD", "there is no field %s; model.glb has revision, hash",
+                             Quoted(parameter.key));
+    }
+    if (parameter.text.empty()) {
+      return InvalidArgument("BAD_VALUE", "%s: it needs one value", parameter.key);
+    }
+    (parameter.key == "hash" ? pin.hash : pin.revision) = parameter.text;
+  }
+  return std::make_unique<GlbRelay>(name, std::move(pin), request.Header("If-None-Match"));
+}
+
+}  // namespace orrery::server::http

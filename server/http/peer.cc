@@ -1,0 +1,275 @@
+#include "server/http/peer.h"
+
+#include <absl/strings/str_cat.h>
+#include <absl/strings/str_replace.h>
+#include <absl/time/clock.h>
+#include <absl/time/time.h>
+#include <netinet/tcp.h>
+
+#include <array>
+#include <boost/asio/redirect_error.hpp>
+#include <boost/asio/steady_timer.hpp>
+#include <boost/asio/use_awaitable.hpp>
+#include <boost/beast/core/buffers_suffix.hpp>
+#include <boost/beast/core/flat_buffer.hpp>
+#include <boost/beast/http/buffer_body.hpp>
+#include <boost/beast/http/parser.hpp>
+#include <chrono>
+#include <cstdint>
+#include <limits>
+
+#include "sim/base/error.h"
+
+namespace orrery::server::http {
+namespace {
+
+namespace asio = boost::asio;
+namespace beast = boost::beast;
+using asio::ip::tcp;
+using boost::system::error_code;
+using Clock = std::chrono::steady_clock;
+
+constexpr uint32_t kMaxHeaderBytes = 16 << 10;
+constexpr size_t kReadBytes = 64 << 10;
+// Left to itself the kernel queues megabytes, which is seconds of a stream for a slow viewer.
+constexpr int kMaxUnsentBytes = 64 << 10;
+constexpr double kLeaveSeconds = 5;
+
+auto Into(error_code& error) { return asio::redirect_error(asio::use_awaitable, error); }
+
+class BeastPeer final : public Peer, public std::enable_shared_from_this<BeastPeer> {
+ public:
+  BeastPeer(tcp::socket socket, const Gateway::Options& options)
+      : socket_(std::move(socket)), options_(options) {
+    std::ignore = socket_.set_option(tcp::no_delay(true), ignored_);
+    std::ignore = socket_.set_option(tcp::socket::keep_alive(true), ignored_);
+    setsockopt(socket_.native_handle(), IPPROTO_TCP, TCP_NOTSENT_LOWAT, &kMaxUnsentBytes,
+               sizeof kMaxUnsentBytes);
+    address_ = socket_.remote_endpoint(ignored_).address().to_string();
+  }
+
+  std::string address() const override { return address_; }
+
+  Task<std::optional<Request>> ReadHeader() override {
+    std::ignore = socket_.cancel(ignored_);  // The watch for a hang-up.
+    if (!keep_alive_) co_return std::nullopt;
+    parser_.emplace();
+    parser_->header_limit(kMaxHeaderBytes);
+    parser_->body_limit(std::numeric_limits<uint64_t>::max());
+
+    Allow(options_.header_seconds);
+    error_code error;
+    while (!error && !parser_->is_header_done()) error = co_await ParseMore();
+    StopClock();
+    if (error) {
+      // An idle connection just ends.
+      if (parser_->got_some()) co_await Refuse(error, "header", options_.header_seconds);
+      co_return std::nullopt;
+    }
+    awaits_continue_ = beast::iequals(parser_->get()[beast::http::field::expect], "100-continue");
+    co_return ParsedRequest();
+  }
+
+  Task<bool> ReadBody(std::string& body) override {
+    if (body_done()) co_return true;
+    if (std::exchange(awaits_continue_, false)) co_await Write("HTTP/1.1 100 Continue\r\n\r\n");
+
+    const size_t start = body.size();
+    body.resize(start + kReadBytes);
+    auto& room = parser_->get().body();
+    room.data = body.data() + start;
+    room.size = kReadBytes;
+
+    Allow(options_.body_seconds);
+    error_code error;
+    while (!error && room.size > 0 && !body_done()) error = co_await ParseMore();
+    StopClock();
+    body.resize(body.size() - room.size);
+    if (error) co_await Refuse(error, "body", options_.body_seconds);
+    co_return !error;
+  }
+
+  Task<bool> Send(const Response& response) override {
+    const bool understood = parser_ && parser_->is_header_done();
+    const bool unknown_length = response.continues && !response.whole_bytes;
+    chunked_ = unknown_length && parser_->get().version() >= 11;
+    // An unread body would be taken for the next request.
+    keep_alive_ = keep_alive_ && understood && parser_->keep_alive() && body_done() &&
+                  chunked_ == unknown_length;
+
+    const std::string head = HeadOf(response);
+    if (understood && parser_->get().method() == beast::http::verb::head) {
+      co_return co_await Write(head);
+    }
+    co_return co_await WritePiece(head, response.body, /*last=*/false);
+  }
+
+  Task<bool> SendMore(const std::string& piece, bool last) override {
+    return WritePiece("", piece, last);
+  }
+
+  bool body_done() const override { return parser_->is_done(); }
+
+  void OnHangUp(std::function<void()> left) override {
+    socket_.async_receive(
+        asio::buffer(peeked_), tcp::socket::message_peek,
+        [self = shared_from_this(), left = std::move(left)](error_code error, size_t /*size*/) {
+          if (error && error != asio::error::operation_aborted) left();
+        });
+  }
+
+  // Closing with data unread would reset the connection, and the client might lose the answer.
+  Task<void> TakeLeave() override {
+    error_code error;
+    std::ignore = socket_.shutdown(tcp::socket::shutdown_send, error);
+    Allow(kLeaveSeconds);
+    while (!error && !late_) {
+      buffer_.clear();
+      co_await socket_.async_read_some(buffer_.prepare(kReadBytes), Into(error));
+    }
+    Close();
+  }
+
+  void Close() override {
+    keep_alive_ = false;
+    StopClock();
+    std::ignore = socket_.close(ignored_);
+  }
+
+ private:
+  // Feeds the parser what is buffered, or else reads more.
+  Task<error_code> ParseMore() {
+    error_code error;
+    if (buffer_.size() > 0) {
+      buffer_.consume(parser_->put(buffer_.data(), error));
+      if (error == beast::http::error::need_buffer) co_return error_code();
+      if (error != beast::http::error::need_more) co_return error;
+    }
+    if (late_) co_return asio::error::timed_out;
+    // The parser limits the header, but not the line that starts a chunk.
+    if (buffer_.size() > kMaxHeaderBytes) co_return beast::http::error::header_limit;
+    const size_t size = co_await socket_.async_read_some(buffer_.prepare(kReadBytes), Into(error));
+    buffer_.commit(size);
+    co_return error;
+  }
+
+  Request ParsedRequest() const {
+    const auto& header = parser_->get();
+    Request request = {.method = header.method_string(), .target = header.target()};
+    for (const auto& field : header) {
+      request.headers.emplace_back(field.name_string(), field.value());
+    }
+    if (!parser_->chunked()) request.body_bytes = parser_->content_length().value_or(0);
+    return request;
+  }
+
+  // Tells the client why its header or body could not be read.
+  Task<void> Refuse(error_code error, const char* part, double seconds) {
+    Response response =
+        ErrorResponse(InvalidArgument("BAD_HTTP",
+                                      "the request's %s is not HTTP/1.1 (%s); this port speaks "
+                                      "neither gRPC nor TLS",
+                                      part, error.message()));
+    if (late_) {
+      response = ErrorResponse(
+          DeadlineExceeded("REQUEST_TOO_SLOW",
+                           "the request's %s stalled for %g s; raise --http-%s-seconds", part,
+                           seconds, part),
+          408);
+    } else if (error == beast::http::error::header_limit) {
+      response = ErrorResponse(
+          ResourceExhausted("HEADER_TOO_LARGE", "the request's URL and headers are over %d bytes",
+                            kMaxHeaderBytes),
+          431);
+    } else if (error == asio::error::eof) {
+      response = ErrorResponse(InvalidArgument("BAD_HTTP", "the request's %s ends early", part));
+    }
+    keep_alive_ = false;
+    co_await Send(response);
+  }
+
+  std::string HeadOf(const Response& response) const {
+    const auto status = static_cast<beast::http::status>(response.status);
+    std::string head = absl::StrFormat("HTTP/1.1 %d %s\r\n", response.status,
+                                       std::string(beast::http::obsolete_reason(status)));
+    const auto add = [&](absl::string_view name, absl::string_view value) {
+      absl::StrAppend(&head, name, ": ", absl::StrReplaceAll(value, {{"\r", " "}, {"\n", " "}}),
+                      "\r\n");
+    };
+    bool cached = false;
+    for (const auto& [name, value] : response.headers) {
+      add(name, value);
+      cached = cached || name == "Cache-Control";
+    }
+    if (!cached) add("Cache-Control", "no-store");
+    add("Date", absl::FormatTime("%a, %d %b %Y %H:%M:%S GMT", absl::Now(), absl::UTCTimeZone()));
+    add("X-Content-Type-Options", "nosniff");
+    add("Connection", keep_alive_ ? "keep-alive" : "close");
+    if (chunked_) add("Transfer-Encoding", "chunked");
+    if (response.status != 304 && (!response.continues || response.whole_bytes)) {
+      add("Content-Length", std::to_string(response.whole_bytes.value_or(response.body.size())));
+    }
+    return head + "\r\n";
+  }
+
+  Task<bool> WritePiece(std::string before, std::string_view piece, bool last) {
+    std::string after;
+    if (chunked_ && !piece.empty()) {
+      absl::StrAppendFormat(&before, "%x\r\n", piece.size());
+      after = "\r\n";
+    }
+    if (chunked_ && last) after += "0\r\n\r\n";
+    co_return co_await Write(before, piece, after);
+  }
+
+  Task<bool> Write(std::string_view a, std::string_view b = {}, std::string_view c = {}) {
+    using Buffers = std::array<asio::const_buffer, 3>;
+    beast::buffers_suffix<Buffers> rest(Buffers{asio::buffer(a), asio::buffer(b), asio::buffer(c)});
+    error_code error;
+    while (!error && asio::buffer_size(rest) > 0) {
+      Allow(options_.body_seconds, /*writing=*/true);
+      const size_t size = co_await socket_.async_write_some(rest, Into(error));
+      rest.consume(size);
+    }
+    StopClock();
+    if (error) Close();
+    co_return !error;
+  }
+
+  // Gives what follows a time limit. A late read ends as if the client had hung up, which leaves
+  // the way open for an answer.
+  void Allow(double seconds, bool writing = false) {
+    late_ = false;
+    clock_.expires_after(
+        std::chrono::duration_cast<Clock::duration>(std::chrono::duration<double>(seconds)));
+    clock_.async_wait([this, self = shared_from_this(), writing](error_code error) {
+      if (error || clock_.expiry() > Clock::now()) return;
+      late_ = true;
+      std::ignore = socket_.shutdown(tcp::socket::shutdown_receive, ignored_);
+      if (writing) Close();
+    });
+  }
+
+  void StopClock() { clock_.expires_at(Clock::time_point::max()); }
+
+  tcp::socket socket_;
+  const Gateway::Options& options_;
+  std::string address_;
+  asio::steady_timer clock_{socket_.get_executor()};
+  beast::flat_buffer buffer_;
+  std::optional<beast::http::request_parser<beast::http::buffer_body>> parser_;
+  std::array<char, 1> peeked_{};
+  error_code ignored_;  // Of calls that fail only on a socket that is already dead.
+  bool keep_alive_ = true;
+  bool awaits_continue_ = false;
+  bool chunked_ = false;
+  bool late_ = false;
+};
+
+}  // namespace
+
+std::shared_ptr<Peer> Peer::On(tcp::socket socket, const Gateway::Options& options) {
+  return std::make_shared<BeastPeer>(std::move(socket), options);
+}
+
+}  // namespace orrery::server::http

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <absl/status/statusor.h>
+
+// Boost 1.81's awaitable.hpp uses <utility> without including it.
+// clang-format off
+#include <utility>
+#include <boost/asio/awaitable.hpp>
+// clang-format on
+#include <boost/asio/ip/tcp.hpp>
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "server/http/gateway.h"
+#include "server/http/messages.h"
+
+namespace orrery::server::http {
+
+template <typename Result>
+using Task = boost::asio::awaitable<Result>;
+
+// The client at the other end of a socket, spoken to in HTTP/1.1: framing, keep-alive and time
+// limits. It is used only on the socket's strand. A client that breaks the protocol or is too slow
+// is told so here, and then counts as gone.
+class Peer {
+ public:
+  // `options` must outlive it.
+  static std::shared_ptr<Peer> On(boost::asio::ip::tcp::socket socket,
+                                  const Gateway::Options& options);
+
+  virtual ~Peer() = default;
+
+  virtual std::string address() const = 0;
+
+  // The next request's header. Nothing means that the conversation is over.
+  virtual Task<std::optional<Request>> ReadHeader() = 0;
+
+  // Appends some more of the body, after a "100 Continue" if the client waits for one. These three
+  // answer false if the client is gone.
+  virtual Task<bool> ReadBody(std::string& body) = 0;
+  virtual Task<bool> Send(const Response& response) = 0;
+  // Adds to a response that continues.
+  virtual Task<bool> SendMore(const std::string& piece, bool last) = 0;
+
+  virtual bool body_done() const = 0;
+
+  // Calls `left` if the client hangs up before the next ReadHeader.
+  virtual void OnHangUp(std::function<void()> left) = 0;
+
+  // Ends the conversation so that the client can still read what it was sent.
+  virtual Task<void> TakeLeave() = 0;
+  // Ends it at once, and makes what is pending fail.
+  virtual void Close() = 0;
+};
+
+}  // namespace orrery::server::http

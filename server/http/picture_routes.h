@@ -1,0 +1,21 @@
+// The parameters of these routes are the fields of ThumbnailRequest and SnapshotRequest.
+
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "proto/fields/node.h"
+#include "server/http/relay.h"
+
+namespace orrery::server::http {
+
+// GET /v1/models/NAME/FILE: thumbnail.png, .jpg, .webp or .npy; or preview.webp.
+absl::StatusOr<Routing> GetModelPicture(const std::string& name, std::string_view file,
+                                        const fields::Node& parameters, const Request& request);
+
+// GET /v1/worlds/NAME/FILE: snapshot.png, .jpg, .webp or .npy; or stream.mjpeg.
+absl::StatusOr<Routing> GetWorldPicture(const std::string& name, std::string_view file,
+                                        const fields::Node& parameters);
+
+}  // namespace orrery::server::http

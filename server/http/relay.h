@@ -1,0 +1,49 @@
+#pragma once
+
+#include <absl/status/statusor.h>
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <variant>
+
+#include "proto/rpc/link.h"
+#include "server/http/messages.h"
+
+namespace orrery::server::http {
+
+// How one HTTP request becomes one gRPC call, and its answers an HTTP response. It only translates:
+// the connection does the waiting. Messages are serialised.
+class Relay {
+ public:
+  explicit Relay(const rpc::Method& method, double timeout_seconds = 0)
+      : method_(method), timeout_seconds_(timeout_seconds) {}
+  virtual ~Relay() = default;
+
+  const rpc::Method& method() const { return method_; }
+  double timeout_seconds() const { return timeout_seconds_; }
+
+  // The request for the whole body; or, if the method takes a stream, for each piece of it.
+  virtual absl::StatusOr<std::string> Encode(std::string body) = 0;
+
+  // The response, given the first answer.
+  virtual Response Begin(const std::string& answer) = 0;
+  // If that continues, what each later answer adds to its body.
+  virtual std::string Continue(const std::string& /*answer*/) { return {}; }
+  // And the body's last bytes. Nothing breaks it off, so that the client sees it is incomplete.
+  virtual std::optional<std::string> End(const absl::Status& outcome) {
+    return outcome.ok() ? std::optional<std::string>("") : std::nullopt;
+  }
+
+  // The response when there is no first answer.
+  virtual Response Conclude(const absl::Status& outcome) { return ErrorResponse(outcome); }
+
+ private:
+  const rpc::Method& method_;
+  double timeout_seconds_;
+};
+
+// What to do with a request: answer it at once, or relay it.
+using Routing = std::variant<Response, std::unique_ptr<Relay>>;
+
+}  // namespace orrery::server::http
