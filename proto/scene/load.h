@@ -12,6 +12,10 @@ namespace grpc {
 class Channel;
 }  // namespace grpc
 
+namespace orrery::rpc {
+class Caller;
+}  // namespace orrery::rpc
+
 namespace orrery {
 
 struct SceneOptions {
@@ -34,6 +38,8 @@ struct LoadedScene {
 // names the field. After one, the worlds and models that this call added are gone again.
 absl::StatusOr<LoadedScene> LoadScene(const std::shared_ptr<grpc::Channel>& channel,
                                       const std::filesystem::path& file,
+                                      const SceneOptions& options = {});
+absl::StatusOr<LoadedScene> LoadScene(const rpc::Caller& caller, const std::filesystem::path& file,
                                       const SceneOptions& options = {});
 
 }  // namespace orrery

@@ -1,0 +1,146 @@
+#include "proto/scene/load.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "proto/gather/gather.h"
+#include "proto/rpc/caller.h"
+#include "proto/scene/scene.h"
+#include "sim/base/error.h"
+
+namespace orrery {
+namespace {
+
+// One load, which remembers what it has added so as to take it back.
+class Load {
+ public:
+  Load(const rpc::Caller& caller, Scene scene) : caller_(caller), scene_(std::move(scene)) {
+    loaded_.world = scene_.world.name();
+    scene_.apply.set_world(loaded_.world);
+  }
+
+  absl::StatusOr<LoadedScene> Run(bool keep_existing) {
+    const absl::Status created = CreateWorld();
+    if (absl::IsAlreadyExists(created) && keep_existing) return Summary();
+    if (!absl::IsAlreadyExists(created)) {
+      ORRERY_RETURN_IF_ERROR(AboutWorld(created));
+    } else if (scene_.world.if_exists() <= v1::IF_EXISTS_FAIL) {
+      return AboutWorld(AlreadyExists(ReasonOf(created),
+                                      "%s exists already; delete it, load the scene under another "
+                                      "name, or give the world `ifExists: keep`",
+                                      Quoted(loaded_.world)));
+    }
+
+    for (const Scene::Model& model : scene_.models) {
+      ORRERY_RETURN_IF_ERROR(Within(model.place, Upload(model)));
+    }
+    if (!scene_.apply.commands().empty()) {
+      ORRERY_RETURN_IF_ERROR(scene_.Located(Call<v1::ApplyResponse>("Apply", scene_.apply)));
+    }
+    ORRERY_RETURN_IF_ERROR(AboutWorld(SetClock()));
+    return Summary();
+  }
+
+  // The first error is the one to report, so these are ignored.
+  void Undo() const {
+    if (added_world_) {
+      Call<v1::DeleteWorldResponse>("DeleteWorld", Named<v1::DeleteWorldRequest>(loaded_.world))
+          .IgnoreError();
+    }
+    for (const std::string& name : added_models_) {
+      Call<v1::DeleteModelResponse>("DeleteModel", Named<v1::DeleteModelRequest>(name))
+          .IgnoreError();
+    }
+  }
+
+ private:
+  template <typename Request>
+  static Request Named(const std::string& name) {
+    Request request;
+    request.set_name(name);
+    return request;
+  }
+
+  template <typename Response>
+  absl::Status Call(std::string_view method, const rpc::Message& request) const {
+    return caller_.Unary<Response>(method, request).status();
+  }
+
+  absl::Status AboutWorld(const absl::Status& status) const {
+    return absl::IsUnavailable(status) ? status : scene_.Located(Within("world", status));
+  }
+
+  // It starts paused, so that the commands act at time zero however long the uploads take.
+  absl::Status CreateWorld() {
+    v1::CreateWorldRequest request = scene_.world;
+    request.set_paused(true);
+    request.set_if_exists(v1::IF_EXISTS_FAIL);
+    ORRERY_RETURN_IF_ERROR(Call<v1::World>("CreateWorld", request));
+    added_world_ = true;
+    return absl::OkStatus();
+  }
+
+  absl::Status Upload(const Scene::Model& model) {
+    ORRERY_ASSIGN_OR_RETURN(const GatheredModel file, GatherModel(model.path));
+    v1::UploadModelHeader header = model.header;
+    if (header.filename().empty()) header.set_filename(file.filename);
+    const std::string& name = header.name();
+
+    const bool fresh =
+        absl::IsNotFound(Call<v1::ModelInfo>("GetModel", Named<v1::GetModelRequest>(name)));
+    ORRERY_ASSIGN_OR_RETURN(const v1::ModelInfo info, caller_.Upload(header, file.bytes));
+    if (fresh) added_models_.push_back(name);
+
+    AddOnce(name, loaded_.models);
+    for (const std::string& warning : info.warnings()) {
+      AddOnce(absl::StrFormat("%s: %s", name, warning), loaded_.warnings);
+    }
+    return absl::OkStatus();
+  }
+
+  static void AddOnce(const std::string& text, std::vector<std::string>& texts) {
+    if (std::ranges::find(texts, text) == texts.end()) texts.push_back(text);
+  }
+
+  absl::Status SetClock() const {
+    if (!added_world_) return Call<v1::World>("CreateWorld", scene_.world);
+    v1::SetClockRequest request;
+    request.set_world(loaded_.world);
+    request.set_paused(scene_.world.paused());
+    return Call<v1::World>("SetClock", request);
+  }
+
+  absl::StatusOr<LoadedScene> Summary() {
+    ORRERY_ASSIGN_OR_RETURN(
+        const auto world,
+        caller_.Unary<v1::World>("GetWorld", Named<v1::GetWorldRequest>(loaded_.world)));
+    loaded_.entity_count = world.entity_count();
+    return loaded_;
+  }
+
+  const rpc::Caller& caller_;
+  Scene scene_;
+  LoadedScene loaded_;
+  bool added_world_ = false;
+  std::vector<std::string> added_models_;
+};
+
+}  // namespace
+
+absl::StatusOr<LoadedScene> LoadScene(const rpc::Caller& caller, const std::filesystem::path& file,
+                                      const SceneOptions& options) {
+  ORRERY_ASSIGN_OR_RETURN(Scene scene, ReadScene(file));
+  if (!options.world.empty()) scene.world.set_name(options.world);
+  Load load(caller, std::move(scene));
+  absl::StatusOr<LoadedScene> loaded = load.Run(options.keep_existing);
+  if (!loaded.ok()) load.Undo();
+  return loaded;
+}
+
+absl::StatusOr<LoadedScene> LoadScene(const std::shared_ptr<grpc::Channel>& channel,
+                                      const std::filesystem::path& file,
+                                      const SceneOptions& options) {
+  return LoadScene(rpc::Caller(channel), file, options);
+}
+
+}  // namespace orrery
