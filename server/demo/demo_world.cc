@@ -54,6 +54,8 @@ class Layout {
   std::vector<Command> Build() && {
     commands_.emplace_back(
         Spawn{.name = "valley", .model = "valley", .traits = {.tags = Tags{"ground"}}});
+    commands_.emplace_back(SetLighting{
+        {.sun_direction = glm::dvec3(-0.2, 0.62, 0.76), .haze_distance = 600, .exposure = 1.12}});
     AddWindmills();
     AddTraffic();
     AddGatherings();
@@ -80,8 +82,8 @@ class Layout {
                    .traits = {.tags = Tags{"windmill", kind}}};
     };
     Spawn foundation = part("foundation", Oscillate{{0, 1, 0}, 0.3, 4, random_.Between(0, 360)});
-    foundation.transform = {ValleyPoint(radius, bearing) + glm::dvec3(0, kWaterLevel, 0), Yaw(yaw),
-                            glm::dvec3(scale)};
+    foundation.transform = {ValleyPoint(radius, bearing) + glm::dvec3(0, kWaterLevel + 0.2, 0),
+                            Yaw(yaw), glm::dvec3(scale)};
     Spawn tower = part("tower", Oscillate{{1, 0, 0}, kTowerTravel, 9, random_.Between(0, 360)});
     tower.parent = foundation.name;
     tower.transform.position = kTowerOnFoundation;
@@ -98,10 +100,10 @@ class Layout {
     AddLane(kSquare.outer - 1, 1, "walk", 6);
     for (const Belt& road : kRoads) {
       const double quarter = (road.outer - road.inner) / 4;
-      AddLane(road.inner + 0.5 * quarter, 1, "run", 13);
-      AddLane(road.inner + 1.5 * quarter, 1, "walk", 4);
-      AddLane(road.inner + 2.5 * quarter, -1, "walk", 4);
-      AddLane(road.inner + 3.5 * quarter, -1, "run", 13);
+      AddLane(road.inner + 0.5 * quarter, 1, "run", 10);
+      AddLane(road.inner + 1.5 * quarter, 1, "walk", 3.2);
+      AddLane(road.inner + 2.5 * quarter, -1, "walk", 3.2);
+      AddLane(road.inner + 3.5 * quarter, -1, "run", 10);
     }
   }
 
@@ -154,10 +156,11 @@ class Layout {
       const double radius = kPark.middle() + random_.Between(-1, 1);
       if (std::abs(from_front) > 45) {
         AddTree(i % 3 == 1 ? "poplar" : "oak", radius, kFront + from_front);
-      } else {
-        AddRock(radius, kFront + from_front + random_.Between(-6, 6), 0.8);
       }
     }
+    AddRock(20, kFront - 36, 1.1);
+    AddRock(21.4, kFront - 32, 0.55);
+    AddRock(21.5, kFront + 38, 0.8);
   }
 
   void AddVillage() {

@@ -14,6 +14,7 @@ constexpr double kSectorDegrees = 360.0 / kSectors;
 constexpr double kHillStep = 22;
 
 constexpr std::array<Rgb, 3> kGrass = {0x7fb254, 0x83b658, 0x7bae52};
+constexpr Rgb kLeaves = 0x5f9c47;
 constexpr std::array<Rgb, 3> kGravel = {0xdcc9a0, 0xd9c59b, 0xdfcda6};
 constexpr std::array<Rgb, 3> kPaving = {0xd5cdc0, 0xcdc4b6, 0xdbd4c8};
 constexpr std::array<Rgb, 1> kKerb = {0xaaa398};
@@ -22,8 +23,8 @@ constexpr std::array<Rgb, 1> kDeeps = {0x47a2c7};
 constexpr std::array<Rgb, 6> kTulips = {0xe0524d, 0xf4c542, 0xee8fb3, 0xf29441, 0x9a74c9, 0xf6efe2};
 constexpr std::array<Rgb, 5> kCrops = {0xe0c25f, 0x9cc25a, 0x6ba24e, 0xd2ac52, 0x8dbb58};
 
-glm::vec3 Polar(double radius, int sector, double y) {
-  const double angle = glm::radians(sector % kSectors * kSectorDegrees);
+glm::vec3 Polar(double radius, double sector, double y) {
+  const double angle = glm::radians(std::fmod(sector, kSectors) * kSectorDegrees);
   return {radius * std::sin(angle), y, radius * std::cos(angle)};
 }
 
@@ -52,7 +53,7 @@ class Landscape {
     for (int row = 1; row <= rows; ++row) {
       for (int bed = 0; bed < kSectors; bed += kSectorsInABed) {
         const Rgb color = kTulips[(bed / kSectorsInABed * 2 + (row - 1) / 2) % kTulips.size()];
-        Row(belt.inner + row * pitch, 0.36 * pitch, bed, color);
+        Row(belt.inner + row * pitch, bed, color);
       }
     }
   }
@@ -95,20 +96,29 @@ class Landscape {
     y_ = y;
   }
 
-  // A ridge that rises out of the ground at one end of a bed and sinks back at the other.
-  void Row(double radius, double half_width, int first_sector, Rgb color) {
-    const int last = first_sector + kSectorsInABed - 1;
-    for (int sector = first_sector; sector < last; ++sector) {
-      const glm::vec3 top = Polar(radius, sector, 0.45);
-      const glm::vec3 next_top = Polar(radius, sector + 1, 0.45);
-      const auto foot = [&](double side, int at) {
-        return Polar(radius + side * half_width, at, 0);
+  // An uneven hedge of leaves with blossom on top, along most of a bed.
+  void Row(double radius, int first_sector, Rgb color) {
+    using Section = std::array<glm::vec3, 4>;
+    const auto section_at = [&](double sector) {
+      const auto shoulder = [&](double side) {
+        return Polar(radius + side * random_.Between(0.34, 0.52), sector,
+                     random_.Between(0.3, 0.46));
       };
-      land_.Face({foot(-1, sector), top, next_top, foot(-1, sector + 1)}, color);
-      land_.Face({top, foot(1, sector), foot(1, sector + 1), next_top}, color);
-      if (sector == first_sector) land_.Face({foot(-1, sector), foot(1, sector), top}, color);
-      if (sector + 1 == last) land_.Face({foot(1, last), foot(-1, last), next_top}, color);
+      return Section{Polar(radius - 0.4, sector, 0), shoulder(-1), shoulder(1),
+                     Polar(radius + 0.4, sector, 0)};
+    };
+    const std::array<Rgb, 3> shades = {color, color - 0x0c0c0c, color + 0x080808};
+    Section last = section_at(first_sector);
+    land_.Face({last[3], last[2], last[1], last[0]}, kLeaves);
+    for (int step = 1; step < 2 * kSectorsInABed; ++step) {
+      const Section next = section_at(first_sector + step / 2.0);
+      land_.Face({last[0], last[1], next[1], next[0]}, kLeaves);
+      land_.Face({last[1], last[2], next[2]}, AnyOf(shades));
+      land_.Face({last[1], next[2], next[1]}, AnyOf(shades));
+      land_.Face({last[2], last[3], next[3], next[2]}, kLeaves);
+      last = next;
     }
+    land_.Face({last[0], last[1], last[2], last[3]}, kLeaves);
   }
 
   Sculpture land_;

@@ -42,15 +42,15 @@ void AddHead(Sculpture& body) {
              {1.8, 0, kShell, 0.92, 0, {kHead}}},
             12);
   // Turned to face forward, so that the visor's outline is one of its rings.
-  body.Place({{0, 1.625, 0.1}, AboutX(90)});
-  body.Loft({{0, 0.155, kVisor, 0.62, 0, {kHead}},
+  body.Place({{0, 1.625, 0.112}, AboutX(90)});
+  body.Loft({{-0.02, 0.158, kVisor, 0.62, 0, {kHead}},
              {0.052, 0.14, kVisor, 0.6, 0, {kHead}},
              {0.082, 0.085, kVisor, 0.6, 0, {kHead}},
              {0.092, 0, kVisor, 0.6, 0, {kHead}}},
             12);
   for (const Side side : {kLeft, kRight}) {
-    body.Place({{0.055F * side, 1.63, 0.18}, AboutX(90)});
-    body.Loft({{0, 0.024, kEyes, 1.4, 0, {kHead}}, {0.014, 0, kEyes, 1.4, 0, {kHead}}}, 6);
+    body.Place({{0.055F * side, 1.63, 0.194}, AboutX(90)});
+    body.Loft({{0, 0.028, kEyes, 1.4, 0, {kHead}}, {0.014, 0, kEyes, 1.4, 0, {kHead}}}, 6);
   }
 }
 

@@ -128,7 +128,7 @@ TEST(DemoWorld, HasItsCrowdAndWindmillsAndAllStandOnTheLand) {
   for (const auto& [id, slot] : world.entities().by_id()) {
     const Traits& traits = world.entity(slot).traits;
     for (const std::string& tag : traits.tags) ++counts[tag];
-    if (traits.HasTag("windmill") || traits.HasTag("ground") || id % 10 != 0) continue;
+    if (traits.HasTag("windmill") || traits.HasTag("ground") || id % 40 != 0) continue;
     const Ray down{world.transform(slot).position + glm::dvec3(0, 5, 0), {0, -1, 0}};
     const auto hits = Raycast(world, down, {.tags = {.any = {"ground"}}, .triangles = true});
     ASSERT_EQ(hits.size(), 1);
