@@ -1,0 +1,2 @@
+pkg_check_modules(webpdemux REQUIRED IMPORTED_TARGET libwebpdemux)
+orrery_test(encode_test PRIVATE orrery_import_source orrery_render_encode PkgConfig::webpdemux)

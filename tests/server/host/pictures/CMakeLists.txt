@@ -1,0 +1,4 @@
+orrery_test(pictures_test HOT
+  PRIVATE orrery_demo orrery_host_models orrery_host_pictures orrery_host_sessions
+    orrery_import_pipeline orrery_proto_session orrery_render_encode orrery_test_drawing
+    orrery_test_fixtures orrery_test_reference)
