@@ -94,7 +94,10 @@ class GrpcCall final : public Call {
     const auto code = static_cast<absl::StatusCode>(outcome_.error_code());
     const auto& trailers = context_.GetServerTrailingMetadata();
     const auto reason = trailers.find("orrery-reason");
-    if (reason == trailers.end()) return {code, outcome_.error_message()};
+    if (reason == trailers.end()) {
+      if (code != absl::StatusCode::kUnavailable) return {code, outcome_.error_message()};
+      return MakeError(code, kUnreachableReason, outcome_.error_message());
+    }
     return MakeError(code, {reason->second.data(), reason->second.size()},
                      outcome_.error_message());
   }

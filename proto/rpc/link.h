@@ -22,6 +22,9 @@ namespace orrery::rpc {
 
 using Method = google::protobuf::MethodDescriptor;
 
+// The reason of an UNAVAILABLE that did not come from the server.
+inline constexpr char kUnreachableReason[] = "SERVER_UNREACHABLE";
+
 struct CallOptions {
   std::string authorization;   // As HTTP's header: "Bearer TOKEN".
   double timeout_seconds = 0;  // 0 is none.

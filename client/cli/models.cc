@@ -1,0 +1,208 @@
+#include <absl/strings/str_join.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <map>
+
+#include "client/cli/command.h"
+#include "client/cli/output.h"
+#include "proto/scene/scene.h"
+
+namespace orrery::client::cli {
+namespace {
+
+absl::StatusOr<v1::ModelInfo> Upload(const Invocation& call, const std::string& name,
+                                     const std::string& file, const v1::UploadModelHeader& header) {
+  const auto progress = [&](size_t sent, size_t total) { PrintProgress(file, sent, total); };
+  return call.client.AddModel(name, file, {header, progress});
+}
+
+absl::Status AddOne(const Invocation& call, const std::string& name, const std::string& file) {
+  ORRERY_ASSIGN_OR_RETURN(const auto header, call.Filled<v1::UploadModelHeader>());
+  ORRERY_ASSIGN_OR_RETURN(v1::ModelInfo model, Upload(call, name, file, header));
+  for (const std::string& clips : call.All("--clips")) {
+    v1::UploadModelHeader addition;
+    addition.set_add_clips(true);
+    absl::StatusOr<v1::ModelInfo> extended = Upload(call, name, clips, addition);
+    ORRERY_RETURN_IF_ERROR(Within(
+        absl::StrFormat("%s is added, but not the clips of %s", name, clips), extended.status()));
+    model = *std::move(extended);
+  }
+  call.Report(model, absl::StrFormat("%s: revision %d, %s, %s, %s", name, model.revision(),
+                                     CountText(model.triangles(), "triangle"),
+                                     CountText(model.node_count(), "node"),
+                                     CountText(model.clips_size(), "clip")));
+  for (const std::string& warning : model.warnings()) {
+    PrintNotice(absl::StrFormat("warning: %s: %s", name, warning));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Add(const Invocation& call) {
+  std::vector<std::string> files = call.All("FILE");
+  std::string name = call.Get("--name");
+  std::error_code ignored;
+  if (name.empty() && files.size() > 1 && files[0].find_first_of("./") == std::string::npos &&
+      !std::filesystem::is_regular_file(files[0], ignored)) {
+    name = files[0];
+    files.erase(files.begin());
+  }
+  if (call.Has("--add-clips") && name.empty()) {
+    return UsageError("--add-clips needs the name of the model to add them to");
+  }
+  if (files.size() == 1)
+    return AddOne(call, name.empty() ? NameAfterFile(files[0]) : name, files[0]);
+
+  std::map<std::string, std::string> file_of_name;
+  for (const std::string& file : files) {
+    const auto [first, fresh] =
+        file_of_name.emplace(name.empty() ? NameAfterFile(file) : name, file);
+    if (!fresh && !call.Has("--add-clips")) {
+      return UsageError(absl::StrFormat("%s and %s would both be named %s; add them one by one",
+                                        first->second, file, first->first));
+    }
+  }
+  // One bad file does not hold up the rest of a folder.
+  size_t failures = 0;
+  for (const std::string& file : files) {
+    const absl::Status added = AddOne(call, name.empty() ? NameAfterFile(file) : name, file);
+    if (absl::IsUnavailable(added) || ReasonOf(added) == kUsageReason) return added;
+    if (added.ok()) continue;
+    PrintNotice(absl::StrFormat("%s: %s", file, added.message()));
+    ++failures;
+  }
+  if (failures == 0) return absl::OkStatus();
+  return InvalidArgument("SOME_FAILED", "%d of %d files were not added", failures, files.size());
+}
+
+void PrintClips(const v1::ModelInfo& model) {
+  Table table = {{}, {"CLIP", "SECONDS", "MARKERS"}};
+  for (const auto& clip : model.clips()) {
+    const auto marker_text = [](std::string* out, const auto& marker) {
+      absl::StrAppendFormat(out, "%s at %s", marker.name(), NumberText(marker.time()));
+    };
+    table.push_back({clip.name(), NumberText(clip.duration()),
+                     absl::StrJoin(clip.markers(), ", ", marker_text)});
+  }
+  if (!model.clips().empty()) PrintTable(table);
+}
+
+// As a tree. The model's own order has parents first, but not each subtree together.
+void PrintNodes(const v1::ModelInfo& model) {
+  constexpr size_t kMaxIndent = 32;
+  std::vector<std::vector<int>> children(model.nodes_size());
+  std::vector<std::pair<int, size_t>> pending;  // Nodes and their depths; the next is last.
+  for (int i = model.nodes_size() - 1; i >= 0; --i) {
+    if (model.nodes(i).has_parent()) {
+      children.at(model.nodes(i).parent()).push_back(i);
+    } else {
+      pending.emplace_back(i, 0);
+    }
+  }
+  Table table = {{}, {"NODE", "MORPH TARGETS"}};
+  while (!pending.empty()) {
+    const auto [index, depth] = pending.back();
+    pending.pop_back();
+    const auto& node = model.nodes(index);
+    table.push_back({std::string(2 * std::min(depth, kMaxIndent), ' ') + node.name(),
+                     absl::StrJoin(node.morph_targets(), ", ")});
+    for (const int child : children[index]) pending.emplace_back(child, depth + 1);
+  }
+  PrintTable(table);
+}
+
+absl::Status Show(const Invocation& call) {
+  ORRERY_ASSIGN_OR_RETURN(const v1::ModelInfo model, call.client.GetModel(call.Get("NAME")));
+  if (call.json) {
+    PrintLine(fields::ToJson(model));
+    return absl::OkStatus();
+  }
+  Table facts = {
+      {"name", model.name()},
+      {"revision", std::to_string(model.revision())},
+      {"hash", model.hash()},
+      {"triangles", std::to_string(model.triangles())},
+      {"nodes", std::to_string(model.node_count())},
+      {"clips", std::to_string(model.clips_size())},
+      {"bounds", VectorText(model.bounds().min()) + " to " + VectorText(model.bounds().max())},
+      {"size", SizeText(model.size_bytes())},
+  };
+  if (model.builtin()) facts.push_back({"source", "built in"});
+  for (const auto& source : model.sources()) {
+    facts.push_back({"source", source.filename() + ", " + SizeText(source.size_bytes())});
+  }
+  for (const std::string& warning : model.warnings()) facts.push_back({"warning", warning});
+  PrintTable(facts);
+  PrintClips(model);
+  PrintNodes(model);
+  return absl::OkStatus();
+}
+
+absl::Status List(const Invocation& call) {
+  ORRERY_ASSIGN_OR_RETURN(const auto list, call.client.ListModels());
+  Table table = {{"NAME", "REVISION", "TRIANGLES", "NODES", "CLIPS", "SIZE", "WARNINGS"}};
+  for (const v1::ModelInfo& model : list.models()) {
+    table.push_back({model.name(), std::to_string(model.revision()),
+                     std::to_string(model.triangles()), std::to_string(model.node_count()),
+                     std::to_string(model.clips_size()), SizeText(model.size_bytes()),
+                     std::to_string(model.warnings_size())});
+  }
+  call.Report(list, table);
+  return absl::OkStatus();
+}
+
+absl::Status Remove(const Invocation& call) {
+  ORRERY_RETURN_IF_ERROR(call.client.DeleteModel(call.Get("NAME")));
+  call.Report(v1::DeleteModelResponse(), call.Get("NAME") + ": removed");
+  return absl::OkStatus();
+}
+
+absl::Status Export(const Invocation& call) {
+  ORRERY_ASSIGN_OR_RETURN(const auto request, call.Filled<v1::DownloadModelRequest>());
+  ORRERY_ASSIGN_OR_RETURN(const ModelFile file,
+                          call.client.DownloadModel(request.name(), request.format()));
+  // The server chooses only the extension, so it cannot say where the file goes.
+  const std::string usual =
+      request.name() + std::filesystem::path(file.filename).extension().string();
+  if (std::error_code ignored; !call.Has("--output") && std::filesystem::exists(usual, ignored)) {
+    return AlreadyExists("FILE_EXISTS", "%s exists, and may be the original; name a file with -o",
+                         Quoted(usual));
+  }
+  return call.Save(call.Has("--output") ? call.Get("--output") : usual, file.bytes);
+}
+
+}  // namespace
+
+std::vector<Command> ModelCommands() {
+  const Parameter name = Positional("NAME", "The model", "name");
+  return {
+      {"model",
+       "add",
+       "Upload model files, with the buffers and textures that they name",
+       {Many(Positional("FILE",
+                        "glTF, GLB, FBX, DirectX, Collada, OBJ, BVH or zip; a word before "
+                        "the files is the name")),
+        Flag("--name", "NAME", "What to call it; by default, as its file"),
+        Many(Flag("--clips", "FILE", "Also add the clips of this file")),
+        Switch("--add-clips", "Add FILE's clips to the existing model instead", "add_clips"),
+        Flag("--clip-name", "NAME", "With --add-clips, what to call the clip", "clip_name"),
+        Flag("--skinning", "METHOD", "linear or dual-quaternion", "skinning"),
+        SetAnyField("UploadModelHeader")},
+       Add},
+      {"model",
+       "show",
+       "Describe a model: triangles, size, warnings, clips and nodes",
+       {name},
+       Show},
+      {"model", "list", "List the models", {}, List},
+      {"model", "remove", "Remove a model that no entity uses", {name}, Remove},
+      {"model",
+       "export",
+       "Save a model as a file",
+       {name, Flag("-o,--output", "FILE", "By default NAME.glb; - is standard output"),
+        Flag("--format", "FORMAT", "glb, source (as uploaded) or rig", "format")},
+       Export},
+  };
+}
+
+}  // namespace orrery::client::cli

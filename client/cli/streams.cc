@@ -1,0 +1,152 @@
+#include <absl/container/flat_hash_map.h>
+#include <absl/strings/ascii.h>
+#include <absl/strings/numbers.h>
+#include <absl/strings/str_replace.h>
+
+#include <cstdint>
+#include <limits>
+
+#include "client/cli/command.h"
+#include "client/cli/output.h"
+
+namespace orrery::client::cli {
+namespace {
+
+constexpr double kDefaultRadius = 50;
+
+absl::StatusOr<uint64_t> CountOf(const Invocation& call) {
+  uint64_t count = std::numeric_limits<uint64_t>::max();
+  if (call.Has("--count") && (!absl::SimpleAtoi(call.Get("--count"), &count) || count == 0)) {
+    return UsageError("--count: expected a whole number above 0, not " +
+                      Quoted(call.Get("--count")));
+  }
+  return count;
+}
+
+void PrintHappening(double time, std::string_view kind, std::string_view what) {
+  PrintLine(absl::StrFormat("%10.3f  %-13s  %s", time, kind, what));
+}
+
+void PrintEvent(const v1::Event& event) {
+  const std::string kind = absl::StrReplaceAll(
+      absl::AsciiStrToLower(v1::Event::Kind_Name(event.kind())), {{"kind_", ""}, {"_", "-"}});
+  std::string what = event.entity();
+  for (const std::string& detail : {event.clip(), event.marker(), event.other()}) {
+    if (!detail.empty()) what.append("  ").append(detail);
+  }
+  PrintHappening(event.time(), kind, what);
+}
+
+// Tells a session's updates line by line.
+class Commentary {
+ public:
+  explicit Commentary(bool with_moves) : with_moves_(with_moves) {}
+
+  void Tell(const v1::SessionUpdate& update) {
+    for (const auto& left : update.left()) {
+      const bool gone = left.reason() == v1::SessionUpdate::Left::REASON_DESPAWNED;
+      PrintHappening(update.time(), gone ? "despawn" : "leave", names_[left.id()]);
+      names_.erase(left.id());
+    }
+    for (const v1::Entity& entity : update.entered()) TellOf(update, "enter", entity);
+    for (const v1::Entity& entity : update.changed()) TellOf(update, "change", entity);
+    if (with_moves_) TellMoves(update);
+    for (const v1::Event& event : update.events()) PrintEvent(event);
+    if (update.synced() && !synced_) {
+      PrintHappening(update.time(), "synced",
+                     CountText(names_.size(), "entity", "entities") + " in view");
+    }
+    synced_ = update.synced();
+  }
+
+ private:
+  void TellOf(const v1::SessionUpdate& update, std::string_view kind, const v1::Entity& entity) {
+    names_[entity.id()] = entity.name();
+    const std::string model = entity.model().empty() ? "" : " (" + entity.model() + ")";
+    PrintHappening(update.time(), kind,
+                   absl::StrFormat("%s%s at %s", entity.name(), model,
+                                   VectorText(entity.world_transform().position())));
+  }
+
+  void TellMoves(const v1::SessionUpdate& update) {
+    const auto& moved = update.moved();
+    for (int i = 0; i < moved.ids_size() && 3 * i + 2 < moved.positions_size(); ++i) {
+      v1::Vec3 position;
+      position.set_x(moved.positions(3 * i));
+      position.set_y(moved.positions(3 * i + 1));
+      position.set_z(moved.positions(3 * i + 2));
+      PrintHappening(update.time(), "move", names_[moved.ids(i)] + " to " + VectorText(position));
+    }
+  }
+
+  bool with_moves_;
+  bool synced_ = false;
+  absl::flat_hash_map<uint64_t, std::string> names_;
+};
+
+absl::Status Watch(const Invocation& call) {
+  v1::SubscribeRequest request;
+  request.mutable_view()->mutable_region()->mutable_sphere()->set_radius(kDefaultRadius);
+  ORRERY_RETURN_IF_ERROR(call.Fill(request));
+  ORRERY_RETURN_IF_ERROR(CheckRegion(call));
+  ORRERY_ASSIGN_OR_RETURN(uint64_t remaining, CountOf(call));
+
+  Commentary commentary(call.Has("--moves"));
+  auto updates = call.client.Subscribe(request);
+  while (const auto update = updates.Next()) {
+    if (call.json) {
+      PrintLine(fields::ToJson(*update));
+    } else {
+      commentary.Tell(*update);
+    }
+    if (--remaining == 0 || (call.Has("--once") && update->synced())) return absl::OkStatus();
+  }
+  return updates.Finish();
+}
+
+absl::Status Events(const Invocation& call) {
+  ORRERY_ASSIGN_OR_RETURN(const auto request, call.Filled<v1::WatchEventsRequest>());
+  ORRERY_ASSIGN_OR_RETURN(uint64_t remaining, CountOf(call));
+
+  auto batches = call.client.WatchEvents(request);
+  while (const auto batch = batches.Next()) {
+    if (batch->missed() > 0) PrintNotice("missed " + CountText(batch->missed(), "event"));
+    for (const v1::Event& event : batch->events()) {
+      if (call.json) {
+        PrintLine(fields::ToJson(event));
+      } else {
+        PrintEvent(event);
+      }
+      if (--remaining == 0) return absl::OkStatus();
+    }
+  }
+  return batches.Finish();
+}
+
+}  // namespace
+
+std::vector<Command> StreamCommands() {
+  const Parameter world = Positional("WORLD", "The world", "world");
+  return {
+      {"", "watch",
+       "Print what enters, changes in and leaves a region; by default, 50 m around 0,0,0",
+       WithRegion(
+           "view.region",
+           {world, Flag("--follow", "ENTITY", "The region moves with it", "view.follow"),
+            Many(Flag("--tag", "TAG", "Only those with every such tag", "view.tags.all")),
+            Switch("--moves", "Print every move too"),
+            Switch("--once", "Stop when all that is there has been printed"),
+            Flag("--count", "N", "Stop after so many updates"), SetAnyField("SubscribeRequest")}),
+       Watch},
+      {"",
+       "events",
+       "Print a world's events as they happen",
+       {world, Flag("--after", "N", "Start after this event; 0 gives all that are kept", "after"),
+        Many(Flag("--kind", "KIND", "marker, clip-end, arrival, contact-begin or contact-end",
+                  "kinds")),
+        Flag("--count", "N", "Stop after so many")},
+       Events},
+  };
+}
+
+}  // namespace orrery::client::cli

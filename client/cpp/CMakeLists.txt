@@ -1,0 +1,1 @@
+orrery_library(orrery_client COLD PUBLIC orrery_fields orrery_rpc orrery_scene PRIVATE orrery_gather)

@@ -1,0 +1,192 @@
+#include "client/cpp/client.h"
+
+#include <utility>
+
+#include "proto/gather/gather.h"
+
+namespace orrery::client {
+namespace {
+
+// The most that one protobuf message can hold, less some room for its other fields.
+constexpr uint64_t kMaxPictureBytes = 2'000'000'000;
+
+template <typename Request>
+Request Named(const std::string& name) {
+  Request request;
+  request.set_name(name);
+  return request;
+}
+
+template <typename Request>
+Request InWorld(const std::string& world) {
+  Request request;
+  request.set_world(world);
+  return request;
+}
+
+template <typename Request>
+Request OfAnySize(Request request) {
+  if (request.max_bytes() == 0) request.set_max_bytes(kMaxPictureBytes);
+  return request;
+}
+
+template <typename Response, typename Request>
+absl::StatusOr<Response> AllPages(const Client& client, std::string_view method, Request request) {
+  Response all;
+  do {
+    ORRERY_ASSIGN_OR_RETURN(const Response page, client.Call<Response>(method, request));
+    all.MergeFrom(page);
+    request.set_page_token(page.next_page_token());
+  } while (!request.page_token().empty());
+  all.clear_next_page_token();
+  return all;
+}
+
+}  // namespace
+
+Client::Client(const std::string& address, const ClientOptions& options)
+    : channel_(rpc::OpenChannel(address)),
+      caller_(channel_, {.authorization = options.token.empty() ? "" : "Bearer " + options.token,
+                         .timeout_seconds = options.timeout_seconds}) {}
+
+absl::StatusOr<v1::ModelInfo> Client::AddModel(const std::string& name,
+                                               const std::filesystem::path& path,
+                                               const ModelOptions& options) const {
+  ORRERY_ASSIGN_OR_RETURN(const GatheredModel file, GatherModel(path));
+  v1::UploadModelHeader header = options.header;
+  header.set_name(name);
+  if (header.filename().empty()) header.set_filename(file.filename);
+  return caller_.Upload(header, file.bytes, [&](size_t sent) {
+    if (options.progress) options.progress(sent, file.bytes.size());
+  });
+}
+
+absl::StatusOr<v1::ModelInfo> Client::UploadModel(const v1::UploadModelHeader& header,
+                                                  std::string_view bytes) const {
+  return caller_.Upload(header, bytes);
+}
+
+absl::StatusOr<ModelFile> Client::DownloadModel(const std::string& name,
+                                                v1::ModelFormat format) const {
+  auto request = Named<v1::DownloadModelRequest>(name);
+  request.set_format(format);
+  auto chunks = caller_.Watch<v1::DownloadModelResponse>("DownloadModel", request);
+  ModelFile file;
+  while (const auto chunk = chunks.Next()) {
+    file.filename += chunk->filename();
+    file.bytes += chunk->data();
+  }
+  ORRERY_RETURN_IF_ERROR(chunks.Finish());
+  return file;
+}
+
+absl::StatusOr<v1::ModelInfo> Client::GetModel(const std::string& name) const {
+  return Call<v1::ModelInfo>("GetModel", Named<v1::GetModelRequest>(name));
+}
+
+absl::StatusOr<v1::ListModelsResponse> Client::ListModels() const {
+  return AllPages<v1::ListModelsResponse>(*this, "ListModels", v1::ListModelsRequest());
+}
+
+absl::Status Client::DeleteModel(const std::string& name) const {
+  return Call<v1::DeleteModelResponse>("DeleteModel", Named<v1::DeleteModelRequest>(name)).status();
+}
+
+absl::StatusOr<v1::World> Client::CreateWorld(const std::string& name,
+                                              v1::CreateWorldRequest settings) const {
+  settings.set_name(name);
+  return Call<v1::World>("CreateWorld", settings);
+}
+
+absl::StatusOr<v1::World> Client::GetWorld(const std::string& name) const {
+  return Call<v1::World>("GetWorld", Named<v1::GetWorldRequest>(name));
+}
+
+absl::StatusOr<v1::ListWorldsResponse> Client::ListWorlds() const {
+  return AllPages<v1::ListWorldsResponse>(*this, "ListWorlds", v1::ListWorldsRequest());
+}
+
+absl::Status Client::DeleteWorld(const std::string& name) const {
+  return Call<v1::DeleteWorldResponse>("DeleteWorld", Named<v1::DeleteWorldRequest>(name)).status();
+}
+
+absl::StatusOr<v1::World> Client::SetPaused(const std::string& world, bool paused) const {
+  auto request = InWorld<v1::SetClockRequest>(world);
+  request.set_paused(paused);
+  return Call<v1::World>("SetClock", request);
+}
+
+absl::StatusOr<v1::World> Client::Step(const std::string& world, uint32_t ticks) const {
+  auto request = InWorld<v1::StepRequest>(world);
+  request.set_ticks(ticks);
+  return Call<v1::World>("Step", request);
+}
+
+absl::StatusOr<LoadedScene> Client::LoadScene(const std::filesystem::path& file,
+                                              const SceneOptions& options) const {
+  return orrery::LoadScene(caller_, file, options);
+}
+
+absl::StatusOr<v1::ApplyResponse> Client::Apply(const v1::ApplyRequest& request) const {
+  return Call<v1::ApplyResponse>("Apply", request);
+}
+
+absl::StatusOr<v1::ApplyResponse> Client::Apply(const std::string& world,
+                                                v1::Command command) const {
+  auto request = InWorld<v1::ApplyRequest>(world);
+  *request.add_commands() = std::move(command);
+  return Apply(request);
+}
+
+absl::StatusOr<uint64_t> Client::Spawn(const std::string& world, v1::Spawn spawn) const {
+  v1::Command command;
+  *command.mutable_spawn() = std::move(spawn);
+  ORRERY_ASSIGN_OR_RETURN(const v1::ApplyResponse applied, Apply(world, std::move(command)));
+  if (applied.ids().empty()) return Internal("BAD_ANSWER", "the server's answer has no id");
+  return applied.ids(0);
+}
+
+std::unique_ptr<Feeder> Client::Feed(const std::string& world, Feeder::OnAnswer on_answer) const {
+  return std::make_unique<Feeder>(caller_.WithTimeout(0).Open("ApplyStream"), world,
+                                  std::move(on_answer));
+}
+
+absl::StatusOr<v1::Entity> Client::GetEntity(const std::string& world,
+                                             const std::string& entity) const {
+  auto request = InWorld<v1::GetEntityRequest>(world);
+  request.set_entity(entity);
+  return Call<v1::Entity>("GetEntity", request);
+}
+
+absl::StatusOr<v1::ListEntitiesResponse> Client::ListEntities(const std::string& world,
+                                                              const v1::TagFilter& tags) const {
+  auto request = InWorld<v1::ListEntitiesRequest>(world);
+  *request.mutable_tags() = tags;
+  return AllPages<v1::ListEntitiesResponse>(*this, "ListEntities", request);
+}
+
+absl::StatusOr<v1::ListEntitiesResponse> Client::Query(const v1::QueryRequest& request) const {
+  return AllPages<v1::ListEntitiesResponse>(*this, "Query", request);
+}
+
+absl::StatusOr<v1::Picture> Client::Thumbnail(v1::ThumbnailRequest request) const {
+  return Call<v1::Picture>("Thumbnail", OfAnySize(std::move(request)));
+}
+
+absl::StatusOr<v1::Picture> Client::Snapshot(v1::SnapshotRequest request) const {
+  return Call<v1::Picture>("Snapshot", OfAnySize(std::move(request)));
+}
+
+rpc::Answers<v1::Picture> Client::StreamFrames(v1::SnapshotRequest request) const {
+  return caller_.WithTimeout(0).Watch<v1::Picture>("StreamFrames", OfAnySize(std::move(request)));
+}
+
+rpc::Answers<v1::EventBatch> Client::WatchEvents(const v1::WatchEventsRequest& request) const {
+  return caller_.WithTimeout(0).Watch<v1::EventBatch>("WatchEvents", request);
+}
+
+rpc::Answers<v1::SessionUpdate> Client::Subscribe(const v1::SubscribeRequest& request) const {
+  return caller_.WithTimeout(0).Watch<v1::SessionUpdate>("Subscribe", request);
+}
+
+}  // namespace orrery::client

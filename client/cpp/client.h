@@ -1,0 +1,120 @@
+// The C++ SDK. docs/clients.md is its manual; client/replica keeps a live copy of a view.
+//
+//   const Client client("127.0.0.1:50051");
+//   ORRERY_RETURN_IF_ERROR(client.AddModel("fox", "Fox.glb").status());
+//   ORRERY_RETURN_IF_ERROR(client.CreateWorld("wood").status());
+//   ORRERY_RETURN_IF_ERROR(client.Spawn("wood", spawn).status());
+
+#pragma once
+
+#include <absl/status/statusor.h>
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "client/cpp/feeder.h"
+#include "orrery/v1/model.pb.h"
+#include "orrery/v1/render.pb.h"
+#include "orrery/v1/session.pb.h"
+#include "orrery/v1/world.pb.h"
+#include "proto/fields/json.h"
+#include "proto/rpc/caller.h"
+#include "proto/scene/load.h"
+
+namespace orrery::client {
+
+inline constexpr char kDefaultAddress[] = "127.0.0.1:50051";
+
+// Any message from JSON, with the short forms of scene files.
+template <typename Message>
+absl::StatusOr<Message> Parse(std::string_view json) {
+  Message message;
+  ORRERY_RETURN_IF_ERROR(fields::FromJson(json, message));
+  return message;
+}
+
+struct ClientOptions {
+  std::string token;           // Sent with every call, as a bearer token.
+  double timeout_seconds = 0;  // For each call but those that stay open. 0 is none.
+};
+
+struct ModelOptions {
+  v1::UploadModelHeader header;  // Its other fields than the name. `filename` picks from a zip.
+  std::function<void(size_t sent, size_t total)> progress;
+};
+
+struct ModelFile {
+  std::string filename;
+  std::string bytes;
+};
+
+// Calls block, and any thread may make them. ReasonOf gives an error's stable reason, which is
+// SERVER_UNREACHABLE if the server is not there. Copies share a connection.
+class Client {
+ public:
+  // `address` is HOST:PORT. It connects on first use, and again whenever it has to.
+  explicit Client(const std::string& address = kDefaultAddress, const ClientOptions& options = {});
+
+  // Uploads a file from disk, with the buffers and textures that it names.
+  absl::StatusOr<v1::ModelInfo> AddModel(const std::string& name, const std::filesystem::path& path,
+                                         const ModelOptions& options = {}) const;
+  absl::StatusOr<v1::ModelInfo> UploadModel(const v1::UploadModelHeader& header,
+                                            std::string_view bytes) const;
+  absl::StatusOr<ModelFile> DownloadModel(const std::string& name,
+                                          v1::ModelFormat format = v1::MODEL_FORMAT_GLB) const;
+  absl::StatusOr<v1::ModelInfo> GetModel(const std::string& name) const;
+  // Lists gather every page.
+  absl::StatusOr<v1::ListModelsResponse> ListModels() const;
+  absl::Status DeleteModel(const std::string& name) const;
+
+  absl::StatusOr<v1::World> CreateWorld(const std::string& name,
+                                        v1::CreateWorldRequest settings = {}) const;
+  absl::StatusOr<v1::World> GetWorld(const std::string& name) const;
+  absl::StatusOr<v1::ListWorldsResponse> ListWorlds() const;
+  absl::Status DeleteWorld(const std::string& name) const;
+  absl::StatusOr<v1::World> SetPaused(const std::string& world, bool paused) const;
+  absl::StatusOr<v1::World> Step(const std::string& world, uint32_t ticks = 1) const;
+  absl::StatusOr<LoadedScene> LoadScene(const std::filesystem::path& file,
+                                        const SceneOptions& options = {}) const;
+
+  absl::StatusOr<v1::ApplyResponse> Apply(const v1::ApplyRequest& request) const;
+  absl::StatusOr<v1::ApplyResponse> Apply(const std::string& world, v1::Command command) const;
+  // Gives the entity's id.
+  absl::StatusOr<uint64_t> Spawn(const std::string& world, v1::Spawn spawn) const;
+  // Opens an ApplyStream, for a steady flow of changes.
+  std::unique_ptr<Feeder> Feed(const std::string& world, Feeder::OnAnswer on_answer = {}) const;
+
+  absl::StatusOr<v1::Entity> GetEntity(const std::string& world, const std::string& entity) const;
+  absl::StatusOr<v1::ListEntitiesResponse> ListEntities(const std::string& world,
+                                                        const v1::TagFilter& tags = {}) const;
+  absl::StatusOr<v1::ListEntitiesResponse> Query(const v1::QueryRequest& request) const;
+
+  // Pictures may be of any size, unless `max_bytes` says otherwise.
+  absl::StatusOr<v1::Picture> Thumbnail(v1::ThumbnailRequest request) const;
+  absl::StatusOr<v1::Picture> Snapshot(v1::SnapshotRequest request) const;
+
+  rpc::Answers<v1::Picture> StreamFrames(v1::SnapshotRequest request) const;
+  rpc::Answers<v1::EventBatch> WatchEvents(const v1::WatchEventsRequest& request) const;
+  rpc::Answers<v1::SessionUpdate> Subscribe(const v1::SubscribeRequest& request) const;
+
+  // Any other unary method, by its name: Call<v1::Pose>("GetPose", request).
+  template <typename Response>
+  absl::StatusOr<Response> Call(std::string_view method, const rpc::Message& request) const {
+    return caller_.Unary<Response>(method, request);
+  }
+
+  const rpc::Caller& caller() const { return caller_; }
+  // For a Replica, or for generated stubs.
+  const std::shared_ptr<grpc::Channel>& channel() const { return channel_; }
+
+ private:
+  std::shared_ptr<grpc::Channel> channel_;
+  rpc::Caller caller_;
+};
+
+}  // namespace orrery::client
