@@ -1,4 +1,4 @@
-// Samples and blends one channel of an instance, through all its layers, in registers. Compiled
+// Samples clips and applies layers to an instance's channels. This file is compiled
 // once for each Highway target, so it has their kind of include guard.
 
 #if defined(ORRERY_SIM_ANIM_BLEND_INL_H_) == defined(HWY_TARGET_TOGGLE)
@@ -9,8 +9,6 @@
 #endif
 
 #include <hwy/highway.h>
-
-#include <array>
 
 #include "sim/anim/blend_plan.h"
 
@@ -36,13 +34,16 @@ using Rotation = Value<4>;
 
 HWY_INLINE Slice Splat(float value) { return hn::Set(Floats(), value); }
 
-// `value` in the lanes whose bits are set, and 0 in the others.
-HWY_INLINE Slice InLanes(uint32_t bits, size_t lane, Slice value) {
-  alignas(32) static constexpr std::array<uint32_t, kGroupSize> kBits = {1,  2,  4,  8,
-                                                                         16, 32, 64, 128};
+// The lanes whose bits are set.
+HWY_INLINE hn::Mask<Floats> Chosen(uint32_t bits, size_t lane) {
+  alignas(32) static constexpr uint32_t kBits[kGroupSize] = {1, 2, 4, 8, 16, 32, 64, 128};
   const hn::RebindToUnsigned<Floats> words;
-  const auto chosen = hn::TestBit(hn::Set(words, bits), hn::Load(words, &kBits[lane]));
-  return hn::IfThenElseZero(hn::RebindMask(Floats(), chosen), value);
+  return hn::RebindMask(Floats(), hn::TestBit(hn::Set(words, bits), hn::Load(words, &kBits[lane])));
+}
+
+template <size_t kRows>
+HWY_INLINE void StoreValue(const Value<kRows>& value, Row* rows, size_t lane) {
+  for (size_t i = 0; i < kRows; ++i) hn::Store(value[i], Floats(), &rows[i].lanes[lane]);
 }
 
 template <size_t kRows>
@@ -72,15 +73,13 @@ HWY_INLINE Value<kRows> Normalized(const Value<kRows>& value) {
   return value;
 }
 
-// sum + value x weight, where a rotation takes the sign that is nearer to the sum.
+// A rotation is added with the sign that is nearer to the sum.
 template <size_t kRows>
-HWY_INLINE Value<kRows> Added(const Value<kRows>& sum, const Value<kRows>& value, Slice weight) {
+HWY_INLINE void Add(Value<kRows>& sum, const Value<kRows>& value, Slice weight) {
   if constexpr (kRows == 4) {
     weight = hn::IfThenElse(Dot(sum, value) < Splat(0), hn::Neg(weight), weight);
   }
-  Value<kRows> result;
-  for (size_t i = 0; i < kRows; ++i) result[i] = hn::MulAdd(value[i], weight, sum[i]);
-  return result;
+  for (size_t i = 0; i < kRows; ++i) sum[i] = hn::MulAdd(value[i], weight, sum[i]);
 }
 
 HWY_INLINE Rotation Product(const Rotation& a, const Rotation& b) {
@@ -103,84 +102,119 @@ HWY_INLINE Value<kRows> Sample(const BakedClip& clip, const BakedClip::Channel& 
   return value;
 }
 
+// One slice of one channel of an instance, and what a layer may do to it. Each kind of layer below
+// is applied to it in place.
+struct Target {
+  int channel;
+  size_t lane;
+  uint32_t mask;
+  const Row* rest;
+  Row* rows;
+};
+
 // The common case: one clip that hides all beneath it.
-template <size_t kRows>
-HWY_INLINE Value<kRows> Replace(Value<kRows> beneath, const BlendPlan::Source& source, int index,
-                                size_t lane, uint32_t mask) {
-  const BakedClip::Channel& channel = source.clip->channels[index];
-  if ((channel.lanes & mask) == 0) return beneath;
-  const Value<kRows> sample =
-      Normalized(Sample<kRows>(*source.clip, channel, source.CursorOn(channel.grid), lane));
-  const auto animated = InLanes(channel.lanes & mask, lane, Splat(1)) > Splat(0);
-  for (size_t i = 0; i < kRows; ++i) beneath[i] = hn::IfThenElse(animated, sample[i], beneath[i]);
-  return beneath;
-}
-
-template <size_t kRows>
-HWY_INLINE Value<kRows> BlendOver(const Value<kRows>& beneath, const BlendPlan::Step& step,
-                                  int index, size_t lane, uint32_t mask) {
-  Value<kRows> sum = Scaled(beneath, Splat(0));
-  Slice left_over = Splat(1);
-  uint32_t moved = 0;
-  for (const BlendPlan::Source& source : step.sources()) {
-    const BakedClip::Channel& channel = source.clip->channels[index];
-    if ((channel.lanes & mask) == 0) continue;
-    const Slice weight = InLanes(channel.lanes & mask, lane, Splat(step.weight * source.share));
-    const Cursor cursor = source.CursorOn(channel.grid);
-    sum = Added(sum, Normalized(Sample<kRows>(*source.clip, channel, cursor, lane)), weight);
-    left_over = left_over - weight;
-    moved |= channel.lanes;
+struct Replace {
+  template <size_t kRows>
+  HWY_INLINE void Apply(const Target& to) const {
+    const BakedClip::Channel& channel = source.clip->channels[to.channel];
+    if ((channel.lanes & to.mask) == 0) return;
+    Value<kRows> value =
+        Normalized(Sample<kRows>(*source.clip, channel, source.CursorOn(channel.grid), to.lane));
+    const Value<kRows> beneath = LoadValue<kRows>(to.rows, to.lane);
+    const auto animated = Chosen(channel.lanes & to.mask, to.lane);
+    for (size_t i = 0; i < kRows; ++i) value[i] = hn::IfThenElse(animated, value[i], beneath[i]);
+    StoreValue(value, to.rows, to.lane);
   }
-  return moved == 0 ? beneath : Normalized(Added(sum, beneath, left_over));
-}
 
-// `value`, changed by `weight` of the way from `origin` to `sample`.
+  BlendPlan::Source source;
+};
+
+struct BlendOver {
+  template <size_t kRows>
+  HWY_INLINE void Apply(const Target& to) const {
+    Value<kRows> sum;
+    for (size_t i = 0; i < kRows; ++i) sum[i] = Splat(0);
+    Slice left_over = Splat(1);
+    bool moved = false;
+    for (const BlendPlan::Source& source : step.sources()) {
+      const BakedClip::Channel& channel = source.clip->channels[to.channel];
+      if ((channel.lanes & to.mask) == 0) continue;
+      const Slice weight = hn::IfThenElseZero(Chosen(channel.lanes & to.mask, to.lane),
+                                              Splat(step.weight * source.share));
+      const Cursor cursor = source.CursorOn(channel.grid);
+      Add(sum, Normalized(Sample<kRows>(*source.clip, channel, cursor, to.lane)), weight);
+      left_over = left_over - weight;
+      moved = true;
+    }
+    if (!moved) return;
+    Add(sum, LoadValue<kRows>(to.rows, to.lane), left_over);
+    StoreValue(Normalized(sum), to.rows, to.lane);
+  }
+
+  const BlendPlan::Step& step;
+};
+
+// Changes `value` by `weight` of the way from `origin` to `sample`.
 template <size_t kRows>
-HWY_INLINE Value<kRows> AddDifference(const Value<kRows>& value, const Value<kRows>& origin,
-                                      const Value<kRows>& sample, Slice weight) {
+HWY_INLINE void AddDifference(Value<kRows>& value, const Value<kRows>& origin,
+                              const Value<kRows>& sample, Slice weight) {
   if constexpr (kRows == 4) {
     const Rotation undo = {{hn::Neg(origin[0]), hn::Neg(origin[1]), hn::Neg(origin[2]), origin[3]}};
     const Rotation difference = Normalized(Product(undo, sample));
     Rotation part = Scaled(difference, hn::CopySign(weight, difference[3]));
     part[3] = part[3] + (Splat(1) - weight);
-    return Normalized(Product(value, part));
-  }
-  return Added(Added(value, sample, weight), origin, hn::Neg(weight));
-}
-
-template <size_t kRows>
-HWY_INLINE Value<kRows> AddOnto(Value<kRows> value, const BlendPlan::Step& step, int index,
-                                size_t lane, uint32_t mask, const Row* rest) {
-  for (const BlendPlan::Source& source : step.sources()) {
-    const BakedClip& clip = *source.clip;
-    const BakedClip::Channel& channel = clip.channels[index];
-    if ((channel.lanes & mask) == 0) continue;
-    const Value<kRows> origin =
-        source.is_pose ? LoadValue<kRows>(rest, lane)
-                       : Sample<kRows>(clip, channel, clip.grids[channel.grid].Locate(0), lane);
-    value = AddDifference(value, origin,
-                          Sample<kRows>(clip, channel, source.CursorOn(channel.grid), lane),
-                          InLanes(channel.lanes & mask, lane, Splat(step.weight * source.share)));
-  }
-  return value;
-}
-
-// Writes the channel `index` of the plan's instance to `out`.
-template <size_t kRows>
-HWY_INLINE void BlendChannel(const BlendPlan& plan, int index, const Row* rest, Row* out) {
-  for (size_t lane = 0; lane < kGroupSize; lane += kSliceSize) {
-    Value<kRows> value = LoadValue<kRows>(rest, lane);
-    for (const BlendPlan::Step& step : plan.steps()) {
-      const uint32_t mask = step.layer->mask.empty() ? ~0U : plan.MaskedLanes(*step.layer, index);
-      if (step.layer->additive) {
-        value = AddOnto(value, step, index, lane, mask, rest);
-      } else if (step.source_count == 1 && step.weight * step.source_slots[0].share == 1) {
-        value = Replace(value, step.source_slots[0], index, lane, mask);
-      } else {
-        value = BlendOver(value, step, index, lane, mask);
-      }
+    value = Normalized(Product(value, part));
+  } else {
+    for (size_t i = 0; i < kRows; ++i) {
+      value[i] = hn::MulAdd(sample[i] - origin[i], weight, value[i]);
     }
-    for (size_t i = 0; i < kRows; ++i) hn::Store(value[i], Floats(), &out[i].lanes[lane]);
+  }
+}
+
+struct AddOnto {
+  template <size_t kRows>
+  HWY_INLINE void Apply(const Target& to) const {
+    for (const BlendPlan::Source& source : step.sources()) {
+      const BakedClip& clip = *source.clip;
+      const BakedClip::Channel& channel = clip.channels[to.channel];
+      if ((channel.lanes & to.mask) == 0) continue;
+      const Value<kRows> origin =
+          source.is_pose
+              ? LoadValue<kRows>(to.rest, to.lane)
+              : Sample<kRows>(clip, channel, clip.grids[channel.grid].Locate(0), to.lane);
+      const Slice weight = hn::IfThenElseZero(Chosen(channel.lanes & to.mask, to.lane),
+                                              Splat(step.weight * source.share));
+      Value<kRows> value = LoadValue<kRows>(to.rows, to.lane);
+      AddDifference(value, origin,
+                    Sample<kRows>(clip, channel, source.CursorOn(channel.grid), to.lane), weight);
+      StoreValue(value, to.rows, to.lane);
+    }
+  }
+
+  const BlendPlan::Step& step;
+};
+
+// Applies one layer, of one of the kinds above, to a whole channel.
+template <size_t kRows, typename Kind>
+HWY_INLINE void ApplyToChannel(const Kind& kind, const BlendPlan& plan, const Layer& layer,
+                               int channel, const Row* rest, Row* rows) {
+  const uint32_t mask = layer.mask.empty() ? ~0U : plan.MaskedLanes(layer, channel);
+  for (size_t lane = 0; lane < kGroupSize; lane += kSliceSize) {
+    kind.template Apply<kRows>({channel, lane, mask, rest, rows});
+  }
+}
+
+// Applies every layer of a plan to `channels`, which has an ApplyLayer(kind, plan, layer).
+template <typename Channels>
+HWY_INLINE void ApplyLayers(const BlendPlan& plan, const Channels& channels) {
+  for (const BlendPlan::Step& step : plan.steps()) {
+    if (step.layer->additive) {
+      channels.ApplyLayer(AddOnto{step}, plan, *step.layer);
+    } else if (step.source_count == 1 && step.weight * step.source_slots[0].share == 1) {
+      channels.ApplyLayer(Replace{step.source_slots[0]}, plan, *step.layer);
+    } else {
+      channels.ApplyLayer(BlendOver{step}, plan, *step.layer);
+    }
   }
 }
 

@@ -1,5 +1,7 @@
 #include "sim/anim/kernels.h"
 
+#include <hwy/cache_control.h>
+
 #include <algorithm>
 #include <array>
 
@@ -21,20 +23,60 @@ namespace orrery::HWY_NAMESPACE {
 // The 3 x 3 parts of a group's local matrices, column by column.
 using Bases = std::array<Row, 9>;
 
-HWY_INLINE void BlendGroup(const BlendPlan& plan, int group, NodeGroup& out) {
-  using Property = Track::Property;
-  const NodeGroup& rest = plan.rig().baked->rest[group];
-  BlendChannel<4>(plan, NodeChannel(group, Property::kRotation), rest.rotation.data(),
-                  out.rotation.data());
-  BlendChannel<3>(plan, NodeChannel(group, Property::kPosition), rest.position.data(),
-                  out.position.data());
-  BlendChannel<3>(plan, NodeChannel(group, Property::kScale), rest.scale.data(), out.scale.data());
+// Each stage runs over this many groups before the next begins. They stay in the first-level cache,
+// and the processor overlaps their long chains of arithmetic.
+inline constexpr int kGroupsPerPass = 8;
+
+// The channels of neighbouring groups of nodes.
+struct NodeChannels {
+  template <typename Kind>
+  HWY_INLINE void ApplyLayer(const Kind& kind, const BlendPlan& plan, const Layer& layer) const {
+    using enum Track::Property;
+    for (size_t i = 0; i < out.size(); ++i) {
+      const int group = first_group + static_cast<int>(i);
+      ApplyToChannel<4>(kind, plan, layer, NodeChannel(group, kRotation), rest[i].rotation.data(),
+                        out[i].rotation.data());
+      ApplyToChannel<3>(kind, plan, layer, NodeChannel(group, kPosition), rest[i].position.data(),
+                        out[i].position.data());
+      ApplyToChannel<3>(kind, plan, layer, NodeChannel(group, kScale), rest[i].scale.data(),
+                        out[i].scale.data());
+    }
+  }
+
+  int first_group;
+  const NodeGroup* rest;
+  std::span<NodeGroup> out;
+};
+
+struct MorphGroupChannel {
+  template <typename Kind>
+  HWY_INLINE void ApplyLayer(const Kind& kind, const BlendPlan& plan, const Layer& layer) const {
+    ApplyToChannel<1>(kind, plan, layer, channel, rest, out);
+  }
+
+  int channel;
+  const Row* rest;
+  Row* out;
+};
+
+void LocalTransformsKernel(const BlendPlan& plan, int first_group, std::span<NodeGroup> out) {
+  const NodeGroup* const rest = &plan.rig().baked->rest[first_group];
+  for (size_t i = 0; i < out.size(); ++i) {
+    for (size_t lane = 0; lane < kGroupSize; lane += kSliceSize) {
+      StoreValue(LoadValue<3>(rest[i].position.data(), lane), out[i].position.data(), lane);
+      StoreValue(LoadValue<4>(rest[i].rotation.data(), lane), out[i].rotation.data(), lane);
+      StoreValue(LoadValue<3>(rest[i].scale.data(), lane), out[i].scale.data(), lane);
+    }
+  }
+  ApplyLayers(plan, NodeChannels{first_group, rest, out});
 
   const std::vector<NodeOverride>& nodes = plan.controller().nodes;
-  for (auto each = std::ranges::lower_bound(nodes, group * kGroupSize, {}, &NodeOverride::node);
-       each != nodes.end() && each->node / kGroupSize == group; ++each) {
+  const int first = first_group * kGroupSize;
+  for (auto each = std::ranges::lower_bound(nodes, first, {}, &NodeOverride::node);
+       each != nodes.end() && each->node < first + std::ssize(out) * kGroupSize; ++each) {
+    NodeGroup& group = out[(each->node - first) / kGroupSize];
     const int lane = each->node % kGroupSize;
-    out.Set(lane, Overridden(out.Get(lane), *each, plan.time()));
+    group.Set(lane, Overridden(group.Get(lane), *each, plan.time()));
   }
 }
 
@@ -59,7 +101,7 @@ HWY_INLINE void ComputeBases(const NodeGroup& locals, Bases& out) {
 // out = parent x the local matrix in one lane. Here a vector is a column, and each local number is
 // broadcast from its row, so nothing is ever transposed.
 HWY_INLINE void Concatenate(const glm::mat4& parent, const NodeGroup& locals, const Bases& bases,
-                            int lane, glm::mat4& out) {
+                            size_t lane, glm::mat4& out) {
   const hn::CappedTag<float, 4> d;
   for (int row = 0; row < 4; row += static_cast<int>(hn::Lanes(d))) {
     const auto x = hn::LoadU(d, &parent[0].x + row);
@@ -76,13 +118,12 @@ HWY_INLINE void Concatenate(const glm::mat4& parent, const NodeGroup& locals, co
   }
 }
 
-void LocalTransformsKernel(const BlendPlan& plan, int group, NodeGroup& out) {
-  BlendGroup(plan, group, out);
-}
-
 void MorphWeightsKernel(const BlendPlan& plan, int group, Row& out) {
-  BlendChannel<1>(plan, MorphChannel(plan.rig().skeleton.size(), group),
-                  &plan.rig().baked->rest_morph_weights[group], &out);
+  const Row& rest = plan.rig().baked->rest_morph_weights[group];
+  out = rest;
+  ApplyLayers(plan,
+              MorphGroupChannel{MorphChannel(plan.rig().skeleton.size(), group), &rest, &out});
+
   const std::vector<MorphOverride>& morphs = plan.controller().morphs;
   for (auto each = std::ranges::lower_bound(morphs, group * kGroupSize, {}, &MorphOverride::morph);
        each != morphs.end() && each->morph / kGroupSize == group; ++each) {
@@ -94,15 +135,20 @@ void MorphWeightsKernel(const BlendPlan& plan, int group, Row& out) {
 HWY_INLINE void PoseMatrices(const BlendPlan& plan, std::span<glm::mat4> matrices) {
   const glm::mat4 identity(1);
   const int* const parents = plan.rig().skeleton.parents.data();
-  const int size = static_cast<int>(matrices.size());
-  for (int first = 0; first < size; first += kGroupSize) {
-    NodeGroup locals;
-    Bases bases;
-    LocalTransformsKernel(plan, first / kGroupSize, locals);
-    ComputeBases(locals, bases);
-    for (int node = first; node < std::min(first + kGroupSize, size); ++node) {
-      Concatenate(parents[node] == kNone ? identity : matrices[parents[node]], locals, bases,
-                  node - first, matrices[node]);
+  std::array<NodeGroup, kGroupsPerPass> locals;
+  std::array<Bases, kGroupsPerPass> bases;
+  for (size_t first = 0; first < matrices.size(); first += kGroupsPerPass * kGroupSize) {
+    const size_t count = std::min<size_t>(kGroupsPerPass * kGroupSize, matrices.size() - first);
+    const size_t groups = GroupsOf(count);
+    // A crowd's matrices outgrow the caches. These arrive while the clips are sampled.
+    for (size_t i = 0; i < count; ++i) hwy::Prefetch(&matrices[first + i]);
+
+    LocalTransformsKernel(plan, static_cast<int>(first / kGroupSize), {locals.data(), groups});
+    for (size_t group = 0; group < groups; ++group) ComputeBases(locals[group], bases[group]);
+    for (size_t i = 0; i < count; ++i) {
+      const int parent = parents[first + i];
+      Concatenate(parent == kNone ? identity : matrices[parent], locals[i / kGroupSize],
+                  bases[i / kGroupSize], i % kGroupSize, matrices[first + i]);
     }
   }
 }
@@ -138,7 +184,7 @@ void RunPoseJobs(std::span<const PoseJob> jobs) { HWY_DYNAMIC_DISPATCH(PoseJobsK
 
 NodeGroup LocalTransformsOf(const BlendPlan& plan, int group) {
   NodeGroup locals;
-  HWY_DYNAMIC_DISPATCH(LocalTransformsKernel)(plan, group, locals);
+  HWY_DYNAMIC_DISPATCH(LocalTransformsKernel)(plan, group, {&locals, 1});
   return locals;
 }
 

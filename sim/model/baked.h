@@ -74,7 +74,7 @@ struct TimeGrid {
     // Instances are at unrelated phases, so a search that branched would mispredict at every step.
     uint32_t frame = 0;
     for (size_t count = times.size() - 1; count > 1; count -= count / 2) {
-      frame += times[frame + count / 2] <= time ? count / 2 : 0;
+      frame += static_cast<size_t>(times[frame + count / 2] <= time) * (count / 2);
     }
     const float start = times[frame];
     const float end = times[frame + 1];
