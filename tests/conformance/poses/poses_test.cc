@@ -19,7 +19,7 @@ constexpr double kFbxTolerance = 0.01;
 constexpr double kAxisTolerance = 0.005;  // Of the axis's length.
 
 Box BoundsAt(const Model& model, const Reference::Pose& pose) {
-  return ExactBounds(model, PoseInClip(model, pose.clip, pose.time));
+  return TriangleBounds(model, PoseInClip(model, pose.clip, pose.time));
 }
 
 // The one factor from our metres to the reference's units.
@@ -52,7 +52,7 @@ void ExpectPoses(const Reference& reference, const Model& original, const Model&
     const double tolerance = glm::length(expected.bounds.size()) *
                              (reference.up_to_scale ? kFbxTolerance : kGltfTolerance);
     const Pose pose = PoseInClip(model, expected.clip, expected.time);
-    const Box bounds = ExactBounds(model, pose);
+    const Box bounds = TriangleBounds(model, pose);
     EXPECT_THAT(bounds.min * units, IsNear(expected.bounds.min, tolerance));
     EXPECT_THAT(bounds.max * units, IsNear(expected.bounds.max, tolerance));
 
