@@ -51,7 +51,18 @@ void ExpectLikeItsPicture(const Reference& reference) {
   list.camera.near = glm::distance(view.eye, view.target) / 100;
   list.camera.far = glm::distance(view.eye, view.target) * 100;
   AddInstance(list, model, {}, PoseOf(model->rig, controller, 0));
-  const Frame frame = Draw(list);
+  if (getenv("NOLOD")) list.quality.detail_pixels = 0;
+  if (getenv("FLIP")) {
+    glm::dvec3 m(1, -1, 1);
+    list.instances[0].transform.scale = m;
+    list.camera.eye *= m;
+    list.camera.facing = Facing((view.target - view.eye) * m);
+  }
+  Frame frame = Draw(list);
+  if (getenv("FLIP"))
+    for (int y = 0; y < view.size / 2; ++y)
+      std::swap_ranges(&frame.rgba[y * view.size * 4], &frame.rgba[(y + 1) * view.size * 4],
+                       &frame.rgba[(view.size - 1 - y) * view.size * 4]);
 
   ASSERT_EQ(frame.rgba.size(), expected.rgba.size());
   const Likeness likeness = Compare(frame.rgba, expected.rgba);

@@ -43,6 +43,7 @@ TEST(ShadowTest, FallsAwayFromTheSunInSmallAndLargeScenes) {
     for (const double floor_reach : {5.0, 5000.0}) {
       DrawList list = Park(floor_reach);
       list.quality = quality;
+      SavePng(Draw(list), "/tmp/render/park" + std::to_string(int(floor_reach)) + ".png");
       EXPECT_GT(ShadeAt(list, {2.1, 0, 0}), 40);  // It ends at 1 + sqrt(2).
       EXPECT_EQ(ShadeAt(list, {2.9, 0, 0}), 0);
       EXPECT_EQ(ShadeAt(list, {-1.5, 0, 0}), 0);

@@ -57,7 +57,7 @@ TEST(ThumbnailTest, AnySizeOfModelFitsBetweenNearAndFar) {
   const Box usual = Silhouette(studio.Thumbnail(kIds));
   for (const float scale : {1e-5F, 1e6F}) {
     Asset asset = ArmAsset();
-    asset.nodes[kShoulder].transform.scale = glm::vec3(scale);
+    asset.nodes[kShoulder].rest.scale = glm::vec3(scale);
     studio.models.AddBuiltin(StrCat("arm", scale > 1), *CompileModel(std::move(asset)));
     EXPECT_EQ(Silhouette(studio.Thumbnail(StrCat(kIds, "model: 'arm", scale > 1, "'"))), usual);
   }
@@ -154,7 +154,8 @@ TEST(ThumbnailTest, IsCachedByContent) {
   EXPECT_FALSE(first.immutable());
 
   studio.models.AddBuiltin("twin", ArmModel());
-  ASSERT_OK_AND_ASSIGN(const auto twin, studio.Thumbnail(StrCat(kSmall, "model: 'twin' revision: 1")));
+  ASSERT_OK_AND_ASSIGN(const auto twin,
+                       studio.Thumbnail(StrCat(kSmall, "model: 'twin' revision: 1")));
   EXPECT_EQ(twin.data(), first.data());
   EXPECT_EQ(twin.etag(), first.etag());
   EXPECT_TRUE(twin.immutable());
@@ -168,7 +169,7 @@ TEST(ThumbnailTest, IsCachedByContent) {
   EXPECT_EQ(studio.draws(), 1U);
 
   Asset other = ArmAsset();
-  other.nodes[kElbow].transform.position.x = 1;
+  other.nodes[kElbow].rest.position.x = 1;
   studio.models.AddBuiltin("other", *CompileModel(std::move(other)));
   EXPECT_NE(studio.Thumbnail(StrCat(kSmall, "model: 'other'"))->etag(), first.etag());
   EXPECT_NE(studio.Thumbnail(StrCat(kSmall, "time: 0.5"))->etag(), first.etag());
@@ -177,7 +178,8 @@ TEST(ThumbnailTest, IsCachedByContent) {
 
 TEST(ThumbnailTest, AnErrorIsNotCached) {
   Studio studio;
-  studio.gate->Use([](Gate& gate) { gate.next_failure = Unavailable("RENDER_CONTEXT_LOST", "lost"); });
+  studio.gate->Use(
+      [](Gate& gate) { gate.next_failure = Unavailable("RENDER_CONTEXT_LOST", "lost"); });
   EXPECT_THAT(studio.Thumbnail(kSmall), FailsWith("RENDER_CONTEXT_LOST", ""));
   EXPECT_OK(studio.Thumbnail(kSmall));
 }
