@@ -6,8 +6,25 @@ add_custom_target(orrery_generated)
 # Every test program, with the binaries that the tests start.
 add_custom_target(orrery_tests)
 
+option(ORRERY_UNITY "Compile each folder as one unit" ON)
+
+# Most of a file's compile and lint time goes into library headers, so a folder's files are
+# compiled as one unit, and their private names must differ. The caller's ALONE files stay out.
+# CMake's own unity files name absolute paths, which two checkouts cannot share through ccache.
 function(_orrery_sources out)
-  file(GLOB sources CONFIGURE_DEPENDS *.cc)
+  file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cc)
+  set(joined ${sources})
+  list(REMOVE_ITEM joined ${arg_ALONE})
+  list(LENGTH joined count)
+  if(ORRERY_UNITY AND count GREATER 1)
+    file(RELATIVE_PATH folder ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR})
+    list(TRANSFORM joined REPLACE ".+" "#include \"${folder}/\\0\"  // NOLINT(*-include)\n")
+    string(JOIN "" content ${joined})
+    file(CONFIGURE OUTPUT folder.cc CONTENT "${content}")
+    set(sources ${CMAKE_CURRENT_BINARY_DIR}/folder.cc ${arg_ALONE})
+  else()
+    file(REMOVE ${CMAKE_CURRENT_BINARY_DIR}/folder.cc)
+  endif()
   set(${out} ${sources} PARENT_SCOPE)
 endfunction()
 
@@ -17,11 +34,11 @@ function(_orrery_compile_options target)
   target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR})
 endfunction()
 
-# orrery_library(NAME [COLD] [PUBLIC dependency...] [PRIVATE dependency...])
+# orrery_library(NAME [COLD] [ALONE file...] [PUBLIC dependency...] [PRIVATE dependency...])
 #
 # COLD marks glue code, whose time goes into the libraries that it calls: it compiles at -O1.
 function(orrery_library name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "COLD" "" "PUBLIC;PRIVATE")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "COLD" "" "ALONE;PUBLIC;PRIVATE")
   _orrery_sources(sources)
   if(NOT sources)
     add_library(${name} INTERFACE)
@@ -36,9 +53,9 @@ function(orrery_library name)
   endif()
 endfunction()
 
-# orrery_program(NAME [COLD] PRIVATE dependency...)
+# orrery_program(NAME [COLD] [ALONE file...] PRIVATE dependency...)
 function(orrery_program name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "COLD" "" "PRIVATE")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "COLD" "" "ALONE;PRIVATE")
   _orrery_sources(sources)
   add_executable(${name} ${sources})
   _orrery_compile_options(${name})
@@ -49,12 +66,12 @@ function(orrery_program name)
   endif()
 endfunction()
 
-# orrery_test(NAME [HOT] PRIVATE dependency... [PROGRAMS target...])
+# orrery_test(NAME [HOT] [ALONE file...] PRIVATE dependency... [PROGRAMS target...])
 #
 # Tests compile at -O0, which is quickest; HOT ones, with brute-force twins in them, at -O1.
 # PROGRAMS are the binaries that the tests start.
 function(orrery_test name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "HOT" "" "PRIVATE;PROGRAMS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "HOT" "" "ALONE;PRIVATE;PROGRAMS")
   _orrery_sources(sources)
   add_executable(${name} EXCLUDE_FROM_ALL ${sources})
   _orrery_compile_options(${name})

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs clang-tidy on one file, unless it has passed before with the same content, the same project
+# Runs clang-tidy on one unit, unless it has passed before with the same content, the same project
 # headers and the same $TIDY_SALT.
 source tools/common.sh
 

@@ -1,15 +1,12 @@
 #include "server/demo/sculpture.h"
 
 #include <algorithm>
-#include <numbers>
 #include <utility>
 
 #include "sim/math/color.h"
 
 namespace orrery::server {
 namespace {
-
-constexpr float kPi = std::numbers::pi_v<float>;
 
 // Bands that meet at more than about 55 degrees keep a sharp edge.
 constexpr float kCreaseCosine = 0.57F;

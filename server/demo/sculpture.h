@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <numbers>
 #include <span>
 #include <string>
 #include <vector>
@@ -8,6 +9,8 @@
 #include "sim/model/asset.h"
 
 namespace orrery::server {
+
+inline constexpr float kPi = std::numbers::pi_v<float>;
 
 // An sRGB colour, written 0xRRGGBB.
 using Rgb = uint32_t;

@@ -4,7 +4,6 @@
 #include <absl/functional/function_ref.h>
 
 #include <algorithm>
-#include <numbers>
 
 #include "server/demo/sculpture.h"
 #include "server/demo/walker.h"
@@ -12,8 +11,6 @@
 
 namespace orrery::server {
 namespace {
-
-constexpr float kPi = std::numbers::pi_v<float>;
 
 // A wave of one period over phases 0 to 1.
 float Sine(float phase) { return std::sin(2 * kPi * phase); }

@@ -1,12 +1,11 @@
 #include "sim/anim/controller.h"
 
 #include <cmath>
-#include <limits>
+
+#include "sim/math/time.h"
 
 namespace orrery {
 namespace {
-
-constexpr double kNever = std::numeric_limits<double>::infinity();
 
 bool IsSettled(const Fade& fade, double time) { return fade.ProgressAt(time) == 1; }
 

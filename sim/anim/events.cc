@@ -1,12 +1,11 @@
 #include "sim/anim/events.h"
 
 #include <cmath>
-#include <limits>
+
+#include "sim/math/time.h"
 
 namespace orrery {
 namespace {
-
-constexpr double kNever = std::numeric_limits<double>::infinity();
 
 // A clip length of 0.1F is a little over three ticks at 30 Hz. An event is due this much early, so
 // that it falls in the tick that its author meant.

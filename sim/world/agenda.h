@@ -1,10 +1,10 @@
 #pragma once
 
-#include <limits>
 #include <optional>
 #include <utility>
 #include <vector>
 
+#include "sim/math/time.h"
 #include "sim/world/entity.h"
 
 namespace orrery {
@@ -12,8 +12,6 @@ namespace orrery {
 // When each entity next raises an event, so that a tick looks only at those that are due.
 class Agenda {
  public:
-  static constexpr double kNever = std::numeric_limits<double>::infinity();
-
   void Set(Slot slot, double time);
   double TimeOf(Slot slot) const { return slot < times_.size() ? times_[slot] : kNever; }
 

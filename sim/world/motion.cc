@@ -1,16 +1,14 @@
 #include "sim/world/motion.h"
 
 #include <algorithm>
-#include <limits>
 
 #include "sim/base/error.h"
 #include "sim/base/overloaded.h"
 #include "sim/math/ranges.h"
+#include "sim/math/time.h"
 
 namespace orrery {
 namespace {
-
-constexpr double kNever = std::numeric_limits<double>::infinity();
 
 double Wrapped(double value, double period) { return value - period * std::floor(value / period); }
 

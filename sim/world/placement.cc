@@ -1,16 +1,15 @@
 #include "sim/world/placement.h"
 
 #include <algorithm>
-#include <limits>
 
 #include "sim/base/error.h"
 #include "sim/base/overloaded.h"
 #include "sim/math/ranges.h"
+#include "sim/math/time.h"
 
 namespace orrery {
 namespace {
 
-constexpr double kNever = std::numeric_limits<double>::infinity();
 constexpr double kSmallestScale = 1e-9;
 constexpr double kTurnSeconds = 0.25;   // For a walker to face its way.
 constexpr double kShortestWalk = 1e-6;  // In seconds, so that every walk ends in the future.

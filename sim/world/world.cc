@@ -104,7 +104,7 @@ void World::Settle(const Transaction& transaction) {
 void World::Forget(Slot slot) {
   if (octree_.Contains(slot)) octree_.Remove(slot);
   movers_.Remove(slot);
-  agenda_.Set(slot, Agenda::kNever);
+  agenda_.Set(slot, kNever);
   always_visible_.erase(slot);
   colliders_.erase(slot);
   stamps_[slot] = {};

@@ -1,7 +1,7 @@
 find_package(Boost 1.81 CONFIG REQUIRED)
 find_package(CLI11 CONFIG REQUIRED)
 
-orrery_program(orrery-bench
+orrery_program(orrery-bench ALONE main.cc rtree.cc
   PRIVATE Boost::headers CLI11::CLI11
           orrery_anim orrery_import_pipeline orrery_spatial orrery_test_plain_pose)
 set_source_files_properties(main.cc PROPERTIES COMPILE_OPTIONS -O0)

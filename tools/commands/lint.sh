@@ -13,6 +13,15 @@ forbid_includes() {
   fi
 }
 
+# Prints the unit that each file on standard input is compiled in; see cmake/Targets.cmake.
+units() {
+  local file unit
+  while IFS= read -r file; do
+    unit=$build_dir/${file%/*}/folder.cc
+    if grep -qsF "\"$file\"" "$unit"; then echo "$unit"; else echo "$file"; fi
+  done | sort -u
+}
+
 paths=("${@:-.}")
 files '\.(cc|h|proto)$' | xargs -r clang-format-22 --dry-run --Werror
 files '(\.sh|^dev|^\.ci/run)$' | xargs -r shellcheck --external-sources
@@ -27,5 +36,5 @@ build orrery_generated
 # A tool or library upgrade can change the verdict on unchanged files.
 TIDY_SALT=$({ cat .clang-tidy; dpkg-query -W 2>/dev/null || true; } | sha256sum)
 export TIDY_SALT
-files '\.cc$' | xargs -r -P "$jobs" -n 1 bash tools/tidy.sh
+files '\.cc$' | units | xargs -r -P "$jobs" -n 1 bash tools/tidy.sh
 echo "lint: passed"

@@ -3,5 +3,4 @@ orrery_library(orrery_host_pictures
   PRIVATE orrery_anim orrery_host_models orrery_host_sessions orrery_host_worlds
     orrery_import_compiled orrery_log orrery_render_encode orrery_wire_world)
 # Another version may draw differently, so it goes into entity tags.
-set_source_files_properties(thumbnails.cc PROPERTIES
-  COMPILE_DEFINITIONS ORRERY_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(orrery_host_pictures PRIVATE ORRERY_VERSION="${PROJECT_VERSION}")

@@ -2,7 +2,7 @@ find_package(draco CONFIG REQUIRED)
 find_package(meshoptimizer CONFIG REQUIRED)
 find_package(nlohmann_json CONFIG REQUIRED)
 
-orrery_library(orrery_import_gltf COLD
+orrery_library(orrery_import_gltf COLD ALONE tinygltf.cc
   PUBLIC orrery_import_source orrery_model
   PRIVATE orrery_gather draco::draco meshoptimizer::meshoptimizer nlohmann_json::nlohmann_json)
 # tinygltf is built with no way to read a file or an image. Debian's Draco exports a tinygltf of

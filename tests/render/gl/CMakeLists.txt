@@ -5,5 +5,4 @@ orrery_test(render_gl_test HOT
 # A libEGL that cannot be loaded, to put before the real one.
 set(broken_egl ${CMAKE_CURRENT_BINARY_DIR}/broken-egl)
 file(WRITE ${broken_egl}/libEGL.so.1 "")
-set_source_files_properties(renderer_test.cc
-  PROPERTIES COMPILE_DEFINITIONS ORRERY_BROKEN_EGL_FOLDER="${broken_egl}")
+target_compile_definitions(render_gl_test PRIVATE ORRERY_BROKEN_EGL_FOLDER="${broken_egl}")
