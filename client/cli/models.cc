@@ -111,7 +111,7 @@ void PrintNodes(const v1::ModelInfo& model) {
   PrintTable(table);
 }
 
-absl::Status Show(const Invocation& call) {
+absl::Status ShowModel(const Invocation& call) {
   ORRERY_ASSIGN_OR_RETURN(const v1::ModelInfo model, call.client.GetModel(call.Get("NAME")));
   if (call.json) {
     PrintLine(fields::ToJson(model));
@@ -138,7 +138,7 @@ absl::Status Show(const Invocation& call) {
   return absl::OkStatus();
 }
 
-absl::Status List(const Invocation& call) {
+absl::Status ListModels(const Invocation& call) {
   ORRERY_ASSIGN_OR_RETURN(const auto list, call.client.ListModels());
   Table table = {{"NAME", "REVISION", "TRIANGLES", "NODES", "CLIPS", "SIZE", "WARNINGS"}};
   for (const v1::ModelInfo& model : list.models()) {
@@ -193,8 +193,8 @@ std::vector<Command> ModelCommands() {
        "show",
        "Describe a model: triangles, size, warnings, clips and nodes",
        {name},
-       Show},
-      {"model", "list", "List the models", {}, List},
+       ShowModel},
+      {"model", "list", "List the models", {}, ListModels},
       {"model", "remove", "Remove a model that no entity uses", {name}, Remove},
       {"model",
        "export",

@@ -32,7 +32,7 @@ absl::Status SetPaused(const Invocation& call) {
   return Change(call, "SetClock", request);
 }
 
-absl::Status List(const Invocation& call) {
+absl::Status ListWorlds(const Invocation& call) {
   ORRERY_ASSIGN_OR_RETURN(const auto list, call.client.ListWorlds());
   Table table = {{"NAME", "ENTITIES", "HZ", "TICK", "TIME", "CLOCK"}};
   for (const v1::World& world : list.worlds()) {
@@ -44,7 +44,7 @@ absl::Status List(const Invocation& call) {
   return absl::OkStatus();
 }
 
-absl::Status Show(const Invocation& call) {
+absl::Status ShowWorld(const Invocation& call) {
   ORRERY_ASSIGN_OR_RETURN(const v1::World world, call.client.GetWorld(call.Get("WORLD")));
   const Table facts = {
       {"name", world.name()},
@@ -90,8 +90,8 @@ std::vector<Command> WorldCommands() {
         Flag("--if-exists", "WHAT", "fail, keep or update", "if_exists"),
         SetAnyField("CreateWorldRequest")},
        Create},
-      {"world", "list", "List the worlds", {}, List},
-      {"world", "show", "Describe a world", {world}, Show},
+      {"world", "list", "List the worlds", {}, ListWorlds},
+      {"world", "show", "Describe a world", {world}, ShowWorld},
       {"world", "pause", "Stop a world's clock", {world}, SetPaused<true>},
       {"world",
        "resume",
