@@ -32,6 +32,7 @@ struct TraitsPatch {
   std::optional<Color> tint;
   std::optional<bool> always_visible;
   std::optional<bool> collider;
+  std::optional<std::vector<std::string>> audience;
 };
 
 struct Spawn {

@@ -42,6 +42,8 @@ struct Traits {
   Color tint;
   bool always_visible = false;  // In every view, wherever it is.
   bool collider = false;        // Raises contact events.
+  // Sorted. Unless it is empty, players outside it see neither the entity nor its descendants.
+  std::vector<std::string> audience;
 };
 
 struct Entity {

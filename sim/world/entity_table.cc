@@ -24,6 +24,10 @@ Slot EntityTable::SlotOfKey(const EntityKey& key) const {
 
 absl::StatusOr<Slot> EntityTable::Find(const EntityKey& key) const {
   if (const Slot slot = SlotOfKey(key); slot != kNoSlot) return slot;
+  return NoSuchEntity(key);
+}
+
+absl::Status NoSuchEntity(const EntityKey& key) {
   const auto* name = std::get_if<std::string>(&key);
   if (name == nullptr) {
     return NotFound("ENTITY_NOT_FOUND", "no entity has the id %d", std::get<EntityId>(key));

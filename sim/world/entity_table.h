@@ -13,6 +13,9 @@
 
 namespace orrery {
 
+// The error for a key that names nothing.
+absl::Status NoSuchEntity(const EntityKey& key);
+
 // A world's entities in one array, found by slot, name or id, and linked into trees.
 class EntityTable {
  public:

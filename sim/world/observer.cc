@@ -4,6 +4,12 @@
 
 namespace orrery {
 
+absl::StatusOr<Slot> Observer::Find(const EntityKey& key) const {
+  const Slot slot = world_->entities().SlotOfKey(key);
+  if (slot == kNoSlot || !Sees(slot)) return NoSuchEntity(key);
+  return slot;
+}
+
 const Controller& Observer::ControllerOf(Slot slot) const {
   const Entity& entity = world_->entity(slot);
   const Controller* const own = PrivateControllerOf(entity);

@@ -3,6 +3,7 @@
 #include <absl/container/flat_hash_map.h>
 
 #include <optional>
+#include <span>
 
 #include "sim/world/world.h"
 
@@ -27,6 +28,12 @@ class Observer {
   const World& world() const { return *world_; }
   double time() const { return time_; }
 
+  // From now on only `slots` exist for this reader. They are sorted, and outlive it.
+  void ConfineTo(std::span<const Slot> slots) { only_ = slots; }
+  bool Sees(Slot slot) const { return !only_ || std::ranges::binary_search(*only_, slot); }
+  // An entity that it does not see gives the same error as one that does not exist.
+  absl::StatusOr<Slot> Find(const EntityKey& key) const;
+
   const Controller& ControllerOf(Slot slot) const;
 
   // In the world. It follows the joints of privately animated ancestors.
@@ -41,6 +48,7 @@ class Observer {
   const World* world_;
   const PrivateControllers* controllers_;
   double time_;
+  std::optional<std::span<const Slot>> only_;
 };
 
 }  // namespace orrery

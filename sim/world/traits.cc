@@ -41,9 +41,19 @@ absl::Status PatchAttributes(std::vector<Attribute>& attributes, const TraitsPat
   return absl::OkStatus();
 }
 
+absl::Status PatchAudience(std::vector<std::string>& audience, const TraitsPatch& patch) {
+  if (!patch.audience) return absl::OkStatus();
+  const absl::btree_set<std::string> sorted(patch.audience->begin(), patch.audience->end());
+  if (sorted.contains(""))
+    return InvalidArgument("INVALID_NAME", "audience: a name may not be empty");
+  audience.assign(sorted.begin(), sorted.end());
+  return absl::OkStatus();
+}
+
 size_t BytesOf(const Traits& traits) {
   size_t bytes = 0;
   for (const std::string& tag : traits.tags) bytes += kItemBytes + tag.size();
+  for (const std::string& name : traits.audience) bytes += kItemBytes + name.size();
   for (const auto& [key, value] : traits.attributes) {
     const auto* text = std::get_if<std::string>(&value);
     bytes += kItemBytes + key.size() + (text != nullptr ? text->size() : 0);
@@ -56,6 +66,7 @@ size_t BytesOf(const Traits& traits) {
 absl::Status Patch(Traits& traits, const TraitsPatch& patch, const WorldLimits& limits) {
   ORRERY_RETURN_IF_ERROR(PatchTags(traits.tags, patch));
   ORRERY_RETURN_IF_ERROR(PatchAttributes(traits.attributes, patch));
+  ORRERY_RETURN_IF_ERROR(PatchAudience(traits.audience, patch));
   if (const size_t bytes = BytesOf(traits); bytes > limits.max_trait_bytes) {
     return ResourceExhausted("TRAITS_TOO_LARGE",
                              "tags and attributes take %d bytes, over %d; raise --max-trait-bytes",

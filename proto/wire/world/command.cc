@@ -98,6 +98,7 @@ absl::StatusOr<Command> Read(const v1::UpdateEntity& message) {
   if (message.has_model()) update.model = message.model();
   ORRERY_ASSIGN_OR_RETURN(update.traits, TraitsFrom(message));
   if (message.has_tags()) update.traits.tags = Strings(message.tags().tags());
+  if (message.has_audience()) update.traits.audience = Strings(message.audience().names());
   update.traits.add_tags = Strings(message.add_tags());
   update.traits.remove_tags = Strings(message.remove_tags());
   return update;
@@ -175,6 +176,7 @@ absl::StatusOr<Spawn> FromProto(const v1::Spawn& spawn) {
   }
   ORRERY_ASSIGN_OR_RETURN(result.traits, TraitsFrom(spawn));
   if (!spawn.tags().empty()) result.traits.tags = Strings(spawn.tags());
+  if (!spawn.audience().empty()) result.traits.audience = Strings(spawn.audience());
   ORRERY_ASSIGN_OR_RETURN(result.if_exists, FromProto(spawn.if_exists()));
   return result;
 }

@@ -50,6 +50,7 @@ void IdentityToProto(const EntityTable& entities, Slot slot, v1::Entity* out) {
   if (traits.tint != Color()) ToProto(traits.tint, out->mutable_tint());
   out->set_always_visible(traits.always_visible);
   out->set_collider(traits.collider);
+  out->mutable_audience()->Assign(traits.audience.begin(), traits.audience.end());
 }
 
 void ToProto(const Placement& placement, v1::Entity* out) {
@@ -83,6 +84,7 @@ absl::StatusOr<Traits> TraitsFromProto(const v1::Entity& entity) {
   TraitsPatch patch{.add_tags = {entity.tags().begin(), entity.tags().end()},
                     .always_visible = entity.always_visible(),
                     .collider = entity.collider()};
+  patch.audience.emplace(entity.audience().begin(), entity.audience().end());
   if (entity.has_tint()) patch.tint = FromProto(entity.tint());
   ORRERY_RETURN_IF_ERROR(ReadAttributes(entity.attributes(), patch));
   Traits traits;
