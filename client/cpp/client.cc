@@ -1,5 +1,9 @@
 #include "client/cpp/client.h"
 
+#include <absl/strings/ascii.h>
+#include <absl/strings/match.h>
+#include <absl/strings/strip.h>
+
 #include <utility>
 
 #include "proto/gather/gather.h"
@@ -9,6 +13,26 @@ namespace {
 
 // The most that one protobuf message can hold, less some room for its other fields.
 constexpr uint64_t kMaxPictureBytes = 2'000'000'000;
+
+// People paste addresses with a scheme, or leave the port out.
+std::string HostAndPort(absl::string_view address) {
+  for (const char* scheme : {"http://", "https://", "grpc://", "grpcs://"}) {
+    absl::ConsumePrefix(&address, scheme);
+  }
+  absl::ConsumeSuffix(&address, "/");
+  const bool has_port = absl::StrContains(address, ':') && !absl::EndsWith(address, "]");
+  return std::string(address) + (has_port ? "" : ":50051");
+}
+
+bool AsksForTls(std::string_view address) {
+  return address.starts_with("https://") || address.starts_with("grpcs://");
+}
+
+// A token that was read from a file ends with a line break.
+std::string Authorization(absl::string_view token) {
+  token = absl::StripAsciiWhitespace(token);
+  return token.empty() ? "" : "Bearer " + std::string(token);
+}
 
 template <typename Request>
 Request Named(const std::string& name) {
@@ -45,8 +69,10 @@ absl::StatusOr<Response> AllPages(const Client& client, std::string_view method,
 }  // namespace
 
 Client::Client(const std::string& address, const ClientOptions& options)
-    : channel_(rpc::OpenChannel(address)),
-      caller_(channel_, {.authorization = options.token.empty() ? "" : "Bearer " + options.token,
+    : address_(HostAndPort(address)),
+      channel_(rpc::OpenChannel(
+          address_, {.tls = options.tls || AsksForTls(address), .ca_pem = options.ca_pem})),
+      caller_(channel_, {.authorization = Authorization(options.token),
                          .timeout_seconds = options.timeout_seconds}) {}
 
 absl::StatusOr<v1::ModelInfo> Client::AddModel(const std::string& name,

@@ -1,4 +1,4 @@
-// The C++ SDK. docs/clients.md is its manual; client/replica keeps a live copy of a view.
+// The C++ SDK. docs/cpp-sdk.md is its manual; client/replica keeps a live copy of a view.
 //
 //   const Client client("127.0.0.1:50051");
 //   ORRERY_RETURN_IF_ERROR(client.AddModel("fox", "Fox.glb").status());
@@ -41,6 +41,9 @@ absl::StatusOr<Message> Parse(std::string_view json) {
 struct ClientOptions {
   std::string token;           // Sent with every call, as a bearer token.
   double timeout_seconds = 0;  // For each call but those that stay open. 0 is none.
+  bool tls = false;
+  // The certificates to trust instead of the system's. Giving them turns TLS on.
+  std::string ca_pem;
 };
 
 struct ModelOptions {
@@ -57,7 +60,8 @@ struct ModelFile {
 // SERVER_UNREACHABLE if the server is not there. Copies share a connection.
 class Client {
  public:
-  // `address` is HOST:PORT. It connects on first use, and again whenever it has to.
+  // `address` is HOST:PORT, or HOST for port 50051; grpcs:// or https:// before it asks for TLS. It
+  // connects on first use, and again whenever it has to.
   explicit Client(const std::string& address = kDefaultAddress, const ClientOptions& options = {});
 
   // Uploads a file from disk, with the buffers and textures that it names.
@@ -108,11 +112,15 @@ class Client {
     return caller_.Unary<Response>(method, request);
   }
 
+  // HOST:PORT.
+  const std::string& address() const { return address_; }
+  // For a Replica.
   const rpc::Caller& caller() const { return caller_; }
-  // For a Replica, or for generated stubs.
+  // For generated stubs, which have to add the token themselves.
   const std::shared_ptr<grpc::Channel>& channel() const { return channel_; }
 
  private:
+  std::string address_;
   std::shared_ptr<grpc::Channel> channel_;
   rpc::Caller caller_;
 };

@@ -4,27 +4,21 @@
 #include <absl/functional/function_ref.h>
 #include <absl/status/statusor.h>
 
-#include <functional>
-#include <memory>
 #include <mutex>
 #include <string>
+#include <string_view>
+#include <utility>
 
 #include "orrery/v1/session.pb.h"
+#include "proto/rpc/caller.h"
 #include "sim/model/rig.h"
-
-namespace grpc {
-class Channel;
-class ClientContext;
-}  // namespace grpc
 
 namespace orrery::client {
 
 // The calls that a Replica makes. Each blocks, and any thread may make any.
 class SessionConnection {
  public:
-  SessionConnection(std::shared_ptr<grpc::Channel> channel,
-                    std::function<void(grpc::ClientContext&)> prepare_call)
-      : channel_(std::move(channel)), prepare_call_(std::move(prepare_call)) {}
+  explicit SessionConnection(rpc::Caller caller) : caller_(std::move(caller)) {}
 
   // Returns how the stream ended, or the first error of `take`.
   absl::Status Subscribe(const v1::SubscribeRequest& request,
@@ -40,12 +34,14 @@ class SessionConnection {
   absl::Status CloseSession(const v1::CloseSessionRequest& request);
 
  private:
-  class Call;
+  // Sends `request`, and lets `read` take the answers while Cancel can reach the call.
+  absl::Status Call(std::string_view method, const rpc::Message& request, double timeout_seconds,
+                    absl::FunctionRef<absl::Status(rpc::Stream&)> read = Outcome);
+  static absl::Status Outcome(rpc::Stream& stream) { return stream.Finish(); }
 
-  const std::shared_ptr<grpc::Channel> channel_;
-  const std::function<void(grpc::ClientContext&)> prepare_call_;
+  const rpc::Caller caller_;
   std::mutex mutex_;
-  absl::flat_hash_set<grpc::ClientContext*> calls_;
+  absl::flat_hash_set<rpc::Stream*> calls_;
   bool cancelled_ = false;
 };
 

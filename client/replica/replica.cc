@@ -52,10 +52,9 @@ double SlowestRingSeconds(const v1::View& view) {
 // One thread reads the stream. Another acknowledges, so that reading never waits for a round trip.
 class Replica::Link {
  public:
-  Link(const std::shared_ptr<grpc::Channel>& channel, v1::SubscribeRequest request,
-       ReplicaOptions options)
+  Link(const rpc::Caller& caller, v1::SubscribeRequest request, ReplicaOptions options)
       : options_(std::move(options)),
-        connection_(channel, options_.prepare_call),
+        connection_(caller),
         request_(std::move(request)),
         mirror_(options_.callbacks,
                 [this](const std::string&, const std::string& hash) { return RigOf(hash); }) {
@@ -220,9 +219,8 @@ class Replica::Link {
   std::thread acknowledger_;
 };
 
-Replica::Replica(const std::shared_ptr<grpc::Channel>& channel, v1::SubscribeRequest request,
-                 ReplicaOptions options)
-    : link_(std::make_unique<Link>(channel, std::move(request), std::move(options))) {
+Replica::Replica(const rpc::Caller& caller, v1::SubscribeRequest request, ReplicaOptions options)
+    : link_(std::make_unique<Link>(caller, std::move(request), std::move(options))) {
   link_->Start();
 }
 

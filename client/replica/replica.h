@@ -10,11 +10,7 @@
 
 #include "client/mirror/mirror.h"
 #include "orrery/v1/session.pb.h"
-
-namespace grpc {
-class Channel;
-class ClientContext;
-}  // namespace grpc
+#include "proto/rpc/caller.h"
 
 namespace orrery::client {
 
@@ -23,8 +19,6 @@ struct ReplicaOptions {
   Mirror::Callbacks callbacks;
   // Told why, on that thread, each time that the replica is about to connect again.
   std::function<void(const absl::Status&)> on_disconnect;
-  // Sees each call's context first, to add a token. Any thread may call it.
-  std::function<void(grpc::ClientContext&)> prepare_call;
   // Whether to connect again after a stream that had started breaks.
   bool reconnect = true;
   // Whether to download the rigs of the models in view. ENCODING_PREDICTED always does.
@@ -38,9 +32,9 @@ struct ReplicaOptions {
 // thread may call anything.
 class Replica {
  public:
-  // If `request` leaves max_unacknowledged at 0, it becomes 8.
-  Replica(const std::shared_ptr<grpc::Channel>& channel, v1::SubscribeRequest request,
-          ReplicaOptions options = {});
+  // `caller` is usually Client::caller(). If `request` leaves max_unacknowledged at 0, it
+  // becomes 8.
+  Replica(const rpc::Caller& caller, v1::SubscribeRequest request, ReplicaOptions options = {});
   ~Replica();
 
   // No update is applied while `read` runs.

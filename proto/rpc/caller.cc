@@ -20,12 +20,6 @@ bool Await(const Start& start) {
   return ok.get();
 }
 
-absl::Status OnlyAnswer(Stream& stream, Message& response) {
-  const bool answered = stream.Read(response);
-  ORRERY_RETURN_IF_ERROR(stream.Finish());
-  return answered ? absl::OkStatus() : Internal("NO_ANSWER", "the server sent no answer");
-}
-
 }  // namespace
 
 Stream::Stream(std::shared_ptr<Link> link, const Method& method, const CallOptions& options)
@@ -62,6 +56,12 @@ absl::Status Stream::Finish() {
   return *outcome_;
 }
 
+absl::Status Stream::Finish(Message& answer) {
+  const bool answered = Read(answer);
+  ORRERY_RETURN_IF_ERROR(Finish());
+  return answered ? absl::OkStatus() : Internal("NO_ANSWER", "the server sent no answer");
+}
+
 Caller Caller::WithTimeout(double seconds) const {
   Caller copy = *this;
   copy.options_.timeout_seconds = seconds;
@@ -76,7 +76,7 @@ absl::Status Caller::Unary(std::string_view method, const Message& request,
                            Message& response) const {
   Stream stream = Open(method);
   stream.Write(request, /*last=*/true);
-  return OnlyAnswer(stream, response);
+  return stream.Finish(response);
 }
 
 absl::StatusOr<v1::ModelInfo> Caller::Upload(const v1::UploadModelHeader& header,
@@ -97,7 +97,7 @@ absl::StatusOr<v1::ModelInfo> Caller::Upload(const v1::UploadModelHeader& header
   } while (sent < bytes.size());
 
   v1::ModelInfo model;
-  ORRERY_RETURN_IF_ERROR(OnlyAnswer(stream, model));
+  ORRERY_RETURN_IF_ERROR(stream.Finish(model));
   return model;
 }
 

@@ -40,6 +40,8 @@ class Stream {
   bool Read(Message& message);
   // Skips what is unread, and waits for the outcome. The reader calls it, as often as it likes.
   absl::Status Finish();
+  // Read and Finish, for a method that answers once.
+  absl::Status Finish(Message& answer);
   void Cancel() { call_->Cancel(); }
 
  private:

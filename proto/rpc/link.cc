@@ -143,7 +143,8 @@ std::shared_ptr<Link> Link::Over(const std::shared_ptr<grpc::Channel>& channel) 
   return std::make_shared<GrpcLink>(channel);
 }
 
-std::shared_ptr<grpc::Channel> OpenChannel(const std::string& address) {
+std::shared_ptr<grpc::Channel> OpenChannel(const std::string& address,
+                                           const ChannelOptions& options) {
   // Debian builds Abseil with a detector that aborts on lock orders which gRPC uses safely.
   absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
 
@@ -161,7 +162,10 @@ std::shared_ptr<grpc::Channel> OpenChannel(const std::string& address) {
       address.starts_with("[::1]:")) {
     arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
   }
-  return grpc::CreateCustomChannel(address, grpc::InsecureChannelCredentials(), arguments);
+  const auto credentials = options.tls || !options.ca_pem.empty()
+                               ? grpc::SslCredentials({.pem_root_certs = options.ca_pem})
+                               : grpc::InsecureChannelCredentials();
+  return grpc::CreateCustomChannel(address, credentials, arguments);
 }
 
 }  // namespace orrery::rpc

@@ -59,8 +59,15 @@ class Link {
   virtual std::unique_ptr<Call> Start(const Method& method, const CallOptions& options) = 0;
 };
 
+struct ChannelOptions {
+  bool tls = false;
+  // The certificates to trust instead of the system's. Giving them turns TLS on.
+  std::string ca_pem;
+};
+
 // A channel to HOST:PORT that takes answers of any size and notices a dead server. It connects on
 // first use.
-std::shared_ptr<grpc::Channel> OpenChannel(const std::string& address);
+std::shared_ptr<grpc::Channel> OpenChannel(const std::string& address,
+                                           const ChannelOptions& options = {});
 
 }  // namespace orrery::rpc
