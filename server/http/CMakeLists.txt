@@ -7,5 +7,5 @@ file(CONFIGURE OUTPUT generated/index.html.inc CONTENT "R\"page(@page@)page\"\n"
 
 orrery_library(orrery_http COLD ALONE peer.cc
   PUBLIC orrery_base
-  PRIVATE orrery_fields orrery_gather orrery_log orrery_rpc absl::time Boost::headers Boost::url)
+  PRIVATE orrery_fields orrery_gather orrery_log orrery_metrics orrery_rpc absl::time Boost::headers Boost::url)
 target_include_directories(orrery_http PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)

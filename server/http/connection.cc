@@ -75,6 +75,7 @@ Task<void> Connection::Serve() {
     } else {
       co_await Forward(*request, *std::get<std::unique_ptr<Relay>>(routing));
       call_ = nullptr;
+      if (retiring_) co_return;
     }
   }
   co_await peer_->TakeLeave();
@@ -92,6 +93,11 @@ void Connection::Close() {
   closed_ = true;
   peer_->Close();
   if (call_) call_->Cancel();
+}
+
+void Connection::Retire() {
+  retiring_ = true;
+  if (!call_) Close();
 }
 
 Task<void> Connection::Forward(const Request& request, Relay& relay) {

@@ -24,6 +24,8 @@ class Connection {
   Task<void> TurnAway();
   // Makes either of those end soon.
   void Close();
+  // The same, once a call in progress has been answered.
+  void Retire();
 
  private:
   class Completion;
@@ -46,6 +48,7 @@ class Connection {
   std::shared_ptr<rpc::Call> call_;
   std::string answer_;
   bool closed_ = false;
+  bool retiring_ = false;
 };
 
 }  // namespace orrery::server::http

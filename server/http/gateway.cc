@@ -18,6 +18,7 @@
 #include <sstream>
 
 #include "server/log/log.h"
+#include "server/metrics/metrics.h"
 #include "sim/base/error.h"
 
 namespace orrery::server {
@@ -32,6 +33,8 @@ using http::Task;
 // How many connections past the limit are told why. Any more are just closed.
 constexpr size_t kMaxTurnedAway = 64;
 constexpr std::chrono::milliseconds kAcceptRetryDelay(100);
+// For answers that are on their way when the gateway stops.
+constexpr std::chrono::seconds kLastAnswerGrace(1);
 
 absl::StatusOr<tcp::endpoint> Resolve(const std::string& address, asio::thread_pool& pool) {
   const size_t colon = address.rfind(':');
@@ -69,7 +72,7 @@ class Listener final : public Gateway {
       : options_(std::move(options)), pool_(options_.threads), link_(rpc::Link::Over(channel)) {}
 
   ~Listener() override {
-    asio::post(acceptor_.get_executor(), [this] { CloseAll(); });
+    asio::post(acceptor_.get_executor(), [this] { Stop(); });
     pool_.join();
   }
 
@@ -115,20 +118,30 @@ class Listener final : public Gateway {
     const auto connection = std::make_shared<Connection>(std::move(socket), *link_, options_);
     group.insert(connection);
     asio::co_spawn(connection->strand(), full ? connection->TurnAway() : connection->Serve(),
-                   [this, &group, connection](const std::exception_ptr& failure) {
+                   [this, &group, connection, counted = Counted(Metrics().http_connections)](
+                       const std::exception_ptr& failure) {
                      LogFailure(failure);
                      connection->Close();
-                     asio::post(acceptor_.get_executor(),
-                                [&group, connection] { group.erase(connection); });
+                     asio::post(acceptor_.get_executor(), [this, &group, connection] {
+                       group.erase(connection);
+                       if (served_.empty()) grace_.cancel();
+                     });
                    });
   }
 
-  void CloseAll() {
+  void Stop() {
     error_code ignored;
     std::ignore = acceptor_.close(ignored);
+    TellAll(&Connection::Retire);
+    if (served_.empty()) return;
+    grace_.expires_after(kLastAnswerGrace);
+    grace_.async_wait([this](const error_code&) { TellAll(&Connection::Close); });
+  }
+
+  void TellAll(void (Connection::*action)()) {
     for (const Connections* group : {&served_, &turned_away_}) {
       for (const auto& connection : *group) {
-        asio::post(connection->strand(), [connection] { connection->Close(); });
+        asio::post(connection->strand(), [connection, action] { (*connection.*action)(); });
       }
     }
   }
@@ -142,6 +155,7 @@ class Listener final : public Gateway {
 
   // These belong to the acceptor's strand.
   tcp::acceptor acceptor_{asio::make_strand(pool_)};
+  asio::steady_timer grace_{acceptor_.get_executor()};
   Connections served_;
   Connections turned_away_;
 };

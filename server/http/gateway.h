@@ -9,6 +9,7 @@
 #include <functional>
 #include <memory>
 #include <string>
+#include <string_view>
 
 namespace grpc {
 class Channel;
@@ -16,8 +17,8 @@ class Channel;
 
 namespace orrery::server {
 
-// Serves on threads of its own. Destroying it closes every connection and cancels their calls,
-// which is prompt even with streams open. Do that before shutting down the gRPC server.
+// Serves on threads of its own. Destroying it gives answers that are on their way a second, then
+// closes every connection and cancels its call. Do that before shutting down the gRPC server.
 class Gateway {
  public:
   struct Health {
@@ -42,6 +43,8 @@ class Gateway {
 
     // Called on the gateway's threads, so it must not block. Absent means ready.
     std::function<Health()> health;
+    // The same for the text of /metrics, given the request's Authorization header.
+    std::function<absl::StatusOr<std::string>(std::string_view authorization)> metrics;
   };
 
   // Listens at once. `channel` leads to the services, normally in-process, and should accept

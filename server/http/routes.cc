@@ -67,6 +67,12 @@ Response Readiness(const Gateway::Options& options) {
   return Text(health.ready ? 200 : 503, health.detail.empty() ? "ok" : health.detail);
 }
 
+absl::StatusOr<Routing> MetricsRoute(const Request& request, const Gateway::Options& options) {
+  ORRERY_ASSIGN_OR_RETURN(std::string page, options.metrics(request.Header("Authorization")));
+  return Response{.headers = {{"Content-Type", "text/plain; version=0.0.4; charset=utf-8"}},
+                  .body = std::move(page)};
+}
+
 Response IndexPage() {
   return {.headers = {{"Content-Type", "text/html; charset=utf-8"},
                       {"Content-Security-Policy",
@@ -101,8 +107,8 @@ absl::StatusOr<Routing> TryRoute(const Request& request, const Gateway::Options&
     return PutModel(path[2], target.parameters, request);
   }
 
-  const bool page =
-      path.size() == 1 && (path[0].empty() || path[0] == "healthz" || path[0] == "readyz");
+  const bool page = path.size() == 1 && (path[0].empty() || path[0] == "healthz" ||
+                                         path[0] == "readyz" || path[0] == "metrics");
   if (!page && !under("models", 4) && !under("worlds", 4)) {
     return NotFound("UNKNOWN_ROUTE", "there is nothing at %s; the page at / lists the routes",
                     Quoted("/" + absl::StrJoin(path, "/")));
@@ -111,6 +117,7 @@ absl::StatusOr<Routing> TryRoute(const Request& request, const Gateway::Options&
   if (path[0].empty()) return IndexPage();
   if (path[0] == "healthz") return Text(200, "ok");
   if (path[0] == "readyz") return Readiness(options);
+  if (path[0] == "metrics") return MetricsRoute(request, options);
   if (path[1] == "worlds") return GetWorldPicture(path[2], path[3], target.parameters);
   if (path[3] == "model.glb") return GetGlb(path[2], target.parameters, request);
   return GetModelPicture(path[2], path[3], target.parameters, request);

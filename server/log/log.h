@@ -10,9 +10,17 @@ namespace orrery::server {
 
 enum class LogLevel { kDebug, kInfo, kWarning, kError };
 
-// Drops what is below `level` from now on.
-void SetLogLevel(LogLevel level);
+enum class LogFormat { kText, kJson };
 
+struct LogOptions {
+  LogLevel level = LogLevel::kInfo;     // --log-level: what is below it is dropped.
+  LogFormat format = LogFormat::kText;  // --log-format
+};
+
+// Call it before any other thread starts.
+void ConfigureLog(const LogOptions& options);
+
+// Whatever `line` holds, it stays one line.
 void WriteLog(LogLevel level, std::string_view line);
 
 // Logs at one level: LogInfo("world %s created", name).

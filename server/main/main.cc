@@ -1,3 +1,5 @@
+#include <sys/resource.h>
+
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
@@ -32,6 +34,14 @@ class StopSignals {
   sigset_t signals_{};
 };
 
+// The usual soft limit of 1,024 is below the connections that the server allows.
+void RaiseDescriptorLimit() {
+  rlimit limit = {};
+  getrlimit(RLIMIT_NOFILE, &limit);
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &limit);
+}
+
 int PrintDevices() {
   const absl::StatusOr<std::vector<render::Device>> devices = render::ListDevices();
   if (!devices.ok()) {
@@ -58,6 +68,7 @@ void PrintWelcome(const Server& server, bool demo) {
 
 int Serve(const Settings& settings) {
   std::signal(SIGPIPE, SIG_IGN);
+  RaiseDescriptorLimit();
   StopSignals stop;
   const absl::StatusOr<std::unique_ptr<Server>> server = Server::Start(settings);
   if (!server.ok()) {
@@ -67,6 +78,7 @@ int Serve(const Settings& settings) {
   PrintWelcome(**server, settings.demo);
   while (!stop.Wait()) (*server)->RefreshHealth();
   LogInfo("stopping");
+  (*server)->Drain(settings);
   return 0;
 }
 
@@ -75,7 +87,7 @@ int Main(int argc, const char* const* argv) {
   const std::variant<Settings, int> parsed = ParseSettings(argc, argv);
   const auto* settings = std::get_if<Settings>(&parsed);
   if (settings == nullptr) return *std::get_if<int>(&parsed);
-  SetLogLevel(settings->log_level);
+  ConfigureLog(settings->log);
   return settings->list_devices ? PrintDevices() : Serve(*settings);
 }
 

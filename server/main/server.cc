@@ -2,7 +2,9 @@
 
 #include <grpcpp/impl/service_type.h>
 
+#include <chrono>
 #include <future>
+#include <thread>
 
 #include "proto/scene/load.h"
 #include "server/demo/builtin_models.h"
@@ -10,6 +12,8 @@
 #include "server/grpc/render/render_service.h"
 #include "server/grpc/sessions/session_service.h"
 #include "server/grpc/worlds/world_service.h"
+#include "server/main/metrics_page.h"
+#include "server/metrics/metrics.h"
 #include "sim/base/error.h"
 
 namespace orrery::server {
@@ -31,7 +35,7 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(const Settings& settings) 
   ORRERY_RETURN_IF_ERROR(server->Listen(settings));
   if (settings.demo) ORRERY_RETURN_IF_ERROR(Within("--demo", server->AddDemo()));
   for (const std::string& file : settings.scenes) ORRERY_RETURN_IF_ERROR(server->AddScene(file));
-  server->loaded_ = true;
+  server->stage_ = Stage::kServing;
   server->RefreshHealth();
   return server;
 }
@@ -46,7 +50,26 @@ Server::~Server() {
 }
 
 void Server::RefreshHealth() {
-  grpc_->SetServing("orrery.v1.RenderService", pictures_.Health().ok());
+  const bool serving = stage_ == Stage::kServing;
+  const bool draws = pictures_.Health().ok();
+  grpc_->SetServing("", serving);
+  for (const char* name : {"ModelService", "WorldService", "SessionService"}) {
+    grpc_->SetServing(std::string("orrery.v1.") + name, serving);
+  }
+  grpc_->SetServing("orrery.v1.RenderService", serving && draws);
+  Metrics().renderer_up.Set(draws ? 1 : 0);
+}
+
+void Server::Drain(const Settings& settings) {
+  using Seconds = std::chrono::duration<double>;
+  stage_ = Stage::kDraining;
+  RefreshHealth();
+  std::this_thread::sleep_for(Seconds(settings.drain_seconds));
+
+  const auto deadline = WallClock::now() + Seconds(settings.stop_seconds);
+  while (Metrics().open_calls.Value() > 0 && WallClock::now() < deadline) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(5));
+  }
 }
 
 absl::Status Server::Listen(const Settings& settings) {
@@ -56,12 +79,13 @@ absl::Status Server::Listen(const Settings& settings) {
   services.push_back(MakeSessionService(worlds_, sessions_));
   services.push_back(MakeRenderService(pictures_));
   ORRERY_ASSIGN_OR_RETURN(grpc_, GrpcServer::Start(std::move(services), settings.grpc));
-  for (const char* name : {"ModelService", "WorldService", "SessionService"}) {
-    grpc_->SetServing(std::string("orrery.v1.") + name, true);
-  }
+  RefreshHealth();
 
   Gateway::Options http = settings.http;
   http.health = [this] { return Readiness(); };
+  http.metrics = [this](std::string_view /*authorization*/) {
+    return MetricsPage(worlds_.List("", SIZE_MAX));
+  };
   ORRERY_ASSIGN_OR_RETURN(gateway_, Gateway::Start(grpc_->NewLocalChannel(), std::move(http)));
   return absl::OkStatus();
 }
@@ -87,7 +111,8 @@ absl::Status Server::AddScene(const std::string& file) {
 
 // Trouble with the renderer is reported, but worlds go on, so the server stays ready.
 Gateway::Health Server::Readiness() const {
-  if (!loaded_) return {false, "loading worlds"};
+  if (stage_ == Stage::kLoading) return {false, "loading worlds"};
+  if (stage_ == Stage::kDraining) return {false, "stopping"};
   const absl::Status pictures = pictures_.Health();
   return {true, pictures.ok() ? "" : absl::StrFormat("no pictures: %s", pictures.message())};
 }

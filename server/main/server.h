@@ -23,10 +23,15 @@ class Server {
   std::string grpc_address() const { return grpc_->address(); }
   std::string http_address() const { return gateway_->address(); }
 
-  // Tells gRPC's health service how the renderer is doing. Call it now and then.
+  // Tells gRPC's health service and the metrics how the server is doing. Call it now and then.
   void RefreshHealth();
 
+  // Says that it is not ready, serves on while load balancers notice, and lets open calls finish.
+  void Drain(const Settings& settings);
+
  private:
+  enum class Stage { kLoading, kServing, kDraining };
+
   explicit Server(const Settings& settings);
 
   absl::Status Listen(const Settings& settings);
@@ -40,7 +45,7 @@ class Server {
   Sessions sessions_;
   Worlds worlds_;
   Pictures pictures_;
-  std::atomic<bool> loaded_ = false;
+  std::atomic<Stage> stage_ = Stage::kLoading;
   std::unique_ptr<GrpcServer> grpc_;
   std::unique_ptr<Gateway> gateway_;
 };

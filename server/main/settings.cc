@@ -1,12 +1,13 @@
 #include "server/main/settings.h"
 
 #include <absl/strings/ascii.h>
+#include <absl/strings/str_join.h>
 #include <absl/strings/str_replace.h>
 #include <sched.h>
 
 #include <CLI/CLI.hpp>
+#include <algorithm>
 #include <cmath>
-#include <map>
 
 namespace orrery::server {
 namespace {
@@ -27,6 +28,18 @@ class Flags {
   template <typename Value>
   CLI::Option* Text(const std::string& name, Value& value, const std::string& help) {
     return Finish(app_.add_option(name, value, help), name);
+  }
+
+  // `names` are those of the enumerators, in order.
+  template <typename Enum>
+  void Choice(const std::string& name, Enum& value, const std::vector<std::string>& names) {
+    const auto set = [&value, names](const std::string& given) {
+      value = static_cast<Enum>(std::ranges::find(names, given) - names.begin());
+    };
+    Finish(app_.add_option_function<std::string>(name, set, absl::StrJoin(names, ", ")), name)
+        ->transform(CLI::IsMember(names, CLI::ignore_case).description(""))
+        ->type_name("WORD")
+        ->default_str(names[static_cast<size_t>(value)]);
   }
 
   // A number from `low` to `high`, and whole if `value` is.
@@ -91,14 +104,11 @@ void AddServerFlags(Flags& flags, Settings& settings) {
   flags.Switch("--demo", settings.demo, "Add the world \"demo\"");
   flags.Text("--scene", settings.scenes, "Load a scene file; may be repeated")->type_name("FILE");
   flags.Number("--threads", settings.worlds.threads, "Threads that tick worlds", 1, 1024);
-  const std::map<std::string, LogLevel> levels = {{"debug", LogLevel::kDebug},
-                                                  {"info", LogLevel::kInfo},
-                                                  {"warning", LogLevel::kWarning},
-                                                  {"error", LogLevel::kError}};
-  flags.Text("--log-level", settings.log_level, "debug, info, warning or error")
-      ->transform(CLI::CheckedTransformer(levels, CLI::ignore_case).description(""))
-      ->type_name("LEVEL")
-      ->default_str("info");
+  flags.Choice("--log-level", settings.log.level, {"debug", "info", "warning", "error"});
+  flags.Choice("--log-format", settings.log.format, {"text", "json"});
+  flags.Number("--drain-seconds", settings.drain_seconds,
+               "After SIGTERM, to go on serving while not ready", 0, 3600);
+  flags.Number("--stop-seconds", settings.stop_seconds, "Then, for open calls to finish", 0, 3600);
   flags.Number("--max-request-mb", settings.grpc.max_request_mb,
                "One request, other than an upload", 1, 1024);
   flags.Number("--max-http-connections", settings.http.max_connections, "Open at once");

@@ -21,8 +21,10 @@ struct Settings {
   bool demo = false;
   std::vector<std::string> scenes;
   bool list_devices = false;
-  LogLevel log_level = LogLevel::kInfo;
+  double drain_seconds = 0;
+  double stop_seconds = 5;
 
+  LogOptions log;
   GrpcServer::Options grpc;
   Gateway::Options http;
   Importer::Options importer;

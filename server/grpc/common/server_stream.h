@@ -107,6 +107,7 @@ class ServerStream final : public grpc::ServerWriteReactor<Message>, public Outl
   Message message_;  // Belongs to the write in flight.
   bool writing_ = false;
   std::optional<absl::Status> outcome_;
+  Counted counted_{Metrics().open_streams};
 };
 
 }  // namespace orrery::server

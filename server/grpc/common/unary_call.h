@@ -5,6 +5,7 @@
 
 #include <utility>
 
+#include "server/metrics/metrics.h"
 #include "sim/base/error.h"
 
 namespace orrery::server {
@@ -12,6 +13,7 @@ namespace orrery::server {
 // `status` as gRPC's, with its reason put in the call's trailing metadata as `orrery-reason`.
 inline grpc::Status ToGrpc(grpc::CallbackServerContext& context, const absl::Status& status) {
   if (status.ok()) return grpc::Status::OK;
+  CountError(absl::StatusCodeToString(status.code()), ReasonOf(status));
   context.AddTrailingMetadata("orrery-reason", ReasonOf(status));
   return {static_cast<grpc::StatusCode>(status.code()), std::string(status.message())};
 }
@@ -24,7 +26,9 @@ class UnaryCall {
   explicit UnaryCall(grpc::CallbackServerContext* context)
       : context_(context), reactor_(context->DefaultReactor()) {}
   UnaryCall(UnaryCall&& other) noexcept
-      : context_(std::exchange(other.context_, nullptr)), reactor_(other.reactor_) {}
+      : context_(std::exchange(other.context_, nullptr)),
+        reactor_(other.reactor_),
+        counted_(std::move(other.counted_)) {}
   ~UnaryCall() {
     if (context_ != nullptr) Finish(Unavailable("SHUTTING_DOWN", "the server is shutting down"));
   }
@@ -39,6 +43,7 @@ class UnaryCall {
  private:
   grpc::CallbackServerContext* context_;
   grpc::ServerUnaryReactor* reactor_;
+  Counted counted_{Metrics().open_calls};
 };
 
 // Answers a call at once.

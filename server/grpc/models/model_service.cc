@@ -108,6 +108,7 @@ class UploadCall final : public grpc::ServerReadReactor<v1::UploadModelRequest> 
   v1::UploadModelRequest message_;
   std::optional<v1::UploadModelHeader> header_;
   std::string bytes_;
+  Counted counted_{Metrics().open_calls};
 };
 
 class ModelService final : public v1::ModelService::CallbackService {

@@ -9,6 +9,7 @@
 
 #include "orrery/v1/render.pb.h"
 #include "server/log/log.h"
+#include "server/metrics/metrics.h"
 #include "sim/base/error.h"
 #include "sim/base/text.h"
 
@@ -66,6 +67,7 @@ class RenderQueue::Job {
 
   Progress Draw(render::Renderer& renderer) {
     if (late()) return TooLate();
+    const Timed timed(Metrics().render_seconds);
     return step_(renderer, answered_.get_token());
   }
 
@@ -79,6 +81,7 @@ class RenderQueue::Job {
   Clock::time_point deadline_;
   Step step_;
   PictureReply reply_;
+  Counted counted_{Metrics().render_queue};
   std::stop_source answered_;
   std::optional<std::stop_callback<std::function<void()>>> on_stop_;
 };
@@ -208,6 +211,7 @@ void RenderQueue::EndStep(Worker& worker, Progress progress) {
   if (!progress.ok()) {
     job->Answer(progress.status());
   } else if (!unfinished) {
+    Metrics().picture_bytes.Increment(static_cast<double>((*progress)->data().size()));
     job->Answer(**std::move(progress));
   }
 }

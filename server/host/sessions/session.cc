@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "server/metrics/metrics.h"
 #include "sim/base/error.h"
 
 namespace orrery::server {
@@ -123,6 +124,8 @@ void Session::SendUpdate(const Moment& moment, Digest& digest) {
   const size_t bytes = update.ByteSizeLong();
   budget_.Spend(bytes);
   bytes_sent_ += bytes;
+  Metrics().session_updates.Increment();
+  Metrics().session_bytes.Increment(static_cast<double>(bytes));
   // If the stream has just ended, so has all that the feed remembers of it.
   stream_.outlet->Send(std::move(update));
 }

@@ -15,6 +15,7 @@
 #include "server/host/sessions/session.h"
 #include "server/host/sessions/sessions.h"
 #include "server/host/worlds/world_host.h"
+#include "server/metrics/metrics.h"
 
 namespace orrery::server {
 
@@ -51,6 +52,7 @@ class WorldSessions final : public WorldWatcher,
     v1::View view;  // As the client gave it.
     bool resumable = false;
     uint64_t streams = 0;  // How many it has had, which tells news of an earlier one apart.
+    Counted counted{Metrics().sessions};
   };
 
   absl::StatusOr<Seat*> FindSeat(std::string_view secret);

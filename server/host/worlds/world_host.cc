@@ -4,6 +4,7 @@
 
 #include "server/host/models/model_library.h"
 #include "server/log/log.h"
+#include "server/metrics/metrics.h"
 #include "sim/base/error.h"
 #include "sim/collision/contacts.h"
 #include "sim/math/ranges.h"
@@ -73,8 +74,10 @@ absl::StatusOr<Receipt> WorldHost::Apply(std::span<const Command> commands,
   }
   if (const Receipt* const earlier = receipts_.Find(request_id)) return *earlier;
 
+  const Timed timed(Metrics().apply_seconds);
   const auto find_model = [&](std::string_view name) { return models_.Find(name); };
   ORRERY_ASSIGN_OR_RETURN(Applied applied, world_.Apply(commands, find_model));
+  Metrics().commands.Increment(static_cast<double>(commands.size()));
   Receipt receipt{world_.revision(), world_.tick(), world_.time(), std::move(applied.spawned)};
   if (!request_id.empty()) receipts_.Add(request_id, receipt);
   Changed();
@@ -154,6 +157,7 @@ void WorldHost::RunDueTick() {
   if (paused_ || closed()) return;
   // Ticks that came due while the last one ran late are passed over in one stride, never queued.
   if (const uint64_t due = schedule_.TickAt(WallClock::now()); due > world_.tick()) {
+    const Timed timed(Metrics().tick_seconds);
     skipped_ticks_ += due - world_.tick() - 1;
     Advance(due - world_.tick());
     Summarize();
@@ -163,7 +167,11 @@ void WorldHost::RunDueTick() {
 }
 
 void WorldHost::Advance(uint64_t ticks) {
-  world_.Advance(ticks);
+  {
+    const Timed timed(Metrics().motion_seconds);
+    world_.Advance(ticks);
+  }
+  const Timed timed(Metrics().contact_seconds);
   const absl::Status status = contacts_->Update(world_);
   if (std::exchange(contacts_ok_, status.ok()) && !status.ok()) {
     LogWarning("world %s: %s", Quoted(name_), status.message());
@@ -189,6 +197,7 @@ void WorldHost::Summarize() {
 }
 
 void WorldHost::Publish() {
+  const Timed timed(Metrics().publish_seconds);
   // NOLINTNEXTLINE(modernize-loop-convert): a watcher may add another.
   for (size_t i = 0; i < watchers_.size(); ++i) {
     if (watchers_[i]) watchers_[i]->OnWorldChanged(*this);

@@ -13,6 +13,7 @@
 
 #include "server/import/compiled/compiled.h"
 #include "server/import/process/protocol.h"
+#include "server/metrics/metrics.h"
 #include "sim/base/error.h"
 #include "sim/base/text.h"
 
@@ -151,6 +152,7 @@ absl::StatusOr<ImportedModel> ParseAnswer(std::string bytes) {
 absl::StatusOr<ImportedModel> RunImport(const ImportRequest& request,
                                         const Importer::Options& options,
                                         const Descriptor& cancel) {
+  const Timed timed(Metrics().import_seconds);
   ORRERY_ASSIGN_OR_RETURN(Descriptor input, WriteInput(request, options));
   int ends[2];
   if (pipe2(ends, O_CLOEXEC) != 0) return CannotStartImport(errno);

@@ -53,8 +53,9 @@ TEST(EncodeTest, JpegLiesOnWhite) {
 }
 
 TEST(EncodeTest, PngHoldsMillimetresAndIds) {
-  ASSERT_OK_AND_ASSIGN(const Image depth,
-                       DecodeImage(*EncodePng({.width = 3, .height = 1, .depth = {0, 66.051F, 1e9}})));
+  ASSERT_OK_AND_ASSIGN(
+      const Image depth,
+      DecodeImage(*EncodePng({.width = 3, .height = 1, .depth = {0, 66.051F, 1e9}})));
   EXPECT_THAT(depth.rgba, ElementsAre(0, 0, 0, 0, 1, 2, 3, 255, 255, 255, 255, 255));
   ASSERT_OK_AND_ASSIGN(const Image ids,
                        DecodeImage(*EncodePng({.width = 1, .height = 2, .ids = {0x0a0b0c, 0}})));

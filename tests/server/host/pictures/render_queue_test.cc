@@ -67,13 +67,14 @@ TEST(RenderQueueTest, CancelledAndLateJobsAreAnsweredAndNotDrawn) {
   std::stop_source cancel;
   Studio::Answer running = Occupy(studio, {.stop = cancel.get_token()});
   Studio::Answer waiting = studio.AskThumbnail(Wide(10), {.stop = cancel.get_token()});
-  Studio::Answer late = studio.AskThumbnail(Wide(11), {.deadline = std::chrono::steady_clock::now()});
+  Studio::Answer late =
+      studio.AskThumbnail(Wide(11), {.deadline = std::chrono::steady_clock::now()});
   cancel.request_stop();
   EXPECT_TRUE(absl::IsCancelled(running.get().status()));
   EXPECT_TRUE(absl::IsCancelled(waiting.get().status()));
   EXPECT_TRUE(absl::IsDeadlineExceeded(late.get().status()));
-  EXPECT_TRUE(
-      absl::IsCancelled(studio.AskThumbnail(Wide(12), {.stop = cancel.get_token()}).get().status()));
+  EXPECT_TRUE(absl::IsCancelled(
+      studio.AskThumbnail(Wide(12), {.stop = cancel.get_token()}).get().status()));
 
   studio.AskThumbnail(Wide(20));
   Studio::Answer last = studio.AskThumbnail(Wide(21));

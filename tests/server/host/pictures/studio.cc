@@ -85,10 +85,10 @@ std::shared_ptr<Inbox<v1::Picture>> Studio::Stream(const std::string& request) {
 void Studio::Do(const std::function<absl::Status(WorldHost&)>& task) {
   std::promise<absl::Status> promise;
   std::future<absl::Status> done = promise.get_future();
-  worlds.Visit("w", [&task, promise = std::move(promise)](
-                        const absl::StatusOr<WorldHost*>& host) mutable {
-    promise.set_value(host.ok() ? task(**host) : host.status());
-  });
+  worlds.Visit(
+      "w", [&task, promise = std::move(promise)](const absl::StatusOr<WorldHost*>& host) mutable {
+        promise.set_value(host.ok() ? task(**host) : host.status());
+      });
   EXPECT_OK(done.get());
 }
 

@@ -40,7 +40,8 @@ class Watched {
   template <typename Condition>
   void Await(Condition condition) const {
     std::unique_lock lock(mutex_);
-    ASSERT_TRUE(changed_.wait_for(lock, std::chrono::minutes(2), [&] { return condition(state_); }));
+    ASSERT_TRUE(
+        changed_.wait_for(lock, std::chrono::minutes(2), [&] { return condition(state_); }));
   }
 
  private:

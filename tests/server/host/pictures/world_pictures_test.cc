@@ -48,13 +48,14 @@ void BendPrivately(Studio& studio, const std::string& session) {
   const auto request = Parse<v1::AnimatePrivatelyRequest>(
       session + "entity: 'a' animation {clip: 'bend' time: 1 paused: true}");
   v1::AnimatePrivatelyResponse response;
-  studio.Do([&](WorldHost& host) { return studio.sessions.AnimatePrivately(host, request, &response); });
+  studio.Do(
+      [&](WorldHost& host) { return studio.sessions.AnimatePrivately(host, request, &response); });
 }
 
 TEST(SnapshotTest, CopiesOnlyWhatTheCameraSees) {
   Studio studio;
-  studio.Apply({Arm("a"), Arm("behind", {0, 0, 20}), Arm("aside", {100, 0, 0}), Spawn{.name = "point"},
-                Arm("b", {2, 0, 0})});
+  studio.Apply({Arm("a"), Arm("behind", {0, 0, 20}), Arm("aside", {100, 0, 0}),
+                Spawn{.name = "point"}, Arm("b", {2, 0, 0})});
   EXPECT_THAT(IdsIn(studio.Snapshot(StrCat(kIds, kFront))), ElementsAre(1, 5));
   EXPECT_EQ(studio.last_list().instances.size(), 2U);
   EXPECT_THAT(studio.Snapshot("world: 'nowhere'"), FailsWith("WORLD_NOT_FOUND", "nowhere"));
@@ -117,7 +118,8 @@ TEST(SnapshotTest, TheRequestsLightingGoesOverTheWorlds) {
                                     .backdrop = Lighting::Backdrop::kColor,
                                     .background_color = Color{1, 0, 0}}}});
   const auto corner = [&](const char* request) {
-    const auto rgba = ArrayOf<uint8_t>(studio.Snapshot(StrCat(kLive, "format: FORMAT_NPY ", request)));
+    const auto rgba =
+        ArrayOf<uint8_t>(studio.Snapshot(StrCat(kLive, "format: FORMAT_NPY ", request)));
     return std::vector(rgba.begin(), rgba.begin() + 4);
   };
   EXPECT_THAT(corner(""), ElementsAre(255, 0, 0, 255));
@@ -154,7 +156,8 @@ TEST(SnapshotTest, ASessionsViewIsItsCamera) {
   Studio studio;
   studio.Apply({Arm("a", {50, 0, 0})});
   const std::string camera = Subscribe(
-      studio, "region {frustum {eye {x: 50 z: 8} target {x: 50} up {x: 1} fov_degrees: 70 far: 30}}");
+      studio,
+      "region {frustum {eye {x: 50 z: 8} target {x: 50} up {x: 1} fov_degrees: 70 far: 30}}");
   EXPECT_THAT(IdsIn(studio.Snapshot(kIds + camera)), ElementsAre(1));
   const render::Camera seen = studio.last_list().camera;
   EXPECT_THAT(seen.eye, IsNear(glm::dvec3(50, 0, 8), 1e-9));
@@ -227,7 +230,8 @@ TEST(StreamTest, ShowsAPrivateChangeInAPausedWorldAndEndsWithTheSession) {
   BendPrivately(studio, session);
   while (viewer->Take().data() == before) {
   }
-  EXPECT_THAT(glm::dvec3(studio.last_list().matrices[kHand][3]), IsNear(glm::dvec3(-1, 1, 0), 1e-3));
+  EXPECT_THAT(glm::dvec3(studio.last_list().matrices[kHand][3]),
+              IsNear(glm::dvec3(-1, 1, 0), 1e-3));
 
   v1::CloseSessionResponse closed;
   studio.Do([&](WorldHost& host) {
@@ -240,7 +244,8 @@ TEST(StreamTest, OutlivesALostContextButNotItsWorld) {
   Studio studio;
   const auto viewer = studio.Stream(kLive);
   const uint64_t start = viewer->Take().revision();
-  studio.gate->Use([](Gate& gate) { gate.next_failure = Unavailable("RENDER_CONTEXT_LOST", "lost"); });
+  studio.gate->Use(
+      [](Gate& gate) { gate.next_failure = Unavailable("RENDER_CONTEXT_LOST", "lost"); });
   studio.Apply({Arm("a")});
   EXPECT_EQ(viewer->Take().revision(), start + 1);
   ASSERT_OK(studio.worlds.Delete("w"));

@@ -1,0 +1,95 @@
+#include "server/metrics/metrics.h"
+
+#include <prometheus/family.h>
+#include <prometheus/registry.h>
+
+#include <algorithm>
+#include <iterator>
+
+#include "server/metrics/process.h"
+
+namespace orrery::server {
+namespace {
+
+using prometheus::Histogram;
+
+// Never destroyed, so that a thread may count while the program exits.
+prometheus::Registry& Registry() {
+  static auto* const registry = new prometheus::Registry;
+  return *registry;
+}
+
+prometheus::Counter& NewCounter(const char* name, const char* help,
+                                const prometheus::Labels& labels = {}) {
+  return prometheus::BuildCounter().Name(name).Help(help).Register(Registry()).Add(labels);
+}
+
+prometheus::Gauge& NewGauge(const char* name, const char* help,
+                            const prometheus::Labels& labels = {}) {
+  return prometheus::BuildGauge().Name(name).Help(help).Register(Registry()).Add(labels);
+}
+
+Histogram& NewHistogram(const char* name, const char* help,
+                        const Histogram::BucketBoundaries& bounds,
+                        const prometheus::Labels& labels = {}) {
+  return prometheus::BuildHistogram()
+      .Name(name)
+      .Help(help)
+      .Register(Registry())
+      .Add(labels, bounds);
+}
+
+Instruments RegisterInstruments() {
+  // With bounds at a tick of 60 Hz and of 30 Hz.
+  const Histogram::BucketBoundaries brief = {0.0001, 0.0003, 0.001, 0.002, 0.004,
+                                             0.008,  0.012,  0.016, 0.02,  0.025,
+                                             0.033,  0.05,   0.1,   0.3,   1};
+  const Histogram::BucketBoundaries slow = {0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30, 100};
+  const auto phase = [&](const char* name) -> Histogram& {
+    return NewHistogram("orrery_tick_phase_seconds", "Time in one phase of a tick.", brief,
+                        {{"phase", name}});
+  };
+  NewGauge("orrery_build_info", "The server's version.", {{"version", ORRERY_VERSION}}).Set(1);
+  return {
+      .tick_seconds = NewHistogram("orrery_tick_seconds", "Time in a running world's tick.", brief),
+      .motion_seconds = phase("motion"),
+      .contact_seconds = phase("contacts"),
+      .publish_seconds = phase("publish"),
+      .apply_seconds = NewHistogram("orrery_apply_seconds", "Time to apply a batch.", brief),
+      .commands = NewCounter("orrery_commands_total", "Commands applied."),
+      .sessions = NewGauge("orrery_sessions", "Sessions, connected or waiting to be resumed."),
+      .session_updates = NewCounter("orrery_session_updates_total", "Updates sent to sessions."),
+      .session_bytes = NewCounter("orrery_session_bytes_total", "Bytes in those updates."),
+      .renderer_up = NewGauge("orrery_renderer_up", "1 unless the renderer is missing or stuck."),
+      .render_queue = NewGauge("orrery_render_queue", "Pictures waiting or being drawn."),
+      .render_seconds =
+          NewHistogram("orrery_render_seconds", "Time to draw and encode a frame.", slow),
+      .picture_bytes = NewCounter("orrery_picture_bytes_total", "Bytes in the pictures drawn."),
+      .import_seconds = NewHistogram("orrery_import_seconds", "Time to import a model.", slow),
+      .open_calls = NewGauge("orrery_open_calls", "Calls waiting for their one answer."),
+      .open_streams = NewGauge("orrery_open_streams", "Calls that stream their answers."),
+      .http_connections = NewGauge("orrery_http_connections", "Open HTTP connections."),
+  };
+}
+
+}  // namespace
+
+const Instruments& Metrics() {
+  static const Instruments instruments = RegisterInstruments();
+  return instruments;
+}
+
+void CountError(const std::string& code, const std::string& reason) {
+  NewCounter("orrery_errors_total", "Calls that ended in an error.",
+             {{"code", code}, {"reason", reason}})
+      .Increment();
+}
+
+std::vector<prometheus::MetricFamily> CollectMetrics() {
+  Metrics();
+  std::vector<prometheus::MetricFamily> families = Registry().Collect();
+  std::ranges::move(CollectProcessMetrics(), std::back_inserter(families));
+  return families;
+}
+
+}  // namespace orrery::server
