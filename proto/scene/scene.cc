@@ -163,6 +163,7 @@ std::string NameAfterFile(const std::filesystem::path& file) {
   std::string stem = file.stem().string();
   const auto unsafe = [](char c) { return !absl::ascii_isalnum(c) && !strchr("-_.~", c); };
   std::ranges::replace_if(stem, unsafe, ' ');
+  stem.erase(0, stem.find_first_not_of(". "));
   return absl::StrJoin(absl::StrSplit(stem, ' ', absl::SkipEmpty()), "-");
 }
 

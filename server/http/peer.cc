@@ -61,6 +61,11 @@ class BeastPeer final : public Peer, public std::enable_shared_from_this<BeastPe
     error_code error;
     while (!error && !parser_->is_header_done()) error = co_await ParseMore();
     StopClock();
+    // The parser would take a body in any other coding for the next request.
+    if (!error && !parser_->chunked() &&
+        parser_->get().count(beast::http::field::transfer_encoding) > 0) {
+      error = beast::http::error::bad_transfer_encoding;
+    }
     if (error) {
       // An idle connection just ends.
       if (parser_->got_some()) co_await Refuse(error, "header", options_.header_seconds);

@@ -1,0 +1,1 @@
+orrery_test(scene_test PRIVATE orrery_scene)
