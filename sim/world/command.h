@@ -4,6 +4,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <variant>
@@ -46,6 +47,9 @@ struct Spawn {
   TraitsPatch traits;
   IfExists if_exists = IfExists::kFail;
   bool transient = false;
+  std::shared_ptr<const Glide> glide;
+  // A whole controller, which can be read only once the model is known.
+  std::function<absl::StatusOr<Controller>(const Rig&)> controller;
 };
 
 // Copies of an entity, spread by a seed. They are named NAME-0, NAME-1 and so on.

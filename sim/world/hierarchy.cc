@@ -72,6 +72,13 @@ absl::StatusOr<int> FindSocket(const EntityTable& entities, Slot parent, std::st
   return node.ok() ? node : Within("socket", node.status());
 }
 
+int NodeNamed(const ModelRef& model, const std::string& name) {
+  if (!model || name.empty()) return kNone;
+  const std::vector<std::string>& names = model->rig().skeleton.names;
+  const auto found = std::ranges::find(names, name);
+  return found != names.end() ? static_cast<int>(found - names.begin()) : kNone;
+}
+
 }  // namespace
 
 Transform CarriedBy(const Entity& parent, const Transform& parent_transform,
@@ -118,6 +125,21 @@ absl::Status Attach(Transaction& transaction, Slot slot, const std::string& pare
   return absl::OkStatus();
 }
 
+absl::Status Reattach(Transaction& transaction, Slot slot, EntityId parent) {
+  const EntityTable& entities = transaction.entities();
+  ORRERY_ASSIGN_OR_RETURN(const Slot parent_slot, entities.Find(parent));
+  ORRERY_RETURN_IF_ERROR(CheckNoCycle(entities, slot, parent_slot));
+  transaction.SetParent(slot, parent_slot);
+  Entity& entity = transaction.EditDescription(slot);
+  entity.socket_node = NodeNamed(entities[parent_slot].model, entity.socket);
+  return absl::OkStatus();
+}
+
+bool IsTransient(const EntityTable& entities, Slot slot) {
+  while (slot != kNoSlot && !entities[slot].transient) slot = entities[slot].parent;
+  return slot != kNoSlot;
+}
+
 void ChangeModel(Transaction& transaction, Slot slot, const ModelRef& model) {
   const EntityTable& entities = transaction.entities();
   const ModelRef old = entities[slot].model;
@@ -129,12 +151,7 @@ void ChangeModel(Transaction& transaction, Slot slot, const ModelRef& model) {
   entities.ForEachChild(slot, [&](Slot child) {
     if (entities[child].socket.empty()) return;
     Entity& hanging = transaction.EditDescription(child);
-    hanging.socket_node = kNone;
-    if (!model) return;
-    const std::vector<std::string>& names = model->rig().skeleton.names;
-    if (const auto name = std::ranges::find(names, hanging.socket); name != names.end()) {
-      hanging.socket_node = static_cast<int>(name - names.begin());
-    }
+    hanging.socket_node = NodeNamed(model, hanging.socket);
   });
 }
 

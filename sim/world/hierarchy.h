@@ -27,6 +27,12 @@ absl::Status CheckLineage(const EntityTable& entities, Slot slot, const WorldLim
 absl::Status Attach(Transaction& transaction, Slot slot, const std::string& parent,
                     std::string_view socket);
 
+// The same for an entity that has its `socket` already, which the parent's model may have lost.
+absl::Status Reattach(Transaction& transaction, Slot slot, EntityId parent);
+
+// Whether it or an ancestor is transient.
+bool IsTransient(const EntityTable& entities, Slot slot);
+
 // Gives an entity another model, or none. Its controller and its children's sockets carry over by
 // name.
 void ChangeModel(Transaction& transaction, Slot slot, const ModelRef& model);

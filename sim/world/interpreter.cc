@@ -26,6 +26,12 @@ absl::Status CheckName(const std::string& name) {
                          kMaxEntityNameBytes);
 }
 
+absl::Status CheckHasModel(const Entity& entity) {
+  if (entity.model) return absl::OkStatus();
+  return FailedPrecondition("NO_MODEL", "%s has no model to animate; give it one",
+                            Quoted(entity.name));
+}
+
 }  // namespace
 
 absl::Status CheckBatchSize(size_t commands, const WorldLimits& limits) {
@@ -174,6 +180,16 @@ absl::Status Interpreter::Fill(Slot slot, const Spawn& spawn) {
   if (spawn.motions) ORRERY_RETURN_IF_ERROR(CheckSizes(*spawn.motions));
   ORRERY_RETURN_IF_ERROR(
       Restate(transaction_.EditPlacement(slot), spawn.transform, spawn.motions, now_));
+  if (spawn.glide) {
+    ORRERY_RETURN_IF_ERROR(
+        Within("glide", ResumeGlide(transaction_.EditPlacement(slot), *spawn.glide)));
+  }
+  if (spawn.controller) {
+    ORRERY_RETURN_IF_ERROR(CheckHasModel(entities()[slot]));
+    absl::StatusOr<Controller> controller = spawn.controller(entities()[slot].model->rig());
+    if (!controller.ok()) return Within("controller", controller.status());
+    transaction_.EditController(slot) = *std::move(controller);
+  }
   for (const ControllerEdit& edit : spawn.animation) {
     ORRERY_RETURN_IF_ERROR(EditController(slot, edit));
   }
@@ -191,10 +207,7 @@ absl::Status Interpreter::Describe(Slot slot, const std::optional<std::string>& 
 
 absl::Status Interpreter::EditController(Slot slot, const ControllerEdit& edit) {
   const Entity& entity = entities()[slot];
-  if (!entity.model) {
-    return FailedPrecondition("NO_MODEL", "%s has no model to animate; give it one",
-                              Quoted(entity.name));
-  }
+  ORRERY_RETURN_IF_ERROR(CheckHasModel(entity));
   return Within(kEditNames[edit.index()],
                 Edit(transaction_.EditController(slot), entity.model->rig(), edit, now_));
 }

@@ -190,6 +190,21 @@ absl::Status Restate(Placement& placement, const TransformPatch& patch,
   return absl::OkStatus();
 }
 
+absl::Status ResumeGlide(Placement& placement, Glide glide) {
+  ORRERY_RETURN_IF_ERROR(CheckVector("from.position", glide.from.position));
+  ORRERY_ASSIGN_OR_RETURN(glide.from.rotation, Normalized("from.rotation", glide.from.rotation));
+  ORRERY_RETURN_IF_ERROR(Within("from", CheckScale(glide.from.scale)));
+  if (glm::sign(glide.from.scale) != glm::sign(placement.transform.scale)) {
+    return InvalidArgument("ZERO_SCALE", "from.scale cannot glide through zero to the scale");
+  }
+  for (const Fade& fade : {glide.position, glide.rotation, glide.scale}) {
+    ORRERY_RETURN_IF_ERROR(CheckRange("startTime", fade.start_time));
+    ORRERY_RETURN_IF_ERROR(CheckRange("seconds", fade.seconds, 0));
+  }
+  placement.glide = std::make_shared<const Glide>(glide);
+  return absl::OkStatus();
+}
+
 absl::Status Walk(Placement& placement, const glm::dvec3& destination, double speed,
                   bool face_forward, double now) {
   ORRERY_RETURN_IF_ERROR(CheckVector("position", destination));

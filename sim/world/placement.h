@@ -65,6 +65,9 @@ absl::Status SetMotionsOf(Placement& placement, std::span<const NewMotion> motio
 absl::Status Restate(Placement& placement, const TransformPatch& patch,
                      const std::optional<std::vector<NewMotion>>& motions, double now);
 
+// Takes up a glide that is under way, towards the placement's transform.
+absl::Status ResumeGlide(Placement& placement, Glide glide);
+
 // Walks in a straight line from where the entity is. Linear motions and paths end.
 absl::Status Walk(Placement& placement, const glm::dvec3& destination, double speed,
                   bool face_forward, double now);

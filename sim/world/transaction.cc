@@ -5,8 +5,15 @@
 namespace orrery {
 
 Slot Transaction::Create(std::string name, bool transient) {
+  return Adopt({.id = last_id_ + 1, .name = std::move(name), .transient = transient});
+}
+
+Slot Transaction::Adopt(Entity entity) {
+  last_id_ = std::max(last_id_, entity.id);
+  entity.parent = kNoSlot;
+  entity.socket_node = kNone;
   const Slot slot = entities_.Reserve();
-  entities_.Fill(slot, {.id = ++last_id_, .name = std::move(name), .transient = transient});
+  entities_.Fill(slot, std::move(entity));
   steps_.push_back({Step::kCreated, slot});
   created_.push_back(slot);
   return slot;

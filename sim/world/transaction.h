@@ -38,6 +38,8 @@ class Transaction {
 
   // A root with no model. The name is free.
   Slot Create(std::string name, bool transient);
+  // A root that has its id already. That and its name are free.
+  Slot Adopt(Entity entity);
   // With its descendants.
   void Destroy(Slot slot);
   void SetParent(Slot slot, Slot parent);

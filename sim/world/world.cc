@@ -21,6 +21,22 @@ void SetMember(absl::flat_hash_set<Slot>& set, Slot slot, bool member) {
   }
 }
 
+absl::Status Reinstate(Transaction& transaction, std::span<WorldState::Member> members) {
+  const EntityTable& entities = transaction.entities();
+  for (auto& [entity, parent_id] : members) {
+    if (entity.id == 0 || entities.SlotOf(entity.id) != kNoSlot ||
+        entities.SlotOf(entity.name) != kNoSlot) {
+      return DataLoss("BAD_STATE", "entity %s has no id and name of its own", Quoted(entity.name));
+    }
+    transaction.Adopt(std::move(entity));
+  }
+  for (size_t i = 0; i < members.size(); ++i) {
+    if (members[i].parent_id == 0) continue;
+    ORRERY_RETURN_IF_ERROR(Reattach(transaction, transaction.created()[i], members[i].parent_id));
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 World::World(const WorldOptions& options, Workers& workers)
@@ -33,8 +49,13 @@ absl::StatusOr<Applied> World::Apply(std::span<const Command> commands, ModelLoo
   Transaction transaction(entities_, lighting_, last_id_);
   absl::StatusOr<Applied> applied =
       Interpreter(transaction, find_model, options_.limits, time()).RunAll(commands);
+  if (applied.ok() && last_id_ > id_limit_) {
+    applied = Unavailable("IDS_NOT_RESERVED",
+                          "the store has not yet reserved ids for this many new entities; retry, "
+                          "or spawn fewer in one batch");
+  }
   if (applied.ok()) {
-    Settle(transaction);
+    applied->touched = Settle(transaction);
   } else {
     transaction.RollBack();
     GrowArrays();
@@ -42,13 +63,29 @@ absl::StatusOr<Applied> World::Apply(std::span<const Command> commands, ModelLoo
   return applied;
 }
 
-void World::Rebind(const ModelRef& model) {
+std::vector<EntityId> World::Rebind(const ModelRef& model) {
   Transaction transaction(entities_, lighting_, last_id_);
   for (Slot slot = 0; slot < entities_.slot_count(); ++slot) {
     const ModelRef& held = entities_[slot].model;
     if (held && held->name == model->name) ChangeModel(transaction, slot, model);
   }
-  if (!transaction.descriptions().values.empty()) Settle(transaction);
+  if (transaction.descriptions().values.empty()) return {};
+  return Settle(transaction);
+}
+
+absl::Status World::Restore(WorldState state) {
+  Transaction transaction(entities_, lighting_, last_id_);
+  if (absl::Status status = Reinstate(transaction, state.members); !status.ok()) {
+    transaction.RollBack();
+    GrowArrays();
+    return status;
+  }
+  tick_ = state.tick;
+  revision_ = std::max<uint64_t>(state.revision, 1) - 1;
+  last_id_ = std::max(last_id_, state.last_id);
+  lighting_ = state.lighting;
+  Settle(transaction);
+  return absl::OkStatus();
 }
 
 void World::Advance(uint64_t ticks) {
@@ -66,7 +103,7 @@ void World::GrowArrays() {
   depths_.resize(entities_.slot_count());
 }
 
-void World::Settle(const Transaction& transaction) {
+std::vector<EntityId> World::Settle(const Transaction& transaction) {
   ++revision_;
   GrowArrays();
   for (const auto& [slot, entity] : transaction.destroyed()) Forget(slot);
@@ -99,6 +136,12 @@ void World::Settle(const Transaction& transaction) {
     while (ancestor != kNoSlot && !is_changed(ancestor)) ancestor = entities_[ancestor].parent;
     if (ancestor == kNoSlot) Place(slot);
   }
+
+  std::vector<EntityId> touched;
+  touched.reserve(changed.size() + transaction.destroyed().size());
+  for (const Slot slot : changed) touched.push_back(stamps_[slot].id);
+  for (const auto& [slot, entity] : transaction.destroyed()) touched.push_back(entity.id);
+  return touched;
 }
 
 void World::Forget(Slot slot) {

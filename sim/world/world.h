@@ -43,6 +43,22 @@ struct Stamps {
 
 struct Applied {
   std::vector<EntityId> spawned;  // For each Spawn command, in order; a Scatter adds none.
+  // Every entity that was spawned, edited or despawned. Its Stamps tell which sides changed.
+  std::vector<EntityId> touched;
+};
+
+// All that a world needs to go on from where another stood.
+struct WorldState {
+  struct Member {
+    Entity entity;  // Its `parent` and `socket_node` are ignored.
+    EntityId parent_id = 0;
+  };
+
+  uint64_t tick = 0;
+  uint64_t revision = 1;
+  EntityId last_id = 0;
+  Lighting lighting;
+  std::vector<Member> members;  // By id.
 };
 
 // Entities, their world transforms and the octree over them, always up to date with each other.
@@ -59,8 +75,14 @@ class World {
   // nothing, and once the arrays have grown nothing is allocated.
   void Advance(uint64_t ticks = 1);
 
-  // Gives `model` to every entity that has another revision of it.
-  void Rebind(const ModelRef& model);
+  // Gives `model` to every entity that has another revision of it. Returns the entities touched.
+  std::vector<EntityId> Rebind(const ModelRef& model);
+
+  // Fills a new world, whatever its limits. After an error it is still empty.
+  absl::Status Restore(WorldState state);
+
+  // Makes Apply refuse a batch that would give out a higher id.
+  void LimitIds(EntityId highest) { id_limit_ = highest; }
 
   void Raise(const Event& event) { events_.Append(event, tick_); }
 
@@ -68,6 +90,7 @@ class World {
   double time() const { return static_cast<double>(tick_) / options_.tick_hz; }
   // Every Apply, Advance and Rebind raises it.
   uint64_t revision() const { return revision_; }
+  EntityId last_id() const { return last_id_; }
   const WorldOptions& options() const { return options_; }
   Workers& workers() const { return *workers_; }
 
@@ -101,7 +124,8 @@ class World {
   };
 
   void GrowArrays();
-  void Settle(const Transaction& transaction);
+  // Returns the entities touched.
+  std::vector<EntityId> Settle(const Transaction& transaction);
   void Forget(Slot slot);
   void Refresh(Slot slot);
   void Place(Slot slot);
@@ -119,6 +143,7 @@ class World {
   uint64_t tick_ = 0;
   uint64_t revision_ = 1;
   EntityId last_id_ = 0;
+  EntityId id_limit_ = UINT64_MAX;
   EntityTable entities_;
   Lighting lighting_;
   EventLog events_;

@@ -4,6 +4,7 @@
 #include "proto/wire/geometry/geometry.h"
 #include "proto/wire/world/attributes.h"
 #include "proto/wire/world/bulk.h"
+#include "proto/wire/world/entity.h"
 #include "proto/wire/world/lighting.h"
 #include "proto/wire/world/motion.h"
 #include "sim/base/error.h"
@@ -171,6 +172,11 @@ absl::StatusOr<Spawn> FromProto(const v1::Spawn& spawn) {
                .animation = EditsFrom(spawn)};
   if (spawn.has_model()) result.model = spawn.model();
   if (spawn.has_parent()) result.parent = spawn.parent();
+  if (spawn.has_glide()) result.glide = FromProto(spawn.glide());
+  if (spawn.has_controller()) {
+    result.controller = [message = std::make_shared<const v1::Controller>(spawn.controller())](
+                            const Rig& rig) { return FromProto(*message, rig); };
+  }
   if (!spawn.motions().empty()) {
     ORRERY_ASSIGN_OR_RETURN(result.motions, FromProto(spawn.motions()));
   }

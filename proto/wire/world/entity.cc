@@ -33,13 +33,16 @@ void ToProto(const Observer& observer, Slot slot, v1::Entity* out) {
 
 void IdentityToProto(const EntityTable& entities, Slot slot, v1::Entity* out) {
   const Entity& entity = entities[slot];
+  IdentityToProto(entity, out);
+  if (entity.parent == kNoSlot) return;
+  out->set_parent(entities[entity.parent].name);
+  out->set_parent_id(entities[entity.parent].id);
+}
+
+void IdentityToProto(const Entity& entity, v1::Entity* out) {
   out->set_name(entity.name);
   out->set_id(entity.id);
-  if (entity.parent != kNoSlot) {
-    out->set_parent(entities[entity.parent].name);
-    out->set_parent_id(entities[entity.parent].id);
-    out->set_socket(entity.socket);
-  }
+  out->set_socket(entity.socket);
   if (entity.model) {
     out->set_model(entity.model->name);
     out->set_model_hash(entity.model->hash);
@@ -65,14 +68,15 @@ void ToProto(const Placement& placement, v1::Entity* out) {
   glide->set_arrives(placement.glide->arrives);
 }
 
+std::shared_ptr<const Glide> FromProto(const v1::Glide& glide) {
+  return std::make_shared<const Glide>(Glide{FromProto(glide.from()), Read(glide.position()),
+                                             Read(glide.rotation()), Read(glide.scale()),
+                                             glide.arrives()});
+}
+
 absl::StatusOr<Placement> PlacementFromProto(const v1::Entity& entity) {
   Placement placement{.transform = FromProto(entity.transform())};
-  if (entity.has_glide()) {
-    const v1::Glide& glide = entity.glide();
-    placement.glide = std::make_shared<const Glide>(
-        Glide{FromProto(glide.from()), Read(glide.position()), Read(glide.rotation()),
-              Read(glide.scale()), glide.arrives()});
-  }
+  if (entity.has_glide()) placement.glide = FromProto(entity.glide());
   ORRERY_ASSIGN_OR_RETURN(const std::vector<NewMotion> motions, FromProto(entity.motions()));
   for (const NewMotion& motion : motions) {
     placement.motions.push_back({motion.kind, motion.start_time.value_or(0)});

@@ -21,9 +21,11 @@ void ToProto(const Observer& observer, Slot slot, v1::Entity* out);
 // Its parts, for a sender that wants only some. The identity is the name, id, parent, socket, model
 // and traits: all that Stamps::described covers.
 void IdentityToProto(const EntityTable& entities, Slot slot, v1::Entity* out);
+void IdentityToProto(const Entity& entity, v1::Entity* out);  // Without the parent.
 void ToProto(const Placement& placement, v1::Entity* out);
 
 // What was sent comes back equal.
+std::shared_ptr<const Glide> FromProto(const v1::Glide& glide);
 absl::StatusOr<Placement> PlacementFromProto(const v1::Entity& entity);
 absl::StatusOr<Traits> TraitsFromProto(const v1::Entity& entity);
 

@@ -1,1 +1,2 @@
-orrery_library(orrery_host_common COLD PUBLIC orrery_base)
+find_package(Boost 1.81 CONFIG REQUIRED)
+orrery_library(orrery_host_common COLD PUBLIC orrery_base PRIVATE Boost::headers)

@@ -1,4 +1,3 @@
-find_package(Boost 1.81 CONFIG REQUIRED)
 orrery_library(orrery_host_worlds COLD
   PUBLIC orrery_world orrery_host_common orrery_host_models
-  PRIVATE orrery_collision orrery_log orrery_metrics Boost::headers)
+  PRIVATE orrery_collision orrery_log orrery_metrics)

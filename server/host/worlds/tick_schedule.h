@@ -3,7 +3,7 @@
 #include <chrono>
 #include <cstdint>
 
-#include "server/host/worlds/event_loop.h"
+#include "server/host/common/event_loop.h"
 
 namespace orrery::server {
 

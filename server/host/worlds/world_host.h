@@ -13,7 +13,7 @@
 #include <string>
 #include <vector>
 
-#include "server/host/worlds/event_loop.h"
+#include "server/host/common/event_loop.h"
 #include "server/host/worlds/receipts.h"
 #include "server/host/worlds/tick_schedule.h"
 #include "sim/world/world.h"

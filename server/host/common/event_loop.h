@@ -20,6 +20,8 @@ class Strand {
 
   // From any thread.
   virtual void Post(Task task) = 0;
+  // Keeps the loop from ending while the result lives, for work elsewhere that will post here.
+  virtual std::shared_ptr<void> Hold() = 0;
 
   // The rest only from the strand itself.
   virtual void PostAt(WallClock::time_point time, Task task) = 0;

@@ -1,5 +1,6 @@
-#include "server/host/worlds/event_loop.h"
+#include "server/host/common/event_loop.h"
 
+#include <boost/asio/executor_work_guard.hpp>
 #include <boost/asio/post.hpp>
 #include <boost/asio/steady_timer.hpp>
 #include <boost/asio/strand.hpp>
@@ -17,6 +18,10 @@ class AsioStrand final : public Strand {
       : pool_(std::move(pool)), strand_(asio::make_strand(*pool_)), alarm_(strand_) {}
 
   void Post(Task task) override { asio::post(strand_, std::move(task)); }
+
+  std::shared_ptr<void> Hold() override {
+    return std::make_shared<asio::executor_work_guard<Executor>>(strand_);
+  }
 
   void PostAt(WallClock::time_point time, Task task) override {
     const auto timer = timers_.emplace(timers_.end(), strand_, time);
