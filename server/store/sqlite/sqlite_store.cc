@@ -1,0 +1,180 @@
+#include "server/store/sqlite/sqlite_store.h"
+
+#include <mutex>
+
+#include "server/store/sqlite/directory.h"
+#include "server/store/sqlite/log_table.h"
+#include "sim/base/error.h"
+
+namespace orrery::server {
+namespace {
+
+using sqlite::Blob;
+using sqlite::Connection;
+using sqlite::Row;
+
+std::string_view KindOf(ModelFile file) {
+  return file == ModelFile::kCompiled ? "compiled" : "source";
+}
+
+// One connection writes. Each read has another to itself, and sees the last commit before it.
+class SqliteStore final : public Store {
+ public:
+  SqliteStore(std::unique_ptr<sqlite::Directory> directory, std::unique_ptr<Connection> writer)
+      : directory_(std::move(directory)), writer_(std::move(writer)) {}
+
+  absl::StatusOr<std::string> Secret(std::string_view name, std::string_view fresh) override {
+    std::string secret;
+    ORRERY_RETURN_IF_ERROR(Write([&](Connection& sql) {
+      ORRERY_RETURN_IF_ERROR(
+          sql.Run("INSERT OR IGNORE INTO secrets VALUES (?, ?)", {name, Blob{fresh}}));
+      return sql.Query("SELECT secret FROM secrets WHERE name = ?", {name}, [&](const Row& row) {
+        secret = row.Bytes(0);
+        return absl::OkStatus();
+      });
+    }));
+    return secret;
+  }
+
+  absl::StatusOr<std::vector<ModelCard>> ListModels() override {
+    return List(
+        "SELECT name, revision, hash, summary FROM models ORDER BY name", +[](const Row& row) {
+          return ModelCard{std::string(row.Bytes(0)), row.Number(1), std::string(row.Bytes(2)),
+                           std::string(row.Bytes(3))};
+        });
+  }
+
+  absl::StatusOr<std::string> ReadModel(std::string_view name, uint64_t revision,
+                                        ModelFile file) override {
+    absl::StatusOr<std::string> bytes = NotFound(
+        "MODEL_NOT_FOUND", "the store has no revision %d of model %s", revision, Quoted(name));
+    const auto take = [&](const Row& row) {
+      if (row.Number(0) != sqlite::Crc32(row.Bytes(1))) {
+        return DataLoss("STORE_DAMAGED", "the %s file of model %s fails its checksum", KindOf(file),
+                        Quoted(name));
+      }
+      bytes = std::string(row.Bytes(1));
+      return absl::OkStatus();
+    };
+    ORRERY_RETURN_IF_ERROR(Read([&](Connection& sql) {
+      return sql.Query(
+          "SELECT crc32, bytes FROM models JOIN model_files ON model = name "
+          "WHERE name = ? AND revision = ? AND kind = ?",
+          {name, revision, KindOf(file)}, take);
+    }));
+    return bytes;
+  }
+
+  absl::Status PutModel(const ModelCard& card, std::string_view compiled,
+                        std::string_view source) override {
+    const uint64_t compiled_crc = sqlite::Crc32(compiled);
+    const uint64_t source_crc = sqlite::Crc32(source);
+    return Write([&](Connection& sql) {
+      ORRERY_RETURN_IF_ERROR(sql.Run("DELETE FROM model_files WHERE model = ?", {card.name}));
+      ORRERY_RETURN_IF_ERROR(sql.Run("REPLACE INTO models VALUES (?, ?, ?, ?)",
+                                     {card.name, card.revision, card.hash, Blob{card.summary}}));
+      const auto add = [&](ModelFile file, uint64_t crc, std::string_view bytes) {
+        return sql.Run("INSERT INTO model_files VALUES (?, ?, ?, ?)",
+                       {card.name, KindOf(file), crc, Blob{bytes}});
+      };
+      ORRERY_RETURN_IF_ERROR(add(ModelFile::kCompiled, compiled_crc, compiled));
+      return add(ModelFile::kSource, source_crc, source);
+    });
+  }
+
+  absl::Status DeleteModel(std::string_view name) override {
+    return Write([&](Connection& sql) {
+      ORRERY_RETURN_IF_ERROR(sql.Run("DELETE FROM model_files WHERE model = ?", {name}));
+      return sql.Run("UPDATE models SET hash = '', summary = x'' WHERE name = ?", {name});
+    });
+  }
+
+  absl::StatusOr<std::vector<WorldKey>> ListWorlds() override {
+    return List(
+        "SELECT name, id FROM worlds ORDER BY name",
+        +[](const Row& row) { return WorldKey{std::string(row.Bytes(0)), row.Number(1)}; });
+  }
+
+  absl::StatusOr<std::vector<absl::Status>> Append(
+      std::span<const LogEntry* const> entries) override {
+    std::vector<absl::Status> verdicts;
+    ORRERY_RETURN_IF_ERROR(Write([&](Connection& sql) {
+      for (const LogEntry* entry : entries) {
+        verdicts.push_back(sqlite::AppendEntry(sql, *entry));
+        if (!absl::IsAborted(verdicts.back())) ORRERY_RETURN_IF_ERROR(verdicts.back());
+      }
+      return absl::OkStatus();
+    }));
+    return verdicts;
+  }
+
+  absl::Status ReadWorld(const WorldKey& world, PartVisitor visit) override {
+    return Read([&](Connection& sql) { return sqlite::ReadEntries(sql, world, visit); });
+  }
+
+  absl::Status Compact(const LogEntry& checkpoint) override {
+    return Write([&](Connection& sql) { return sqlite::ReplaceEntries(sql, checkpoint); });
+  }
+
+  absl::Status DeleteWorld(const WorldKey& world) override {
+    return Write(
+        [&](Connection& sql) { return sql.Run("DELETE FROM worlds WHERE id = ?", {world.id}); });
+  }
+
+ private:
+  using Work = absl::FunctionRef<absl::Status(Connection&)>;
+
+  static constexpr size_t kMaxIdleReaders = 4;
+
+  absl::Status Write(Work work) {
+    const std::lock_guard lock(writer_mutex_);
+    absl::Status status = writer_->Transact("BEGIN IMMEDIATE", [&] { return work(*writer_); });
+    // Emptying the write-ahead log lets the next try use its room again.
+    if (absl::IsUnavailable(status)) writer_->Run("PRAGMA wal_checkpoint").IgnoreError();
+    return status;
+  }
+
+  absl::Status Read(Work work) {
+    std::unique_ptr<Connection> reader;
+    if (const std::lock_guard lock(readers_mutex_); !idle_readers_.empty()) {
+      reader = std::move(idle_readers_.back());
+      idle_readers_.pop_back();
+    }
+    if (reader == nullptr) {
+      ORRERY_ASSIGN_OR_RETURN(reader, Connection::Open(directory_->database()));
+    }
+    absl::Status status = reader->Transact("BEGIN", [&] { return work(*reader); });
+    const std::lock_guard lock(readers_mutex_);
+    if (idle_readers_.size() < kMaxIdleReaders) idle_readers_.push_back(std::move(reader));
+    return status;
+  }
+
+  template <typename Item>
+  absl::StatusOr<std::vector<Item>> List(const char* query, Item (*read)(const Row&)) {
+    std::vector<Item> items;
+    ORRERY_RETURN_IF_ERROR(Read([&](Connection& sql) {
+      return sql.Query(query, {}, [&](const Row& row) {
+        items.push_back(read(row));
+        return absl::OkStatus();
+      });
+    }));
+    return items;
+  }
+
+  const std::unique_ptr<sqlite::Directory> directory_;
+  std::mutex writer_mutex_;
+  const std::unique_ptr<Connection> writer_;
+  std::mutex readers_mutex_;
+  std::vector<std::unique_ptr<Connection>> idle_readers_;
+};
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Store>> OpenSqliteStore(const std::filesystem::path& directory) {
+  ORRERY_ASSIGN_OR_RETURN(auto claimed, sqlite::Directory::Claim(directory));
+  ORRERY_ASSIGN_OR_RETURN(auto writer, Connection::Open(claimed->database()));
+  ORRERY_RETURN_IF_ERROR(sqlite::Prepare(*writer));
+  return std::make_unique<SqliteStore>(std::move(claimed), std::move(writer));
+}
+
+}  // namespace orrery::server

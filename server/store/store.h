@@ -1,0 +1,89 @@
+// Where models, worlds and secrets outlast the server. To a store they are bytes; what those mean
+// is in proto/orrery/stored/stored.proto. tests/server/store/contract.h says how one must behave.
+
+#pragma once
+
+#include <absl/functional/function_ref.h>
+#include <absl/status/statusor.h>
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace orrery::server {
+
+// What is known of a model without reading its files.
+struct ModelCard {
+  bool deleted() const { return hash.empty(); }
+
+  bool operator==(const ModelCard&) const = default;
+
+  std::string name;
+  uint64_t revision = 0;  // A deleted model keeps its card, so that no revision comes twice.
+  std::string hash;
+  std::string summary;
+};
+
+enum class ModelFile { kCompiled, kSource };
+
+// The right to write one world. A world that is deleted and made again has another id, so a late
+// write to the old one fails.
+struct WorldKey {
+  bool operator==(const WorldKey&) const = default;
+
+  std::string name;
+  uint64_t id = 0;  // Below 2^63.
+};
+
+// A world is a log of entries, numbered from 1 without gaps.
+struct LogEntry {
+  WorldKey world;
+  uint64_t sequence = 0;
+  std::vector<std::string> parts;  // At least one. They are stored all or none.
+};
+
+// Any thread may call anything. Calls block, and a change is all or nothing, and proof against a
+// crash or a power cut when its call returns. Reads do not wait for writes.
+//
+// Trouble with the medium is UNAVAILABLE, after which the change may be tried again. Damage is
+// DATA_LOSS.
+class Store {
+ public:
+  virtual ~Store() = default;
+
+  // The secret of this name. If there is none, `fresh` becomes it.
+  virtual absl::StatusOr<std::string> Secret(std::string_view name, std::string_view fresh) = 0;
+
+  // By name.
+  virtual absl::StatusOr<std::vector<ModelCard>> ListModels() = 0;
+  // NOT_FOUND unless that is the model's present revision.
+  virtual absl::StatusOr<std::string> ReadModel(std::string_view name, uint64_t revision,
+                                                ModelFile file) = 0;
+  // Adds a model, or replaces the one of that name.
+  virtual absl::Status PutModel(const ModelCard& card, std::string_view compiled,
+                                std::string_view source) = 0;
+  virtual absl::Status DeleteModel(std::string_view name) = 0;
+
+  // By name.
+  virtual absl::StatusOr<std::vector<WorldKey>> ListWorlds() = 0;
+
+  // Commits entries together, and gives the verdict on each: ABORTED unless it is the next of its
+  // world, which leaves the others be. Entry 1 adds the world. The latest may be sent again, and
+  // changes nothing.
+  virtual absl::StatusOr<std::vector<absl::Status>> Append(
+      std::span<const LogEntry* const> entries) = 0;
+
+  // Visits the parts of a world's entries in order, as they stood at one moment.
+  using PartVisitor = absl::FunctionRef<absl::Status(uint64_t sequence, std::string_view part)>;
+  virtual absl::Status ReadWorld(const WorldKey& world, PartVisitor visit) = 0;
+
+  // Puts `checkpoint` in the place of every entry up to its sequence, and that one.
+  virtual absl::Status Compact(const LogEntry& checkpoint) = 0;
+
+  // One that is gone already is no error.
+  virtual absl::Status DeleteWorld(const WorldKey& world) = 0;
+};
+
+}  // namespace orrery::server
