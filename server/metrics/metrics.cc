@@ -66,6 +66,12 @@ Instruments RegisterInstruments() {
           NewHistogram("orrery_render_seconds", "Time to draw and encode a frame.", slow),
       .picture_bytes = NewCounter("orrery_picture_bytes_total", "Bytes in the pictures drawn."),
       .import_seconds = NewHistogram("orrery_import_seconds", "Time to import a model.", slow),
+      .commit_seconds =
+          NewHistogram("orrery_commit_seconds", "Time to store a group of changes.", brief),
+      .unwritable_worlds = NewGauge("orrery_unwritable_worlds",
+                                    "Worlds that refuse writes because the store is failing."),
+      .set_aside_worlds =
+          NewGauge("orrery_set_aside_worlds", "Stored worlds that could not be loaded."),
       .open_calls = NewGauge("orrery_open_calls", "Calls waiting for their one answer."),
       .open_streams = NewGauge("orrery_open_streams", "Calls that stream their answers."),
       .http_connections = NewGauge("orrery_http_connections", "Open HTTP connections."),

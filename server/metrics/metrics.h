@@ -34,6 +34,10 @@ struct Instruments {
 
   prometheus::Histogram& import_seconds;
 
+  prometheus::Histogram& commit_seconds;
+  prometheus::Gauge& unwritable_worlds;
+  prometheus::Gauge& set_aside_worlds;
+
   prometheus::Gauge& open_calls;  // Those with one answer, which a stop waits for.
   prometheus::Gauge& open_streams;
   prometheus::Gauge& http_connections;
