@@ -1,0 +1,25 @@
+# Targets for ./dev fuzz. Each is NAME.cc, a line below, and if it likes, inputs in seeds/NAME/.
+# Other builds only declare them, which is enough for the linter.
+option(ORRERY_FUZZ "Link the fuzz targets with libFuzzer" OFF)
+
+# orrery_fuzzer(NAME dependency...)
+function(orrery_fuzzer name)
+  add_executable(fuzz-${name} EXCLUDE_FROM_ALL ${name}.cc)
+  _orrery_compile_options(fuzz-${name})
+  target_link_libraries(fuzz-${name} PRIVATE ${ARGN})
+  set_target_properties(fuzz-${name} PROPERTIES
+    RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test-bin)
+  if(ORRERY_FUZZ)
+    target_link_options(fuzz-${name} PRIVATE -fsanitize=fuzzer)
+  endif()
+endfunction()
+
+orrery_fuzzer(deltas orrery_wire_compact)
+orrery_fuzzer(json orrery_fields orrery_proto_world)
+orrery_fuzzer(mirror orrery_mirror orrery_test_fixtures)
+orrery_fuzzer(scene orrery_scene)
+
+# The parser alone, without the minutes that Beast takes to compile.
+find_package(Boost 1.81 CONFIG REQUIRED COMPONENTS url)
+orrery_fuzzer(http_target orrery_fields Boost::url)
+target_sources(fuzz-http_target PRIVATE ${PROJECT_SOURCE_DIR}/server/http/target.cc)
