@@ -11,6 +11,7 @@
 #include "sim/collision/triangles.h"
 #include "sim/spatial/ray.h"
 #include "tests/allocations/allocations.h"
+#include "tests/support/anywhere.h"
 #include "tests/support/matchers.h"
 
 namespace orrery {
@@ -25,11 +26,6 @@ const glm::dvec3 kFarAway(5e6, 100, -5e6);
 absl::StatusOr<ModelRef> FindBuiltin(std::string_view name) {
   const auto found = std::ranges::find(server::BuiltinModels(), name, &server::BuiltinModel::name);
   return std::make_shared<const NamedModel>(NamedModel{.name = found->name, .model = found->model});
-}
-
-glm::dvec3 Anywhere(Random& random, double reach) {
-  return {random.Between(-reach, reach), random.Between(-reach, reach),
-          random.Between(-reach, reach)};
 }
 
 Spawn Collider(const std::string& name, const std::string& model, const glm::dvec3& position) {

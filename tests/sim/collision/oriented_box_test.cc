@@ -4,6 +4,7 @@
 #include <array>
 
 #include "sim/base/random.h"
+#include "tests/support/anywhere.h"
 #include "tests/support/matchers.h"
 
 namespace orrery {
@@ -13,11 +14,6 @@ const Box kUnit{glm::dvec3(-0.5), glm::dvec3(0.5)};
 
 OrientedBox Placed(const Transform& transform) {
   return OrientedBox::Of(kUnit, transform.ToMatrix());
-}
-
-glm::dvec3 Anywhere(Random& random, double reach) {
-  return {random.Between(-reach, reach), random.Between(-reach, reach),
-          random.Between(-reach, reach)};
 }
 
 // Two scales with a turn between them give shear, mirrors, and sheets of four or six corners.
