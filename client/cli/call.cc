@@ -1,12 +1,5 @@
-#include <cerrno>
-#include <cstring>
-#include <fstream>
-#include <iostream>
-#include <sstream>
-
 #include "client/cli/command.h"
 #include "client/cli/output.h"
-#include "proto/gather/encodings.h"
 #include "proto/rpc/methods.h"
 #include "sim/base/text.h"
 
@@ -27,20 +20,8 @@ void ListMethods() {
 }
 
 absl::StatusOr<std::string> JsonOf(const std::string& argument) {
-  std::ostringstream text;
-  if (argument == "-") {
-    text << std::cin.rdbuf();
-  } else if (argument.starts_with('@')) {
-    std::ifstream file(argument.substr(1), std::ios::binary);
-    if (file.peek(); file.fail()) {
-      return NotFound("FILE_NOT_FOUND", "cannot read %s: %s", Quoted(argument.substr(1)),
-                      std::strerror(errno));
-    }
-    text << file.rdbuf();
-  } else {
-    text << argument;
-  }
-  return PlainText(text.view());
+  if (argument == "-") return ReadText(argument);
+  return argument.starts_with('@') ? ReadText(argument.substr(1)) : ValidUtf8(argument);
 }
 
 absl::Status Call(const Invocation& call) {

@@ -1,6 +1,13 @@
 #include "client/cli/command.h"
 
+#include <cerrno>
+#include <cstring>
+#include <fstream>
+#include <iostream>
+#include <sstream>
+
 #include "proto/fields/read.h"
+#include "proto/gather/encodings.h"
 #include "sim/base/text.h"
 
 namespace orrery::client::cli {
@@ -105,6 +112,17 @@ absl::Status Invocation::Fill(rpc::Message& request) const {
   return absl::OkStatus();
 }
 
+absl::StatusOr<v1::ModelInfo> Invocation::Upload(const std::string& name, const std::string& file,
+                                                 const v1::UploadModelHeader& header) const {
+  const auto progress = [&](size_t sent, size_t total) {
+    PrintProgress(absl::StrFormat("%s: sent %s of %s%s", file, SizeText(sent), SizeText(total),
+                                  sent == total ? ", importing" : ""));
+  };
+  absl::StatusOr<v1::ModelInfo> model = client.AddModel(name, file, {header, progress});
+  PrintProgress("");
+  return model;
+}
+
 void Invocation::Report(const rpc::Message& answer, std::string_view line) const {
   PrintLine(json ? fields::ToJson(answer) : line);
 }
@@ -124,6 +142,38 @@ absl::Status Invocation::Save(const std::string& file, std::string_view bytes) c
 
 absl::Status UsageError(std::string_view message) {
   return InvalidArgument(kUsageReason, "%s", message);
+}
+
+absl::StatusOr<std::string> ReadText(const std::string& file) {
+  std::ifstream opened;
+  if (file != "-") {
+    opened.open(file, std::ios::binary);
+    if (opened.peek(); opened.fail()) {
+      return NotFound("FILE_NOT_FOUND", "cannot read %s: %s", Quoted(file), std::strerror(errno));
+    }
+  }
+  std::ostringstream text;
+  text << (file == "-" ? std::cin.rdbuf() : opened.rdbuf());
+  return PlainText(text.view());
+}
+
+absl::Status ForEachFile(const std::vector<std::string>& files,
+                         absl::FunctionRef<absl::Status(const std::string&)> handle) {
+  if (files.size() == 1) return handle(files.front());
+  size_t failures = 0;
+  for (const std::string& file : files) {
+    absl::Status status = handle(file);
+    if (status.ok()) continue;
+    // These would be the same for every file.
+    if (absl::IsUnavailable(status) || absl::IsUnauthenticated(status) ||
+        absl::IsPermissionDenied(status) || ReasonOf(status) == kUsageReason) {
+      return status;
+    }
+    PrintNotice(absl::StrFormat("%s: %s", file, status.message()));
+    ++failures;
+  }
+  if (failures == 0) return absl::OkStatus();
+  return InvalidArgument("SOME_FAILED", "%d of %d files failed", failures, files.size());
 }
 
 }  // namespace orrery::client::cli

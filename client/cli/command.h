@@ -3,6 +3,7 @@
 
 #pragma once
 
+#include <absl/functional/function_ref.h>
 #include <absl/status/status.h>
 
 #include <string>
@@ -53,6 +54,17 @@ struct Invocation {
     return request;
   }
 
+  // Calls a unary method with the parameters on top of `request`.
+  template <typename Response, typename Request>
+  absl::StatusOr<Response> Ask(std::string_view method, Request request) const {
+    ORRERY_RETURN_IF_ERROR(Fill(request));
+    return client.Call<Response>(method, request);
+  }
+
+  // Uploads a file with its companions, and shows how far it is.
+  absl::StatusOr<v1::ModelInfo> Upload(const std::string& name, const std::string& file,
+                                       const v1::UploadModelHeader& header = {}) const;
+
   // These print `answer` with --json, and otherwise its summary.
   void Report(const rpc::Message& answer, std::string_view line) const;
   void Report(const rpc::Message& answer, const Table& table) const;
@@ -76,14 +88,23 @@ struct Command {
 inline constexpr char kUsageReason[] = "BAD_USAGE";
 absl::Status UsageError(std::string_view message);
 
+// A text file, however it was saved. "-" is standard input.
+absl::StatusOr<std::string> ReadText(const std::string& file);
+
+// One bad file does not hold up the rest of a folder: it is reported, and counted in the result.
+absl::Status ForEachFile(const std::vector<std::string>& files,
+                         absl::FunctionRef<absl::Status(const std::string&)> handle);
+
 // Refuses flags of WithRegion that describe no one shape.
 absl::Status CheckRegion(const Invocation& call);
 
 std::vector<Command> ModelCommands();
 std::vector<Command> WorldCommands();
 std::vector<Command> EntityCommands();
+std::vector<Command> ReadCommands();
 std::vector<Command> StreamCommands();
 std::vector<Command> PictureCommands();
+std::vector<Command> AccessCommands();
 std::vector<Command> CallCommands();
 
 }  // namespace orrery::client::cli

@@ -1,9 +1,13 @@
-#include <absl/strings/str_join.h>
+#include <absl/strings/strip.h>
 
+#include <deque>
+#include <iostream>
+#include <mutex>
 #include <utility>
 
 #include "client/cli/command.h"
 #include "client/cli/output.h"
+#include "proto/gather/encodings.h"
 
 namespace orrery::client::cli {
 namespace {
@@ -43,27 +47,43 @@ absl::Status Animate(const Invocation& call) {
   return Apply(call, std::move(command), call.Get("ENTITY"), "animated");
 }
 
-std::string ClipsText(const v1::Entity& entity) {
-  return absl::StrJoin(entity.controller().layers(), ", ", [](std::string* out, const auto& layer) {
-    out->append(layer.playing().clip()).append(layer.playing().paused() ? " (paused)" : "");
-  });
+absl::Status Move(const Invocation& call) {
+  v1::Command command;
+  ORRERY_RETURN_IF_ERROR(call.Fill(*command.mutable_set_transform()));
+  return Apply(call, std::move(command), call.Get("ENTITY"), "moved");
 }
 
-absl::Status Query(const Invocation& call) {
-  ORRERY_ASSIGN_OR_RETURN(auto request, call.Filled<v1::QueryRequest>());
-  ORRERY_RETURN_IF_ERROR(CheckRegion(call));
-  ORRERY_ASSIGN_OR_RETURN(const v1::ListEntitiesResponse list,
-                          request.has_region()
-                              ? call.client.Query(request)
-                              : call.client.ListEntities(request.world(), request.tags()));
-  Table table = {{"ID", "NAME", "MODEL", "POSITION", "CLIP", "PARENT", "TAGS"}};
-  for (const v1::Entity& entity : list.entities()) {
-    table.push_back({std::to_string(entity.id()), entity.name(), entity.model(),
-                     VectorText(entity.world_transform().position()), ClipsText(entity),
-                     entity.parent(), absl::StrJoin(entity.tags(), ", ")});
+// A bad line is reported, and the rest go on, as the server does with a bad batch.
+absl::Status Feed(const Invocation& call) {
+  std::mutex mutex;
+  std::deque<size_t> unanswered;  // Their line numbers.
+  size_t failures = 0;
+  const auto refuse = [&](size_t number, absl::string_view why) {
+    PrintNotice(absl::StrFormat("line %d: %s", number, absl::StripPrefix(why, "line 1: ")));
+    ++failures;
+  };
+  const auto feeder = call.client.Feed(call.Get("WORLD"), [&](const auto& answer) {
+    const std::lock_guard lock(mutex);
+    if (call.json) PrintLine(fields::ToJson(answer));
+    if (unanswered.empty()) return;
+    if (answer.has_error()) refuse(unanswered.front(), answer.error().message());
+    unanswered.pop_front();
+  });
+
+  size_t number = 0;
+  for (std::string line; std::getline(std::cin, line);) {
+    const absl::StatusOr<v1::ApplyRequest> batch = Parse<v1::ApplyRequest>(PlainText(line));
+    std::unique_lock lock(mutex);
+    ++number;
+    if (!batch.ok()) refuse(number, batch.status().message());
+    if (!batch.ok() || batch->commands().empty()) continue;
+    unanswered.push_back(number);
+    lock.unlock();
+    if (!feeder->Write(*batch)) break;
   }
-  call.Report(list, table);
-  return absl::OkStatus();
+  absl::Status outcome = feeder->Finish();
+  if (failures == 0 || !unanswered.empty()) return outcome;
+  return InvalidArgument("SOME_FAILED", "%d of %d lines were not applied", failures, number);
 }
 
 }  // namespace
@@ -108,12 +128,20 @@ std::vector<Command> EntityCommands() {
         Switch("--one-shot", "Play it once, then go back", "animation.one_shot"),
         Flag("--layer", "N", "From 0 to 7", "animation.layer"), SetAnyField("Animate")},
        Animate},
-      {"", "query", "List a world's entities: all, or those in a region",
-       WithRegion("region",
-                  {Positional("WORLD", "The world", "world"),
-                   Many(Flag("--tag", "TAG", "Only those with every such tag", "tags.all")),
-                   SetAnyField("QueryRequest")}),
-       Query},
+      {"",
+       "move",
+       "Set an entity's transform; what is left out is kept",
+       {world, Positional("ENTITY", "Its name", "entity"),
+        Flag("--to", "X,Y,Z", "Its position, in metres", "transform.position"),
+        Flag("--rotation", "X,Y,Z,W", "A quaternion", "transform.rotation"),
+        Flag("--scale", "S", "One number, or X,Y,Z", "transform.scale"),
+        Flag("--over", "SECONDS", "Glide there over this long", "over_seconds")},
+       Move},
+      {"",
+       "feed",
+       R"(Apply each line of standard input, {"commands": [...]}, as it comes)",
+       {world},
+       Feed},
   };
 }
 

@@ -1,9 +1,9 @@
 // orrery: the command-line client.
 
 #include <absl/strings/match.h>
-#include <absl/strings/strip.h>
 
 #include <CLI/CLI.hpp>
+#include <cstdio>
 #include <cstdlib>
 #include <exception>
 #include <map>
@@ -17,19 +17,22 @@ namespace {
 
 enum ExitStatus { kDone = 0, kFailed = 1, kBadUsage = 2, kUnreachable = 3 };
 
-constexpr char kCommonFlags[] = "--server, --token, --timeout and --json go with every command.";
+constexpr char kCommonFlags[] =
+    "--server, --token, --tls, --ca, --timeout and --json go with every command.";
 constexpr char kFooter[] = R"(Examples:
   orrery model add Fox.glb --name fox
   orrery world create wood
   orrery spawn wood vixen --model fox --at 4,0,0 --scale 0.01 --clip Walk
   orrery watch wood --center 0,0,0 --radius 20
   orrery snapshot wood -o wood.png
+  orrery thumbnail models/ -o pictures/
 
 Exit status: 0 done, 1 failed, 2 bad usage, 3 the server cannot be reached.)";
 
 struct Globals {
   std::string server = kDefaultAddress;
   ClientOptions options;
+  std::string ca_file;
   bool json = false;
 };
 
@@ -59,14 +62,16 @@ std::vector<Entry> AddCommands(CLI::App& app) {
   const std::map<std::string, CLI::App*> groups = {
       {"", &app},
       {"model", app.add_subcommand("model", "Add, show, list, remove or export models")},
-      {"world", app.add_subcommand("world", "Create, list, show, pause, step or delete worlds")},
+      {"world",
+       app.add_subcommand("world", "Create, list, show, pause, step, export or delete worlds")},
       {"scene", app.add_subcommand("scene", "Load a scene file")},
+      {"session", app.add_subcommand("session", "List or close sessions")},
   };
   for (const auto& [name, group] : groups) group->require_subcommand(0, 1);
 
   std::vector<Entry> entries;
-  for (const auto commands : {ModelCommands, WorldCommands, EntityCommands, StreamCommands,
-                              PictureCommands, CallCommands}) {
+  for (const auto commands : {ModelCommands, WorldCommands, EntityCommands, ReadCommands,
+                              StreamCommands, PictureCommands, AccessCommands, CallCommands}) {
     for (const Command& command : commands()) {
       Entry& entry = entries.emplace_back(
           Entry{command, groups.at(command.group)->add_subcommand(command.name, command.help)});
@@ -86,30 +91,38 @@ void AddGlobals(CLI::App& app, Globals& globals) {
       ->capture_default_str()
       ->envname("ORRERY_SERVER");
   app.add_option("--token", globals.options.token, "A bearer token to send")
+      ->type_name("TOKEN")
       ->envname("ORRERY_TOKEN");
+  app.add_flag("--tls", globals.options.tls, "Connect with TLS")->envname("ORRERY_TLS");
+  app.add_option("--ca", globals.ca_file,
+                 "Connect with TLS, and trust this PEM file's certificates")
+      ->type_name("FILE")
+      ->envname("ORRERY_CA");
   app.add_option("--timeout", globals.options.timeout_seconds, "Give up on a call after this long")
       ->type_name("SECONDS")
       ->check(CLI::Range(0.0, 1e6).description(""));
   app.add_flag("--json", globals.json, "Print JSON instead of tables, an answer a line");
 }
 
-// People paste addresses with a scheme, or leave the port out.
-std::string AddressOf(const std::string& server) {
-  absl::string_view address = server;
-  for (const char* scheme : {"http://", "grpc://"}) absl::ConsumePrefix(&address, scheme);
-  absl::ConsumeSuffix(&address, "/");
-  const bool has_port = absl::StrContains(address, ':') && !absl::EndsWith(address, "]");
-  return std::string(address) + (has_port ? "" : ":50051");
+// gRPC gives the cause only in its own words.
+void ExplainUnreachable(const absl::Status& status, const std::string& address) {
+  const absl::string_view cause = status.message();
+  if (absl::StrContains(cause, "Connection refused")) {
+    PrintNotice("no server answers at " + address);
+    PrintNotice("start one with orrery-server, or give its address with --server or ORRERY_SERVER");
+    return;
+  }
+  PrintNotice(absl::StrFormat("cannot talk to a server at %s: %s", address, cause));
+  PrintNotice(
+      "give its gRPC address, not its HTTP one; and --tls or --ca only if it has a "
+      "certificate, which must be for that host");
 }
 
 ExitStatus Explain(const absl::Status& status, const std::string& address) {
   if (status.ok()) return kDone;
   const std::string reason = ReasonOf(status);
   if (reason == rpc::kUnreachableReason) {
-    PrintNotice(absl::StrFormat("no server answers at %s", address));
-    PrintNotice(
-        "start one with orrery-server, or give its gRPC address (not the HTTP one) with "
-        "--server or ORRERY_SERVER");
+    ExplainUnreachable(status, address);
     return kUnreachable;
   }
   if (reason == kUsageReason) {
@@ -117,12 +130,22 @@ ExitStatus Explain(const absl::Status& status, const std::string& address) {
     return kBadUsage;
   }
   PrintNotice(absl::StrFormat("%s (%s)", status.message(), reason));
+  if (absl::IsUnauthenticated(status)) PrintNotice("give a token with --token or ORRERY_TOKEN");
   return kFailed;
 }
 
+absl::StatusOr<ClientOptions> OptionsOf(const Globals& globals) {
+  ClientOptions options = globals.options;
+  if (globals.ca_file.empty()) return options;
+  ORRERY_ASSIGN_OR_RETURN(options.ca_pem, ReadText(globals.ca_file));
+  if (absl::StrContains(options.ca_pem, "CERTIFICATE-----")) return options;
+  return UsageError(Quoted(globals.ca_file) + " holds no certificate in PEM form");
+}
+
 ExitStatus Run(const Entry& entry, const Globals& globals) {
-  const std::string address = AddressOf(globals.server);
-  const Client client(address, globals.options);
+  const absl::StatusOr<ClientOptions> options = OptionsOf(globals);
+  if (!options.ok()) return Explain(Within("--ca", options.status()), globals.server);
+  const Client client(globals.server, *options);
   Invocation call = {.client = client, .json = globals.json};
   for (size_t i = 0; i < entry.options.size(); ++i) {
     const Parameter& parameter = entry.command.parameters[i];
@@ -132,7 +155,11 @@ ExitStatus Run(const Entry& entry, const Globals& globals) {
       call.values.emplace_back(&parameter, text);
     }
   }
-  return Explain(entry.command.run(call), address);
+  absl::Status outcome = entry.command.run(call);
+  if (std::ferror(stdout) != 0) {
+    outcome.Update(DataLoss("CANNOT_WRITE", "cannot write to standard output"));
+  }
+  return Explain(outcome, client.address());
 }
 
 int Main(int argc, char** argv) {

@@ -11,19 +11,13 @@
 namespace orrery::client::cli {
 namespace {
 
-absl::StatusOr<v1::ModelInfo> Upload(const Invocation& call, const std::string& name,
-                                     const std::string& file, const v1::UploadModelHeader& header) {
-  const auto progress = [&](size_t sent, size_t total) { PrintProgress(file, sent, total); };
-  return call.client.AddModel(name, file, {header, progress});
-}
-
 absl::Status AddOne(const Invocation& call, const std::string& name, const std::string& file) {
   ORRERY_ASSIGN_OR_RETURN(const auto header, call.Filled<v1::UploadModelHeader>());
-  ORRERY_ASSIGN_OR_RETURN(v1::ModelInfo model, Upload(call, name, file, header));
+  ORRERY_ASSIGN_OR_RETURN(v1::ModelInfo model, call.Upload(name, file, header));
   for (const std::string& clips : call.All("--clips")) {
     v1::UploadModelHeader addition;
     addition.set_add_clips(true);
-    absl::StatusOr<v1::ModelInfo> extended = Upload(call, name, clips, addition);
+    absl::StatusOr<v1::ModelInfo> extended = call.Upload(name, clips, addition);
     ORRERY_RETURN_IF_ERROR(Within(
         absl::StrFormat("%s is added, but not the clips of %s", name, clips), extended.status()));
     model = *std::move(extended);
@@ -32,9 +26,7 @@ absl::Status AddOne(const Invocation& call, const std::string& name, const std::
                                      CountText(model.triangles(), "triangle"),
                                      CountText(model.node_count(), "node"),
                                      CountText(model.clips_size(), "clip")));
-  for (const std::string& warning : model.warnings()) {
-    PrintNotice(absl::StrFormat("warning: %s: %s", name, warning));
-  }
+  PrintWarnings(name, model);
   return absl::OkStatus();
 }
 
@@ -50,29 +42,21 @@ absl::Status Add(const Invocation& call) {
   if (call.Has("--add-clips") && name.empty()) {
     return UsageError("--add-clips needs the name of the model to add them to");
   }
-  if (files.size() == 1)
-    return AddOne(call, name.empty() ? NameAfterFile(files[0]) : name, files[0]);
+  const auto name_of = [&](const std::string& file) {
+    return name.empty() ? NameAfterFile(file) : name;
+  };
 
   std::map<std::string, std::string> file_of_name;
   for (const std::string& file : files) {
-    const auto [first, fresh] =
-        file_of_name.emplace(name.empty() ? NameAfterFile(file) : name, file);
+    const auto [first, fresh] = file_of_name.emplace(name_of(file), file);
+    if (first->first.empty()) return UsageError(file + " gives no URL-safe name; use --name");
     if (!fresh && !call.Has("--add-clips")) {
       return UsageError(absl::StrFormat("%s and %s would both be named %s; add them one by one",
                                         first->second, file, first->first));
     }
   }
-  // One bad file does not hold up the rest of a folder.
-  size_t failures = 0;
-  for (const std::string& file : files) {
-    const absl::Status added = AddOne(call, name.empty() ? NameAfterFile(file) : name, file);
-    if (absl::IsUnavailable(added) || ReasonOf(added) == kUsageReason) return added;
-    if (added.ok()) continue;
-    PrintNotice(absl::StrFormat("%s: %s", file, added.message()));
-    ++failures;
-  }
-  if (failures == 0) return absl::OkStatus();
-  return InvalidArgument("SOME_FAILED", "%d of %d files were not added", failures, files.size());
+  return ForEachFile(files,
+                     [&](const std::string& file) { return AddOne(call, name_of(file), file); });
 }
 
 void PrintClips(const v1::ModelInfo& model) {

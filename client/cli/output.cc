@@ -1,5 +1,7 @@
 #include "client/cli/output.h"
 
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_replace.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -70,17 +72,22 @@ void PrintTable(const Table& rows) {
 
 void PrintNotice(std::string_view line) { absl::FPrintF(stderr, "orrery: %s\n", Printable(line)); }
 
-void PrintProgress(std::string_view label, size_t done, size_t total) {
-  if (isatty(STDERR_FILENO) == 0) return;
-  absl::FPrintF(stderr, "\r\x1b[K");
-  if (done < total) {
-    absl::FPrintF(stderr, "%s: %s of %s\r", Printable(label), SizeText(done), SizeText(total));
+void PrintWarnings(std::string_view subject, const v1::ModelInfo& model) {
+  for (const std::string& warning : model.warnings()) {
+    PrintNotice(absl::StrFormat("warning: %s: %s", subject, warning));
+  }
+}
+
+void PrintProgress(std::string_view line) {
+  // With wrapping off, since only one line of the screen is ever erased.
+  if (isatty(STDERR_FILENO) != 0) {
+    absl::FPrintF(stderr, "\r\x1b[K\x1b[?7l%s\x1b[?7h\r", Printable(line));
   }
 }
 
 absl::Status SaveFile(const fs::path& path, std::string_view bytes) {
   if (path == "-") {
-    if (isatty(STDOUT_FILENO) != 0) {
+    if (isatty(STDOUT_FILENO) != 0 && ValidUtf8(bytes) != bytes) {
       return FailedPrecondition("CANNOT_WRITE", "standard output is a terminal; redirect it");
     }
     if (std::fwrite(bytes.data(), 1, bytes.size(), stdout) == bytes.size() &&
@@ -115,6 +122,11 @@ std::string NumberText(double number) {
 std::string VectorText(const v1::Vec3& vector) {
   return absl::StrFormat("%s,%s,%s", NumberText(vector.x()), NumberText(vector.y()),
                          NumberText(vector.z()));
+}
+
+std::string EnumText(std::string_view name) {
+  const std::string words = absl::AsciiStrToLower(ToAbsl(name.substr(name.find('_') + 1)));
+  return absl::StrReplaceAll(words, {{"_", "-"}});
 }
 
 std::string SizeText(uint64_t bytes) {

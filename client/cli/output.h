@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "orrery/v1/geometry.pb.h"
+#include "orrery/v1/model.pb.h"
 
 namespace orrery::client::cli {
 
@@ -23,15 +24,19 @@ void PrintLine(std::string_view line);
 void PrintTable(const Table& rows);
 // To standard error, after "orrery: ".
 void PrintNotice(std::string_view line);
-// Redraws a line of standard error, if that is a terminal, and clears it at the end.
-void PrintProgress(std::string_view label, size_t done, size_t total);
+void PrintWarnings(std::string_view subject, const v1::ModelInfo& model);
+// Redraws a line of standard error, if that is a terminal. An empty one clears it.
+void PrintProgress(std::string_view line);
 
-// "-" is standard output. A failure leaves a file that was there as it was.
+// "-" is standard output; a terminal gets only text. A failure leaves a file that was there as it
+// was.
 absl::Status SaveFile(const std::filesystem::path& path, std::string_view bytes);
 
 // To the millimetre, without trailing zeros.
 std::string NumberText(double number);
 std::string VectorText(const v1::Vec3& vector);
+// KIND_CLIP_END gives "clip-end".
+std::string EnumText(std::string_view name);
 std::string SizeText(uint64_t bytes);
 // "1 clip", "2 clips".
 std::string CountText(uint64_t count, std::string_view one, std::string_view many = "");

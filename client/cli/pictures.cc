@@ -1,13 +1,18 @@
 #include <absl/strings/ascii.h>
 
 #include <filesystem>
+#include <random>
+#include <set>
 
 #include "client/cli/command.h"
+#include "proto/gather/format.h"
 
 namespace orrery::client::cli {
 namespace {
 
-absl::StatusOr<v1::Format> FormatOf(const std::filesystem::path& file) {
+namespace fs = std::filesystem;
+
+absl::StatusOr<v1::Format> FormatOf(const fs::path& file) {
   const std::string extension = absl::AsciiStrToLower(file.extension().string());
   if (extension.empty()) return v1::FORMAT_UNSPECIFIED;
   if (extension == ".png") return v1::FORMAT_PNG;
@@ -24,30 +29,117 @@ const char* ExtensionOf(const v1::Picture& picture) {
   return picture.content_type() == "image/webp" ? ".webp" : ".npy";
 }
 
+// `file` may be empty.
 template <typename Request>
-absl::Status Draw(const Invocation& call, const std::string& subject,
-                  absl::StatusOr<v1::Picture> (Client::*method)(Request) const) {
-  const std::string file = call.Get("--output");
+absl::StatusOr<Request> RequestFor(const Invocation& call, const std::string& file) {
   ORRERY_ASSIGN_OR_RETURN(const v1::Format format, FormatOf(file));
-  Request request;
+  ORRERY_ASSIGN_OR_RETURN(Request request, call.Filled<Request>());
+  if (format == v1::FORMAT_UNSPECIFIED) return request;
+  if (call.Has("--format") && request.format() != format) {
+    return UsageError("--format and --output ask for different formats");
+  }
   request.set_format(format);
-  ORRERY_RETURN_IF_ERROR(call.Fill(request));
-  ORRERY_ASSIGN_OR_RETURN(const v1::Picture picture, (call.client.*method)(request));
-  return call.Save(file.empty() ? subject + ExtensionOf(picture) : file, picture.data());
+  return request;
 }
 
 absl::Status Snapshot(const Invocation& call) {
-  return Draw(call, call.Get("WORLD"), &Client::Snapshot);
+  const std::string file = call.Get("--output");
+  ORRERY_ASSIGN_OR_RETURN(const auto request, RequestFor<v1::SnapshotRequest>(call, file));
+  ORRERY_ASSIGN_OR_RETURN(const v1::Picture picture, call.client.Snapshot(request));
+  return call.Save(file.empty() ? request.world() + ExtensionOf(picture) : file, picture.data());
+}
+
+// Each of `arguments`, with a folder replaced by the model files anywhere in it.
+absl::StatusOr<std::vector<std::string>> WithFoldersOpened(
+    const std::vector<std::string>& arguments) {
+  std::vector<std::string> subjects;
+  for (const std::string& argument : arguments) {
+    if (std::error_code ignored; !fs::is_directory(argument, ignored)) {
+      subjects.push_back(argument);
+      continue;
+    }
+    std::set<std::string> files;
+    for (fs::recursive_directory_iterator
+             entry(argument, fs::directory_options::skip_permission_denied),
+         end;
+         entry != end; ++entry) {
+      const std::string name = entry->path().filename();
+      if (name.starts_with('.')) {
+        entry.disable_recursion_pending();
+      } else if (FormatByName(name) && !entry->is_directory()) {
+        files.insert(entry->path());
+      }
+    }
+    if (files.empty()) {
+      return NotFound("FILE_NOT_FOUND", "%s holds no %s file", Quoted(argument), kModelFormatNames);
+    }
+    subjects.insert(subjects.end(), files.begin(), files.end());
+  }
+  return subjects;
+}
+
+fs::path WholePath(const fs::path& path) { return fs::absolute(path).lexically_normal(); }
+
+fs::path CommonFolder(const std::vector<std::string>& files) {
+  fs::path common = WholePath(files.front()).parent_path();
+  for (const std::string& file : files) {
+    while (*WholePath(file).lexically_relative(common).begin() == "..")
+      common = common.parent_path();
+  }
+  return common;
+}
+
+// Of a model on the server; or of a file, which is uploaded only for as long as that takes.
+absl::StatusOr<v1::Picture> DrawModel(const Invocation& call, const std::string& subject,
+                                      v1::ThumbnailRequest request) {
+  if (std::error_code ignored;
+      !fs::is_regular_file(subject, ignored) && subject.find('/') == std::string::npos) {
+    request.set_model(subject);
+    absl::StatusOr<v1::Picture> picture = call.client.Thumbnail(request);
+    // What looks like a file's name is reported as a missing file.
+    if (picture.ok() || !FormatByName(subject) || call.client.GetModel(subject).ok())
+      return picture;
+  }
+  std::random_device random;
+  request.set_model(absl::StrFormat("thumbnail-%08x%08x", random(), random()));
+  ORRERY_ASSIGN_OR_RETURN(const v1::ModelInfo model, call.Upload(request.model(), subject));
+  PrintWarnings(subject, model);
+  absl::StatusOr<v1::Picture> picture = call.client.Thumbnail(request);
+  const absl::Status deleted = call.client.DeleteModel(request.model());
+  if (picture.ok() && !deleted.ok()) return deleted;
+  return picture;
 }
 
 absl::Status Thumbnail(const Invocation& call) {
-  return Draw(call, call.Get("MODEL"), &Client::Thumbnail);
+  ORRERY_ASSIGN_OR_RETURN(const auto subjects, WithFoldersOpened(call.All("MODEL")));
+  const std::string output = call.Get("--output");
+  const bool names_file =
+      output == "-" || (fs::path(output).has_extension() && !fs::is_directory(output));
+  if (names_file && subjects.size() > 1) {
+    return UsageError("--output: several pictures need a folder; end its name with /");
+  }
+  ORRERY_ASSIGN_OR_RETURN(const auto request,
+                          RequestFor<v1::ThumbnailRequest>(call, names_file ? output : ""));
+  const fs::path common = CommonFolder(subjects);
+
+  return ForEachFile(subjects, [&](const std::string& subject) -> absl::Status {
+    ORRERY_ASSIGN_OR_RETURN(const v1::Picture picture, DrawModel(call, subject, request));
+    if (names_file) return call.Save(output, picture.data());
+    // The file's own extension stays, or fox.obj's picture would replace its texture fox.png.
+    fs::path file = subject + ExtensionOf(picture);
+    if (!output.empty()) {
+      file = output / WholePath(file).lexically_relative(common);
+      std::error_code told_by_save;
+      fs::create_directories(file.parent_path(), told_by_save);
+    }
+    return call.Save(file, picture.data());
+  });
 }
 
 std::vector<Parameter> WithCamera(std::string_view type, std::vector<Parameter> parameters) {
   parameters.insert(
       parameters.end(),
-      {Flag("-o,--output", "FILE", ".png, .jpg, .webp or .npy; - is standard output"),
+      {Flag("--format", "FORMAT", "png, jpeg, webp or npy; by default, as --output ends", "format"),
        Flag("--width", "PIXELS", "Of the picture", "width"),
        Flag("--height", "PIXELS", "Of the picture", "height"),
        Flag("--eye", "X,Y,Z", "Where the camera stands; without it, it orbits", "eye"),
@@ -70,16 +162,20 @@ std::vector<Command> PictureCommands() {
       {"", "snapshot", "Save a picture of a world; by default, as WORLD.png",
        WithCamera("SnapshotRequest",
                   {Positional("WORLD", "The world", "world"),
+                   Flag("-o,--output", "FILE", ".png, .jpg, .webp or .npy; - is standard output"),
                    Flag("--follow", "ENTITY", "The camera goes with it", "follow"),
                    Flag("--time", "SECONDS", "World time; by default, now", "time")}),
        Snapshot},
-      {"", "thumbnail", "Save a picture of a model; by default, as MODEL.png",
-       WithCamera("ThumbnailRequest",
-                  {Positional("MODEL", "The model's name", "model"),
-                   Flag("--clip", "CLIP", "By default, the rest pose", "clip"),
-                   Flag("--time", "SECONDS", "Clip time", "time"),
-                   Switch("--animated", "A looping WebP", "animated"),
-                   Switch("--turntable", "Turn it once over the frames", "turntable")}),
+      {"", "thumbnail", "Save pictures of models or model files; by default, as MODEL.png",
+       WithCamera(
+           "ThumbnailRequest",
+           {Many(Positional("MODEL", "A model file, a folder of them, or a model on the server")),
+            Flag("-o,--output", "PATH",
+                 "A folder; or, for one picture, a file or - for standard output"),
+            Flag("--clip", "CLIP", "By default, the rest pose", "clip"),
+            Flag("--time", "SECONDS", "Clip time", "time"),
+            Switch("--animated", "A looping WebP", "animated"),
+            Switch("--turntable", "Turn it once over the frames", "turntable")}),
        Thumbnail},
   };
 }

@@ -1,7 +1,5 @@
 #include <absl/container/flat_hash_map.h>
-#include <absl/strings/ascii.h>
 #include <absl/strings/numbers.h>
-#include <absl/strings/str_replace.h>
 
 #include <cstdint>
 #include <limits>
@@ -28,13 +26,11 @@ void PrintHappening(double time, std::string_view kind, std::string_view what) {
 }
 
 void PrintEvent(const v1::Event& event) {
-  const std::string kind = absl::StrReplaceAll(
-      absl::AsciiStrToLower(v1::Event::Kind_Name(event.kind())), {{"kind_", ""}, {"_", "-"}});
   std::string what = event.entity();
   for (const std::string& detail : {event.clip(), event.marker(), event.other()}) {
     if (!detail.empty()) what.append("  ").append(detail);
   }
-  PrintHappening(event.time(), kind, what);
+  PrintHappening(event.time(), EnumText(v1::Event::Kind_Name(event.kind())), what);
 }
 
 // Tells a session's updates line by line.
@@ -43,15 +39,15 @@ class Commentary {
   explicit Commentary(bool with_moves) : with_moves_(with_moves) {}
 
   void Tell(const v1::SessionUpdate& update) {
+    for (const v1::Entity& entity : update.entered()) TellOf(update, "enter", entity);
+    for (const v1::Entity& entity : update.changed()) TellOf(update, "change", entity);
+    if (with_moves_) TellMoves(update);
+    for (const v1::Event& event : update.events()) PrintEvent(event);
     for (const auto& left : update.left()) {
       const bool gone = left.reason() == v1::SessionUpdate::Left::REASON_DESPAWNED;
       PrintHappening(update.time(), gone ? "despawn" : "leave", names_[left.id()]);
       names_.erase(left.id());
     }
-    for (const v1::Entity& entity : update.entered()) TellOf(update, "enter", entity);
-    for (const v1::Entity& entity : update.changed()) TellOf(update, "change", entity);
-    if (with_moves_) TellMoves(update);
-    for (const v1::Event& event : update.events()) PrintEvent(event);
     if (update.synced() && !synced_) {
       PrintHappening(update.time(), "synced",
                      CountText(names_.size(), "entity", "entities") + " in view");
@@ -123,6 +119,26 @@ absl::Status Events(const Invocation& call) {
   return batches.Finish();
 }
 
+absl::Status ListSessions(const Invocation& call) {
+  ORRERY_ASSIGN_OR_RETURN(const auto list, call.client.ListSessions(call.Get("WORLD")));
+  Table table = {{"ID", "CONNECTED", "ENCODING", "ENTITIES", "SENT", "AVATAR"}};
+  for (const v1::SessionInfo& session : list.sessions()) {
+    table.push_back({std::to_string(session.id()), session.connected() ? "yes" : "no",
+                     EnumText(v1::Encoding_Name(session.encoding())),
+                     std::to_string(session.entity_count()), SizeText(session.bytes_sent()),
+                     session.avatar()});
+  }
+  call.Report(list, table);
+  return absl::OkStatus();
+}
+
+absl::Status CloseSession(const Invocation& call) {
+  ORRERY_ASSIGN_OR_RETURN(const auto closed, call.Ask<v1::CloseSessionResponse>(
+                                                 "CloseSession", v1::CloseSessionRequest()));
+  call.Report(closed, "session " + call.Get("ID") + ": closed");
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 std::vector<Command> StreamCommands() {
@@ -146,6 +162,12 @@ std::vector<Command> StreamCommands() {
                   "kinds")),
         Flag("--count", "N", "Stop after so many")},
        Events},
+      {"session", "list", "List a world's sessions", {world}, ListSessions},
+      {"session",
+       "close",
+       "End a session, with its stream and its avatar",
+       {world, Positional("ID", "As the list gives it", "id")},
+       CloseSession},
   };
 }
 

@@ -1,3 +1,5 @@
+#include <absl/strings/str_join.h>
+
 #include "client/cli/command.h"
 #include "client/cli/output.h"
 
@@ -12,8 +14,7 @@ std::string ClockText(const v1::World& world) {
 // Sends the parameters on top of `request`, to a method that answers with the world.
 template <typename Request>
 absl::Status Change(const Invocation& call, std::string_view method, Request request = {}) {
-  ORRERY_RETURN_IF_ERROR(call.Fill(request));
-  ORRERY_ASSIGN_OR_RETURN(const auto world, call.client.Call<v1::World>(method, request));
+  ORRERY_ASSIGN_OR_RETURN(const auto world, call.Ask<v1::World>(method, request));
   call.Report(world, absl::StrFormat("%s: %s, tick %d, time %s s", world.name(), ClockText(world),
                                      world.tick(), NumberText(world.time())));
   return absl::OkStatus();

@@ -215,4 +215,9 @@ rpc::Answers<v1::SessionUpdate> Client::Subscribe(const v1::SubscribeRequest& re
   return caller_.WithTimeout(0).Watch<v1::SessionUpdate>("Subscribe", request);
 }
 
+absl::StatusOr<v1::ListSessionsResponse> Client::ListSessions(const std::string& world) const {
+  return AllPages<v1::ListSessionsResponse>(*this, "ListSessions",
+                                            InWorld<v1::ListSessionsRequest>(world));
+}
+
 }  // namespace orrery::client

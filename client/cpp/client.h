@@ -18,6 +18,7 @@
 #include <vector>
 
 #include "client/cpp/feeder.h"
+#include "orrery/v1/access.pb.h"
 #include "orrery/v1/model.pb.h"
 #include "orrery/v1/render.pb.h"
 #include "orrery/v1/session.pb.h"
@@ -105,6 +106,7 @@ class Client {
   rpc::Answers<v1::Picture> StreamFrames(v1::SnapshotRequest request) const;
   rpc::Answers<v1::EventBatch> WatchEvents(const v1::WatchEventsRequest& request) const;
   rpc::Answers<v1::SessionUpdate> Subscribe(const v1::SubscribeRequest& request) const;
+  absl::StatusOr<v1::ListSessionsResponse> ListSessions(const std::string& world) const;
 
   // Any other unary method, by its name: Call<v1::Pose>("GetPose", request).
   template <typename Response>

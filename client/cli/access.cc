@@ -1,0 +1,45 @@
+#include "client/cli/command.h"
+
+namespace orrery::client::cli {
+namespace {
+
+// Each prints its result alone, for $(...).
+
+absl::Status MintToken(const Invocation& call) {
+  ORRERY_ASSIGN_OR_RETURN(const auto minted,
+                          call.Ask<v1::MintTokenResponse>("MintToken", v1::MintTokenRequest()));
+  call.Report(minted, minted.token());
+  return absl::OkStatus();
+}
+
+absl::Status SignUrl(const Invocation& call) {
+  ORRERY_ASSIGN_OR_RETURN(const auto link,
+                          call.Ask<v1::SignUrlResponse>("SignUrl", v1::SignUrlRequest()));
+  call.Report(link, link.url());
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+std::vector<Command> AccessCommands() {
+  const Parameter ttl =
+      Flag("--ttl", "SECONDS", "How long it lasts; an hour by default", "ttl_seconds");
+  return {
+      {"",
+       "mint",
+       "Print a new signed token",
+       {Positional("ROLE", "admin, viewer or player", "role"),
+        Flag("--world", "NAME", "The one world that it is good for; by default, all", "world"),
+        Flag("--subject", "NAME", "Who holds it; a player's avatar gets this name", "subject"),
+        Many(Flag("--audience", "NAME", "An audience that the player belongs to", "audiences")),
+        ttl},
+       MintToken},
+      {"",
+       "sign",
+       "Print a picture's URL with a signature, so that it needs no token",
+       {Positional("URL", "Such as /v1/worlds/demo/snapshot.png?width=640", "url"), ttl},
+       SignUrl},
+  };
+}
+
+}  // namespace orrery::client::cli

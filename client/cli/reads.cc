@@ -1,0 +1,132 @@
+#include <absl/strings/str_join.h>
+
+#include <map>
+
+#include "client/cli/command.h"
+#include "client/cli/output.h"
+
+namespace orrery::client::cli {
+namespace {
+
+std::string ClipsText(const v1::Entity& entity) {
+  return absl::StrJoin(entity.controller().layers(), ", ", [](std::string* out, const auto& layer) {
+    out->append(layer.playing().clip()).append(layer.playing().paused() ? " (paused)" : "");
+  });
+}
+
+absl::Status Query(const Invocation& call) {
+  ORRERY_ASSIGN_OR_RETURN(auto request, call.Filled<v1::QueryRequest>());
+  ORRERY_RETURN_IF_ERROR(CheckRegion(call));
+  ORRERY_ASSIGN_OR_RETURN(const v1::ListEntitiesResponse list,
+                          request.has_region()
+                              ? call.client.Query(request)
+                              : call.client.ListEntities(request.world(), request.tags()));
+  Table table = {{"ID", "NAME", "MODEL", "POSITION", "CLIP", "PARENT", "TAGS"}};
+  for (const v1::Entity& entity : list.entities()) {
+    table.push_back({std::to_string(entity.id()), entity.name(), entity.model(),
+                     VectorText(entity.world_transform().position()), ClipsText(entity),
+                     entity.parent(), absl::StrJoin(entity.tags(), ", ")});
+  }
+  call.Report(list, table);
+  return absl::OkStatus();
+}
+
+absl::Status ShowEntity(const Invocation& call) {
+  ORRERY_ASSIGN_OR_RETURN(const auto entity,
+                          call.Ask<v1::Entity>("GetEntity", v1::GetEntityRequest()));
+  const v1::Quat& turn = entity.world_transform().rotation();
+  Table facts = {
+      {"name", entity.name()},
+      {"id", std::to_string(entity.id())},
+      {"model", entity.model()},
+      {"parent", entity.parent()},
+      {"socket", entity.socket()},
+      {"position", VectorText(entity.world_transform().position())},
+      {"rotation", absl::StrJoin({NumberText(turn.x()), NumberText(turn.y()), NumberText(turn.z()),
+                                  NumberText(turn.w())},
+                                 ",")},
+      {"scale", VectorText(entity.world_transform().scale())},
+      {"clip", ClipsText(entity)},
+      {"tags", absl::StrJoin(entity.tags(), ", ")},
+  };
+  for (const v1::Motion& motion : entity.motions())
+    facts.push_back({"motion", fields::ToJson(motion)});
+  const std::map<std::string, google::protobuf::Value> attributes(entity.attributes().begin(),
+                                                                  entity.attributes().end());
+  for (const auto& [name, value] : attributes) {
+    facts.push_back({"attribute", name + " = " + fields::ToJson(value)});
+  }
+  std::erase_if(facts, [](const auto& fact) { return fact.back().empty(); });
+  call.Report(entity, facts);
+  return absl::OkStatus();
+}
+
+absl::Status ShowPose(const Invocation& call) {
+  ORRERY_ASSIGN_OR_RETURN(const auto pose, call.Ask<v1::Pose>("GetPose", v1::GetPoseRequest()));
+  Table table = {{"NODE", "X", "Y", "Z"}};
+  for (const v1::Pose::Node& node : pose.nodes()) {
+    const auto& matrix = node.matrix();
+    table.push_back({node.name(), NumberText(matrix.at(12)), NumberText(matrix.at(13)),
+                     NumberText(matrix.at(14))});
+  }
+  call.Report(pose, table);
+  return absl::OkStatus();
+}
+
+absl::Status Raycast(const Invocation& call) {
+  if (!call.Has("--direction")) return UsageError("a ray needs a --direction");
+  ORRERY_ASSIGN_OR_RETURN(const auto cast,
+                          call.Ask<v1::RaycastResponse>("Raycast", v1::RaycastRequest()));
+  Table table = {{"ENTITY", "NODE", "DISTANCE", "POINT", "NORMAL"}};
+  for (const auto& hit : cast.hits()) {
+    table.push_back({hit.entity(), hit.node(), NumberText(hit.distance()), VectorText(hit.point()),
+                     VectorText(hit.normal())});
+  }
+  call.Report(cast, table);
+  return absl::OkStatus();
+}
+
+absl::Status Overlap(const Invocation& call) {
+  ORRERY_ASSIGN_OR_RETURN(const auto overlap,
+                          call.Ask<v1::OverlapResponse>("Overlap", v1::OverlapRequest()));
+  Table table = {{"NODE", "OTHER NODE"}};
+  for (const auto& contact : overlap.contacts())
+    table.push_back({contact.node(), contact.other_node()});
+  call.Report(overlap, overlap.touching() ? table : Table{{"not touching"}});
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+std::vector<Command> ReadCommands() {
+  const Parameter world = Positional("WORLD", "The world", "world");
+  const Parameter entity = Positional("ENTITY", "Its name", "entity");
+  const Parameter tag = Many(Flag("--tag", "TAG", "Only those with every such tag", "tags.all"));
+  return {
+      {"", "query", "List a world's entities: all, or those in a region",
+       WithRegion("region", {world, tag, SetAnyField("QueryRequest")}), Query},
+      {"", "show", "Describe an entity", {world, entity}, ShowEntity},
+      {"",
+       "pose",
+       "List where an entity's joints are in the world",
+       {world, entity, Flag("--time", "SECONDS", "World time; by default, now", "time"),
+        SetAnyField("GetPoseRequest")},
+       ShowPose},
+      {"",
+       "raycast",
+       "List what a ray hits, nearest first",
+       {world, Flag("--from", "X,Y,Z", "Where it starts; by default, 0,0,0", "origin"),
+        Flag("--direction", "X,Y,Z", "Of any length", "direction"),
+        Flag("--hits", "N", "The most to list; 1 by default", "max_hits"),
+        Switch("--triangles", "Test the triangles, not a box around each part", "triangles"), tag,
+        SetAnyField("RaycastRequest")},
+       Raycast},
+      {"",
+       "overlap",
+       "List the parts of two entities that touch",
+       {world, entity, Positional("OTHER", "The other's name", "other")},
+       Overlap},
+  };
+}
+
+}  // namespace orrery::client::cli
