@@ -31,7 +31,7 @@ endfunction()
 function(_orrery_compile_options target)
   # Designated initialisers leave out members on purpose.
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wno-missing-field-initializers)
-  target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR})
+  target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
 endfunction()
 
 # orrery_library(NAME [COLD] [ALONE file...] [PUBLIC dependency...] [PRIVATE dependency...])

@@ -6,7 +6,7 @@ file(MAKE_DIRECTORY ${generated})
 
 function(_orrery_generated_library name source header)
   add_library(${name} STATIC ${source} ${header})
-  target_include_directories(${name} SYSTEM PUBLIC ${generated})
+  target_include_directories(${name} SYSTEM PUBLIC $<BUILD_INTERFACE:${generated}>)
   target_compile_options(${name} PRIVATE -O1)
   target_link_libraries(${name} PUBLIC ${ARGN})
 endfunction()

@@ -1,0 +1,75 @@
+#include "client/cpp/client.h"
+
+#include "tests/e2e/harness/test_server.h"
+#include "tests/support/files.h"
+#include "tests/support/matchers.h"
+
+namespace orrery::client {
+namespace {
+
+TEST(ClientTest, SendsAndFetchesWhatIsLargerThanAMessage) {
+  const TestServer server;
+  const Client client("grpc://" + server.grpc_address() + "/");
+  const TemporaryFolder folder;
+  std::string obj = "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n";
+  while (obj.size() < 5 << 20) obj += "# " + std::string(997, '.') + "\n";
+
+  std::vector<size_t> steps;
+  const auto progress = [&](size_t sent, size_t total) { steps.push_back(100 * sent / total); };
+  ASSERT_OK(client.AddModel("big", folder.Write("big.obj", obj), {.progress = progress}));
+  EXPECT_THAT(steps, testing::ElementsAre(19, 39, 59, 79, 99, 100));
+  ASSERT_OK_AND_ASSIGN(const ModelFile file, client.DownloadModel("big", v1::MODEL_FORMAT_SOURCE));
+  EXPECT_EQ(file.filename, "big.obj");
+  EXPECT_TRUE(file.bytes == obj);
+
+  ASSERT_OK_AND_ASSIGN(
+      const v1::Picture picture,
+      client.Thumbnail(FromJson<v1::ThumbnailRequest>(
+          R"({"model": "big", "format": "npy", "width": 1100, "quality": "fast"})")));
+  EXPECT_GT(picture.data().size(), 1100 * 1100 * 4);
+}
+
+TEST(ClientTest, ListsGatherEveryPage) {
+  const TestServer server;
+  const Client client(server.grpc_address());
+  ASSERT_OK(client.CreateWorld("w"));
+  ASSERT_OK(client.Apply("w", FromJson<v1::Command>(R"({"scatter": {
+    "entity": {"name": "e"}, "count": 2500, "disc": {"radius": 5}}})")));
+  ASSERT_OK_AND_ASSIGN(const uint64_t id,
+                       client.Spawn("w", FromJson<v1::Spawn>(R"({"name": "z"})")));
+
+  ASSERT_OK_AND_ASSIGN(const auto list, client.ListEntities("w"));
+  ASSERT_EQ(list.entities_size(), 2501);
+  EXPECT_EQ(list.entities(2500).id(), id);
+  EXPECT_EQ(list.next_page_token(), "");
+}
+
+TEST(ClientTest, AFeederReportsABadBatchAndGoesOn) {
+  const TestServer server;
+  const Client client(server.grpc_address());
+  ASSERT_OK(client.CreateWorld("w"));
+  EXPECT_OK(client.Feed("w")->Finish());
+
+  std::vector<bool> applied;
+  const auto feeder =
+      client.Feed("w", [&](const auto& answer) { applied.push_back(answer.has_applied()); });
+  for (const std::string name : {"a", "a", "b"}) {
+    EXPECT_TRUE(feeder->Write(
+        FromJson<v1::ApplyRequest>(R"({"commands": {"spawn": {"name": ")" + name + "\"}}}")));
+  }
+  EXPECT_THAT(feeder->Finish(), FailsWith("ENTITY_EXISTS", "batch 1"));
+  EXPECT_THAT(applied, testing::ElementsAre(true, false, true));
+}
+
+TEST(ClientTest, TellsAnAbsentServerFromARefusal) {
+  TestServer server;
+  const Client client(server.grpc_address());
+  EXPECT_THAT(client.GetWorld("w"), FailsWith("WORLD_NOT_FOUND", "\"w\""));
+  ASSERT_EQ(server.Stop(), 0);
+  EXPECT_THAT(client.GetWorld("w"), FailsWith("SERVER_UNREACHABLE", ""));
+  EXPECT_THAT(client.UploadModel({}, "bytes"), FailsWith("SERVER_UNREACHABLE", ""));
+  EXPECT_THAT(client.Subscribe({}).Finish(), FailsWith("SERVER_UNREACHABLE", ""));
+}
+
+}  // namespace
+}  // namespace orrery::client
