@@ -9,6 +9,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "server/import/source/image.h"
+
 namespace orrery::server {
 namespace {
 
@@ -155,6 +157,9 @@ void AddModelFlags(Flags& flags, Settings& settings) {
   flags.Number("--max-downloads", settings.transfers.max_downloads, "In progress at once");
   flags.Number("--max-unpacked-mb", importer.bundle.max_unpacked_mb, "A zip's contents");
   flags.Number("--max-bundle-files", importer.bundle.max_files, "Files in a zip");
+  flags.Number("--max-texture-side", importer.bundle.max_texture_side, "Pixels across or down", 1,
+               kMaxImageSide);
+  flags.Number("--max-texture-mb", importer.bundle.max_texture_mb, "One model's textures, decoded");
   flags.Number("--max-running-imports", importer.max_running, "Import processes", 1, 1024);
   flags.Number("--max-queued-imports", importer.max_queued, "Waiting for one", 0);
   flags.Number("--max-import-memory-mb", importer.max_memory_mb, "Of one import");

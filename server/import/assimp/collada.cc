@@ -129,7 +129,7 @@ absl::StatusOr<Asset> ImportCollada(const Bundle& bundle) {
   const std::string text = WithoutLeadingSpaces(PlainText(bundle.main().bytes));
   ORRERY_ASSIGN_OR_RETURN(const auto scene, Read(text));
   ORRERY_ASSIGN_OR_RETURN(Asset asset, assimp::ConvertScene(*scene, /*without_root=*/true));
-  AddMaterials(assimp::ReadSurfaces(*scene), bundle, asset);
+  ORRERY_RETURN_IF_ERROR(AddMaterials(assimp::ReadSurfaces(*scene), bundle, asset));
 
   WarnOfCurves(text, asset);
   if (text.find("<animation_clip") == std::string::npos) JoinAnimations(asset);

@@ -60,7 +60,7 @@ absl::StatusOr<Asset> ImportDirectX(const Bundle& bundle) {
   const aiNode& root = *scene->mRootNode;
   const bool without_root = root.mName == aiString("$dummy_root") && root.mNumMeshes == 0;
   ORRERY_ASSIGN_OR_RETURN(Asset asset, assimp::ConvertScene(*scene, without_root));
-  AddMaterials(assimp::ReadSurfaces(*scene), bundle, asset);
+  ORRERY_RETURN_IF_ERROR(AddMaterials(assimp::ReadSurfaces(*scene), bundle, asset));
 
   if (!asset.clips.empty() && scene->mAnimations[0]->mTicksPerSecond == 0) GuessTickRate(asset);
   const auto lacks_uvs = [](const aiMesh* mesh) { return !mesh->HasTextureCoords(0); };

@@ -65,7 +65,7 @@ absl::StatusOr<Asset> ImportObj(const Bundle& bundle) {
     surface.double_sided = true;  // OBJ cannot say, and its winding is often careless.
     if (surface.name == AI_DEFAULT_MATERIAL_NAME) surface.color = Surface().color;
   }
-  AddMaterials(surfaces, bundle, asset);
+  ORRERY_RETURN_IF_ERROR(AddMaterials(surfaces, bundle, asset));
   LinearizeVertexColors(asset);
   return asset;
 }

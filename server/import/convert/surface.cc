@@ -87,7 +87,9 @@ const Bundle::File* OnlyCandidate(std::span<const Surface> surfaces, const Bundl
 class Converter {
  public:
   Converter(const Bundle& bundle, const Bundle::File* stand_in, Asset& asset)
-      : bundle_(bundle), stand_in_(stand_in), asset_(asset) {}
+      : bundle_(bundle), stand_in_(stand_in), textures_(bundle.limits()), asset_(asset) {}
+
+  const absl::Status& refusal() const { return textures_.refusal(); }
 
   Material Convert(const Surface& surface) {
     Material material = {.name = surface.name, .double_sided = surface.double_sided};
@@ -197,7 +199,8 @@ class Converter {
           file ? Quoted(file->path) + " is used instead" : "send it in a zip with the model"));
       if (!file) return std::nullopt;
     }
-    absl::StatusOr<Image> image = DecodeImage(map.embedded.empty() ? file->bytes : map.embedded);
+    absl::StatusOr<Image> image =
+        textures_.Decode(Quoted(map.name), map.embedded.empty() ? file->bytes : map.embedded);
     if (image.ok()) return *std::move(image);
     asset_.warnings.push_back(
         absl::StrFormat("texture %s is left out: %s", Quoted(map.name), image.status().message()));
@@ -206,6 +209,7 @@ class Converter {
 
   const Bundle& bundle_;
   const Bundle::File* stand_in_;
+  TextureDecoder textures_;
   Asset& asset_;
   std::map<std::string, std::optional<Image>> decoded_;
   std::map<Recipe, int> used_;
@@ -213,9 +217,10 @@ class Converter {
 
 }  // namespace
 
-void AddMaterials(std::span<const Surface> surfaces, const Bundle& bundle, Asset& asset) {
+absl::Status AddMaterials(std::span<const Surface> surfaces, const Bundle& bundle, Asset& asset) {
   Converter converter(bundle, OnlyCandidate(surfaces, bundle), asset);
   for (const Surface& surface : surfaces) asset.materials.push_back(converter.Convert(surface));
+  return converter.refusal();
 }
 
 void FlipVertically(Texture& sampling) {

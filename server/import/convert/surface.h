@@ -39,7 +39,7 @@ struct Surface {
 
 // Appends a material for each surface, with the images that they use. One that is missing or
 // unreadable is a warning.
-void AddMaterials(std::span<const Surface> surfaces, const Bundle& bundle, Asset& asset);
+absl::Status AddMaterials(std::span<const Surface> surfaces, const Bundle& bundle, Asset& asset);
 
 // Makes a placement for coordinates that run up an image fit ours, which run down.
 void FlipVertically(Texture& sampling);

@@ -98,7 +98,7 @@ absl::StatusOr<Asset> Import(const Bundle& bundle) {
   AddNodesAndClips(hierarchy, takes, asset);
   Materials materials(scene);
   ORRERY_RETURN_IF_ERROR(AddMeshes(hierarchy, materials, asset));
-  AddMaterials(materials.surfaces(), bundle, asset);
+  ORRERY_RETURN_IF_ERROR(AddMaterials(materials.surfaces(), bundle, asset));
   ChooseSkinning(scene, asset);
   WarnOfOmissions(scene, takes, asset);
   Reorient(AxesOf(scene.settings()), MetresPerUnit(scene.settings()), asset);

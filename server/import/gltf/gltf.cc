@@ -73,7 +73,9 @@ absl::StatusOr<Asset> ImportGltf(const Bundle& bundle) {
   Asset asset;
   ORRERY_RETURN_IF_ERROR(CheckExtensions(document.gltf, asset.warnings));
   ORRERY_RETURN_IF_ERROR(gltf::ReadNodes(document, asset));
-  ORRERY_RETURN_IF_ERROR(gltf::ReadMeshes(document, asset));
+  TextureDecoder textures(bundle.limits());
+  ORRERY_RETURN_IF_ERROR(gltf::ReadMeshes(document, textures, asset));
+  ORRERY_RETURN_IF_ERROR(textures.refusal());
   ORRERY_RETURN_IF_ERROR(gltf::ReadClips(document, asset));
   DropRepeats(asset.warnings);
   return asset;

@@ -5,7 +5,6 @@
 #include <utility>
 #include <vector>
 
-#include "server/import/source/image.h"
 #include "sim/base/error.h"
 
 namespace orrery::server::gltf {
@@ -182,7 +181,8 @@ int MaterialReader::ReadImage(int index) {
   if (!is_new) return entry->second;
 
   const Document::ImageFile& file = document_.images[index];
-  absl::StatusOr<Image> image = file.bytes.ok() ? DecodeImage(*file.bytes) : file.bytes.status();
+  absl::StatusOr<Image> image =
+      file.bytes.ok() ? textures_.Decode(file.label, *file.bytes) : file.bytes.status();
   if (!image.ok()) {
     asset_.warnings.push_back(
         absl::StrFormat("image %s is left out: %s", file.label, image.status().message()));

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "server/import/gltf/document.h"
+#include "server/import/source/image.h"
 #include "sim/model/asset.h"
 
 namespace orrery::server::gltf {
@@ -18,7 +19,8 @@ class MaterialReader {
     std::array<int, 2> uv_sets{0, 1};
   };
 
-  MaterialReader(const Document& document, Asset& asset) : document_(document), asset_(asset) {}
+  MaterialReader(const Document& document, TextureDecoder& textures, Asset& asset)
+      : document_(document), textures_(textures), asset_(asset) {}
 
   // `index` is the document's, or negative for none.
   Use Read(int index);
@@ -39,6 +41,7 @@ class MaterialReader {
   static constexpr char kTextureTransform[] = "KHR_texture_transform";
 
   const Document& document_;
+  TextureDecoder& textures_;
   Asset& asset_;
   std::map<int, Use> materials_;  // Both by the document's indices.
   std::map<int, int> images_;

@@ -95,8 +95,8 @@ std::vector<std::string> MorphTargetNames(const tinygltf::Mesh& mesh) {
 
 class MeshReader {
  public:
-  MeshReader(const Document& document, Asset& asset)
-      : document_(document), warnings_(asset.warnings), materials_(document, asset) {}
+  MeshReader(const Document& document, TextureDecoder& textures, Asset& asset)
+      : document_(document), warnings_(asset.warnings), materials_(document, textures, asset) {}
 
   absl::StatusOr<Mesh> Read(int index) {
     const tinygltf::Mesh& source = document_.gltf.meshes[index];
@@ -158,12 +158,12 @@ class MeshReader {
 
 }  // namespace
 
-absl::Status ReadMeshes(const Document& document, Asset& asset) {
+absl::Status ReadMeshes(const Document& document, TextureDecoder& textures, Asset& asset) {
   std::map<int, int> places;  // From the document's indices to the asset's.
   for (const Asset::Node& node : asset.nodes) {
     if (node.mesh != kNone) places.emplace(node.mesh, kNone);
   }
-  MeshReader reader(document, asset);
+  MeshReader reader(document, textures, asset);
   for (auto& [index, place] : places) {
     place = static_cast<int>(asset.meshes.size());
     ORRERY_ASSIGN_OR_RETURN(asset.meshes.emplace_back(), reader.Read(index));

@@ -73,7 +73,7 @@ absl::StatusOr<Bundle> Bundle::Open(std::string_view filename, std::string bytes
   Files files;
   if (!IsZip(bytes)) {
     files.push_back({absl::StrJoin(SplitPath(filename), "/"), std::move(bytes)});
-    return Bundle(std::move(files));
+    return Bundle(std::move(files), limits);
   }
 
   ORRERY_ASSIGN_OR_RETURN(std::vector<ZipEntry> entries,
@@ -83,10 +83,11 @@ absl::StatusOr<Bundle> Bundle::Open(std::string_view filename, std::string bytes
   std::ranges::stable_sort(files, {}, &File::path);
   ORRERY_ASSIGN_OR_RETURN(const size_t model, PickModel(files, filename));
   std::rotate(files.begin(), files.begin() + model, files.begin() + model + 1);
-  return Bundle(std::move(files));
+  return Bundle(std::move(files), limits);
 }
 
-Bundle::Bundle(std::vector<File> files) : files_(std::move(files)) {
+Bundle::Bundle(std::vector<File> files, const BundleLimits& limits)
+    : files_(std::move(files)), limits_(limits) {
   ORRERY_CHECK(!files_.empty());
 }
 

@@ -12,6 +12,8 @@ namespace orrery::server {
 struct BundleLimits {
   uint32_t max_unpacked_mb = 1024;  // --max-unpacked-mb
   uint32_t max_files = 4096;        // --max-bundle-files
+  int max_texture_side = 8192;      // --max-texture-side
+  uint32_t max_texture_mb = 1024;   // --max-texture-mb: of one model, at 4 bytes a pixel.
 };
 
 // A model's file and its companions, in memory. Importers read through this and nothing else, so no
@@ -29,10 +31,11 @@ class Bundle {
                                      const BundleLimits& limits = {});
 
   // The first file is the model.
-  explicit Bundle(std::vector<File> files);
+  explicit Bundle(std::vector<File> files, const BundleLimits& limits = {});
 
   const File& main() const { return files_.front(); }
   const std::vector<File>& files() const { return files_; }
+  const BundleLimits& limits() const { return limits_; }
 
   // The file that the model means by `reference`, or null. Pass the text as it stands in the model:
   // backslashes, another letter case, percent-escapes and absolute paths are all understood.
@@ -40,6 +43,7 @@ class Bundle {
 
  private:
   std::vector<File> files_;
+  BundleLimits limits_;
 };
 
 }  // namespace orrery::server
