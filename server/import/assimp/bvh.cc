@@ -1,3 +1,6 @@
+#include <algorithm>
+#include <cmath>
+
 #include "proto/gather/encodings.h"
 #include "proto/gather/paths.h"
 #include "server/import/assimp/assimp.h"
@@ -10,6 +13,18 @@
 namespace orrery::server {
 namespace {
 
+struct Unit {
+  double largest;  // The most that a person spans in it.
+  float metres;
+  const char* name;
+};
+
+constexpr Unit kUnits[] = {{22, 0.1F, "decimetres"},
+                           {40, 0.0254F / 0.45F, "the CMU database's units of 5.6 cm"},
+                           {90, 0.0254F, "inches"},
+                           {1000, 0.01F, "centimetres"},
+                           {INFINITY, 0.001F, "millimetres"}};
+
 // BVH states no unit, but what it holds is nearly always a person.
 void GuessUnit(Asset& asset) {
   std::vector<glm::dvec3> positions;
@@ -20,18 +35,18 @@ void GuessUnit(Asset& asset) {
   }
   const double size = MaxComponent(box.size());
   if (!(size > 10)) return;
-  const bool millimetres = size > 1000;
-  Reorient(glm::mat3(1), millimetres ? 0.001F : 0.01F, asset);
-  asset.warnings.push_back(
-      absl::StrFormat("BVH states no unit; the skeleton spans %.4g, which is taken to be in %s",
-                      size, millimetres ? "millimetres" : "centimetres"));
+  const Unit& unit =
+      *std::ranges::find_if(kUnits, [&](const Unit& u) { return size <= u.largest; });
+  Reorient(glm::mat3(1), unit.metres, asset);
+  asset.warnings.push_back(absl::StrFormat(
+      "BVH states no unit; the skeleton spans %.4g, which is taken to be in %s", size, unit.name));
 }
 
 }  // namespace
 
 absl::StatusOr<Asset> ImportBvh(const Bundle& bundle) {
   ORRERY_ASSIGN_OR_RETURN(const auto scene,
-                          assimp::ReadScene(PlainText(bundle.main().bytes), {.extension = "bvh"}));
+                          assimp::ReadScene(PlainText(bundle.main().bytes), "bvh"));
   ORRERY_ASSIGN_OR_RETURN(Asset asset, assimp::ConvertScene(*scene, /*without_root=*/false));
   for (Asset::Clip& clip : asset.clips) {
     clip.name = ValidUtf8(StemOf(bundle.main().path));

@@ -1,11 +1,10 @@
-#include <absl/strings/ascii.h>
-#include <absl/strings/numbers.h>
-
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "proto/gather/encodings.h"
 #include "server/import/assimp/assimp.h"
+#include "server/import/assimp/collada_text.h"
 #include "server/import/assimp/convert.h"
 #include "server/import/assimp/read.h"
 #include "server/import/convert/reorient.h"
@@ -15,36 +14,7 @@
 namespace orrery::server {
 namespace {
 
-// Assimp cannot read numbers that an element starts with a space or a new line before.
-std::string WithoutLeadingSpaces(std::string_view text) {
-  std::string trimmed;
-  trimmed.reserve(text.size());
-  for (const char c : text) {
-    if (!absl::ascii_isspace(c) || (!trimmed.empty() && trimmed.back() != '>')) trimmed += c;
-  }
-  return trimmed;
-}
-
-bool HasRepeatedNames(const aiNode& root) {
-  std::set<std::string_view> names;
-  std::vector<const aiNode*> waiting(root.mChildren, root.mChildren + root.mNumChildren);
-  while (!waiting.empty()) {
-    const aiNode& node = *waiting.back();
-    waiting.pop_back();
-    if (!names.insert(node.mName.C_Str()).second) return true;
-    waiting.insert(waiting.end(), node.mChildren, node.mChildren + node.mNumChildren);
-  }
-  return false;
-}
-
-// Names are what artists see, and what other files of the same skeleton have. But Assimp refers to
-// nodes by nothing else, so if they repeat, the ids have to do.
-absl::StatusOr<std::shared_ptr<const aiScene>> Read(std::string_view text) {
-  ORRERY_ASSIGN_OR_RETURN(auto scene,
-                          assimp::ReadScene(text, {.extension = "dae", .collada_names = true}));
-  if (!HasRepeatedNames(*scene->mRootNode)) return scene;
-  return assimp::ReadScene(text, {.extension = "dae"});
-}
+using assimp::ColladaText;
 
 // Without clips, a file's animations all play together. Assimp joins only those of equal length.
 // Some exporters write each action as an animation, though, and then they move the same nodes.
@@ -57,17 +27,11 @@ void JoinAnimations(Asset& asset) {
       joined.tracks.push_back(track);
     }
   }
-  if (asset.clips.size() > 1) asset.clips = {std::move(joined)};
-}
-
-std::string_view Attribute(std::string_view tag, std::string_view name) {
-  for (size_t at = tag.find(name); at != std::string_view::npos; at = tag.find(name, at + 1)) {
-    const std::string_view rest = tag.substr(at + name.size());
-    if (absl::ascii_isspace(tag[at - 1]) && rest.size() > 2 && rest[0] == '=') {
-      return rest.substr(2, rest.find(rest[1], 2) - 2);
-    }
+  // One that Assimp has joined is called "combinedAnim_0".
+  if (asset.clips.size() > 1 ||
+      (!asset.clips.empty() && asset.clips[0].name.starts_with("combinedAnim"))) {
+    asset.clips = {std::move(joined)};
   }
-  return {};
 }
 
 // Keeps the part from `start` to `end`, and moves it to time 0.
@@ -88,23 +52,37 @@ void Cut(float start, float end, Track& track) {
   track.values = std::move(values);
 }
 
-// A clip may be one stretch of a longer animation. Assimp gives the whole of it.
-void CutClips(std::string_view text, Asset& asset) {
-  constexpr std::string_view kTag = "<animation_clip";
-  for (size_t at = text.find(kTag); at != std::string_view::npos; at = text.find(kTag, at + 1)) {
-    const std::string_view tag = text.substr(at, text.find('>', at) - at);
-    const std::string_view name = Attribute(tag, Attribute(tag, "name").empty() ? "id" : "name");
-    const auto clip = std::ranges::find(asset.clips, name, &Asset::Clip::name);
-    float start = 0;
-    float end = 0;
-    if (clip == asset.clips.end() || !absl::SimpleAtof(ToAbsl(Attribute(tag, "end")), &end))
-      continue;
-    if (!absl::SimpleAtof(ToAbsl(Attribute(tag, "start")), &start)) start = 0;
-    for (Track& track : clip->tracks) {
-      if (start < end && std::isfinite(end - start) && std::ranges::is_sorted(track.times))
-        Cut(start, end, track);
+// The tracks of some animations, which Assimp is shown alone. The nodes come out the same each
+// time.
+absl::StatusOr<std::vector<Track>> ReadTracks(const ColladaText& file,
+                                              const ColladaText::Ids& animations) {
+  ORRERY_ASSIGN_OR_RETURN(const auto scene, assimp::ReadScene(file.Print(&animations), "dae"));
+  ORRERY_ASSIGN_OR_RETURN(const Asset asset, assimp::ConvertScene(*scene, /*without_root=*/true));
+  std::vector<Track> tracks;
+  for (const Asset::Clip& clip : asset.clips) {
+    tracks.insert(tracks.end(), clip.tracks.begin(), clip.tracks.end());
+  }
+  return tracks;
+}
+
+// Puts the clips that the file states, if any, in the place of its bare animations.
+absl::Status UseStatedClips(const ColladaText& file, Asset& asset) {
+  std::map<ColladaText::Ids, std::vector<Track>> known;
+  std::vector<Asset::Clip> clips;
+  for (const auto& [name, animations, start, end] : file.Clips()) {
+    if (!known.contains(animations)) {
+      ORRERY_ASSIGN_OR_RETURN(known[animations], ReadTracks(file, animations));
+    }
+    if (known[animations].empty()) continue;
+    for (Track& track : clips.emplace_back(Asset::Clip{name, known[animations]}).tracks) {
+      const float stop = end.value_or(track.times.back());
+      if (start < stop && std::isfinite(stop - start) && std::ranges::is_sorted(track.times)) {
+        Cut(start, stop, track);
+      }
     }
   }
+  if (!clips.empty()) asset.clips = std::move(clips);
+  return absl::OkStatus();
 }
 
 // Assimp joins all keys with straight lines, which shows unless there is a key for every frame.
@@ -126,14 +104,15 @@ void WarnOfCurves(std::string_view text, Asset& asset) {
 }  // namespace
 
 absl::StatusOr<Asset> ImportCollada(const Bundle& bundle) {
-  const std::string text = WithoutLeadingSpaces(PlainText(bundle.main().bytes));
-  ORRERY_ASSIGN_OR_RETURN(const auto scene, Read(text));
+  const std::string text = PlainText(bundle.main().bytes);
+  ORRERY_ASSIGN_OR_RETURN(const ColladaText file, ColladaText::Parse(text));
+  ORRERY_ASSIGN_OR_RETURN(const auto scene, assimp::ReadScene(file.Print(), "dae"));
   ORRERY_ASSIGN_OR_RETURN(Asset asset, assimp::ConvertScene(*scene, /*without_root=*/true));
   ORRERY_RETURN_IF_ERROR(AddMaterials(assimp::ReadSurfaces(*scene), bundle, asset));
 
   WarnOfCurves(text, asset);
-  if (text.find("<animation_clip") == std::string::npos) JoinAnimations(asset);
-  CutClips(text, asset);
+  JoinAnimations(asset);
+  ORRERY_RETURN_IF_ERROR(UseStatedClips(file, asset));
 
   // Assimp puts the file's unit and up axis into the root.
   const Transform root = Decompose(assimp::MatrixOf(scene->mRootNode->mTransformation));

@@ -56,7 +56,7 @@ void GuessTickRate(Asset& asset) {
 absl::StatusOr<Asset> ImportDirectX(const Bundle& bundle) {
   ORRERY_ASSIGN_OR_RETURN(const std::string bytes, Prepare(bundle.main().bytes));
   // Assimp mirrors the scene, since the format is left-handed.
-  ORRERY_ASSIGN_OR_RETURN(const auto scene, assimp::ReadScene(bytes, {.extension = "x"}));
+  ORRERY_ASSIGN_OR_RETURN(const auto scene, assimp::ReadScene(bytes, "x"));
   const aiNode& root = *scene->mRootNode;
   const bool without_root = root.mName == aiString("$dummy_root") && root.mNumMeshes == 0;
   ORRERY_ASSIGN_OR_RETURN(Asset asset, assimp::ConvertScene(*scene, without_root));

@@ -53,13 +53,13 @@ class Files final : public Assimp::IOSystem {
 std::optional<std::string> NoCompanions(std::string_view /*name*/) { return std::nullopt; }
 
 absl::StatusOr<std::shared_ptr<const aiScene>> ReadScene(std::string_view bytes,
-                                                         const ReadOptions& options,
+                                                         std::string_view extension,
                                                          Companions companions) {
-  const std::string name = absl::StrCat("model.", ToAbsl(options.extension));
+  const std::string name = absl::StrCat("model.", ToAbsl(extension));
   const auto importer = std::make_shared<Assimp::Importer>();
   importer->SetIOHandler(new Files(name, bytes, companions));
   importer->SetPropertyBool(AI_CONFIG_IMPORT_NO_SKELETON_MESHES, true);
-  importer->SetPropertyBool(AI_CONFIG_IMPORT_COLLADA_USE_COLLADA_NAMES, options.collada_names);
+  importer->SetPropertyBool(AI_CONFIG_IMPORT_COLLADA_USE_COLLADA_NAMES, true);
 
   const aiScene* scene = importer->ReadFile(name, 0);
   if (!scene || !scene->mRootNode) {

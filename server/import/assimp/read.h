@@ -17,14 +17,10 @@ using Companions = absl::FunctionRef<std::optional<std::string>(std::string_view
 
 std::optional<std::string> NoCompanions(std::string_view name);
 
-struct ReadOptions {
-  std::string_view extension;  // Picks Assimp's importer.
-  bool collada_names = false;  // Collada's nodes go by their names and not their ids.
-};
-
-// Runs Assimp on bytes in memory, with no post-processing. It can open nothing but `companions`.
+// Runs Assimp on bytes in memory, with no post-processing. `extension` picks its importer.
+// It can open nothing but `companions`.
 absl::StatusOr<std::shared_ptr<const aiScene>> ReadScene(std::string_view bytes,
-                                                         const ReadOptions& options,
+                                                         std::string_view extension,
                                                          Companions companions = NoCompanions);
 
 }  // namespace orrery::server::assimp

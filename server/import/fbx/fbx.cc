@@ -7,6 +7,7 @@
 #include "server/import/convert/reorient.h"
 #include "server/import/fbx/animation.h"
 #include "server/import/fbx/meshes.h"
+#include "server/import/fbx/morphs.h"
 #include "sim/base/error.h"
 
 namespace orrery::server {
@@ -21,7 +22,7 @@ absl::StatusOr<Document> Parse(std::string_view bytes) {
     return InvalidArgument("UNSUPPORTED_VERSION",
                            "version %d is too old; export it as 6.1 or later", document.version);
   }
-  if (!document.root["Objects"] || !document.root["Connections"]) {
+  if (!document.root["Objects"] || document.root["Connections"].children.empty()) {
     return InvalidArgument("INVALID_MODEL", "it is cut short: Objects or Connections is missing");
   }
   return document;
@@ -63,6 +64,19 @@ void ChooseSkinning(const Scene& scene, Asset& asset) {
   }
 }
 
+bool IsSkinned(const Object& model) {
+  const Object* geometry = GeometryOf(model);
+  return geometry && !geometry->Parts("Deformer", "Skin").empty();
+}
+
+bool MovesItself(const Object& model, std::span<const Take> takes) {
+  return std::ranges::any_of(takes, [&](const Take& take) {
+    return std::ranges::any_of(
+        std::array{"Lcl Translation", "Lcl Rotation", "Lcl Scaling"},
+        [&](const char* name) { return Property(take, model, name).Changes(); });
+  });
+}
+
 // What changes the look of a file in its authoring tool, and not here.
 void WarnOfOmissions(const Scene& scene, std::span<const Take> takes, Asset& asset) {
   const auto warn_of = [&](std::string_view type, std::string_view warning, const auto& applies) {
@@ -77,6 +91,10 @@ void WarnOfOmissions(const Scene& scene, std::span<const Take> takes, Asset& ass
           [](const Object& o) { return o.subtype == "VertexCacheDeformer"; });
   warn_of("Geometry", "has several skins; only the first is used",
           [](const Object& o) { return o.Parts("Deformer", "Skin").size() > 1; });
+  warn_of("Model", "is skinned, so it follows its bones and ignores its own keys",
+          [&](const Object& o) { return IsSkinned(o) && MovesItself(o, takes); });
+  warn_of("Model", "shares a skinned mesh, so all its copies stand where the bones are",
+          [](const Object& o) { return IsSkinned(o) && GeometryOf(o)->owners.size() > 1; });
   warn_of("Model", "is a NURBS or patch surface, which is left out; convert it to polygons",
           [](const Object& o) {
             return o.subtype.ends_with("Surface") || o.subtype == "Nurb" || o.subtype == "Patch";

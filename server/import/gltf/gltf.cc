@@ -31,7 +31,7 @@ constexpr std::string_view kUnderstood[] = {
 };
 
 // Families that change only the look, so that a model is still of use without them.
-constexpr std::string_view kCosmetic[] = {"_materials_", "_texture_", "_lights_"};
+constexpr std::string_view kCosmetic[] = {"_materials_", "_texture_", "_lights_", "_technique"};
 
 bool IsUnderstood(std::string_view extension) {
   return std::ranges::find(kUnderstood, extension) != std::end(kUnderstood);

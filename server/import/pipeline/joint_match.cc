@@ -86,8 +86,8 @@ void CompareBones(const Asset& source, const Asset& model, const std::set<int>& 
                   JointMatch& match) {
   std::vector<float> ratios;
   size_t turned = 0;
-  for (const int node : animated) {
-    // Only between two joints is an offset a bone; a root's says where the character stands.
+  for (int node = 0; node < std::ssize(source.nodes); ++node) {
+    // Only beneath a moving joint is an offset a bone; a root's says where the character stands.
     if (match.nodes[node] == kNone || !animated.contains(source.nodes[node].parent)) continue;
     const glm::vec3 theirs = source.nodes[node].rest.position;
     const glm::vec3 ours = model.nodes[match.nodes[node]].rest.position;

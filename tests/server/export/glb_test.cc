@@ -71,7 +71,7 @@ TEST(ExportGlb, KeepsNamesMarkersAndMaterials) {
   painted.emissive = {4, 2, 0};
   painted.alpha_mode = AlphaMode::kMask;
   painted.alpha_cutoff = 0.25;
-  painted.normal_texture = {0, 1, Wrap::kClamp, Wrap::kMirror, true, {1, 2}, 3, {4, 5}};
+  painted.normal_texture = {0, 1, Wrap::kClamp, Wrap::kMirror, true, true, {1, 2}, 3, {4, 5}};
   ASSERT_OK_AND_ASSIGN(const auto model, CompileModel(arm));
   ASSERT_OK_AND_ASSIGN(const auto again, RoundTrip(*model));
 
@@ -84,7 +84,7 @@ TEST(ExportGlb, KeepsNamesMarkersAndMaterials) {
   EXPECT_EQ(material.metallic, painted.metallic);
   EXPECT_EQ(material.alpha_mode, AlphaMode::kMask);
   EXPECT_EQ(material.alpha_cutoff, 0.25);
-  EXPECT_THAT(material.normal_texture, FieldsAre(0, 1, Wrap::kClamp, Wrap::kMirror, true,
+  EXPECT_THAT(material.normal_texture, FieldsAre(0, 1, Wrap::kClamp, Wrap::kMirror, true, true,
                                                  glm::vec2(1, 2), 3, glm::vec2(4, 5)));
   EXPECT_THAT(again->warnings, testing::IsEmpty());
 }

@@ -4,8 +4,8 @@
 #include <fstream>
 #include <iostream>
 #include <map>
-#include <set>
 
+#include "proto/gather/format.h"
 #include "server/demo/builtin_models.h"
 #include "server/export/glb.h"
 #include "server/import/pipeline/pipeline.h"
@@ -24,9 +24,8 @@ void AddCorpus(Models& models) {
     std::cout << "no corpus at " << CorpusFolder() << "; set ORRERY_CORPUS\n";
     return;
   }
-  const std::set<fs::path> extensions = {".bvh", ".dae", ".fbx", ".glb", ".gltf", ".obj", ".x"};
   for (const fs::path& path : fs::recursive_directory_iterator(CorpusFolder())) {
-    if (!extensions.contains(path.extension())) continue;
+    if (!FormatByName(path.string())) continue;
     const std::string name = path.parent_path().filename().string() + "_" + path.stem().string();
     if (const auto model = ImportModelFile(path); model.ok()) {
       models[name] = *model;

@@ -215,8 +215,8 @@ TEST(GltfMaterials, HaveEveryCoreProperty) {
   const Material& material = model->materials.at(0);
   EXPECT_EQ(material.base_color, glm::vec4(0.5, 0.25, 1, 0.75));
   EXPECT_THAT(material.base_color_texture,
-              testing::FieldsAre(0, 1, Wrap::kClamp, Wrap::kMirror, true, glm::vec2(1, 0.5), 2,
-                                 glm::vec2(3, 4)));
+              testing::FieldsAre(0, 1, Wrap::kClamp, Wrap::kMirror, true, true, glm::vec2(1, 0.5),
+                                 2, glm::vec2(3, 4)));
   EXPECT_EQ(material.metallic, 1);
   EXPECT_EQ(material.roughness, 0.5);
   EXPECT_EQ(material.normal_scale, 2);
