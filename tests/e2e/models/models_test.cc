@@ -6,7 +6,7 @@
 #include "proto/wire/rig/rig.h"
 #include "server/export/glb.h"
 #include "sim/model/compile.h"
-#include "tests/e2e/harness/server.h"
+#include "tests/e2e/harness/test_server.h"
 #include "tests/fixtures/arm.h"
 #include "tests/server/import/gltf/file/gltf_file.h"
 #include "tests/support/matchers.h"
