@@ -31,15 +31,6 @@ bool IsEvaluated(const World& world, Slot slot) {
   return false;
 }
 
-void Classify(const World& world, Slot slot, Digest::Entry& entry) {
-  const Stamps& stamps = world.stamps(slot);
-  if (world.depth(slot) > 0 || entry.classified < std::max(stamps.placed, stamps.described)) {
-    entry.evaluated = IsEvaluated(world, slot);
-    entry.classified = world.revision();
-  }
-  entry.carries = !entry.evaluated && world.entities().HasChildren(slot);
-}
-
 void Follow(const World& world, Slot slot, Digest::Entry& entry) {
   const Stamps& stamps = world.stamps(slot);
   entry.redescribed = std::max({entry.redescribed, stamps.described, stamps.animated});
@@ -76,10 +67,24 @@ void Digest::Refresh(const World& world, bool predicted, uint64_t first_event) {
       }
       wanted_[slot] = 0;
       Follow(world, slot, entries_[slot]);
-      if (predicted) Classify(world, slot, entries_[slot]);
+      if (predicted) Classify(world, slot);
     }
   });
   IndexEvents(world.events(), first_event);
+}
+
+void Digest::Classify(const World& world, Slot slot) {
+  Entry& entry = entries_[slot];
+  const Stamps& stamps = world.stamps(slot);
+  const bool child = world.depth(slot) > 0;
+  if (child || entry.classified < std::max(stamps.placed, stamps.described)) {
+    entry.evaluated = IsEvaluated(world, slot);
+    entry.classified = world.revision();
+  }
+  if (child && entry.evaluated) {
+    std::atomic_ref(entries_[world.entity(slot).parent].carried)
+        .store(world.revision(), std::memory_order_relaxed);
+  }
 }
 
 const std::string& Digest::Description(const World& world, Slot slot, bool with_placement) {

@@ -30,10 +30,10 @@ class Digest {
     // of the last.
     uint32_t steps = 0;
     bool off_grid = false;
-    // In ENCODING_PREDICTED: whether the client works out its transform; and, if not, whether the
-    // client may work out others from it, so that it must not be rounded.
+    // In ENCODING_PREDICTED: whether the client works out its transform; and the last revision at
+    // which some client worked out a child's from it, so that it could not be rounded.
     bool evaluated = false;
-    bool carries = false;
+    uint64_t carried = 0;
     wire::StepCode code;
     wire::Track track;
 
@@ -65,6 +65,7 @@ class Digest {
     absl::node_hash_map<std::pair<Slot, Part>, std::string> parts;
   };
 
+  void Classify(const World& world, Slot slot);
   const std::string& Serialized(const World& world, Slot slot, Part part);
   void IndexEvents(const EventLog& log, uint64_t first);
 

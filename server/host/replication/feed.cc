@@ -19,21 +19,6 @@ constexpr size_t kPlainMoveBytes = 44;
 constexpr size_t kExactMoveBytes = 60;
 constexpr size_t kMaxMoveBytes = 64;
 
-// A thread's memory for writing, which all feeds share.
-struct Scratch {
-  static Scratch& OfThisThread() {
-    thread_local Scratch scratch;
-    scratch.errands.Clear();
-    scratch.movers.clear();
-    scratch.deltas.Clear();
-    return scratch;
-  }
-
-  Errands errands;
-  std::vector<uint32_t> movers;  // Members that have a new transform or pose, and no other news.
-  wire::DeltaWriter deltas;
-};
-
 }  // namespace
 
 // Makes one update.
@@ -58,8 +43,12 @@ class Feed::Writer {
     scratch_.errands.Run(world_, [&](const Errand& errand) { return Run(errand); });
     const size_t postponed = PostponeTheRest();
     WriteMovers();
-    WriteEvents(world_, digest_, interest_, feed_.animations_, feed_.next_event_,
-                std::min(allowance_.bytes / 2, kMaxEventBytes), update_);
+    update_.set_last_event(feed_.next_event_ - 1);
+    // Any sooner, those of entities that are still to enter would be passed over.
+    if (feed_.synced_) {
+      WriteEvents(world_, digest_, interest_, feed_.animations_, feed_.next_event_,
+                  std::min(allowance_.bytes / 2, kMaxEventBytes), update_);
+    }
     feed_.next_event_ = update_.last_event() + 1;
     interest_.Dismiss(kMaxLeftPerUpdate, [&](uint32_t index) { WriteLeft(index); });
     update_.set_backlog(postponed + interest_.leaving_count());
@@ -68,6 +57,21 @@ class Feed::Writer {
 
  private:
   using Member = Interest::Member;
+
+  // A thread's memory for writing, which all feeds share.
+  struct Scratch {
+    static Scratch& OfThisThread() {
+      thread_local Scratch scratch;
+      scratch.errands.Clear();
+      scratch.movers.clear();
+      scratch.deltas.Clear();
+      return scratch;
+    }
+
+    Errands errands;
+    std::vector<uint32_t> movers;  // Members that have a new transform or pose, and no other news.
+    wire::DeltaWriter deltas;
+  };
 
   void FindNews() {
     const bool rings = allowance_.rings && !interest_.view().rings.empty();
@@ -123,7 +127,7 @@ class Feed::Writer {
   }
 
   bool MustBeExact(const Digest::Entry& entry) const {
-    return entry.off_grid || (predicted_ && entry.carries);
+    return entry.off_grid || (predicted_ && entry.carried == world_.revision());
   }
 
   // Whether the digest's code takes the client's track to the entity's present point.
