@@ -3,5 +3,6 @@ find_package(CLI11 CONFIG REQUIRED)
 
 orrery_program(orrery-bench ALONE main.cc rtree.cc
   PRIVATE Boost::headers CLI11::CLI11
-          orrery_anim orrery_import_pipeline orrery_spatial orrery_test_plain_pose)
+          orrery_anim orrery_import_pipeline orrery_spatial orrery_test_plain_pose
+          orrery_test_replication)
 set_source_files_properties(main.cc PROPERTIES COMPILE_OPTIONS -O0)

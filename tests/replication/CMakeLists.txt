@@ -1,0 +1,1 @@
+orrery_library(orrery_test_replication COLD PUBLIC orrery_host_sessions orrery_mirror)

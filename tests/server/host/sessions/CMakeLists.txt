@@ -1,0 +1,2 @@
+orrery_test(sessions_test
+  PRIVATE orrery_test_allocations orrery_test_fixtures orrery_test_replication orrery_wire_view)
