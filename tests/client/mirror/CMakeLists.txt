@@ -1,0 +1,1 @@
+orrery_test(mirror_test PRIVATE orrery_mirror)

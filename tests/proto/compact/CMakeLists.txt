@@ -1,0 +1,1 @@
+orrery_test(compact_test PRIVATE orrery_wire_compact)
