@@ -24,8 +24,8 @@ using Json = nlohmann::json;
 // where it stands in the text.
 class TreeBuilder final : public Json::json_sax_t {
  public:
-  TreeBuilder(std::string_view json, std::string_view file)
-      : input_(std::string(json)), json_(json), file_(file) {}
+  TreeBuilder(std::string_view json, std::string_view file, size_t max_nodes)
+      : input_(std::string(json)), json_(json), file_(file), max_nodes_(max_nodes) {}
 
   absl::StatusOr<Node> Build() && {
     if (!Json::sax_parse(input_, this, Json::input_format_t::json, /*strict=*/true,
@@ -77,8 +77,8 @@ class TreeBuilder final : public Json::json_sax_t {
   bool AddNumber(std::string text) { return Add(Node::Kind::kNumber, std::move(text)); }
 
   bool Add(Node::Kind kind, std::string text) {
-    if (++count_ > kMaxNodes) {
-      return Fail(absl::StrFormat("there are more than %d values; split them up", kMaxNodes));
+    if (++count_ > max_nodes_) {
+      return Fail(absl::StrFormat("there are more than %d values; split them up", max_nodes_));
     }
     if (open_.size() == kMaxDepth) {
       return Fail(absl::StrFormat("values are nested more than %d deep", kMaxDepth));
@@ -108,6 +108,7 @@ class TreeBuilder final : public Json::json_sax_t {
   std::istringstream input_;
   std::string_view json_;
   std::string_view file_;
+  size_t max_nodes_;
   size_t counted_ = 0;
   int line_ = 1;
 
@@ -121,8 +122,8 @@ class TreeBuilder final : public Json::json_sax_t {
 
 }  // namespace
 
-absl::StatusOr<Node> ParseJson(std::string_view json, std::string_view file) {
-  return TreeBuilder(json, file).Build();
+absl::StatusOr<Node> ParseJson(std::string_view json, std::string_view file, size_t max_nodes) {
+  return TreeBuilder(json, file, max_nodes).Build();
 }
 
 absl::Status FromJson(std::string_view json, google::protobuf::Message& message) {

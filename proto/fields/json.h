@@ -14,7 +14,8 @@ class Message;
 namespace orrery::fields {
 
 // UTF-8 JSON, in which comments are allowed. An error begins "FILE:LINE: ", or else "line N: ".
-absl::StatusOr<Node> ParseJson(std::string_view json, std::string_view file = {});
+absl::StatusOr<Node> ParseJson(std::string_view json, std::string_view file = {},
+                               size_t max_nodes = kMaxNodes);
 
 // ParseJson, then Read. A text of nothing but space is an empty message.
 absl::Status FromJson(std::string_view json, google::protobuf::Message& message);

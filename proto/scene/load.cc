@@ -1,5 +1,8 @@
 #include "proto/scene/load.h"
 
+#include <absl/strings/numbers.h>
+#include <absl/strings/strip.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -11,12 +14,27 @@
 namespace orrery {
 namespace {
 
+constexpr int kBatchCommands = 1000;
+constexpr size_t kBatchBytes = 512 << 10;
+
+// The outcome of a batch, with the "commands[N]" that it blames counted as in the whole scene.
+absl::Status CountedFrom(int first, const absl::Status& outcome) {
+  absl::string_view rest = outcome.message();
+  int index = 0;
+  if (!absl::ConsumePrefix(&rest, "commands[") ||
+      !absl::SimpleAtoi(rest.substr(0, rest.find(']')), &index)) {
+    return outcome;
+  }
+  return MakeError(
+      outcome.code(), ReasonOf(outcome),
+      absl::StrFormat("commands[%d]%s", first + index, rest.substr(rest.find(']') + 1)));
+}
+
 // One load, which remembers what it has added so as to take it back.
 class Load {
  public:
   Load(const rpc::Caller& caller, Scene scene) : caller_(caller), scene_(std::move(scene)) {
     loaded_.world = scene_.world.name();
-    scene_.apply.set_world(loaded_.world);
   }
 
   absl::StatusOr<LoadedScene> Run(bool keep_existing) {
@@ -34,9 +52,7 @@ class Load {
     for (const Scene::Model& model : scene_.models) {
       ORRERY_RETURN_IF_ERROR(Within(model.place, Upload(model)));
     }
-    if (!scene_.apply.commands().empty()) {
-      ORRERY_RETURN_IF_ERROR(scene_.Located(Call<v1::ApplyResponse>("Apply", scene_.apply)));
-    }
+    ORRERY_RETURN_IF_ERROR(scene_.Located(ApplyCommands()));
     ORRERY_RETURN_IF_ERROR(AboutWorld(SetClock()));
     return Summary();
   }
@@ -100,6 +116,24 @@ class Load {
 
   static void AddOnce(const std::string& text, std::vector<std::string>& texts) {
     if (std::ranges::find(texts, text) == texts.end()) texts.push_back(text);
+  }
+
+  // A new world can be deleted again, so it takes any number of commands, in batches. One that was
+  // there gets all or nothing.
+  absl::Status ApplyCommands() {
+    auto& commands = *scene_.apply.mutable_commands();
+    for (int next = 0; next < commands.size();) {
+      const int first = next;
+      v1::ApplyRequest batch;
+      batch.set_world(loaded_.world);
+      for (size_t bytes = 0; next < commands.size(); ++next) {
+        if (added_world_ && (bytes >= kBatchBytes || next - first == kBatchCommands)) break;
+        bytes += commands[next].ByteSizeLong();
+        *batch.add_commands() = std::move(commands[next]);
+      }
+      ORRERY_RETURN_IF_ERROR(CountedFrom(first, Call<v1::ApplyResponse>("Apply", batch)));
+    }
+    return absl::OkStatus();
   }
 
   absl::Status SetClock() const {

@@ -11,6 +11,7 @@
 #include <cstring>
 #include <fstream>
 #include <set>
+#include <span>
 #include <utility>
 
 #include "proto/fields/json.h"
@@ -27,7 +28,9 @@ namespace {
 using fields::Node;
 using fields::SameName;
 
-constexpr size_t kMaxSceneBytes = 64 << 20;
+// A scene is its reader's own file, and an exported world can be far larger than a request.
+constexpr size_t kMaxSceneBytes = 256 << 20;
+constexpr size_t kMaxJsonValues = 10 * fields::kMaxNodes;
 
 // JSON has its own parser, which knows all of its escapes. What that refuses may still be YAML's
 // looser form of it, with a trailing comma, say, or a number such as .5.
@@ -36,7 +39,7 @@ absl::StatusOr<Node> ParseDocument(const std::string& text, const std::string& f
   if (start == std::string::npos || (text[start] != '{' && text[start] != '/')) {
     return ParseYaml(text, file);
   }
-  absl::StatusOr<Node> json = fields::ParseJson(text, file);
+  absl::StatusOr<Node> json = fields::ParseJson(text, file, kMaxJsonValues);
   if (json.ok() || text[start] == '/') return json;
   absl::StatusOr<Node> yaml = ParseYaml(absl::StrReplaceAll(text, {{"\t", " "}}), file);
   return yaml.ok() ? yaml : json;
@@ -88,6 +91,15 @@ absl::Status ReadModels(const Node& models, Scene& scene) {
   return absl::OkStatus();
 }
 
+absl::Status ReadCommands(const Node& commands, Scene& scene) {
+  for (const Node& command :
+       commands.is_list() ? std::span(commands.children) : std::span(&commands, 1)) {
+    const std::string path = absl::StrFormat("commands[%d]", scene.apply.commands_size());
+    ORRERY_RETURN_IF_ERROR(fields::Read(command, *scene.apply.add_commands(), {scene.file, path}));
+  }
+  return absl::OkStatus();
+}
+
 absl::Status ReadSection(const Node& section, Scene& scene) {
   if (scene.document.Find(section.key) != &section) {
     return At(
@@ -100,9 +112,8 @@ absl::Status ReadSection(const Node& section, Scene& scene) {
     return fields::Read(AsMap(section, "name"), scene.world, {scene.file, "world"});
   }
   if (SameName(section.key, "models")) return empty ? absl::OkStatus() : ReadModels(section, scene);
-  if (SameName(section.key, "commands")) {
-    return fields::Read({.children = {section}}, scene.apply, {scene.file});
-  }
+  if (SameName(section.key, "commands"))
+    return empty ? absl::OkStatus() : ReadCommands(section, scene);
   return At(
       scene, section,
       InvalidArgument("UNKNOWN_FIELD", "there is no field %s; a scene has world, models, commands",

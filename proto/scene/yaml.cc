@@ -1,5 +1,6 @@
 #include "proto/scene/yaml.h"
 
+#include <absl/strings/str_split.h>
 #include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/exceptions.h>
 #include <yaml-cpp/parser.h>
@@ -151,24 +152,30 @@ class TreeBuilder final : public YAML::EventHandler {
   size_t count_ = 0;
 };
 
-// The number of the first line that a tab indents, or 0.
-int LineIndentedByTab(const std::string& text) {
-  std::istringstream lines(text);
-  std::string line;
-  for (int number = 1; std::getline(lines, line); ++number) {
-    const size_t start = line.find_first_not_of(" \t");
-    if (start != std::string::npos && line[start] != '#' && line.find('\t') < start) return number;
+// What copying and pasting does to a line, which the parser would misread or report obscurely.
+const char* PastingFault(std::string_view line) {
+  constexpr std::string_view kHardSpace = "\xC2\xA0";
+  const size_t start = line.find_first_not_of(" \t");
+  if (start == std::string_view::npos || line[start] == '#') return nullptr;
+  if (line.find('\t') < start) return "a tab indents this line; YAML needs spaces";
+  if (line.starts_with("```")) return "this line is Markdown's code fence; remove it";
+  const size_t after_key = line.find_first_of(":\"'");
+  if (line.substr(start + (line[start] == '-')).starts_with(kHardSpace) ||
+      (after_key < line.size() && line[after_key] == ':' &&
+       line.substr(after_key + 1).starts_with(kHardSpace))) {
+    return "this line has a no-break space where YAML needs a plain one";
   }
-  return 0;
+  return nullptr;
 }
 
 }  // namespace
 
 absl::StatusOr<Node> ParseYaml(const std::string& text, std::string_view file) {
-  // The parser takes such a line as not indented, and builds another tree than the one meant.
-  if (const int line = LineIndentedByTab(text)) {
-    return InvalidArgument("BAD_YAML", "%s:%d: a tab indents this line; YAML needs spaces", file,
-                           line);
+  for (int number = 1; const absl::string_view line : absl::StrSplit(text, '\n')) {
+    if (const char* const fault = PastingFault(ToStd(line))) {
+      return InvalidArgument("BAD_YAML", "%s:%d: %s", file, number, fault);
+    }
+    ++number;
   }
   std::istringstream input(text);
   TreeBuilder builder(text);

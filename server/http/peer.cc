@@ -43,8 +43,11 @@ class BeastPeer final : public Peer, public std::enable_shared_from_this<BeastPe
       : socket_(std::move(socket)), options_(options) {
     std::ignore = socket_.set_option(tcp::no_delay(true), ignored_);
     std::ignore = socket_.set_option(tcp::socket::keep_alive(true), ignored_);
-    setsockopt(socket_.native_handle(), IPPROTO_TCP, TCP_NOTSENT_LOWAT, &kMaxUnsentBytes,
-               sizeof kMaxUnsentBytes);
+    SetTcpOption(TCP_NOTSENT_LOWAT, kMaxUnsentBytes);
+    // The kernel would take hours to find that a client has vanished, while its session lives on.
+    SetTcpOption(TCP_KEEPIDLE, 10);
+    SetTcpOption(TCP_KEEPINTVL, 5);
+    SetTcpOption(TCP_USER_TIMEOUT, static_cast<int>(std::min(options.body_seconds, 1e6) * 1000));
     address_ = socket_.remote_endpoint(ignored_).address().to_string();
   }
 
@@ -142,6 +145,10 @@ class BeastPeer final : public Peer, public std::enable_shared_from_this<BeastPe
   }
 
  private:
+  void SetTcpOption(int name, int value) {
+    setsockopt(socket_.native_handle(), IPPROTO_TCP, name, &value, sizeof value);
+  }
+
   // Feeds the parser what is buffered, or else reads more.
   Task<error_code> ParseMore() {
     error_code error;

@@ -71,6 +71,7 @@ need_grpcurl
 ./dev package
 cp -r tests/packages/fetch "$scratch"
 cd "$scratch"
+export CMAKE_CXX_COMPILER_LAUNCHER=ccache CCACHE_BASEDIR=$scratch
 
 echo "test-packages: cmake --install"
 cmake --install "$checkout/$build_dir" --prefix installed >/dev/null

@@ -78,6 +78,19 @@ TEST_F(ScenesTest, TheServersRefusalGetsALineAndLeavesNothingBehind) {
   EXPECT_THAT(client.GetModel("arm"), FailsWith("MODEL_NOT_FOUND", ""));
 }
 
+TEST_F(ScenesTest, LoadsMoreThanOneRequestHolds) {
+  const TestServer server({"--max-batch", "1000", "--max-request-mb", "1"});
+  const Client client(server.grpc_address());
+  std::string text = "commands:\n";
+  for (int i = 0; i < 2500; ++i) {
+    absl::StrAppendFormat(&text, "- spawn: {name: e%d, attributes: {a: %s}}\n", i,
+                          std::string(i < 600 ? 2000 : 1, 'a'));
+  }
+  EXPECT_THAT(client.LoadScene(folder.Write("s.yaml", text + "- spawn: {name: e7}")),
+              FailsWith("ENTITY_EXISTS", "s.yaml:2502: commands[2500].spawn"));
+  EXPECT_EQ(client.LoadScene(folder.Write("s.yaml", text)).value().entity_count, 2500);
+}
+
 TEST_F(ScenesTest, ABadSceneStopsTheServer) {
   Process server("orrery-server", {"--grpc", "127.0.0.1:0", "--http", "127.0.0.1:0", "--scene",
                                    folder.Write("s.json", "{\n\"comands\": []}")});
