@@ -33,9 +33,21 @@ need_groups() {
   done
 }
 
+# Node.js comes from Debian only where there is none, because other builds conflict with Debian's.
+need_node() {
+  command -v npm >/dev/null || need_packages nodejs npm
+}
+
+# Installs the npm packages that lint and test the viewer. The build installs its own few.
+need_npm_tools() {
+  need_node
+  bash tools/npm.sh all
+}
+
 # Builds the named targets, or else the three programs.
 build() {
   need_groups build
+  need_node
   [[ -f $build_dir/build.ninja ]] || cmake --preset release --log-level=WARNING
   cmake --build --preset release --parallel "$jobs" --target "${@:-all}"
 }

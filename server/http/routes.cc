@@ -11,15 +11,18 @@
 #include "server/http/model_routes.h"
 #include "server/http/picture_routes.h"
 #include "server/http/target.h"
+#include "server/viewer/viewer.h"
 #include "sim/base/error.h"
 #include "sim/base/text.h"
 
 namespace orrery::server::http {
 namespace {
 
-constexpr char kIndexPage[] =
-#include "index.html.inc"
-    ;
+// Pictures and textures reach the page as blobs, and its mesh simplifier is WebAssembly.
+constexpr char kViewerPolicy[] =
+    "default-src 'none'; script-src 'self' 'wasm-unsafe-eval'; style-src 'self'; "
+    "img-src 'self' blob:; connect-src 'self' blob:; base-uri 'none'; form-action 'none'; "
+    "frame-ancestors 'self'";
 
 bool OnlyReads(const Request& request) {
   return request.method == "GET" || request.method == "HEAD";
@@ -73,12 +76,15 @@ absl::StatusOr<Routing> MetricsRoute(const Request& request, const Gateway::Opti
                   .body = std::move(page)};
 }
 
-Response IndexPage() {
-  return {.headers = {{"Content-Type", "text/html; charset=utf-8"},
-                      {"Content-Security-Policy",
-                       "default-src 'none'; img-src 'self' data:; connect-src 'self'; "
-                       "script-src 'unsafe-inline'; style-src 'unsafe-inline'"}},
-          .body = kIndexPage};
+Response ViewerRoute(const ViewerFile& file, const Request& request) {
+  if (!OnlyReads(request)) return WrongMethod(request, "GET, HEAD");
+  Headers headers = {{"ETag", file.etag}, {"Cache-Control", CacheControl(/*immutable=*/false)}};
+  if (request.Header("If-None-Match").find(file.etag) != std::string_view::npos) {
+    return {.status = 304, .headers = std::move(headers)};
+  }
+  headers.emplace_back("Content-Type", file.content_type);
+  headers.emplace_back("Content-Security-Policy", kViewerPolicy);
+  return {.headers = std::move(headers), .body = std::string(file.bytes)};
 }
 
 absl::StatusOr<Routing> MethodRoute(const Target& target, const Request& request) {
@@ -107,14 +113,17 @@ absl::StatusOr<Routing> TryRoute(const Request& request, const Gateway::Options&
     return PutModel(path[2], target.parameters, request);
   }
 
-  const bool page = path.size() == 1 && (path[0].empty() || path[0] == "healthz" ||
-                                         path[0] == "readyz" || path[0] == "metrics");
+  if (const ViewerFile* const file = path.size() == 1 ? FindViewerFile(path[0]) : nullptr) {
+    return ViewerRoute(*file, request);
+  }
+
+  const bool page =
+      path.size() == 1 && (path[0] == "healthz" || path[0] == "readyz" || path[0] == "metrics");
   if (!page && !under("models", 4) && !under("worlds", 4)) {
-    return NotFound("UNKNOWN_ROUTE", "there is nothing at %s; the page at / lists the routes",
+    return NotFound("UNKNOWN_ROUTE", "there is nothing at %s; docs/api.md lists the routes",
                     Quoted("/" + absl::StrJoin(path, "/")));
   }
   if (!OnlyReads(request)) return WrongMethod(request, "GET, HEAD");
-  if (path[0].empty()) return IndexPage();
   if (path[0] == "healthz") return Text(200, "ok");
   if (path[0] == "readyz") return Readiness(options);
   if (path[0] == "metrics") return MetricsRoute(request, options);

@@ -7,7 +7,7 @@ readonly validator=build/gltf-validator-$version
 readonly exports=build/exported-models
 
 if [[ ! -d $validator/node_modules/gltf-validator ]]; then
-  command -v npm >/dev/null || need_packages nodejs npm
+  need_node
   echo "dev: installing gltf-validator $version from npm"
   npm install --silent --no-audit --ignore-scripts --prefix "$validator" "gltf-validator@$version"
 fi

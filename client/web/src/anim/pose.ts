@@ -1,0 +1,127 @@
+// A pose is a pure function of a rig, a controller and a world time: see docs/animation.md.
+
+import { Matrix4, Quaternion, Vector3 } from "three";
+
+import type { Controller, Controller_Layer } from "#proto/animation_pb";
+import { applyOverrides } from "./overrides";
+import type { Clip, Rig } from "./rig";
+import { clipTime, numberAt, shares } from "./timing";
+import { normalize, type Track } from "./track";
+
+const position = new Vector3();
+const rotation = new Quaternion();
+const scale = new Vector3();
+const difference = new Quaternion();
+const sample: number[] = [];
+const origin: number[] = [];
+
+/** Room for one pose of a rig, which a whole crowd uses in turn. */
+export class Pose {
+  /** For each node, to model space. */
+  readonly matrices: Matrix4[];
+  /** Laid out as Rig says, so the morph weights come first. */
+  readonly values: number[];
+  // While a layer is mixed: the weighted sum of its clips, and for the first number of each
+  // property that they animate, one of its tracks and the weight so far.
+  private readonly sums: number[];
+  private readonly weights: number[];
+  private readonly mixed: Track[] = [];
+
+  constructor(private readonly rig: Rig) {
+    this.matrices = rig.parents.map(() => new Matrix4());
+    this.values = [...rig.rest];
+    this.sums = rig.rest.map(() => 0);
+    this.weights = rig.rest.map(() => 0);
+  }
+
+  set(controller: Controller | undefined, time: number): this {
+    const { rig, values, matrices } = this;
+    for (let i = 0; i < values.length; i++) values[i] = rig.rest[i];
+    if (controller) {
+      for (const layer of controller.layers) this.applyLayer(layer, time);
+      applyOverrides(rig, controller, time, values);
+    }
+    rig.offsets.forEach((offsets, node) => {
+      matrices[node].compose(
+        position.fromArray(values, offsets.position),
+        rotation.fromArray(values, offsets.rotation),
+        scale.fromArray(values, offsets.scale),
+      );
+      if (rig.parents[node] >= 0) matrices[node].premultiply(matrices[rig.parents[node]]);
+    });
+    return this;
+  }
+
+  private applyLayer(layer: Controller_Layer, time: number): void {
+    const { clips } = this.rig;
+    const mask = layer.mask.length > 0 ? this.rig.branches(layer.mask) : undefined;
+    const layerWeight = layer.weight ? numberAt(layer.weight, time) : 1;
+    const duration = clips.get(layer.playing?.clip ?? "")?.duration ?? 0;
+
+    for (const { playback, share } of shares(layer, duration, time)) {
+      const clip = clips.get(playback.clip);
+      const weight = share * layerWeight;
+      if (!clip || weight <= 0) continue;
+      const at = clipTime(playback, clip.duration, time);
+      for (const track of clip.tracks) {
+        if (mask && !mask[track.node]) continue;
+        track.sample(at, sample);
+        if (layer.additive) this.addDifference(clip, track, weight);
+        else this.mix(track, weight);
+      }
+    }
+    this.coverWhatIsBeneath();
+  }
+
+  private mix(track: Track, weight: number): void {
+    if (this.weights[track.offset] === 0) this.mixed.push(track);
+    this.weights[track.offset] += weight;
+    this.accumulate(track, sample, 0, weight);
+  }
+
+  /** The layers beneath get whatever weight the clips have left over. */
+  private coverWhatIsBeneath(): void {
+    const { values, sums, weights } = this;
+    for (const track of this.mixed) {
+      const { offset, width } = track;
+      this.accumulate(track, values, offset, 1 - weights[offset]);
+      for (let i = offset; i < offset + width; i++) {
+        values[i] = sums[i];
+        sums[i] = weights[i] = 0;
+      }
+      if (track.isRotation) normalize(values, offset);
+    }
+    this.mixed.length = 0;
+  }
+
+  private accumulate(track: Track, source: number[], start: number, weight: number): void {
+    const { sums } = this;
+    const { offset, width } = track;
+    let agreement = 0;
+    if (track.isRotation) {
+      for (let i = 0; i < width; i++) agreement += sums[offset + i] * source[start + i];
+    }
+    const signed = agreement < 0 ? -weight : weight;
+    for (let i = 0; i < width; i++) sums[offset + i] += source[start + i] * signed;
+  }
+
+  /** From the clip's first frame to `sample`; or from rest, if the clip has only that frame. */
+  private addDifference(clip: Clip, track: Track, weight: number): void {
+    const { values } = this;
+    const { offset, width } = track;
+    if (clip.duration > 0) track.sample(0, origin);
+    else for (let i = 0; i < width; i++) origin[i] = this.rig.rest[offset + i];
+
+    if (!track.isRotation) {
+      for (let i = 0; i < width; i++) values[offset + i] += (sample[i] - origin[i]) * weight;
+      return;
+    }
+    const { x, y, z, w } = difference
+      .fromArray(origin)
+      .conjugate()
+      .multiply(rotation.fromArray(sample));
+    const signed = w < 0 ? -weight : weight;
+    difference.set(x * signed, y * signed, z * signed, w * signed + 1 - weight).normalize();
+    rotation.fromArray(values, offset).multiply(difference).toArray(values, offset);
+  }
+}

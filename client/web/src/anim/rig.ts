@@ -1,0 +1,112 @@
+import { fromBinary } from "@bufbuild/protobuf";
+import { Box3, Sphere } from "three";
+
+import { ModelFormat } from "#proto/model_pb";
+import { type Rig as WireRig, RigSchema, Rig_Track_Property as Property } from "#proto/rig_pb";
+import { NO_ROTATION, ORIGIN, toVector, UNIT_SCALE } from "../api/geometry";
+import type { Server } from "../api/server";
+import { Track } from "./track";
+
+export interface Clip {
+  readonly duration: number;
+  readonly tracks: readonly Track[];
+}
+
+/** Where a node's position, rotation and scale start among the numbers of a pose. */
+export interface Offsets {
+  readonly position: number;
+  readonly rotation: number;
+  readonly scale: number;
+}
+
+/**
+ * A model's skeleton and clips. A pose is one list of numbers: every morph weight, then each node's
+ * local transform.
+ */
+export class Rig {
+  /** For each node, an earlier one, or -1. */
+  readonly parents: number[];
+  readonly offsets: Offsets[] = [];
+  /** For each node, where the weights of its morph targets start. */
+  readonly firstMorphs: number[] = [];
+  readonly morphCount: number;
+  readonly rest: number[] = [];
+  readonly clips = new Map<string, Clip>();
+  readonly sphere: Sphere;
+  readonly box: Box3;
+  private readonly nodes: Map<string, number>;
+
+  static async download(server: Server, name: string, hash: string): Promise<Rig> {
+    const pieces: Uint8Array<ArrayBuffer>[] = [];
+    for await (const piece of server.models.downloadModel({
+      name,
+      hash,
+      format: ModelFormat.RIG,
+    })) {
+      pieces.push(piece.data.slice());
+    }
+    return new Rig(fromBinary(RigSchema, new Uint8Array(await new Blob(pieces).arrayBuffer())));
+  }
+
+  constructor(private readonly wire: WireRig) {
+    this.parents = wire.nodes.map((node) => node.parent ?? -1);
+    this.nodes = new Map(wire.nodes.map((node, index) => [node.name, index]));
+    this.sphere = new Sphere(toVector(wire.sphere?.center), wire.sphere?.radius ?? 0);
+    this.box = new Box3(toVector(wire.box?.min), toVector(wire.box?.max));
+
+    for (const node of wire.nodes) {
+      this.firstMorphs.push(this.rest.length);
+      this.rest.push(...node.morphTargets.map((target) => target.restWeight));
+    }
+    this.morphCount = this.rest.length;
+    for (const { rest } of wire.nodes) {
+      const start = this.rest.length;
+      const [p, q, s] = [
+        rest?.position ?? ORIGIN,
+        rest?.rotation ?? NO_ROTATION,
+        rest?.scale ?? UNIT_SCALE,
+      ] as const;
+      this.offsets.push({ position: start, rotation: start + 3, scale: start + 7 });
+      this.rest.push(p.x, p.y, p.z, q.x, q.y, q.z, q.w, s.x, s.y, s.z);
+    }
+    for (const { name, duration, tracks } of wire.clips) {
+      this.clips.set(name, {
+        duration,
+        tracks: tracks.map((keys) => new Track(keys, this.offsetOf(keys.node, keys.property))),
+      });
+    }
+  }
+
+  nodeNamed(name: string): number | undefined {
+    return this.nodes.get(name);
+  }
+
+  morphNamed(nodeName: string, target: string): number | undefined {
+    const node = this.nodeNamed(nodeName);
+    if (node === undefined) return undefined;
+    const index = this.wire.nodes[node].morphTargets.findIndex(({ name }) => name === target);
+    return index < 0 ? undefined : this.firstMorphs[node] + index;
+  }
+
+  /** For each node, whether it is one of these or descends from one. */
+  branches(names: string[]): boolean[] {
+    const inside: boolean[] = [];
+    this.wire.nodes.forEach(({ name, parent }, node) => {
+      inside[node] = names.includes(name) || (parent !== undefined && inside[parent]);
+    });
+    return inside;
+  }
+
+  private offsetOf(node: number, property: Property): number {
+    switch (property) {
+      case Property.POSITION:
+        return this.offsets[node].position;
+      case Property.ROTATION:
+        return this.offsets[node].rotation;
+      case Property.SCALE:
+        return this.offsets[node].scale;
+      case Property.MORPH_WEIGHTS:
+        return this.firstMorphs[node];
+    }
+  }
+}

@@ -1,0 +1,117 @@
+// The camera, in world space. It orbits a focus, which the keys fly about.
+
+import { PerspectiveCamera, Vector3 } from "three";
+import { OrbitControls } from "three/addons/controls/OrbitControls.js";
+
+export const FOV_DEGREES = 45;
+
+/** Right, up and forward, by the key's place on the keyboard. */
+const KEYS = new Map<string, [number, number, number]>([
+  ["KeyW", [0, 0, 1]],
+  ["KeyS", [0, 0, -1]],
+  ["KeyA", [-1, 0, 0]],
+  ["KeyD", [1, 0, 0]],
+  ["KeyE", [0, 1, 0]],
+  ["KeyQ", [0, -1, 0]],
+  ["ArrowUp", [0, 0, 1]],
+  ["ArrowDown", [0, 0, -1]],
+  ["ArrowLeft", [-1, 0, 0]],
+  ["ArrowRight", [1, 0, 0]],
+]);
+const GLIDE_RATE = 6;
+
+export class Flight {
+  readonly camera = new PerspectiveCamera(FOV_DEGREES);
+  /** Called when the user flies off by the keys. */
+  onSteer?: () => void;
+  private readonly orbit: OrbitControls;
+  private readonly smooth = !matchMedia("(prefers-reduced-motion: reduce)").matches;
+  private readonly held = new Set<string>();
+  private hurrying = false;
+  private goal?: { focus: Vector3; distance: number };
+
+  constructor(canvas: HTMLCanvasElement) {
+    this.orbit = new OrbitControls(this.camera, canvas);
+    Object.assign(this.orbit, {
+      enableDamping: this.smooth,
+      dampingFactor: 0.18,
+      screenSpacePanning: false,
+      minDistance: 0.02,
+      maxDistance: 1e5,
+    });
+    this.orbit.addEventListener("start", () => (this.goal = undefined));
+    this.jump(new Vector3(7, 4, 10), new Vector3());
+
+    addEventListener("keydown", (event) => this.press(event));
+    addEventListener("keyup", (event) => {
+      this.held.delete(event.code);
+      this.hurrying = event.shiftKey;
+    });
+    addEventListener("blur", () => this.held.clear());
+  }
+
+  get eye(): Vector3 {
+    return this.camera.position;
+  }
+
+  get focus(): Vector3 {
+    return this.orbit.target;
+  }
+
+  get distance(): number {
+    return this.eye.distanceTo(this.focus);
+  }
+
+  jump(eye: Vector3, focus: Vector3): void {
+    this.goal = undefined;
+    this.eye.copy(eye);
+    this.focus.copy(focus);
+    this.orbit.update();
+  }
+
+  /** Flies there without turning. */
+  glide(focus: Vector3, distance: number): void {
+    this.goal = { focus: focus.clone(), distance };
+  }
+
+  /** Carries the camera along, as when it follows something. */
+  shift(step: Vector3): void {
+    for (const point of [this.eye, this.focus, this.goal?.focus]) point?.add(step);
+  }
+
+  advance(seconds: number): void {
+    this.fly(seconds);
+    this.approachGoal(seconds);
+    this.orbit.update();
+  }
+
+  private press(event: KeyboardEvent): void {
+    this.hurrying = event.shiftKey;
+    const typing = event.target instanceof Element && event.target.closest("input, select, dialog");
+    if (typing || event.ctrlKey || event.metaKey || event.altKey || !KEYS.has(event.code)) return;
+    event.preventDefault();
+    this.held.add(event.code);
+    this.goal = undefined;
+    this.onSteer?.();
+  }
+
+  private fly(seconds: number): void {
+    const wish = new Vector3();
+    for (const code of this.held) wish.add(new Vector3(...(KEYS.get(code) ?? [])));
+    wish.z *= -1;
+    wish.applyAxisAngle(this.camera.up, this.orbit.getAzimuthalAngle());
+    const speed = Math.max(this.distance, 4) * (this.hurrying ? 2.5 : 0.7);
+    this.shift(wish.setLength(speed * seconds));
+  }
+
+  private approachGoal(seconds: number): void {
+    if (!this.goal) return;
+    const { focus, distance } = this.goal;
+    const gap = focus.distanceTo(this.focus) + Math.abs(distance - this.distance);
+    const share = this.smooth && gap > distance / 500 ? 1 - Math.exp(-GLIDE_RATE * seconds) : 1;
+    const offset = this.eye.clone().sub(this.focus);
+    offset.setLength(this.distance + (distance - this.distance) * share);
+    this.eye.copy(this.focus.lerp(focus, share)).add(offset);
+    if (share === 1) this.goal = undefined;
+  }
+}

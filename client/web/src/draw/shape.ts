@@ -1,0 +1,141 @@
+// A model, ready to draw: its triangles come from its GLB, and its skeleton and clips from its rig.
+
+import { create } from "@bufbuild/protobuf";
+import {
+  type BufferAttribute,
+  type BufferGeometry,
+  type Material,
+  Matrix4,
+  MeshStandardMaterial,
+  OctahedronGeometry,
+} from "three";
+import { GLTFLoader, type GLTFParser } from "three/addons/loaders/GLTFLoader.js";
+
+import { RigSchema } from "#proto/rig_pb";
+import { Rig } from "../anim/rig";
+import type { Server } from "../api/server";
+
+export interface Part {
+  readonly geometry: BufferGeometry;
+  readonly material: Material;
+  readonly topology: "points" | "lines" | "triangles";
+  /** Groups of four joints for each vertex. With none, it is rigid. */
+  readonly jointSets: number;
+  /** Texels from the start of a pose. */
+  readonly firstMatrix: number;
+  readonly firstMorph: number;
+}
+
+/** One matrix of a pose: a node's, after the inverse bind matrix if it is a joint. */
+export interface Binding {
+  readonly node: number;
+  readonly inverseBind?: Matrix4;
+}
+
+export interface Shape {
+  readonly rig: Rig;
+  readonly parts: Part[];
+  readonly bindings: Binding[];
+}
+
+/** What the server's exporter writes, as far as it is read here. */
+interface Gltf {
+  nodes: { mesh?: number; skin?: number; children?: number[] }[];
+  meshes: { primitives: { mode: number; material: number }[] }[];
+  skins: { joints: number[]; inverseBindMatrices: number }[];
+  scenes?: unknown;
+  animations?: unknown;
+}
+
+const MARKER_RADIUS = 0.25;
+
+/** For an entity that has no model, or whose model cannot be had. */
+export function markerShape(): Shape {
+  const corner = (x: number) => ({ x, y: x, z: x });
+  const rig = new Rig(
+    create(RigSchema, {
+      nodes: [{ name: "marker" }],
+      sphere: { radius: MARKER_RADIUS },
+      box: { min: corner(-MARKER_RADIUS), max: corner(MARKER_RADIUS) },
+    }),
+  );
+  const part: Part = {
+    geometry: new OctahedronGeometry(MARKER_RADIUS),
+    material: new MeshStandardMaterial({ color: 0xffb347, emissive: 0x552a00 }),
+    topology: "triangles",
+    jointSets: 0,
+    firstMatrix: 0,
+    firstMorph: 0,
+  };
+  return { rig, parts: [part], bindings: [{ node: 0 }] };
+}
+
+export async function downloadShape(server: Server, name: string, hash: string): Promise<Shape> {
+  const rig = await Rig.download(server, name, hash);
+  const glb = await server.modelFile(name, "model.glb", { hash });
+  const parser = await open(await glb.arrayBuffer());
+  const gltf = parser.json as Gltf;
+  const rigNodes = rigNodesOf(gltf, rig);
+  const shape: Shape = { rig, parts: [], bindings: [] };
+
+  const bind = (bindings: Binding[]) => {
+    const start = rig.morphCount + 3 * shape.bindings.length;
+    shape.bindings.push(...bindings);
+    return start;
+  };
+  const skinStarts: number[] = [];
+  for (const [index, { mesh, skin }] of gltf.nodes.entries()) {
+    if (mesh === undefined) continue;
+    const node = rigNodes[index];
+    const firstMatrix =
+      skin === undefined
+        ? bind([{ node }])
+        : (skinStarts[skin] ??= bind(await readSkin(parser, gltf.skins[skin], rigNodes)));
+    const { primitives } = gltf.meshes[mesh];
+    const geometries = await parser.loadGeometries(primitives);
+    for (const [i, geometry] of geometries.entries()) {
+      const { mode, material } = primitives[i];
+      shape.parts.push({
+        geometry,
+        material: (await parser.getDependency("material", material)) as Material,
+        topology: mode === 0 ? "points" : mode === 1 ? "lines" : "triangles",
+        jointSets: ["skinIndex", "joints_1"].filter((set) => geometry.hasAttribute(set)).length,
+        firstMatrix,
+        firstMorph: rig.firstMorphs[node],
+      });
+    }
+  }
+  return shape;
+}
+
+/** Without its scene and clips, which the loader would only build to be thrown away. */
+async function open(glb: ArrayBuffer): Promise<GLTFParser> {
+  const loader = new GLTFLoader().register((parser) => ({
+    name: "partsOnly",
+    beforeRoot: () => {
+      const gltf = parser.json as Gltf;
+      gltf.scenes = gltf.animations = [];
+      return null;
+    },
+  }));
+  return (await loader.parseAsync(glb, "")).parser;
+}
+
+/** The file has the rig's nodes in order, then some more that stand where their parents do. */
+function rigNodesOf(gltf: Gltf, rig: Rig): number[] {
+  const count = rig.parents.length;
+  const nodes = rig.parents.map((_, index) => index);
+  gltf.nodes.slice(0, count).forEach(({ children = [] }, parent) => {
+    for (const child of children) if (child >= count) nodes[child] = parent;
+  });
+  return nodes;
+}
+
+async function readSkin(parser: GLTFParser, skin: Gltf["skins"][number], rigNodes: number[]) {
+  const accessor = skin.inverseBindMatrices;
+  const { array } = (await parser.getDependency("accessor", accessor)) as BufferAttribute;
+  return skin.joints.map((joint, i) => ({
+    node: rigNodes[joint],
+    inverseBind: new Matrix4().fromArray(array, 16 * i),
+  }));
+}

@@ -1,0 +1,158 @@
+// A subscription to one world, which comes back by itself whenever it breaks.
+
+import type { MessageInitShape } from "@bufbuild/protobuf";
+import { Vector3 } from "three";
+
+import type { AnimationSchema } from "#proto/animation_pb";
+import { Encoding, type SessionUpdate, type ViewSchema } from "#proto/session_pb";
+import { describe } from "../api/errors";
+import { toWire } from "../api/geometry";
+import { oneAtATime, pause } from "../api/pacing";
+import type { Server } from "../api/server";
+import { Mirror, SLOWEST_RATE_HZ } from "./mirror";
+
+const MAX_UNACKNOWLEDGED = 30;
+const ACKNOWLEDGE_EVERY = 6n;
+const FIRST_RETRY_MS = 250;
+const SLOWEST_RETRY_MS = 4000;
+/** The share of its radius that the view's centre may stray before the server is told. */
+const SLACK = 0.01;
+/** Metres within which entities move at the full rate. */
+const NEAR = 30;
+
+export type Animation = Omit<MessageInitShape<typeof AnimationSchema>, "$typeName" | "$unknown">;
+
+export interface View {
+  center: Vector3;
+  radius: number;
+  /** The name of an entity to keep in view wherever it goes, or empty. */
+  keep: string;
+}
+
+/** Errors of these calls mean that the stream is ending too, and that is reported. */
+const ignore = () => undefined;
+
+export class Session {
+  readonly mirror = new Mirror();
+  /** Empty until the first update. */
+  secret = "";
+  /** Whether the stream has delivered something, and has not broken since. */
+  connected = false;
+  /** Why the stream broke, until it is back. */
+  trouble = "";
+  private view: View;
+  private stream?: AbortController;
+
+  constructor(
+    private readonly server: Server,
+    readonly world: string,
+    view: View,
+  ) {
+    this.view = { ...view, center: view.center.clone() };
+  }
+
+  start(): void {
+    if (this.stream) return;
+    this.stream = new AbortController();
+    void this.keepSubscribed(this.stream.signal);
+  }
+
+  /** The server keeps the session for a while, and `start` resumes it. */
+  suspend(): void {
+    this.stream?.abort();
+    this.stream = undefined;
+    this.connected = false;
+  }
+
+  close(): void {
+    this.suspend();
+    if (!this.secret) return;
+    const target = { case: "session", value: this.secret } as const;
+    this.server.sessions.closeSession({ world: this.world, target }).catch(ignore);
+  }
+
+  look({ center, radius, keep }: View): void {
+    const { view } = this;
+    const strayed = center.distanceTo(view.center) > SLACK * radius;
+    if (!strayed && radius === view.radius && keep === view.keep) return;
+    this.view = { center: center.clone(), radius, keep };
+    if (this.connected) this.sendView(this.view);
+  }
+
+  /** Changes an entity's animation for this session alone, or gives it back to the world. */
+  async animate(entity: string, change: Animation | "release"): Promise<void> {
+    const what = change === "release" ? { release: true } : { animation: change };
+    await this.server.sessions.animatePrivately({ ...this.identity, entity, ...what });
+  }
+
+  private get identity() {
+    return { world: this.world, session: this.secret };
+  }
+
+  private async keepSubscribed(signal: AbortSignal): Promise<void> {
+    for (let delay = FIRST_RETRY_MS; ;) {
+      const trouble = await this.subscribe(signal).then(() => "the stream has ended", describe);
+      if (signal.aborted) return;
+      delay = this.connected ? FIRST_RETRY_MS : Math.min(2 * delay, SLOWEST_RETRY_MS);
+      this.connected = false;
+      this.trouble = trouble;
+      await pause(delay, signal);
+    }
+  }
+
+  private async subscribe(signal: AbortSignal): Promise<void> {
+    signal.throwIfAborted();
+    const { view } = this;
+    const request = {
+      ...this.identity,
+      view: toMessage(view),
+      encoding: Encoding.COMPACT,
+      resumable: true,
+      maxUnacknowledged: MAX_UNACKNOWLEDGED,
+    };
+    // Leaving the loop does not end the call.
+    const call = new AbortController();
+    const hangUp = () => call.abort();
+    signal.addEventListener("abort", hangUp);
+    try {
+      for await (const update of this.server.sessions.subscribe(request, call)) {
+        if (signal.aborted) return;
+        this.take(update);
+        if (update.session && this.view !== view) this.sendView(this.view);
+      }
+    } finally {
+      signal.removeEventListener("abort", hangUp);
+      hangUp();
+    }
+  }
+
+  private take(update: SessionUpdate): void {
+    this.secret = update.session || this.secret;
+    this.connected = true;
+    this.trouble = "";
+    this.mirror.apply(update, performance.now() / 1000);
+    if (update.sequence % ACKNOWLEDGE_EVERY === 0n) this.acknowledge(update.sequence);
+  }
+
+  private readonly acknowledge = oneAtATime(
+    (sequence: bigint) => this.server.sessions.acknowledge({ ...this.identity, sequence }),
+    ignore,
+  );
+
+  private readonly sendView = oneAtATime(
+    (view: View) => this.server.sessions.updateView({ ...this.identity, view: toMessage(view) }),
+    ignore,
+  );
+}
+
+function toMessage({ center, radius, keep }: View): MessageInitShape<typeof ViewSchema> {
+  return {
+    region: { shape: { case: "sphere", value: { center: toWire(center), radius } } },
+    margin: radius / 50,
+    include: keep ? [keep] : [],
+    rings: [
+      { distance: 0, rateHz: 30 },
+      { distance: NEAR, rateHz: SLOWEST_RATE_HZ },
+    ],
+  };
+}

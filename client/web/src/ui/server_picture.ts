@@ -1,0 +1,92 @@
+// The server's own picture of what this session sees, from the same camera.
+
+import type { MessageInitShape } from "@bufbuild/protobuf";
+import type { Vector3 } from "three";
+
+import type { Picture, SnapshotRequestSchema } from "#proto/render_pb";
+import { describe } from "../api/errors";
+import { toWire } from "../api/geometry";
+import { oneAtATime, pause } from "../api/pacing";
+import type { Server } from "../api/server";
+import { FOV_DEGREES } from "../draw/flight";
+import type { Session } from "../live/session";
+import { byId, setText } from "./dom";
+import { bytes, count, counted } from "./format";
+
+type Request = MessageInitShape<typeof SnapshotRequestSchema>;
+
+const FPS = 15;
+const MAX_SIDE_PIXELS = 960;
+const RETRY_MS = 2000;
+
+export class ServerPicture {
+  private readonly pane = byId("stream", "figure");
+  private readonly canvas = byId("stream-canvas", "canvas");
+  private readonly caption = byId("stream-caption", "figcaption");
+  private stream?: { key: string; control: AbortController; answered: boolean };
+
+  constructor(private readonly server: Server) {}
+
+  set visible(on: boolean) {
+    this.pane.hidden = !on;
+    setText(this.caption, "Waiting for the server");
+  }
+
+  /** A stream's camera is fixed, so a move starts another, once this one has given a frame. */
+  aim(session: Session | undefined, eye: Vector3, target: Vector3): void {
+    const { pane, stream } = this;
+    if (pane.hidden || !session?.connected) return this.stop();
+    const shrink = Math.min(1, MAX_SIDE_PIXELS / Math.max(pane.clientWidth, pane.clientHeight));
+    const request: Request = {
+      world: session.world,
+      session: session.secret,
+      eye: toWire(eye),
+      target: toWire(target),
+      fovDegrees: FOV_DEGREES,
+      width: Math.max(1, Math.round(pane.clientWidth * shrink)),
+      height: Math.max(1, Math.round(pane.clientHeight * shrink)),
+      fps: FPS,
+    };
+    const key = JSON.stringify(request, (_, value: unknown) =>
+      typeof value === "number" ? value.toFixed(2) : value,
+    );
+    if (stream && (stream.key === key || !stream.answered)) return;
+    this.stop();
+    this.stream = { key, control: new AbortController(), answered: false };
+    void this.play(request, this.stream);
+  }
+
+  stop(): void {
+    this.stream?.control.abort();
+    this.stream = undefined;
+  }
+
+  private async play(request: Request, stream: NonNullable<ServerPicture["stream"]>) {
+    const { signal } = stream.control;
+    try {
+      for await (const picture of this.server.pictures.streamFrames(request, { signal })) {
+        stream.answered = true;
+        this.paint(picture);
+      }
+    } catch (error) {
+      if (!signal.aborted) this.complain(error);
+    }
+    await pause(RETRY_MS, signal);
+    if (this.stream === stream) this.stop();
+  }
+
+  private readonly complain = (error: unknown) =>
+    setText(this.caption, `No picture: ${describe(error)}`);
+
+  private readonly paint = oneAtATime(async (picture: Picture) => {
+    const { data, width, height, tick, instancesDrawn } = picture;
+    const bitmap = await createImageBitmap(new Blob([data.slice()]));
+    Object.assign(this.canvas, { width, height }).getContext("2d")?.drawImage(bitmap, 0, 0);
+    bitmap.close();
+    const drawn = counted(instancesDrawn, "entity", "entities");
+    setText(
+      this.caption,
+      `Drawn by the server: ${drawn}, ${bytes(data.length)}, tick ${count(tick)}`,
+    );
+  }, this.complain);
+}

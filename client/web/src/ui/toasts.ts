@@ -1,0 +1,39 @@
+import { describe } from "../api/errors";
+import { byId, element, setText } from "./dom";
+
+const NEWS_MS = 7000;
+const MAX_TOASTS = 5;
+
+export interface Toast {
+  update(text: string): void;
+  close(): void;
+}
+
+/** It stays until it is closed. */
+export function toast(text: string, role = "status"): Toast {
+  const list = byId("toasts", "ul");
+  const words = element("p", {}, text);
+  const close = () => item.remove();
+  const button = element(
+    "button",
+    { className: "quiet", ariaLabel: "Dismiss", onclick: close },
+    "×",
+  );
+  const item = element("li", { className: "card row" }, words, button);
+  item.setAttribute("role", role);
+  for (const other of [...list.children])
+    if (other.textContent === item.textContent) other.remove();
+  if (list.children.length === MAX_TOASTS) list.firstElementChild?.remove();
+  list.append(item);
+  return { update: (next) => setText(words, next), close };
+}
+
+export function showNews(text: string): void {
+  const news = toast(text);
+  setTimeout(() => news.close(), NEWS_MS);
+}
+
+/** For `catch`. `what` completes "Cannot". */
+export function showFailure(what: string): (error: unknown) => void {
+  return (error) => toast(`Cannot ${what}: ${describe(error)}`, "alert");
+}

@@ -1,0 +1,101 @@
+// The viewer in Chromium, as a user has it.
+
+import assert from "node:assert/strict";
+import { existsSync } from "node:fs";
+import { delimiter, join } from "node:path";
+
+import { type Browser, chromium, type Page } from "playwright-core";
+import { PNG } from "pngjs";
+
+import { PATIENCE_MS } from "./eventually";
+
+export function launch(): Promise<Browser> {
+  const folders = process.env.PATH?.split(delimiter) ?? [];
+  const executablePath =
+    process.env.ORRERY_CHROMIUM ??
+    folders.map((folder) => join(folder, "chromium")).find((path) => existsSync(path));
+  assert.ok(executablePath, "install chromium, or name a browser in ORRERY_CHROMIUM");
+  const args = ["--use-angle=swiftshader", "--enable-unsafe-swiftshader", "--disable-quic"];
+  return chromium.launch({ executablePath, args });
+}
+
+export class Viewer {
+  /** Exceptions, shader errors, breaches of the page's policy and requests to other hosts. */
+  private readonly faults: string[] = [];
+
+  static async open(browser: Browser, url: URL, bookmark = ""): Promise<Viewer> {
+    const viewport = { width: 900, height: 560 };
+    const viewer = new Viewer(await browser.newPage({ viewport, reducedMotion: "reduce" }), url);
+    await viewer.page.goto(`${url.href}#${bookmark}`);
+    return viewer;
+  }
+
+  private constructor(
+    readonly page: Page,
+    url: URL,
+  ) {
+    page.setDefaultTimeout(PATIENCE_MS);
+    page.on("pageerror", (error) => this.faults.push(error.message));
+    page.on("console", (message) => {
+      const isRefusedCall = message.text().startsWith("Failed to load resource");
+      if (message.type() === "error" && !isRefusedCall) this.faults.push(message.text());
+    });
+    page.on("request", (request) => {
+      if (new URL(request.url()).origin !== url.origin) this.faults.push(request.url());
+    });
+  }
+
+  /** Waits until an element that matches shows this text. */
+  async shows(selector: string, text: string | RegExp): Promise<void> {
+    try {
+      await this.page.locator(selector, { hasText: text }).first().waitFor();
+    } catch (cause) {
+      const seen = await this.page.locator("body").innerText();
+      throw new Error(`${selector} lacks ${text}:\n${seen}\n${this.faults.join("\n")}`, { cause });
+    }
+  }
+
+  click(button: string): Promise<void> {
+    return this.page.getByRole("button", { name: button, exact: true }).click();
+  }
+
+  /** Waits until the world and its models have come, and are drawn. */
+  async settles(): Promise<void> {
+    await this.page.locator("#canvas[aria-busy=false]").waitFor();
+  }
+
+  /** Of a canvas alone, without what floats over it. */
+  async picture(selector = "#canvas"): Promise<PNG> {
+    const hide = (visibility: string) =>
+      this.page.locator(".card, #keys, #label").evaluateAll((elements, value) => {
+        for (const { style } of elements) style.visibility = value;
+      }, visibility);
+    await hide("hidden");
+    const clip = (await this.page.locator(selector).boundingBox()) ?? undefined;
+    const picture = PNG.sync.read(await this.page.screenshot({ clip, caret: "initial" }));
+    await hide("");
+    return picture;
+  }
+
+  /** Onto the canvas, by name and content. */
+  async drop(files: Record<string, Buffer | string>, clientX = 450, clientY = 330): Promise<void> {
+    const contents = Object.entries(files).map(([name, content]) => ({
+      name,
+      base64: Buffer.from(content).toString("base64"),
+    }));
+    const dataTransfer = await this.page.evaluateHandle((list) => {
+      const transfer = new DataTransfer();
+      for (const { name, base64 } of list) {
+        const bytes = Uint8Array.from(atob(base64), (letter) => letter.charCodeAt(0));
+        transfer.items.add(new File([bytes], name));
+      }
+      return transfer;
+    }, contents);
+    await this.page.dispatchEvent("#canvas", "drop", { dataTransfer, clientX, clientY });
+  }
+
+  async close(): Promise<void> {
+    await this.page.close();
+    assert.deepEqual(this.faults, []);
+  }
+}

@@ -1,0 +1,93 @@
+// The viewer's poses, from controllers as they come over the wire, against the server's GetPose.
+
+import assert from "node:assert/strict";
+import { test } from "node:test";
+
+import type { JsonObject } from "@bufbuild/protobuf";
+
+import { Pose } from "../../../client/web/src/anim/pose";
+import { Rig } from "../../../client/web/src/anim/rig";
+import { FLAG_GLTF } from "./flag";
+import { TestServer } from "./server";
+
+/** The server resamples clips onto a grid, within a bound of about this size. */
+const TOLERANCE = 2e-3;
+
+const play = (animation: JsonObject) => ({ animation });
+const walk = play({ clip: "walk" });
+const arm = (change: JsonObject) => ({ nodes: [{ node: "left_upper_arm", ...change }] });
+const billow = (change: JsonObject) => ({ morphs: [{ target: "billow", ...change }] });
+
+/** A model, then changes that are made a fifth of a second apart. */
+const CASES: Record<string, [string, ...JsonObject[]]> = {
+  rest: ["walker"],
+  loop: ["walker", walk],
+  reverse: ["walker", play({ clip: "run", speed: -1.3 })],
+  once: ["walker", play({ clip: "walk", loop: "LOOP_ONCE" })],
+  pingPong: ["walker", play({ clip: "walk", loop: "LOOP_PING_PONG", speed: 1.7 })],
+  pausedAtTheEnd: ["walker", play({ clip: "wave", time: 2.5, paused: true })],
+  interruptedFades: [
+    "walker",
+    walk,
+    play({ clip: "run", fadeSeconds: 1 }),
+    play({ clip: "wave", fadeSeconds: 1 }),
+    play({ clip: "", fadeSeconds: 2 }),
+  ],
+  oneShot: [
+    "walker",
+    play({ clip: "wave" }),
+    play({ clip: "run", oneShot: true, fadeSeconds: 0.5 }),
+  ],
+  maskedLayer: [
+    "walker",
+    walk,
+    play({ layer: 2, clip: "wave", mask: { nodes: ["chest"] }, weight: 0.9 }),
+    play({ layer: 2, weight: 0.3, fadeSeconds: 1 }),
+  ],
+  additiveLayer: ["walker", walk, play({ layer: 1, clip: "run", additive: true, weight: 0.6 })],
+  glidingTurn: ["walker", walk, arm({ axis: { z: 1 }, degrees: 400, overSeconds: 1 })],
+  glidingPlace: [
+    "walker",
+    walk,
+    arm({ position: { x: 1 }, scale: { x: 2, y: 1, z: 3 }, overSeconds: 1 }),
+  ],
+  releasedNode: [
+    "walker",
+    walk,
+    arm({ position: { y: 1 }, rotation: { x: 0.6, w: 0.8 } }),
+    arm({ release: true, overSeconds: 1 }),
+  ],
+  everyKindOfKey: ["flag", play({ clip: "flap", speed: 0.7 })],
+  additiveKeys: ["flag", play({ clip: "flap" }), play({ layer: 1, clip: "flap", additive: true })],
+  glidingMorph: ["flag", play({ clip: "flap" }), billow({ weight: 0.8, overSeconds: 1 })],
+  releasedMorph: ["flag", billow({ weight: 1 }), billow({ release: true, overSeconds: 1 })],
+};
+
+const server = await TestServer.start();
+await server.upload("flag", FLAG_GLTF);
+
+for (const [world, [model, ...changes]] of Object.entries(CASES)) {
+  await test(world, async () => {
+    const { worlds } = server.api;
+    await server.createWorld(world, { spawn: { name: "it", model } });
+    for (const change of changes) {
+      await worlds.step({ world, ticks: 6 });
+      await server.apply(world, { animate: { entity: "it", ...change } });
+    }
+    const { controller, modelHash } = await worlds.getEntity({ world, entity: "it" });
+    const pose = new Pose(await Rig.download(server.api, model, modelHash));
+
+    for (const later of [0, 0.11, 0.37, 0.83, 1.09, 7.31]) {
+      const time = 0.2 * changes.length + later;
+      const { nodes } = await worlds.getPose({ world, entity: "it", time });
+      const weights = nodes.flatMap((node) => node.morphWeights);
+      const expected = [...weights, ...nodes.flatMap((node) => node.matrix)];
+      const { values, matrices } = pose.set(controller, time);
+      const actual = [...values.slice(0, weights.length), ...matrices.flatMap((m) => m.elements)];
+      assert.equal(actual.length, expected.length);
+      const error = Math.max(...actual.map((value, i) => Math.abs(value - expected[i])));
+      assert.ok(error < TOLERANCE, `off by ${error} after ${later} s`);
+    }
+  });
+}
+await server.stop();
