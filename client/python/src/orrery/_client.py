@@ -1,0 +1,131 @@
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from google.protobuf.message import Message
+
+from orrery._connection import Answer, Closing, Connection, Stream
+from orrery._gather import gather
+from orrery._pictures import Format, Output, Picture, picture_request
+from orrery._world import World
+from orrery.commands import IfExists
+from orrery.v1 import model_pb2, render_pb2, world_pb2
+from orrery.v1.model_pb2 import ModelInfo, UploadModelRequest
+
+_CHUNK_BYTES = 1 << 20
+
+
+class Client(Closing):
+    """A connection to a server. Calls block, any thread may make them, and failures raise Error.
+
+    It connects on first use, and again whenever it has to.
+    """
+
+    def __init__(
+        self,
+        address: str | None = None,
+        *,
+        token: str | None = None,
+        tls: bool | None = None,
+        ca: str | os.PathLike[str] | None = None,
+        timeout: float | None = None,
+    ) -> None:
+        """`address` is HOST:PORT; by default $ORRERY_SERVER, or else 127.0.0.1:50051.
+
+        `tls` trusts the usual authorities; `ca` is a PEM file to trust instead, and implies `tls`.
+        These and `token` default to $ORRERY_TLS, $ORRERY_CA and $ORRERY_TOKEN. `timeout` is in
+        seconds, for each call but those that stay open.
+        """
+        address = address or os.environ.get("ORRERY_SERVER") or "127.0.0.1:50051"
+        token = os.environ.get("ORRERY_TOKEN", "") if token is None else token
+        if tls is None:
+            tls = os.environ.get("ORRERY_TLS", "").lower() not in ("", "0", "false", "no", "off")
+        ca = ca or os.environ.get("ORRERY_CA")
+        ca_pem = Path(ca).read_bytes() if ca else None
+        self._connection = Connection(address, token.strip(), tls or bool(ca), ca_pem, timeout)
+
+    def close(self) -> None:
+        self._connection.close()
+
+    def upload_model(
+        self, name: str, source: str | os.PathLike[str] | bytes, **options: Any
+    ) -> ModelInfo:
+        """Adds or replaces a model. A file goes with the buffers and textures that it names.
+
+        `options` are UploadModelHeader's fields, such as `filename` and `add_clips`.
+        """
+        filename, data = ("", source) if isinstance(source, bytes) else gather(Path(source))
+        options.setdefault("filename", filename)
+        header = model_pb2.UploadModelHeader(name=name, size_bytes=len(data), **options)
+
+        def requests() -> Iterator[UploadModelRequest]:
+            yield UploadModelRequest(header=header)
+            for start in range(0, len(data), _CHUNK_BYTES):
+                yield UploadModelRequest(data=data[start : start + _CHUNK_BYTES])
+
+        return self._connection.call("UploadModel", requests(), ModelInfo)
+
+    def download_model(self, name: str) -> bytes:
+        """Any model, as a GLB file."""
+        request = model_pb2.DownloadModelRequest(name=name)
+        with self.stream("DownloadModel", request, model_pb2.DownloadModelResponse) as pieces:
+            return b"".join(piece.data for piece in pieces)
+
+    def model(self, name: str) -> ModelInfo:
+        return self.call("GetModel", model_pb2.GetModelRequest(name=name), ModelInfo)
+
+    def models(self) -> list[ModelInfo]:
+        """All, by name, without their nodes."""
+        request = model_pb2.ListModelsRequest()
+        pages = self._connection.pages("ListModels", request, model_pb2.ListModelsResponse)
+        return [model for page in pages for model in page.models]
+
+    def delete_model(self, name: str) -> None:
+        request = model_pb2.DeleteModelRequest(name=name)
+        self.call("DeleteModel", request, model_pb2.DeleteModelResponse)
+
+    def thumbnail(
+        self, model: str, *, output: Output = "color", format: Format = "npy", **options: Any
+    ) -> Picture:
+        """Draws one model. `options` are ThumbnailRequest's fields, such as `width` and `clip`."""
+        options.update(model=model, output=output, format=format)
+        request = picture_request(render_pb2.ThumbnailRequest, options)
+        return Picture(self.call("Thumbnail", request, render_pb2.Picture))
+
+    def create_world(
+        self,
+        name: str,
+        *,
+        tick_hz: float | None = None,
+        paused: bool | None = None,
+        pace: float | None = None,
+        if_exists: IfExists = "fail",
+    ) -> World:
+        request = world_pb2.CreateWorldRequest(
+            name=name,
+            tick_hz=tick_hz,
+            paused=paused,
+            pace=pace,
+            if_exists=f"IF_EXISTS_{if_exists.upper()}",
+        )
+        self.call("CreateWorld", request, world_pb2.World)
+        return self.world(name)
+
+    def world(self, name: str) -> World:
+        """One that exists already. This makes no call."""
+        return World(self._connection, name)
+
+    def worlds(self) -> list[world_pb2.World]:
+        """All, by name."""
+        request = world_pb2.ListWorldsRequest()
+        pages = self._connection.pages("ListWorlds", request, world_pb2.ListWorldsResponse)
+        return [world for page in pages for world in page.worlds]
+
+    def call(self, method: str, request: Message, answer: type[Answer]) -> Answer:
+        """Any method that answers once, by its name: call("Raycast", request, RaycastResponse)."""
+        return self._connection.call(method, request, answer)
+
+    def stream(self, method: str, request: Message, answer: type[Answer]) -> Stream[Answer]:
+        """Any method that answers with a stream."""
+        return self._connection.open(method, request, answer)

@@ -1,0 +1,83 @@
+import io
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from orrery._geometry import numbers
+from orrery.commands import parse
+from orrery.v1 import render_pb2
+
+Request = TypeVar("Request", render_pb2.ThumbnailRequest, render_pb2.SnapshotRequest)
+Output = Literal["color", "depth", "ids"]
+Format = Literal["npy", "png", "jpeg", "webp"]
+
+# The default protects gRPC clients with default settings, which this is not.
+_MAX_BYTES = 1 << 30
+_VECTORS = ("eye", "target", "up")
+_ENUMS = ("format", "output", "quality", "shading")
+_SUFFIXES = {"image/png": (".png",), "image/jpeg": (".jpg", ".jpeg"), "image/webp": (".webp",)}
+
+
+@dataclass(frozen=True)
+class Picture:
+    """What the server drew. `message` has the rest of its answer, such as the tick."""
+
+    message: render_pb2.Picture
+
+    @property
+    def data(self) -> bytes:
+        """A whole file, in the format that was asked for."""
+        return self.message.data
+
+    @property
+    def array(self) -> NDArray[Any]:
+        """Top row first. Colour is uint8 RGBA, depth is float32 metres, and ids are uint64.
+
+        Depth is along the line of sight. It and the id are 0 where there is nothing.
+        """
+        if self.message.content_type in _SUFFIXES:
+            raise ValueError(f"this is an {self.message.content_type}; ask for format='npy'")
+        array: NDArray[Any] = np.load(io.BytesIO(self.data))
+        return array
+
+    @property
+    def view_matrix(self) -> NDArray[np.float64]:
+        """From the world to view space, for `matrix @ column`."""
+        return _matrix(self.message.camera.view_matrix)
+
+    @property
+    def projection_matrix(self) -> NDArray[np.float64]:
+        """From view space to OpenGL's clip space."""
+        return _matrix(self.message.camera.projection_matrix)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes `data`, under a name that suits its format."""
+        suffixes = _SUFFIXES.get(self.message.content_type, (".npy",))
+        if Path(path).suffix.lower() not in suffixes:
+            raise ValueError(f"this is a {suffixes[0]} file; to save {path}, ask for that format")
+        Path(path).write_bytes(self.data)
+
+
+def picture_request(kind: type[Request], options: Mapping[str, Any]) -> Request:
+    """`options` are the request's fields, with tuples for vectors and short names for enums."""
+    fields = {"max_bytes": _MAX_BYTES}
+    return parse(fields | {k: _json(k, v) for k, v in options.items() if v is not None}, kind)
+
+
+def _json(name: str, value: Any) -> Any:
+    if name in _VECTORS:
+        return numbers(name, value, "xyz")
+    if name in _ENUMS and isinstance(value, str):
+        return f"{name}_{value}".upper()
+    if name == "tint":
+        return numbers(name, value, "rgba" if np.size(value) == 4 else "rgb")
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def _matrix(columns: ArrayLike) -> NDArray[np.float64]:
+    return np.array(columns, np.float64).reshape(4, 4).T

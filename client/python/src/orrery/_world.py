@@ -1,0 +1,148 @@
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from orrery import commands
+from orrery._connection import Connection, Stream
+from orrery._feeder import Feeder
+from orrery._pictures import Format, Output, Picture, picture_request
+from orrery._session import Session, as_view
+from orrery.commands import CommandLike, Entities, names, parse
+from orrery.v1 import render_pb2, world_pb2
+from orrery.v1.command_pb2 import Command
+from orrery.v1.entity_pb2 import Entity, TagFilter
+from orrery.v1.geometry_pb2 import Region
+from orrery.v1.session_pb2 import SubscribeRequest, View
+
+
+class World:
+    """One world on the server. Client.create_world and Client.world give one.
+
+    `session`, wherever it is taken, is a Session's `secret`: the call then sees what that session
+    does, private animations included.
+    """
+
+    def __init__(self, connection: Connection, name: str) -> None:
+        self._connection = connection
+        self.name = name
+
+    def __repr__(self) -> str:
+        return f"World({self.name!r})"
+
+    def info(self) -> world_pb2.World:
+        """Its tick, time, entity count and settings."""
+        request = world_pb2.GetWorldRequest(name=self.name)
+        return self._connection.call("GetWorld", request, world_pb2.World)
+
+    def set_clock(
+        self, *, paused: bool | None = None, pace: float | None = None
+    ) -> world_pb2.World:
+        """Pauses, resumes, or changes the seconds of world time in a second."""
+        request = world_pb2.SetClockRequest(world=self.name, paused=paused, pace=pace)
+        return self._connection.call("SetClock", request, world_pb2.World)
+
+    def step(self, ticks: int = 1) -> world_pb2.World:
+        """Advances a paused world."""
+        request = world_pb2.StepRequest(world=self.name, ticks=ticks)
+        return self._connection.call("Step", request, world_pb2.World)
+
+    def delete(self) -> None:
+        request = world_pb2.DeleteWorldRequest(name=self.name)
+        self._connection.call("DeleteWorld", request, world_pb2.DeleteWorldResponse)
+
+    def apply(
+        self, *batch: CommandLike, request_id: str = "", session: str = ""
+    ) -> NDArray[np.uint64]:
+        """Applies commands in order, all or nothing. Gives the id of each `spawn`'s entity."""
+        request = world_pb2.ApplyRequest(
+            world=self.name,
+            request_id=request_id,
+            session=session,
+            commands=[parse(command, Command) for command in batch],
+        )
+        answer = self._connection.call("Apply", request, world_pb2.ApplyResponse)
+        return np.fromiter(answer.ids, np.uint64)
+
+    def spawn(self, name: str, model: str | None = None, **options: Any) -> int:
+        """Applies one commands.spawn, and gives the entity's id."""
+        return int(self.apply(commands.spawn(name, model, **options))[0])
+
+    def set_transforms(
+        self,
+        entities: Entities,
+        *,
+        positions: ArrayLike | None = None,
+        rotations: ArrayLike | None = None,
+        scales: ArrayLike | None = None,
+        over_seconds: float = 0,
+    ) -> None:
+        """Applies one commands.set_transforms."""
+        parts = {"positions": positions, "rotations": rotations, "scales": scales}
+        self.apply(commands.set_transforms(entities, over_seconds=over_seconds, **parts))
+
+    def feed(self) -> Feeder:
+        """Opens a stream for a steady flow of changes."""
+        return Feeder(self._connection, self.name)
+
+    def entity(self, name: str, *, session: str = "") -> Entity:
+        request = world_pb2.GetEntityRequest(world=self.name, entity=name, session=session)
+        return self._connection.call("GetEntity", request, Entity)
+
+    def entities(
+        self, region: Region | None = None, *, tags: Iterable[str] = (), session: str = ""
+    ) -> list[Entity]:
+        """All, or those that touch `region`; with `tags`, only those that have every one."""
+        fields: dict[str, Any] = {"world": self.name, "session": session}
+        fields["tags"] = TagFilter(all=names(tags))
+        method, request = (
+            ("ListEntities", world_pb2.ListEntitiesRequest(**fields))
+            if region is None
+            else ("Query", world_pb2.QueryRequest(region=region, **fields))
+        )
+        pages = self._connection.pages(method, request, world_pb2.ListEntitiesResponse)
+        return [entity for page in pages for entity in page.entities]
+
+    def pose(
+        self, entity: str, *, time: float | None = None, session: str = ""
+    ) -> dict[str, NDArray[np.float64]]:
+        """For each node of an entity's model, its 4 x 4 matrix to world space."""
+        request = world_pb2.GetPoseRequest(
+            world=self.name, entity=entity, time=time, session=session
+        )
+        nodes = self._connection.call("GetPose", request, world_pb2.Pose).nodes
+        return {node.name: np.array(node.matrix).reshape(4, 4).T for node in nodes}
+
+    def subscribe(
+        self, view: Region | View, *, avatar: Command | None = None, max_unacknowledged: int = 8
+    ) -> Session:
+        """Starts a session. `avatar` is a commands.spawn, whose entity lasts as long as it does."""
+        request = SubscribeRequest(
+            world=self.name,
+            view=as_view(view),
+            avatar=avatar and avatar.spawn,
+            max_unacknowledged=max_unacknowledged,
+        )
+        return Session(self._connection, request)
+
+    def events(self, after: int | None = None) -> Stream[world_pb2.EventBatch]:
+        """Markers, clip ends, arrivals and contacts. The first batch comes at once."""
+        request = world_pb2.WatchEventsRequest(world=self.name, after=after)
+        return self._connection.open("WatchEvents", request, world_pb2.EventBatch)
+
+    def snapshot(
+        self, *, output: Output = "color", format: Format = "npy", **options: Any
+    ) -> Picture:
+        """Draws the world. `options` are SnapshotRequest's fields, such as `width` and `eye`."""
+        options.update(world=self.name, output=output, format=format)
+        request = picture_request(render_pb2.SnapshotRequest, options)
+        return Picture(self._connection.call("Snapshot", request, render_pb2.Picture))
+
+    def frames(
+        self, *, output: Output = "color", format: Format = "npy", **options: Any
+    ) -> Stream[Picture]:
+        """A snapshot now, and whenever the world changes, up to `fps` times a second."""
+        options.update(world=self.name, output=output, format=format)
+        request = picture_request(render_pb2.SnapshotRequest, options)
+        return self._connection.open("StreamFrames", request, render_pb2.Picture).map(Picture)

@@ -1,0 +1,180 @@
+"""Makes commands for World.apply and Feeder.send, which apply several at once or none.
+
+A vector is any three numbers, and a rotation is a quaternion x, y, z, w. Whatever is left out keeps
+its value. A command that has no function here can be written as a mapping, in the API's JSON form.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Literal, TypeVar
+
+import numpy as np
+from google.protobuf import json_format
+from google.protobuf.message import Message
+from numpy.typing import ArrayLike, NDArray
+
+from orrery import _geometry
+from orrery._packed import pack
+from orrery.v1 import animation_pb2, command_pb2
+from orrery.v1.command_pb2 import Command
+from orrery.v1.entity_pb2 import Motion
+
+CommandLike = Command | Mapping[str, Any]
+IfExists = Literal["fail", "keep", "update"]
+Loop = Literal["repeat", "once", "ping_pong"]
+# Names, or ids.
+Entities = Sequence[str] | Sequence[int] | NDArray[Any]
+
+_Message = TypeVar("_Message", bound=Message)
+
+
+def parse(value: _Message | Mapping[str, Any], kind: type[_Message]) -> _Message:
+    """A message from its JSON form, unless it is one already."""
+    if isinstance(value, Mapping):
+        try:
+            value = json_format.ParseDict(dict(value), kind())
+        except json_format.ParseError as error:
+            raise ValueError(str(error)) from None
+    if not isinstance(value, kind):
+        raise TypeError(f"give a {kind.__name__} or a mapping, not {type(value).__name__}")
+    return value
+
+
+def animation(
+    clip: str | None = None,
+    *,
+    time: float | None = None,
+    paused: bool | None = None,
+    speed: float | None = None,
+    loop: Loop | None = None,
+    fade_seconds: float | None = None,
+    one_shot: bool = False,
+    layer: int = 0,
+    weight: float | None = None,
+) -> animation_pb2.Animation:
+    """A change to one layer of a controller, for `animate` and Session.animate."""
+    return animation_pb2.Animation(
+        clip=clip,
+        time=time,
+        paused=paused,
+        speed=speed,
+        loop=loop and f"LOOP_{loop.upper()}",
+        fade_seconds=fade_seconds,
+        one_shot=one_shot,
+        layer=layer,
+        weight=weight,
+    )
+
+
+def spawn(
+    name: str,
+    model: str | None = None,
+    *,
+    position: ArrayLike | None = None,
+    rotation: ArrayLike | None = None,
+    scale: ArrayLike | None = None,
+    parent: str | None = None,
+    socket: str = "",
+    clip: str | None = None,
+    motions: Iterable[Motion | Mapping[str, Any]] = (),
+    tags: Iterable[str] = (),
+    attributes: Mapping[str, str | float | bool] | None = None,
+    tint: ArrayLike | None = None,
+    if_exists: IfExists = "fail",
+) -> Command:
+    """Adds an entity. `scale` may be one number, and `tint` is sRGB from 0 to 1."""
+    message = command_pb2.Spawn(
+        name=name,
+        model=model,
+        parent=parent,
+        socket=socket,
+        transform=_geometry.transform(position, rotation, scale),
+        animation=None if clip is None else animation(clip),
+        motions=[parse(motion, Motion) for motion in motions],
+        tags=names(tags),
+        tint=_geometry.color("tint", tint),
+        if_exists=f"IF_EXISTS_{if_exists.upper()}",
+    )
+    _set_attributes(message, attributes)
+    return Command(spawn=message)
+
+
+def despawn(entity: str, *, if_present: bool = False) -> Command:
+    """Removes an entity, with its descendants."""
+    return Command(despawn=command_pb2.Despawn(entity=entity, if_present=if_present))
+
+
+def animate(entity: str, change: animation_pb2.Animation | str) -> Command:
+    """Plays a clip, or makes any change that `animation` describes."""
+    change = animation(change) if isinstance(change, str) else change
+    return Command(animate=command_pb2.Animate(entity=entity, animation=change))
+
+
+def update(
+    entity: str,
+    *,
+    attributes: Mapping[str, str | float | bool | None] | None = None,
+    tint: ArrayLike | None = None,
+    add_tags: Iterable[str] = (),
+    remove_tags: Iterable[str] = (),
+) -> Command:
+    """Changes what is said about an entity. An attribute that is None is removed."""
+    message = command_pb2.UpdateEntity(
+        entity=entity,
+        tint=_geometry.color("tint", tint),
+        add_tags=names(add_tags),
+        remove_tags=names(remove_tags),
+    )
+    _set_attributes(message, attributes)
+    return Command(update=message)
+
+
+def set_motions(entity: str, *motions: Motion | Mapping[str, Any]) -> Command:
+    """Replaces an entity's motions without a jump."""
+    parsed = [parse(motion, Motion) for motion in motions]
+    return Command(set_motions=command_pb2.SetMotions(entity=entity, motions=parsed))
+
+
+def spin(axis: ArrayLike, degrees_per_second: float) -> Motion:
+    """A motion about one of the entity's own axes."""
+    along = _geometry.vector("axis", axis)
+    return Motion(spin=Motion.Spin(axis=along, degrees_per_second=degrees_per_second))
+
+
+def set_transforms(
+    entities: Entities,
+    *,
+    positions: ArrayLike | None = None,
+    rotations: ArrayLike | None = None,
+    scales: ArrayLike | None = None,
+    over_seconds: float = 0,
+) -> Command:
+    """Moves many entities. Each array has a row for each entity, or one row for all."""
+    message = command_pb2.SetTransforms(over_seconds=over_seconds)
+    count = _set_entities(message, entities)
+    pack(message, "positions", positions, (count, 3))
+    pack(message, "rotations", rotations, (count, 4))
+    pack(message, "scales", scales, (count, 3))
+    return Command(set_transforms=message)
+
+
+def names(given: Iterable[str]) -> list[str]:
+    """A lone string is one name, and not a name for each letter."""
+    return [given] if isinstance(given, str) else list(given)
+
+
+def _set_entities(message: command_pb2.SetTransforms, entities: Entities) -> int:
+    listed = entities.tolist() if isinstance(entities, np.ndarray) else entities
+    listed = [listed] if isinstance(listed, str) else listed
+    if listed and isinstance(listed[0], str):
+        message.entities.extend(map(str, listed))
+    else:
+        message.ids.extend(listed)
+    return len(listed)
+
+
+def _set_attributes(message: Message, attributes: Mapping[str, object] | None) -> None:
+    plain = {
+        key: value.item() if isinstance(value, np.generic) else value
+        for key, value in (attributes or {}).items()
+    }
+    json_format.ParseDict({"attributes": plain}, message)

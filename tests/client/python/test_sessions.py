@@ -1,0 +1,93 @@
+import itertools
+import threading
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+import orrery
+from orrery import commands
+
+HERE = (0, 0, 0)
+
+
+def catch_up(session, world):
+    revision = world.info().revision
+    return next(u for u in session if u.message.revision >= revision and not u.message.backlog)
+
+
+def test_the_arrays_follow_the_server_through_comings_goings_and_moves(world):
+    random = np.random.default_rng(1)
+    serial = itertools.count()
+    with world.subscribe(orrery.sphere(HERE, 10)) as session:
+        update = next(session)
+        assert update.synced and update.positions.shape == (0, 3)
+        for _ in range(25):
+            newcomers = [commands.spawn(f"e{next(serial)}") for _ in range(8)]
+            gone = [commands.despawn(entity.name) for entity in world.entities()[::9]]
+            world.apply(*gone, *newcomers)
+            movers = [entity.id for entity in world.entities() if random.random() < 0.6]
+            # Well inside the view, or well beyond its margin.
+            places = random.uniform(-5, 5, (len(movers), 3)) + random.choice(
+                [0, 50], (len(movers), 1)
+            )
+            turns = random.normal(size=(len(movers), 4))
+            world.set_transforms(movers, positions=places, rotations=turns)
+
+            update = catch_up(session, world)
+            expected = world.entities(orrery.sphere(HERE, 10))
+            assert update.ids.tolist() == sorted(session.entities) == [e.id for e in expected]
+            p, q = zip(
+                *((e.world_transform.position, e.world_transform.rotation) for e in expected)
+            )
+            assert_array_equal(update.positions, [(v.x, v.y, v.z) for v in p])
+            assert_allclose(update.rotations, [(v.x, v.y, v.z, v.w) for v in q], atol=1e-6)
+
+
+def test_an_update_says_what_changed_and_may_be_kept(world):
+    a, b = world.apply(commands.spawn("a"), commands.spawn("b", position=(100, 0, 0)))
+    with world.subscribe(orrery.sphere(HERE, 10)) as session:
+        first = next(session)
+        world.set_transforms([a], positions=(1, 2, 3))
+        second = next(session)
+        session.look(orrery.sphere((100, 0, 0), 10))
+        third = next(session)
+    assert (first.entered.tolist(), first.positions.tolist()) == ([a], [[0, 0, 0]])
+    assert (second.moved.tolist(), second.positions.tolist()) == ([a], [[1, 2, 3]])
+    assert (third.entered.tolist(), third.left.tolist()) == ([b], [a])
+    assert session.entities[b].name == "b"
+
+
+def test_a_slow_reader_skips_ticks(world):
+    with world.subscribe(orrery.sphere(HERE, 10), max_unacknowledged=4) as session:
+        for _ in range(50):
+            world.step()
+        ticks = [update.tick for update in itertools.takewhile(lambda u: u.tick < 50, session)]
+    assert len(ticks) <= 4
+
+
+def test_a_private_animation_and_an_avatar_belong_to_the_session(world):
+    def clip(**how):
+        return world.entity("w", **how).controller.layers[0].playing.clip
+
+    world.spawn("w", "walker", clip="walk")
+    with world.subscribe(orrery.sphere(HERE, 10), avatar=commands.spawn("me")) as session:
+        assert session.avatar == world.entity("me").name
+        session.animate("w", "run")
+        assert (clip(), clip(session=session.secret)) == ("walk", "run")
+        session.animate("w", None)
+        assert clip(session=session.secret) == "walk"
+
+
+def test_closing_from_another_thread_ends_the_loop(world):
+    session = world.subscribe(orrery.sphere(HERE, 10))
+    next(session)
+    threading.Thread(target=session.close).start()
+    assert list(session) == []
+
+
+def test_a_deleted_world_ends_the_loop_with_an_error(world):
+    with world.subscribe(orrery.sphere(HERE, 10), max_unacknowledged=1) as session:
+        world.delete()
+        with pytest.raises(orrery.Error, match=world.name):
+            list(session)
