@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Check format, layering, shell scripts and C++ (clang-tidy), all of it or under the given paths.
+# Check format, layering and the code in every language, all of it or under the given paths.
 source tools/common.sh
 need_groups lint
 
@@ -25,6 +25,7 @@ units() {
 paths=("${@:-.}")
 files '\.(cc|h|proto)$' | xargs -r clang-format-22 --dry-run --Werror
 files '(\.sh|^dev|^\.ci/run)$' | xargs -r shellcheck --external-sources
+bash tools/lint_clients.sh "${paths[@]}"
 
 forbid_includes sim 'grpc|google/protobuf|orrery/|epoxy|boost/|proto/|render/|server/|client/'
 forbid_includes render 'grpc|orrery/|proto/|server/|client/|sim/world|sim/interest'

@@ -1,0 +1,13 @@
+version: v2
+lint:
+  use:
+    - STANDARD
+  except:
+    # Methods answer with the thing itself, such as a World or a Picture, and share requests.
+    - RPC_REQUEST_RESPONSE_UNIQUE
+    - RPC_REQUEST_STANDARD_NAME
+    - RPC_RESPONSE_STANDARD_NAME
+  ignore_only:
+    # A track's kinds are glTF's, and are always given.
+    ENUM_ZERO_VALUE_SUFFIX:
+      - orrery/v1/rig.proto
