@@ -11,3 +11,6 @@ lint:
     # A track's kinds are glTF's, and are always given.
     ENUM_ZERO_VALUE_SUFFIX:
       - orrery/v1/rig.proto
+    # What is stored has its version in the store, and never becomes another package.
+    PACKAGE_VERSION_SUFFIX:
+      - orrery/stored/stored.proto

@@ -37,9 +37,8 @@ class Load {
     loaded_.world = scene_.world.name();
   }
 
-  absl::StatusOr<LoadedScene> Run(bool keep_existing) {
+  absl::StatusOr<LoadedScene> Run() {
     const absl::Status created = CreateWorld();
-    if (absl::IsAlreadyExists(created) && keep_existing) return Summary();
     if (!absl::IsAlreadyExists(created)) {
       ORRERY_RETURN_IF_ERROR(AboutWorld(created));
     } else if (scene_.world.if_exists() <= v1::IF_EXISTS_FAIL) {
@@ -165,8 +164,9 @@ absl::StatusOr<LoadedScene> LoadScene(const rpc::Caller& caller, const std::file
                                       const SceneOptions& options) {
   ORRERY_ASSIGN_OR_RETURN(Scene scene, ReadScene(file));
   if (!options.world.empty()) scene.world.set_name(options.world);
+  if (options.wanted && !options.wanted(scene.world.name())) return LoadedScene();
   Load load(caller, std::move(scene));
-  absl::StatusOr<LoadedScene> loaded = load.Run(options.keep_existing);
+  absl::StatusOr<LoadedScene> loaded = load.Run();
   if (!loaded.ok()) load.Undo();
   return loaded;
 }

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -21,9 +22,9 @@ namespace orrery {
 struct SceneOptions {
   // Loads into a world of this name, instead of the one that the file names.
   std::string world;
-  // Leaves a world that already exists as it is, and succeeds. For a server that restarts with its
-  // worlds stored.
-  bool keep_existing = false;
+  // If given, is told the world's name before anything is sent. If it answers false, nothing is,
+  // and the result is empty.
+  std::function<bool(const std::string& world)> wanted;
 };
 
 struct LoadedScene {

@@ -8,6 +8,7 @@
 #include "server/import/process/child.h"
 #include "server/main/server.h"
 #include "server/main/settings.h"
+#include "server/store/sqlite/sqlite_store.h"
 
 namespace orrery::server {
 namespace {
@@ -52,6 +53,16 @@ int PrintDevices() {
   return 0;
 }
 
+int BackUp(const Settings& settings) {
+  const absl::Status status = BackUpSqliteStore(settings.data_dir, settings.backup_to);
+  if (!status.ok()) {
+    LogError("--backup-to: %s", status.message());
+    return 1;
+  }
+  LogInfo("backed up %s to %s", settings.data_dir, settings.backup_to);
+  return 0;
+}
+
 void PrintWelcome(const Server& server, bool demo) {
   const std::string grpc = server.grpc_address();
   const std::string http = server.http_address();
@@ -88,6 +99,8 @@ int Main(int argc, const char* const* argv) {
   const auto* settings = std::get_if<Settings>(&parsed);
   if (settings == nullptr) return *std::get_if<int>(&parsed);
   ConfigureLog(settings->log);
+  std::signal(SIGXFSZ, SIG_IGN);  // A limit on file size is then an error like a full disk.
+  if (!settings->backup_to.empty()) return BackUp(*settings);
   return settings->list_devices ? PrintDevices() : Serve(*settings);
 }
 

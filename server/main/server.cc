@@ -4,6 +4,7 @@
 
 #include <chrono>
 #include <future>
+#include <set>
 #include <thread>
 
 #include "proto/scene/load.h"
@@ -14,27 +15,43 @@
 #include "server/grpc/worlds/world_service.h"
 #include "server/main/metrics_page.h"
 #include "server/metrics/metrics.h"
+#include "server/store/sqlite/sqlite_store.h"
 #include "sim/base/error.h"
 
 namespace orrery::server {
+namespace {
 
-Server::Server(const Settings& settings)
-    : importer_(settings.importer),
-      models_(importer_, settings.library),
+// Null without a directory.
+absl::StatusOr<std::unique_ptr<Store>> OpenStore(const std::string& directory) {
+  if (directory.empty()) {
+    LogInfo("there is no --data-dir, so models and worlds are in memory, and end with the server");
+    return nullptr;
+  }
+  absl::StatusOr<std::unique_ptr<Store>> store = OpenSqliteStore(directory);
+  if (!store.ok()) return Within("--data-dir " + directory, store.status());
+  LogInfo("models and worlds are stored in %s", directory);
+  return store;
+}
+
+}  // namespace
+
+Server::Server(const Settings& settings, std::unique_ptr<Store> store)
+    : store_(std::move(store)),
+      importer_(settings.importer),
+      models_(importer_, settings.library, store_.get()),
       sessions_(settings.sessions),
-      worlds_(models_, settings.worlds),
+      worlds_(models_, settings.worlds, store_.get()),
       pictures_(models_, worlds_, sessions_, settings.pictures) {
-  for (const BuiltinModel& builtin : BuiltinModels())
-    models_.AddBuiltin(builtin.name, builtin.model);
   models_.SetUsers(&worlds_);
 }
 
 absl::StatusOr<std::unique_ptr<Server>> Server::Start(const Settings& settings) {
-  LogInfo("models and worlds are kept in memory, and end with the server");
-  std::unique_ptr<Server> server(new Server(settings));
+  ORRERY_ASSIGN_OR_RETURN(std::unique_ptr<Store> store, OpenStore(settings.data_dir));
+  std::unique_ptr<Server> server(new Server(settings, std::move(store)));
+  ORRERY_RETURN_IF_ERROR(Within("--data-dir", server->Load()));
   ORRERY_RETURN_IF_ERROR(server->Listen(settings));
   if (settings.demo) ORRERY_RETURN_IF_ERROR(Within("--demo", server->AddDemo()));
-  for (const std::string& file : settings.scenes) ORRERY_RETURN_IF_ERROR(server->AddScene(file));
+  ORRERY_RETURN_IF_ERROR(server->AddScenes(settings.scenes));
   server->stage_ = Stage::kServing;
   server->RefreshHealth();
   return server;
@@ -47,6 +64,7 @@ Server::~Server() {
   importer_.Shutdown();
   gateway_.reset();
   grpc_.reset();
+  models_.FinishLoading();
 }
 
 void Server::RefreshHealth() {
@@ -72,6 +90,14 @@ void Server::Drain(const Settings& settings) {
   }
 }
 
+// Before it listens, so that no call finds a stored world missing.
+absl::Status Server::Load() {
+  ORRERY_RETURN_IF_ERROR(models_.Open());
+  for (const BuiltinModel& builtin : BuiltinModels())
+    models_.AddBuiltin(builtin.name, builtin.model);
+  return worlds_.Load();
+}
+
 absl::Status Server::Listen(const Settings& settings) {
   std::vector<std::unique_ptr<grpc::Service>> services;
   services.push_back(MakeModelService(models_, settings.transfers));
@@ -91,6 +117,11 @@ absl::Status Server::Listen(const Settings& settings) {
 }
 
 absl::Status Server::AddDemo() {
+  if (worlds_.Contains("demo")) {
+    LogWarning("--demo: a stored world is named \"demo\", so the demo is left out");
+    return absl::OkStatus();
+  }
+  worlds_.Withhold("demo");
   ORRERY_RETURN_IF_ERROR(worlds_.Create({.name = "demo", .octree = worlds_.options().octree}));
   std::promise<absl::Status> promise;
   std::future<absl::Status> applied = promise.get_future();
@@ -101,8 +132,36 @@ absl::Status Server::AddDemo() {
   return applied.get();
 }
 
-absl::Status Server::AddScene(const std::string& file) {
-  ORRERY_ASSIGN_OR_RETURN(const LoadedScene scene, LoadScene(grpc_->NewLocalChannel(), file));
+// A new world is stored only once every file is loaded, so a crash never leaves half of one, which
+// the next start would take for whole.
+absl::Status Server::AddScenes(const std::vector<std::string>& files) {
+  std::set<std::string> stored;
+  for (const WorldSummary& world : worlds_.List("", SIZE_MAX)) {
+    if (world.stored) stored.insert(world.name);
+  }
+  std::vector<std::string> seeded;
+  for (const std::string& file : files) {
+    const auto wanted = [&](const std::string& world) {
+      if (stored.contains(world)) {
+        LogInfo("skipped %s: world %s is stored already; delete it to seed it again", Quoted(file),
+                Quoted(world));
+        return false;
+      }
+      if (!worlds_.Contains(world)) worlds_.Withhold(seeded.emplace_back(world));
+      return true;
+    };
+    ORRERY_RETURN_IF_ERROR(AddScene(file, {.wanted = wanted}));
+  }
+  for (const std::string& world : seeded) {
+    ORRERY_RETURN_IF_ERROR(Within("--scene", worlds_.StoreWithheld(world)));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Server::AddScene(const std::string& file, const SceneOptions& options) {
+  ORRERY_ASSIGN_OR_RETURN(const LoadedScene scene,
+                          LoadScene(grpc_->NewLocalChannel(), file, options));
+  if (scene.world.empty()) return absl::OkStatus();
   for (const std::string& warning : scene.warnings) LogWarning("%s: %s", Quoted(file), warning);
   LogInfo("loaded %s: world %s has %d entities", Quoted(file), Quoted(scene.world),
           scene.entity_count);

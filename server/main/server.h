@@ -5,8 +5,10 @@
 #include <memory>
 #include <string>
 
+#include "proto/scene/load.h"
 #include "server/host/pictures/pictures.h"
 #include "server/main/settings.h"
+#include "server/store/store.h"
 
 namespace orrery::server {
 
@@ -32,14 +34,17 @@ class Server {
  private:
   enum class Stage { kLoading, kServing, kDraining };
 
-  explicit Server(const Settings& settings);
+  Server(const Settings& settings, std::unique_ptr<Store> store);
 
+  absl::Status Load();
   absl::Status Listen(const Settings& settings);
   absl::Status AddDemo();
-  absl::Status AddScene(const std::string& file);
+  absl::Status AddScenes(const std::vector<std::string>& files);
+  absl::Status AddScene(const std::string& file, const SceneOptions& options);
   Gateway::Health Readiness() const;
 
   // Each uses those before it.
+  std::unique_ptr<Store> store_;  // Null without --data-dir.
   Importer importer_;
   ModelLibrary models_;
   Sessions sessions_;

@@ -119,6 +119,20 @@ void AddServerFlags(Flags& flags, Settings& settings) {
   flags.Number("--http-body-seconds", settings.http.body_seconds, "For a stalled body", 0.01);
 }
 
+void AddStorageFlags(Flags& flags, Settings& settings) {
+  flags.Heading("Storage");
+  CLI::Option* const data_dir =
+      flags.Text("--data-dir", settings.data_dir, "Keep models and worlds here")->type_name("DIR");
+  flags.Text("--backup-to", settings.backup_to, "Copy --data-dir, even if it is in use, and exit")
+      ->type_name("DIR")
+      ->needs(data_dir);
+  flags.Bytes("--compact-log-bytes", settings.worlds.compact_log_bytes,
+              "A world's log below this is not compacted");
+  flags.Bytes("--max-model-cache-bytes", settings.library.max_cache_bytes,
+              "Stored models kept in memory while unused");
+  flags.Number("--max-exports", settings.worlds.max_exports, "Of worlds, in progress at once");
+}
+
 void AddWorldFlags(Flags& flags, Settings& settings) {
   Worlds::Options& worlds = settings.worlds;
   flags.Heading("Worlds");
@@ -205,6 +219,7 @@ std::variant<Settings, int> ParseSettings(int argc, const char* const* argv) {
   app.get_formatter()->column_width(46);
   Flags flags(app);
   AddServerFlags(flags, settings);
+  AddStorageFlags(flags, settings);
   AddWorldFlags(flags, settings);
   AddModelFlags(flags, settings);
   AddPictureFlags(flags, settings);

@@ -20,6 +20,8 @@ namespace orrery::server {
 struct Settings {
   bool demo = false;
   std::vector<std::string> scenes;
+  std::string data_dir;
+  std::string backup_to;
   bool list_devices = false;
   double drain_seconds = 0;
   double stop_seconds = 5;

@@ -73,19 +73,20 @@ absl::StatusOr<Downloads::File> Downloads::FileOf(const ModelLibrary::Entry& ent
     return File{model.name + (to_rig ? ".rig" : ".glb"), std::move(bytes)};
   }
 
-  if (entry.source == nullptr) {
+  ORRERY_ASSIGN_OR_RETURN(const auto uploads, library_.SourceOf(model));
+  if (uploads == nullptr) {
     return FailedPrecondition("MODEL_IS_BUILTIN",
                               "model %s is built in and has no source; download it as a GLB",
                               Quoted(model.name));
   }
-  const ImportRequest& source = *entry.source;
-  if (request.source() == 0) return File{source.filename, {entry.source, &source.bytes}};
+  const ImportRequest& source = uploads->request;
+  if (request.source() == 0) return File{source.filename, {uploads, &source.bytes}};
   if (request.source() > source.clip_files.size()) {
     return NotFound("SOURCE_NOT_FOUND", "source: model %s has sources 0 to %d", Quoted(model.name),
                     source.clip_files.size());
   }
   const ImportRequest::ClipFile& clips = source.clip_files[request.source() - 1];
-  return File{clips.filename, {entry.source, &clips.bytes}};
+  return File{clips.filename, {uploads, &clips.bytes}};
 }
 
 absl::StatusOr<std::shared_ptr<const std::string>> Downloads::Converted(const NamedModel& model,

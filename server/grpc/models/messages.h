@@ -12,8 +12,6 @@
 
 namespace orrery::server {
 
-// Everything but the nodes.
-void Summarize(const ModelLibrary::Entry& entry, v1::ModelInfo& info);
 void Describe(const ModelLibrary::Entry& entry, v1::ModelInfo& info);
 
 // All that can be told before the file has come.

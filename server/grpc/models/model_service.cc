@@ -6,11 +6,11 @@
 #include <utility>
 
 #include "orrery/v1/model.grpc.pb.h"
+#include "server/grpc/common/quota.h"
 #include "server/grpc/common/server_stream.h"
 #include "server/grpc/common/unary_call.h"
 #include "server/grpc/models/downloads.h"
 #include "server/grpc/models/messages.h"
-#include "server/grpc/models/quota.h"
 #include "server/host/common/paging.h"
 
 namespace orrery::server {
@@ -141,9 +141,14 @@ class ModelService final : public v1::ModelService::CallbackService {
   grpc::ServerUnaryReactor* GetModel(grpc::CallbackServerContext* context,
                                      const v1::GetModelRequest* request,
                                      v1::ModelInfo* response) override {
-    const absl::StatusOr<ModelLibrary::Entry> entry = library_.FindEntry(request->name());
-    if (entry.ok()) Describe(*entry, *response);
-    return Answer(context, entry.status());
+    UnaryCall call(context);
+    grpc::ServerUnaryReactor* const reactor = call.reactor();
+    library_.Load({request->name()}, [=, this, call = std::move(call)](const auto& held) mutable {
+      const auto entry = held.ok() ? library_.FindEntry(request->name()) : held.status();
+      if (entry.ok()) Describe(*entry, *response);
+      call.Finish(entry.status());
+    });
+    return reactor;
   }
 
   grpc::ServerUnaryReactor* ListModels(grpc::CallbackServerContext* context,
@@ -169,9 +174,9 @@ class ModelService final : public v1::ModelService::CallbackService {
   absl::Status List(const v1::ListModelsRequest& request, v1::ListModelsResponse& response) const {
     ORRERY_ASSIGN_OR_RETURN(const size_t page_size, PageSize(request.page_size()));
     size_t bytes = 0;
-    for (const ModelLibrary::Entry& entry : library_.List(request.page_token(), page_size + 1)) {
+    for (const auto& summary : library_.List(request.page_token(), page_size + 1)) {
       v1::ModelInfo info;
-      Summarize(entry, info);
+      info.ParseFromString(*summary);
       bytes += info.ByteSizeLong();
       const size_t listed = response.models_size();
       if (listed == page_size || (listed > 0 && bytes > kMaxPageBytes)) {

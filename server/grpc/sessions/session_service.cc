@@ -19,12 +19,13 @@ class SessionService final : public v1::SessionService::CallbackService {
       Context* context, const v1::SubscribeRequest* request) override {
     const auto stream = ServerStream<v1::SessionUpdate>::Open(context);
     // A copy, because a cancelled stream ends by itself and takes its request with it.
-    worlds_.Visit(request->world(), [&sessions = sessions_, stream,
-                                     request = *request](const absl::StatusOr<WorldHost*>& host) {
-      const absl::Status status =
-          host.ok() ? sessions.Subscribe(**host, request, stream) : host.status();
-      if (!status.ok()) stream->Close(status);
-    });
+    worlds_.Visit(request->world(), {request->avatar().model()},
+                  [&sessions = sessions_, stream,
+                   request = *request](const absl::StatusOr<WorldHost*>& host) {
+                    const absl::Status status =
+                        host.ok() ? sessions.Subscribe(**host, request, stream) : host.status();
+                    if (!status.ok()) stream->Close(status);
+                  });
     return stream.get();
   }
 

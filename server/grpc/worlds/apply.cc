@@ -1,5 +1,7 @@
 #include "server/grpc/worlds/apply.h"
 
+#include <absl/container/flat_hash_set.h>
+
 #include "proto/wire/world/command.h"
 #include "server/host/worlds/worlds.h"
 #include "sim/base/error.h"
@@ -8,78 +10,63 @@
 namespace orrery::server {
 namespace {
 
-// Reads a batch, applies it, answers it, and only then reads the next. So there is always exactly
-// one thing in progress, and a feeder that runs ahead is held back by flow control instead of a
-// queue.
-class ApplyStream final
-    : public grpc::ServerBidiReactor<v1::ApplyRequest, v1::ApplyStreamResponse> {
- public:
-  explicit ApplyStream(Worlds& worlds) : worlds_(worlds) { StartRead(&request_); }
-
- private:
-  void OnReadDone(bool ok) override {
-    if (!ok) return Finish(grpc::Status::OK);
-    if (!request_.world().empty()) world_ = request_.world();
-    response_.set_batch(batches_++);
-    response_.set_request_id(request_.request_id());
-    ApplyBatch(worlds_, world_, request_, response_.mutable_applied(),
-               [this](const absl::Status& status) { Answer(status); });
-  }
-
-  void Answer(const absl::Status& status) {
-    if (!status.ok()) {
-      v1::ApplyStreamResponse::Error* const error = response_.mutable_error();
-      error->set_code(static_cast<int>(status.code()));
-      error->set_reason(ReasonOf(status));
-      error->set_message(std::string(status.message()));
+std::vector<std::string> ModelsIn(const v1::ApplyRequest& request) {
+  absl::flat_hash_set<std::string_view> names;
+  for (const v1::Command& command : request.commands()) {
+    for (const std::string* name : {&command.spawn().model(), &command.scatter().entity().model(),
+                                    &command.update().model()}) {
+      if (!name->empty()) names.insert(*name);
     }
-    StartWrite(&response_);
   }
+  return {names.begin(), names.end()};
+}
 
-  void OnWriteDone(bool ok) override {
-    if (!ok) return Finish(grpc::Status::CANCELLED);
-    response_.Clear();
-    StartRead(&request_);
-  }
+void Refuse(BatchListener& listener, absl::Status why) {
+  listener.decided();
+  listener.done(std::move(why));
+}
 
-  void OnDone() override { delete this; }
+absl::StatusOr<Receipt> Apply(WorldHost& host, std::span<const Command> commands,
+                              const v1::ApplyRequest& request) {
+  ORRERY_RETURN_IF_ERROR(host.writable());
+  return host.Apply(commands, request.request_id());
+}
 
-  Worlds& worlds_;
-  std::string world_;
-  uint64_t batches_ = 0;
-  v1::ApplyRequest request_;
-  v1::ApplyStreamResponse response_;
-};
+void Acknowledge(WorldHost& host, const Receipt& receipt, bool waits, BatchListener listener) {
+  Outcome outcome;
+  outcome.response.set_revision(receipt.revision);
+  outcome.response.set_tick(receipt.tick);
+  outcome.response.set_time(receipt.time);
+  outcome.response.mutable_ids()->Assign(receipt.spawned.begin(), receipt.spawned.end());
+  listener.decided();
 
-absl::Status Apply(WorldHost& host, std::span<const Command> commands,
-                   const std::string& request_id, v1::ApplyResponse* response) {
-  ORRERY_ASSIGN_OR_RETURN(const Receipt receipt, host.Apply(commands, request_id));
-  response->set_revision(receipt.revision);
-  response->set_tick(receipt.tick);
-  response->set_time(receipt.time);
-  response->mutable_ids()->Assign(receipt.spawned.begin(), receipt.spawned.end());
-  return absl::OkStatus();
+  auto answer = [&host, outcome = std::move(outcome),
+                 done = std::move(listener.done)](const absl::Status& status) mutable {
+    if (!status.ok()) return done(status);
+    outcome.durable_revision = host.durable_revision();
+    done(std::move(outcome));
+  };
+  if (waits) return host.WhenDurable(std::move(answer));
+  answer(absl::OkStatus());
 }
 
 }  // namespace
 
-void ApplyBatch(Worlds& worlds, std::string_view world, const v1::ApplyRequest& request,
-                v1::ApplyResponse* response, absl::AnyInvocable<void(absl::Status)> done) {
+void ApplyBatch(Worlds& worlds, const v1::ApplyRequest& request, BatchListener listener) {
   // A command in memory is far larger than an empty one on the wire, so they are counted first.
   if (absl::Status status = CheckBatchSize(request.commands_size(), worlds.options().limits);
       !status.ok()) {
-    return done(std::move(status));
+    return Refuse(listener, std::move(status));
   }
   absl::StatusOr<std::vector<Command>> commands = wire::FromProto(request.commands());
-  if (!commands.ok()) return done(commands.status());
-  worlds.Visit(world, [&request, response, commands = *std::move(commands),
-                       done = std::move(done)](const absl::StatusOr<WorldHost*>& host) mutable {
-    done(host.ok() ? Apply(**host, commands, request.request_id(), response) : host.status());
-  });
-}
-
-grpc::ServerBidiReactor<v1::ApplyRequest, v1::ApplyStreamResponse>* NewApplyStream(Worlds& worlds) {
-  return new ApplyStream(worlds);
+  if (!commands.ok()) return Refuse(listener, commands.status());
+  worlds.Visit(request.world(), ModelsIn(request),
+               [&request, commands = *std::move(commands),
+                listener = std::move(listener)](const absl::StatusOr<WorldHost*>& host) mutable {
+                 const auto receipt = host.ok() ? Apply(**host, commands, request) : host.status();
+                 if (!receipt.ok()) return Refuse(listener, receipt.status());
+                 Acknowledge(**host, *receipt, !request.write_behind(), std::move(listener));
+               });
 }
 
 }  // namespace orrery::server

@@ -1,10 +1,7 @@
 #pragma once
 
 #include <absl/functional/any_invocable.h>
-#include <absl/status/status.h>
-#include <grpcpp/support/server_callback.h>
-
-#include <string_view>
+#include <absl/status/statusor.h>
 
 #include "orrery/v1/world.pb.h"
 
@@ -12,12 +9,21 @@ namespace orrery::server {
 
 class Worlds;
 
-// Converts the batch here and applies it on the world's strand. `request` and `response` live until
-// `done` is called.
-void ApplyBatch(Worlds& worlds, std::string_view world, const v1::ApplyRequest& request,
-                v1::ApplyResponse* response, absl::AnyInvocable<void(absl::Status)> done);
+struct Outcome {
+  v1::ApplyResponse response;
+  uint64_t durable_revision = 0;
+};
 
-// Serves one ApplyStream call, and deletes itself.
-grpc::ServerBidiReactor<v1::ApplyRequest, v1::ApplyStreamResponse>* NewApplyStream(Worlds& worlds);
+// Each is called once, in this order, on any thread.
+struct BatchListener {
+  // The batch has been applied or refused, so another may follow it.
+  absl::AnyInvocable<void()> decided = [] {};
+  // It is as durable as it asked to be.
+  absl::AnyInvocable<void(absl::StatusOr<Outcome>)> done;
+};
+
+// Converts the batch here and applies it on the world's strand. `request` lives until it is
+// decided.
+void ApplyBatch(Worlds& worlds, const v1::ApplyRequest& request, BatchListener listener);
 
 }  // namespace orrery::server

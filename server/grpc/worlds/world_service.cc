@@ -3,12 +3,15 @@
 #include "orrery/v1/world.grpc.pb.h"
 #include "proto/wire/world/command.h"
 #include "proto/wire/world/lighting.h"
+#include "server/grpc/common/quota.h"
 #include "server/grpc/common/server_stream.h"
 #include "server/grpc/common/unary_call.h"
 #include "server/grpc/worlds/apply.h"
+#include "server/grpc/worlds/apply_stream.h"
 #include "server/host/common/paging.h"
 #include "server/host/reads/entities.h"
 #include "server/host/reads/events.h"
+#include "server/host/reads/export.h"
 #include "server/host/reads/pose.h"
 #include "server/host/sessions/sessions.h"
 #include "server/host/worlds/worlds.h"
@@ -34,7 +37,17 @@ absl::Status Describe(const WorldSummary& summary, v1::World* out) {
   out->mutable_octree()->set_leaf_size(summary.options.octree.leaf_size);
   out->mutable_octree()->set_max_depth(summary.options.octree.max_depth);
   wire::ToProto(summary.lighting, out->mutable_lighting());
+  out->set_stored(summary.stored);
+  out->set_load_error(summary.load_error);
   return absl::OkStatus();
+}
+
+// Answers a call that has changed a world with that world, once the change is durable.
+void AnswerWhenDurable(WorldHost& host, v1::World* response, UnaryCall call) {
+  host.WhenDurable([response, summary = host.Summary(),
+                    call = std::move(call)](const absl::Status& status) mutable {
+    call.Finish(status.ok() ? Describe(summary, response) : status);
+  });
 }
 
 template <typename Request>
@@ -47,13 +60,15 @@ ClockPatch ClockOf(const Request& request) {
 
 class WorldService final : public v1::WorldService::CallbackService {
  public:
-  WorldService(Worlds& worlds, Sessions& sessions) : worlds_(worlds), sessions_(sessions) {}
+  WorldService(Worlds& worlds, Sessions& sessions)
+      : worlds_(worlds), sessions_(sessions), exports_(worlds.options().max_exports) {}
 
   Reactor* CreateWorld(Context* context, const v1::CreateWorldRequest* request,
                        v1::World* response) override {
     if (const absl::Status status = Create(*request); !status.ok()) return Answer(context, status);
-    return OnWorld(context, request->name(),
-                   [=](WorldHost& host) { return Describe(host.Summary(), response); });
+    return StartOnWorld(context, request->name(), [=](WorldHost& host, UnaryCall call) {
+      AnswerWhenDurable(host, response, std::move(call));
+    });
   }
 
   Reactor* GetWorld(Context* context, const v1::GetWorldRequest* request,
@@ -69,16 +84,23 @@ class WorldService final : public v1::WorldService::CallbackService {
 
   Reactor* DeleteWorld(Context* context, const v1::DeleteWorldRequest* request,
                        v1::DeleteWorldResponse* /*response*/) override {
-    return Answer(context, worlds_.Delete(request->name()));
+    UnaryCall call(context);
+    Reactor* const reactor = call.reactor();
+    worlds_.DeleteAside(
+        request->name(),
+        [call = std::move(call)](const absl::Status& status) mutable { call.Finish(status); });
+    return reactor;
   }
 
   Reactor* SetClock(Context* context, const v1::SetClockRequest* request,
                     v1::World* response) override {
-    return OnWorld(context, request->world(), [=](WorldHost& host) {
+    return StartOnWorld(context, request->world(), [=](WorldHost& host, UnaryCall call) {
       const ClockPatch patch = ClockOf(*request);
-      ORRERY_RETURN_IF_ERROR(patch.Validate());
+      absl::Status status = patch.Validate();
+      status.Update(host.writable());
+      if (!status.ok()) return call.Finish(status);
       host.SetClock(patch);
-      return Describe(host.Summary(), response);
+      AnswerWhenDurable(host, response, std::move(call));
     });
   }
 
@@ -90,9 +112,11 @@ class WorldService final : public v1::WorldService::CallbackService {
                                     ticks, most));
     }
     return StartOnWorld(context, request->world(), [=](WorldHost& host, UnaryCall call) {
+      if (const absl::Status status = host.writable(); !status.ok()) return call.Finish(status);
       host.Step(ticks,
                 [&host, response, call = std::move(call)](const absl::Status& status) mutable {
-                  call.Finish(status.ok() ? Describe(host.Summary(), response) : status);
+                  if (!status.ok()) return call.Finish(status);
+                  AnswerWhenDurable(host, response, std::move(call));
                 });
     });
   }
@@ -102,8 +126,11 @@ class WorldService final : public v1::WorldService::CallbackService {
     UnaryCall call(context);
     Reactor* const reactor = call.reactor();
     ApplyBatch(
-        worlds_, request->world(), *request, response,
-        [call = std::move(call)](const absl::Status& status) mutable { call.Finish(status); });
+        worlds_, *request,
+        {.done = [response, call = std::move(call)](absl::StatusOr<Outcome> outcome) mutable {
+          if (outcome.ok()) response->Swap(&outcome->response);
+          call.Finish(outcome.status());
+        }});
     return reactor;
   }
 
@@ -168,10 +195,28 @@ class WorldService final : public v1::WorldService::CallbackService {
     return stream.get();
   }
 
+  grpc::ServerWriteReactor<v1::ExportWorldResponse>* ExportWorld(
+      Context* context, const v1::ExportWorldRequest* request) override {
+    const auto stream = ServerStream<v1::ExportWorldResponse>::Open(context);
+    if (const Quota::Slot slot = exports_.Take()) {
+      worlds_.Visit(request->world(), [stream, slot](const absl::StatusOr<WorldHost*>& host) {
+        if (!host.ok()) return stream->Close(host.status());
+        server::ExportWorld(**host, stream, slot);
+      });
+    } else {
+      stream->Close(ResourceExhausted(
+          "TOO_MANY_EXPORTS", "%d exports are in progress; try again, or raise --max-exports",
+          exports_.limit()));
+    }
+    return stream.get();
+  }
+
  private:
   absl::Status Create(const v1::CreateWorldRequest& request) {
-    NewWorld world{
-        .name = request.name(), .octree = worlds_.options().octree, .clock = ClockOf(request)};
+    NewWorld world{.name = request.name(),
+                   .octree = worlds_.options().octree,
+                   .clock = ClockOf(request),
+                   .tick = request.tick()};
     if (request.has_tick_hz()) world.tick_hz = request.tick_hz();
     if (request.octree().has_leaf_size()) world.octree.leaf_size = request.octree().leaf_size();
     if (request.octree().has_max_depth()) world.octree.max_depth = request.octree().max_depth();
@@ -223,6 +268,7 @@ class WorldService final : public v1::WorldService::CallbackService {
 
   Worlds& worlds_;
   Sessions& sessions_;
+  Quota exports_;
 };
 
 }  // namespace

@@ -4,8 +4,9 @@
 #include <future>
 #include <utility>
 
+#include "server/host/common/event_loop.h"
+#include "server/host/models/shelf.h"
 #include "server/import/compiled/compiled.h"
-#include "server/import/process/importer.h"
 #include "server/log/log.h"
 #include "sim/base/error.h"
 #include "sim/base/names.h"
@@ -13,34 +14,14 @@
 namespace orrery::server {
 namespace {
 
-constexpr size_t kMaxRememberedDeletions = 100'000;
 constexpr size_t kMaxClipFiles = 256;
+constexpr int kLoaderThreads = 2;
 
-absl::Status NoSuchModel(std::string_view name) {
-  return NotFound("MODEL_NOT_FOUND",
-                  "there is no model %s; upload one with `orrery model add` or PUT /v1/models/NAME",
-                  Quoted(name));
-}
-
-absl::StatusOr<ImportedModel> RunImport(Importer& importer,
-                                        std::shared_ptr<const ImportRequest> source,
-                                        const std::stop_token& stop) {
-  std::promise<absl::StatusOr<ImportedModel>> promise;
-  auto result = promise.get_future();
-  ORRERY_ASSIGN_OR_RETURN(
-      const Importer::Ticket ticket,
-      importer.Submit(std::move(source), [promise = std::move(promise)](auto imported) mutable {
-        promise.set_value(std::move(imported));
-      }));
-  const std::stop_callback on_stop(stop, [&] { importer.Cancel(ticket); });
-  return result.get();
-}
-
-// Whether `entry` began as `source`, whatever clips were added since.
-bool IsMadeFrom(const ModelLibrary::Entry& entry, const ImportRequest& source) {
-  return entry.source != nullptr && source.clip_files.empty() &&
-         entry.source->filename == source.filename && entry.source->skinning == source.skinning &&
-         entry.markers_by_file.front() == source.markers && entry.source->bytes == source.bytes;
+// Whether `model` began as `upload`, whatever clips were added since.
+bool IsMadeFrom(const ModelSource& model, const ImportRequest& upload) {
+  return upload.clip_files.empty() && model.request.filename == upload.filename &&
+         model.request.skinning == upload.skinning &&
+         model.markers_by_file.front() == upload.markers && model.request.bytes == upload.bytes;
 }
 
 bool HaveSameBytes(const ImportRequest& a, const ImportRequest& b) {
@@ -79,27 +60,56 @@ class ModelLibrary::Turn {
   const std::string& name_;
 };
 
+ModelLibrary::ModelLibrary() : shelf_(std::make_unique<Shelf>(nullptr, nullptr, 0)) {}
+
+ModelLibrary::ModelLibrary(Importer& importer, Options options, Store* store)
+    : importer_(&importer),
+      options_(options),
+      shelf_(std::make_unique<Shelf>(&importer, store, options.max_cache_bytes)),
+      loader_(store != nullptr ? EventLoop::Start(kLoaderThreads) : nullptr) {}
+
+ModelLibrary::~ModelLibrary() = default;
+
+absl::Status ModelLibrary::Open() { return shelf_->Open(); }
+
+void ModelLibrary::FinishLoading() { loader_.reset(); }
+
 absl::StatusOr<ModelRef> ModelLibrary::Find(std::string_view name) const {
-  const std::lock_guard lock(mutex_);
-  const auto found = entries_.find(name);
-  if (found == entries_.end()) return NoSuchModel(name);
-  return found->second.model;
+  ORRERY_ASSIGN_OR_RETURN(Entry entry, shelf_->Find(name));
+  return std::move(entry.model);
 }
 
 absl::StatusOr<ModelLibrary::Entry> ModelLibrary::FindEntry(std::string_view name) const {
-  const std::lock_guard lock(mutex_);
-  const auto found = entries_.find(name);
-  if (found == entries_.end()) return NoSuchModel(name);
-  return found->second;
+  return shelf_->Find(name);
 }
 
-std::vector<ModelLibrary::Entry> ModelLibrary::List(std::string_view after, size_t count) const {
-  const std::lock_guard lock(mutex_);
-  std::vector<Entry> page;
-  for (auto it = entries_.upper_bound(after); it != entries_.end() && page.size() < count; ++it) {
-    page.push_back(it->second);
-  }
-  return page;
+absl::StatusOr<ModelLibrary::SourceRef> ModelLibrary::SourceOf(const NamedModel& model) const {
+  return shelf_->SourceOf(model.name, model.revision);
+}
+
+std::vector<std::shared_ptr<const std::string>> ModelLibrary::List(std::string_view after,
+                                                                   size_t count) const {
+  return shelf_->List(after, count);
+}
+
+void ModelLibrary::Load(std::vector<std::string> names, Loaded done) const {
+  std::vector<ModelRef> held;
+  std::erase_if(names, [&](const std::string& name) {
+    const absl::StatusOr<Entry> entry = shelf_->Peek(name);
+    if (entry.ok() && entry->model) held.push_back(entry->model);
+    return !entry.ok() || entry->model;
+  });
+  if (names.empty()) return done(std::move(held));
+
+  loader_->Post(
+      [this, names = std::move(names), held = std::move(held), done = std::move(done)]() mutable {
+        for (const std::string& name : names) {
+          absl::StatusOr<ModelRef> model = Find(name);
+          if (!model.ok()) return done(model.status());
+          held.push_back(*std::move(model));
+        }
+        done(std::move(held));
+      });
 }
 
 void ModelLibrary::AddBuiltin(const std::string& name, std::shared_ptr<const Model> model) {
@@ -108,21 +118,27 @@ void ModelLibrary::AddBuiltin(const std::string& name, std::shared_ptr<const Mod
     const std::lock_guard lock(mutex_);
     builtins_[name] = model;
   }
-  const absl::StatusOr<Entry> present = FindEntry(name);
-  if (!present.ok() || present->source == nullptr) PublishBuiltin(name, std::move(model));
+  const absl::StatusOr<Shelf::Label> present = shelf_->LabelOf(name);
+  // Only taking the place of an upload can fail.
+  if (!present.ok() || present->builtin) PublishBuiltin(name, std::move(model)).IgnoreError();
 }
 
 absl::StatusOr<ModelLibrary::Entry> ModelLibrary::Put(const std::string& name, ImportRequest source,
                                                       const std::stop_token& stop) {
   ORRERY_RETURN_IF_ERROR(CheckUrlSafeName("name", name));
   const Turn turn(*this, name);
-  absl::StatusOr<Entry> present = FindEntry(name);
-  if (present.ok() && IsMadeFrom(*present, source)) return present;
-  if (!present.ok()) ORRERY_RETURN_IF_ERROR(CheckRoom());
+  SourceRef previous;
+  if (const absl::StatusOr<Shelf::Label> present = shelf_->LabelOf(name); present.ok()) {
+    // A source that is damaged is simply replaced.
+    previous = shelf_->SourceOf(name, present->revision).value_or(nullptr);
+    if (previous && IsMadeFrom(*previous, source)) return FindEntry(name);
+  } else {
+    ORRERY_RETURN_IF_ERROR(CheckRoom());
+  }
 
   std::vector<Markers> markers_by_file(1 + source.clip_files.size());
   markers_by_file.front() = source.markers;
-  return Import(name, std::move(source), std::move(markers_by_file), stop);
+  return Import(name, {std::move(source), std::move(markers_by_file)}, previous, stop);
 }
 
 absl::StatusOr<ModelLibrary::Entry> ModelLibrary::AddClips(const std::string& name,
@@ -130,41 +146,38 @@ absl::StatusOr<ModelLibrary::Entry> ModelLibrary::AddClips(const std::string& na
                                                            Markers markers,
                                                            const std::stop_token& stop) {
   const Turn turn(*this, name);
-  ORRERY_ASSIGN_OR_RETURN(Entry present, FindEntry(name));
-  if (present.source == nullptr) {
+  ORRERY_ASSIGN_OR_RETURN(const Shelf::Label present, shelf_->LabelOf(name));
+  if (present.builtin) {
     return FailedPrecondition("MODEL_IS_BUILTIN",
                               "model %s is built in; download it as a GLB and upload that, to have "
                               "one that takes more clips",
                               Quoted(name));
   }
 
-  ImportRequest source = *present.source;
-  std::vector<Markers> markers_by_file = present.markers_by_file;
+  ORRERY_ASSIGN_OR_RETURN(const SourceRef previous, shelf_->SourceOf(name, present.revision));
+  ModelSource source = *previous;
+  std::vector<ImportRequest::ClipFile>& files = source.request.clip_files;
   const size_t place =
-      std::ranges::find_if(source.clip_files, std::bind_front(Supersedes, std::cref(file))) -
-      source.clip_files.begin();
+      std::ranges::find_if(files, std::bind_front(Supersedes, std::cref(file))) - files.begin();
   if (place == kMaxClipFiles) {
     return ResourceExhausted("TOO_MANY_CLIP_FILES",
                              "model %s has %d clip files, which is the most; put more clips in one",
                              Quoted(name), place);
   }
-  source.clip_files.resize(std::max(source.clip_files.size(), place + 1));
-  source.clip_files[place] = std::move(file);
-  markers_by_file.resize(1 + source.clip_files.size());
-  markers_by_file[1 + place] = std::move(markers);
-  source.markers.clear();
-  for (const Markers& some : markers_by_file) {
-    source.markers.insert(source.markers.end(), some.begin(), some.end());
-  }
+  files.resize(std::max(files.size(), place + 1));
+  files[place] = std::move(file);
+  source.markers_by_file.resize(1 + files.size());
+  source.markers_by_file[1 + place] = std::move(markers);
+  source.GatherMarkers();
 
-  if (source == *present.source) return present;
-  return Import(name, std::move(source), std::move(markers_by_file), stop);
+  if (source.request == previous->request) return FindEntry(name);
+  return Import(name, std::move(source), previous, stop);
 }
 
 absl::Status ModelLibrary::Delete(const std::string& name) {
   const Turn turn(*this, name);
-  ORRERY_ASSIGN_OR_RETURN(const Entry present, FindEntry(name));
-  if (present.source == nullptr) {
+  ORRERY_ASSIGN_OR_RETURN(const Shelf::Label present, shelf_->LabelOf(name));
+  if (present.builtin) {
     return FailedPrecondition("MODEL_IS_BUILTIN", "model %s is built in, and cannot be deleted",
                               Quoted(name));
   }
@@ -172,88 +185,63 @@ absl::Status ModelLibrary::Delete(const std::string& name) {
   ORRERY_RETURN_IF_ERROR(CheckUnused(name));
 
   std::unique_lock lock(mutex_);
-  if (const auto builtin = builtins_.find(name); builtin != builtins_.end()) {
-    lock.unlock();
-    PublishBuiltin(name, builtin->second);
-    return absl::OkStatus();
-  }
-  auto hidden = entries_.extract(name);
+  const auto builtin = builtins_.find(name);
+  const std::shared_ptr<const Model> hidden =
+      builtin != builtins_.end() ? builtin->second : nullptr;
   lock.unlock();
+  if (hidden) return PublishBuiltin(name, hidden);
 
-  // A spawn may have found the model since the first check. None can find it after this one.
-  absl::Status status = CheckUnused(name);
-  lock.lock();
-  if (!status.ok()) {
-    entries_.insert(std::move(hidden));
-    return status;
-  }
-  RememberDeleted(*present.model);
-  lock.unlock();
+  // A spawn may have found the model since the first check. None can find it during this one.
+  ORRERY_RETURN_IF_ERROR(shelf_->Remove(name, [&] { return CheckUnused(name); }));
   LogInfo("model %s deleted", name);
   return absl::OkStatus();
 }
 
 absl::StatusOr<ModelLibrary::Entry> ModelLibrary::Import(const std::string& name,
-                                                         ImportRequest source,
-                                                         std::vector<Markers> markers_by_file,
+                                                         ModelSource source,
+                                                         const SourceRef& previous,
                                                          const std::stop_token& stop) {
   if (importer_ == nullptr) {
     return FailedPrecondition("IMPORTER_UNAVAILABLE", "this library holds only built-in models");
   }
-  Entry entry{.source = std::make_shared<const ImportRequest>(std::move(source)),
-              .markers_by_file = std::move(markers_by_file)};
-  ORRERY_ASSIGN_OR_RETURN(ImportedModel imported, RunImport(*importer_, entry.source, stop));
-  entry.compiled_bytes = imported.compiled.size();
+  const auto shared = std::make_shared<const ModelSource>(std::move(source));
+  ORRERY_ASSIGN_OR_RETURN(const ImportedModel imported, RunImport(*importer_, shared, stop));
 
   // The same file under another filename, say.
-  if (absl::StatusOr<Entry> present = FindEntry(name);
-      present.ok() && present->source != nullptr && present->model->hash == imported.hash &&
-      HaveSameBytes(*present->source, *entry.source)) {
-    return present;
+  const absl::StatusOr<Shelf::Label> present = shelf_->LabelOf(name);
+  if (previous && present.ok() && present->hash == imported.hash &&
+      HaveSameBytes(previous->request, shared->request)) {
+    return FindEntry(name);
   }
-  entry = Publish({.name = name, .hash = imported.hash, .model = imported.model}, std::move(entry));
+  ORRERY_ASSIGN_OR_RETURN(Entry entry, shelf_->Put(name, imported, shared));
+  if (present.ok()) RebindUsers(entry.model);
   LogInfo("model %s imported as revision %d, with %d warnings", name, entry.model->revision,
           imported.model->warnings.size());
   return entry;
 }
 
-void ModelLibrary::PublishBuiltin(const std::string& name, std::shared_ptr<const Model> model) {
-  const std::string compiled = SaveCompiledModel(*model);
-  Publish({.name = name, .hash = ContentHash(compiled), .model = std::move(model)},
-          {.compiled_bytes = compiled.size()});
+absl::Status ModelLibrary::PublishBuiltin(const std::string& name,
+                                          std::shared_ptr<const Model> model) {
+  ImportedModel builtin{.model = std::move(model)};
+  builtin.compiled = SaveCompiledModel(*builtin.model);
+  builtin.hash = ContentHash(builtin.compiled);
+  const bool replaces = shelf_->LabelOf(name).ok();
+  ORRERY_ASSIGN_OR_RETURN(const Entry entry, shelf_->Put(name, builtin, nullptr));
+  if (replaces) RebindUsers(entry.model);
+  return absl::OkStatus();
 }
 
-ModelLibrary::Entry ModelLibrary::Publish(NamedModel model, Entry entry) {
-  Entry replaced;  // Freed outside the lock, for which ticks wait.
-  {
-    const std::lock_guard lock(mutex_);
-    Entry& slot = entries_[model.name];
-    uint64_t last = slot.model != nullptr ? slot.model->revision : forgotten_revision_;
-    if (const auto deleted = deleted_revisions_.extract(model.name)) last = deleted.mapped();
-    model.revision = last + 1;
-    entry.model = std::make_shared<const NamedModel>(std::move(model));
-    replaced = std::exchange(slot, entry);
-  }
-  if (replaced.model != nullptr && users_ != nullptr) {
-    const auto rebound = std::make_shared<std::promise<void>>();
-    const std::future<void> all_rebound = rebound->get_future();
-    users_->Rebind(entry.model, [rebound] { rebound->set_value(); });
-    all_rebound.wait();
-  }
-  return entry;
-}
-
-void ModelLibrary::RememberDeleted(const NamedModel& model) {
-  if (deleted_revisions_.size() == kMaxRememberedDeletions) {
-    const auto forgotten = deleted_revisions_.extract(deleted_revisions_.begin());
-    forgotten_revision_ = std::max(forgotten_revision_, forgotten.mapped());
-  }
-  deleted_revisions_[model.name] = model.revision;
+void ModelLibrary::RebindUsers(const ModelRef& model) const {
+  if (users_ == nullptr) return;
+  const auto rebound = std::make_shared<std::promise<void>>();
+  const std::future<void> all_rebound = rebound->get_future();
+  users_->Rebind(model, [rebound] { rebound->set_value(); });
+  all_rebound.wait();
 }
 
 absl::Status ModelLibrary::CheckRoom() const {
   const std::lock_guard lock(mutex_);
-  if (entries_.size() - builtins_.size() < options_.max_models) return absl::OkStatus();
+  if (shelf_->size() - builtins_.size() < options_.max_models) return absl::OkStatus();
   return ResourceExhausted("TOO_MANY_MODELS",
                            "the server holds %d models; delete one, or raise --max-models",
                            options_.max_models);

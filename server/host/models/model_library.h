@@ -1,5 +1,6 @@
 #pragma once
 
+#include <absl/functional/any_invocable.h>
 #include <absl/status/statusor.h>
 
 #include <condition_variable>
@@ -14,48 +15,62 @@
 #include <string_view>
 #include <vector>
 
+#include "server/host/models/model_source.h"
 #include "server/host/models/model_users.h"
-#include "server/import/pipeline/request.h"
 #include "sim/model/model.h"
 
 namespace orrery::server {
 
+class EventLoop;
 class Importer;
+class Shelf;
+class Store;
 
 // The models that every world shares, by name. Any thread may call anything.
 //
-// Reads are quick. A change blocks until it is complete, for as long as an import and a visit to
+// Reads are quick, except that a stored model is read from the disk when it is first needed: Load
+// does that aside. A change blocks until it is complete, for as long as an import and a visit to
 // every world take, so it must not be made on a world's strand or in a gRPC callback. Changes to
 // one name happen one at a time.
 class ModelLibrary {
  public:
   struct Options {
-    size_t max_models = 100'000;  // --max-models: built-in ones aside.
+    size_t max_models = 100'000;               // --max-models: built-in ones aside.
+    size_t max_cache_bytes = size_t{1} << 30;  // --max-model-cache-bytes
   };
 
-  using Markers = std::vector<ImportRequest::ClipMarker>;
+  using Markers = ModelSource::Markers;
 
-  // A model and where it came from.
   struct Entry {
     ModelRef model;
-    size_t compiled_bytes = 0;
-    std::shared_ptr<const ImportRequest> source;  // Null for a built-in model.
-    // The source's markers, by the upload that brought them: the model's, then each clip file's.
-    std::vector<Markers> markers_by_file;
+    std::shared_ptr<const std::string> summary;  // A serialised v1.ModelInfo, without its nodes.
   };
 
   // A library without an importer, for built-in models alone.
-  ModelLibrary() = default;
-  // `importer` outlives the library.
-  ModelLibrary(Importer& importer, Options options) : importer_(&importer), options_(options) {}
+  ModelLibrary();
+  // `importer` and `store` outlive the library. Without a store, models are in memory only.
+  ModelLibrary(Importer& importer, Options options, Store* store = nullptr);
+  ~ModelLibrary();
+
+  // Learns which models the store has, and loads none. Call it before anything else.
+  absl::Status Open();
+  // Waits for every Load. None may follow.
+  void FinishLoading();
 
   // Says whom changes concern. Call it before the first change; `users` outlives the last one.
   void SetUsers(ModelUsers* users) { users_ = users; }
 
   absl::StatusOr<ModelRef> Find(std::string_view name) const;
   absl::StatusOr<Entry> FindEntry(std::string_view name) const;
-  // Up to `count` models whose names sort after `after`.
-  std::vector<Entry> List(std::string_view after, size_t count) const;
+  // Null for a built-in model.
+  absl::StatusOr<std::shared_ptr<const ModelSource>> SourceOf(const NamedModel& model) const;
+  // The summaries of up to `count` models whose names sort after `after`.
+  std::vector<std::shared_ptr<const std::string>> List(std::string_view after, size_t count) const;
+
+  // Gives `done` those of the named models that exist: at once if they are in memory, and otherwise
+  // on another thread. While they are held, finding them is quick.
+  using Loaded = absl::AnyInvocable<void(absl::StatusOr<std::vector<ModelRef>>)>;
+  void Load(std::vector<std::string> names, Loaded done) const;
 
   // Adds a model of the server's own. An upload of the same name hides it until that is deleted.
   void AddBuiltin(const std::string& name, std::shared_ptr<const Model> model);
@@ -76,14 +91,13 @@ class ModelLibrary {
  private:
   class Turn;
 
-  template <typename Value>
-  using ByName = std::map<std::string, Value, std::less<>>;
+  using SourceRef = std::shared_ptr<const ModelSource>;
 
-  absl::StatusOr<Entry> Import(const std::string& name, ImportRequest source,
-                               std::vector<Markers> markers_by_file, const std::stop_token& stop);
-  Entry Publish(NamedModel model, Entry entry);
-  void PublishBuiltin(const std::string& name, std::shared_ptr<const Model> model);
-  void RememberDeleted(const NamedModel& model);  // With the mutex held.
+  // `previous` is the source of the present revision, if there is one.
+  absl::StatusOr<Entry> Import(const std::string& name, ModelSource source,
+                               const SourceRef& previous, const std::stop_token& stop);
+  absl::Status PublishBuiltin(const std::string& name, std::shared_ptr<const Model> model);
+  void RebindUsers(const ModelRef& model) const;
   absl::Status CheckRoom() const;
   absl::Status CheckUnused(const std::string& name) const;
 
@@ -91,13 +105,14 @@ class ModelLibrary {
   Options options_;
   ModelUsers* users_ = nullptr;
 
+  const std::unique_ptr<Shelf> shelf_;
+
   mutable std::mutex mutex_;
-  ByName<Entry> entries_;
-  ByName<std::shared_ptr<const Model>> builtins_;
-  ByName<uint64_t> deleted_revisions_;  // The last revision of each name that was deleted.
-  uint64_t forgotten_revision_ = 0;     // The highest that was dropped from there to bound it.
+  std::map<std::string, std::shared_ptr<const Model>> builtins_;
   std::set<std::string> changing_;
   std::condition_variable turn_ended_;
+
+  std::unique_ptr<EventLoop> loader_;  // Null without a store.
 };
 
 }  // namespace orrery::server

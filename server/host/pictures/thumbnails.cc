@@ -79,6 +79,15 @@ absl::StatusOr<Thumbnails::Order> Thumbnails::Read(const v1::ThumbnailRequest& r
 }
 
 void Thumbnails::Serve(const v1::ThumbnailRequest& request, Caller caller, PictureReply reply) {
+  models_.Load({request.model()}, [this, request, caller = std::move(caller),
+                                   reply = std::move(reply)](const auto& held) mutable {
+    if (!held.ok()) return reply(held.status());
+    ServeLoaded(request, std::move(caller), std::move(reply));
+  });
+}
+
+void Thumbnails::ServeLoaded(const v1::ThumbnailRequest& request, Caller caller,
+                             PictureReply reply) {
   const absl::StatusOr<Order> order = Read(request);
   if (!order.ok()) return reply(order.status());
 

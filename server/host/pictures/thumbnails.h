@@ -26,6 +26,7 @@ class Thumbnails {
  private:
   struct Order;
 
+  void ServeLoaded(const v1::ThumbnailRequest& request, Caller caller, PictureReply reply);
   absl::StatusOr<Order> Read(const v1::ThumbnailRequest& request) const;
 
   const ModelLibrary& models_;

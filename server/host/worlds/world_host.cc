@@ -3,6 +3,7 @@
 #include <random>
 
 #include "server/host/models/model_library.h"
+#include "server/host/worlds/journal.h"
 #include "server/log/log.h"
 #include "server/metrics/metrics.h"
 #include "sim/base/error.h"
@@ -44,6 +45,30 @@ WorldHost::WorldHost(std::string name, const WorldOptions& options,
 
 WorldHost::~WorldHost() = default;
 
+void WorldHost::StartAt(uint64_t tick) {
+  world_.Restore({.tick = tick}).IgnoreError();  // Only entities can be wrong.
+  Summarize();
+}
+
+absl::Status WorldHost::Resume(Archive& archive, StoredWorld stored) {
+  ORRERY_RETURN_IF_ERROR(world_.Restore(std::move(stored.state)));
+  receipts_ = std::move(stored.receipts);
+  Post([this, &archive, log = std::move(stored.log),
+        clock = ClockPatch{stored.paused, stored.pace}] {
+    journal_ = std::make_unique<Journal>(*this, world_, *strand_, archive, log,
+                                         ChangeTracker::OfStored(world_), world_.revision());
+    SetClock(clock);
+    Summarize();
+  });
+  return absl::OkStatus();
+}
+
+void WorldHost::SetAside(const absl::Status& why) {
+  closed_ = why;
+  summary_.stored = true;
+  summary_.load_error = std::string(why.message());
+}
+
 void WorldHost::Post(Task task) {
   ++backlog_;
   strand_->Post([self = shared_from_this(), task = std::move(task)]() mutable {
@@ -79,15 +104,17 @@ absl::StatusOr<Receipt> WorldHost::Apply(std::span<const Command> commands,
   ORRERY_ASSIGN_OR_RETURN(Applied applied, world_.Apply(commands, find_model));
   Metrics().commands.Increment(static_cast<double>(commands.size()));
   Receipt receipt{world_.revision(), world_.tick(), world_.time(), std::move(applied.spawned)};
-  if (!request_id.empty()) receipts_.Add(request_id, receipt);
-  Changed();
+  if (!request_id.empty()) {
+    receipts_.Add(request_id, receipt);
+    if (journal_) journal_->Note(request_id, receipt);
+  }
+  Changed(applied.touched);
   return receipt;
 }
 
 void WorldHost::Rebind(const ModelRef& model) {
-  const uint64_t revision = world_.revision();
-  world_.Rebind(model);
-  if (world_.revision() != revision) Changed();
+  if (const std::vector<EntityId> touched = world_.Rebind(model); !touched.empty())
+    Changed(touched);
 }
 
 void WorldHost::SetClock(const ClockPatch& patch) {
@@ -103,7 +130,7 @@ void WorldHost::SetClock(const ClockPatch& patch) {
   Changed();
 }
 
-void WorldHost::Step(uint64_t ticks, absl::AnyInvocable<void(absl::Status)> done) {
+void WorldHost::Step(uint64_t ticks, Done done) {
   if (closed()) return done(status());
   if (!paused_) {
     return done(FailedPrecondition(
@@ -117,6 +144,33 @@ void WorldHost::Step(uint64_t ticks, absl::AnyInvocable<void(absl::Status)> done
   }
   Changed();
   done(absl::OkStatus());
+}
+
+void WorldHost::StartStoring(Archive& archive) {
+  if (closed()) return;
+  journal_ = std::make_unique<Journal>(*this, world_, *strand_, archive,
+                                       Archive::NewLog({name_, incarnation_}),
+                                       ChangeTracker::OfNew(world_, receipts_), 0);
+  Summarize();
+}
+
+absl::Status WorldHost::writable() const { return journal_ ? journal_->writable() : status(); }
+
+void WorldHost::WhenDurable(Done done) {
+  if (journal_) return journal_->WhenDurable(std::move(done));
+  done(absl::OkStatus());
+}
+
+uint64_t WorldHost::durable_revision() const { return journal_ ? journal_->durable_revision() : 0; }
+
+void WorldHost::Delete(Done done) {
+  if (closed()) return done(status());
+  auto close = [this, done = std::move(done)](const absl::Status& status) mutable {
+    if (status.ok()) Close(NotFound("WORLD_DELETED", "world %s was deleted", Quoted(name_)));
+    done(status);
+  };
+  if (journal_) return journal_->Erase(std::move(close));
+  close(absl::OkStatus());
 }
 
 void WorldHost::Watch(std::shared_ptr<WorldWatcher> watcher) {
@@ -146,6 +200,7 @@ void WorldHost::Close(const absl::Status& why) {
   for (const auto& watcher : std::exchange(watchers_, {})) {
     if (watcher) watcher->OnWorldClosed(why);
   }
+  if (journal_) journal_->Close();
 }
 
 void WorldHost::AwaitTick() {
@@ -178,7 +233,8 @@ void WorldHost::Advance(uint64_t ticks) {
   }
 }
 
-void WorldHost::Changed() {
+void WorldHost::Changed(std::span<const EntityId> touched) {
+  if (journal_) journal_->Note(touched);
   Summarize();
   RequestPublish();
 }
@@ -194,6 +250,7 @@ void WorldHost::Summarize() {
   summary_.paused = paused_;
   summary_.pace = pace_;
   summary_.lighting = world_.lighting();
+  summary_.stored = journal_ != nullptr;
 }
 
 void WorldHost::Publish() {

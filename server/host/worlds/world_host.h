@@ -13,8 +13,8 @@
 #include <string>
 #include <vector>
 
+#include "server/host/archive/receipts.h"
 #include "server/host/common/event_loop.h"
-#include "server/host/worlds/receipts.h"
 #include "server/host/worlds/tick_schedule.h"
 #include "sim/world/world.h"
 
@@ -24,8 +24,11 @@ class Contacts;
 
 namespace orrery::server {
 
+class Archive;
+class Journal;
 class ModelLibrary;
 class WorldHost;
+struct StoredWorld;
 
 // Told on a world's strand what becomes of it.
 class WorldWatcher {
@@ -62,6 +65,8 @@ struct WorldSummary {
   bool paused = true;
   double pace = 1;
   Lighting lighting;
+  bool stored = false;
+  std::string load_error;  // Of a world that is set aside.
 };
 
 // A world with its clock and its one writer, a strand. Commands and reads run on that strand,
@@ -69,11 +74,20 @@ struct WorldSummary {
 class WorldHost : public std::enable_shared_from_this<WorldHost> {
  public:
   using Task = server::Task;
+  using Done = absl::AnyInvocable<void(absl::Status)>;
 
   // It starts paused. `workers` and `models` outlive its tasks.
   WorldHost(std::string name, const WorldOptions& options, std::unique_ptr<Contacts> contacts,
             std::unique_ptr<Strand> strand, Workers& workers, const ModelLibrary& models);
   ~WorldHost();
+
+  // At most one of these, before any task is posted.
+
+  void StartAt(uint64_t tick);
+  // Takes up a stored world where it stood, and goes on storing it.
+  absl::Status Resume(Archive& archive, StoredWorld stored);
+  // Stands in for a stored world that cannot be loaded: it is closed from the start.
+  void SetAside(const absl::Status& why);
 
   // These are safe from any thread.
 
@@ -106,7 +120,19 @@ class WorldHost : public std::enable_shared_from_this<WorldHost> {
   // `patch` is valid.
   void SetClock(const ClockPatch& patch);
   // Advances a paused world tick by tick. A long run lets other tasks in between.
-  void Step(uint64_t ticks, absl::AnyInvocable<void(absl::Status)> done);
+  void Step(uint64_t ticks, Done done);
+
+  // Stores the world, as it is now and from now on.
+  void StartStoring(Archive& archive);
+  // OK, or why requests to change the world are refused for now. Avatars still come and go.
+  absl::Status writable() const;
+  // Calls `done` once every change so far is durable, or has failed to be. At once, if the world is
+  // not stored.
+  void WhenDurable(Done done);
+  // 0 if the world is not stored.
+  uint64_t durable_revision() const;
+  // Takes the world out of the store and closes it. After a failure it goes on as before.
+  void Delete(Done done);
 
   // Both are safe inside a watcher's call. The host keeps a watcher alive.
   void Watch(std::shared_ptr<WorldWatcher> watcher);
@@ -121,7 +147,7 @@ class WorldHost : public std::enable_shared_from_this<WorldHost> {
   void AwaitTick();
   void RunDueTick();
   void Advance(uint64_t ticks);
-  void Changed();
+  void Changed(std::span<const EntityId> touched = {});
   void Summarize();
   void Publish();
 
@@ -135,6 +161,7 @@ class WorldHost : public std::enable_shared_from_this<WorldHost> {
   std::unique_ptr<Contacts> contacts_;
   bool contacts_ok_ = true;  // So that a lasting failure is logged once.
   Receipts receipts_;
+  std::unique_ptr<Journal> journal_;  // Null unless the world is stored.
 
   bool paused_ = true;
   double pace_ = 1;

@@ -1,5 +1,9 @@
 #include "server/host/worlds/worlds.h"
 
+#include <future>
+
+#include "server/host/archive/archive.h"
+#include "server/host/models/model_library.h"
 #include "server/log/log.h"
 #include "sim/base/error.h"
 #include "sim/base/names.h"
@@ -25,6 +29,18 @@ void SetClockSoon(WorldHost& host, const ClockPatch& patch) {
   host.Post([&host, patch] { host.SetClock(patch); });
 }
 
+// Starts something on the host's strand, and waits for how it ends.
+absl::Status RunAndWait(WorldHost& host, absl::AnyInvocable<void(WorldHost::Done)> start) {
+  std::promise<absl::Status> promise;
+  std::future<absl::Status> outcome = promise.get_future();
+  host.Post([start = std::move(start), promise = std::move(promise)]() mutable {
+    start([promise = std::move(promise)](absl::Status status) mutable {
+      promise.set_value(std::move(status));
+    });
+  });
+  return outcome.get();
+}
+
 absl::Status Reuse(WorldHost& host, const NewWorld& wanted) {
   if (wanted.if_exists == IfExists::kFail) {
     return AlreadyExists("WORLD_EXISTS",
@@ -37,12 +53,14 @@ absl::Status Reuse(WorldHost& host, const NewWorld& wanted) {
 
 }  // namespace
 
-Worlds::Worlds(const ModelLibrary& models, const Options& options)
+Worlds::Worlds(const ModelLibrary& models, const Options& options, Store* store)
     : models_(models),
       options_(options),
       workers_(options.threads),
+      archive_(store ? std::make_unique<Archive>(*store, options.compact_log_bytes) : nullptr),
       // One more than can be busy with ticks, for what runs aside.
-      loop_(EventLoop::Start(options.threads + 1)) {}
+      loop_(EventLoop::Start(options.threads + 1)),
+      deleter_(EventLoop::Start(1)) {}
 
 Worlds::~Worlds() { CloseAll(); }
 
@@ -57,25 +75,59 @@ absl::Status Worlds::Create(const NewWorld& world) {
     return ResourceExhausted(
         "TOO_MANY_WORLDS", "there are %d worlds; delete one, or raise --max-worlds", hosts_.size());
   }
-  const WorldOptions options{world.tick_hz, world.octree, options_.limits};
-  auto host = std::make_shared<WorldHost>(
-      world.name, options,
-      std::make_unique<Contacts>(Contacts::Options{options_.max_contact_pairs}),
-      loop_->MakeStrand(), workers_, models_);
+  std::shared_ptr<WorldHost> host = NewHost(world.name, world.tick_hz, world.octree);
+  host->StartAt(world.tick);
   SetClockSoon(*host, {world.clock.paused.value_or(false), world.clock.pace});
+  if (withheld_.erase(world.name) == 0 && archive_) {
+    host->Post([this, &host = *host] { host.StartStoring(*archive_); });
+  }
   hosts_.emplace(world.name, std::move(host));
   LogInfo("created world %s, at %g Hz", Quoted(world.name), world.tick_hz);
   return absl::OkStatus();
 }
 
 absl::Status Worlds::Delete(std::string_view name) {
+  ORRERY_ASSIGN_OR_RETURN(const std::shared_ptr<WorldHost> host, Find(name));
+  if (host->Summary().load_error.empty()) {
+    ORRERY_RETURN_IF_ERROR(
+        RunAndWait(*host, [&](WorldHost::Done done) { host->Delete(std::move(done)); }));
+  } else {
+    ORRERY_RETURN_IF_ERROR(DeleteSetAside(*host));
+  }
   const std::lock_guard lock(mutex_);
-  const auto found = hosts_.find(name);
-  if (found == hosts_.end()) return closed_ ? ShuttingDown() : NoSuchWorld(name);
-  CloseSoon(*found->second, NotFound("WORLD_DELETED", "world %s was deleted", Quoted(name)));
-  hosts_.erase(found);
+  if (const auto found = hosts_.find(name); found != hosts_.end() && found->second == host) {
+    hosts_.erase(found);
+  }
   LogInfo("deleted world %s", Quoted(name));
   return absl::OkStatus();
+}
+
+void Worlds::DeleteAside(std::string name, WorldHost::Done done) {
+  deleter_->Post(
+      [this, name = std::move(name), done = std::move(done)]() mutable { done(Delete(name)); });
+}
+
+void Worlds::Withhold(std::string name) {
+  const std::lock_guard lock(mutex_);
+  withheld_.insert(std::move(name));
+}
+
+absl::Status Worlds::StoreWithheld(std::string_view name) {
+  if (!archive_) return absl::OkStatus();
+  ORRERY_ASSIGN_OR_RETURN(const std::shared_ptr<WorldHost> host, Find(name));
+  return RunAndWait(*host, [&](WorldHost::Done done) {
+    host->StartStoring(*archive_);
+    host->WhenDurable(std::move(done));
+  });
+}
+
+void Worlds::Visit(std::string name, std::vector<std::string> models, Visitor visitor) {
+  models_.Load(std::move(models), [this, name = std::move(name), visitor = std::move(visitor)](
+                                      absl::StatusOr<std::vector<ModelRef>> loaded) mutable {
+    if (!loaded.ok()) return visitor(loaded.status());
+    Visit(name, [held = *std::move(loaded), visitor = std::move(visitor)](
+                    absl::StatusOr<WorldHost*> host) mutable { visitor(std::move(host)); });
+  });
 }
 
 void Worlds::Visit(std::string_view name, Visitor visitor) {
@@ -115,21 +167,32 @@ void Worlds::FindUser(const std::string& name,
     std::optional<std::string> user;
   };
   const auto search = std::make_shared<Search>();
-  const auto look = [search, name](WorldHost& host) {
+  const auto look = [search, name](WorldHost& host, const Pending& pending) {
+    const auto report = [search, &host](const std::string& user) {
+      std::call_once(search->found, [&] {
+        search->user = absl::StrFormat("%s of world %s", user, Quoted(host.name()));
+      });
+    };
     for (const auto& [id, slot] : host.world().entities().by_id()) {
       const Entity& entity = host.world().entity(slot);
-      if (!entity.model || entity.model->name != name) continue;
-      return std::call_once(search->found, [&] {
-        search->user =
-            absl::StrFormat("entity %s of world %s", Quoted(entity.name), Quoted(host.name()));
-      });
+      if (entity.model && entity.model->name == name)
+        return report("entity " + Quoted(entity.name));
     }
+    // The stored world may have a user that this one has just lost.
+    host.WhenDurable([report, pending](const absl::Status& status) {
+      if (absl::IsUnavailable(status)) report("what may still be stored");
+    });
   };
   VisitAll(look, [search, done = std::move(done)] { done(search->user); });
 }
 
 void Worlds::Rebind(ModelRef model, std::function<void()> done) {
-  VisitAll([model = std::move(model)](WorldHost& host) { host.Rebind(model); }, std::move(done));
+  const auto rebind = [model = std::move(model)](WorldHost& host, const Pending& pending) {
+    host.Rebind(model);
+    // If this fails, a load fits the stored entities to the model instead.
+    host.WhenDurable([pending](const absl::Status&) {});
+  };
+  VisitAll(rebind, std::move(done));
 }
 
 absl::Status Worlds::Validate(const NewWorld& world) const {
@@ -142,7 +205,17 @@ absl::Status Worlds::Validate(const NewWorld& world) const {
   ORRERY_RETURN_IF_ERROR(CheckRange("octree.leafSize", world.octree.leaf_size, 1));
   ORRERY_RETURN_IF_ERROR(
       CheckRange("octree.maxDepth", world.octree.max_depth, 0, OctreeOptions::kDeepest));
+  ORRERY_RETURN_IF_ERROR(CheckRange("tick", static_cast<double>(world.tick), 0,
+                                    std::floor(kMaxMagnitude * world.tick_hz)));
   return world.clock.Validate();
+}
+
+std::shared_ptr<WorldHost> Worlds::NewHost(const std::string& name, double tick_hz,
+                                           const OctreeOptions& octree) {
+  return std::make_shared<WorldHost>(
+      name, WorldOptions{tick_hz, octree, options_.limits},
+      std::make_unique<Contacts>(Contacts::Options{options_.max_contact_pairs}),
+      loop_->MakeStrand(), workers_, models_);
 }
 
 absl::StatusOr<std::shared_ptr<WorldHost>> Worlds::Find(std::string_view name) const {
@@ -152,12 +225,13 @@ absl::StatusOr<std::shared_ptr<WorldHost>> Worlds::Find(std::string_view name) c
   return closed_ ? ShuttingDown() : NoSuchWorld(name);
 }
 
-void Worlds::VisitAll(const std::function<void(WorldHost&)>& visit, std::function<void()> done) {
+void Worlds::VisitAll(const std::function<void(WorldHost&, const Pending&)>& visit,
+                      std::function<void()> done) {
   // Whichever thread lets go of it last calls `done`.
-  const std::shared_ptr<void> last(nullptr, [done = std::move(done)](void*) { done(); });
+  const Pending last(nullptr, [done = std::move(done)](void*) { done(); });
   const std::lock_guard lock(mutex_);
   for (const auto& [name, host] : hosts_)
-    host->Post([world = host.get(), visit, last] { visit(*world); });
+    host->Post([world = host.get(), visit, last] { visit(*world, last); });
 }
 
 }  // namespace orrery::server

@@ -6,6 +6,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -15,12 +16,16 @@
 
 namespace orrery::server {
 
+class Store;
+struct WorldKey;
+
 struct NewWorld {
   std::string name;
   double tick_hz = 30;
   OctreeOptions octree;
   ClockPatch clock;  // By default it runs, at the pace 1.
   IfExists if_exists = IfExists::kFail;
+  uint64_t tick = 0;
 };
 
 // The server's worlds, by name, and the threads that run them. Any thread may call anything.
@@ -33,6 +38,8 @@ class Worlds : public ModelUsers {
     uint64_t max_step_ticks = 1'000'000;  // --max-step-ticks
     size_t max_queued_requests = 10'000;  // --max-queued-requests: for one world.
     size_t max_contact_pairs = 250'000;   // --max-contact-pairs
+    size_t compact_log_bytes = 4 << 20;   // --compact-log-bytes
+    int max_exports = 4;                  // --max-exports
     OctreeOptions octree;  // --octree-leaf-size, --octree-max-depth: for a world that names none.
     WorldLimits limits;
   };
@@ -40,17 +47,31 @@ class Worlds : public ModelUsers {
   // Gets the host on its strand; or else an error, on any thread. It is called exactly once.
   using Visitor = absl::AnyInvocable<void(absl::StatusOr<WorldHost*>)>;
 
-  // `models` outlives this.
-  Worlds(const ModelLibrary& models, const Options& options);
+  // `models` and `store` outlive this. Without a store, worlds are in memory only.
+  Worlds(const ModelLibrary& models, const Options& options, Store* store = nullptr);
   // Closes every world, and waits for their tasks.
   ~Worlds() override;
 
-  // A later Visit finds the world with its clock set.
+  // Resumes the store's worlds, before any other is created. One that cannot be loaded is set
+  // aside: it keeps its name and its place in the store, and answers every Visit with the cause.
+  absl::Status Load();
+
+  // A later Visit finds the world with its clock set. It is durable when its host says so.
   absl::Status Create(const NewWorld& world);
+  // It blocks, so not on a strand or in a gRPC callback. DeleteAside is for those.
   absl::Status Delete(std::string_view name);
+  void DeleteAside(std::string name, WorldHost::Done done);
+  bool Contains(std::string_view name) const { return Find(name).ok(); }
+
+  // Keeps the next world that is created with this name out of the store.
+  void Withhold(std::string name);
+  // Stores such a world after all, in one piece. It blocks.
+  absl::Status StoreWithheld(std::string_view name);
 
   // The way for a request to reach a world. It is refused if too many are waiting there.
   void Visit(std::string_view name, Visitor visitor);
+  // The same, once these models are in memory, so that the strand need not wait for the disk.
+  void Visit(std::string name, std::vector<std::string> models, Visitor visitor);
 
   // Up to `count` worlds whose names sort after `after`.
   std::vector<WorldSummary> List(std::string_view after, size_t count) const;
@@ -69,19 +90,31 @@ class Worlds : public ModelUsers {
 
  private:
   absl::Status Validate(const NewWorld& world) const;
+  std::shared_ptr<WorldHost> NewHost(const std::string& name, double tick_hz,
+                                     const OctreeOptions& octree);
+  absl::StatusOr<std::shared_ptr<WorldHost>> Resume(const WorldKey& key);
+  void SetAside(const WorldKey& key, const absl::Status& cause);
+  absl::Status DeleteSetAside(const WorldHost& host);
   absl::StatusOr<std::shared_ptr<WorldHost>> Find(std::string_view name) const;
-  // Calls `visit` on each world's strand, and then `done`.
-  void VisitAll(const std::function<void(WorldHost&)>& visit, std::function<void()> done);
+  // Calls `visit` on each world's strand, and `done` once every copy of `pending` is gone.
+  using Pending = std::shared_ptr<void>;
+  void VisitAll(const std::function<void(WorldHost&, const Pending& pending)>& visit,
+                std::function<void()> done);
 
   const ModelLibrary& models_;
   const Options options_;
   Workers workers_;
+  std::unique_ptr<Archive> archive_;  // Null without a store.
 
   mutable std::mutex mutex_;
   std::map<std::string, std::shared_ptr<WorldHost>, std::less<>> hosts_;
+  std::map<std::string, uint64_t> set_aside_ids_;
+  std::set<std::string> withheld_;
   bool closed_ = false;
 
-  std::unique_ptr<EventLoop> loop_;  // Last, so that its tasks end before the rest goes.
+  // Last, so that their tasks end before the rest goes.
+  std::unique_ptr<EventLoop> loop_;
+  std::unique_ptr<EventLoop> deleter_;
 };
 
 }  // namespace orrery::server

@@ -72,7 +72,7 @@ TEST_F(ModelLibraryTest, ReplacingRaisesTheRevisionAndWaitsForUsers) {
   EXPECT_NE(second.model->hash, first.model->hash);
   EXPECT_EQ(second.model->rig().clips[0].duration, 2);
   EXPECT_EQ(first.model->rig().clips[0].duration, 1);
-  EXPECT_EQ(*second.source, Slider(2));
+  EXPECT_EQ(library.SourceOf(*second.model).value()->request, Slider(2));
 }
 
 TEST_F(ModelLibraryTest, TheSameBytesChangeNothingUnlessTheOptionsDo) {

@@ -32,8 +32,11 @@ class Receipts {
     return found != by_id_.end() ? &found->second : nullptr;
   }
 
-  // `request_id` is new.
+  // Oldest first.
+  const std::deque<std::string>& request_ids() const { return order_; }
+
   void Add(const std::string& request_id, const Receipt& receipt) {
+    if (by_id_.contains(request_id)) return;
     while (order_.size() >= kMaxCount || spawned_ > kMaxSpawned) {
       spawned_ -= by_id_.extract(order_.front()).mapped().spawned.size();
       order_.pop_front();

@@ -1,0 +1,3 @@
+orrery_library(orrery_host_archive COLD
+  PUBLIC orrery_host_common orrery_store orrery_world
+  PRIVATE orrery_log orrery_metrics orrery_proto_stored orrery_wire_world)

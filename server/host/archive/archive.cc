@@ -1,0 +1,141 @@
+#include "server/host/archive/archive.h"
+
+#include <optional>
+
+#include "server/host/archive/parts.h"
+#include "server/host/archive/replay.h"
+#include "server/host/archive/restore.h"
+#include "server/log/log.h"
+#include "server/metrics/metrics.h"
+#include "sim/base/error.h"
+
+namespace orrery::server {
+
+struct WorldLog {
+  LogEntry next;                   // Its parts are empty unless it awaits a commit.
+  std::optional<Changes> changes;  // What is yet to be encoded into those.
+  size_t log_bytes = 0;            // Since the last compaction began.
+  std::atomic<size_t> checkpoint_bytes = 0;
+  std::atomic<bool> compacting = false;
+};
+
+namespace {
+
+size_t SizeOf(const LogEntry& entry) {
+  size_t bytes = 0;
+  for (const std::string& part : entry.parts) bytes += StoredSize(part);
+  return bytes;
+}
+
+}  // namespace
+
+Archive::Archive(Store& store, size_t compact_log_bytes)
+    : store_(store),
+      compact_log_bytes_(compact_log_bytes),
+      compactor_(EventLoop::Start(1)),
+      committer_(EventLoop::Start(1)) {}
+
+Archive::~Archive() { stopping_ = true; }
+
+std::shared_ptr<WorldLog> Archive::NewLog(WorldKey world) {
+  auto log = std::make_shared<WorldLog>();
+  log->next = {.world = std::move(world), .sequence = 1};
+  return log;
+}
+
+absl::StatusOr<StoredWorld> Archive::Load(const WorldKey& world, ModelLookup find_model) const {
+  ORRERY_ASSIGN_OR_RETURN(Replay replay, Replay::Of(store_, world));
+  const std::shared_ptr<WorldLog> log = NewLog(world);
+  log->next.sequence = replay.sequence + 1;
+  log->log_bytes = replay.log_bytes;
+  log->checkpoint_bytes = replay.checkpoint_bytes;
+  ORRERY_ASSIGN_OR_RETURN(StoredWorld restored, Restore(std::move(replay), find_model));
+  restored.log = log;
+  return restored;
+}
+
+void Archive::Append(const std::shared_ptr<WorldLog>& log, Changes changes, Done done) {
+  log->changes = std::move(changes);
+  Retry(log, std::move(done));
+}
+
+void Archive::Retry(std::shared_ptr<WorldLog> log, Done done) {
+  const std::lock_guard lock(mutex_);
+  if (waiting_.empty()) committer_->Post([this] { CommitWaiting(); });
+  waiting_.push_back({std::move(log), std::move(done)});
+}
+
+void Archive::Delete(std::shared_ptr<WorldLog> log, Done done) {
+  committer_->Post([this, log = std::move(log), done = std::move(done)]() mutable {
+    done(store_.DeleteWorld(log->next.world));
+  });
+}
+
+void Archive::CommitWaiting() {
+  std::vector<Request> group;
+  {
+    const std::lock_guard lock(mutex_);
+    group.swap(waiting_);
+  }
+  const Timed timed(Metrics().commit_seconds);
+  for (const Request& request : group) {
+    if (const auto changes = std::exchange(request.log->changes, std::nullopt)) {
+      request.log->next.parts = Encode(*changes);
+    }
+  }
+  Commit(group);
+}
+
+void Archive::Commit(std::span<Request> group) {
+  std::vector<const LogEntry*> entries;
+  entries.reserve(group.size());
+  for (const Request& request : group) entries.push_back(&request.log->next);
+  const absl::StatusOr<std::vector<absl::Status>> verdicts = store_.Append(entries);
+  if (!verdicts.ok() && group.size() > 1) {
+    // One world's entry may be too much for the disk, where the others' would fit.
+    for (Request& request : group) Commit({&request, 1});
+    return;
+  }
+  for (size_t i = 0; i < group.size(); ++i) {
+    const absl::Status& status = verdicts.ok() ? (*verdicts)[i] : verdicts.status();
+    if (status.ok()) Committed(group[i].log);
+    group[i].done(status);
+  }
+}
+
+void Archive::Committed(const std::shared_ptr<WorldLog>& log) {
+  if (log->next.sequence++ == 1) {
+    log->checkpoint_bytes = SizeOf(log->next);
+  } else {
+    log->log_bytes += SizeOf(log->next);
+  }
+  log->next.parts.clear();
+  if (log->log_bytes <= std::max<size_t>(log->checkpoint_bytes, compact_log_bytes_) ||
+      log->compacting.exchange(true)) {
+    return;
+  }
+  log->log_bytes = 0;
+  compactor_->Post([this, log] {
+    if (!stopping_) Compact(*log);
+    log->compacting = false;
+  });
+}
+
+// A failure costs nothing but room, and the next stretch of log brings another try.
+void Archive::Compact(WorldLog& log) {
+  const WorldKey& world = log.next.world;
+  absl::StatusOr<Replay> replay = Replay::Of(store_, world);
+  absl::Status status = replay.status();
+  if (replay.ok()) {
+    const LogEntry checkpoint = std::move(*replay).ToCheckpoint();
+    status = store_.Compact(checkpoint);
+    log.checkpoint_bytes = SizeOf(checkpoint);
+  }
+  if (status.ok()) {
+    LogDebug("world %s: compacted its log", Quoted(world.name));
+  } else if (!absl::IsNotFound(status) && !absl::IsAborted(status)) {  // Or it was deleted.
+    LogWarning("world %s: cannot compact its log: %s", Quoted(world.name), status.message());
+  }
+}
+
+}  // namespace orrery::server

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <absl/container/flat_hash_set.h>
+
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "server/host/archive/receipts.h"
+#include "sim/world/world.h"
+
+namespace orrery::server {
+
+// All of a world but its entities and receipts.
+struct WorldHeader {
+  double tick_hz = 0;
+  OctreeOptions octree;
+  uint64_t tick = 0;
+  uint64_t revision = 0;
+  bool paused = false;
+  double pace = 1;
+  EntityId highest_id = 0;  // That the world may give out.
+  Lighting lighting;
+};
+
+// What takes a stored world to a later moment. It is a copy, so any thread may encode it.
+struct Changes {
+  struct Animation {
+    ModelRef model;
+    Controller controller;
+  };
+
+  // The sides of an entity that changed are not null.
+  struct Edit {
+    EntityId id = 0;
+    EntityId parent_id = 0;
+    std::unique_ptr<Entity> identity;
+    std::unique_ptr<Placement> placement;
+    std::unique_ptr<Animation> animation;
+  };
+
+  WorldHeader header;
+  std::vector<EntityId> despawned;
+  std::vector<Edit> edits;
+  std::vector<std::pair<std::string, Receipt>> receipts;
+};
+
+// Notes what is different about a world from when its changes were last taken. An entity that
+// changes many times in between is taken once, and avatars and what they hold are left out.
+class ChangeTracker {
+ public:
+  // For a world of which nothing is stored yet.
+  static ChangeTracker OfNew(const World& world, const Receipts& receipts);
+  // For one that has just been restored.
+  static ChangeTracker OfStored(const World& world);
+
+  void Note(std::span<const EntityId> touched) { touched_.insert(touched.begin(), touched.end()); }
+  void Note(const std::string& request_id, const Receipt& receipt) {
+    receipts_.emplace_back(request_id, receipt);
+  }
+
+  // Without the header.
+  Changes Take(const World& world);
+
+ private:
+  bool WasStored(EntityId id) const { return id <= last_id_ && !transient_.contains(id); }
+  void TouchWhatChangedHands(const World& world);
+
+  absl::flat_hash_set<EntityId> touched_;
+  std::vector<std::pair<std::string, Receipt>> receipts_;
+
+  // As of the last Take.
+  uint64_t revision_ = 0;
+  EntityId last_id_ = 0;
+  absl::flat_hash_set<EntityId> transient_;
+};
+
+}  // namespace orrery::server

@@ -1,0 +1,34 @@
+// A log entry's parts, as stored.proto describes them.
+
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "orrery/stored/stored.pb.h"
+#include "server/host/archive/changes.h"
+
+namespace orrery::server {
+
+// Deals an entry out into parts of about a megabyte.
+class PartWriter {
+ public:
+  explicit PartWriter(const stored::WorldHeader& header) { *part_.mutable_header() = header; }
+
+  void AddDespawned(EntityId id);
+  void AddEntity(stored::EntityState state);
+  void AddReceipt(const std::string& request_id, const Receipt& receipt);
+
+  std::vector<std::string> Finish() &&;
+
+ private:
+  void MakeRoomFor(size_t bytes);
+
+  stored::WorldPart part_;
+  size_t bytes_ = 0;
+  std::vector<std::string> parts_;
+};
+
+std::vector<std::string> Encode(const Changes& changes);
+
+}  // namespace orrery::server

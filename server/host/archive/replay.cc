@@ -1,0 +1,50 @@
+#include "server/host/archive/replay.h"
+
+#include "server/host/archive/parts.h"
+#include "sim/base/error.h"
+
+namespace orrery::server {
+namespace {
+
+void Play(const stored::WorldPart& part, Replay& replay) {
+  if (part.has_header()) replay.header = part.header();
+  for (const EntityId id : part.despawned()) replay.entities.erase(id);
+  for (const stored::EntityState& state : part.entities()) {
+    replay.entities[state.id()].MergeFrom(state);
+  }
+  for (const stored::Receipt& receipt : part.receipts()) {
+    replay.receipts.Add(receipt.request_id(),
+                        {.revision = receipt.revision(),
+                         .tick = receipt.tick(),
+                         .time = static_cast<double>(receipt.tick()) / replay.header.tick_hz(),
+                         .spawned = {receipt.spawned().begin(), receipt.spawned().end()}});
+  }
+}
+
+}  // namespace
+
+absl::StatusOr<Replay> Replay::Of(Store& store, const WorldKey& world) {
+  Replay replay{.world = world};
+  uint64_t checkpoint = 0;
+  stored::WorldPart part;
+  ORRERY_RETURN_IF_ERROR(store.ReadWorld(world, [&](uint64_t sequence, std::string_view bytes) {
+    if (!part.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()))) {
+      return DataLoss("STORE_DAMAGED", "entry %d of its log cannot be read", sequence);
+    }
+    if (checkpoint == 0) checkpoint = sequence;
+    (sequence == checkpoint ? replay.checkpoint_bytes : replay.log_bytes) += StoredSize(bytes);
+    replay.sequence = sequence;
+    Play(part, replay);
+    return absl::OkStatus();
+  }));
+  return replay;
+}
+
+LogEntry Replay::ToCheckpoint() && {
+  PartWriter writer(header);
+  for (auto& [id, state] : entities) writer.AddEntity(std::move(state));
+  for (const std::string& id : receipts.request_ids()) writer.AddReceipt(id, *receipts.Find(id));
+  return {world, sequence, std::move(writer).Finish()};
+}
+
+}  // namespace orrery::server

@@ -1,0 +1,106 @@
+#include "server/host/archive/restore.h"
+
+#include <algorithm>
+
+#include "proto/wire/animation/animation.h"
+#include "proto/wire/world/entity.h"
+#include "proto/wire/world/lighting.h"
+#include "server/log/log.h"
+#include "sim/base/error.h"
+#include "sim/math/ranges.h"
+
+namespace orrery::server {
+namespace {
+
+template <typename Items, typename IsGone>
+void EraseIf(Items* items, IsGone is_gone) {
+  items->erase(std::remove_if(items->begin(), items->end(), is_gone), items->end());
+}
+
+// Returns whether the layer has anything left to do.
+bool DropWhatIsGone(v1::Controller::Layer& layer, const Rig& rig) {
+  const bool masked = !layer.mask().empty();
+  EraseIf(layer.mutable_mask(), [&](const std::string& node) { return !rig.FindNode(node).ok(); });
+  if (masked && layer.mask().empty()) return false;
+
+  const auto plays = [&](v1::Controller::Playback& playback) {
+    if (!rig.FindClip(playback.clip()).ok()) playback.clear_clip();
+    return !playback.clip().empty();
+  };
+  const auto fading = std::ranges::count_if(*layer.mutable_fading(), plays);
+  if (plays(*layer.mutable_playing())) return true;
+  if (!layer.one_shot() || layer.fading().empty()) return fading > 0;
+  *layer.mutable_playing() = *layer.fading().rbegin();
+  layer.clear_fading();
+  layer.clear_fade();
+  layer.clear_one_shot();
+  return !layer.playing().clip().empty();
+}
+
+// A model may have changed since the controller was stored: it was replaced just before a crash, or
+// it comes from a later importer. The controller then keeps what it can, as Rebound would.
+Controller ControllerFor(const v1::Controller& stored, const Rig& rig, bool& trimmed) {
+  if (auto whole = wire::FromProto(stored, rig); whole.ok()) return *std::move(whole);
+  trimmed = true;
+  v1::Controller kept;
+  const auto keep_if_valid = [&](auto* items, const auto& item) {
+    *items->Add() = item;
+    if (!wire::FromProto(kept, rig).ok()) items->RemoveLast();
+  };
+  for (v1::Controller::Layer layer : stored.layers()) {
+    if (DropWhatIsGone(layer, rig)) keep_if_valid(kept.mutable_layers(), layer);
+  }
+  for (const auto& node : stored.nodes()) keep_if_valid(kept.mutable_nodes(), node);
+  for (const auto& morph : stored.morphs()) keep_if_valid(kept.mutable_morphs(), morph);
+  return wire::FromProto(kept, rig).value_or(Controller());
+}
+
+absl::StatusOr<WorldState::Member> MemberOf(const stored::EntityState& state,
+                                            ModelLookup find_model, bool& trimmed) {
+  v1::Entity message;
+  if (!state.has_identity() || !state.has_placement() ||
+      !message.ParseFromString(state.identity() + state.placement() + state.controller())) {
+    return DataLoss("STORE_DAMAGED", "it is not whole");
+  }
+  Entity entity{.id = state.id(), .name = message.name(), .socket = message.socket()};
+  ORRERY_ASSIGN_OR_RETURN(entity.placement, wire::PlacementFromProto(message));
+  ORRERY_ASSIGN_OR_RETURN(entity.traits, wire::TraitsFromProto(message));
+  if (!message.model().empty()) {
+    ORRERY_ASSIGN_OR_RETURN(entity.model, find_model(message.model()));
+    entity.controller = ControllerFor(message.controller(), entity.model->rig(), trimmed);
+  }
+  return WorldState::Member{std::move(entity), message.parent_id()};
+}
+
+}  // namespace
+
+absl::StatusOr<StoredWorld> Restore(Replay replay, ModelLookup find_model) {
+  const stored::WorldHeader& header = replay.header;
+  ORRERY_RETURN_IF_ERROR(CheckPositive("tickHz", header.tick_hz()));
+  ORRERY_RETURN_IF_ERROR(CheckPositive("pace", header.pace()));
+  StoredWorld world{.tick_hz = header.tick_hz(),
+                    .paused = header.paused(),
+                    .pace = header.pace(),
+                    .state = {.tick = header.tick(),
+                              .revision = header.revision(),
+                              .last_id = header.highest_id()},
+                    .receipts = std::move(replay.receipts)};
+  world.octree.leaf_size = header.octree_leaf_size();
+  world.octree.max_depth = header.octree_max_depth();
+  ORRERY_ASSIGN_OR_RETURN(world.state.lighting, wire::FromProto(header.lighting()));
+
+  bool trimmed = false;
+  world.state.members.reserve(replay.entities.size());
+  for (auto& [id, state] : replay.entities) {
+    auto member = MemberOf(std::exchange(state, {}), find_model, trimmed);
+    if (!member.ok()) return Within(absl::StrFormat("entity %d", id), member.status());
+    world.state.members.push_back(*std::move(member));
+  }
+  if (trimmed) {
+    LogWarning("world %s: some animations named clips or nodes that their models no longer have",
+               Quoted(replay.world.name));
+  }
+  return world;
+}
+
+}  // namespace orrery::server

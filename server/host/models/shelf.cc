@@ -1,0 +1,242 @@
+#include "server/host/models/shelf.h"
+
+#include <future>
+
+#include "server/host/models/summary.h"
+#include "server/import/compiled/compiled.h"
+#include "server/log/log.h"
+#include "server/store/store.h"
+#include "sim/base/error.h"
+
+namespace orrery::server {
+namespace {
+
+constexpr size_t kMaxRememberedDeletions = 100'000;
+
+absl::Status NoSuchModel(std::string_view name) {
+  return NotFound("MODEL_NOT_FOUND",
+                  "there is no model %s; upload one with `orrery model add` or PUT /v1/models/NAME",
+                  Quoted(name));
+}
+
+std::shared_ptr<const std::string> Shared(std::string text) {
+  return std::make_shared<const std::string>(std::move(text));
+}
+
+ModelRef Named(const std::string& name, uint64_t revision, const ImportedModel& imported) {
+  return std::make_shared<const NamedModel>(
+      NamedModel{name, revision, imported.hash, imported.model});
+}
+
+}  // namespace
+
+absl::Status Shelf::Open() {
+  if (store_ == nullptr) return absl::OkStatus();
+  ORRERY_ASSIGN_OR_RETURN(std::vector<ModelCard> cards, store_->ListModels());
+  const std::lock_guard lock(mutex_);
+  for (ModelCard& card : cards) {
+    if (card.deleted()) {
+      RememberDeleted(card.name, card.revision);
+    } else {
+      places_.emplace_hint(places_.end(), std::move(card.name),
+                           Place{{card.revision, card.hash}, Shared(std::move(card.summary))});
+    }
+  }
+  return absl::OkStatus();
+}
+
+size_t Shelf::size() const {
+  const std::lock_guard lock(mutex_);
+  return places_.size();
+}
+
+absl::StatusOr<Shelf::Label> Shelf::LabelOf(std::string_view name) const {
+  const std::lock_guard lock(mutex_);
+  const auto found = places_.find(name);
+  if (found == places_.end()) return NoSuchModel(name);
+  return found->second.label;
+}
+
+std::vector<std::shared_ptr<const std::string>> Shelf::List(std::string_view after,
+                                                            size_t count) const {
+  const std::lock_guard lock(mutex_);
+  std::vector<std::shared_ptr<const std::string>> page;
+  for (auto it = places_.upper_bound(after); it != places_.end() && page.size() < count; ++it) {
+    page.push_back(it->second.summary);
+  }
+  return page;
+}
+
+absl::StatusOr<Shelf::Entry> Shelf::Peek(std::string_view name) {
+  std::vector<ModelRef> dropped;  // Freed outside the lock, for which ticks wait.
+  const std::lock_guard lock(mutex_);
+  const auto found = places_.find(name);
+  if (found == places_.end()) return NoSuchModel(name);
+  const Place& place = found->second;
+  Entry entry{place.model.lock(), place.summary};
+  if (entry.model && !place.kept) dropped = recent_.Use(entry.model, place.bytes);
+  return entry;
+}
+
+absl::StatusOr<Shelf::Entry> Shelf::Find(std::string_view name) {
+  ModelRef loaded;  // Held until Peek has seen it.
+  while (true) {
+    ORRERY_ASSIGN_OR_RETURN(Entry entry, Peek(name));
+    if (entry.model) return entry;
+    ORRERY_ASSIGN_OR_RETURN(const Label label, LabelOf(name));
+    absl::StatusOr<ModelRef> model = Load(std::string(name), label);
+    if (model.ok()) {
+      loaded = *std::move(model);
+    } else if (const std::lock_guard settled(storing_); IsAt(name, label.revision)) {
+      return Within("model " + Quoted(name), model.status());
+    }
+  }
+}
+
+absl::StatusOr<Shelf::SourceRef> Shelf::SourceOf(std::string_view name, uint64_t revision) const {
+  {
+    const std::lock_guard lock(mutex_);
+    const auto found = places_.find(name);
+    if (found == places_.end()) return NoSuchModel(name);
+    if (found->second.label.revision != revision) {
+      return FailedPrecondition("MODEL_CHANGED", "model %s has just changed; retry", Quoted(name));
+    }
+    if (found->second.kept) return found->second.source;
+  }
+  ORRERY_ASSIGN_OR_RETURN(const std::string bytes,
+                          store_->ReadModel(name, revision, ModelFile::kSource));
+  ORRERY_ASSIGN_OR_RETURN(ModelSource source, ModelSource::Parse(bytes));
+  return std::make_shared<const ModelSource>(std::move(source));
+}
+
+absl::StatusOr<Shelf::Entry> Shelf::Put(const std::string& name, const ImportedModel& imported,
+                                        SourceRef source) {
+  const ModelRef model = Named(name, NextRevision(name), imported);
+  const size_t bytes = imported.compiled.size();
+  const Entry entry{model, Shared(Summarize(*model, bytes, source ? &source->request : nullptr))};
+  Place place{{model->revision, model->hash, source == nullptr}, entry.summary, model, bytes};
+
+  const std::lock_guard storing(storing_);
+  if (store_ != nullptr && source != nullptr) {
+    ORRERY_RETURN_IF_ERROR(store_->PutModel({name, model->revision, model->hash, *entry.summary},
+                                            imported.compiled, source->Serialize()));
+  } else {
+    if (store_ != nullptr && LabelOf(name).ok()) ORRERY_RETURN_IF_ERROR(store_->DeleteModel(name));
+    place.kept = model;
+    place.source = std::move(source);
+  }
+
+  ModelRef replaced;
+  std::vector<ModelRef> dropped;
+  const std::lock_guard lock(mutex_);
+  if (!place.kept) dropped = recent_.Use(model, bytes);
+  deleted_revisions_.erase(name);
+  std::swap(places_[name], place);
+  replaced = place.model.lock();
+  recent_.Drop(replaced.get());
+  return entry;
+}
+
+absl::Status Shelf::Remove(const std::string& name, absl::FunctionRef<absl::Status()> confirm) {
+  std::unique_lock lock(mutex_);
+  auto hidden = places_.extract(name);
+  lock.unlock();
+  if (hidden.empty()) return NoSuchModel(name);
+
+  absl::Status status = confirm();
+  if (status.ok() && store_ != nullptr) {
+    const std::lock_guard storing(storing_);
+    status = store_->DeleteModel(name);
+  }
+
+  const ModelRef removed = hidden.mapped().model.lock();
+  lock.lock();
+  if (status.ok()) {
+    RememberDeleted(name, hidden.mapped().label.revision);
+    recent_.Drop(removed.get());
+  } else {
+    places_.insert(std::move(hidden));
+  }
+  lock.unlock();
+  return status;
+}
+
+absl::StatusOr<ModelRef> Shelf::Load(const std::string& name, const Label& label) {
+  const absl::StatusOr<std::string> compiled =
+      store_->ReadModel(name, label.revision, ModelFile::kCompiled);
+  if (!compiled.ok() && !absl::IsDataLoss(compiled.status())) return compiled.status();
+  const auto loaded = compiled.ok() ? LoadCompiledModel(*compiled) : compiled.status();
+  if (!loaded.ok()) {
+    LogInfo("model %s is imported again from its source: %s", name, loaded.status().message());
+    return Recompile(name, label);
+  }
+
+  ModelRef model = Named(name, label.revision, {.model = *loaded, .hash = label.hash});
+  const std::lock_guard lock(mutex_);
+  const auto found = places_.find(name);
+  if (found == places_.end() || found->second.label.revision != label.revision) return nullptr;
+  // Another thread may have been quicker, and there must be only one.
+  if (ModelRef first = found->second.model.lock()) return first;
+  found->second.model = model;
+  found->second.bytes = compiled->size();
+  return model;
+}
+
+// The model keeps its revision, because nothing was uploaded, though its hash may change.
+absl::StatusOr<ModelRef> Shelf::Recompile(const std::string& name, const Label& label) {
+  ORRERY_ASSIGN_OR_RETURN(const SourceRef source, SourceOf(name, label.revision));
+  ORRERY_ASSIGN_OR_RETURN(const ImportedModel imported, RunImport(*importer_, source));
+  ModelRef model = Named(name, label.revision, imported);
+  const size_t bytes = imported.compiled.size();
+  const auto summary = Shared(Summarize(*model, bytes, &source->request));
+
+  const std::lock_guard storing(storing_);
+  if (!IsAt(name, label.revision)) return nullptr;
+  const absl::Status stored = store_->PutModel({name, label.revision, model->hash, *summary},
+                                               imported.compiled, source->Serialize());
+  if (!stored.ok()) LogWarning("model %s will need importing again: %s", name, stored.message());
+
+  const std::lock_guard lock(mutex_);
+  const auto found = places_.find(name);
+  if (found == places_.end()) return nullptr;
+  if (ModelRef first = found->second.model.lock()) return first;
+  found->second = {{label.revision, model->hash}, summary, model, bytes};
+  return model;
+}
+
+bool Shelf::IsAt(std::string_view name, uint64_t revision) const {
+  const absl::StatusOr<Label> label = LabelOf(name);
+  return label.ok() && label->revision == revision;
+}
+
+uint64_t Shelf::NextRevision(const std::string& name) const {
+  const std::lock_guard lock(mutex_);
+  if (const auto place = places_.find(name); place != places_.end()) {
+    return place->second.label.revision + 1;
+  }
+  const auto deleted = deleted_revisions_.find(name);
+  return (deleted != deleted_revisions_.end() ? deleted->second : forgotten_revision_) + 1;
+}
+
+void Shelf::RememberDeleted(const std::string& name, uint64_t revision) {
+  if (deleted_revisions_.size() == kMaxRememberedDeletions) {
+    const auto forgotten = deleted_revisions_.extract(deleted_revisions_.begin());
+    forgotten_revision_ = std::max(forgotten_revision_, forgotten.mapped());
+  }
+  deleted_revisions_[name] = revision;
+}
+
+absl::StatusOr<ImportedModel> RunImport(Importer& importer, const Shelf::SourceRef& source,
+                                        const std::stop_token& stop) {
+  std::promise<absl::StatusOr<ImportedModel>> promise;
+  auto result = promise.get_future();
+  ORRERY_ASSIGN_OR_RETURN(const Importer::Ticket ticket,
+                          importer.Submit({source, &source->request},
+                                          [promise = std::move(promise)](auto imported) mutable {
+                                            promise.set_value(std::move(imported));
+                                          }));
+  const std::stop_callback on_stop(stop, [&] { importer.Cancel(ticket); });
+  return result.get();
+}
+
+}  // namespace orrery::server

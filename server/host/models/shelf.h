@@ -1,0 +1,93 @@
+#pragma once
+
+#include <absl/functional/function_ref.h>
+
+#include <map>
+#include <mutex>
+
+#include "server/host/models/model_library.h"
+#include "server/host/models/recent_models.h"
+#include "server/import/process/importer.h"
+
+namespace orrery::server {
+
+// Where the library keeps its models. Without a store that is memory. With one, memory holds every
+// model's summary, and a model itself only while it is in use or was used lately.
+//
+// Any thread may call anything, but changes to one name come one at a time.
+class Shelf {
+ public:
+  using Entry = ModelLibrary::Entry;
+  using SourceRef = std::shared_ptr<const ModelSource>;
+
+  // What is known of a model without loading it.
+  struct Label {
+    uint64_t revision = 0;
+    std::string hash;
+    bool builtin = false;
+  };
+
+  // Either pointer may be null, but a store needs an importer.
+  Shelf(Importer* importer, Store* store, size_t max_cache_bytes)
+      : importer_(importer), store_(store), recent_(max_cache_bytes) {}
+
+  // Learns what the store has.
+  absl::Status Open();
+
+  size_t size() const;
+  absl::StatusOr<Label> LabelOf(std::string_view name) const;
+  std::vector<std::shared_ptr<const std::string>> List(std::string_view after, size_t count) const;
+
+  // Its `model` is null if that is not in memory.
+  absl::StatusOr<Entry> Peek(std::string_view name);
+  // These two read the store if they must.
+  absl::StatusOr<Entry> Find(std::string_view name);
+  absl::StatusOr<SourceRef> SourceOf(std::string_view name, uint64_t revision) const;
+
+  // Makes this the name's next revision, durably. One without a `source` is built in, and is not
+  // stored.
+  absl::StatusOr<Entry> Put(const std::string& name, const ImportedModel& imported,
+                            SourceRef source);
+
+  // Hides a model, and then removes it, unless `confirm` or the store fails.
+  absl::Status Remove(const std::string& name, absl::FunctionRef<absl::Status()> confirm);
+
+ private:
+  struct Place {
+    Label label;
+    std::shared_ptr<const std::string> summary;
+    std::weak_ptr<const NamedModel> model;
+    size_t bytes = 0;  // Known once it has been in memory.
+    // Of a model that the store does not have.
+    ModelRef kept;
+    SourceRef source;
+  };
+
+  template <typename Value>
+  using ByName = std::map<std::string, Value, std::less<>>;
+
+  // Null if the model has changed meanwhile.
+  absl::StatusOr<ModelRef> Load(const std::string& name, const Label& label);
+  absl::StatusOr<ModelRef> Recompile(const std::string& name, const Label& label);
+  bool IsAt(std::string_view name, uint64_t revision) const;
+  uint64_t NextRevision(const std::string& name) const;
+  void RememberDeleted(const std::string& name, uint64_t revision);  // With `mutex_` held.
+
+  Importer* const importer_;
+  Store* const store_;
+
+  // Held from a write to the store until memory agrees with it. Ticks never wait for this one.
+  std::mutex storing_;
+
+  mutable std::mutex mutex_;
+  ByName<Place> places_;
+  RecentModels recent_;
+  ByName<uint64_t> deleted_revisions_;  // The last revision of each name that was deleted.
+  uint64_t forgotten_revision_ = 0;     // The highest that was dropped from there to bound it.
+};
+
+// Waits for one import.
+absl::StatusOr<ImportedModel> RunImport(Importer& importer, const Shelf::SourceRef& source,
+                                        const std::stop_token& stop = {});
+
+}  // namespace orrery::server

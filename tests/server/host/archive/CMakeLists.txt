@@ -1,0 +1,1 @@
+orrery_test(archive_test PRIVATE orrery_host_archive orrery_store_sqlite orrery_test_fixtures)

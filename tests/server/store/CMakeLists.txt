@@ -1,0 +1,1 @@
+orrery_test(store_test PRIVATE orrery_store_sqlite)

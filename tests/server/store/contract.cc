@@ -1,0 +1,144 @@
+#include "tests/server/store/contract.h"
+
+#include <absl/strings/str_cat.h>
+
+#include <array>
+#include <thread>
+
+#include "tests/support/matchers.h"
+
+namespace orrery::server {
+
+absl::Status AppendOne(Store& store, const LogEntry& entry) {
+  ORRERY_ASSIGN_OR_RETURN(const auto verdicts, store.Append(std::array{&entry}));
+  return verdicts.at(0);
+}
+
+absl::StatusOr<std::vector<std::string>> PartsOf(Store& store, const WorldKey& world) {
+  std::vector<std::string> parts;
+  ORRERY_RETURN_IF_ERROR(store.ReadWorld(world, [&](uint64_t sequence, std::string_view part) {
+    parts.push_back(absl::StrFormat("%d:%s", sequence, part));
+    return absl::OkStatus();
+  }));
+  return parts;
+}
+
+namespace {
+
+using namespace std::string_literals;
+using testing::ElementsAre;
+using testing::IsEmpty;
+
+const WorldKey kMeadow{"meadow", 7};
+const WorldKey kHarbour{"harbour", (uint64_t{1} << 63) - 1};
+
+auto IsStale() { return FailsWith("STALE_WRITE", ""); }
+
+TEST_P(StoreContract, TheFirstSecretOfANameStays) {
+  EXPECT_EQ(store_->Secret("key", "a\0\xff"s).value(), "a\0\xff"s);
+  EXPECT_EQ(store_->Secret("other", "b").value(), "b");
+  Reopen();
+  EXPECT_EQ(store_->Secret("key", "c").value(), "a\0\xff"s);
+}
+
+TEST_P(StoreContract, AModelIsReadOnlyAtItsPresentRevision) {
+  const ModelCard fox{"fox", 2, "hash2", "\0summary"s};
+  const ModelCard odd{"'; DROP TABLE models; --", 1, "hash", ""};
+  ASSERT_OK(store_->PutModel({"fox", 1, "hash1", "old"}, "old", "old"));
+  ASSERT_OK(store_->PutModel(fox, "compiled\0"s, "source"));
+  ASSERT_OK(store_->PutModel(odd, "", ""));
+  Reopen();
+
+  EXPECT_THAT(store_->ListModels().value(), ElementsAre(odd, fox));
+  EXPECT_EQ(store_->ReadModel("fox", 2, ModelFile::kCompiled).value(), "compiled\0"s);
+  EXPECT_EQ(store_->ReadModel("fox", 2, ModelFile::kSource).value(), "source");
+  EXPECT_EQ(store_->ReadModel(odd.name, 1, ModelFile::kSource).value(), "");
+  EXPECT_THAT(store_->ReadModel("fox", 1, ModelFile::kSource), FailsWith("MODEL_NOT_FOUND", "fox"));
+}
+
+TEST_P(StoreContract, ADeletedModelLeavesOnlyItsRevision) {
+  ASSERT_OK(store_->PutModel({"fox", 3, "hash", "summary"}, "compiled", "source"));
+  ASSERT_OK(store_->DeleteModel("fox"));
+  ASSERT_OK(store_->DeleteModel("never-there"));
+  Reopen();
+  EXPECT_THAT(store_->ListModels().value(), ElementsAre(ModelCard{"fox", 3}));
+  EXPECT_THAT(store_->ReadModel("fox", 3, ModelFile::kSource), FailsWith("MODEL_NOT_FOUND", ""));
+}
+
+TEST_P(StoreContract, EntriesComeBackInOrderAndOnce) {
+  ASSERT_OK(AppendOne(*store_, {kMeadow, 1, {"a", "b"}}));
+  ASSERT_OK(AppendOne(*store_, {kHarbour, 1, {"x"}}));
+  for (int attempt = 0; attempt < 2; ++attempt) ASSERT_OK(AppendOne(*store_, {kMeadow, 2, {""}}));
+  Reopen();
+  EXPECT_THAT(store_->ListWorlds().value(), ElementsAre(kHarbour, kMeadow));
+  EXPECT_THAT(PartsOf(*store_, kMeadow).value(), ElementsAre("1:a", "1:b", "2:"));
+}
+
+TEST_P(StoreContract, AnEntryOutOfTurnFailsAloneInItsGroup) {
+  ASSERT_OK(AppendOne(*store_, {kMeadow, 1, {"a"}}));
+  const LogEntry gap{kMeadow, 3, {"gap"}};
+  const LogEntry unknown{{"unknown", 8}, 2, {"unknown"}};
+  const LogEntry usurper{{"meadow", 9}, 1, {"usurper"}};
+  const LogEntry good{kHarbour, 1, {"x"}};
+  ASSERT_OK_AND_ASSIGN(const auto verdicts,
+                       store_->Append(std::array{&gap, &unknown, &good, &usurper}));
+  EXPECT_THAT(verdicts, ElementsAre(IsStale(), IsStale(), absl::OkStatus(), IsStale()));
+  EXPECT_TRUE(absl::IsAborted(verdicts[0]));
+  EXPECT_THAT(store_->ListWorlds().value(), ElementsAre(kHarbour, kMeadow));
+  EXPECT_THAT(PartsOf(*store_, kMeadow).value(), ElementsAre("1:a"));
+}
+
+TEST_P(StoreContract, ACheckpointReplacesOnlyWhatItCovers) {
+  for (uint64_t sequence = 1; sequence <= 3; ++sequence) {
+    ASSERT_OK(AppendOne(*store_, {kMeadow, sequence, {"a", "b"}}));
+  }
+  ASSERT_OK(store_->Compact({kMeadow, 2, {"whole"}}));
+  EXPECT_THAT(store_->Compact({kMeadow, 1, {"older"}}), IsStale());
+  EXPECT_THAT(store_->Compact({kMeadow, 4, {"ahead"}}), IsStale());
+  ASSERT_OK(AppendOne(*store_, {kMeadow, 4, {"c"}}));
+  Reopen();
+  EXPECT_THAT(PartsOf(*store_, kMeadow).value(), ElementsAre("2:whole", "3:a", "3:b", "4:c"));
+}
+
+TEST_P(StoreContract, ADeletedWorldsKeyIsWorthless) {
+  ASSERT_OK(AppendOne(*store_, {kMeadow, 1, {"old"}}));
+  ASSERT_OK(store_->DeleteWorld(kMeadow));
+  EXPECT_THAT(store_->ListWorlds().value(), IsEmpty());
+  EXPECT_THAT(PartsOf(*store_, kMeadow), FailsWith("WORLD_NOT_FOUND", "meadow"));
+
+  const WorldKey successor{"meadow", 8};
+  ASSERT_OK(AppendOne(*store_, {successor, 1, {"new"}}));
+  EXPECT_THAT(AppendOne(*store_, {kMeadow, 2, {"late"}}), IsStale());
+  EXPECT_THAT(store_->Compact({kMeadow, 1, {"late"}}), IsStale());
+  ASSERT_OK(store_->DeleteWorld(kMeadow));
+  EXPECT_THAT(PartsOf(*store_, successor).value(), ElementsAre("1:new"));
+}
+
+TEST_P(StoreContract, AReadSeesOneMomentAndHoldsUpNoWrite) {
+  ASSERT_OK(AppendOne(*store_, {kMeadow, 1, {"a"}}));
+  ASSERT_OK(AppendOne(*store_, {kMeadow, 2, {"b"}}));
+  std::string seen;
+  ASSERT_OK(store_->ReadWorld(kMeadow, [&](uint64_t sequence, std::string_view part) {
+    seen += part;
+    if (sequence > 1) return absl::OkStatus();
+    ORRERY_RETURN_IF_ERROR(AppendOne(*store_, {kMeadow, 3, {"c"}}));
+    return store_->Compact({kMeadow, 3, {"whole"}});
+  }));
+  EXPECT_EQ(seen, "ab");
+  EXPECT_THAT(PartsOf(*store_, kMeadow).value(), ElementsAre("3:whole"));
+}
+
+TEST_P(StoreContract, ThreadsShareIt) {
+  std::vector<std::jthread> threads;
+  for (uint64_t id = 1; id <= 4; ++id) {
+    threads.emplace_back([this, world = WorldKey{absl::StrCat("w", id), id}] {
+      for (uint64_t sequence = 1; sequence <= 10; ++sequence) {
+        EXPECT_OK(AppendOne(*store_, {world, sequence, {"a"}}));
+        EXPECT_EQ(PartsOf(*store_, world).value().size(), sequence);
+      }
+    });
+  }
+}
+
+}  // namespace
+}  // namespace orrery::server
