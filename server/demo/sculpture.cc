@@ -42,15 +42,10 @@ void Sculpture::Loft(const std::vector<Ring>& rings, int sides) {
     const bool continues = IsSmoothAt(rings, band) && rings[band - 1].color == rings[band].color;
     const uint32_t lower = continues ? upper : AddRing(rings, band, band, sides);
     upper = AddRing(rings, band + 1, band, sides);
-    std::vector<uint32_t>& indices = primitive_.indices;
     for (int side = 0; side < sides; ++side) {
       const int next = (side + 1) % sides;
-      if (rings[band].radius > 0) {
-        indices.insert(indices.end(), {lower + side, lower + next, upper + next});
-      }
-      if (rings[band + 1].radius > 0) {
-        indices.insert(indices.end(), {lower + side, upper + next, upper + side});
-      }
+      if (rings[band].radius > 0) AddTriangle(lower + side, lower + next, upper + next);
+      if (rings[band + 1].radius > 0) AddTriangle(lower + side, upper + next, upper + side);
     }
   }
 }
@@ -108,8 +103,7 @@ void Sculpture::Face(const std::vector<glm::vec3>& corners, Rgb color) {
   const uint32_t first = primitive_.positions.size();
   for (const glm::vec3& corner : corners) {
     const uint32_t index = AddVertex(corner, normal, color);
-    if (index < first + 2) continue;
-    primitive_.indices.insert(primitive_.indices.end(), {first, index - 1, index});
+    if (index >= first + 2) AddTriangle(first, index - 1, index);
   }
 }
 
@@ -119,6 +113,12 @@ void Sculpture::Roughen(float distance) {
   for (glm::vec3& position : primitive_.positions) {
     position += distance * glm::sin(frequencies * position);
   }
+}
+
+void Sculpture::AddTriangle(uint32_t a, uint32_t b, uint32_t c) {
+  std::vector<uint32_t>& indices =
+      primitive_.levels.empty() ? primitive_.indices : primitive_.levels.back().indices;
+  indices.insert(indices.end(), {a, b, c});
 }
 
 uint32_t Sculpture::AddVertex(const glm::vec3& position, const glm::vec3& normal, Rgb color,

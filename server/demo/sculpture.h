@@ -47,6 +47,9 @@ class Sculpture {
   // A convex polygon, counter-clockwise as seen from its front.
   void Face(const std::vector<glm::vec3>& corners, Rgb color);
 
+  // The shapes that follow are the model's next level of detail, which strays by `error`.
+  void BeginLevel(float error) { primitive_.levels.push_back({.error = error}); }
+
   // Moves every vertex so far by up to `distance` an axis, without opening seams.
   void Roughen(float distance);
   // Shades each triangle flat.
@@ -56,6 +59,7 @@ class Sculpture {
   Asset Finish(const std::string& name, float roughness = 0.9F) &&;
 
  private:
+  void AddTriangle(uint32_t a, uint32_t b, uint32_t c);
   uint32_t AddVertex(const glm::vec3& position, const glm::vec3& normal, Rgb color,
                      const Binding& binding = {});
   uint32_t AddRing(std::span<const Ring> rings, size_t index, size_t band, int sides);

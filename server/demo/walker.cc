@@ -4,6 +4,7 @@
 
 #include "server/demo/sculpture.h"
 #include "server/demo/walker_skeleton.h"
+#include "server/import/lod/lod.h"
 
 namespace orrery::server {
 namespace {
@@ -13,6 +14,7 @@ constexpr Rgb kTrim = 0xb4b8c0;
 constexpr Rgb kRubber = 0x484d5a;
 constexpr Rgb kVisor = 0x171a22;
 constexpr Rgb kEyes = 0xffffff;
+constexpr Rgb kLegsFromAfar = 0x8a8e97;
 
 glm::vec3 RestPosition(Side side, WalkerJoint joint) {
   return kBones[joint].position * glm::vec3(side, 1, 1);
@@ -93,6 +95,76 @@ void AddLeg(Sculpture& body, Side side) {
             8);
 }
 
+// For some tens of pixels. A polygon of few sides needs a larger radius to look as wide.
+void AddMannequin(Sculpture& body) {
+  body.Place({});
+  body.Loft({{0.82, 0.17, kTrim, 0.75, 0, {kHips}},
+             {0.98, 0.19, kShell, 0.8, 0, {kHips}},
+             {1.34, 0.235, kShell, 0.8, -0.02, {kChest}},
+             {1.47, 0, kShell, 0.8, 0, {kChest}}},
+            5);
+  body.Loft({{1.44, 0, kShell, 0.92, 0, {kHead}},
+             {1.53, 0.185, kShell, 0.92, 0, {kHead}},
+             {1.72, 0.19, kShell, 0.92, 0, {kHead}},
+             {1.815, 0, kShell, 0.92, 0, {kHead}}},
+            6);
+  body.Place({{0, 1.625, 0.14}, AboutX(90)});
+  body.Loft({{0, 0.17, kVisor, 0.62, 0, {kHead}}, {0.07, 0, kVisor, 0.62, 0, {kHead}}}, 5);
+  for (const Side side : {kLeft, kRight}) {
+    body.Place({{RestPosition(side, kUpperArm).x, 0, 0}});
+    body.Loft({{0.7, 0, kRubber, 1, 0, {On(side, kHand)}},
+               {0.82, 0.072, kShell, 1, 0, {On(side, kForearm)}},
+               {1.08, 0.068, kShell, 1, 0, {On(side, kForearm), On(side, kUpperArm), 0.5}},
+               {1.36, 0.092, kShell, 1, 0, {On(side, kUpperArm)}},
+               {1.42, 0, kShell, 1, 0, {On(side, kUpperArm)}}},
+              3);
+    const int shin = On(side, kShin);
+    const int foot = On(side, kFoot);
+    body.Place({{RestPosition(side, kThigh).x, 0, 0}});
+    body.Loft({{0.08, 0.07, kShell, 1, 0, {shin}},
+               {0.46, 0.082, kRubber, 1, 0, {shin, On(side, kThigh), 0.5}},
+               {0.9, 0.1, kRubber, 1, 0, {On(side, kThigh)}}},
+              4);
+    body.Loft({{0.01, 0.1, kRubber, 1.66, (kHeel + kToe) / 2, {foot}},
+               {0.19, 0, kRubber, 1.66, 0, {foot}}},
+              4);
+  }
+}
+
+// For a handful of pixels.
+void AddStickFigure(Sculpture& body) {
+  body.Place({});
+  body.Loft({{0.82, 0.19, kShell, 0.8, 0, {kHips}},
+             {1.36, 0.24, kShell, 0.8, 0, {kChest}},
+             {1.48, 0, kShell, 0.8, 0, {kChest}}},
+            4);
+  body.Loft({{1.39, 0, kShell, 1, 0, {kHead}},
+             {1.66, 0.26, kShell, 1, 0, {kHead}},
+             {1.84, 0, kShell, 1, 0, {kHead}}},
+            4);
+  for (const Side side : {kLeft, kRight}) {
+    body.Place({{RestPosition(side, kUpperArm).x, 0, 0}});
+    body.Loft({{0.68, 0, kShell, 1, 0, {On(side, kHand)}},
+               {1.38, 0.12, kShell, 1, 0, {On(side, kUpperArm)}}},
+              3);
+    body.Place({{RestPosition(side, kThigh).x, 0, 0}});
+    body.Loft({{0.03, 0.085, kLegsFromAfar, 1, 0, {On(side, kFoot)}},
+               {0.88, 0.115, kLegsFromAfar, 1, 0, {kHips}}},
+              3);
+  }
+}
+
+// A simplifier thins limbs to nothing on its way down, which would leave a far crowd of floating
+// torsos. So it makes only the levels that are finer than the sculpted ones.
+void AddFinerLevels(Asset& asset) {
+  std::vector<LevelOfDetail>& levels = asset.meshes[0].primitives[0].levels;
+  const std::vector<LevelOfDetail> sculpted = std::exchange(levels, {});
+  AddLevelsOfDetail(asset);
+  std::erase_if(levels,
+                [&](const LevelOfDetail& level) { return level.error >= sculpted[0].error; });
+  levels.insert(levels.end(), sculpted.begin(), sculpted.end());
+}
+
 // Puts the joints before the node that holds the mesh, and binds the mesh to them.
 void AddSkeleton(Asset& asset) {
   std::vector<Asset::Node> joints(kWalkerJoints);
@@ -129,7 +201,12 @@ Asset MakeWalker() {
     AddArm(body, side);
     AddLeg(body, side);
   }
+  body.BeginLevel(0.05);
+  AddMannequin(body);
+  body.BeginLevel(0.13);
+  AddStickFigure(body);
   Asset asset = std::move(body).Finish("body", 0.5F);
+  AddFinerLevels(asset);
   AddSkeleton(asset);
   asset.clips = MakeWalkerClips();
   return asset;

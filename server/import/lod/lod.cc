@@ -21,6 +21,9 @@ constexpr float kGreatestError = 0.5F;
 // A flat or straight mesh loses nothing of its shape, but its vertices may be there to carry
 // colours or to bend. So a level counts as straying by at least this share of its edges' length.
 constexpr float kErrorOfEdge = 0.08F;
+// An edge from one joint's vertices to another's stays straight where the mesh would have bent. At
+// a right angle it strays by about this share of the length that simplifying added to it.
+constexpr float kErrorOfBend = 0.25F;
 // A point with more vertices than this (the tip of a cone) offers only the first of them.
 constexpr size_t kMostTwins = 32;
 
@@ -34,6 +37,8 @@ bool CanSimplify(const Primitive& primitive) {
          std::ranges::max(primitive.indices) < primitive.positions.size() &&
          std::ranges::all_of(primitive.positions, is_sane);
 }
+
+size_t NextCorner(size_t i) { return i % 3 == 2 ? i - 2 : i + 1; }
 
 // A primitive with one vertex at each position. The simplifier will not collapse an edge across a
 // seam in the normals, colours or texture, and a flat-shaded model is all seams.
@@ -52,6 +57,7 @@ class Welded {
       points_[point] = positions[vertex];
       if (twins_[point].size() < kMostTwins) twins_[point].push_back(vertex);
     }
+    FindJoints();
   }
 
   const std::vector<glm::vec3>& points() const { return points_; }
@@ -69,8 +75,32 @@ class Welded {
     return indices;
   }
 
+  // Of the edges whose ends mostly follow different joints.
+  float LongestBendingEdge(const Indices& indices) const {
+    if (joints_.empty()) return 0;
+    float longest = 0;
+    for (size_t i = 0; i < indices.size(); ++i) {
+      const uint32_t from = indices[i];
+      const uint32_t to = indices[NextCorner(i)];
+      if (joints_[from] == joints_[to]) continue;
+      longest = std::max(longest, glm::distance(points_[from], points_[to]));
+    }
+    return longest;
+  }
+
  private:
   static constexpr uint32_t kUnused = ~0U;
+
+  void FindJoints() {
+    const size_t count = primitive_.influences;
+    const size_t size = count * primitive_.positions.size();
+    if (count == 0 || primitive_.joints.size() != size || primitive_.weights.size() != size) return;
+    for (const Indices& twins : twins_) {
+      const auto weights = primitive_.weights.begin() + twins.front() * count;
+      const auto heaviest = std::max_element(weights, weights + count);
+      joints_.push_back(primitive_.joints[heaviest - primitive_.weights.begin()]);
+    }
+  }
 
   // Of the vertices at each corner, takes those that face as the triangle does and agree on colour
   // and place in the texture. Otherwise a triangle would smear across a seam.
@@ -117,6 +147,7 @@ class Welded {
   Indices point_of_;  // For each vertex.
   std::vector<glm::vec3> points_;
   std::vector<Indices> twins_;  // For each point, the vertices there.
+  std::vector<int> joints_;     // For each point, the one that moves it most; or none at all.
 };
 
 // About half of `indices`' triangles, and the error that this adds, as a share of the mesh's size.
@@ -139,7 +170,7 @@ LevelOfDetail Halve(const std::vector<glm::vec3>& points, const Indices& indices
 float MeanEdge(const std::vector<glm::vec3>& points, const Indices& indices) {
   double sum = 0;
   for (size_t i = 0; i < indices.size(); ++i) {
-    sum += glm::distance(points[indices[i]], points[indices[i % 3 == 2 ? i - 2 : i + 1]]);
+    sum += glm::distance(points[indices[i]], points[indices[NextCorner(i)]]);
   }
   return static_cast<float>(sum / indices.size());
 }
@@ -150,6 +181,7 @@ void AddLevels(Primitive& primitive) {
   const float size = meshopt_simplifyScale(&points[0].x, points.size(), sizeof(glm::vec3));
 
   Indices finer = welded.Weld(primitive.indices);
+  const float bending_edge = welded.LongestBendingEdge(finer);
   float error = 0;
   while (finer.size() > 3 * kFewestTriangles) {
     LevelOfDetail level = Halve(points, finer);
@@ -157,7 +189,8 @@ void AddLevels(Primitive& primitive) {
     // Each level is measured against the one before. The errors are in different places and
     // directions, so they add as independent ones do.
     error = std::hypot(error, level.error * size);
-    error = std::max(error, kErrorOfEdge * MeanEdge(points, level.indices));
+    error = std::max({error, kErrorOfEdge * MeanEdge(points, level.indices),
+                      kErrorOfBend * (welded.LongestBendingEdge(level.indices) - bending_edge)});
     if (!std::isfinite(error)) break;
     finer = std::move(level.indices);
 

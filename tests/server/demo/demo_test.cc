@@ -84,6 +84,26 @@ TEST(Walker, HasItsClipsAndAboutAThousandTriangles) {
   EXPECT_THAT(walker.meshes[0].primitives[0].levels, testing::Not(IsEmpty()));
 }
 
+TEST(Walker, KeepsItsLimbsAndHeadAtEveryLevelOfDetail) {
+  const Primitive& mesh = Builtin("walker").meshes[0].primitives[0];
+  // Of what faces the front: the legs, the body with its arms, and the head.
+  const auto areas = [&](const std::vector<uint32_t>& indices) {
+    glm::vec3 sums(0);
+    for (size_t i = 0; i < indices.size(); i += 3) {
+      const auto corner = [&](int k) { return mesh.positions[indices[i + k]]; };
+      const float y = (corner(0) + corner(1) + corner(2)).y / 3;
+      sums[(y > 0.78) + (y > 1.45)] +=
+          std::max(0.0F, glm::cross(corner(1) - corner(0), corner(2) - corner(0)).z);
+    }
+    return sums;
+  };
+  EXPECT_LT(mesh.levels.back().indices.size() / 3, 40);
+  for (const LevelOfDetail& level : mesh.levels) {
+    const glm::vec3 kept = areas(level.indices) / areas(mesh.indices);
+    EXPECT_GT(std::min({kept[0], kept[1], kept[2]}), 0.5) << level.indices.size() / 3;
+  }
+}
+
 TEST(Walker, NeverSinksIntoTheGround) {
   const Model& walker = Builtin("walker");
   for (const Clip& clip : walker.rig.clips) {

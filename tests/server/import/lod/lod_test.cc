@@ -4,6 +4,7 @@
 
 #include <limits>
 
+#include "sim/base/random.h"
 #include "tests/render/support/props.h"
 
 namespace orrery::server {
@@ -73,7 +74,9 @@ TEST(LodTest, FlatShadedModelGetsCoarseAndKeepsItsColoursApart) {
 
 TEST(LodTest, ManySmallPiecesGetCoarse) {
   Primitive leaves;
-  for (const glm::vec3& place : Ball().positions) {
+  Random random(1);
+  for (int i = 0; i < 500; ++i) {
+    const glm::vec3 place(random.Between(-1, 1), random.Between(-1, 1), random.Between(-1, 1));
     for (const glm::vec3 corner : {glm::vec3(0.01, 0, 0), {0.1, 0, 0}, {0, 0.1, 0}}) {
       leaves.indices.push_back(leaves.positions.size());
       leaves.positions.push_back(place + corner);
@@ -90,6 +93,20 @@ TEST(LodTest, FlatMeshIsNotSimplifiedForFree) {
   const std::vector<LevelOfDetail> levels = WithLevels(disc).levels;
   ASSERT_FALSE(levels.empty());
   EXPECT_GT(levels.front().error, 0.01);
+}
+
+TEST(LodTest, StraightLimbIsNotSimplifiedAsIfItNeverBent) {
+  Primitive limb = Ball();  // Stretched to 2 m by 2 cm, with a joint for each 20 cm.
+  for (glm::vec3& position : limb.positions) position *= glm::vec3(0.01, 1, 0.01);
+  const Primitive rigid = WithLevels(limb);
+  limb.influences = 1;
+  for (const glm::vec3& position : limb.positions) {
+    limb.joints.push_back(5 * (position.y + 1));
+    limb.weights.push_back(1);
+  }
+  const Primitive skinned = WithLevels(limb);
+  EXPECT_GT(skinned.levels.back().error, 0.2);
+  EXPECT_LT(rigid.levels.back().error, 0.15);
 }
 
 TEST(LodTest, LeavesAloneWhatIsNotValid) {
