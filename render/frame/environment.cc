@@ -26,7 +26,7 @@ Environment Environment::Outdoors() {
               .ground = {0.36F, 0.35F, 0.3F},
               .ambience = 0.55F},
       .background = Background::kSky,
-      .haze_distance = 400,
+      .haze_distance = 600,
   };
 }
 

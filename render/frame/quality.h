@@ -20,7 +20,7 @@ enum class Shadows : uint8_t {
 struct Quality {
   static constexpr Quality Fast() { return {Shading::kPlain, Shadows::kBlob, 1, 300'000, 2.0F}; }
   static constexpr Quality Balanced() {
-    return {Shading::kPlain, Shadows::kSun, 1, 1'000'000, 1.0F};
+    return {Shading::kPlain, Shadows::kSun, 1, 1'000'000, 1.5F};
   }
   static constexpr Quality High() { return {}; }
 

@@ -36,7 +36,7 @@ SceneBlock SceneBlockOf(const DrawList& list, const Plan& plan) {
       .sun_direction = DirectionOf(environment.sun),
       .shadow_map_size = static_cast<float>(plan.shadows.map_size),
       .sun_color = environment.sun.color * environment.sun.intensity * environment.exposure,
-      .shadow_fade = plan.shadows.fade_out ? 1.0F : 0.0F,
+      .shadow_fade = plan.shadows.fade_depth > 0 ? 1 / plan.shadows.fade_depth : 0,
       .fill_direction = DirectionOf(environment.fill),
       .ambience = environment.sky.ambience * environment.exposure,
       .fill_color = environment.fill.color * environment.fill.intensity * environment.exposure,

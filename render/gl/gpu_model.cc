@@ -195,8 +195,8 @@ const Object& GpuModel::TextureOf(const Image& image, bool srgb) {
   texture = Object(Object::Kind::kTexture);
   glBindTexture(GL_TEXTURE_2D, texture.name());
   const int levels = std::bit_width(static_cast<unsigned>(std::max(image.width, image.height)));
-  glTexStorage2D(GL_TEXTURE_2D, levels, srgb && !getenv("UNORM") ? GL_SRGB8_ALPHA8 : GL_RGBA8,
-                 image.width, image.height);
+  glTexStorage2D(GL_TEXTURE_2D, levels, srgb ? GL_SRGB8_ALPHA8 : GL_RGBA8, image.width,
+                 image.height);
   glTexSubImage2D(GL_TEXTURE_2D, 0, 0, 0, image.width, image.height, GL_RGBA, GL_UNSIGNED_BYTE,
                   image.rgba.data());
   glGenerateMipmap(GL_TEXTURE_2D);

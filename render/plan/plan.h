@@ -47,10 +47,10 @@ struct SunShadows {
   glm::mat3 to_sun_space{1};  // Where +Z runs along the sunbeams.
   int map_size = 0;
   std::vector<Cascade> cascades;  // The sharpest first.
-  bool fade_out = false;          // The last cascade ends before the scene does.
+  float fade_depth = 0;  // Where the last cascade ends, if that is before the scene does; or 0.
 };
 
-inline constexpr float kBlobFlatness = 0.4F;  // Height over width.
+inline constexpr float kBlobFlatness = 0.3F;  // Height over width.
 
 // Darkens the surfaces inside a flattened ball.
 struct Blob {

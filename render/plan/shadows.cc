@@ -20,6 +20,17 @@ double RoundUp(double value, int steps_an_octave) {
   return std::exp2(std::ceil(std::log2(value) * steps_an_octave) / steps_an_octave);
 }
 
+bool IsFlat(const Extent& extent) {
+  const glm::vec3 half = extent.half();
+  return half.y <= 0.15F * std::max(half.x, half.z);
+}
+
+// The box around a landscape holds the camera, however high over the valley that is.
+float DistanceTo(Extent extent) {
+  if (IsFlat(extent)) extent.max.y = extent.min.y;
+  return extent.Distance();
+}
+
 // Around the view between two depths. Its radius does not change as the camera turns.
 Sphere SphereAround(const DrawList& list, double start, double end) {
   const double diagonal = std::hypot(1.0, list.aspect()) / 2;
@@ -30,15 +41,15 @@ Sphere SphereAround(const DrawList& list, double start, double end) {
   return {list.camera.forward() * middle, std::hypot(end - middle, far_reach)};
 }
 
-// In scene space, with whether they stop short of what is in view.
-std::pair<std::vector<Sphere>, bool> ChooseSpheres(const DrawList& list, const Stage& stage) {
+// In scene space, with the depth at which they end, or 0 if they hold all that is in view.
+std::pair<std::vector<Sphere>, float> ChooseSpheres(const DrawList& list, const Stage& stage) {
   const glm::vec3 forward = list.camera.forward();
   Extent seen;
   float nearest = std::numeric_limits<float>::infinity();
   for (const Figure& figure : stage.figures) {
     if (!figure.in_view) continue;
     seen.Include(figure.extent);
-    nearest = std::min(nearest, figure.extent.Distance());
+    nearest = std::min(nearest, DistanceTo(figure.extent));
   }
   const double radius = seen.empty() ? 0 : glm::length(seen.half());
   if (radius == 0) return {};
@@ -47,14 +58,21 @@ std::pair<std::vector<Sphere>, bool> ChooseSpheres(const DrawList& list, const S
   double start = 0;
   double end = RoundUp(std::max(kFirstDepth, 2.0 * nearest), 1);
   if (radius <= SphereAround(list, start, end).radius) {
-    return {{{seen.center(), RoundUp(radius, 4)}}, false};
+    return {{{seen.center(), RoundUp(radius, 4)}}, 0};
   }
   std::vector<Sphere> spheres;
   while (start < farthest && spheres.size() < kMaxCascades) {
     spheres.push_back(SphereAround(list, start, end));
     start = std::exchange(end, end * kDepthGrowth);
   }
-  return {spheres, start < farthest};
+  return {spheres, start < farthest ? start : 0};
+}
+
+// On a CPU, filling the maps is most of a shadow's cost, so plain shading gets a quarter as much.
+int MapSize(const DrawList& list) {
+  const auto pixels = static_cast<unsigned>(std::max(list.width, list.height));
+  const auto size = static_cast<int>(std::clamp(std::bit_ceil(pixels * 3 / 2), 512U, 2048U));
+  return list.quality.shading == Shading::kPhysical ? size : size / 2;
 }
 
 // Moves the centre to a whole number of texels from the world's origin.
@@ -92,7 +110,7 @@ void AddCasters(const DrawList& list, const Stage& stage, const SunShadows& shad
       // However far towards the sun a caster is, its shadow arrives.
       if (std::max({gap.x, gap.y, extent.min.z - cascade.center.z}) > cascade.radius) continue;
 
-      const int level = std::max(placement.level, LevelWithin(placement, texel / 2));
+      const int level = std::max(placement.level, LevelWithin(placement, texel));
       if (!placement.in_view) spare_triangles -= placement.shape->TrianglesAt(level);
       if (placement.in_view || spare_triangles >= 0) batcher.Add(placement, level, extent.min.z);
     }
@@ -104,12 +122,9 @@ void AddCasters(const DrawList& list, const Stage& stage, const SunShadows& shad
 SunShadows PlanSunShadows(const DrawList& list, const Stage& stage, Batcher& batcher) {
   const glm::dvec3 beam = -glm::dvec3(list.environment.sun.direction);
   const glm::dmat3 to_sun_space = glm::transpose(glm::mat3_cast(Facing(beam)));
-  const auto [spheres, fade_out] = ChooseSpheres(list, stage);
-  const auto pixels = static_cast<unsigned>(std::max(list.width, list.height));
+  const auto [spheres, fade_depth] = ChooseSpheres(list, stage);
   SunShadows shadows{
-      .to_sun_space = to_sun_space,
-      .map_size = static_cast<int>(std::clamp(std::bit_ceil(pixels * 3 / 2), 256U, 2048U)),
-      .fade_out = fade_out};
+      .to_sun_space = to_sun_space, .map_size = MapSize(list), .fade_depth = fade_depth};
   for (const Sphere& sphere : spheres) {
     Cascade cascade = Snap(sphere, to_sun_space, list.camera.eye, shadows.map_size);
     AddCasters(list, stage, shadows, cascade, batcher);
@@ -121,22 +136,22 @@ SunShadows PlanSunShadows(const DrawList& list, const Stage& stage, Batcher& bat
 
 void PlanBlobs(const DrawList& list, const Stage& stage, const glm::mat4& to_clip,
                std::vector<Blob>& blobs) {
-  constexpr float kDarkness = 0.45F;
-  constexpr float kFlat = 0.15F;  // Height over width.
+  constexpr float kDarkness = 0.4F;
   constexpr float kLeastPixels = 3;
   if (list.instances.size() < 2) return;  // There is nothing to stand on.
 
   for (const Figure& figure : stage.figures) {
-    const glm::vec3 half = figure.extent.half();
-    if (half.y <= kFlat * std::max(half.x, half.z)) continue;
+    if (IsFlat(figure.extent)) continue;
 
     // The footprint over all clips, so that the blob keeps its size as the figure walks and turns.
+    // Its height bounds it, since a clip that leaps or falls makes that footprint far too large.
     const Instance& instance = list.instances[figure.instance];
     const glm::vec3 size = instance.model->rig.box.size() * glm::abs(instance.transform.scale);
-    const float radius = std::min(0.6F * std::sqrt(size.x * size.z), 2 * half.y);
+    const float radius =
+        std::min(0.55F * std::sqrt(size.x * size.z), 1.1F * figure.extent.half().y);
     const glm::vec3 center(figure.extent.center().x, figure.extent.min.y, figure.extent.center().z);
     const glm::vec3 reach(radius, radius * kBlobFlatness, radius);
-    const glm::vec4 rectangle = OnScreen(to_clip, {center - reach, center + reach});
+    const glm::vec4 rectangle = OnScreen(to_clip, center, reach);
     if (!((rectangle.z - rectangle.x) * list.width / 2 >= kLeastPixels)) continue;
 
     const float haze_distance = list.environment.haze_distance;

@@ -54,8 +54,8 @@ class Layout {
   std::vector<Command> Build() && {
     commands_.emplace_back(
         Spawn{.name = "valley", .model = "valley", .traits = {.tags = Tags{"ground"}}});
-    commands_.emplace_back(SetLighting{
-        {.sun_direction = glm::dvec3(-0.2, 0.62, 0.76), .haze_distance = 600, .exposure = 1.12}});
+    commands_.emplace_back(
+        SetLighting{{.sun_direction = glm::dvec3(-0.2, 0.62, 0.76), .exposure = 1.12}});
     AddWindmills();
     AddTraffic();
     AddGatherings();

@@ -11,7 +11,7 @@ layout(std140, binding = 0) uniform Scene {
   vec3 sun_direction;
   float shadow_map_size;
   vec3 sun_color;
-  float shadow_fade;  // 1 if shadows end before the scene does, or 0.
+  float shadow_fade;  // 1 / the depth at which shadows have faded out, or 0.
   vec3 fill_direction;
   float ambience;
   vec3 fill_color;

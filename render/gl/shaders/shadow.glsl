@@ -36,7 +36,7 @@ float Sunlight(vec3 position, vec3 normal) {
 #else
   float light = texture(shadow_maps, vec4(at.xy, layer, at.z));
 #endif
-  float beyond = clamp(Remoteness(point, scene.cascades[CASCADES - 1]) * 5.0 - 4.0, 0.0, 1.0);
-  return mix(light, 1.0, beyond * scene.shadow_fade);
+  float beyond = clamp(dot(position, scene.forward) * scene.shadow_fade * 5.0 - 4.0, 0.0, 1.0);
+  return mix(light, 1.0, beyond);
 }
 #endif

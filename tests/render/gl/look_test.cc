@@ -107,7 +107,7 @@ TEST(LookTest, TextureFollowsItsSetTransformAndWrap) {
 
 TEST(LookTest, SmoothEdgesHaveNoDarkFringe) {
   const glm::vec4 color = Color{1, 0.8F, 0.4F}.Linear();
-  const Frame frame = DrawAlone(ModelOf(Square(), Flat(color)), Turned(20, {0, 0, 1}));
+  const Frame frame = DrawAlone(ModelOf(Square(), Flat(color)), Turned(10, {0, 0, 1}));
   std::set<int> alphas;
   for (int i = 0; i < 64 * 64; ++i) {
     const glm::ivec4 pixel = PixelAt(frame, i % 64, i / 64);

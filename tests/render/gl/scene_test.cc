@@ -43,12 +43,25 @@ TEST(ShadowTest, FallsAwayFromTheSunInSmallAndLargeScenes) {
     for (const double floor_reach : {5.0, 5000.0}) {
       DrawList list = Park(floor_reach);
       list.quality = quality;
-      SavePng(Draw(list), "/tmp/render/park" + std::to_string(int(floor_reach)) + ".png");
       EXPECT_GT(ShadeAt(list, {2.1, 0, 0}), 40);  // It ends at 1 + sqrt(2).
       EXPECT_EQ(ShadeAt(list, {2.9, 0, 0}), 0);
       EXPECT_EQ(ShadeAt(list, {-1.5, 0, 0}), 0);
       EXPECT_LE(ShadeAt(list, {-0.5, 1.7, 0.51}), 1);
     }
+  }
+}
+
+TEST(ShadowTest, IsAsDarkNearbyInASceneThatOutrunsTheCascades) {
+  for (const double yaw : {0, 30, 60, 90}) {
+    const auto shade = [&](double floor_reach) {
+      DrawList list = Park(floor_reach);
+      const glm::dvec3 eye =
+          glm::angleAxis(glm::radians(yaw), glm::dvec3(0, 1, 0)) * glm::dvec3(0, 4, 10);
+      list.camera = Camera::LookingAt(eye, {0, 1, 0});
+      list.camera.fov_degrees = 35;
+      return ShadeAt(list, {1.8, 0, 0});
+    };
+    EXPECT_NEAR(shade(5000), shade(5), 2) << yaw;
   }
 }
 

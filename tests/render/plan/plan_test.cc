@@ -1,4 +1,5 @@
 #include "render/plan/planner.h"
+#include "render/plan/screen.h"
 #include "server/import/lod/lod.h"
 #include "sim/base/random.h"
 #include "tests/render/support/drawing.h"
@@ -43,6 +44,25 @@ TEST(CameraTest, MatricesAndFrustumAgree) {
       inside += seen;
     }
     EXPECT_GT(inside, 100);
+  }
+}
+
+TEST(ScreenTest, RectangleFitsAnEllipsoidExactly) {
+  Random random(1);
+  const glm::vec3 center(-3, -2, 6);
+  const glm::vec3 radii(1, 0.3, 2);
+  for (const Projection projection : {Projection::kPerspective, Projection::kOrthographic}) {
+    const Camera camera = {.projection = projection, .fov_degrees = 100, .height = 12};
+    const glm::mat4 to_clip = camera.ProjectionMatrix(2) * camera.ViewMatrix();
+    glm::vec2 min(1);
+    glm::vec2 max(-1);
+    for (int i = 0; i < 5000; ++i) {
+      const glm::vec3 ray(random.Between(-1, 1), random.Between(-1, 1), random.Between(-1, 1));
+      const glm::vec4 clip = to_clip * glm::vec4(center + radii * glm::normalize(ray), 1);
+      min = glm::min(min, glm::vec2(clip) / clip.w);
+      max = glm::max(max, glm::vec2(clip) / clip.w);
+    }
+    EXPECT_LT(glm::distance(OnScreen(to_clip, center, radii), glm::vec4(min, max)), 1e-3);
   }
 }
 

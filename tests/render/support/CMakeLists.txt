@@ -1,1 +1,1 @@
-orrery_library(orrery_test_drawing COLD PUBLIC orrery_render_gl PRIVATE orrery_render_encode)
+orrery_library(orrery_test_drawing COLD PUBLIC orrery_render_gl)
