@@ -12,9 +12,13 @@ namespace {
 
 constexpr double kDefaultFps = 20;
 
-std::string KeyOf(v1::SnapshotRequest request, const WorldHost& host) {
+// The gateway gives a format and a size limit that a gRPC caller leaves out, and the two still
+// share.
+std::string KeyOf(v1::SnapshotRequest request, const Shot& shot, const WorldHost& host) {
   request.clear_max_bytes();
-  return absl::StrCat(host.incarnation(), " ", request.SerializeAsString());
+  request.clear_format();
+  return absl::StrFormat("%d %s %s", host.incarnation(), render::ContentTypeOf(shot.format),
+                         request.SerializeAsString());
 }
 
 size_t ViewerCount(const std::weak_ptr<FrameStream>& weak) {
@@ -97,7 +101,7 @@ absl::StatusOr<std::shared_ptr<FrameStream>> Streams::FindOrStart(
                              "streams already have %d viewers (--max-stream-viewers)", viewers);
   }
 
-  const std::string key = KeyOf(request, host);
+  const std::string key = KeyOf(request, shot, host);
   if (const auto found = streams_.find(key); found != streams_.end()) {
     if (std::shared_ptr<FrameStream> stream = found->second.lock()) return stream;
   }

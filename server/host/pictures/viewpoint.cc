@@ -12,6 +12,8 @@ namespace {
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 constexpr double kShortest = 1e-6;  // Metres.
 constexpr double kFovWithEye = 45;
+// An orthographic camera stands so far back that the ground at the foot of its picture is ahead.
+constexpr double kHeightsBack = 3;
 
 // The points as a camera at `origin` has them: +X to its left, +Y up and +Z ahead.
 std::vector<glm::dvec3> SeenFrom(const glm::dvec3& origin, const glm::dquat& facing,
@@ -79,12 +81,11 @@ Aim BackAway(render::Camera camera, const Subject& subject, const Viewpoint& vie
     const glm::dvec3 reach = glm::max(box.max - eye, eye - box.min);
     camera.height =
         std::max(2 * std::max(reach.y, reach.x / aspect), whole.radius / 100) / subject.fill;
-    // Far enough back that the ground at the foot of the picture is still ahead.
-    eye.z = box.min.z - 3 * viewpoint.orthographic_height.value_or(camera.height);
+    eye.z = box.min.z - kHeightsBack * viewpoint.orthographic_height.value_or(camera.height);
   } else {
     const glm::dvec2 slopes = glm::dvec2(aspect, 1) * (camera.HeightAt(1) / 2 * subject.fill);
     eye = viewpoint.target ? FitOnAxis(points, slopes) : FitFreely(points, slopes);
-    eye.z = std::min(eye.z, box.min.z - whole.radius / 10);
+    eye.z = std::min(eye.z, box.min.z - whole.radius / 50);
     if (!viewpoint.target) eye = Centered(eye, points);
   }
   camera.eye += camera.facing * eye;
@@ -171,6 +172,10 @@ Aim AimAt(const Subject& subject, const Viewpoint& viewpoint, double aspect) {
     aim = {camera, std::max(distance, kShortest)};
     // Either projection shows as much around the target.
     aim.camera.height = 2 * aim.focus * std::tan(glm::radians(camera.fov_degrees) / 2);
+    if (orthographic && !viewpoint.eye && !viewpoint.distance) {
+      const double height = viewpoint.orthographic_height.value_or(aim.camera.height);
+      aim.camera.eye -= camera.forward() * (kHeightsBack * height);
+    }
   } else {
     aim = BackAway(camera, subject, viewpoint, aspect);
   }

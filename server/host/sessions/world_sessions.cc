@@ -224,6 +224,7 @@ void WorldSessions::End(Seat& seat) {
     const Command despawn = Despawn{avatar, /*if_present=*/true};
     host_.Apply({&despawn, 1}).IgnoreError();  // It fails only in a world that has closed.
   }
+  host_.RequestPublish();  // So that its picture streams end, also in a paused world.
   --*session_count_;
   by_secret_.erase(seat.session.identity().secret);
   seats_.erase(uint64_t{seat.id});

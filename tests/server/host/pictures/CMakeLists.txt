@@ -1,4 +1,3 @@
-orrery_test(pictures_test HOT
+orrery_test(pictures_test
   PRIVATE orrery_demo orrery_host_models orrery_host_pictures orrery_host_sessions
-    orrery_import_pipeline orrery_proto_session orrery_render_encode orrery_test_drawing
-    orrery_test_fixtures orrery_test_reference)
+    orrery_import_source orrery_proto_session orrery_render_encode orrery_test_fixtures)

@@ -1,14 +1,10 @@
 #include <absl/strings/str_cat.h>
 
 #include "server/host/pictures/picture_cache.h"
-#include "server/import/pipeline/pipeline.h"
 #include "server/import/source/image.h"
 #include "sim/model/compile.h"
-#include "tests/conformance/reference/reference.h"
 #include "tests/fixtures/arm.h"
-#include "tests/render/support/drawing.h"
 #include "tests/server/host/pictures/studio.h"
-#include "tests/support/files.h"
 
 namespace orrery::server {
 namespace {
@@ -16,7 +12,7 @@ namespace {
 using absl::StrCat;
 using testing::StartsWith;
 
-constexpr char kIds[] = "width: 100 output: OUTPUT_IDS ";
+constexpr char kSquareIds[] = "width: 100 output: OUTPUT_IDS ";
 constexpr char kSmall[] = "width: 32 shading: SHADING_UNLIT ";
 
 // In a picture 100 pixels square: in the middle, and nearly touching two edges.
@@ -48,18 +44,19 @@ TEST(ThumbnailTest, FramesTheActualPoseFromAnySide) {
                               "clip: 'bend' time: 1 pitch_degrees: 400", "orthographic: true",
                               "clip: 'bend' time: 0.7 up {x: 1}"}) {
     SCOPED_TRACE(request);
-    ExpectTight(Silhouette(studio.Thumbnail(StrCat(kIds, request))));
+    ExpectTight(Silhouette(studio.Thumbnail(StrCat(kSquareIds, request))));
   }
 }
 
 TEST(ThumbnailTest, AnySizeOfModelFitsBetweenNearAndFar) {
   Studio studio;
-  const Box usual = Silhouette(studio.Thumbnail(kIds));
+  const Box usual = Silhouette(studio.Thumbnail(kSquareIds));
   for (const float scale : {1e-5F, 1e6F}) {
     Asset asset = ArmAsset();
     asset.nodes[kShoulder].rest.scale = glm::vec3(scale);
     studio.models.AddBuiltin(StrCat("arm", scale > 1), *CompileModel(std::move(asset)));
-    EXPECT_EQ(Silhouette(studio.Thumbnail(StrCat(kIds, "model: 'arm", scale > 1, "'"))), usual);
+    EXPECT_EQ(Silhouette(studio.Thumbnail(StrCat(kSquareIds, "model: 'arm", scale > 1, "'"))),
+              usual);
   }
 }
 
@@ -101,7 +98,7 @@ TEST(ThumbnailTest, LooksStraightDownAndUp) {
   for (const char* camera : {"eye {y: 5} target {}", "eye {y: -5} target {}",
                              "pitch_degrees: 91 yaw_degrees: 0 distance: 4"}) {
     SCOPED_TRACE(camera);
-    EXPECT_THAT(Silhouette(studio.Thumbnail(StrCat(kIds, camera))).center(),
+    EXPECT_THAT(Silhouette(studio.Thumbnail(StrCat(kSquareIds, camera))).center(),
                 IsNear(glm::dvec3(50, 50, 0), 1));
     EXPECT_THAT(studio.last_list().camera.right(), IsNear(glm::dvec3(1, 0, 0), 1e-9));
   }
@@ -109,7 +106,7 @@ TEST(ThumbnailTest, LooksStraightDownAndUp) {
 
 TEST(ThumbnailTest, SheetsAndAnimationsHaveOneCameraForTheWholeClip) {
   Studio studio;
-  const auto sheet = studio.Thumbnail(StrCat(kIds, "clip: 'lift' frames: 4 columns: 4"));
+  const auto sheet = studio.Thumbnail(StrCat(kSquareIds, "clip: 'lift' frames: 4 columns: 4"));
   ASSERT_OK(sheet);
   EXPECT_EQ(sheet->width(), 400);
   EXPECT_NEAR(Silhouette(sheet).size().y, 92, 2);
@@ -242,31 +239,6 @@ TEST(ThumbnailTest, RefusesBadRequestsWithoutDrawing) {
     EXPECT_THAT(studio.Thumbnail(request), FailsWith(reason, text)) << request;
   }
   EXPECT_EQ(studio.draws(), 0U);
-}
-
-TEST(ThumbnailTest, MatchesTheCorpusReferenceViews) {
-  SKIP_WITHOUT_CORPUS();
-  Studio studio;
-  for (const std::filesystem::path& file : ReferenceFiles()) {
-    SCOPED_TRACE(file.string());
-    const Reference reference = ReadReference(file);
-    if (!reference.view) continue;
-    const Reference::View& view = *reference.view;
-    ASSERT_OK_AND_ASSIGN(const auto model, ImportModelFile(reference.model));
-    ASSERT_OK_AND_ASSIGN(const Image expected, DecodeImage(FileContents(view.unlit_picture)));
-    studio.models.AddBuiltin(TestNameOf(file), model);
-
-    const std::string request = absl::StrFormat(
-        "model: '%s' width: %d eye {x: %g y: %g z: %g} target {x: %g y: %g z: %g} fov_degrees: %g "
-        "shading: SHADING_UNLIT format: FORMAT_NPY %s",
-        TestNameOf(file), view.size, view.eye.x, view.eye.y, view.eye.z, view.target.x,
-        view.target.y, view.target.z, view.fov_degrees,
-        view.clip ? absl::StrFormat("clip: '%s' time: %g", *view.clip, view.time) : "");
-    const render::Likeness likeness =
-        render::Compare(ArrayOf<uint8_t>(studio.Thumbnail(request)), expected.rgba);
-    EXPECT_GE(likeness.overlap, 0.95);
-    EXPECT_LE(likeness.difference, 8);
-  }
 }
 
 }  // namespace

@@ -90,6 +90,8 @@ TEST(SnapshotTest, WithNoCameraShowsTheDemoFromCloseBy) {
   studio.Apply(DemoCommands());
   ASSERT_OK(studio.Snapshot(kIds));
   EXPECT_THAT(studio.last_list().camera.eye, IsNear(glm::dvec3(30, 14, 42), 10));
+  const auto flat = studio.Snapshot(StrCat(kIds, "orthographic: true"));
+  EXPECT_NE(ArrayOf<uint64_t>(flat).back(), 0U) << "The ground reaches the foot of the picture.";
 }
 
 TEST(SnapshotTest, FollowsAnEntityAndExtrapolatesTime) {
@@ -225,7 +227,7 @@ TEST(StreamTest, ShowsAPrivateChangeInAPausedWorldAndEndsWithTheSession) {
   Studio studio;
   studio.Apply({Arm("a")});
   const std::string session = Subscribe(studio, "region {sphere {radius: 5}}");
-  const auto viewer = studio.Stream(StrCat(kLive, kFront, session));
+  const auto viewer = studio.Stream(StrCat(kIds, kFront, session));
   const std::string before = viewer->Take().data();
   BendPrivately(studio, session);
   while (viewer->Take().data() == before) {

@@ -1,0 +1,76 @@
+// Real models, uploaded and drawn, against pictures of them made by another renderer.
+
+#include <absl/strings/str_format.h>
+
+#include "proto/gather/gather.h"
+#include "tests/conformance/reference/reference.h"
+#include "tests/e2e/pictures/gallery.h"
+#include "tests/support/files.h"
+
+namespace orrery {
+namespace {
+
+struct Likeness {
+  double overlap = 0;     // Of the silhouettes: their intersection over their union.
+  double difference = 0;  // The mean, of the colours inside both.
+};
+
+Likeness Compare(const DecodedPicture& a, const DecodedPicture& b) {
+  double in_both = 0;
+  double in_either = 0;
+  double difference = 0;
+  for (size_t i = 0; i < a.pixels.size(); ++i) {
+    const uint8_t* first = a.pixels[i].data();
+    const uint8_t* second = b.pixels[i].data();
+    const int inside = (first[3] > 127) + (second[3] > 127);
+    in_either += inside > 0;
+    if (inside < 2) continue;
+    ++in_both;
+    for (int channel = 0; channel < 3; ++channel) {
+      difference += std::abs(first[channel] - second[channel]);
+    }
+  }
+  return {in_both / in_either, difference / (3 * in_both)};
+}
+
+std::string UrlOf(const Reference::View& view) {
+  return absl::StrFormat(
+      "/v1/models/m/thumbnail.png?shading=unlit&width=%d&eye=%.9f,%.9f,%.9f&target=%.9f,%.9f,%.9f"
+      "&fov_degrees=%f%s",
+      view.size, view.eye.x, view.eye.y, view.eye.z, view.target.x, view.target.y, view.target.z,
+      view.fov_degrees,
+      view.clip ? absl::StrFormat("&clip=%s&time=%f", *view.clip, view.time) : "");
+}
+
+void ExpectLikeItsPicture(const TestServer& server, const Reference& reference) {
+  ASSERT_OK_AND_ASSIGN(const GatheredModel model, GatherModel(reference.model));
+  ASSERT_OK(server.Upload("m", model.bytes, model.filename));
+  const DecodedPicture drawn = DecodePicture(server.Get(UrlOf(*reference.view)).body);
+  const DecodedPicture expected = DecodePicture(FileContents(reference.view->unlit_picture));
+  ASSERT_EQ(drawn.pixels.size(), expected.pixels.size());
+  const Likeness likeness = Compare(drawn, expected);
+  EXPECT_GE(likeness.overlap, 0.95);
+  EXPECT_LE(likeness.difference, 8);
+}
+
+// One test for all, because starting a device and its shaders costs more than a picture.
+TEST(CorpusPicturesTest, EveryUnlitPictureMatches) {
+  SKIP_WITHOUT_CORPUS();
+  const Gallery server;
+  int pictures = 0;
+  for (const std::filesystem::path& file : ReferenceFiles()) {
+    SCOPED_TRACE(file.string());
+    const Reference reference = ReadReference(file);
+    if (!reference.view) continue;
+    ExpectLikeItsPicture(server, reference);
+    ++pictures;
+  }
+  int on_disk = 0;
+  for (const auto& entry : std::filesystem::recursive_directory_iterator(CorpusFolder())) {
+    on_disk += entry.path().string().ends_with(".unlit.png");
+  }
+  EXPECT_EQ(pictures, on_disk);
+}
+
+}  // namespace
+}  // namespace orrery

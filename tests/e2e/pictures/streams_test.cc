@@ -1,0 +1,100 @@
+#include <absl/strings/str_cat.h>
+
+#include "tests/e2e/pictures/gallery.h"
+
+namespace orrery {
+namespace {
+
+using absl::StrCat;
+
+constexpr char kSwingingArm[] = R"({"spawn": {"name": "a", "model": "arm", "animation": "swing"}})";
+
+// Reads an MJPEG only when asked to.
+class MjpegViewer {
+ public:
+  struct Frame {
+    uint64_t tick = 0;
+    std::string jpeg;
+  };
+
+  // HTTP/1.0 has no chunks, so the parts come as they are.
+  MjpegViewer(const TestServer& server, const std::string& query)
+      : connection_(server.http_address()) {
+    connection_.Send(StrCat("GET /v1/worlds/w/stream.mjpeg?", query,
+                            " HTTP/1.0\r\nHost: ", server.http_address(), "\r\n\r\n"));
+    EXPECT_THAT(connection_.ReadUntil("\r\n\r\n--frame\r\n"),
+                testing::HasSubstr("multipart/x-mixed-replace; boundary=frame"));
+  }
+
+  Frame Next() {
+    constexpr std::string_view kBoundary = "\r\n--frame\r\n";
+    connection_.ReadUntil("Content-Type: image/jpeg\r\nContent-Length: ");
+    const size_t size = std::stoul(connection_.ReadUntil("Orrery-Tick: "));
+    Frame frame = {std::stoul(connection_.ReadUntil("\r\n\r\n")), connection_.ReadUntil(kBoundary)};
+    EXPECT_EQ(frame.jpeg.size(), size + kBoundary.size());
+    frame.jpeg.resize(size);
+    return frame;
+  }
+
+  std::string Rest() { return connection_.ReadToEnd(); }
+
+ private:
+  RawConnection connection_;
+};
+
+TEST(StreamsTest, GrpcAndMjpegViewersShareOneStream) {
+  Gallery server({"--max-streams", "1"});
+  server.Apply(kSwingingArm);
+  MjpegViewer browser(server, "width=160");
+  auto program = server.Watch<v1::Picture>("StreamFrames", R"({"world": "w", "width": 160})");
+  const std::string first = browser.Next().jpeg;
+  EXPECT_EQ(DecodePicture(first).height, 90);
+  EXPECT_TRUE(program.Next().value().data() == first);
+  ExpectRefusal(server.Get("/v1/worlds/w/stream.mjpeg?width=320"), 429, "TOO_MANY_STREAMS");
+  ExpectRefusal(server.Get("/v1/worlds/w/stream.mjpeg?fps=61"), 400, "INVALID_NUMBER");
+
+  ASSERT_OK(server.Do("Step", R"({"world": "w"})"));
+  const MjpegViewer::Frame second = browser.Next();
+  EXPECT_EQ(second.tick, 1U);
+  EXPECT_TRUE(second.jpeg != first);
+  EXPECT_TRUE(program.Next().value().data() == second.jpeg);
+
+  EXPECT_EQ(server.Stop(), 0);
+  EXPECT_EQ(browser.Rest(), "");
+  EXPECT_TRUE(absl::IsUnavailable(program.Finish()));
+}
+
+TEST(StreamsTest, ASlowViewerSkipsToThePresentAndHoldsUpNobody) {
+  constexpr uint64_t kTicks = 40;
+  const Gallery server;
+  server.Apply(kSwingingArm);
+  const std::string query = "image_quality=100&fps=60";
+  MjpegViewer slow(server, query);
+  MjpegViewer quick(server, query);
+  for (uint64_t tick = 0; tick < kTicks; ++tick) {
+    ASSERT_EQ(quick.Next().tick, tick);
+    ASSERT_OK(server.Do("Step", R"({"world": "w"})"));
+  }
+  uint64_t frames = 1;
+  while (slow.Next().tick < kTicks) ++frames;
+  EXPECT_LT(frames, kTicks / 2);
+}
+
+TEST(StreamsTest, ARunningWorldKeepsSendingAndAViewerThatLeavesGivesBackItsPlace) {
+  const Gallery server({"--max-stream-viewers", "1"});
+  server.Apply(kSwingingArm);
+  ASSERT_OK(server.Do("SetClock", R"({"world": "w", "paused": false, "pace": 10})"));
+  const HttpRequest probe = {.method = "HEAD", .target = "/v1/worlds/w/stream.mjpeg?width=64"};
+  {
+    MjpegViewer viewer(server, "width=64");
+    for (uint64_t i = 0, tick = viewer.Next().tick; i < 3; ++i) {
+      const uint64_t next = viewer.Next().tick;
+      EXPECT_GT(next, std::exchange(tick, next));
+    }
+    EXPECT_EQ(Fetch(server.http_address(), probe).status, 429);
+  }
+  EXPECT_EQ(OnceThereIsRoom(server, probe).status, 200);
+}
+
+}  // namespace
+}  // namespace orrery
