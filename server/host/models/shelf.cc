@@ -113,7 +113,7 @@ absl::StatusOr<Shelf::Entry> Shelf::Put(const std::string& name, const ImportedM
                                         SourceRef source) {
   const ModelRef model = Named(name, NextRevision(name), imported);
   const size_t bytes = imported.compiled.size();
-  const Entry entry{model, Shared(Summarize(*model, bytes, source ? &source->request : nullptr))};
+  Entry entry{model, Shared(Summarize(*model, bytes, source ? &source->request : nullptr))};
   Place place{{model->revision, model->hash, source == nullptr}, entry.summary, model, bytes};
 
   const std::lock_guard storing(storing_);

@@ -62,6 +62,7 @@ Worlds::Worlds(const ModelLibrary& models, const Options& options, Store* store)
       loop_(EventLoop::Start(options.threads + 1)),
       deleter_(EventLoop::Start(1)) {}
 
+// NOLINTNEXTLINE(bugprone-exception-escape): every host is shared, so none throws bad_weak_ptr.
 Worlds::~Worlds() { CloseAll(); }
 
 absl::Status Worlds::Create(const NewWorld& world) {

@@ -118,6 +118,7 @@ class CrashTest : public StorageTest {
   // Runs `meanwhile` while every writer writes, and then kills the server.
   void KillUnderWritesAfter(absl::FunctionRef<void()> meanwhile) {
     std::vector<std::jthread> threads;
+    threads.reserve(writers_.size());
     for (Writer& writer : writers_) threads.emplace_back([&] { writer.Run(server_->caller()); });
     meanwhile();
     server_->process().Signal(SIGKILL);

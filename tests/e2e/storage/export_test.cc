@@ -74,6 +74,23 @@ TEST_F(ExportTest, AWorldOverTheMessageLimitComesInPieces) {
   ExpectCopyEquals("w");
 }
 
+TEST_F(ExportTest, AnUnreadExportKeepsItsPlaceUntilItIsCancelled) {
+  server_.emplace(std::vector<std::string>{"--max-exports", "1"});
+  ASSERT_OK(server_->Do("CreateWorld", R"({"name": "w", "paused": true})"));
+  // Far more than the transport buffers.
+  ASSERT_OK(Apply("w", R"({"scatter": {"count": 20000, "disc": {"radius": 99}, "entity":
+                           {"name": "e", "tags": ")" +
+                           std::string(4000, 't') + "\"}}}"));
+  const auto open = [&] {
+    return server_->Watch<v1::ExportWorldResponse>("ExportWorld", R"({"world": "w"})");
+  };
+  auto unread = open();
+  ASSERT_TRUE(unread.Next().has_value());
+  EXPECT_THAT(open().Finish(), FailsWith("TOO_MANY_EXPORTS", "--max-exports"));
+  unread.Cancel();
+  EXPECT_TRUE(Eventually([&] { return open().Next().has_value(); }));
+}
+
 TEST_F(ExportTest, BadRequestsAndBadStateAreRefused) {
   server_.emplace();
   Furnish();

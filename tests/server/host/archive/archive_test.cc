@@ -162,7 +162,7 @@ TEST_F(ArchiveTest, AModelThatHasChangedLeavesWhatARebindWould) {
   Asset asset = ArmAsset();
   asset.nodes[kHand].name = "claw";
   std::erase_if(asset.clips, [](const auto& clip) { return clip.name == "swing"; });
-  const auto changed = std::make_shared<const NamedModel>(
+  auto changed = std::make_shared<const NamedModel>(
       NamedModel{"arm", 2, "hash", CompileModel(std::move(asset)).value()});
   World stored;
   ASSERT_OK(Load(stored, [&](std::string_view) { return changed; }));
