@@ -41,7 +41,7 @@ size_t WidthOf(std::string_view text) {
 
 absl::Status Write(const fs::path& path, std::string_view bytes, const fs::path& shown) {
   std::ofstream file(path, std::ios::binary);
-  file.write(bytes.data(), std::ssize(bytes));
+  file << bytes;
   file.close();
   if (file.good()) return absl::OkStatus();
   return FailedPrecondition("CANNOT_WRITE", "cannot write %s: %s", Quoted(shown.string()),

@@ -105,7 +105,7 @@ absl::StatusOr<v1::Picture> DrawModel(const Invocation& call, const std::string&
   ORRERY_ASSIGN_OR_RETURN(const v1::ModelInfo model, call.Upload(request.model(), subject));
   PrintWarnings(subject, model);
   absl::StatusOr<v1::Picture> picture = call.client.Thumbnail(request);
-  const absl::Status deleted = call.client.DeleteModel(request.model());
+  absl::Status deleted = call.client.DeleteModel(request.model());
   if (picture.ok() && !deleted.ok()) return deleted;
   return picture;
 }

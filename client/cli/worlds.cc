@@ -14,7 +14,7 @@ std::string ClockText(const v1::World& world) {
 // Sends the parameters on top of `request`, to a method that answers with the world.
 template <typename Request>
 absl::Status Change(const Invocation& call, std::string_view method, Request request = {}) {
-  ORRERY_ASSIGN_OR_RETURN(const auto world, call.Ask<v1::World>(method, request));
+  ORRERY_ASSIGN_OR_RETURN(const auto world, call.Ask<v1::World>(method, std::move(request)));
   call.Report(world, absl::StrFormat("%s: %s, tick %d, time %s s", world.name(), ClockText(world),
                                      world.tick(), NumberText(world.time())));
   return absl::OkStatus();
@@ -65,6 +65,16 @@ absl::Status Delete(const Invocation& call) {
   return absl::OkStatus();
 }
 
+absl::Status ExportWorld(const Invocation& call) {
+  ORRERY_ASSIGN_OR_RETURN(const SceneFile scene, call.client.ExportWorld(call.Get("WORLD")));
+  ORRERY_RETURN_IF_ERROR(call.Save(call.Has("--output") ? call.Get("--output") : "-", scene.json));
+  if (!scene.models.empty()) {
+    PrintNotice("the scene uses these models, and does not hold their files: " +
+                absl::StrJoin(scene.models, ", "));
+  }
+  return absl::OkStatus();
+}
+
 absl::Status Load(const Invocation& call) {
   ORRERY_ASSIGN_OR_RETURN(const LoadedScene scene,
                           call.client.LoadScene(call.Get("FILE"), {.world = call.Get("--world")}));
@@ -105,6 +115,11 @@ std::vector<Command> WorldCommands() {
        {world, Optional(Positional("TICKS", "How far; 1 by default", "ticks"))},
        Step},
       {"world", "delete", "Delete a world and all that is in it", {world}, Delete},
+      {"world",
+       "export",
+       "Write a world as a scene file",
+       {world, Flag("-o,--output", "FILE", "By default, standard output")},
+       ExportWorld},
       {"scene",
        "load",
        "Upload a scene's models, create its world and apply its commands",

@@ -148,6 +148,18 @@ absl::StatusOr<v1::World> Client::Step(const std::string& world, uint32_t ticks)
   return Call<v1::World>("Step", request);
 }
 
+absl::StatusOr<SceneFile> Client::ExportWorld(const std::string& world) const {
+  auto pieces =
+      caller_.Watch<v1::ExportWorldResponse>("ExportWorld", InWorld<v1::ExportWorldRequest>(world));
+  SceneFile file;
+  while (const auto piece = pieces.Next()) {
+    file.json += piece->text();
+    file.models.insert(file.models.end(), piece->models().begin(), piece->models().end());
+  }
+  ORRERY_RETURN_IF_ERROR(pieces.Finish());
+  return file;
+}
+
 absl::StatusOr<LoadedScene> Client::LoadScene(const std::filesystem::path& file,
                                               const SceneOptions& options) const {
   return orrery::LoadScene(caller_, file, options);

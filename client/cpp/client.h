@@ -57,6 +57,11 @@ struct ModelFile {
   std::string bytes;
 };
 
+struct SceneFile {
+  std::string json;
+  std::vector<std::string> models;  // Those that it names. It does not hold their files.
+};
+
 // Calls block, and any thread may make them. ReasonOf gives an error's stable reason, which is
 // SERVER_UNREACHABLE if the server is not there. Copies share a connection.
 class Client {
@@ -84,6 +89,7 @@ class Client {
   absl::Status DeleteWorld(const std::string& name) const;
   absl::StatusOr<v1::World> SetPaused(const std::string& world, bool paused) const;
   absl::StatusOr<v1::World> Step(const std::string& world, uint32_t ticks = 1) const;
+  absl::StatusOr<SceneFile> ExportWorld(const std::string& world) const;
   absl::StatusOr<LoadedScene> LoadScene(const std::filesystem::path& file,
                                         const SceneOptions& options = {}) const;
 

@@ -124,6 +124,10 @@ TEST_F(CliTest, ChangesAndReadsAWorld) {
 TEST_F(CliTest, LoadsAndExportsAScene) {
   fs::copy(root / "client/examples/park.yaml", ".");
   EXPECT_EQ(Do("scene load park.yaml"), "park: 102 entities, 0 models uploaded\n");
+  Do("world pause park");
+  Do("world export park -o saved.json");
+  Do("scene load saved.json --world again");
+  EXPECT_EQ(Do("query again"), Do("query park"));
 }
 
 TEST_F(CliTest, CallsAnyMethod) {
