@@ -9,7 +9,6 @@
 
 namespace orrery::server {
 
-absl::StatusOr<Asset> ImportBvh(const Bundle& bundle);
 absl::StatusOr<Asset> ImportCollada(const Bundle& bundle);
 absl::StatusOr<Asset> ImportDirectX(const Bundle& bundle);
 absl::StatusOr<Asset> ImportObj(const Bundle& bundle);

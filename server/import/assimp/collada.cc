@@ -110,6 +110,7 @@ absl::StatusOr<Asset> ImportCollada(const Bundle& bundle) {
   ORRERY_ASSIGN_OR_RETURN(Asset asset, assimp::ConvertScene(*scene, /*without_root=*/true));
   ORRERY_RETURN_IF_ERROR(AddMaterials(assimp::ReadSurfaces(*scene), bundle, asset));
 
+  std::ranges::copy(file.warnings(), std::back_inserter(asset.warnings));
   WarnOfCurves(text, asset);
   JoinAnimations(asset);
   ORRERY_RETURN_IF_ERROR(UseStatedClips(file, asset));

@@ -16,7 +16,8 @@ class XMLDocument;
 namespace orrery::server::assimp {
 
 // A Collada file, to be rewritten as Assimp needs it. Assimp knows a node only by a name, which it
-// takes to be unique; it fails on a space before a number; and it loses animation clips.
+// takes to be unique; it binds a skin to the first joints of the right sid in any skeleton; it
+// fails on a space before a number; and it loses animation clips.
 class ColladaText {
  public:
   using Ids = std::set<std::string>;
@@ -33,11 +34,15 @@ class ColladaText {
 
   std::vector<Clip> Clips() const;
 
+  // What Assimp will still get wrong.
+  const std::vector<std::string>& warnings() const { return warnings_; }
+
   // With all its animations, or only these.
   std::string Print(const Ids* animations = nullptr) const;
 
  private:
   std::shared_ptr<tinyxml2::XMLDocument> document_;
+  std::vector<std::string> warnings_;
 };
 
 }  // namespace orrery::server::assimp

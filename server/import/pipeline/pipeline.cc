@@ -5,6 +5,7 @@
 #include "proto/gather/format.h"
 #include "proto/gather/gather.h"
 #include "server/import/assimp/assimp.h"
+#include "server/import/bvh/bvh.h"
 #include "server/import/convert/bones.h"
 #include "server/import/fbx/fbx.h"
 #include "server/import/gltf/gltf.h"

@@ -1,9 +1,7 @@
-// DirectX, Collada, OBJ and BVH.
+// DirectX, Collada and OBJ.
 
 #include <zlib.h>
 
-#include "sim/model/deform.h"
-#include "tests/conformance/reference/clip_pose.h"
 #include "tests/server/import/pipeline/samples.h"
 #include "tests/support/matchers.h"
 
@@ -80,6 +78,30 @@ TEST(Collada, NamesTheLineWhereItIsDamaged) {
               FailsWith("INVALID_MODEL", "line 3"));
 }
 
+TEST(Collada, BindsASkinToItsOwnSkeleton) {
+  ExpectTheArm(
+      ImportSample("arm.dae", {{R"(<visual_scene id="scene">)", R"(<visual_scene id="scene">
+    <node id="other0" sid="joint0"><translate>500 0 0</translate><node id="other1" sid="joint1"/></node>)"}}));
+}
+
+TEST(Collada, TakesATargetByItsIndex) {
+  ExpectTheArm(ImportSample("arm.dae", {{"turn.ANGLE", "turn(3)"}}));
+  ASSERT_OK_AND_ASSIGN(const auto model, ImportSample("arm.dae", {{"turn.ANGLE", "place(2)"}}));
+  EXPECT_THAT(HandAt(*model, 1), IsNear(glm::dvec3(0, 1.9, 0), 1e-3));
+}
+
+TEST(Collada, WarnsOfSkinsThatItCannotFollow) {
+  const std::pair<Replacements, const char*> cases[] = {
+      {{{"<v>0", "<v>-1"}}, "no joint"},
+      {{{"</visual_scene>", R"(<node><instance_controller url="#skin"><skeleton>#node1</skeleton>
+                               </instance_controller></node></visual_scene>)"}},
+       "several skeletons"}};
+  for (const auto& [change, warning] : cases) {
+    EXPECT_THAT(ImportSample("arm.dae", change).value()->warnings,
+                testing::Contains(HasSubstr(warning)));
+  }
+}
+
 TEST(Collada, CutsClipsOutOfOneAnimation) {
   ASSERT_OK_AND_ASSIGN(const auto model, ImportSample("arm.dae", {{"<library_visual_scenes>", R"(
     <library_animation_clips>
@@ -123,33 +145,6 @@ TEST(Obj, CoversAConcavePolygonAndNoMore) {
     area += glm::length(glm::cross(corner(1) - corner(0), corner(2) - corner(0))) / 2;
   }
   EXPECT_EQ(area, 4);
-}
-
-TEST(Bvh, ShowsItsBonesInMetres) {
-  ASSERT_OK_AND_ASSIGN(const auto model, ImportSample("arm.bvh"));
-  EXPECT_THAT(model->warnings, ElementsAre(HasSubstr("centimetres")));
-  EXPECT_EQ(model->rig.clips.at(0).name, "arm");
-  EXPECT_EQ(model->rig.clips[0].duration, 1);
-  EXPECT_THAT(HandAt(*model, 1), IsNear(glm::dvec3(-1, 1, 0), 1e-3));
-  EXPECT_NEAR(TriangleBounds(*model, PoseInClip(*model, "arm", 1)).min.x, -1.1, 1e-3);
-}
-
-TEST(Bvh, TakesTheUnitThatMakesAPerson) {
-  // One metre in each.
-  for (const char* bone : {"1.0", "17.72", "39.37", "1000"}) {
-    ASSERT_OK_AND_ASSIGN(const auto model,
-                         ImportSample("arm.bvh", {{" 10.0 ", " 0.1 "}, {"100.0", bone}}));
-    EXPECT_NEAR(HandAt(*model, 0).y, 2, 1e-3) << bone;
-  }
-}
-
-TEST(Bvh, TurnsInTheOrderOfItsChannels) {
-  Replacements both_turns = {{"90.0 0", "90 90"}};
-  EXPECT_THAT(HandAt(*ImportSample("arm.bvh", both_turns).value(), 1),
-              IsNear(glm::dvec3(0, 1, 1), 1e-3));
-  both_turns.emplace_back("3 Zrotation Xrotation", "3 Xrotation Zrotation");
-  EXPECT_THAT(HandAt(*ImportSample("arm.bvh", both_turns).value(), 1),
-              IsNear(glm::dvec3(-1, 1, 0), 1e-3));
 }
 
 }  // namespace

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "server/import/source/bundle.h"
+#include "sim/model/compile.h"
+
+namespace orrery {
+
+// Takes a file through one importer, as far as the compiled model.
+inline void ImportAndCompile(absl::StatusOr<Asset> (*import)(const server::Bundle&),
+                             std::string_view file) {
+  absl::StatusOr<Asset> asset =
+      import(server::Bundle({{"model", std::string(file)}}, {.max_texture_mb = 1}));
+  if (asset.ok()) CompileModel(*std::move(asset)).IgnoreError();
+}
+
+}  // namespace orrery

@@ -1,0 +1,1 @@
+../../../server/import/samples/arm.x
