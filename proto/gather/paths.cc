@@ -51,7 +51,7 @@ Match Compare(const Parts& wanted, const Parts& found) {
   const auto alike = [](const std::string& a, const std::string& b) {
     return Folded(a) == Folded(b);
   };
-  const auto shared = [&](auto a, auto a_end, auto b, auto b_end) {
+  const auto shared = [&](const auto& a, const auto& a_end, const auto& b, const auto& b_end) {
     return std::mismatch(a, a_end, b, b_end, alike).first - a;
   };
   return {

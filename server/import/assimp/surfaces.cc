@@ -6,7 +6,8 @@ namespace orrery::server::assimp {
 namespace {
 
 template <typename T>
-T Get(const aiMaterial& material, const char* key, unsigned type, unsigned index, T fallback) {
+T Get(const aiMaterial& material, const char* key, unsigned type, unsigned index,
+      const T& fallback) {
   T value = fallback;
   return material.Get(key, type, index, value) == aiReturn_SUCCESS ? value : fallback;
 }

@@ -32,6 +32,7 @@ MorphChannel ReadChannel(const Object& object) {
 void MorphChannel::AddWeights(double percent, std::vector<float>& weights) const {
   // The mesh itself is a stop too, at 0. Past the ends, the last two stops carry on.
   std::vector<double> stops;
+  stops.reserve(shapes.size() + 1);
   for (const Shape& shape : shapes) stops.push_back(shape.percent);
   const auto base = std::ranges::lower_bound(stops, 0) - stops.begin();
   stops.insert(stops.begin() + base, 0);

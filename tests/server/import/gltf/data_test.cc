@@ -8,9 +8,9 @@
 #include <meshoptimizer.h>
 
 #include <array>
-#include <random>
 
 #include "server/import/compiled/compiled.h"
+#include "sim/base/random.h"
 #include "tests/server/import/gltf/import.h"
 #include "tests/support/matchers.h"
 
@@ -338,13 +338,14 @@ TEST(GltfDamage, EveryTruncationIsRefused) {
 }
 
 TEST(GltfDamage, ChangedBytesGiveAnErrorOrASoundModel) {
-  std::mt19937 random(1);
+  Random random(1);
   int survivors = 0;
   for (const std::string& whole : {MeshoptFile().Glb(), DracoFile().Glb()}) {
     for (int round = 0; round < 1500; ++round) {
       std::string bytes = whole;
-      char& byte = bytes[random() % bytes.size()];
-      byte = static_cast<char>(std::isdigit(byte) != 0 ? '0' + random() % 10 : random());
+      char& byte = bytes[random.Below(bytes.size())];
+      byte =
+          static_cast<char>(std::isdigit(byte) != 0 ? '0' + random.Below(10) : random.Below(256));
       const auto model = Import(bytes);
       if (!model.ok()) {
         ASSERT_EQ(model.status().code(), absl::StatusCode::kInvalidArgument) << model.status();
