@@ -7,6 +7,7 @@
 #include <boost/asio/steady_timer.hpp>
 #include <boost/asio/use_awaitable.hpp>
 
+#include "server/http/origins.h"
 #include "server/http/routes.h"
 #include "sim/base/error.h"
 
@@ -69,6 +70,7 @@ Task<void> Connection::Serve() {
   while (true) {
     const std::optional<Request> request = co_await peer_->ReadHeader();
     if (!request) break;
+    peer_->SetCommonHeaders(CorsHeaders(*request, options_));
     const Routing routing = Route(*request, options_);
     if (const Response* response = std::get_if<Response>(&routing)) {
       co_await peer_->Send(*response);
@@ -115,10 +117,9 @@ Task<void> Connection::Forward(const Request& request, Relay& relay) {
   }
   if (closed_) co_return;
 
-  call_ =
-      link_.Start(relay.method(), {.authorization = std::string(request.Header("Authorization")),
-                                   .timeout_seconds = relay.timeout_seconds(),
-                                   .peer = peer_->address()});
+  call_ = link_.Start(relay.method(), {.authorization = relay.AuthorizationOf(request),
+                                       .timeout_seconds = relay.timeout_seconds(),
+                                       .peer = peer_->address()});
   // A change is seen through, since some clients close their half as soon as they have sent it.
   if (relay.method().server_streaming() || relay.method().service()->name() == "RenderService") {
     peer_->OnHangUp([watched = std::weak_ptr(call_)] {
@@ -166,9 +167,9 @@ Task<bool> Connection::Upload(Relay& relay, const Completion& answer) {
 Task<void> Connection::Respond(const Request& request, Relay& relay, bool answered) {
   absl::Status outcome;
   if (!answered || !relay.method().server_streaming()) outcome = co_await Finish();
-  const Response response =
-      answered && outcome.ok() ? relay.Begin(answer_) : relay.Conclude(outcome);
+  Response response = answered && outcome.ok() ? relay.Begin(answer_) : relay.Conclude(outcome);
   std::string().swap(answer_);
+  if (!relay.AuthorizationOf(request).empty()) KeepFromSharedCaches(response);
 
   const bool sent = co_await peer_->Send(response);
   if (sent && response.continues && request.method != "HEAD") co_await StreamRest(relay);

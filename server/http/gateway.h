@@ -1,5 +1,5 @@
-// The HTTP side of the server. It holds no rules of its own: every route becomes a call of a gRPC
-// method, so validation and access control exist once. docs/api.md lists the routes.
+// The HTTP side of the server. Every route becomes a call of a gRPC method, with the client's
+// credentials, so validation and access control exist once. docs/api.md lists the routes.
 
 #pragma once
 
@@ -10,6 +10,9 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
+
+struct ssl_ctx_st;
 
 namespace grpc {
 class Channel;
@@ -30,6 +33,11 @@ class Gateway {
     // HOST:PORT or [IPV6]:PORT. Port 0 takes a free one.
     std::string address = "127.0.0.1:8080";
     int threads = 2;
+    std::shared_ptr<ssl_ctx_st> tls;  // OpenSSL's context. Without one, plain HTTP.
+
+    bool loopback = true;                    // Whether `address` is.
+    std::vector<std::string> allowed_hosts;  // --allowed-host
+    std::vector<std::string> cors_origins;   // --cors-origin
 
     // --max-http-connections. One more is answered 503.
     uint32_t max_connections = 1024;

@@ -75,8 +75,13 @@ Response ErrorResponse(const absl::Status& error, int status) {
 }
 
 std::string CacheControl(bool immutable) {
-  // Without `public`, a shared cache still keeps these, except for requests that carried a token.
   return immutable ? "max-age=31536000, immutable" : "no-cache";
+}
+
+void KeepFromSharedCaches(Response& response) {
+  for (auto& [name, value] : response.headers) {
+    if (name == "Cache-Control") value.insert(0, "private, ");
+  }
 }
 
 }  // namespace orrery::server::http

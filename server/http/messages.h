@@ -47,4 +47,7 @@ Response ErrorResponse(const absl::Status& error, int status = 0);
 // The Cache-Control of an answer that has an ETag.
 std::string CacheControl(bool immutable);
 
+// For an answer that took credentials.
+void KeepFromSharedCaches(Response& response);
+
 }  // namespace orrery::server::http

@@ -8,6 +8,7 @@
 
 #include <array>
 #include <boost/asio/redirect_error.hpp>
+#include <boost/asio/ssl/stream.hpp>
 #include <boost/asio/steady_timer.hpp>
 #include <boost/asio/use_awaitable.hpp>
 #include <boost/beast/core/buffers_suffix.hpp>
@@ -34,6 +35,10 @@ constexpr size_t kReadBytes = 64 << 10;
 // Left to itself the kernel queues megabytes, which is seconds of a stream for a slow viewer.
 constexpr int kMaxUnsentBytes = 64 << 10;
 constexpr double kLeaveSeconds = 5;
+// TLS says goodbye in a record of at most this size, and any request takes a larger one.
+constexpr size_t kMaxGoodbyeBytes = 31;
+// Of the record that TLS begins with. No HTTP method starts so.
+constexpr char kTlsHandshake = 22;
 
 auto Into(error_code& error) { return asio::redirect_error(asio::use_awaitable, error); }
 
@@ -56,6 +61,9 @@ class BeastPeer final : public Peer, public std::enable_shared_from_this<BeastPe
   Task<std::optional<Request>> ReadHeader() override {
     std::ignore = socket_.cancel(ignored_);  // The watch for a hang-up.
     if (!keep_alive_) co_return std::nullopt;
+    common_headers_.clear();
+    const bool greeted = co_await Greet();
+    if (!greeted) co_return std::nullopt;
     parser_.emplace();
     parser_->header_limit(kMaxHeaderBytes);
     parser_->body_limit(std::numeric_limits<uint64_t>::max());
@@ -98,6 +106,8 @@ class BeastPeer final : public Peer, public std::enable_shared_from_this<BeastPe
   }
 
   Task<bool> Send(const Response& response) override {
+    const bool greeted = co_await Greet();
+    if (!greeted) co_return false;
     const bool understood = parser_ && parser_->is_header_done();
     const bool unknown_length = response.continues && !response.whole_bytes;
     chunked_ = unknown_length && parser_->get().version() >= 11;
@@ -116,21 +126,25 @@ class BeastPeer final : public Peer, public std::enable_shared_from_this<BeastPe
     return WritePiece("", piece, last);
   }
 
+  void SetCommonHeaders(Headers headers) override { common_headers_ = std::move(headers); }
+
   bool body_done() const override { return parser_->is_done(); }
 
   void OnHangUp(std::function<void()> left) override {
     socket_.async_receive(
         asio::buffer(peeked_), tcp::socket::message_peek,
-        [self = shared_from_this(), left = std::move(left)](error_code error, size_t /*size*/) {
-          if (error && error != asio::error::operation_aborted) left();
+        [self = shared_from_this(), left = std::move(left)](error_code error, size_t size) {
+          if (error == asio::error::operation_aborted) return;
+          if (error || (self->tls_ && size <= kMaxGoodbyeBytes)) left();
         });
   }
 
   // Closing with data unread would reset the connection, and the client might lose the answer.
   Task<void> TakeLeave() override {
     error_code error;
+    Allow(kLeaveSeconds, /*writing=*/true);
+    if (tls_) co_await tls_->async_shutdown(Into(error));
     std::ignore = socket_.shutdown(tcp::socket::shutdown_send, error);
-    Allow(kLeaveSeconds);
     while (!error && !late_) {
       buffer_.clear();
       co_await socket_.async_read_some(buffer_.prepare(kReadBytes), Into(error));
@@ -149,6 +163,39 @@ class BeastPeer final : public Peer, public std::enable_shared_from_this<BeastPe
     setsockopt(socket_.native_handle(), IPPROTO_TCP, name, &value, sizeof value);
   }
 
+  // Sets up TLS, the first time and if the server has it. False if the client is gone.
+  Task<bool> Greet() {
+    if (!options_.tls || std::exchange(greeted_, true)) co_return true;
+    Allow(options_.header_seconds, /*writing=*/true);
+    error_code error;
+    co_await socket_.async_receive(asio::buffer(peeked_), tcp::socket::message_peek, Into(error));
+    const bool plain = !error && peeked_.front() != kTlsHandshake;
+    if (!error && !plain) {
+      tls_.emplace(socket_, SSL_new(options_.tls.get()));
+      co_await tls_->async_handshake(asio::ssl::stream_base::server, Into(error));
+    }
+    StopClock();
+    if (error) Close();
+    if (plain) {
+      const Response refusal =
+          ErrorResponse(InvalidArgument("TLS_REQUIRED", "this port speaks TLS; use https://"));
+      co_await Send(refusal);
+    }
+    co_return !error && !plain;
+  }
+
+  Task<size_t> ReadSome(error_code& error) {
+    const auto room = buffer_.prepare(kReadBytes);
+    return tls_ ? tls_->async_read_some(room, Into(error))
+                : socket_.async_read_some(room, Into(error));
+  }
+
+  template <typename Buffers>
+  Task<size_t> WriteSome(const Buffers& buffers, error_code& error) {
+    return tls_ ? tls_->async_write_some(buffers, Into(error))
+                : socket_.async_write_some(buffers, Into(error));
+  }
+
   // Feeds the parser what is buffered, or else reads more.
   Task<error_code> ParseMore() {
     error_code error;
@@ -160,7 +207,7 @@ class BeastPeer final : public Peer, public std::enable_shared_from_this<BeastPe
     if (late_) co_return asio::error::timed_out;
     // The parser limits the header, but not the line that starts a chunk.
     if (buffer_.size() > kMaxHeaderBytes) co_return beast::http::error::header_limit;
-    const size_t size = co_await socket_.async_read_some(buffer_.prepare(kReadBytes), Into(error));
+    const size_t size = co_await ReadSome(error);
     buffer_.commit(size);
     co_return error;
   }
@@ -177,11 +224,9 @@ class BeastPeer final : public Peer, public std::enable_shared_from_this<BeastPe
 
   // Tells the client why its header or body could not be read.
   Task<void> Refuse(error_code error, const char* part, double seconds) {
-    Response response =
-        ErrorResponse(InvalidArgument("BAD_HTTP",
-                                      "the request's %s is not HTTP/1.1 (%s); this port speaks "
-                                      "neither gRPC nor TLS",
-                                      part, error.message()));
+    Response response = ErrorResponse(
+        InvalidArgument("BAD_HTTP", "the request's %s is not HTTP/1.1 (%s); this port speaks %s",
+                        part, error.message(), tls_ ? "no gRPC" : "neither gRPC nor TLS"));
     if (late_) {
       response = ErrorResponse(
           DeadlineExceeded("REQUEST_TOO_SLOW",
@@ -193,7 +238,7 @@ class BeastPeer final : public Peer, public std::enable_shared_from_this<BeastPe
           ResourceExhausted("HEADER_TOO_LARGE", "the request's URL and headers are over %d bytes",
                             kMaxHeaderBytes),
           431);
-    } else if (error == asio::error::eof) {
+    } else if (error == asio::error::eof || error == asio::ssl::error::stream_truncated) {
       response = ErrorResponse(InvalidArgument("BAD_HTTP", "the request's %s ends early", part));
     }
     keep_alive_ = false;
@@ -213,6 +258,7 @@ class BeastPeer final : public Peer, public std::enable_shared_from_this<BeastPe
       add(name, value);
       cached = cached || name == "Cache-Control";
     }
+    for (const auto& [name, value] : common_headers_) add(name, value);
     if (!cached) add("Cache-Control", "no-store");
     add("Date", absl::FormatTime("%a, %d %b %Y %H:%M:%S GMT", absl::Now(), absl::UTCTimeZone()));
     add("X-Content-Type-Options", "nosniff");
@@ -240,7 +286,7 @@ class BeastPeer final : public Peer, public std::enable_shared_from_this<BeastPe
     error_code error;
     while (!error && asio::buffer_size(rest) > 0) {
       Allow(options_.body_seconds, /*writing=*/true);
-      const size_t size = co_await socket_.async_write_some(rest, Into(error));
+      const size_t size = co_await WriteSome(rest, error);
       rest.consume(size);
     }
     StopClock();
@@ -265,13 +311,16 @@ class BeastPeer final : public Peer, public std::enable_shared_from_this<BeastPe
   void StopClock() { clock_.expires_at(Clock::time_point::max()); }
 
   tcp::socket socket_;
+  std::optional<asio::ssl::stream<tcp::socket&>> tls_;
   const Gateway::Options& options_;
   std::string address_;
   asio::steady_timer clock_{socket_.get_executor()};
   beast::flat_buffer buffer_;
   std::optional<beast::http::request_parser<beast::http::buffer_body>> parser_;
-  std::array<char, 1> peeked_{};
+  Headers common_headers_;
+  std::array<char, kMaxGoodbyeBytes + 1> peeked_{};
   error_code ignored_;  // Of calls that fail only on a socket that is already dead.
+  bool greeted_ = false;
   bool keep_alive_ = true;
   bool awaits_continue_ = false;
   bool chunked_ = false;

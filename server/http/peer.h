@@ -22,7 +22,7 @@ namespace orrery::server::http {
 template <typename Result>
 using Task = boost::asio::awaitable<Result>;
 
-// The client at the other end of a socket, spoken to in HTTP/1.1: framing, keep-alive and time
+// The client at the other end of a socket, spoken to in HTTP/1.1: TLS, framing, keep-alive and time
 // limits. It is used only on the socket's strand. A client that breaks the protocol or is too slow
 // is told so here, and then counts as gone.
 class Peer {
@@ -44,6 +44,9 @@ class Peer {
   virtual Task<bool> Send(const Response& response) = 0;
   // Adds to a response that continues.
   virtual Task<bool> SendMore(const std::string& piece, bool last) = 0;
+
+  // For every response until the next ReadHeader.
+  virtual void SetCommonHeaders(Headers headers) = 0;
 
   virtual bool body_done() const = 0;
 

@@ -23,6 +23,12 @@ class Relay {
   const rpc::Method& method() const { return method_; }
   double timeout_seconds() const { return timeout_seconds_; }
 
+  // The credentials to forward: the URL's signature if it has one, or else the request's header.
+  std::string AuthorizationOf(const Request& request) const {
+    return signature_ ? "Signature " + *signature_ : std::string(request.Header("Authorization"));
+  }
+  void set_signature(std::string signature) { signature_ = std::move(signature); }
+
   // The request for the whole body; or, if the method takes a stream, for each piece of it.
   virtual absl::StatusOr<std::string> Encode(std::string body) = 0;
 
@@ -41,6 +47,7 @@ class Relay {
  private:
   const rpc::Method& method_;
   double timeout_seconds_;
+  std::optional<std::string> signature_;
 };
 
 // What to do with a request: answer it at once, or relay it.

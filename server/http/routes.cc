@@ -1,14 +1,17 @@
 #include "server/http/routes.h"
 
-#include <absl/strings/match.h>
 #include <absl/strings/str_join.h>
+#include <absl/strings/str_split.h>
+#include <google/protobuf/descriptor.h>
 
+#include <algorithm>
 #include <string>
 #include <vector>
 
 #include "proto/rpc/methods.h"
 #include "server/http/connect.h"
 #include "server/http/model_routes.h"
+#include "server/http/origins.h"
 #include "server/http/picture_routes.h"
 #include "server/http/target.h"
 #include "server/viewer/viewer.h"
@@ -24,31 +27,13 @@ constexpr char kViewerPolicy[] =
     "img-src 'self' blob:; connect-src 'self' blob:; base-uri 'none'; form-action 'none'; "
     "frame-ancestors 'self'";
 
-bool OnlyReads(const Request& request) {
-  return request.method == "GET" || request.method == "HEAD";
-}
-
-Response WrongMethod(const Request& request, const char* allowed) {
+Response WrongMethod(const Request& request, std::string_view allowed) {
   Response response = ErrorResponse(
       MakeError(absl::StatusCode::kUnimplemented, "METHOD_NOT_ALLOWED",
                 absl::StrFormat("this path takes %s, not %s", allowed, Quoted(request.method))),
       405);
   response.headers.emplace_back("Allow", allowed);
   return response;
-}
-
-// A browser lets any page post a form to any server, and a form's content type counts as JSON here.
-absl::Status CheckOrigin(const Request& request) {
-  const std::string_view origin = request.Header("Origin");
-  const std::string host = "//" + std::string(request.Header("Host"));
-  if (OnlyReads(request) || origin.empty() || request.Header("Sec-Fetch-Site") == "same-origin" ||
-      absl::EndsWithIgnoreCase(ToAbsl(origin), host)) {
-    return absl::OkStatus();
-  }
-  return MakeError(absl::StatusCode::kPermissionDenied, "CROSS_ORIGIN",
-                   absl::StrFormat("a page from %s may not call this server; serve both from one "
-                                   "origin, through a proxy",
-                                   Quoted(origin)));
 }
 
 absl::Status CheckEncoding(const Request& request) {
@@ -65,79 +50,153 @@ Response Text(int status, const std::string& line) {
           .body = line + "\n"};
 }
 
-Response Readiness(const Gateway::Options& options) {
-  const Gateway::Health health = options.health ? options.health() : Gateway::Health();
+// What a route's handler goes by.
+struct Visit {
+  const Request& request;
+  const Target& target;
+  const Gateway::Options& options;
+};
+
+absl::StatusOr<Routing> Liveness(const Visit& /*visit*/) { return Text(200, "ok"); }
+
+absl::StatusOr<Routing> Readiness(const Visit& visit) {
+  const Gateway::Health health = visit.options.health ? visit.options.health() : Gateway::Health();
   return Text(health.ready ? 200 : 503, health.detail.empty() ? "ok" : health.detail);
 }
 
-absl::StatusOr<Routing> MetricsRoute(const Request& request, const Gateway::Options& options) {
-  ORRERY_ASSIGN_OR_RETURN(std::string page, options.metrics(request.Header("Authorization")));
+absl::StatusOr<Routing> MetricsRoute(const Visit& visit) {
+  ORRERY_ASSIGN_OR_RETURN(std::string page,
+                          visit.options.metrics(visit.request.Header("Authorization")));
   return Response{.headers = {{"Content-Type", "text/plain; version=0.0.4; charset=utf-8"}},
                   .body = std::move(page)};
 }
 
-Response ViewerRoute(const ViewerFile& file, const Request& request) {
-  if (!OnlyReads(request)) return WrongMethod(request, "GET, HEAD");
-  Headers headers = {{"ETag", file.etag}, {"Cache-Control", CacheControl(/*immutable=*/false)}};
-  if (request.Header("If-None-Match").find(file.etag) != std::string_view::npos) {
-    return {.status = 304, .headers = std::move(headers)};
-  }
-  headers.emplace_back("Content-Type", file.content_type);
-  headers.emplace_back("Content-Security-Policy", kViewerPolicy);
-  return {.headers = std::move(headers), .body = std::string(file.bytes)};
+absl::Status UnknownRoute(const Target& target) {
+  return NotFound("UNKNOWN_ROUTE", "there is nothing at %s; docs/api.md lists the routes",
+                  Quoted("/" + absl::StrJoin(target.segments, "/")));
 }
 
-absl::StatusOr<Routing> MethodRoute(const Target& target, const Request& request) {
-  const auto method = rpc::FindMethod(absl::StrJoin(target.segments, "/"));
-  if (!method.ok()) return ErrorResponse(method.status(), 404);
-  if (request.method != "POST") return WrongMethod(request, "POST");
-  if (!target.parameters.children.empty()) {
-    return InvalidArgument("UNKNOWN_FIELD", "a method takes no parameters; put %s in the JSON body",
-                           Quoted(target.parameters.children.front().key));
+absl::StatusOr<Routing> ViewerRoute(const Visit& visit) {
+  const ViewerFile* const file = FindViewerFile(visit.target.segments[0]);
+  if (file == nullptr) return UnknownRoute(visit.target);
+  Headers headers = {{"ETag", file->etag}, {"Cache-Control", CacheControl(/*immutable=*/false)}};
+  if (visit.request.Header("If-None-Match").find(file->etag) != std::string_view::npos) {
+    return Response{.status = 304, .headers = std::move(headers)};
   }
-  return ConnectCall(**method, request);
+  headers.emplace_back("Content-Type", file->content_type);
+  headers.emplace_back("Content-Security-Policy", kViewerPolicy);
+  return Response{.headers = std::move(headers), .body = std::string(file->bytes)};
+}
+
+absl::StatusOr<Routing> MethodRoute(const Visit& visit) {
+  const auto method = rpc::FindMethod(absl::StrJoin(visit.target.segments, "/"));
+  if (!method.ok()) return ErrorResponse(method.status(), 404);
+  if (const auto& parameters = visit.target.parameters.children; !parameters.empty()) {
+    return InvalidArgument("UNKNOWN_FIELD", "a method takes no parameters; put %s in the JSON body",
+                           Quoted(parameters.front().key));
+  }
+  return ConnectCall(**method, visit.request);
+}
+
+absl::StatusOr<Routing> UploadRoute(const Visit& visit) {
+  return PutModel(visit.target.segments[2], visit.target.parameters, visit.request);
+}
+
+absl::StatusOr<Routing> GlbRoute(const Visit& visit) {
+  return GetGlb(visit.target.segments[2], visit.target.parameters, visit.request);
+}
+
+absl::StatusOr<Routing> PictureRoute(const Visit& visit) {
+  std::optional<std::string> signature;
+  fields::Node parameters = visit.target.parameters;
+  if (const fields::Node* const node = parameters.Find(kSignatureParameter)) {
+    signature = node->text;
+    parameters.children.erase(parameters.children.begin() + (node - parameters.children.data()));
+  }
+  const std::vector<std::string>& path = visit.target.segments;
+  absl::StatusOr<Routing> routing =
+      path[1] == "worlds" ? GetWorldPicture(path[2], path[3], parameters)
+                          : GetModelPicture(path[2], path[3], parameters, visit.request);
+  if (routing.ok() && signature)
+    std::get<std::unique_ptr<Relay>>(*routing)->set_signature(*signature);
+  return routing;
+}
+
+struct RouteEntry {
+  std::string_view method;  // GET takes HEAD too.
+  std::string_view path;    // A * stands for a segment, or for the start of one.
+  absl::StatusOr<Routing> (*handle)(const Visit& visit);
+};
+
+// The first whose path fits decides. A route that is not relayed is open to anyone, unless it asks.
+// clang-format off
+constexpr RouteEntry kRoutes[] = {
+    {"GET",  "/healthz",               Liveness},
+    {"GET",  "/readyz",                Readiness},
+    {"GET",  "/metrics",               MetricsRoute},
+    {"GET",  "/*",                     ViewerRoute},
+    {"POST", "/*Service/*",            MethodRoute},
+    {"PUT",  "/v1/models/*",           UploadRoute},
+    {"GET",  "/v1/models/*/model.glb", GlbRoute},
+    {"GET",  "/v1/models/*/*",         PictureRoute},
+    {"GET",  "/v1/worlds/*/*",         PictureRoute},
+};
+// clang-format on
+
+const RouteEntry* FindRoute(const Target& target) {
+  const auto fits = [](const std::string& pattern, const std::string& segment) {
+    return pattern.starts_with('*') ? segment.ends_with(pattern.substr(1)) : segment == pattern;
+  };
+  for (const RouteEntry& route : kRoutes) {
+    const std::vector<std::string> patterns = absl::StrSplit(ToAbsl(route.path.substr(1)), '/');
+    if (std::ranges::equal(patterns, target.segments, fits)) return &route;
+  }
+  return nullptr;
 }
 
 absl::StatusOr<Routing> TryRoute(const Request& request, const Gateway::Options& options) {
   ORRERY_ASSIGN_OR_RETURN(const Target target, ParseTarget(request.target));
-  ORRERY_RETURN_IF_ERROR(CheckOrigin(request));
   ORRERY_RETURN_IF_ERROR(CheckEncoding(request));
-  const std::vector<std::string>& path = target.segments;
-  const auto under = [&](const char* collection, size_t length) {
-    return path.size() == length && path[0] == "v1" && path[1] == collection;
-  };
-
-  if (path.size() == 2 && path[0].ends_with("Service")) return MethodRoute(target, request);
-  if (under("models", 3)) {
-    if (request.method != "PUT") return WrongMethod(request, "PUT");
-    return PutModel(path[2], target.parameters, request);
+  const RouteEntry* const route = FindRoute(target);
+  if (route == nullptr) return UnknownRoute(target);
+  const bool reads = route->method == "GET";
+  if (request.method != route->method && !(reads && request.method == "HEAD")) {
+    return WrongMethod(request, reads ? "GET, HEAD" : route->method);
   }
-
-  if (const ViewerFile* const file = path.size() == 1 ? FindViewerFile(path[0]) : nullptr) {
-    return ViewerRoute(*file, request);
-  }
-
-  const bool page =
-      path.size() == 1 && (path[0] == "healthz" || path[0] == "readyz" || path[0] == "metrics");
-  if (!page && !under("models", 4) && !under("worlds", 4)) {
-    return NotFound("UNKNOWN_ROUTE", "there is nothing at %s; docs/api.md lists the routes",
-                    Quoted("/" + absl::StrJoin(path, "/")));
-  }
-  if (!OnlyReads(request)) return WrongMethod(request, "GET, HEAD");
-  if (path[0] == "healthz") return Text(200, "ok");
-  if (path[0] == "readyz") return Readiness(options);
-  if (path[0] == "metrics") return MetricsRoute(request, options);
-  if (path[1] == "worlds") return GetWorldPicture(path[2], path[3], target.parameters);
-  if (path[3] == "model.glb") return GetGlb(path[2], target.parameters, request);
-  return GetModelPicture(path[2], path[3], target.parameters, request);
+  return route->handle({request, target, options});
 }
 
 }  // namespace
 
 Routing Route(const Request& request, const Gateway::Options& options) {
+  if (std::optional<Response> response = Screen(request, options)) return *std::move(response);
   absl::StatusOr<Routing> routing = TryRoute(request, options);
   if (!routing.ok()) return ErrorResponse(routing.status());
   return *std::move(routing);
+}
+
+std::vector<std::string> AllRoutes() {
+  std::vector<std::string> routes;
+  for (const RouteEntry& route : kRoutes)
+    routes.push_back(absl::StrFormat("%s %s", route.method, route.path));
+  return routes;
+}
+
+absl::StatusOr<std::pair<std::string, std::string>> ResolvePicture(const std::string& url) {
+  ORRERY_ASSIGN_OR_RETURN(const Target target, ParseTarget(url));
+  if (const RouteEntry* const route = FindRoute(target); !route || route->handle != PictureRoute) {
+    return InvalidArgument("BAD_URL",
+                           "it is no picture's; give one such as /v1/worlds/NAME/snapshot.png");
+  }
+  if (target.parameters.Find(kSignatureParameter) != nullptr ||
+      url.find('#') != std::string::npos) {
+    return InvalidArgument(
+        "BAD_URL", "it has a signature or a #; leave the one out, and write the other as %%23");
+  }
+  ORRERY_ASSIGN_OR_RETURN(const Routing routing, PictureRoute({{}, target, {}}));
+  Relay& relay = *std::get<std::unique_ptr<Relay>>(routing);
+  ORRERY_ASSIGN_OR_RETURN(std::string request, relay.Encode(""));
+  return std::pair(relay.method().name(), std::move(request));
 }
 
 }  // namespace orrery::server::http

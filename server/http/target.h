@@ -10,6 +10,9 @@
 
 namespace orrery::server::http {
 
+// The parameter that SignUrl adds.
+inline constexpr std::string_view kSignatureParameter = "signature";
+
 // A request's URL, decoded into valid UTF-8.
 struct Target {
   std::vector<std::string> segments;  // "/" has one, which is empty.

@@ -65,13 +65,19 @@ int BackUp(const Settings& settings) {
 
 void PrintWelcome(const Server& server, bool demo) {
   const std::string grpc = server.grpc_address();
-  const std::string http = server.http_address();
-  absl::PrintF("Orrery %s is ready.\n  gRPC  %s\n  HTTP  http://%s\n", ORRERY_VERSION, grpc, http);
-  if (demo) {
+  const std::string http = server.http_url();
+  // On standard output, which is not the log.
+  if (const std::string& token = server.authority().generated_token(); !token.empty()) {
+    absl::PrintF(
+        "There is no --token-file, so this token lasts until the server stops.\n  admin %s\n",
+        token);
+  }
+  absl::PrintF("Orrery %s is ready.\n  gRPC  %s\n  HTTP  %s\n", ORRERY_VERSION, grpc, http);
+  if (demo && !server.authority().requires_tokens()) {
     absl::PrintF(
         "Try:\n"
-        "  curl -o demo.png http://%s/v1/worlds/demo/snapshot.png\n"
-        "  curl http://%s/orrery.v1.WorldService/GetWorld -d '{\"name\": \"demo\"}'\n",
+        "  curl -o demo.png %s/v1/worlds/demo/snapshot.png\n"
+        "  curl %s/orrery.v1.WorldService/GetWorld -d '{\"name\": \"demo\"}'\n",
         http, http);
   }
   std::fflush(stdout);

@@ -7,12 +7,16 @@
 #include <set>
 #include <thread>
 
+#include "proto/rpc/caller.h"
 #include "proto/scene/load.h"
+#include "server/access/rules.h"
 #include "server/demo/builtin_models.h"
 #include "server/demo/demo_world.h"
+#include "server/grpc/access/access_service.h"
 #include "server/grpc/render/render_service.h"
 #include "server/grpc/sessions/session_service.h"
 #include "server/grpc/worlds/world_service.h"
+#include "server/http/routes.h"
 #include "server/main/metrics_page.h"
 #include "server/metrics/metrics.h"
 #include "server/store/sqlite/sqlite_store.h"
@@ -48,6 +52,7 @@ Server::Server(const Settings& settings, std::unique_ptr<Store> store)
 absl::StatusOr<std::unique_ptr<Server>> Server::Start(const Settings& settings) {
   ORRERY_ASSIGN_OR_RETURN(std::unique_ptr<Store> store, OpenStore(settings.data_dir));
   std::unique_ptr<Server> server(new Server(settings, std::move(store)));
+  ORRERY_RETURN_IF_ERROR(server->Secure(settings));
   ORRERY_RETURN_IF_ERROR(Within("--data-dir", server->Load()));
   ORRERY_RETURN_IF_ERROR(server->Listen(settings));
   if (settings.demo) ORRERY_RETURN_IF_ERROR(Within("--demo", server->AddDemo()));
@@ -71,7 +76,7 @@ void Server::RefreshHealth() {
   const bool serving = stage_ == Stage::kServing;
   const bool draws = pictures_.Health().ok();
   grpc_->SetServing("", serving);
-  for (const char* name : {"ModelService", "WorldService", "SessionService"}) {
+  for (const char* name : {"ModelService", "WorldService", "SessionService", "AccessService"}) {
     grpc_->SetServing(std::string("orrery.v1.") + name, serving);
   }
   grpc_->SetServing("orrery.v1.RenderService", serving && draws);
@@ -90,6 +95,22 @@ void Server::Drain(const Settings& settings) {
   }
 }
 
+absl::Status Server::Secure(const Settings& settings) {
+  ORRERY_ASSIGN_OR_RETURN(tls_, Tls::Load(settings.tls));
+  const bool exposed = !IsLoopback(settings.grpc.address) || !IsLoopback(settings.http.address);
+  const auto keep_key = [&](const std::string& fresh) -> absl::StatusOr<std::string> {
+    if (store_) return store_->Secret("signing-key", fresh);
+    return fresh;
+  };
+  ORRERY_ASSIGN_OR_RETURN(authority_, Authority::Open(settings.access, exposed, keep_key));
+  if (exposed && !authority_->requires_tokens()) {
+    LogWarning("--allow-anonymous: whoever can reach this server may do anything");
+  } else if (exposed && !tls_.enabled()) {
+    LogWarning("tokens cross the network in the clear; give --tls-cert, or use a proxy with TLS");
+  }
+  return absl::OkStatus();
+}
+
 // Before it listens, so that no call finds a stored world missing.
 absl::Status Server::Load() {
   ORRERY_RETURN_IF_ERROR(models_.Open());
@@ -104,12 +125,19 @@ absl::Status Server::Listen(const Settings& settings) {
   services.push_back(MakeWorldService(worlds_, sessions_));
   services.push_back(MakeSessionService(worlds_, sessions_));
   services.push_back(MakeRenderService(pictures_));
-  ORRERY_ASSIGN_OR_RETURN(grpc_, GrpcServer::Start(std::move(services), settings.grpc));
+  services.push_back(MakeAccessService(*authority_, http::ResolvePicture));
+  GrpcServer::Options grpc = settings.grpc;
+  grpc.tls = tls_;
+  ORRERY_ASSIGN_OR_RETURN(grpc_, GrpcServer::Start(std::move(services), *authority_, grpc));
   RefreshHealth();
 
   Gateway::Options http = settings.http;
+  http.tls = tls_.context;
+  http.loopback = IsLoopback(http.address);
   http.health = [this] { return Readiness(); };
-  http.metrics = [this](std::string_view /*authorization*/) {
+  http.metrics = [this](std::string_view authorization) -> absl::StatusOr<std::string> {
+    ORRERY_ASSIGN_OR_RETURN(const Grant grant, authority_->Identify(authorization));
+    ORRERY_RETURN_IF_ERROR(Authorize(grant, kMetricsRoute));
     return MetricsPage(worlds_.List("", SIZE_MAX));
   };
   ORRERY_ASSIGN_OR_RETURN(gateway_, Gateway::Start(grpc_->NewLocalChannel(), std::move(http)));
@@ -159,8 +187,9 @@ absl::Status Server::AddScenes(const std::vector<std::string>& files) {
 }
 
 absl::Status Server::AddScene(const std::string& file, const SceneOptions& options) {
-  ORRERY_ASSIGN_OR_RETURN(const LoadedScene scene,
-                          LoadScene(grpc_->NewLocalChannel(), file, options));
+  const rpc::Caller caller(grpc_->NewLocalChannel(),
+                           {.authorization = authority_->own_authorization()});
+  ORRERY_ASSIGN_OR_RETURN(const LoadedScene scene, LoadScene(caller, file, options));
   if (scene.world.empty()) return absl::OkStatus();
   for (const std::string& warning : scene.warnings) LogWarning("%s: %s", Quoted(file), warning);
   LogInfo("loaded %s: world %s has %d entities", Quoted(file), Quoted(scene.world),

@@ -3,6 +3,7 @@
 #include <absl/status/statusor.h>
 
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "proto/scene/load.h"
@@ -25,6 +26,12 @@ class Server {
   std::string grpc_address() const { return grpc_->address(); }
   std::string http_address() const { return gateway_->address(); }
 
+  // With its scheme.
+  std::string http_url() const {
+    return (tls_.enabled() ? "https://" : "http://") + http_address();
+  }
+  const Authority& authority() const { return *authority_; }
+
   // Tells gRPC's health service and the metrics how the server is doing. Call it now and then.
   void RefreshHealth();
 
@@ -36,6 +43,7 @@ class Server {
 
   Server(const Settings& settings, std::unique_ptr<Store> store);
 
+  absl::Status Secure(const Settings& settings);
   absl::Status Load();
   absl::Status Listen(const Settings& settings);
   absl::Status AddDemo();
@@ -51,6 +59,8 @@ class Server {
   Worlds worlds_;
   Pictures pictures_;
   std::atomic<Stage> stage_ = Stage::kLoading;
+  std::optional<Authority> authority_;
+  Tls tls_;
   std::unique_ptr<GrpcServer> grpc_;
   std::unique_ptr<Gateway> gateway_;
 };

@@ -23,8 +23,8 @@ class Flags {
 
   void Heading(std::string heading) { heading_ = std::move(heading); }
 
-  void Switch(const std::string& name, bool& value, const std::string& help) {
-    Finish(app_.add_flag(name, value, help), name);
+  CLI::Option* Switch(const std::string& name, bool& value, const std::string& help) {
+    return Finish(app_.add_flag(name, value, help), name);
   }
 
   template <typename Value>
@@ -133,6 +133,49 @@ void AddStorageFlags(Flags& flags, Settings& settings) {
   flags.Number("--max-exports", settings.worlds.max_exports, "Of worlds, in progress at once");
 }
 
+std::string CheckCorsOrigin(const std::string& origin) {
+  const bool valid = origin == "*" || origin.find("://") != std::string::npos;
+  return valid ? "" : "give a scheme and a host, such as https://example.com, or *";
+}
+
+// A flag that a script left empty would otherwise open the server without a word.
+std::string CheckNotEmpty(const std::string& value) { return value.empty() ? "it is empty" : ""; }
+
+void AddAccessFlags(Flags& flags, Settings& settings) {
+  const auto secret = [&](const char* name, const char* type, std::string& value,
+                          const char* help) {
+    return flags.Text(name, value, help)->type_name(type)->check(CheckNotEmpty);
+  };
+  Authority::Options& access = settings.access;
+  flags.Heading("Access");
+  CLI::Option* const tokens =
+      secret("--token-file", "FILE", access.token_file,
+             "Lines of ROLE TOKEN, with the roles admin, viewer and player");
+  flags
+      .Switch("--allow-anonymous", access.allow_anonymous, "Ask for no token, even beyond loopback")
+      ->excludes(tokens);
+  CLI::Option* const key = secret("--signing-key", "TEXT", access.signing_key,
+                                  "Signs tokens and URLs; at least 32 bytes");
+  secret("--signing-key-file", "FILE", access.signing_key_file, "The same, from a file")
+      ->excludes(key);
+  secret("--tls-cert", "FILE", settings.tls.certificate,
+         "A certificate chain in PEM, for both ports");
+  secret("--tls-key", "FILE", settings.tls.key, "Its private key");
+  flags
+      .Text("--cors-origin", settings.http.cors_origins,
+            "A site whose pages may call; may be repeated")
+      ->type_name("ORIGIN")
+      ->delimiter(',')
+      ->check(CheckCorsOrigin);
+  flags
+      .Text("--allowed-host", settings.http.allowed_hosts,
+            "A name that HTTP answers to; may be repeated")
+      ->type_name("NAME")
+      ->delimiter(',');
+  flags.Number("--max-player-radius", settings.sessions.max_player_radius,
+               "How far a player sees from its avatar, in metres", 0.001);
+}
+
 void AddWorldFlags(Flags& flags, Settings& settings) {
   Worlds::Options& worlds = settings.worlds;
   flags.Heading("Worlds");
@@ -220,6 +263,7 @@ std::variant<Settings, int> ParseSettings(int argc, const char* const* argv) {
   Flags flags(app);
   AddServerFlags(flags, settings);
   AddStorageFlags(flags, settings);
+  AddAccessFlags(flags, settings);
   AddWorldFlags(flags, settings);
   AddModelFlags(flags, settings);
   AddPictureFlags(flags, settings);

@@ -4,6 +4,8 @@
 #include <variant>
 #include <vector>
 
+#include "server/access/authority.h"
+#include "server/access/tls.h"
 #include "server/grpc/models/model_service.h"
 #include "server/grpc/server/grpc_server.h"
 #include "server/host/models/model_library.h"
@@ -27,6 +29,8 @@ struct Settings {
   double stop_seconds = 5;
 
   LogOptions log;
+  Authority::Options access;
+  Tls::Files tls;
   GrpcServer::Options grpc;
   Gateway::Options http;
   Importer::Options importer;

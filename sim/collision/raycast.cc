@@ -57,6 +57,7 @@ std::vector<RayHit> Raycast(const World& world, const Ray& ray, const RaycastOpt
     if (full && !CouldBeat(ray, world.bounds(slot), hits.back().distance)) continue;
     const Entity& entity = world.entity(slot);
     if (slot == options.ignore || !entity.model || !options.tags.Admits(entity.traits)) continue;
+    if (options.exists && !options.exists(slot)) continue;
 
     const std::optional<NodeHit> found =
         options.triangles ? HitTriangles(world, slot, ray) : HitBoxes(world, slot, ray);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <vector>
 
 #include "sim/world/world.h"
@@ -12,6 +13,7 @@ struct RaycastOptions {
   Slot ignore = kNoSlot;
   bool triangles = false;  // Tests the deformed triangles, from both sides, instead of the boxes.
   size_t max_hits = 1;
+  std::function<bool(Slot)> exists;  // If given, the ray passes through all others.
 };
 
 struct RayHit {

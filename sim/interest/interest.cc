@@ -66,7 +66,12 @@ void Interest::Survey(const World& world) {
 }
 
 void Interest::Aim(const World& world) {
+  const Slot avatar = clearance_ ? world.entities().SlotOf(avatar_) : kNoSlot;
+  reach_.reset();
+  if (avatar != kNoSlot) reach_ = Sphere{world.transform(avatar).position, clearance_->radius};
+
   followed_ = view_.follow.empty() ? kNoSlot : world.entities().SlotOf(view_.follow);
+  if (followed_ != avatar && IsWithheld(world, followed_)) followed_ = kNoSlot;
   if (followed_ != kNoSlot) carrier_ = world.transform(followed_);
   region_ = view_.follow.empty() ? view_.region
                                  : Carried(view_.region, carrier_.position,
@@ -74,14 +79,31 @@ void Interest::Aim(const World& world) {
   focus_ = FocusOf(region_);
 }
 
+bool Interest::IsHidden(const World& world, Slot slot) const {
+  return clearance_ && !clearance_->Admits(world.entities(), slot);
+}
+
+// Hidden, or out of reach.
+bool Interest::IsWithheld(const World& world, Slot slot) const {
+  if (!clearance_ || slot == kNoSlot) return false;
+  return !reach_ || !Touches(*reach_, world.bounds(slot)) || IsHidden(world, slot);
+}
+
 // The octree is asked about the region alone. Only the few members that it does not find are tested
 // against the margin.
 void Interest::SelectFromRegion(const World& world, Selection& selection) {
-  const bool filtered = !view_.tags.empty();
+  const bool filtered = !view_.tags.empty() || clearance_;
   const auto is_refused = [&](Slot slot) {
-    return filtered && !view_.tags.Admits(world.entity(slot).traits);
+    return filtered && (!view_.tags.Admits(world.entity(slot).traits) || IsWithheld(world, slot));
   };
-  world.octree().Query(region_, selection.slots);
+  // However large a player's region is, it costs no more than its reach.
+  if (clearance_ && SizeOf(region_) > clearance_->radius) {
+    if (reach_) world.octree().Query(*reach_, selection.slots);
+    std::erase_if(selection.slots,
+                  [&](Slot slot) { return !Touches(region_, world.bounds(slot)); });
+  } else {
+    world.octree().Query(region_, selection.slots);
+  }
   if (filtered) std::erase_if(selection.slots, is_refused);
   for (const Slot slot : selection.slots) selection.flags[slot] = Selection::kPicked;
 
@@ -114,10 +136,16 @@ void Interest::KeepNearest(const World& world, Selection& selection) const {
 }
 
 void Interest::SelectWherever(const World& world, Selection& selection) const {
-  for (const Slot slot : world.always_visible()) selection.Pick(slot);
-  for (const std::string& name : view_.include) selection.Pick(world.entities().SlotOf(name));
-  if (avatar_ != 0) selection.Pick(world.entities().SlotOf(avatar_));
-  selection.Pick(followed_);
+  const auto pick = [&](Slot slot) {
+    if (!IsHidden(world, slot)) selection.Pick(slot);
+  };
+  for (const Slot slot : world.always_visible()) pick(slot);
+  for (const std::string& name : view_.include) {
+    const Slot slot = world.entities().SlotOf(name);
+    if (!IsWithheld(world, slot)) selection.Pick(slot);
+  }
+  if (avatar_ != 0) pick(world.entities().SlotOf(avatar_));
+  pick(followed_);
   // The list grows as it is walked, which reaches every ancestor.
   for (size_t i = 0; i < selection.slots.size(); ++i) {
     const Slot slot = selection.slots[i];

@@ -4,9 +4,11 @@
 #include <absl/functional/function_ref.h>
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
+#include "sim/interest/clearance.h"
 #include "sim/interest/view.h"
 #include "sim/world/world.h"
 
@@ -29,6 +31,9 @@ class Interest {
 
   const View& view() const { return view_; }
   void SetView(View view) { view_ = std::move(view); }
+  // Only a player has one.
+  const std::optional<Clearance>& clearance() const { return clearance_; }
+  void SetClearance(Clearance clearance) { clearance_ = std::move(clearance); }
 
   // Brings all below up to date. It changes nothing that the client knows, so it may be repeated.
   void Survey(const World& world);
@@ -61,6 +66,8 @@ class Interest {
   class Selection;
 
   void Aim(const World& world);
+  bool IsHidden(const World& world, Slot slot) const;
+  bool IsWithheld(const World& world, Slot slot) const;
   void SelectFromRegion(const World& world, Selection& selection);
   void KeepNearest(const World& world, Selection& selection) const;
   void SelectWherever(const World& world, Selection& selection) const;
@@ -68,7 +75,9 @@ class Interest {
 
   EntityId avatar_;
   View view_;
-  Transform carrier_;  // Of what the view follows, when it was last there.
+  std::optional<Clearance> clearance_;
+  std::optional<Sphere> reach_;  // The clearance's, while there is an avatar to carry it.
+  Transform carrier_;            // Of what the view follows, when it was last there.
   Slot followed_ = kNoSlot;
   Region region_;
   glm::dvec3 focus_{0};

@@ -27,6 +27,7 @@ class Observer {
 
   const World& world() const { return *world_; }
   double time() const { return time_; }
+  void SetTime(double time) { time_ = time; }
 
   // From now on only `slots` exist for this reader. They are sorted, and outlive it.
   void ConfineTo(std::span<const Slot> slots) { only_ = slots; }

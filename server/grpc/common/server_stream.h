@@ -8,6 +8,7 @@
 #include <optional>
 #include <utility>
 
+#include "server/grpc/common/call_context.h"
 #include "server/grpc/common/unary_call.h"
 #include "server/host/common/outlet.h"
 
@@ -27,6 +28,9 @@ class ServerStream final : public grpc::ServerWriteReactor<Message>, public Outl
   static std::shared_ptr<ServerStream> Open(grpc::CallbackServerContext* context) {
     std::shared_ptr<ServerStream> stream(new ServerStream(context));
     stream->self_ = stream;
+    CallContext::Of(context).close = [weak = std::weak_ptr(stream)](const absl::Status& why) {
+      if (const auto open = weak.lock()) open->Close(why);
+    };
     return stream;
   }
 

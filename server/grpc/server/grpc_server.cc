@@ -3,12 +3,15 @@
 #include <absl/strings/numbers.h>
 #include <absl/synchronization/mutex.h>
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
+#include <grpcpp/generic/async_generic_service.h>
 #include <grpcpp/grpcpp.h>
 #include <grpcpp/health_check_service_interface.h>
 #include <grpcpp/impl/service_type.h>
 
 #include <chrono>
 
+#include "server/grpc/common/call_context.h"
+#include "server/grpc/server/guard.h"
 #include "server/log/log.h"
 #include "sim/base/error.h"
 
@@ -32,6 +35,25 @@ absl::StatusOr<std::string> HostOf(const std::string& address) {
   return address.substr(0, colon);
 }
 
+class CallContexts final : public grpc::ContextAllocator {
+ public:
+  grpc::CallbackServerContext* NewCallbackServerContext() override { return new CallContext; }
+  // For calls of unknown methods.
+  grpc::GenericCallbackServerContext* NewGenericCallbackServerContext() override {
+    return new grpc::GenericCallbackServerContext;
+  }
+
+  void Release(grpc::CallbackServerContext* context) override { delete context; }
+  void Release(grpc::GenericCallbackServerContext* context) override { delete context; }
+};
+
+std::shared_ptr<grpc::ServerCredentials> CredentialsOf(const Tls& tls) {
+  if (!tls.enabled()) return grpc::InsecureServerCredentials();
+  grpc::SslServerCredentialsOptions options;
+  options.pem_key_cert_pairs.push_back({tls.key_pem, tls.certificate_pem});
+  return grpc::SslServerCredentials(options);
+}
+
 void Configure(grpc::ServerBuilder& builder, const GrpcServer::Options& options) {
   // Otherwise a second server would silently share a taken port.
   builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
@@ -49,7 +71,8 @@ void Configure(grpc::ServerBuilder& builder, const GrpcServer::Options& options)
 GrpcServer::GrpcServer() = default;
 
 absl::StatusOr<std::unique_ptr<GrpcServer>> GrpcServer::Start(
-    std::vector<std::unique_ptr<grpc::Service>> services, const Options& options) {
+    std::vector<std::unique_ptr<grpc::Service>> services, const Authority& authority,
+    const Options& options) {
   ORRERY_ASSIGN_OR_RETURN(const std::string host, HostOf(options.address));
   // Debian's Abseil would abort on what only looks like a lock cycle inside gRPC.
   absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
@@ -58,12 +81,14 @@ absl::StatusOr<std::unique_ptr<GrpcServer>> GrpcServer::Start(
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
 
   std::unique_ptr<GrpcServer> server(new GrpcServer);
-  server->services_ = std::move(services);
+  for (auto& service : services)
+    server->services_.push_back(Guarded(std::move(service), authority));
   grpc::ServerBuilder builder;
   Configure(builder, options);
+  builder.SetContextAllocator(std::make_unique<CallContexts>());
   for (const auto& service : server->services_) builder.RegisterService(service.get());
   int port = 0;
-  builder.AddListeningPort(options.address, grpc::InsecureServerCredentials(), &port);
+  builder.AddListeningPort(options.address, CredentialsOf(options.tls), &port);
   server->server_ = builder.BuildAndStart();
   if (!server->server_ || port == 0) {
     return Unavailable(

@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "server/access/tls.h"
+
 namespace grpc {
 class Channel;
 class Server;
@@ -15,16 +17,21 @@ class Service;
 
 namespace orrery::server {
 
-// Serves the given services, with health and reflection.
+class Authority;
+
+// Serves the given services to whom the rules allow, and health and reflection to anyone.
 class GrpcServer {
  public:
   struct Options {
     std::string address = "127.0.0.1:50051";  // Port 0 takes a free one.
     uint32_t max_request_mb = 16;             // --max-request-mb
+    Tls tls;
   };
 
+  // `authority` outlives the server.
   static absl::StatusOr<std::unique_ptr<GrpcServer>> Start(
-      std::vector<std::unique_ptr<grpc::Service>> services, const Options& options);
+      std::vector<std::unique_ptr<grpc::Service>> services, const Authority& authority,
+      const Options& options);
 
   // Gives calls a moment to end, cancels the rest, and waits for them.
   ~GrpcServer();

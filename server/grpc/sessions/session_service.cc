@@ -9,6 +9,11 @@
 namespace orrery::server {
 namespace {
 
+std::optional<Player> PlayerOf(const Grant& grant) {
+  if (!grant.is_player()) return std::nullopt;
+  return Player{grant.SessionPrefix(), grant.subject, grant.audiences};
+}
+
 class SessionService final : public v1::SessionService::CallbackService {
  public:
   using Context = grpc::CallbackServerContext;
@@ -20,10 +25,11 @@ class SessionService final : public v1::SessionService::CallbackService {
     const auto stream = ServerStream<v1::SessionUpdate>::Open(context);
     // A copy, because a cancelled stream ends by itself and takes its request with it.
     worlds_.Visit(request->world(), {request->avatar().model()},
-                  [&sessions = sessions_, stream,
+                  [&sessions = sessions_, stream, player = PlayerOf(CallContext::Of(context).grant),
                    request = *request](const absl::StatusOr<WorldHost*>& host) {
                     const absl::Status status =
-                        host.ok() ? sessions.Subscribe(**host, request, stream) : host.status();
+                        host.ok() ? sessions.Subscribe(**host, request, stream, player)
+                                  : host.status();
                     if (!status.ok()) stream->Close(status);
                   });
     return stream.get();

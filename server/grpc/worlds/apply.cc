@@ -3,7 +3,9 @@
 #include <absl/container/flat_hash_set.h>
 
 #include "proto/wire/world/command.h"
+#include "server/host/sessions/sessions.h"
 #include "server/host/worlds/worlds.h"
+#include "server/secrets/secrets.h"
 #include "sim/base/error.h"
 #include "sim/world/interpreter.h"
 
@@ -26,10 +28,20 @@ void Refuse(BatchListener& listener, absl::Status why) {
   listener.done(std::move(why));
 }
 
-absl::StatusOr<Receipt> Apply(WorldHost& host, std::span<const Command> commands,
-                              const v1::ApplyRequest& request) {
+// A session has ids of its own, or a player could use up the one that a backend sends next.
+std::string RequestIdOf(const v1::ApplyRequest& request) {
+  const std::string& id = request.request_id();
+  if (request.session().empty() || id.empty() || id.size() > Receipts::kMaxIdBytes) return id;
+  return Fingerprint(request.session() + id);
+}
+
+absl::StatusOr<Receipt> Apply(WorldHost& host, Sessions& sessions,
+                              std::span<const Command> commands, const v1::ApplyRequest& request) {
+  if (!request.session().empty()) {
+    ORRERY_RETURN_IF_ERROR(sessions.CheckCommands(host, request.session(), commands));
+  }
   ORRERY_RETURN_IF_ERROR(host.writable());
-  return host.Apply(commands, request.request_id());
+  return host.Apply(commands, RequestIdOf(request));
 }
 
 void Acknowledge(WorldHost& host, const Receipt& receipt, bool waits, BatchListener listener) {
@@ -52,7 +64,8 @@ void Acknowledge(WorldHost& host, const Receipt& receipt, bool waits, BatchListe
 
 }  // namespace
 
-void ApplyBatch(Worlds& worlds, const v1::ApplyRequest& request, BatchListener listener) {
+void ApplyBatch(Worlds& worlds, Sessions& sessions, const v1::ApplyRequest& request,
+                BatchListener listener) {
   // A command in memory is far larger than an empty one on the wire, so they are counted first.
   if (absl::Status status = CheckBatchSize(request.commands_size(), worlds.options().limits);
       !status.ok()) {
@@ -61,9 +74,10 @@ void ApplyBatch(Worlds& worlds, const v1::ApplyRequest& request, BatchListener l
   absl::StatusOr<std::vector<Command>> commands = wire::FromProto(request.commands());
   if (!commands.ok()) return Refuse(listener, commands.status());
   worlds.Visit(request.world(), ModelsIn(request),
-               [&request, commands = *std::move(commands),
+               [&sessions, &request, commands = *std::move(commands),
                 listener = std::move(listener)](const absl::StatusOr<WorldHost*>& host) mutable {
-                 const auto receipt = host.ok() ? Apply(**host, commands, request) : host.status();
+                 const auto receipt =
+                     host.ok() ? Apply(**host, sessions, commands, request) : host.status();
                  if (!receipt.ok()) return Refuse(listener, receipt.status());
                  Acknowledge(**host, *receipt, !request.write_behind(), std::move(listener));
                });

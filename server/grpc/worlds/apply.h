@@ -7,6 +7,7 @@
 
 namespace orrery::server {
 
+class Sessions;
 class Worlds;
 
 struct Outcome {
@@ -24,6 +25,7 @@ struct BatchListener {
 
 // Converts the batch here and applies it on the world's strand. `request` lives until it is
 // decided.
-void ApplyBatch(Worlds& worlds, const v1::ApplyRequest& request, BatchListener listener);
+void ApplyBatch(Worlds& worlds, Sessions& sessions, const v1::ApplyRequest& request,
+                BatchListener listener);
 
 }  // namespace orrery::server

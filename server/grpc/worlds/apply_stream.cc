@@ -3,6 +3,7 @@
 #include <deque>
 #include <mutex>
 
+#include "server/access/rules.h"
 #include "server/grpc/worlds/apply.h"
 #include "sim/base/error.h"
 
@@ -14,7 +15,10 @@ namespace {
 class ApplyStream final
     : public grpc::ServerBidiReactor<v1::ApplyRequest, v1::ApplyStreamResponse> {
  public:
-  explicit ApplyStream(Worlds& worlds) : worlds_(worlds) { Proceed(std::unique_lock(mutex_)); }
+  ApplyStream(Worlds& worlds, Sessions& sessions, const Grant& grant)
+      : worlds_(worlds), sessions_(sessions), grant_(grant) {
+    Proceed(std::unique_lock(mutex_));
+  }
 
  private:
   static constexpr size_t kMaxUnanswered = 128;
@@ -44,7 +48,11 @@ class ApplyStream final
         .decided = [this] { EndRead(Lock(mutex_)); },
         .done = [this,
                  &reply](absl::StatusOr<Outcome> outcome) { Fill(reply, std::move(outcome)); }};
-    ApplyBatch(worlds_, request_, std::move(listener));
+    if (absl::Status refusal = Authorize(grant_, "Apply", &request_); !refusal.ok()) {
+      listener.decided();
+      return listener.done(std::move(refusal));
+    }
+    ApplyBatch(worlds_, sessions_, request_, std::move(listener));
   }
 
   void EndRead(Lock lock) {
@@ -94,6 +102,8 @@ class ApplyStream final
   void OnDone() override { delete this; }
 
   Worlds& worlds_;
+  Sessions& sessions_;
+  const Grant& grant_;
 
   // These belong to the read in progress.
   v1::ApplyRequest request_;
@@ -110,8 +120,9 @@ class ApplyStream final
 
 }  // namespace
 
-grpc::ServerBidiReactor<v1::ApplyRequest, v1::ApplyStreamResponse>* NewApplyStream(Worlds& worlds) {
-  return new ApplyStream(worlds);
+grpc::ServerBidiReactor<v1::ApplyRequest, v1::ApplyStreamResponse>* NewApplyStream(
+    Worlds& worlds, Sessions& sessions, const Grant& grant) {
+  return new ApplyStream(worlds, sessions, grant);
 }
 
 }  // namespace orrery::server

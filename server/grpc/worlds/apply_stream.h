@@ -6,9 +6,12 @@
 
 namespace orrery::server {
 
+class Sessions;
 class Worlds;
+struct Grant;
 
-// Serves one ApplyStream call, and deletes itself.
-grpc::ServerBidiReactor<v1::ApplyRequest, v1::ApplyStreamResponse>* NewApplyStream(Worlds& worlds);
+// Serves one ApplyStream call, and deletes itself. `grant` is the call's own.
+grpc::ServerBidiReactor<v1::ApplyRequest, v1::ApplyStreamResponse>* NewApplyStream(
+    Worlds& worlds, Sessions& sessions, const Grant& grant);
 
 }  // namespace orrery::server

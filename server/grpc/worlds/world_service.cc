@@ -50,6 +50,12 @@ void AnswerWhenDurable(WorldHost& host, v1::World* response, UnaryCall call) {
   });
 }
 
+// The counts include what is hidden from a player.
+absl::Status DescribeFor(const Grant& grant, WorldSummary summary, v1::World* out) {
+  if (grant.is_player()) summary.entity_count = summary.moving_count = 0;
+  return Describe(summary, out);
+}
+
 template <typename Request>
 ClockPatch ClockOf(const Request& request) {
   ClockPatch patch;
@@ -73,13 +79,14 @@ class WorldService final : public v1::WorldService::CallbackService {
 
   Reactor* GetWorld(Context* context, const v1::GetWorldRequest* request,
                     v1::World* response) override {
-    return OnWorld(context, request->name(),
-                   [=](WorldHost& host) { return Describe(host.Summary(), response); });
+    return OnWorld(context, request->name(), [=](WorldHost& host) {
+      return DescribeFor(CallContext::Of(context).grant, host.Summary(), response);
+    });
   }
 
   Reactor* ListWorlds(Context* context, const v1::ListWorldsRequest* request,
                       v1::ListWorldsResponse* response) override {
-    return Answer(context, List(*request, response));
+    return Answer(context, List(CallContext::Of(context).grant, *request, response));
   }
 
   Reactor* DeleteWorld(Context* context, const v1::DeleteWorldRequest* request,
@@ -126,7 +133,7 @@ class WorldService final : public v1::WorldService::CallbackService {
     UnaryCall call(context);
     Reactor* const reactor = call.reactor();
     ApplyBatch(
-        worlds_, *request,
+        worlds_, sessions_, *request,
         {.done = [response, call = std::move(call)](absl::StatusOr<Outcome> outcome) mutable {
           if (outcome.ok()) response->Swap(&outcome->response);
           call.Finish(outcome.status());
@@ -135,25 +142,21 @@ class WorldService final : public v1::WorldService::CallbackService {
   }
 
   grpc::ServerBidiReactor<v1::ApplyRequest, v1::ApplyStreamResponse>* ApplyStream(
-      Context* /*context*/) override {
-    return NewApplyStream(worlds_);
+      Context* context) override {
+    return NewApplyStream(worlds_, sessions_, CallContext::Of(context).grant);
   }
 
   Reactor* GetEntity(Context* context, const v1::GetEntityRequest* request,
                      v1::Entity* response) override {
-    return OnWorld(context, request->world(), [=, this](WorldHost& host) -> absl::Status {
-      ORRERY_ASSIGN_OR_RETURN(const auto* controllers,
-                              sessions_.ControllersOf(host, request->session()));
-      return server::GetEntity(Observer(host.world(), controllers), *request, response);
-    });
+    return Read(context, server::GetEntity, request, response);
   }
 
   Reactor* GetPose(Context* context, const v1::GetPoseRequest* request,
                    v1::Pose* response) override {
     return StartOnWorld(context, request->world(), [=, this](WorldHost& host, UnaryCall call) {
-      const auto controllers = sessions_.ControllersOf(host, request->session());
-      if (!controllers.ok()) return call.Finish(controllers.status());
-      absl::StatusOr<PoseSubject> subject = PoseSubject::Take(host.world(), *controllers, *request);
+      const absl::StatusOr<Observer> observer = sessions_.ObserverOf(host, request->session());
+      if (!observer.ok()) return call.Finish(observer.status());
+      absl::StatusOr<PoseSubject> subject = PoseSubject::Take(*observer, *request);
       if (!subject.ok()) return call.Finish(subject.status());
       worlds_.RunAside([response, subject = *std::move(subject), call = std::move(call)]() mutable {
         subject.Answer(response);
@@ -224,15 +227,18 @@ class WorldService final : public v1::WorldService::CallbackService {
     return worlds_.Create(world);
   }
 
-  absl::Status List(const v1::ListWorldsRequest& request, v1::ListWorldsResponse* response) const {
+  absl::Status List(const Grant& grant, const v1::ListWorldsRequest& request,
+                    v1::ListWorldsResponse* response) const {
     ORRERY_ASSIGN_OR_RETURN(const size_t size, PageSize(request.page_size()));
-    std::vector<WorldSummary> summaries = worlds_.List(request.page_token(), size + 1);
+    std::vector<WorldSummary> summaries = worlds_.List(
+        request.page_token(), grant.world.empty() ? size + 1 : worlds_.options().max_worlds);
+    std::erase_if(summaries, [&](const WorldSummary& world) { return !grant.Covers(world.name); });
     if (summaries.size() > size) {
       summaries.pop_back();
       response->set_next_page_token(summaries.back().name);
     }
     for (const WorldSummary& summary : summaries) {
-      ORRERY_RETURN_IF_ERROR(Describe(summary, response->add_worlds()));
+      ORRERY_RETURN_IF_ERROR(DescribeFor(grant, summary, response->add_worlds()));
     }
     return absl::OkStatus();
   }
@@ -260,10 +266,13 @@ class WorldService final : public v1::WorldService::CallbackService {
   }
 
   template <typename Request, typename Response>
-  Reactor* Read(Context* context, absl::Status (*read)(const World&, const Request&, Response*),
+  Reactor* Read(Context* context, absl::Status (*read)(const Observer&, const Request&, Response*),
                 const Request* request, Response* response) {
-    return OnWorld(context, request->world(),
-                   [=](WorldHost& host) { return read(host.world(), *request, response); });
+    return OnWorld(context, request->world(), [=, this](WorldHost& host) -> absl::Status {
+      ORRERY_ASSIGN_OR_RETURN(const Observer observer,
+                              sessions_.ObserverOf(host, request->session()));
+      return read(observer, *request, response);
+    });
   }
 
   Worlds& worlds_;

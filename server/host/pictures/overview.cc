@@ -103,8 +103,9 @@ Subject PortraitOf(const Observer& observer, Slot slot) {
   const glm::dvec3 origin = observer.TransformOf(slot).position;
   std::vector<Slot> family = {slot};
   for (size_t i = 0; i < family.size() && family.size() < kSampleSize; ++i) {
-    observer.world().entities().ForEachChild(family[i],
-                                             [&](Slot child) { family.push_back(child); });
+    observer.world().entities().ForEachChild(family[i], [&](Slot child) {
+      if (observer.Sees(child)) family.push_back(child);
+    });
   }
 
   Subject subject = {.pitch_degrees = 15};

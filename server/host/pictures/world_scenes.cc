@@ -129,7 +129,11 @@ absl::StatusOr<WorldCopy> WorldScenes::Copy(WorldHost& host, int frame, Scene& s
   if (!session_.empty()) {
     ORRERY_ASSIGN_OR_RETURN(sight, sessions_.SightOf(host, session_));
   }
-  const Observer observer(world, sight ? sight->controllers : nullptr, scene.time);
+  Observer observer(world, sight ? sight->controllers : nullptr, scene.time);
+  if (sight && sight->confined) {
+    std::ranges::sort(sight->slots);
+    observer.ConfineTo(sight->slots);
+  }
   ORRERY_ASSIGN_OR_RETURN(const Aim aim, TakeAim(observer, sight));
 
   render::DrawList& list = scene.list;
@@ -154,7 +158,7 @@ absl::StatusOr<Aim> WorldScenes::TakeAim(const Observer& observer,
 
   Slot followed = sessions_camera ? sight->followed : kNoSlot;
   if (!follow_.empty()) {
-    const absl::StatusOr<Slot> found = world.entities().Find(follow_);
+    const absl::StatusOr<Slot> found = observer.Find(follow_);
     if (!found.ok()) return Within("follow", found.status());
     followed = *found;
   }

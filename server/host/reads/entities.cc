@@ -19,21 +19,22 @@ constexpr uint32_t kMaxHits = 1000;
 class Page {
  public:
   template <typename Request>
-  static absl::StatusOr<Page> Open(const World& world, const Request& request,
+  static absl::StatusOr<Page> Open(const Observer& observer, const Request& request,
                                    v1::ListEntitiesResponse* out) {
+    const World& world = observer.world();
     ORRERY_ASSIGN_OR_RETURN(const size_t size, PageSize(request.page_size()));
     ORRERY_ASSIGN_OR_RETURN(const EntityId after, NumberInPageToken(request.page_token()));
     out->set_revision(world.revision());
     out->set_tick(world.tick());
     out->set_time(world.time());
-    return Page(world, wire::FromProto(request.tags()), size, after, out);
+    return Page(observer, wire::FromProto(request.tags()), size, after, out);
   }
 
   size_t size() const { return size_; }
   EntityId after() const { return after_; }
 
   bool Wants(Slot slot) const {
-    return observer_.world().stamps(slot).id > after_ &&
+    return observer_.world().stamps(slot).id > after_ && observer_.Sees(slot) &&
            tags_.Admits(observer_.world().entity(slot).traits);
   }
 
@@ -50,9 +51,9 @@ class Page {
   }
 
  private:
-  Page(const World& world, TagFilter tags, size_t size, EntityId after,
+  Page(const Observer& observer, TagFilter tags, size_t size, EntityId after,
        v1::ListEntitiesResponse* out)
-      : observer_(world), tags_(std::move(tags)), size_(size), after_(after), out_(out) {}
+      : observer_(observer), tags_(std::move(tags)), size_(size), after_(after), out_(out) {}
 
   Observer observer_;
   TagFilter tags_;
@@ -62,8 +63,9 @@ class Page {
   size_t bytes_ = 0;
 };
 
-absl::StatusOr<Slot> FindAs(std::string_view field, const World& world, const std::string& name) {
-  const absl::StatusOr<Slot> slot = world.entities().Find(name);
+absl::StatusOr<Slot> FindAs(std::string_view field, const Observer& observer,
+                            const std::string& name) {
+  const absl::StatusOr<Slot> slot = observer.Find(name);
   return slot.ok() ? slot : Within(field, slot.status());
 }
 
@@ -87,27 +89,28 @@ absl::StatusOr<Ray> RayOf(const v1::RaycastRequest& request) {
 
 absl::Status GetEntity(const Observer& observer, const v1::GetEntityRequest& request,
                        v1::Entity* out) {
-  ORRERY_ASSIGN_OR_RETURN(const Slot slot, observer.world().entities().Find(request.entity()));
+  ORRERY_ASSIGN_OR_RETURN(const Slot slot, observer.Find(request.entity()));
   wire::ToProto(observer, slot, out);
   return absl::OkStatus();
 }
 
-absl::Status ListEntities(const World& world, const v1::ListEntitiesRequest& request,
+absl::Status ListEntities(const Observer& observer, const v1::ListEntitiesRequest& request,
                           v1::ListEntitiesResponse* out) {
-  ORRERY_ASSIGN_OR_RETURN(Page page, Page::Open(world, request, out));
-  const auto& by_id = world.entities().by_id();
+  ORRERY_ASSIGN_OR_RETURN(Page page, Page::Open(observer, request, out));
+  const auto& by_id = observer.world().entities().by_id();
   for (auto it = by_id.upper_bound(page.after()); it != by_id.end(); ++it) {
     if (page.Wants(it->second) && !page.Add(it->second)) break;
   }
   return absl::OkStatus();
 }
 
-absl::Status Query(const World& world, const v1::QueryRequest& request,
+absl::Status Query(const Observer& observer, const v1::QueryRequest& request,
                    v1::ListEntitiesResponse* out) {
   const absl::StatusOr<Region> region = wire::FromProto(request.region());
   if (!region.ok()) return Within("region", region.status());
-  ORRERY_ASSIGN_OR_RETURN(Page page, Page::Open(world, request, out));
+  ORRERY_ASSIGN_OR_RETURN(Page page, Page::Open(observer, request, out));
 
+  const World& world = observer.world();
   std::vector<Slot> slots;
   world.octree().Query(*region, slots);
   std::erase_if(slots, [&](Slot slot) { return !page.Wants(slot); });
@@ -120,18 +123,21 @@ absl::Status Query(const World& world, const v1::QueryRequest& request,
   return absl::OkStatus();
 }
 
-absl::Status Raycast(const World& world, const v1::RaycastRequest& request,
+absl::Status Raycast(const Observer& observer, const v1::RaycastRequest& request,
                      v1::RaycastResponse* out) {
   ORRERY_ASSIGN_OR_RETURN(const Ray ray, RayOf(request));
-  RaycastOptions options{.tags = wire::FromProto(request.tags()), .triangles = request.triangles()};
+  RaycastOptions options{.tags = wire::FromProto(request.tags()),
+                         .triangles = request.triangles(),
+                         .exists = [&](Slot slot) { return observer.Sees(slot); }};
   if (request.has_max_hits()) {
     ORRERY_RETURN_IF_ERROR(CheckRange("maxHits", request.max_hits(), 1, kMaxHits));
     options.max_hits = request.max_hits();
   }
   if (!request.ignore().empty()) {
-    ORRERY_ASSIGN_OR_RETURN(options.ignore, FindAs("ignore", world, request.ignore()));
+    ORRERY_ASSIGN_OR_RETURN(options.ignore, FindAs("ignore", observer, request.ignore()));
   }
 
+  const World& world = observer.world();
   for (const RayHit& hit : orrery::Raycast(world, ray, options)) {
     const Entity& entity = world.entity(hit.slot);
     v1::RaycastResponse::Hit* const message = out->add_hits();
@@ -146,12 +152,13 @@ absl::Status Raycast(const World& world, const v1::RaycastRequest& request,
   return absl::OkStatus();
 }
 
-absl::Status Overlap(const World& world, const v1::OverlapRequest& request,
+absl::Status Overlap(const Observer& observer, const v1::OverlapRequest& request,
                      v1::OverlapResponse* out) {
-  ORRERY_ASSIGN_OR_RETURN(const Slot slot, world.entities().Find(request.entity()));
-  ORRERY_ASSIGN_OR_RETURN(const Slot other, FindAs("other", world, request.other()));
+  ORRERY_ASSIGN_OR_RETURN(const Slot slot, observer.Find(request.entity()));
+  ORRERY_ASSIGN_OR_RETURN(const Slot other, FindAs("other", observer, request.other()));
   if (slot == other) return InvalidArgument("SAME_ENTITY", "entity and other must be two entities");
 
+  const World& world = observer.world();
   for (const NodePair& pair : orrery::Overlap(world, slot, other)) {
     v1::OverlapResponse::Contact* const contact = out->add_contacts();
     contact->set_node(NodeName(world.entity(slot), pair.node));

@@ -11,13 +11,13 @@ namespace orrery::server {
 
 absl::Status GetEntity(const Observer& observer, const v1::GetEntityRequest& request,
                        v1::Entity* out);
-absl::Status ListEntities(const World& world, const v1::ListEntitiesRequest& request,
+absl::Status ListEntities(const Observer& observer, const v1::ListEntitiesRequest& request,
                           v1::ListEntitiesResponse* out);
-absl::Status Query(const World& world, const v1::QueryRequest& request,
+absl::Status Query(const Observer& observer, const v1::QueryRequest& request,
                    v1::ListEntitiesResponse* out);
-absl::Status Raycast(const World& world, const v1::RaycastRequest& request,
+absl::Status Raycast(const Observer& observer, const v1::RaycastRequest& request,
                      v1::RaycastResponse* out);
-absl::Status Overlap(const World& world, const v1::OverlapRequest& request,
+absl::Status Overlap(const Observer& observer, const v1::OverlapRequest& request,
                      v1::OverlapResponse* out);
 
 }  // namespace orrery::server

@@ -23,12 +23,12 @@ void Write(const Skeleton& skeleton, const Pose& pose, int node, const glm::dmat
 
 }  // namespace
 
-absl::StatusOr<PoseSubject> PoseSubject::Take(const World& world,
-                                              const PrivateControllers* controllers,
+absl::StatusOr<PoseSubject> PoseSubject::Take(Observer observer,
                                               const v1::GetPoseRequest& request) {
   ORRERY_RETURN_IF_ERROR(CheckRange("time", request.time()));
-  ORRERY_ASSIGN_OR_RETURN(const Slot slot, world.entities().Find(request.entity()));
-  const Observer observer(world, controllers, request.has_time() ? request.time() : world.time());
+  ORRERY_ASSIGN_OR_RETURN(const Slot slot, observer.Find(request.entity()));
+  if (request.has_time()) observer.SetTime(request.time());
+  const World& world = observer.world();
   PoseSubject subject;
   subject.model_ = world.entity(slot).model;
   subject.controller_ = observer.ControllerOf(slot);

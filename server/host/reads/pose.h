@@ -11,9 +11,8 @@ namespace orrery::server {
 // strand.
 class PoseSubject {
  public:
-  // On the world's strand. `controllers` may be null.
-  static absl::StatusOr<PoseSubject> Take(const World& world, const PrivateControllers* controllers,
-                                          const v1::GetPoseRequest& request);
+  // On the world's strand.
+  static absl::StatusOr<PoseSubject> Take(Observer observer, const v1::GetPoseRequest& request);
 
   // On any thread.
   void Answer(v1::Pose* out) const;

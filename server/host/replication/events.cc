@@ -21,6 +21,19 @@ std::vector<uint64_t> NumbersInView(const Digest& digest, const Interest& intere
   return numbers;
 }
 
+// A player hears of an event only if it may see all whom that names. What has just despawned
+// counts.
+void KeepCleared(const EventLog& log, const Interest& interest, std::vector<uint64_t>& numbers) {
+  if (!interest.clearance() || numbers.empty()) return;
+  absl::flat_hash_set<EntityId> cleared = {0};
+  for (const Interest::Member& member : interest.members()) {
+    if (!member.leaving || member.slot == kNoSlot) cleared.insert(member.id);
+  }
+  std::erase_if(numbers, [&](uint64_t number) {
+    return !cleared.contains(log[number].entity_id) || !cleared.contains(log[number].other_id);
+  });
+}
+
 bool IsFromController(const Event& event) {
   return event.kind == Event::Kind::kMarker || event.kind == Event::Kind::kClipEnd;
 }
@@ -61,7 +74,9 @@ void WriteEvents(const World& world, const Digest& digest, const Interest& inter
   update.set_missed_events(log.begin() - std::min(first, log.begin()) + own.missed);
   update.set_last_event(log.end() - 1);
   if (first < log.end()) {
-    WriteShared(log, NumbersInView(digest, interest, first), animations, max_bytes, update);
+    std::vector<uint64_t> numbers = NumbersInView(digest, interest, first);
+    KeepCleared(log, interest, numbers);
+    WriteShared(log, numbers, animations, max_bytes, update);
   }
   WritePrivate(own.events, interest, update);
 }

@@ -34,6 +34,7 @@ class Feed {
 
   const Interest& interest() const { return interest_; }
   void SetView(View view) { interest_.SetView(std::move(view)); }
+  void SetClearance(Clearance clearance) { interest_.SetClearance(std::move(clearance)); }
   const PrivateAnimations& animations() const { return animations_; }
   PrivateAnimations& animations() { return animations_; }
   const FeedOptions& options() const { return options_; }

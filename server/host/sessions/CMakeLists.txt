@@ -1,3 +1,3 @@
 orrery_library(orrery_host_sessions
   PUBLIC orrery_host_worlds orrery_host_replication orrery_metrics
-  PRIVATE orrery_wire_view)
+  PRIVATE orrery_secrets orrery_wire_view)

@@ -109,6 +109,15 @@ const Interest& Session::Look(const World& world) {
   return feed_.interest();
 }
 
+Observer Session::Observe(const World& world) {
+  Observer observer(world, &Controllers(world));
+  if (!clearance()) return observer;
+  observed_ = Look(world).SlotsInView();
+  std::ranges::sort(observed_);
+  observer.ConfineTo(observed_);
+  return observer;
+}
+
 void Session::SendUpdate(const Moment& moment, Digest& digest) {
   const bool running = moment.pace > 0;
   const Allowance allowance{

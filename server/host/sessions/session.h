@@ -54,6 +54,8 @@ class Session {
   void Detach();
 
   void SetView(View view);
+  // Makes it a player's.
+  void SetClearance(Clearance clearance) { feed_.SetClearance(std::move(clearance)); }
   absl::Status Animate(const World& world, Slot slot, std::span<const ControllerEdit> edits,
                        size_t max_controllers);
   void Release(const World& world, EntityId id);
@@ -68,6 +70,11 @@ class Session {
   // As of now, however far behind the client is.
   const PrivateControllers& Controllers(const World& world);
   const Interest& Look(const World& world);
+  // Through its private controllers; and if it is a player's, confined to what it sees. It is valid
+  // until the world or the session changes, or this is called again.
+  Observer Observe(const World& world);
+
+  const std::optional<Clearance>& clearance() const { return feed_.interest().clearance(); }
 
   const Identity& identity() const { return identity_; }
   // Null while detached.
@@ -95,6 +102,7 @@ class Session {
   Identity identity_;
   Stream stream_;
   Feed feed_;
+  std::vector<Slot> observed_;
   Budget budget_;
   std::optional<Told> told_;
   bool has_backlog_ = false;

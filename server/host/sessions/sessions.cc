@@ -6,6 +6,7 @@
 #include <mutex>
 
 #include "proto/wire/animation/animation.h"
+#include "server/host/sessions/avatar_commands.h"
 #include "server/host/sessions/world_sessions.h"
 #include "sim/base/error.h"
 
@@ -18,6 +19,15 @@ std::vector<ControllerEdit> EditsOf(const v1::AnimatePrivatelyRequest& request) 
   for (const auto& node : request.nodes()) edits.emplace_back(wire::FromProto(node));
   for (const auto& morph : request.morphs()) edits.emplace_back(wire::FromProto(morph));
   return edits;
+}
+
+// A player may release its own controller after the entity has gone out of its sight.
+absl::StatusOr<Slot> FindToAnimate(const World& world, Session& session,
+                                   const v1::AnimatePrivatelyRequest& request) {
+  const Slot slot = world.entities().SlotOf(request.entity());
+  const bool own = slot != kNoSlot && session.Controllers(world).contains(world.entity(slot).id);
+  if (request.release() && own) return slot;
+  return session.Observe(world).Find(request.entity());
 }
 
 }  // namespace
@@ -52,11 +62,17 @@ std::shared_ptr<WorldSessions> Sessions::In(WorldHost& host) {
   return sessions;
 }
 
-absl::StatusOr<const PrivateControllers*> Sessions::ControllersOf(WorldHost& host,
-                                                                  std::string_view secret) {
-  if (secret.empty()) return nullptr;
+absl::StatusOr<Observer> Sessions::ObserverOf(WorldHost& host, std::string_view secret) {
+  if (secret.empty()) return Observer(host.world());
   ORRERY_ASSIGN_OR_RETURN(Session* const session, In(host)->Find(secret));
-  return &session->Controllers(host.world());
+  return session->Observe(host.world());
+}
+
+absl::Status Sessions::CheckCommands(WorldHost& host, std::string_view secret,
+                                     std::span<const Command> commands) {
+  ORRERY_ASSIGN_OR_RETURN(const Session* const session, In(host)->Find(secret));
+  return CheckAvatarCommands(commands, host.world().entities(), session->identity().avatar_id,
+                             session->clearance());
 }
 
 absl::StatusOr<Sight> Sessions::SightOf(WorldHost& host, std::string_view secret) {
@@ -67,12 +83,14 @@ absl::StatusOr<Sight> Sessions::SightOf(WorldHost& host, std::string_view secret
                .region = interest.region(),
                .followed = interest.followed(),
                .avatar = host.world().entities().SlotOf(session->identity().avatar_id),
-               .edits = session->edits()};
+               .edits = session->edits(),
+               .confined = session->clearance().has_value()};
 }
 
 absl::Status Sessions::Subscribe(WorldHost& host, const v1::SubscribeRequest& request,
-                                 std::shared_ptr<Outlet<v1::SessionUpdate>> outlet) {
-  return In(host)->Subscribe(request, std::move(outlet));
+                                 std::shared_ptr<Outlet<v1::SessionUpdate>> outlet,
+                                 const std::optional<Player>& player) {
+  return In(host)->Subscribe(request, std::move(outlet), player);
 }
 
 absl::Status Sessions::UpdateView(WorldHost& host, const v1::UpdateViewRequest& request,
@@ -87,7 +105,7 @@ absl::Status Sessions::AnimatePrivately(WorldHost& host, const v1::AnimatePrivat
                                         v1::AnimatePrivatelyResponse* response) {
   const World& world = host.world();
   ORRERY_ASSIGN_OR_RETURN(Session* const session, In(host)->Find(request.session()));
-  ORRERY_ASSIGN_OR_RETURN(const Slot slot, world.entities().Find(request.entity()));
+  ORRERY_ASSIGN_OR_RETURN(const Slot slot, FindToAnimate(world, *session, request));
   const std::vector<ControllerEdit> edits = EditsOf(request);
   if (request.release() != edits.empty()) {
     return InvalidArgument("INVALID_ANIMATION",

@@ -4,6 +4,9 @@
 
 #include <cstddef>
 #include <memory>
+#include <optional>
+#include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -35,6 +38,14 @@ struct SessionOptions {
   size_t max_sessions = 10'000;           // --max-sessions: in all worlds together.
   size_t max_private_controllers = 1024;  // --max-private-controllers: of one session.
   double grace_seconds = 30;              // --session-grace-seconds: to resume in.
+  double max_player_radius = 200;  // --max-player-radius: how far a player sees from its avatar.
+};
+
+// A subscriber whose session is confined.
+struct Player {
+  std::string secret_prefix;  // What its session's secret starts with.
+  std::string avatar;         // Its avatar's name. If empty, that gets one.
+  std::vector<std::string> audiences;
 };
 
 // What a session sees now. It is valid until the strand's present task ends or changes the world.
@@ -44,7 +55,8 @@ struct Sight {
   Region region;                                    // In world space.
   Slot followed = kNoSlot;
   Slot avatar = kNoSlot;
-  uint64_t edits = 0;  // Rises with each UpdateView and AnimatePrivately.
+  uint64_t edits = 0;     // Rises with each UpdateView and AnimatePrivately.
+  bool confined = false;  // It is a player's, for whom nothing exists but `slots`.
 };
 
 // The sessions of all worlds. Call each method on the strand of the `host` that it is given. An
@@ -53,14 +65,20 @@ class Sessions {
  public:
   explicit Sessions(const SessionOptions& options = {});
 
-  // For an Observer, and valid as long as a Sight. An empty `secret` gives null: the shared state.
-  absl::StatusOr<const PrivateControllers*> ControllersOf(WorldHost& host, std::string_view secret);
+  // The world as a session sees it, valid as long as a Sight. For a player's, only what is in view
+  // exists. An empty `secret` gives the shared state.
+  absl::StatusOr<Observer> ObserverOf(WorldHost& host, std::string_view secret);
+
+  // Checks that `commands` only move and animate the session's avatar and what that holds.
+  absl::Status CheckCommands(WorldHost& host, std::string_view secret,
+                             std::span<const Command> commands);
 
   absl::StatusOr<Sight> SightOf(WorldHost& host, std::string_view secret);
 
   // SessionService's methods. After an error nothing has changed, and `outlet` is untouched.
   absl::Status Subscribe(WorldHost& host, const v1::SubscribeRequest& request,
-                         std::shared_ptr<Outlet<v1::SessionUpdate>> outlet);
+                         std::shared_ptr<Outlet<v1::SessionUpdate>> outlet,
+                         const std::optional<Player>& player = std::nullopt);
   absl::Status UpdateView(WorldHost& host, const v1::UpdateViewRequest& request,
                           v1::UpdateViewResponse* response);
   absl::Status AnimatePrivately(WorldHost& host, const v1::AnimatePrivatelyRequest& request,

@@ -1,16 +1,14 @@
 #include "server/host/sessions/world_sessions.h"
 
 #include <absl/cleanup/cleanup.h>
-#include <absl/strings/escaping.h>
 #include <absl/strings/str_cat.h>
-#include <unistd.h>
 
 #include <chrono>
 
 #include "proto/wire/view/view.h"
 #include "proto/wire/world/command.h"
 #include "server/host/common/paging.h"
-#include "sim/base/check.h"
+#include "server/secrets/secrets.h"
 #include "sim/base/error.h"
 #include "sim/base/text.h"
 
@@ -23,12 +21,6 @@ using Clock = std::chrono::steady_clock;
 constexpr std::chrono::milliseconds kBudgetRetry(50);
 // How long a stream that the server ends has to deliver its last update.
 constexpr std::chrono::seconds kHangUpPatience(5);
-
-std::string RandomHex(size_t bytes) {
-  std::string random(bytes, '\0');
-  ORRERY_CHECK(getentropy(random.data(), random.size()) == 0);
-  return absl::BytesToHexString(random);
-}
 
 absl::StatusOr<FeedOptions> FeedOptionsOf(const v1::SubscribeRequest& request) {
   if (!v1::Encoding_IsValid(request.encoding())) {
@@ -69,7 +61,8 @@ absl::StatusOr<WorldSessions::Seat*> WorldSessions::FindSeat(std::string_view se
 }
 
 absl::Status WorldSessions::Subscribe(const v1::SubscribeRequest& request,
-                                      std::shared_ptr<UpdateOutlet> outlet) {
+                                      std::shared_ptr<UpdateOutlet> outlet,
+                                      const std::optional<Player>& player) {
   Session::Stream stream{.outlet = std::move(outlet),
                          .max_unacknowledged = request.max_unacknowledged(),
                          .next_event = host_.world().events().end()};
@@ -77,7 +70,7 @@ absl::Status WorldSessions::Subscribe(const v1::SubscribeRequest& request,
 
   Seat* seat = FindSeat(request.session()).value_or(nullptr);
   if (seat == nullptr) {
-    ORRERY_ASSIGN_OR_RETURN(seat, Start(request));
+    ORRERY_ASSIGN_OR_RETURN(seat, Start(request, player));
     stream.reset = !request.session().empty();
   } else {
     // What a resumed view follows may be gone for the moment, as it may be at any other time.
@@ -92,18 +85,30 @@ absl::Status WorldSessions::Subscribe(const v1::SubscribeRequest& request,
     HangUp(*seat, MakeError(absl::StatusCode::kAborted, "SESSION_RESUMED_ELSEWHERE",
                             "another stream has resumed this session"));
   }
+  if (player) seat->session.SetClearance({player->audiences, options_.max_player_radius});
   seat->resumable = request.resumable();
   Attach(*seat, std::move(stream));
   return absl::OkStatus();
 }
 
-absl::StatusOr<WorldSessions::Seat*> WorldSessions::Start(const v1::SubscribeRequest& request) {
+absl::StatusOr<WorldSessions::Seat*> WorldSessions::Start(const v1::SubscribeRequest& request,
+                                                          const std::optional<Player>& player) {
   if (!request.has_view()) {
     return InvalidArgument("INVALID_VIEW", "view is missing; give one with a region");
   }
   Session::Identity identity{.secret = RandomHex(16), .avatar = request.avatar().name()};
+  if (player) {
+    if (!request.has_avatar()) {
+      return PermissionDenied(
+          "AVATAR_REQUIRED",
+          "a player sees only what is near its avatar; give avatar, even if empty");
+    }
+    identity.secret.insert(0, player->secret_prefix);
+    identity.avatar = player->avatar;
+  }
   if (request.has_avatar() && identity.avatar.empty()) identity.avatar = "avatar-" + RandomHex(6);
-  ORRERY_ASSIGN_OR_RETURN(View view, CheckView(request.view(), identity.avatar));
+  ORRERY_ASSIGN_OR_RETURN(View view,
+                          CheckView(request.view(), identity.avatar, player.has_value()));
 
   absl::Cleanup uncount = [&] { --*session_count_; };
   if (++*session_count_ > options_.max_sessions) {
@@ -140,10 +145,11 @@ absl::StatusOr<EntityId> WorldSessions::SpawnAvatar(const v1::Spawn& message,
   return receipt.spawned.front();
 }
 
-absl::StatusOr<View> WorldSessions::CheckView(const v1::View& message,
-                                              const std::string& avatar) const {
+absl::StatusOr<View> WorldSessions::CheckView(const v1::View& message, const std::string& avatar,
+                                              bool of_player) const {
   ORRERY_ASSIGN_OR_RETURN(View view, wire::FromProto(message, avatar));
-  if (!view.follow.empty() && view.follow != avatar) {
+  // A player is not told what exists out of its sight.
+  if (!view.follow.empty() && view.follow != avatar && !of_player) {
     ORRERY_RETURN_IF_ERROR(
         Within("view.follow", host_.world().entities().Find(view.follow).status()));
   }
@@ -158,7 +164,8 @@ void WorldSessions::SetView(Seat& seat, const v1::View& message, View view) {
 
 absl::StatusOr<Session*> WorldSessions::UpdateView(const v1::UpdateViewRequest& request) {
   ORRERY_ASSIGN_OR_RETURN(Seat* const seat, FindSeat(request.session()));
-  ORRERY_ASSIGN_OR_RETURN(View view, CheckView(request.view(), seat->session.identity().avatar));
+  ORRERY_ASSIGN_OR_RETURN(View view, CheckView(request.view(), seat->session.identity().avatar,
+                                               seat->session.clearance().has_value()));
   SetView(*seat, request.view(), std::move(view));
   return &seat->session;
 }
@@ -195,6 +202,8 @@ void WorldSessions::OnStreamGone(uint64_t id, uint64_t stream) {
     End(*seat);
     return;
   }
+  // Its token may have expired. The one that resumes it brings its own audiences.
+  if (seat->session.clearance()) seat->session.SetClearance({{}, options_.max_player_radius});
   const std::chrono::duration<double> grace(options_.grace_seconds);
   host_.PostAfter(std::chrono::duration_cast<Clock::duration>(grace),
                   [self = weak_from_this(), id, stream] {

@@ -31,7 +31,8 @@ class WorldSessions final : public WorldWatcher,
 
   absl::StatusOr<Session*> Find(std::string_view secret);
 
-  absl::Status Subscribe(const v1::SubscribeRequest& request, std::shared_ptr<UpdateOutlet> outlet);
+  absl::Status Subscribe(const v1::SubscribeRequest& request, std::shared_ptr<UpdateOutlet> outlet,
+                         const std::optional<Player>& player);
   absl::StatusOr<Session*> UpdateView(const v1::UpdateViewRequest& request);
   absl::Status List(const v1::ListSessionsRequest& request, v1::ListSessionsResponse* response);
   absl::Status Close(const v1::CloseSessionRequest& request);
@@ -56,9 +57,11 @@ class WorldSessions final : public WorldWatcher,
   };
 
   absl::StatusOr<Seat*> FindSeat(std::string_view secret);
-  absl::StatusOr<Seat*> Start(const v1::SubscribeRequest& request);
+  absl::StatusOr<Seat*> Start(const v1::SubscribeRequest& request,
+                              const std::optional<Player>& player);
   absl::StatusOr<EntityId> SpawnAvatar(const v1::Spawn& message, const std::string& name);
-  absl::StatusOr<View> CheckView(const v1::View& message, const std::string& avatar) const;
+  absl::StatusOr<View> CheckView(const v1::View& message, const std::string& avatar,
+                                 bool of_player) const;
   static void SetView(Seat& seat, const v1::View& message, View view);
   void Attach(Seat& seat, Session::Stream stream);
   void OnStreamGone(uint64_t id, uint64_t stream);

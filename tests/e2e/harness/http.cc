@@ -13,7 +13,8 @@ namespace orrery {
 HttpResponse Fetch(const std::string& address, const HttpRequest& request) {
   // The library writes without MSG_NOSIGNAL, and a server may refuse a body before its end.
   signal(SIGPIPE, SIG_IGN);
-  httplib::Client client("http://" + address);
+  httplib::Client client((request.ca_file.empty() ? "http://" : "https://") + address);
+  if (!request.ca_file.empty()) client.set_ca_cert_path(request.ca_file);
   client.set_url_encode(false);
   client.set_read_timeout(kPatienceSeconds);
   client.set_write_timeout(kPatienceSeconds);

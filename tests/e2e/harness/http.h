@@ -16,6 +16,7 @@ struct HttpRequest {
   std::string body;
   // For a stream: gets the body so far each time it grows, and hangs up by returning false.
   std::function<bool(const std::string& body)> wants_more;
+  std::string ca_file;  // If given, it goes over TLS to a server that this vouches for.
 };
 
 struct HttpResponse {

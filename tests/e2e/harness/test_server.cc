@@ -1,20 +1,23 @@
 #include "tests/e2e/harness/test_server.h"
 
+#include <absl/strings/str_replace.h>
+
+#include <algorithm>
 #include <csignal>
 #include <iostream>
 #include <stdexcept>
-
-#include "proto/rpc/methods.h"
 
 namespace orrery {
 namespace {
 
 std::vector<std::string> OnFreePorts(std::vector<std::string> flags) {
-  flags.insert(flags.end(), {"--grpc", "127.0.0.1:0", "--http", "127.0.0.1:0"});
+  for (const char* const port : {"--grpc", "--http"}) {
+    if (std::ranges::count(flags, port) == 0) flags.insert(flags.end(), {port, "127.0.0.1:0"});
+  }
   return flags;
 }
 
-// The rest of the line that the server starts with `label` once it is ready.
+// The loopback HOST:PORT of what the server prints after `label` once it is ready.
 std::string Announced(const Process& server, const std::string& label) {
   // GoogleTest reports an exception as the test's failure, and there is no going on without this.
   if (!server.WaitForOutput(label)) {
@@ -22,17 +25,16 @@ std::string Announced(const Process& server, const std::string& label) {
   }
   const std::string output = server.output();
   const size_t start = output.find(label) + label.size();
-  return output.substr(start, output.find_first_of(" \n", start) - start);
+  return absl::StrReplaceAll(output.substr(start, output.find_first_of(" \n", start) - start),
+                             {{"http://", ""}, {"https://", ""}, {"0.0.0.0", "127.0.0.1"}});
 }
 
 }  // namespace
 
-TestServer::TestServer(const std::vector<std::string>& flags, const Environment& environment)
-    : process_("orrery-server", OnFreePorts(flags), environment),
-      grpc_address_(Announced(process_, "  gRPC  ")),
-      http_address_(Announced(process_, "  HTTP  http://")),
-      channel_(rpc::OpenChannel(grpc_address_)),
-      caller_(channel_, {.timeout_seconds = kPatienceSeconds}) {}
+TestServer::TestServer(const std::vector<std::string>& flags, const Environment& environment,
+                       const Credentials& credentials)
+    : Process("orrery-server", OnFreePorts(flags), environment),
+      TestClient(Announced(*this, "  gRPC  "), Announced(*this, "  HTTP  "), credentials) {}
 
 TestServer::~TestServer() {
   if (!stopped_) {
@@ -41,41 +43,10 @@ TestServer::~TestServer() {
   if (testing::Test::HasFailure()) std::cerr << "The server's log:\n" << log();
 }
 
-absl::Status TestServer::Do(std::string_view method, std::string_view json) const {
-  const auto response = rpc::NewMessage(*rpc::MethodNamed(method).output_type());
-  return caller_.Unary(method, *RequestFor(method, json), *response);
-}
-
-absl::StatusOr<v1::ModelInfo> TestServer::Upload(const std::string& name, std::string_view bytes,
-                                                 const std::string& filename) const {
-  v1::UploadModelHeader header;
-  header.set_name(name);
-  header.set_filename(filename);
-  return caller_.Upload(header, bytes);
-}
-
-HttpResponse TestServer::Get(const std::string& target, const HttpHeaders& headers) const {
-  return Fetch(http_address_, {.target = target, .headers = headers});
-}
-
-HttpResponse TestServer::Post(const std::string& method, const std::string& json) const {
-  return Fetch(http_address_, {.method = "POST",
-                               .target = "/orrery.v1." + method,
-                               .headers = {{"Content-Type", "application/json"}},
-                               .body = json});
-}
-
 int TestServer::Stop() {
   stopped_ = true;
-  process_.Signal(SIGTERM);
-  return process_.Wait();
-}
-
-std::unique_ptr<rpc::Message> TestServer::RequestFor(std::string_view method,
-                                                     std::string_view json) {
-  auto request = rpc::NewMessage(*rpc::MethodNamed(method).input_type());
-  EXPECT_EQ(fields::FromJson(json, *request), absl::OkStatus()) << json;
-  return request;
+  Signal(SIGTERM);
+  return Wait();
 }
 
 }  // namespace orrery

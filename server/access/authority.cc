@@ -1,0 +1,111 @@
+#include "server/access/authority.h"
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/match.h>
+#include <absl/strings/str_split.h>
+#include <absl/time/clock.h>
+#include <arpa/inet.h>
+
+#include "server/access/secret_file.h"
+#include "server/access/signed_token.h"
+#include "server/access/token_file.h"
+#include "server/secrets/secrets.h"
+#include "sim/base/error.h"
+#include "sim/base/text.h"
+
+namespace orrery::server {
+namespace {
+
+// HS256 wants a key as long as its hash.
+constexpr size_t kKeyBytes = 32;
+constexpr size_t kTokenBytes = 24;
+// {" in Base64, with which every JSON Web Token starts.
+constexpr absl::string_view kSignedTokenStart = "eyJ";
+
+absl::StatusOr<std::string> GivenKey(const Authority::Options& options) {
+  std::string key = options.signing_key;
+  const char* const flag = key.empty() ? "--signing-key-file" : "--signing-key";
+  if (key.empty()) {
+    ORRERY_ASSIGN_OR_RETURN(key, ReadSecretFile(flag, options.signing_key_file));
+  }
+  absl::StripAsciiWhitespace(&key);
+  if (key.size() >= kKeyBytes) return key;
+  return InvalidArgument("WEAK_KEY",
+                         "%s: the key has %d bytes, and needs %d; make one with "
+                         "`openssl rand -hex 32`",
+                         flag, key.size(), kKeyBytes);
+}
+
+}  // namespace
+
+absl::StatusOr<Authority> Authority::Open(const Options& options, bool exposed, KeyKeeper keeper) {
+  Authority authority;
+  const bool has_key = !options.signing_key.empty() || !options.signing_key_file.empty();
+  ORRERY_ASSIGN_OR_RETURN(authority.key_,
+                          has_key ? GivenKey(options) : keeper(RandomHex(kKeyBytes)));
+  authority.own_token_ = authority.AddAdminToken();
+
+  if (!options.token_file.empty()) {
+    ORRERY_RETURN_IF_ERROR(authority.AddTokenFile(options.token_file));
+  } else if ((exposed || has_key) && !options.allow_anonymous) {
+    authority.generated_token_ = authority.AddAdminToken();
+  } else {
+    authority.requires_tokens_ = false;
+  }
+  return authority;
+}
+
+absl::Status Authority::AddTokenFile(const std::string& path) {
+  ORRERY_ASSIGN_OR_RETURN(const std::string text, ReadSecretFile("--token-file", path));
+  const auto tokens = ParseTokenFile(text);
+  if (!tokens.ok()) return Within("--token-file " + Quoted(path), tokens.status());
+  for (const auto& [token, role] : *tokens) roles_[Fingerprint(token)] = role;
+  return absl::OkStatus();
+}
+
+std::string Authority::AddAdminToken() {
+  std::string token = RandomHex(kTokenBytes);
+  roles_[Fingerprint(token)] = Role::kAdmin;
+  return token;
+}
+
+absl::StatusOr<Grant> Authority::Identify(std::string_view authorization) const {
+  const std::pair<absl::string_view, absl::string_view> words =
+      absl::StrSplit(ToAbsl(authorization), absl::MaxSplits(' ', 1));
+  const absl::string_view token = absl::StripAsciiWhitespace(words.second);
+  const bool bearer = absl::EqualsIgnoreCase(words.first, "Bearer");
+  const bool signature = words.first == "Signature";
+
+  // An open server still honours what it has signed, so that players can be tried out on it.
+  if (!requires_tokens_ && !signature && !(bearer && absl::StartsWith(token, kSignedTokenStart))) {
+    return Grant{.role = Role::kAdmin};
+  }
+  if (!signature && (!bearer || token.empty())) {
+    return Unauthenticated("TOKEN_REQUIRED",
+                           "this server needs a token; send it as Authorization: Bearer TOKEN");
+  }
+  if (const auto listed = roles_.find(Fingerprint(ToStd(token)));
+      bearer && listed != roles_.end()) {
+    return Grant{.role = listed->second};
+  }
+
+  absl::StatusOr<Grant> grant = VerifyToken(ToStd(token), key_, absl::Now());
+  // A token is no signature, so that nobody comes to put one in a URL, where logs would keep it.
+  if (signature &&
+      (grant.ok() ? grant->picture.empty() : ReasonOf(grant.status()) != "TOKEN_EXPIRED")) {
+    return Unauthenticated("INVALID_SIGNATURE",
+                           "the URL's signature is not this server's; get one from SignUrl");
+  }
+  return grant;
+}
+
+std::string Authority::Sign(const Grant& grant) const { return SignToken(grant, key_); }
+
+bool IsLoopback(std::string_view address) {
+  const std::string host(address.substr(0, address.rfind(':')));
+  in_addr ip{};
+  if (inet_pton(AF_INET, host.c_str(), &ip) == 1) return ntohl(ip.s_addr) >> 24 == IN_LOOPBACKNET;
+  return host == "[::1]" || absl::EqualsIgnoreCase(host, "localhost");
+}
+
+}  // namespace orrery::server

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <absl/functional/function_ref.h>
+#include <absl/status/statusor.h>
+
+#include <map>
+#include <string>
+#include <string_view>
+
+#include "server/access/grant.h"
+
+namespace orrery::server {
+
+// Tells what callers' credentials grant, and signs new ones. It never changes, so any thread may
+// use it.
+class Authority {
+ public:
+  struct Options {
+    std::string token_file;        // --token-file
+    std::string signing_key;       // --signing-key
+    std::string signing_key_file;  // --signing-key-file
+    bool allow_anonymous = false;  // --allow-anonymous
+  };
+
+  // Gives the signing key from an earlier run, or else keeps and gives `fresh`.
+  using KeyKeeper = absl::FunctionRef<absl::StatusOr<std::string>(const std::string& fresh)>;
+
+  // `exposed` is whether the server listens beyond loopback. `keeper` is asked only if the options
+  // give no key.
+  static absl::StatusOr<Authority> Open(const Options& options, bool exposed, KeyKeeper keeper);
+
+  // `authorization` is "Bearer TOKEN", "Signature SIGNATURE" from a signed URL, or empty.
+  absl::StatusOr<Grant> Identify(std::string_view authorization) const;
+
+  // A token; or, if the grant is for a picture, a URL's signature.
+  std::string Sign(const Grant& grant) const;
+
+  // If not, a caller without a token is an admin.
+  bool requires_tokens() const { return requires_tokens_; }
+  // The admin token that was made because tokens are required and none were given; or empty.
+  const std::string& generated_token() const { return generated_token_; }
+  // For the server's calls to itself.
+  std::string own_authorization() const { return "Bearer " + own_token_; }
+
+ private:
+  Authority() = default;
+
+  absl::Status AddTokenFile(const std::string& path);
+  std::string AddAdminToken();
+
+  bool requires_tokens_ = true;
+  std::string key_;
+  // By the token's fingerprint, so that the time of a look-up tells nothing of any token.
+  std::map<std::string, Role> roles_;
+  std::string generated_token_;
+  std::string own_token_;
+};
+
+// Whether only this machine can reach a server that listens on HOST:PORT.
+bool IsLoopback(std::string_view address);
+
+}  // namespace orrery::server

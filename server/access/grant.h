@@ -1,0 +1,45 @@
+#pragma once
+
+#include <absl/status/status.h>
+#include <absl/time/time.h>
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace orrery::server {
+
+// A signed URL has no role.
+enum class Role : uint8_t { kNone, kPlayer, kViewer, kAdmin };
+
+std::string_view NameOf(Role role);
+// "admin", "viewer" or "player", in any case.
+std::optional<Role> RoleNamed(std::string_view name);
+
+// What a caller's credentials entitle it to. By default, nothing.
+struct Grant {
+  bool is_player() const { return role == Role::kPlayer; }
+  bool Covers(std::string_view name) const { return world.empty() || world == name; }
+
+  // What the secrets of a player's sessions start with. It is the same for all of one subject's
+  // tokens, so whose a session is can be told without asking its world.
+  std::string SessionPrefix() const;
+
+  bool operator==(const Grant&) const = default;
+
+  Role role = Role::kNone;
+  std::string world;  // Empty: all.
+  std::string subject;
+  std::vector<std::string> audiences;
+  std::string picture;  // Of a signed URL: the PictureFingerprint of the one call that it allows.
+  absl::Time expiry = absl::InfiniteFuture();
+};
+
+bool IsPlayersSession(std::string_view secret);
+
+// The error for a grant whose time is up.
+absl::Status Expired(const Grant& grant);
+
+}  // namespace orrery::server

@@ -1,0 +1,127 @@
+#include "server/grpc/access/access_service.h"
+
+#include <absl/strings/str_cat.h>
+#include <absl/time/clock.h>
+
+#include <algorithm>
+
+#include "orrery/v1/access.grpc.pb.h"
+#include "proto/rpc/methods.h"
+#include "server/access/authority.h"
+#include "server/access/rules.h"
+#include "server/grpc/common/call_context.h"
+#include "server/grpc/common/unary_call.h"
+#include "sim/base/names.h"
+#include "sim/world/limits.h"
+
+namespace orrery::server {
+namespace {
+
+constexpr uint32_t kDefaultTtlSeconds = 3600;
+constexpr uint32_t kMaxTtlSeconds = 366 * 24 * 3600;
+// These keep a token well under the 8 KiB that gRPC and proxies allow a header.
+constexpr int kMaxAudiences = 32;
+constexpr size_t kMaxAudienceBytes = 64;
+
+template <typename Request>
+absl::StatusOr<absl::Time> ExpiryOf(const Request& request, const Grant& caller) {
+  const uint32_t seconds = request.has_ttl_seconds() ? request.ttl_seconds() : kDefaultTtlSeconds;
+  if (seconds == 0 || seconds > kMaxTtlSeconds) {
+    return InvalidArgument("INVALID_NUMBER", "ttlSeconds is %d; give from 1 to %d, a year", seconds,
+                           kMaxTtlSeconds);
+  }
+  // Tokens count in whole seconds. The lifetime is rounded up, and the caller's down.
+  return absl::FromUnixSeconds(
+      std::min(absl::ToUnixSeconds(absl::Now()) + 1 + seconds, absl::ToUnixSeconds(caller.expiry)));
+}
+
+absl::StatusOr<Role> RoleOf(v1::Role role) {
+  if (role == v1::ROLE_ADMIN) return Role::kAdmin;
+  if (role == v1::ROLE_VIEWER) return Role::kViewer;
+  if (role == v1::ROLE_PLAYER) return Role::kPlayer;
+  return InvalidArgument("INVALID_ENUM", "role: give ROLE_ADMIN, ROLE_VIEWER or ROLE_PLAYER");
+}
+
+absl::Status CheckClaims(const v1::MintTokenRequest& request) {
+  if (!request.world().empty()) ORRERY_RETURN_IF_ERROR(CheckUrlSafeName("world", request.world()));
+  if (request.subject().size() > kMaxEntityNameBytes) {
+    return InvalidArgument("INVALID_NAME", "subject has %d bytes; the most is %d",
+                           request.subject().size(), kMaxEntityNameBytes);
+  }
+  if (!request.audiences().empty() && request.role() != v1::ROLE_PLAYER) {
+    return InvalidArgument("CONFLICTING_FIELDS",
+                           "audiences are for players; the other roles see every entity");
+  }
+  const auto is_bad = [](const std::string& name) {
+    return name.empty() || name.size() > kMaxAudienceBytes;
+  };
+  if (request.audiences_size() > kMaxAudiences ||
+      std::ranges::any_of(request.audiences(), is_bad)) {
+    return InvalidArgument("INVALID_NAME", "audiences: give at most %d, of 1 to %d bytes each",
+                           kMaxAudiences, kMaxAudienceBytes);
+  }
+  return absl::OkStatus();
+}
+
+class AccessService final : public v1::AccessService::CallbackService {
+ public:
+  AccessService(const Authority& authority, PictureResolver resolve)
+      : authority_(authority), resolve_(std::move(resolve)) {}
+
+  grpc::ServerUnaryReactor* MintToken(grpc::CallbackServerContext* context,
+                                      const v1::MintTokenRequest* request,
+                                      v1::MintTokenResponse* response) override {
+    return Answer(context, Mint(CallContext::Of(context).grant, *request, *response));
+  }
+
+  grpc::ServerUnaryReactor* SignUrl(grpc::CallbackServerContext* context,
+                                    const v1::SignUrlRequest* request,
+                                    v1::SignUrlResponse* response) override {
+    return Answer(context, Sign(CallContext::Of(context).grant, *request, *response));
+  }
+
+ private:
+  absl::Status Mint(const Grant& caller, const v1::MintTokenRequest& request,
+                    v1::MintTokenResponse& response) const {
+    Grant grant = {.world = request.world(),
+                   .subject = request.subject(),
+                   .audiences = {request.audiences().begin(), request.audiences().end()}};
+    ORRERY_ASSIGN_OR_RETURN(grant.role, RoleOf(request.role()));
+    ORRERY_RETURN_IF_ERROR(CheckClaims(request));
+    ORRERY_ASSIGN_OR_RETURN(grant.expiry, ExpiryOf(request, caller));
+    response.set_token(authority_.Sign(grant));
+    response.set_expire_time(absl::ToUnixSeconds(grant.expiry));
+    return absl::OkStatus();
+  }
+
+  // What is signed is the call behind the URL, so the gateway has nothing to check.
+  absl::Status Sign(const Grant& caller, const v1::SignUrlRequest& request,
+                    v1::SignUrlResponse& response) const {
+    const std::string& url = request.url();
+    const auto call = resolve_(url);
+    if (!call.ok()) return Within("url", call.status());
+    const auto& [method, bytes] = *call;
+    const auto picture = rpc::NewMessage(*rpc::MethodNamed(method).input_type());
+    picture->ParseFromString(bytes);
+    ORRERY_RETURN_IF_ERROR(Authorize(caller, method, picture.get()));
+
+    Grant grant = {.picture = PictureFingerprint(method, *picture)};
+    ORRERY_ASSIGN_OR_RETURN(grant.expiry, ExpiryOf(request, caller));
+    response.set_url(absl::StrCat(url, url.find('?') == std::string::npos ? "?" : "&",
+                                  "signature=", authority_.Sign(grant)));
+    response.set_expire_time(absl::ToUnixSeconds(grant.expiry));
+    return absl::OkStatus();
+  }
+
+  const Authority& authority_;
+  PictureResolver resolve_;
+};
+
+}  // namespace
+
+std::unique_ptr<grpc::Service> MakeAccessService(const Authority& authority,
+                                                 PictureResolver resolve) {
+  return std::make_unique<AccessService>(authority, std::move(resolve));
+}
+
+}  // namespace orrery::server

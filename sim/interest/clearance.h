@@ -1,0 +1,28 @@
+#pragma once
+
+#include <algorithm>
+#include <string>
+#include <vector>
+
+#include "sim/world/entity_table.h"
+
+namespace orrery {
+
+// The most that a player may see, whatever its view asks for.
+struct Clearance {
+  // Whether it belongs to the audience of the entity, and to that of each ancestor.
+  bool Admits(const EntityTable& entities, Slot slot) const {
+    for (; slot != kNoSlot; slot = entities[slot].parent) {
+      const std::vector<std::string>& audience = entities[slot].traits.audience;
+      if (!audience.empty() && std::ranges::find_first_of(audience, audiences) == audience.end()) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  std::vector<std::string> audiences;
+  double radius = 0;  // Around its avatar.
+};
+
+}  // namespace orrery
