@@ -76,16 +76,18 @@ class Welded {
   }
 
   // Of the edges whose ends mostly follow different joints.
-  float LongestBendingEdge(const Indices& indices) const {
+  float MeanBendingEdge(const Indices& indices) const {
     if (joints_.empty()) return 0;
-    float longest = 0;
+    double sum = 0;
+    int count = 0;
     for (size_t i = 0; i < indices.size(); ++i) {
       const uint32_t from = indices[i];
       const uint32_t to = indices[NextCorner(i)];
       if (joints_[from] == joints_[to]) continue;
-      longest = std::max(longest, glm::distance(points_[from], points_[to]));
+      sum += glm::distance(points_[from], points_[to]);
+      ++count;
     }
-    return longest;
+    return static_cast<float>(sum / std::max(count, 1));
   }
 
  private:
@@ -181,7 +183,7 @@ void AddLevels(Primitive& primitive) {
   const float size = meshopt_simplifyScale(&points[0].x, points.size(), sizeof(glm::vec3));
 
   Indices finer = welded.Weld(primitive.indices);
-  const float bending_edge = welded.LongestBendingEdge(finer);
+  const float bending_edge = welded.MeanBendingEdge(finer);
   float error = 0;
   while (finer.size() > 3 * kFewestTriangles) {
     LevelOfDetail level = Halve(points, finer);
@@ -190,7 +192,7 @@ void AddLevels(Primitive& primitive) {
     // directions, so they add as independent ones do.
     error = std::hypot(error, level.error * size);
     error = std::max({error, kErrorOfEdge * MeanEdge(points, level.indices),
-                      kErrorOfBend * (welded.LongestBendingEdge(level.indices) - bending_edge)});
+                      kErrorOfBend * (welded.MeanBendingEdge(level.indices) - bending_edge)});
     if (!std::isfinite(error)) break;
     finer = std::move(level.indices);
 

@@ -72,5 +72,25 @@ TEST(CorpusPicturesTest, EveryUnlitPictureMatches) {
   EXPECT_EQ(pictures, on_disk);
 }
 
+TEST(CorpusPicturesTest, LevelsOfDetailSaveTrianglesAndKeepTheFigure) {
+  SKIP_WITHOUT_CORPUS();
+  const Gallery server;
+  for (const char* file : {"CesiumMan/CesiumMan.glb", "BVH_Pirouette/pirouette.bvh"}) {
+    SCOPED_TRACE(file);
+    ASSERT_OK(server.Upload("m", FileContents(CorpusFolder() / file),
+                            std::filesystem::path(file).filename()));
+    // In a picture this large, only the budget coarsens it.
+    const auto draw = [&](int64_t budget) {
+      return server.Call<v1::Picture>(
+          "Thumbnail",
+          absl::StrFormat(R"({"model": "m", "shading": "UNLIT", "triangleBudget": %d})", budget));
+    };
+    ASSERT_OK_AND_ASSIGN(const v1::Picture whole, draw(1'000'000));
+    ASSERT_OK_AND_ASSIGN(const v1::Picture coarse, draw(whole.triangles() * 6 / 10));
+    EXPECT_LE(coarse.triangles(), whole.triangles() * 6 / 10);
+    EXPECT_GT(Compare(DecodePicture(whole.data()), DecodePicture(coarse.data())).overlap, 0.7);
+  }
+}
+
 }  // namespace
 }  // namespace orrery
