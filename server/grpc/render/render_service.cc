@@ -11,7 +11,7 @@ namespace {
 
 // The caller's host, without the port, so that more connections earn no more turns.
 std::string AddressOf(const grpc::CallbackServerContext& context) {
-  const std::string peer = context.peer();
+  std::string peer = context.peer();
   if (peer.starts_with("ipv")) return peer.substr(0, peer.rfind(':'));
   const auto told = context.client_metadata().find("orrery-peer");
   if (told == context.client_metadata().end()) return peer;

@@ -25,17 +25,20 @@ Pictures::Pictures(const ModelLibrary& models, Worlds& worlds, Sessions& session
   }
 }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): streams are shared, so shared_from_this cannot throw.
 Pictures::~Pictures() { Stop(); }
 
-void Pictures::Thumbnail(const v1::ThumbnailRequest& request, Caller caller, PictureReply reply) {
-  thumbnails_->Serve(request, std::move(caller), std::move(reply));
+void Pictures::Thumbnail(const v1::ThumbnailRequest& request, const Caller& caller,
+                         PictureReply reply) {
+  thumbnails_->Serve(request, caller, std::move(reply));
 }
 
-void Pictures::Snapshot(const v1::SnapshotRequest& request, Caller caller, PictureReply reply) {
+void Pictures::Snapshot(const v1::SnapshotRequest& request, const Caller& caller,
+                        PictureReply reply) {
   const absl::StatusOr<Shot> shot = Shot::Read(request, kWorldDefaults, limits_);
   if (!shot.ok()) return reply(shot.status());
   queue_->Submit(
-      shot->frames > 1 ? "sheets" : "snapshots", std::move(caller),
+      shot->frames > 1 ? "sheets" : "snapshots", caller,
       Exposure(*shot, std::make_shared<WorldScenes>(worlds_, sessions_, request, *shot, limits_)),
       [max_bytes = shot->max_bytes,
        reply = std::move(reply)](absl::StatusOr<v1::Picture> picture) mutable {

@@ -32,8 +32,8 @@ class Pictures {
            const PictureOptions& options = {});
   ~Pictures();
 
-  void Thumbnail(const v1::ThumbnailRequest& request, Caller caller, PictureReply reply);
-  void Snapshot(const v1::SnapshotRequest& request, Caller caller, PictureReply reply);
+  void Thumbnail(const v1::ThumbnailRequest& request, const Caller& caller, PictureReply reply);
+  void Snapshot(const v1::SnapshotRequest& request, const Caller& caller, PictureReply reply);
   // An error closes the outlet.
   void Stream(const v1::SnapshotRequest& request, std::shared_ptr<Outlet<v1::Picture>> outlet);
 

@@ -104,7 +104,8 @@ std::shared_ptr<RenderQueue> RenderQueue::Start(const RenderQueueOptions& option
   return queue;
 }
 
-void RenderQueue::Submit(std::string_view kind, Caller caller, Step step, PictureReply reply) {
+void RenderQueue::Submit(std::string_view kind, const Caller& caller, Step step,
+                         PictureReply reply) {
   const auto job = std::make_shared<Job>(absl::StrCat(ToAbsl(kind), " ", caller.address),
                                          caller.deadline, std::move(step), std::move(reply));
   job->OnStop(caller.stop, [weak_queue = weak_from_this(), weak_job = std::weak_ptr(job)] {

@@ -36,7 +36,7 @@ class RenderQueue : public std::enable_shared_from_this<RenderQueue> {
 
   // Each caller has a lane for each `kind` of work, and lanes take turns frame by frame. When the
   // queue is full, the longest lane loses its newest job.
-  void Submit(std::string_view kind, Caller caller, Step step, PictureReply reply);
+  void Submit(std::string_view kind, const Caller& caller, Step step, PictureReply reply);
 
   const absl::StatusOr<render::Device>& device() const { return device_; }
   absl::Status Health() const;

@@ -78,15 +78,16 @@ absl::StatusOr<Thumbnails::Order> Thumbnails::Read(const v1::ThumbnailRequest& r
   return order;
 }
 
-void Thumbnails::Serve(const v1::ThumbnailRequest& request, Caller caller, PictureReply reply) {
-  models_.Load({request.model()}, [this, request, caller = std::move(caller),
+void Thumbnails::Serve(const v1::ThumbnailRequest& request, const Caller& caller,
+                       PictureReply reply) {
+  models_.Load({request.model()}, [this, request, caller = caller,
                                    reply = std::move(reply)](const auto& held) mutable {
     if (!held.ok()) return reply(held.status());
-    ServeLoaded(request, std::move(caller), std::move(reply));
+    ServeLoaded(request, caller, std::move(reply));
   });
 }
 
-void Thumbnails::ServeLoaded(const v1::ThumbnailRequest& request, Caller caller,
+void Thumbnails::ServeLoaded(const v1::ThumbnailRequest& request, const Caller& caller,
                              PictureReply reply) {
   const absl::StatusOr<Order> order = Read(request);
   if (!order.ok()) return reply(order.status());
@@ -115,7 +116,7 @@ void Thumbnails::ServeLoaded(const v1::ThumbnailRequest& request, Caller caller,
     return picture;
   };
   queue_.Submit(
-      order->shot.frames > 1 ? "clips" : "thumbnails", std::move(caller), std::move(draw),
+      order->shot.frames > 1 ? "clips" : "thumbnails", caller, std::move(draw),
       [order = *order, reply = std::move(reply)](absl::StatusOr<v1::Picture> picture) mutable {
         reply(order.Deliver(std::move(picture)));
       });

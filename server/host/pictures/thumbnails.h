@@ -21,12 +21,12 @@ class Thumbnails {
  public:
   Thumbnails(const ModelLibrary& models, RenderQueue& queue, const PictureOptions& options);
 
-  void Serve(const v1::ThumbnailRequest& request, Caller caller, PictureReply reply);
+  void Serve(const v1::ThumbnailRequest& request, const Caller& caller, PictureReply reply);
 
  private:
   struct Order;
 
-  void ServeLoaded(const v1::ThumbnailRequest& request, Caller caller, PictureReply reply);
+  void ServeLoaded(const v1::ThumbnailRequest& request, const Caller& caller, PictureReply reply);
   absl::StatusOr<Order> Read(const v1::ThumbnailRequest& request) const;
 
   const ModelLibrary& models_;

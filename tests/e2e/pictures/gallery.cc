@@ -4,6 +4,7 @@
 #include <webp/demux.h>
 
 #include <chrono>
+#include <cstring>
 
 #include "server/export/glb.h"
 #include "sim/model/compile.h"

@@ -2,8 +2,6 @@
 
 #pragma once
 
-#include <cstring>
-
 #include "orrery/v1/render.pb.h"
 #include "sim/model/asset.h"
 #include "tests/e2e/harness/decoded_picture.h"
@@ -39,7 +37,7 @@ template <typename Element>
 std::vector<Element> DecodeNpy(std::string_view file) {
   const std::string_view data = file.substr(file.find('\n') + 1);
   std::vector<Element> array(data.size() / sizeof(Element));
-  std::memcpy(array.data(), data.data(), array.size() * sizeof(Element));
+  data.copy(reinterpret_cast<char*>(array.data()), array.size() * sizeof(Element));
   return array;
 }
 
