@@ -49,7 +49,7 @@ check_programs() {
   [[ $(file demo.png) == *"PNG image data, 320 x 180"* ]] || fail "the demo gave no picture"
 
   script=$(curl -fsS "$http/" | sed -n 's/.*<script[^>]* src="\.\?\/\?\([^"]*\)".*/\1/p')
-  [[ $script && $(curl -fsS "$http/$script") == *orrery.v1* ]] || fail "the viewer is not served"
+  [[ $script && $(curl -fsS "$http/$script") == *WebGL* ]] || fail "the viewer is not served"
 
   # The subscription ends when `head` has had enough.
   updates=$("$examples/subscribe.sh" "$grpc" | head -n 2000 || true)
