@@ -16,7 +16,7 @@ import { showFailure } from "./ui/toasts";
 /** A press that strays further, in CSS pixels, is a drag. */
 const CLICK_SLOP = 5;
 /** The share of the picture's height that an entity fills once the camera has flown to it. */
-const CLOSE_UP = 0.4;
+const CLOSE_UP = 0.6;
 const LONGEST_STEP_SECONDS = 0.25;
 
 export class Stage {

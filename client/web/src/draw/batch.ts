@@ -72,7 +72,7 @@ export class Batch {
     this.count++;
   }
 
-  /** A mirror turns faces round, so from the first one on, both sides are drawn. */
+  /** From the first mirrored instance on, the shader culls back faces itself. */
   end(poseIsMirrored: boolean): void {
     this.instances.upload();
     this.group.visible = this.count > 0;

@@ -3,7 +3,7 @@
 // An instance is five texels: three rows of its transform, its tint, then where its pose starts and
 // the number that picks it. A pose is a texel for each morph weight, then three for each matrix.
 
-import type { Material, WebGLProgramParametersWithUniforms as Shader } from "three";
+import { FrontSide, type Material, type WebGLProgramParametersWithUniforms as Shader } from "three";
 
 import type { Part } from "./shape";
 import { type Table, TABLE_WIDTH } from "./table";
@@ -15,6 +15,7 @@ uniform int firstMatrix;
 uniform int firstMorph;
 flat varying vec4 vTint;
 flat varying float vPick;
+flat varying float vHandedness;
 #if JOINT_SETS > 0
   attribute vec4 skinIndex;
   attribute vec4 skinWeight;
@@ -62,6 +63,19 @@ void main() {
     posed += blendedJoints(pose + firstMatrix, joints_1, weights_1);
   #endif
   mat4 placed = matrixAt(instances, instance) * posed;
+  vHandedness = determinant(mat3(placed));
+`;
+
+// A mirror turns faces round, so a batch that has one cannot leave back faces to the GPU.
+const FRAGMENT_HEAD = /* glsl */ `
+flat varying vec4 vTint;
+flat varying float vPick;
+flat varying float vHandedness;
+
+void main() {
+  #if defined(ONE_SIDED) && defined(DOUBLE_SIDED)
+    if (gl_FrontFacing == (vHandedness < 0.0)) discard;
+  #endif
 `;
 
 const morphing = (condition: string, variable: string, attribute: number) => /* glsl */ `
@@ -77,7 +91,8 @@ const VERTEX_EDITS = {
   "void main() {": VERTEX_HEAD,
   "#include <morphtarget_vertex>": morphing("USE_MORPHTARGETS", "transformed", 0),
   "#include <morphnormal_vertex>": morphing("USE_MORPHNORMALS", "objectNormal", 1),
-  "#include <skinning_vertex>": "transformed = (placed * vec4(transformed, 1.0)).xyz;",
+  "#include <project_vertex>":
+    "transformed = (placed * vec4(transformed, 1.0)).xyz;\n #include <project_vertex>",
   "#include <skinnormal_vertex>": /* glsl */ `
     objectNormal = normalize(cofactors(mat3(placed)) * objectNormal);
     #ifdef USE_TANGENT
@@ -86,7 +101,7 @@ const VERTEX_EDITS = {
 };
 
 const FRAGMENT_EDITS = {
-  "void main() {": "flat varying vec4 vTint; flat varying float vPick; void main() {",
+  "void main() {": FRAGMENT_HEAD,
   "#include <color_fragment>": "#include <color_fragment>\n diffuseColor *= vTint;",
   // There is no environment map, without which metals would be black.
   "#include <lights_fragment_end>":
@@ -108,6 +123,7 @@ export function instanced<Kind extends Material>(
   tables: { instances: Table; poses: Table },
 ): Kind {
   material.defines = { ...material.defines, JOINT_SETS: part.jointSets };
+  if (part.material.side === FrontSide) material.defines.ONE_SIDED = 1;
   material.onBeforeCompile = (shader: Shader) => {
     shader.vertexShader = edited(shader.vertexShader, VERTEX_EDITS);
     shader.fragmentShader = edited(shader.fragmentShader, FRAGMENT_EDITS);

@@ -94,10 +94,10 @@ export class Viewport {
     return number ? crowd.drawn[number - 1] : undefined;
   }
 
-  /** In world space: through a point, or else through the middle of the picture. */
+  /** In world space: through a point, or else through the foreground of the picture. */
   rayThrough(point?: Point): Ray {
     const { left, top, width, height } = this.canvas.getBoundingClientRect();
-    const place = new Vector2();
+    const place = new Vector2(0, -0.4);
     if (point) {
       place.set((2 * (point.clientX - left)) / width - 1, 1 - (2 * (point.clientY - top)) / height);
     }

@@ -17,6 +17,9 @@ import { freeName, type Upload } from "./uploads";
 const UP = new Vector3(0, 1, 0);
 /** An upload outside these sizes, in metres, was most likely made in other units. */
 const USUAL_SIZES = { least: 0.1, most: 40, instead: 2 };
+/** The cosine of the steepest slope that a model is stood on. */
+const LEVEL_ENOUGH = 0.9;
+const MAX_HITS = 16;
 const MAX_WARNINGS_SHOWN = 3;
 /** Numbers that are tried in turn for an entity's name, before it takes a random one. */
 const TIDY_NAMES = 20;
@@ -50,12 +53,13 @@ export class Editor {
     }
   }
 
-  /** Where a ray meets the world; or else the level of `focus`, if that is near; or else `focus`. */
+  /** Where a ray meets level ground; or else the height of `focus`, if near; or else `focus`. */
   async spotAlong(world: string, ray: Ray, focus: Vector3): Promise<Vector3> {
     const maxDistance = 4 * ray.origin.distanceTo(focus);
     const [origin, direction] = [toWire(ray.origin), toWire(ray.direction)];
-    const request = { world, origin, direction, maxDistance, triangles: true };
-    const hit = (await this.server.worlds.raycast(request)).hits.at(0);
+    const request = { world, origin, direction, maxDistance, triangles: true, maxHits: MAX_HITS };
+    const { hits } = await this.server.worlds.raycast(request);
+    const hit = hits.find(({ normal }) => toVector(normal).dot(UP) > LEVEL_ENOUGH);
     if (hit) return toVector(hit.point);
     const level = ray.intersectPlane(new Plane(UP, -focus.y), new Vector3());
     return level && level.distanceTo(ray.origin) < maxDistance ? level : focus.clone();
@@ -85,7 +89,9 @@ export class Editor {
       animation: clip === undefined ? undefined : { clip },
     }));
     if (scale !== 1) {
-      showNews(`${model.name} measures ${rounded(size)} m, so ${entity} is scaled to fit in.`);
+      showNews(
+        `${model.name} measures ${rounded(size)} m, so here it is scaled to ${USUAL_SIZES.instead} m.`,
+      );
     }
     const bounds = box.getBoundingSphere(new Sphere());
     bounds.center.multiplyScalar(scale).applyQuaternion(rotation).add(position);
