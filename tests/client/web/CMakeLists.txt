@@ -5,7 +5,7 @@ foreach(file IN LISTS files)
   add_test(NAME Viewer.${name}
     COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/run.sh ${name}
     WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-  set_tests_properties(Viewer.${name} PROPERTIES
+  set_tests_properties(Viewer.${name} PROPERTIES TIMEOUT 600
     ENVIRONMENT ORRERY_SERVER_PROGRAM=$<TARGET_FILE:orrery-server>)
 endforeach()
 add_dependencies(orrery_tests orrery-server)

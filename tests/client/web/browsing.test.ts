@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { readFile } from "node:fs/promises";
+import { readFile, writeFile } from "node:fs/promises";
 import { test } from "node:test";
 
 import type { JsonObject } from "@bufbuild/protobuf";
@@ -214,6 +214,38 @@ await test("it says when the server is gone, and comes back with it", async () =
   await viewer.shows("#notice", /world "w"/);
   await viewer.close();
   await second.stop();
+});
+
+await test("it asks for a token until one is right, and says what that may not do", async () => {
+  const token = "an-admin-token-for-tests";
+  const tokens = "build/viewer-tests/tokens";
+  await writeFile(tokens, `admin ${token}\n`);
+  const own = await TestServer.start(["--token-file", tokens], { token });
+  await own.createWorld("a-secret");
+  await own.createWorld("w", spawn("crate", "box", {}));
+  const body = JSON.stringify({ role: "ROLE_VIEWER", world: "w" });
+  const minted = await own.fetch("orrery.v1.AccessService/MintToken", { method: "POST", body });
+  const viewersToken = (JSON.parse(minted.toString()) as { token: string }).token;
+
+  const viewer = await Viewer.open(browser, own.url);
+  const { page } = viewer;
+  for (const [title, answer] of [
+    ["This server needs a token", "wrong"],
+    ["The server refused that token", ` Bearer ${viewersToken} `],
+  ]) {
+    await viewer.shows("dialog[open] h2", title);
+    await page.getByLabel(title).fill(answer);
+    await page.keyboard.press("Enter");
+  }
+  await viewer.shows("#in-view", /^1$/);
+  await page.reload();
+  await viewer.settles();
+  await page.locator("#canvas").click();
+  await viewer.shows("#entity-name", "crate");
+  await viewer.click("Resume world");
+  await viewer.shows("[role=alert]", /Cannot set the world's clock: .*viewer may not/);
+  await viewer.close();
+  await own.stop();
 });
 
 await Promise.all([server.stop(), browser.close()]);

@@ -17,8 +17,9 @@ class Feeder(Closing):
     or `close`, and the feeder can go on. Use it from one thread at a time.
     """
 
-    def __init__(self, connection: Connection, world: str) -> None:
+    def __init__(self, connection: Connection, world: str, session: str) -> None:
         self._world = world
+        self._session = session
         self._batches: queue.SimpleQueue[ApplyRequest | None] = queue.SimpleQueue()
         self._answers = connection.open(
             "ApplyStream", iter(self._batches.get, None), ApplyStreamResponse
@@ -31,7 +32,8 @@ class Feeder(Closing):
 
     def send(self, *commands: CommandLike) -> None:
         """Sends one batch, unless it raises. It blocks only while the server is far behind."""
-        batch = ApplyRequest(world=self._world, commands=[parse(c, Command) for c in commands])
+        parsed = [parse(command, Command) for command in commands]
+        batch = ApplyRequest(world=self._world, session=self._session, commands=parsed)
         with self._changed:
             self._wait_for_at_most(_MAX_UNANSWERED - 1)
             if self._ending:

@@ -82,9 +82,9 @@ class World:
         parts = {"positions": positions, "rotations": rotations, "scales": scales}
         self.apply(commands.set_transforms(entities, over_seconds=over_seconds, **parts))
 
-    def feed(self) -> Feeder:
+    def feed(self, *, session: str = "") -> Feeder:
         """Opens a stream for a steady flow of changes."""
-        return Feeder(self._connection, self.name)
+        return Feeder(self._connection, self.name, session)
 
     def entity(self, name: str, *, session: str = "") -> Entity:
         request = world_pb2.GetEntityRequest(world=self.name, entity=name, session=session)

@@ -92,7 +92,8 @@ def spawn(
         motions=[parse(motion, Motion) for motion in motions],
         tags=names(tags),
         tint=_geometry.color("tint", tint),
-        if_exists=f"IF_EXISTS_{if_exists.upper()}",
+        # A player may not give this field, even with its default.
+        if_exists=None if if_exists == "fail" else f"IF_EXISTS_{if_exists.upper()}",
     )
     _set_attributes(message, attributes)
     return Command(spawn=message)

@@ -22,6 +22,8 @@ import { Outdoors } from "./outdoors";
 const ORIGIN_GRID = 512;
 /** A click that misses still picks what is within this square, in CSS pixels. */
 const PICK_SIDE = 9;
+/** So does one that hits, if that is the ground behind something this much smaller. */
+const MUCH_SMALLER = 0.1;
 
 export interface Point {
   clientX: number;
@@ -90,8 +92,12 @@ export class Viewport {
       { length: PICK_SIDE ** 2 },
       (_, i) => (pixels[4 * i] << 16) | (pixels[4 * i + 1] << 8) | pixels[4 * i + 2],
     );
-    const number = numbers[numbers.length >> 1] || numbers.find(Boolean);
-    return number ? crowd.drawn[number - 1] : undefined;
+    const middleFirst = new Set([numbers[numbers.length >> 1], ...numbers].filter(Boolean));
+    const figures = [...middleFirst].map((number) => crowd.drawn[number - 1]);
+    const size = (figure: Figure) => crowd.boundsOf(figure).radius;
+    return (
+      figures.find((figure) => size(figure) < MUCH_SMALLER * size(figures[0])) ?? figures.at(0)
+    );
   }
 
   /** In world space: through a point, or else through the foreground of the picture. */

@@ -1,4 +1,4 @@
-import { Sphere, Vector3 } from "three";
+import { MathUtils, Sphere, Vector3 } from "three";
 
 import type { ModelInfo } from "#proto/model_pb";
 import { largestScale, toVector } from "../api/geometry";
@@ -7,7 +7,7 @@ import type { Server } from "../api/server";
 const SAMPLE_SIZE = 500;
 /** Of the entities. The rest may be outliers, or a ground that reaches to the horizon. */
 const SHARE_SHOWN = 0.8;
-/** With more entities than this, the picture is better from among them than from outside. */
+/** With so many entities, the picture is better from among them than from outside. */
 const CROWD = 100;
 
 /** Where to look first in a world, and how much of it to take in. */
@@ -30,7 +30,8 @@ export async function overview(server: Server, world: string, models: ModelInfo[
   const center = new Vector3(middle("x"), middle("y"), middle("z"));
   const reaches = spheres.map((sphere) => sphere.center.distanceTo(center) + sphere.radius);
   const reach = quantile(reaches, SHARE_SHOWN) || 1;
-  const distance = reach * (entities.length > CROWD ? 1.2 : 3);
+  const crowding = Math.min(Math.log(entities.length) / Math.log(CROWD), 1);
+  const distance = reach * MathUtils.lerp(3, 1.2, crowding);
   return { center, distance, radius: Math.max(100, Math.round(2 * reach)) };
 }
 
