@@ -4,10 +4,8 @@
 #include "proto/gather/zip.h"
 #include "proto/wire/geometry/geometry.h"
 #include "proto/wire/rig/rig.h"
-#include "server/export/glb.h"
-#include "sim/model/compile.h"
+#include "tests/arm_files/arm_files.h"
 #include "tests/e2e/harness/test_server.h"
-#include "tests/fixtures/arm.h"
 #include "tests/server/import/gltf/file/gltf_file.h"
 #include "tests/support/matchers.h"
 
@@ -16,18 +14,6 @@ namespace {
 
 using testing::ElementsAre;
 using testing::HasSubstr;
-
-std::string GlbOf(Asset asset) {
-  return server::ExportGlb(*CompileModel(std::move(asset)).value()).value();
-}
-
-// An animation-only file, in which the elbow bends the other way.
-std::string ReachGlb() {
-  Asset arm = ArmAsset();
-  arm.nodes.pop_back();
-  return GlbOf({.nodes = arm.nodes,
-                .clips = {{.name = "reach", .tracks = {TurnTrack(kElbow, {0, 0, 1}, {0, -90})}}}});
-}
 
 template <typename Messages>
 std::vector<std::string> NamesOf(const Messages& messages) {

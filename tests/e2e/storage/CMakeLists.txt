@@ -1,3 +1,3 @@
 orrery_test(storage_e2e_test
-  PRIVATE orrery_export orrery_scene orrery_store_sqlite orrery_test_fixtures orrery_test_harness
+  PRIVATE orrery_scene orrery_store_sqlite orrery_test_arm_files orrery_test_harness
   PROGRAMS orrery-server)

@@ -7,25 +7,11 @@
 #include <csignal>
 #include <thread>
 
-#include "server/export/glb.h"
 #include "server/store/sqlite/directory.h"
-#include "sim/model/compile.h"
-#include "tests/fixtures/arm.h"
+#include "tests/arm_files/arm_files.h"
 
 namespace orrery {
 namespace {
-
-std::string GlbOf(Asset asset) {
-  return server::ExportGlb(*CompileModel(std::move(asset)).value()).value();
-}
-
-// Only a clip, in which the elbow bends the other way.
-std::string ReachGlb() {
-  Asset arm = ArmAsset();
-  arm.nodes.pop_back();
-  return GlbOf({.nodes = arm.nodes,
-                .clips = {{.name = "take", .tracks = {TurnTrack(kElbow, {0, 0, 1}, {0, -90})}}}});
-}
 
 constexpr const char* kYardAtFirst = R"(
   {"spawn": {"name": "older than its parent", "transform": {"position": [1e7, 0.1, -0.001]}}},
@@ -46,7 +32,7 @@ constexpr const char* kYardAtFirst = R"(
     {"path": {"points": [[0, 0, 0], [5, 0, 0], [5, 0, 5]], "speed": 2, "smooth": true,
               "faceForward": true, "loop": "once", "startDistance": 1}}]}},
   {"spawn": {"name": "walker", "model": "arm", "animation": {"clip": "swing", "paused": true}}},
-  {"scatter": {"entity": {"name": "crowd", "model": "arm", "animation": "reach"}, "count": 3,
+  {"scatter": {"entity": {"name": "crowd", "model": "arm", "animation": "grasp"}, "count": 3,
                "seed": 5, "disc": {"radius": 20}, "randomYaw": true, "randomPhase": true,
                "paths": {"points": 3}}},
   {"setLighting": {"lighting": {"sunDirection": [1, 2, 3], "exposure": 1.5,
@@ -162,8 +148,8 @@ void StorageTest::Furnish() {
                        "markers": [{"clip": "swing", "name": "top", "time": 1}]})",
                    ArmGlb()));
   ASSERT_OK(upload(R"({"name": "arm", "filename": "reach.glb", "addClips": true,
-                       "clipName": "reach",
-                       "markers": [{"clip": "reach", "name": "grab", "time": 0.5}]})",
+                       "clipName": "grasp",
+                       "markers": [{"clip": "grasp", "name": "grab", "time": 0.5}]})",
                    ReachGlb()));
   ASSERT_OK(server_->Upload("gone", ReachGlb()));
   ASSERT_OK(server_->Do("DeleteModel", R"({"name": "gone"})"));

@@ -1,0 +1,1 @@
+orrery_library(orrery_test_arm_files COLD PUBLIC orrery_test_fixtures PRIVATE orrery_export)
