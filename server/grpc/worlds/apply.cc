@@ -37,10 +37,9 @@ std::string RequestIdOf(const v1::ApplyRequest& request) {
 
 absl::StatusOr<Receipt> Apply(WorldHost& host, Sessions& sessions,
                               std::span<const Command> commands, const v1::ApplyRequest& request) {
-  if (!request.session().empty()) {
-    ORRERY_RETURN_IF_ERROR(sessions.CheckCommands(host, request.session(), commands));
-  }
-  ORRERY_RETURN_IF_ERROR(host.writable());
+  ORRERY_RETURN_IF_ERROR(request.session().empty()
+                             ? host.writable()
+                             : sessions.CheckCommands(host, request.session(), commands));
   return host.Apply(commands, RequestIdOf(request));
 }
 
@@ -79,7 +78,9 @@ void ApplyBatch(Worlds& worlds, Sessions& sessions, const v1::ApplyRequest& requ
                  const auto receipt =
                      host.ok() ? Apply(**host, sessions, commands, request) : host.status();
                  if (!receipt.ok()) return Refuse(listener, receipt.status());
-                 Acknowledge(**host, *receipt, !request.write_behind(), std::move(listener));
+                 // What a session may change is never stored.
+                 const bool waits = !request.write_behind() && request.session().empty();
+                 Acknowledge(**host, *receipt, waits, std::move(listener));
                });
 }
 

@@ -1,5 +1,7 @@
 #include "server/host/archive/changes.h"
 
+#include <utility>
+
 #include "sim/world/hierarchy.h"
 
 namespace orrery::server {
@@ -30,7 +32,7 @@ Changes::Edit EditOf(const World& world, Slot slot, uint64_t since) {
 ChangeTracker ChangeTracker::OfNew(const World& world, const Receipts& receipts) {
   ChangeTracker tracker;
   for (const auto& [id, slot] : world.entities().by_id()) tracker.touched_.insert(id);
-  for (const std::string& id : receipts.request_ids()) tracker.Note(id, *receipts.Find(id));
+  tracker.receipts_ = receipts;
   return tracker;
 }
 

@@ -2,9 +2,9 @@
 
 #include <absl/container/flat_hash_set.h>
 
+#include <memory>
 #include <span>
 #include <string>
-#include <utility>
 #include <vector>
 
 #include "server/host/archive/receipts.h"
@@ -43,7 +43,7 @@ struct Changes {
   WorldHeader header;
   std::vector<EntityId> despawned;
   std::vector<Edit> edits;
-  std::vector<std::pair<std::string, Receipt>> receipts;
+  Receipts receipts;
 };
 
 // Notes what is different about a world from when its changes were last taken. An entity that
@@ -57,7 +57,7 @@ class ChangeTracker {
 
   void Note(std::span<const EntityId> touched) { touched_.insert(touched.begin(), touched.end()); }
   void Note(const std::string& request_id, const Receipt& receipt) {
-    receipts_.emplace_back(request_id, receipt);
+    receipts_.Add(request_id, receipt);
   }
 
   // Without the header.
@@ -68,7 +68,7 @@ class ChangeTracker {
   void TouchWhatChangedHands(const World& world);
 
   absl::flat_hash_set<EntityId> touched_;
-  std::vector<std::pair<std::string, Receipt>> receipts_;
+  Receipts receipts_;
 
   // As of the last Take.
   uint64_t revision_ = 0;

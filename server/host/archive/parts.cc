@@ -59,14 +59,17 @@ void PartWriter::AddEntity(stored::EntityState state) {
   *part_.add_entities() = std::move(state);
 }
 
-void PartWriter::AddReceipt(const std::string& request_id, const Receipt& receipt) {
-  stored::Receipt out;
-  out.set_request_id(request_id);
-  out.set_revision(receipt.revision);
-  out.set_tick(receipt.tick);
-  out.mutable_spawned()->Assign(receipt.spawned.begin(), receipt.spawned.end());
-  MakeRoomFor(out.ByteSizeLong());
-  *part_.add_receipts() = std::move(out);
+void PartWriter::AddReceipts(const Receipts& receipts) {
+  for (const std::string& request_id : receipts.request_ids()) {
+    const Receipt& receipt = *receipts.Find(request_id);
+    stored::Receipt out;
+    out.set_request_id(request_id);
+    out.set_revision(receipt.revision);
+    out.set_tick(receipt.tick);
+    out.mutable_spawned()->Assign(receipt.spawned.begin(), receipt.spawned.end());
+    MakeRoomFor(out.ByteSizeLong());
+    *part_.add_receipts() = std::move(out);
+  }
 }
 
 std::vector<std::string> PartWriter::Finish() && {
@@ -86,7 +89,7 @@ std::vector<std::string> Encode(const Changes& changes) {
   PartWriter writer(ToStored(changes.header));
   for (const EntityId id : changes.despawned) writer.AddDespawned(id);
   for (const Changes::Edit& edit : changes.edits) writer.AddEntity(ToStored(edit));
-  for (const auto& [request_id, receipt] : changes.receipts) writer.AddReceipt(request_id, receipt);
+  writer.AddReceipts(changes.receipts);
   return std::move(writer).Finish();
 }
 

@@ -17,7 +17,7 @@ class PartWriter {
 
   void AddDespawned(EntityId id);
   void AddEntity(stored::EntityState state);
-  void AddReceipt(const std::string& request_id, const Receipt& receipt);
+  void AddReceipts(const Receipts& receipts);
 
   std::vector<std::string> Finish() &&;
 

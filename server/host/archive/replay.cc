@@ -43,7 +43,7 @@ absl::StatusOr<Replay> Replay::Of(Store& store, const WorldKey& world) {
 LogEntry Replay::ToCheckpoint() && {
   PartWriter writer(header);
   for (auto& [id, state] : entities) writer.AddEntity(std::move(state));
-  for (const std::string& id : receipts.request_ids()) writer.AddReceipt(id, *receipts.Find(id));
+  writer.AddReceipts(receipts);
   return {world, sequence, std::move(writer).Finish()};
 }
 

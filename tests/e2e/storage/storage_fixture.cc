@@ -132,11 +132,13 @@ absl::StatusOr<std::string> StorageTest::SourceOf(const std::string& model, int 
   return bytes;
 }
 
-rpc::Answers<v1::SessionUpdate> StorageTest::Join(const std::string& world) const {
+rpc::Answers<v1::SessionUpdate> StorageTest::Join(const std::string& world,
+                                                  std::string* secret) const {
   auto updates = server_->Watch<v1::SessionUpdate>(
       "Subscribe", absl::StrCat(R"({"avatar": {"name": "me", "model": "box"}, "world": ")", world,
                                 R"(", "view": {"region": {"sphere": {"radius": 10}}}})"));
-  EXPECT_TRUE(updates.Next().has_value());
+  const v1::SessionUpdate first = updates.Next().value();
+  if (secret != nullptr) *secret = first.session();
   return updates;
 }
 

@@ -38,7 +38,8 @@ class StorageTest : public testing::Test {
   std::vector<std::string> Names(const std::string& world) const;
   absl::StatusOr<std::string> SourceOf(const std::string& model, int source = 0) const;
   // Opens a session with the avatar "me", and waits until it is there.
-  rpc::Answers<v1::SessionUpdate> Join(const std::string& world) const;
+  rpc::Answers<v1::SessionUpdate> Join(const std::string& world,
+                                       std::string* secret = nullptr) const;
 
   // Adds every kind of thing that is stored. The paused world "yard" has it all, in mid-flight.
   void Furnish();

@@ -37,7 +37,8 @@ class TroubleTest : public StorageTest {
 TEST_F(TroubleTest, AFullDiskFailsWritesClearlyAndHealsWithNothingLost) {
   Start();
   ASSERT_OK(server_->Do("CreateWorld", R"({"name": "w", "paused": true})"));
-  std::optional session = Join("w");
+  std::string secret;
+  std::optional session = Join("w", &secret);
   ASSERT_OK(Apply("w", R"({"spawn": {"name": "before"}})"));
   LimitFiles(0);
 
@@ -57,6 +58,8 @@ TEST_F(TroubleTest, AFullDiskFailsWritesClearlyAndHealsWithNothingLost) {
   EXPECT_TRUE(AwaitMetric(*server_, "orrery_unwritable_worlds", 2));
 
   EXPECT_THAT(Names("w"), testing::ElementsAre("me", "before", "a"));
+  EXPECT_OK(Apply("w", R"({"moveTo": {"entity": "me", "position": {"x": 1}}})",
+                  R"("session": ")" + secret + "\","));
   session.reset();
   EXPECT_TRUE(Eventually([&] { return GetWorld("w").entity_count() == 2; }));
 
