@@ -1,0 +1,1 @@
+orrery_test(worlds_e2e_test PRIVATE orrery_proto_world orrery_test_harness PROGRAMS orrery-server)
