@@ -1,24 +1,21 @@
 #include "server/http/gateway.h"
 
 #include <absl/container/flat_hash_set.h>
-#include <absl/strings/numbers.h>
 
 #include "server/http/connection.h"
 
 // After connection.h, which prepares for Asio's coroutines.
 #include <boost/asio/co_spawn.hpp>
 #include <boost/asio/post.hpp>
-#include <boost/asio/redirect_error.hpp>
 #include <boost/asio/steady_timer.hpp>
 #include <boost/asio/strand.hpp>
 #include <boost/asio/thread_pool.hpp>
-#include <boost/asio/use_awaitable.hpp>
 #include <chrono>
 #include <exception>
-#include <sstream>
 
 #include "server/log/log.h"
 #include "server/metrics/metrics.h"
+#include "server/net/acceptor.h"
 #include "sim/base/error.h"
 
 namespace orrery::server {
@@ -28,35 +25,11 @@ namespace asio = boost::asio;
 using asio::ip::tcp;
 using boost::system::error_code;
 using http::Connection;
-using http::Task;
 
 // How many connections past the limit are told why. Any more are just closed.
 constexpr size_t kMaxTurnedAway = 64;
-constexpr std::chrono::milliseconds kAcceptRetryDelay(100);
 // For answers that are on their way when the gateway stops.
 constexpr std::chrono::seconds kLastAnswerGrace(1);
-
-absl::StatusOr<tcp::endpoint> Resolve(const std::string& address, asio::thread_pool& pool) {
-  const size_t colon = address.rfind(':');
-  uint32_t port = 0;
-  if (colon == 0 || colon == std::string::npos ||
-      !absl::SimpleAtoi(address.substr(colon + 1), &port) || port > UINT16_MAX) {
-    return InvalidArgument("BAD_ADDRESS", "--http is %s; give HOST:PORT, such as 127.0.0.1:8080",
-                           Quoted(address));
-  }
-  std::string host = address.substr(0, colon);
-  if (host.starts_with('[') && host.ends_with(']')) host = host.substr(1, host.size() - 2);
-
-  error_code error;
-  const auto found = tcp::resolver(pool).resolve(host, std::to_string(port),
-                                                 tcp::resolver::numeric_service, error);
-  if (error) return InvalidArgument("BAD_ADDRESS", "--http: %s: %s", Quoted(host), error.message());
-  // A name such as localhost may have both kinds, and more clients try IPv4.
-  for (const auto& entry : found) {
-    if (entry.endpoint().address().is_v4()) return entry.endpoint();
-  }
-  return found.begin()->endpoint();
-}
 
 void LogFailure(const std::exception_ptr& failure) {
   try {
@@ -68,50 +41,33 @@ void LogFailure(const std::exception_ptr& failure) {
 
 class Listener final : public Gateway {
  public:
-  Listener(const std::shared_ptr<grpc::Channel>& channel, Options options)
-      : options_(std::move(options)), pool_(options_.threads), link_(rpc::Link::Over(channel)) {}
+  Listener(std::unique_ptr<Acceptor> acceptor, const std::shared_ptr<grpc::Channel>& channel,
+           Options options)
+      : options_(std::move(options)),
+        pool_(options_.threads),
+        link_(rpc::Link::Over(channel)),
+        acceptor_(std::move(acceptor)) {
+    const tcp protocol = acceptor_->is_ipv6() ? tcp::v6() : tcp::v4();
+    acceptor_->Start([this, protocol](int descriptor) {
+      asio::post(strand_, [=, this] { Admit(protocol, descriptor); });
+    });
+  }
 
   ~Listener() override {
-    asio::post(acceptor_.get_executor(), [this] { Stop(); });
+    acceptor_.reset();
+    asio::post(strand_, [this] { Stop(); });
     pool_.join();
   }
 
-  absl::Status Listen() {
-    ORRERY_ASSIGN_OR_RETURN(const tcp::endpoint endpoint, Resolve(options_.address, pool_));
-    try {
-      acceptor_ = tcp::acceptor(acceptor_.get_executor(), endpoint);
-    } catch (const boost::system::system_error& failure) {
-      return Unavailable("CANNOT_LISTEN",
-                         "cannot listen for HTTP on %s: %s; choose another address with --http",
-                         options_.address, failure.code().message());
-    }
-    address_ = (std::ostringstream() << acceptor_.local_endpoint()).str();
-    asio::co_spawn(acceptor_.get_executor(), Accept(), LogFailure);
-    return absl::OkStatus();
-  }
-
-  std::string address() const override { return address_; }
+  std::string address() const override { return acceptor_->address(); }
 
  private:
-  Task<void> Accept() {
-    asio::steady_timer delay(acceptor_.get_executor());
-    while (acceptor_.is_open()) {
-      error_code error;
-      tcp::socket socket(asio::make_strand(pool_));
-      co_await acceptor_.async_accept(socket, asio::redirect_error(asio::use_awaitable, error));
-      if (!acceptor_.is_open()) break;
-      if (!error) {
-        Admit(std::move(socket));
-        continue;
-      }
-      // Out of file descriptors, most likely. Trying again at once would spin.
-      LogWarning("cannot accept an HTTP connection: %s", error.message());
-      delay.expires_after(kAcceptRetryDelay);
-      co_await delay.async_wait(asio::redirect_error(asio::use_awaitable, error));
+  void Admit(tcp protocol, int descriptor) {
+    tcp::socket socket(asio::make_strand(pool_));
+    if (error_code error; socket.assign(protocol, descriptor, error)) {
+      close(descriptor);
+      return;
     }
-  }
-
-  void Admit(tcp::socket socket) {
     const bool full = served_.size() >= options_.max_connections;
     if (full && turned_away_.size() >= kMaxTurnedAway) return;
     Connections& group = full ? turned_away_ : served_;
@@ -122,7 +78,7 @@ class Listener final : public Gateway {
                        const std::exception_ptr& failure) {
                      LogFailure(failure);
                      connection->Close();
-                     asio::post(acceptor_.get_executor(), [this, &group, connection] {
+                     asio::post(strand_, [this, &group, connection] {
                        group.erase(connection);
                        if (served_.empty()) grace_.cancel();
                      });
@@ -130,8 +86,6 @@ class Listener final : public Gateway {
   }
 
   void Stop() {
-    error_code ignored;
-    std::ignore = acceptor_.close(ignored);
     TellAll(&Connection::Retire);
     if (served_.empty()) return;
     grace_.expires_after(kLastAnswerGrace);
@@ -151,11 +105,10 @@ class Listener final : public Gateway {
   const Options options_;
   asio::thread_pool pool_;
   std::shared_ptr<rpc::Link> link_;  // Its thread posts to the pool, so it goes first.
-  std::string address_;
+  std::unique_ptr<Acceptor> acceptor_;
 
-  // These belong to the acceptor's strand.
-  tcp::acceptor acceptor_{asio::make_strand(pool_)};
-  asio::steady_timer grace_{acceptor_.get_executor()};
+  const asio::any_io_executor strand_ = asio::make_strand(pool_);  // The rest belong to it.
+  asio::steady_timer grace_{strand_};
   Connections served_;
   Connections turned_away_;
 };
@@ -164,9 +117,8 @@ class Listener final : public Gateway {
 
 absl::StatusOr<std::unique_ptr<Gateway>> Gateway::Start(
     const std::shared_ptr<grpc::Channel>& channel, Options options) {
-  auto listener = std::make_unique<Listener>(channel, std::move(options));
-  ORRERY_RETURN_IF_ERROR(listener->Listen());
-  return listener;
+  ORRERY_ASSIGN_OR_RETURN(auto acceptor, Acceptor::Listen("HTTP", options.address));
+  return std::make_unique<Listener>(std::move(acceptor), channel, std::move(options));
 }
 
 }  // namespace orrery::server

@@ -46,7 +46,6 @@ class BeastPeer final : public Peer, public std::enable_shared_from_this<BeastPe
  public:
   BeastPeer(tcp::socket socket, const Gateway::Options& options)
       : socket_(std::move(socket)), options_(options) {
-    std::ignore = socket_.set_option(tcp::no_delay(true), ignored_);
     std::ignore = socket_.set_option(tcp::socket::keep_alive(true), ignored_);
     SetTcpOption(TCP_NOTSENT_LOWAT, kMaxUnsentBytes);
     // The kernel would take hours to find that a client has vanished, while its session lives on.

@@ -46,9 +46,9 @@ class Flags {
 
   // A number from `low` to `high`, and whole if `value` is.
   template <typename Value>
-  void Number(const std::string& name, Value& value, const std::string& help, double low = 1,
-              double high = 1e9) {
-    AddNumber(
+  CLI::Option* Number(const std::string& name, Value& value, const std::string& help,
+                      double low = 1, double high = 1e9) {
+    return AddNumber(
         name, [&value](double number) { value = static_cast<Value>(number); },
         static_cast<double>(value), std::is_integral_v<Value>, help, low, high);
   }
@@ -66,8 +66,9 @@ class Flags {
   }
 
  private:
-  void AddNumber(const std::string& name, const std::function<void(double)>& set, double initial,
-                 bool whole, const std::string& help, double low, double high) {
+  CLI::Option* AddNumber(const std::string& name, const std::function<void(double)>& set,
+                         double initial, bool whole, const std::string& help, double low,
+                         double high) {
     const auto check_and_set = [=](const double& number) {
       if (!(number >= low && number <= high) || (whole && number != std::floor(number))) {
         throw CLI::ValidationError(name, absl::StrFormat("give a %snumber from %.15g to %.15g",
@@ -75,7 +76,7 @@ class Flags {
       }
       set(number);
     };
-    Finish(app_.add_option_function<double>(name, check_and_set, help), name)
+    return Finish(app_.add_option_function<double>(name, check_and_set, help), name)
         ->type_name("N")
         ->default_str(absl::StrFormat("%.15g", initial));
   }
@@ -105,7 +106,8 @@ void AddServerFlags(Flags& flags, Settings& settings) {
       ->capture_default_str();
   flags.Switch("--demo", settings.demo, "Add the world \"demo\"");
   flags.Text("--scene", settings.scenes, "Load a scene file; may be repeated")->type_name("FILE");
-  flags.Number("--threads", settings.worlds.threads, "Threads that tick worlds", 1, 1024);
+  flags.Number("--threads", settings.worlds.threads, "Threads that tick worlds", 1, 1024)
+      ->default_str("cores");
   flags.Choice("--log-level", settings.log.level, {"debug", "info", "warning", "error"});
   flags.Choice("--log-format", settings.log.format, {"text", "json"});
   flags.Number("--drain-seconds", settings.drain_seconds,
@@ -113,6 +115,8 @@ void AddServerFlags(Flags& flags, Settings& settings) {
   flags.Number("--stop-seconds", settings.stop_seconds, "Then, for open calls to finish", 0, 3600);
   flags.Number("--max-request-mb", settings.grpc.max_request_mb,
                "One request, other than an upload", 1, 1024);
+  flags.Number("--max-calls", settings.grpc.max_calls, "Calls and streams open at once");
+  flags.Number("--max-grpc-connections", settings.grpc.max_connections, "Open at once");
   flags.Number("--max-http-connections", settings.http.max_connections, "Open at once");
   flags.Number("--http-header-seconds", settings.http.header_seconds,
                "For a request's header, and for an idle connection", 0.01);

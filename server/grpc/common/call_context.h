@@ -16,6 +16,8 @@ struct CallContext final : grpc::CallbackServerContext {
     return static_cast<CallContext&>(*context);
   }
 
+  // Not OK if the server has no room for the call.
+  absl::Status refusal;
   // The caller's. A service's method runs only if this allows the request.
   Grant grant;
   // Set by a method whose stream can be told why it ends. It may be called after the call is done.

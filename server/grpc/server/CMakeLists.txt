@@ -1,4 +1,4 @@
 orrery_library(orrery_grpc_server COLD
   PUBLIC orrery_access orrery_base gRPC::grpc++
   PRIVATE orrery_grpc_access orrery_grpc_common orrery_grpc_model orrery_grpc_render
-          orrery_grpc_session orrery_grpc_world orrery_log gRPC::grpc++_reflection absl::synchronization)
+          orrery_grpc_session orrery_grpc_world orrery_log orrery_net gRPC::grpc++_reflection absl::synchronization)

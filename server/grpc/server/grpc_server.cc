@@ -1,18 +1,24 @@
 #include "server/grpc/server/grpc_server.h"
 
-#include <absl/strings/numbers.h>
 #include <absl/synchronization/mutex.h>
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
 #include <grpcpp/generic/async_generic_service.h>
 #include <grpcpp/grpcpp.h>
 #include <grpcpp/health_check_service_interface.h>
 #include <grpcpp/impl/service_type.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <unistd.h>
 
+#include <atomic>
 #include <chrono>
 
 #include "server/grpc/common/call_context.h"
 #include "server/grpc/server/guard.h"
 #include "server/log/log.h"
+#include "server/metrics/metrics.h"
+#include "server/net/acceptor.h"
+#include "server/net/socket_census.h"
 #include "sim/base/error.h"
 
 namespace orrery::server {
@@ -21,30 +27,66 @@ namespace {
 // A silent peer is pinged after the first, and dropped after the second: 20 s in all.
 constexpr int kKeepaliveMs = 10'000;
 constexpr int kKeepaliveTimeoutMs = 10'000;
+constexpr int kHandshakeTimeoutMs = 20'000;
 // For calls to end by themselves at shutdown.
 constexpr std::chrono::milliseconds kShutdownGrace(500);
 
-absl::StatusOr<std::string> HostOf(const std::string& address) {
-  const size_t colon = address.rfind(':');
-  uint32_t port = 0;
-  if (colon == std::string::npos || colon == 0 ||
-      !absl::SimpleAtoi(address.substr(colon + 1), &port) || port > UINT16_MAX) {
-    return InvalidArgument("INVALID_ADDRESS", "--grpc %s is not HOST:PORT, such as 127.0.0.1:50051",
-                           Quoted(address));
-  }
-  return address.substr(0, colon);
-}
-
 class CallContexts final : public grpc::ContextAllocator {
  public:
-  grpc::CallbackServerContext* NewCallbackServerContext() override { return new CallContext; }
+  explicit CallContexts(size_t max_calls) : max_calls_(max_calls) {}
+
+  grpc::CallbackServerContext* NewCallbackServerContext() override {
+    auto* const context = new CallContext;
+    if (++calls_ > max_calls_) {
+      context->refusal = ResourceExhausted(
+          "TOO_MANY_CALLS", "%d calls are open; retry, or raise --max-calls", max_calls_);
+    }
+    return context;
+  }
   // For calls of unknown methods.
   grpc::GenericCallbackServerContext* NewGenericCallbackServerContext() override {
     return new grpc::GenericCallbackServerContext;
   }
 
-  void Release(grpc::CallbackServerContext* context) override { delete context; }
+  void Release(grpc::CallbackServerContext* context) override {
+    --calls_;
+    delete context;
+  }
   void Release(grpc::GenericCallbackServerContext* context) override { delete context; }
+
+ private:
+  const size_t max_calls_;
+  std::atomic<size_t> calls_ = 0;
+};
+
+// Hands accepted connections to gRPC, up to a limit.
+class Doorway {
+ public:
+  Doorway(std::shared_ptr<grpc::experimental::ExternalConnectionAcceptor> grpc, size_t limit)
+      : grpc_(std::move(grpc)), census_(limit) {}
+
+  void operator()(int descriptor) {
+    if (!census_.Add(descriptor)) return TurnAway(descriptor);
+    full_ = false;
+    // A keepalive ping cannot overtake data that a dead peer will never take.
+    setsockopt(descriptor, IPPROTO_TCP, TCP_USER_TIMEOUT, &kKeepaliveTimeoutMs, sizeof(int));
+    grpc::experimental::ExternalConnectionAcceptor::NewConnectionParameters connection;
+    connection.fd = descriptor;
+    grpc_->HandleNewConnection(&connection);
+  }
+
+ private:
+  void TurnAway(int descriptor) {
+    if (!std::exchange(full_, true)) {
+      LogWarning("turning gRPC connections away; raise --max-grpc-connections");
+    }
+    CountError("RESOURCE_EXHAUSTED", "TOO_MANY_CONNECTIONS");
+    close(descriptor);
+  }
+
+  std::shared_ptr<grpc::experimental::ExternalConnectionAcceptor> grpc_;
+  SocketCensus census_;
+  bool full_ = false;
 };
 
 std::shared_ptr<grpc::ServerCredentials> CredentialsOf(const Tls& tls) {
@@ -55,8 +97,7 @@ std::shared_ptr<grpc::ServerCredentials> CredentialsOf(const Tls& tls) {
 }
 
 void Configure(grpc::ServerBuilder& builder, const GrpcServer::Options& options) {
-  // Otherwise a second server would silently share a taken port.
-  builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
+  builder.AddChannelArgument(GRPC_ARG_SERVER_HANDSHAKE_TIMEOUT_MS, kHandshakeTimeoutMs);
   builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, kKeepaliveMs);
   builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, kKeepaliveTimeoutMs);
   builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_PERMIT_WITHOUT_CALLS, 1);
@@ -73,7 +114,7 @@ GrpcServer::GrpcServer() = default;
 absl::StatusOr<std::unique_ptr<GrpcServer>> GrpcServer::Start(
     std::vector<std::unique_ptr<grpc::Service>> services, const Authority& authority,
     const Options& options) {
-  ORRERY_ASSIGN_OR_RETURN(const std::string host, HostOf(options.address));
+  ORRERY_ASSIGN_OR_RETURN(auto acceptor, Acceptor::Listen("gRPC", options.address));
   // Debian's Abseil would abort on what only looks like a lock cycle inside gRPC.
   absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
   gpr_set_log_function([](gpr_log_func_args* entry) { LogDebug("gRPC: %s", entry->message); });
@@ -85,24 +126,25 @@ absl::StatusOr<std::unique_ptr<GrpcServer>> GrpcServer::Start(
     server->services_.push_back(Guarded(std::move(service), authority));
   grpc::ServerBuilder builder;
   Configure(builder, options);
-  builder.SetContextAllocator(std::make_unique<CallContexts>());
+  builder.SetContextAllocator(std::make_unique<CallContexts>(options.max_calls));
   for (const auto& service : server->services_) builder.RegisterService(service.get());
-  int port = 0;
-  builder.AddListeningPort(options.address, CredentialsOf(options.tls), &port);
+  Doorway doorway(builder.experimental().AddExternalConnectionAcceptor(
+                      grpc::ServerBuilder::experimental_type::ExternalConnectionType::FROM_FD,
+                      CredentialsOf(options.tls)),
+                  options.max_connections);
   server->server_ = builder.BuildAndStart();
-  if (!server->server_ || port == 0) {
-    return Unavailable(
-        "CANNOT_LISTEN",
-        "cannot listen for gRPC on %s: the port is in use, or the address is not this "
-        "machine's; choose another with --grpc",
-        Quoted(options.address));
+  if (!server->server_) {
+    return Unavailable("CANNOT_LISTEN", "gRPC did not start; --log-level debug shows why");
   }
-  server->address_ = absl::StrFormat("%s:%d", host, port);
+  server->address_ = acceptor->address();
+  server->acceptor_ = std::move(acceptor);
+  server->acceptor_->Start(std::move(doorway));
   return server;
 }
 
 GrpcServer::~GrpcServer() {
   if (!server_) return;
+  acceptor_.reset();
   server_->GetHealthCheckService()->Shutdown();
   server_->Shutdown(std::chrono::system_clock::now() + kShutdownGrace);
 }

@@ -19,12 +19,16 @@ namespace orrery::server {
 
 class Authority;
 
+class Acceptor;
+
 // Serves the given services to whom the rules allow, and health and reflection to anyone.
 class GrpcServer {
  public:
   struct Options {
     std::string address = "127.0.0.1:50051";  // Port 0 takes a free one.
     uint32_t max_request_mb = 16;             // --max-request-mb
+    size_t max_connections = 16'384;          // --max-grpc-connections
+    size_t max_calls = 100'000;               // --max-calls: the gateway's too.
     Tls tls;
   };
 
@@ -50,6 +54,7 @@ class GrpcServer {
 
   std::vector<std::unique_ptr<grpc::Service>> services_;
   std::unique_ptr<grpc::Server> server_;
+  std::unique_ptr<Acceptor> acceptor_;
   std::string address_;
 };
 

@@ -27,6 +27,7 @@ class Refusal final : public Reactor {
 
 absl::Status Admit(const Authority& authority, CallContext& context, std::string_view method,
                    const google::protobuf::Message* request) {
+  ORRERY_RETURN_IF_ERROR(context.refusal);
   std::string_view authorization;
   const auto& metadata = context.client_metadata();
   if (const auto found = metadata.find("authorization"); found != metadata.end()) {
