@@ -5,17 +5,21 @@
 
 namespace orrery {
 
-Readings ReadMetrics(const TestServer& server) {
-  const HttpResponse page = server.Get("/metrics");
-  EXPECT_EQ(page.status, 200) << page.body;
+Readings ParseReadings(const std::string& page) {
   Readings readings;
-  std::istringstream lines(page.body);
+  std::istringstream lines(page);
   for (std::string line; std::getline(lines, line);) {
     if (line.starts_with('#')) continue;
     const size_t space = line.rfind(' ');
     readings[line.substr(0, space)] = std::stod(line.substr(space + 1));
   }
   return readings;
+}
+
+Readings ReadMetrics(const TestServer& server) {
+  const HttpResponse page = server.Get("/metrics");
+  EXPECT_EQ(page.status, 200) << page.body;
+  return ParseReadings(page.body);
 }
 
 bool AwaitMetric(const TestServer& server, const std::string& series, double value) {

@@ -11,6 +11,7 @@ namespace orrery {
 // orrery_entities{world="w"}.
 using Readings = std::map<std::string, double>;
 
+Readings ParseReadings(const std::string& page);
 Readings ReadMetrics(const TestServer& server);
 
 // Reads until the series has the value. False if patience runs out first.
