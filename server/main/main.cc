@@ -1,4 +1,7 @@
 #include <sys/resource.h>
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/lsan_interface.h>
+#endif
 
 #include <csignal>
 #include <cstdio>
@@ -107,7 +110,11 @@ int Main(int argc, const char* const* argv) {
   ConfigureLog(settings->log);
   std::signal(SIGXFSZ, SIG_IGN);  // A limit on file size is then an error like a full disk.
   if (!settings->backup_to.empty()) return BackUp(*settings);
-  return settings->list_devices ? PrintDevices() : Serve(*settings);
+  const int status = settings->list_devices ? PrintDevices() : Serve(*settings);
+#ifdef __SANITIZE_ADDRESS__
+  __lsan_do_leak_check();  // quick_exit would skip it.
+#endif
+  return status;
 }
 
 }  // namespace
