@@ -5,6 +5,8 @@
 add_custom_target(orrery_generated)
 # Every test program, with the binaries that the tests start.
 add_custom_target(orrery_tests)
+# Those that ThreadSanitizer can judge: it cannot see the locks inside the packaged gRPC.
+add_custom_target(orrery_tests_without_grpc)
 
 option(ORRERY_UNITY "Compile each folder as one unit" ON)
 
@@ -29,8 +31,10 @@ function(_orrery_sources out)
 endfunction()
 
 function(_orrery_compile_options target)
-  # Designated initialisers leave out members on purpose.
-  target_compile_options(${target} PRIVATE -Wall -Wextra -Wno-missing-field-initializers)
+  # Designated initialisers leave out members on purpose. In a folder's unit, GCC takes each source
+  # for a header, and warns of its private types.
+  target_compile_options(${target} PRIVATE -Wall -Wextra -Wno-missing-field-initializers
+    $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
   target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
 endfunction()
 
@@ -82,10 +86,16 @@ function(orrery_test name)
     add_dependencies(${name} ${arg_PROGRAMS})
   endif()
   add_dependencies(orrery_tests ${name})
+  file(RELATIVE_PATH folder ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR})
+  set(label cpp)
+  if(folder MATCHES "^tests/(sim|replication|server/host|server/store)")
+    set(label cpp-without-grpc)
+    add_dependencies(orrery_tests_without_grpc ${name})
+  endif()
   gtest_discover_tests(${name}
     DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
     WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
-    PROPERTIES ENVIRONMENT RC_PARAMS=seed=1)
+    PROPERTIES ENVIRONMENT RC_PARAMS=seed=1 LABELS ${label})
 endfunction()
 
 # Adds each folder here that has a CMakeLists.txt.
