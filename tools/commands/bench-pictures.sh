@@ -1,20 +1,11 @@
 #!/usr/bin/env bash
 # Time uncached PNG thumbnails over HTTP, of the given model files, and the demo's MJPEG stream.
 source tools/common.sh
+source tools/server.sh
 need_packages curl jq
 
 readonly thumbnails=100 warm_ups=5 stream_seconds=10
 readonly corpus=${ORRERY_CORPUS:-../shared/corpus}
-
-# Flags for the server go in its ORRERY_* variables.
-start_server() {
-  coproc server { exec "$build_dir/bin/orrery-server" --demo --log-level warning \
-    --grpc 127.0.0.1:0 --http 127.0.0.1:0; }
-  # shellcheck disable=SC2154,SC2064 # coproc sets it, and unsets it when the server ends.
-  trap "kill $server_PID" EXIT
-  local label
-  while [[ ${label:-} != HTTP ]]; do read -r label url <&"${server[0]}"; done
-}
 
 get() { curl --silent --show-error --fail --noproxy '*' "$@"; }
 call() { get "$url/orrery.v1.$1" --json "$2"; }
@@ -62,7 +53,7 @@ if (($# == 0)) && [[ -d $corpus ]]; then
   set -- "$corpus"/{Fox/Fox,CesiumMan/CesiumMan,KayKitKnight/Knight}.glb
 fi
 build orrery-server
-start_server
+start_server --demo
 call WorldService/SetClock '{"world": "demo", "paused": true}' >/dev/null
 bench_thumbnails "$@"
 call WorldService/SetClock '{"world": "demo", "paused": false}' >/dev/null
