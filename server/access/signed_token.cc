@@ -21,8 +21,8 @@ constexpr absl::Duration kClockSkew = absl::Minutes(1);
 bool IsSignedBy(std::string_view token, std::string_view key) {
   if (std::ranges::count(token, '.') != 2) return false;
   const size_t dot = token.rfind('.');
-  const auto [mac, error] =
-      jwt::HMACSign<jwt::algo::HS256>::sign({key.data(), key.size()}, {token.data(), dot});
+  const std::string text(token.substr(0, dot));
+  const auto [mac, error] = jwt::HMACSign<jwt::algo::HS256>::sign({key.data(), key.size()}, text);
   const std::string expected = absl::WebSafeBase64Escape(mac);
   const std::string_view given = token.substr(dot + 1);
   return !error && given.size() == expected.size() &&

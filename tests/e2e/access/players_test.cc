@@ -255,7 +255,7 @@ TEST_F(Players, ChooseOnlyHowTheirAvatarLooksAndMoves) {
   for (const std::string field :
        {R"("name": "trap")", R"("parent": "wall")", R"("tags": ["boss"])",
         R"("attributes": {"gold": 9})", R"("alwaysVisible": true)", R"("audience": ["blue"])"}) {
-    EXPECT_THAT(Refusal(bob, kWideView + R"(, "avatar": {)" + field + "}"),
+    EXPECT_THAT(Refusal(bob, absl::StrFormat(R"(%s, "avatar": {%s})", kWideView, field)),
                 FailsWith("ROLE_FORBIDS", "avatar." + field.substr(1, 4)));
   }
   EXPECT_OK(Refusal(

@@ -222,7 +222,7 @@ TEST(SignedUrl, GrantsOnePictureAndIsNotForSharedCaches) {
         << to;
   }
   for (const std::string& token : {std::string(kAdminToken), server.Mint(R"({"role": "admin"})")}) {
-    EXPECT_EQ(anyone.Get(path + "&signature=" + token).Header("orrery-reason"),
+    EXPECT_EQ(anyone.Get(absl::StrFormat("%s&signature=%s", path, token)).Header("orrery-reason"),
               "INVALID_SIGNATURE");
   }
   EXPECT_THAT(Signed(server, "https://example.com" + path).value(),
