@@ -71,14 +71,8 @@ absl::StatusOr<Routing> MetricsRoute(const Visit& visit) {
                   .body = std::move(page)};
 }
 
-absl::Status UnknownRoute(const Target& target) {
-  return NotFound("UNKNOWN_ROUTE", "there is nothing at %s; docs/api.md lists the routes",
-                  Quoted("/" + absl::StrJoin(target.segments, "/")));
-}
-
 absl::StatusOr<Routing> ViewerRoute(const Visit& visit) {
   const ViewerFile* const file = FindViewerFile(visit.target.segments[0]);
-  if (file == nullptr) return UnknownRoute(visit.target);
   Headers headers = {{"ETag", file->etag}, {"Cache-Control", CacheControl(/*immutable=*/false)}};
   if (visit.request.Header("If-None-Match").find(file->etag) != std::string_view::npos) {
     return Response{.status = 304, .headers = std::move(headers)};
@@ -149,7 +143,8 @@ const RouteEntry* FindRoute(const Target& target) {
   };
   for (const RouteEntry& route : kRoutes) {
     const std::vector<std::string> patterns = absl::StrSplit(ToAbsl(route.path.substr(1)), '/');
-    if (std::ranges::equal(patterns, target.segments, fits)) return &route;
+    if (!std::ranges::equal(patterns, target.segments, fits)) continue;
+    if (route.handle != ViewerRoute || FindViewerFile(target.segments[0])) return &route;
   }
   return nullptr;
 }
@@ -158,7 +153,10 @@ absl::StatusOr<Routing> TryRoute(const Request& request, const Gateway::Options&
   ORRERY_ASSIGN_OR_RETURN(const Target target, ParseTarget(request.target));
   ORRERY_RETURN_IF_ERROR(CheckEncoding(request));
   const RouteEntry* const route = FindRoute(target);
-  if (route == nullptr) return UnknownRoute(target);
+  if (route == nullptr) {
+    return NotFound("UNKNOWN_ROUTE", "there is nothing at %s; docs/api.md lists the routes",
+                    Quoted("/" + absl::StrJoin(target.segments, "/")));
+  }
   const bool reads = route->method == "GET";
   if (request.method != route->method && !(reads && request.method == "HEAD")) {
     return WrongMethod(request, reads ? "GET, HEAD" : route->method);
