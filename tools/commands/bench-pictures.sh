@@ -53,7 +53,7 @@ if (($# == 0)) && [[ -d $corpus ]]; then
   set -- "$corpus"/{Fox/Fox,CesiumMan/CesiumMan,KayKitKnight/Knight}.glb
 fi
 build orrery-server
-start_server --demo
+start_server --demo --log-level warning
 call WorldService/SetClock '{"world": "demo", "paused": true}' >/dev/null
 bench_thumbnails "$@"
 call WorldService/SetClock '{"world": "demo", "paused": false}' >/dev/null

@@ -16,7 +16,7 @@ measure_poses() {
   measure pose --model "$corpus/$1" --clip "$2" --blend "$3"
 }
 
-build
+build all
 if [[ -d $corpus ]]; then
   measure_poses Fox/Fox.glb Walk Run
   measure_poses KayKitKnight/Knight.glb Walking_A Running_A
@@ -27,7 +27,7 @@ measure octree
 measure replicate
 measure replicate --erratic
 (
-  start_server
+  start_server --log-level warning
   measure load --grpc "$grpc" --http "${url#http://}"
 )
 bash tools/commands/bench-pictures.sh
