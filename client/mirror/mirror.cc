@@ -32,6 +32,13 @@ void CallFor(const Callback& callback, const Items& items) {
 
 }  // namespace
 
+const SeenEntity::Parameters& SeenEntity::ParametersAt(double time) const {
+  for (const auto& [until, parameters] : former_) {
+    if (time < until) return parameters;
+  }
+  return parameters_;
+}
+
 // What one update has done, for the callbacks.
 struct Mirror::News {
   std::vector<std::pair<std::unique_ptr<SeenEntity>, Left::Reason>> left;
@@ -102,8 +109,9 @@ absl::Status Mirror::Enter(const v1::Entity& description, News& news) {
   SeenEntity* entity = nullptr;
   if (const auto known = by_id_.find(description.id()); known != by_id_.end()) {
     entity = known->second.get();
-    if (entity->roster_index_)
+    if (entity->roster_index_) {
       return DataLoss("BAD_UPDATE", "entity %d enters twice", entity->id());
+    }
     ORRERY_RETURN_IF_ERROR(Describe(*entity, description));
     news.changed.push_back(entity);
   } else {
@@ -127,31 +135,48 @@ absl::Status Mirror::Describe(SeenEntity& entity, const v1::Entity& description)
   if (description.parent_id() != 0) {
     ORRERY_RETURN_IF_ERROR(Within("parentId", InRoster(description.parent_id()).status()));
   }
-  std::optional<Placement> placement;
+  SeenEntity::Parameters parameters;
   if (description.has_transform()) {
-    ORRERY_ASSIGN_OR_RETURN(placement, CheckedPlacement(description));
+    ORRERY_ASSIGN_OR_RETURN(parameters.placement, CheckedPlacement(description));
   }
   std::shared_ptr<const Rig> rig;
   if (rigs_ && !description.model().empty()) {
     rig = rigs_(description.model(), description.model_hash());
   }
-  Controller controller;
   if (rig) {
-    ORRERY_ASSIGN_OR_RETURN(controller, wire::FromProto(description.controller(), *rig));
+    ORRERY_ASSIGN_OR_RETURN(parameters.controller, wire::FromProto(description.controller(), *rig));
   }
 
   // The trail of an entity that was evaluated has not followed it.
-  if (entity.placement_) {
+  if (entity.parameters_.placement && !parameters.placement) {
     entity.trail_.Restart(TransformAt(entity, timing_.previous_time), timing_.previous_time);
   }
   entity.trail_.Add(wire::FromProto(description.world_transform()), timing_);
+  // Parameters mean nothing with another rig or under another parent.
+  const v1::Entity& old = entity.description_;
+  if (old.id() != 0 && entity.rig_ == rig && old.parent_id() == description.parent_id() &&
+      old.socket() == description.socket()) {
+    Retire(entity);
+  } else {
+    entity.former_.clear();
+  }
   entity.description_ = description;
-  entity.placement_ = std::move(placement);
+  entity.parameters_ = std::move(parameters);
   entity.rig_ = std::move(rig);
-  entity.controller_ = std::move(controller);
   entity.pose_.reset();
   by_name_[description.name()] = &entity;
   return absl::OkStatus();
+}
+
+// Commands run between ticks, so the change dates from the previous update.
+void Mirror::Retire(SeenEntity& entity) const {
+  auto& former = entity.former_;
+  std::erase_if(former, [&](const auto& each) {
+    return each.first < timing_.time - timing_.history_seconds;
+  });
+  if (former.empty() || former.back().first < timing_.previous_time) {
+    former.emplace_back(timing_.previous_time, std::move(entity.parameters_));
+  }
 }
 
 absl::Status Mirror::ApplyMoves(const v1::SessionUpdate& update, News& news) {
@@ -278,22 +303,25 @@ Transform Mirror::Evaluate(const SeenEntity& entity, std::optional<double> time)
   absl::InlinedVector<const SeenEntity*, 8> chain;
   const SeenEntity* parent = &entity;
   // An entity that has left may have lost its parent, and a faulty server could send a cycle.
-  for (; parent && parent->placement_ && chain.size() <= size(); parent = ParentOf(*parent)) {
+  for (; parent && chain.size() <= size(); parent = ParentOf(*parent)) {
+    if (!parent->ParametersAt(when).placement) break;
     if (parent->description_.parent_id() != 0 && !ParentOf(*parent)) break;
     chain.push_back(parent);
   }
   Transform transform;
   if (parent) transform = latest ? parent->trail_.latest() : parent->trail_.At(when);
   for (const SeenEntity* child : std::views::reverse(chain)) {
-    const Transform local = child->placement_->At(when);
+    const Transform local = child->ParametersAt(when).placement->At(when);
     const std::string& socket = child->description_.socket();
     const int node = parent && parent->rig_ && !socket.empty()
                          ? parent->rig_->FindNode(socket).value_or(kNone)
                          : kNone;
-    transform =
-        node == kNone
-            ? transform * local
-            : Attached(transform, PoseNode(*parent->rig_, parent->controller_, when, node), local);
+    if (node == kNone) {
+      transform = transform * local;
+    } else {
+      const Controller& controller = parent->ParametersAt(when).controller;
+      transform = Attached(transform, PoseNode(*parent->rig_, controller, when, node), local);
+    }
     parent = child;
   }
   return transform;
@@ -301,7 +329,7 @@ Transform Mirror::Evaluate(const SeenEntity& entity, std::optional<double> time)
 
 Pose Mirror::PoseAt(const SeenEntity& entity, double time) const {
   if (entity.pose_) return *entity.pose_;
-  return entity.rig_ ? PoseOf(*entity.rig_, entity.controller_, time) : Pose();
+  return entity.rig_ ? PoseOf(*entity.rig_, entity.ParametersAt(time).controller, time) : Pose();
 }
 
 }  // namespace orrery::client

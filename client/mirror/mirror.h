@@ -10,6 +10,7 @@
 #include <ranges>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "client/mirror/trail.h"
@@ -33,11 +34,21 @@ class SeenEntity {
  private:
   friend class Mirror;
 
+  // What a description gives to evaluate.
+  struct Parameters {
+    std::optional<Placement> placement;  // Unless the server sends its moves.
+    Controller controller;
+  };
+
+  const Parameters& ParametersAt(double time) const;
+
   v1::Entity description_;
   Trail trail_;
-  std::optional<Placement> placement_;  // If it is ours to evaluate.
   std::shared_ptr<const Rig> rig_;
-  Controller controller_;
+  Parameters parameters_;
+  // Those that lately held, each until a world time, oldest first. A picture runs a little behind
+  // the server, and would jump if new parameters took effect in it at once.
+  std::vector<std::pair<double, Parameters>> former_;
   std::optional<Pose> pose_;              // From the server.
   std::optional<uint32_t> roster_index_;  // None if only an earlier stream told of it.
 };
@@ -72,8 +83,8 @@ class Mirror {
   // After an error the mirror is still safe to read, and takes nothing but a new stream.
   absl::Status Apply(const v1::SessionUpdate& update);
 
-  // Tunes TransformAt: it reaches `history_seconds` into the past, and spreads a move that a ring
-  // held back for up to `ring_seconds` over that time.
+  // TransformAt and PoseAt reach `history_seconds` into the past. A move that a ring held back for
+  // up to `ring_seconds` is spread over that time.
   void SetInterpolation(double history_seconds, double ring_seconds);
 
   size_t size() const { return by_id_.size(); }
@@ -116,6 +127,7 @@ class Mirror {
   absl::Status Leave(const v1::SessionUpdate::Left& left, News& news);
   absl::Status Enter(const v1::Entity& description, News& news);
   absl::Status Describe(SeenEntity& entity, const v1::Entity& description);
+  void Retire(SeenEntity& entity) const;
   absl::Status ApplyMoves(const v1::SessionUpdate& update, News& news);
   absl::Status ApplyPose(const v1::SessionUpdate::Joints& joints);
   void Move(SeenEntity& entity, const glm::dvec3& position, const glm::dquat& rotation, News& news);

@@ -71,6 +71,29 @@ TEST_P(Streams, ADrivenParentIsExactOnlyWhileTheClientBuildsOnIt) {
   EXPECT_FALSE(client.last.has_exact());
 }
 
+TEST_P(Streams, APictureThatRunsBehindShowsWhatWasThereThen) {
+  Do({Arm("arm", "swing"), Spawn{.name = "torch", .parent = "arm", .socket = "hand"}});
+  Watcher& client = Join(Around(0, 50));
+  const std::map<int, Command> script = {{5, MoveTo{"arm", At(9), 3}},
+                                         {10, MoveTo{"arm", At(-9), 3}},
+                                         {12, Animate{"arm", {AnimationPatch{.paused = true}}}},
+                                         {15, SetTransform{"arm", {At(1), Turned(30, kY)}}},
+                                         {20, SetMotions{"arm", Motions({Linear{3.0 * kZ}})}},
+                                         {21, SetMotions{"arm", Motions({Linear{-3.0 * kZ}})}}};
+  std::vector<std::pair<double, glm::dvec3>> history;
+  for (int tick = 0; tick < 30; ++tick) {
+    if (script.contains(tick)) Do({script.at(tick)});
+    Tick();
+    history.emplace_back(world_.time(), PositionOf("torch"));
+    // Tick 15 is a jump, which has two places at one time.
+    if (tick < 3 || tick - 3 == 14) continue;
+    const auto& [time, position] = history[tick - 3];
+    EXPECT_THAT(client.mirror.TransformAt(*client.mirror.Find("torch"), time).position,
+                IsNear(position, 0.002))
+        << tick;
+  }
+}
+
 TEST_P(Streams, PosedJointsComeUntilThePoseSettles) {
   Do({Arm("arm", "bend"), Point("point", 1),
       Animate{"arm",
