@@ -67,15 +67,20 @@ void WritePrivate(const std::vector<Event>& events, const Interest& interest,
 }  // namespace
 
 void WriteEvents(const World& world, const Digest& digest, const Interest& interest,
-                 PrivateAnimations& animations, uint64_t first, size_t max_bytes,
+                 PrivateAnimations& animations, uint64_t first, size_t max_bytes, bool markers,
                  v1::SessionUpdate& update) {
   const EventLog& log = world.events();
-  const PrivateAnimations::Events own = animations.TakeEvents();
+  const auto is_unwanted = [&](const Event& event) {
+    return !markers && event.kind == Event::Kind::kMarker;
+  };
+  PrivateAnimations::Events own = animations.TakeEvents();
+  std::erase_if(own.events, is_unwanted);
   update.set_missed_events(log.begin() - std::min(first, log.begin()) + own.missed);
   update.set_last_event(log.end() - 1);
   if (first < log.end()) {
     std::vector<uint64_t> numbers = NumbersInView(digest, interest, first);
     KeepCleared(log, interest, numbers);
+    std::erase_if(numbers, [&](uint64_t number) { return is_unwanted(log[number]); });
     WriteShared(log, numbers, animations, max_bytes, update);
   }
   WritePrivate(own.events, interest, update);

@@ -14,7 +14,7 @@ namespace orrery::server {
 // number `first` on that name a member, up to about `max_bytes`, and the session's own. A private
 // controller's events take the place of the shared one's.
 void WriteEvents(const World& world, const Digest& digest, const Interest& interest,
-                 PrivateAnimations& animations, uint64_t first, size_t max_bytes,
+                 PrivateAnimations& animations, uint64_t first, size_t max_bytes, bool markers,
                  v1::SessionUpdate& update);
 
 }  // namespace orrery::server

@@ -47,7 +47,8 @@ class Feed::Writer {
     // Any sooner, those of entities that are still to enter would be passed over.
     if (feed_.synced_) {
       WriteEvents(world_, digest_, interest_, feed_.animations_, feed_.next_event_,
-                  std::min(allowance_.bytes / 2, kMaxEventBytes), update_);
+                  std::min(allowance_.bytes / 2, kMaxEventBytes), feed_.options_.WantsMarkers(),
+                  update_);
     }
     feed_.next_event_ = update_.last_event() + 1;
     interest_.Dismiss(kMaxLeftPerUpdate, [&](uint32_t index) { WriteLeft(index); });

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "orrery/v1/session.pb.h"
@@ -14,8 +15,12 @@
 namespace orrery::server {
 
 struct FeedOptions {
+  // A looping clip would not be free if its markers came unasked.
+  bool WantsMarkers() const { return markers.value_or(encoding != v1::ENCODING_PREDICTED); }
+
   v1::Encoding encoding = v1::ENCODING_PLAIN;
   bool posed_joints = false;
+  std::optional<bool> markers;
 };
 
 // What one update may hold. It can pass `bytes` by one entity's news, and by `left` and `events`.

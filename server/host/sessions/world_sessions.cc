@@ -30,7 +30,9 @@ absl::StatusOr<FeedOptions> FeedOptionsOf(const v1::SubscribeRequest& request) {
                            request.encoding());
   }
   const bool given = request.encoding() != v1::ENCODING_UNSPECIFIED;
-  return FeedOptions{given ? request.encoding() : v1::ENCODING_PLAIN, request.posed_joints()};
+  FeedOptions options{given ? request.encoding() : v1::ENCODING_PLAIN, request.posed_joints()};
+  if (request.has_markers()) options.markers = request.markers();
+  return options;
 }
 
 }  // namespace

@@ -62,6 +62,20 @@ TEST_F(Sessions, APrivatePauseShowsInOneStreamAndItsPoses) {
   EXPECT_OK(owner.ReadUntil([&] { return pose(owner) == pose(other); }));
 }
 
+TEST_F(Sessions, APredictedWalkerCostsNothingUnlessItsMarkersAreWanted) {
+  Apply(R"({"scatter": {"entity": {"name": "a", "model": "walker", "animation": "walk"},
+                        "count": 9, "disc": {"radius": 5}, "paths": {}}})");
+  Subscriber quiet = Join(R"("encoding": "predicted")");
+  const size_t entering = quiet.last.ByteSizeLong();
+  Subscriber curious = Join(R"("encoding": "predicted", "markers": true)");
+  const uint64_t revision = Step(60);
+  ASSERT_OK(CatchUp(quiet, revision));
+  ASSERT_OK(curious.ReadUntil([&] { return !curious.last.events().empty(); }));
+  // Headers alone.
+  EXPECT_LE(Ask<v1::ListSessionsResponse>("ListSessions").sessions(0).bytes_sent() - entering,
+            40 * (quiet.mirror.sequence() - 1));
+}
+
 TEST_F(Sessions, AStalledClientIsSentNoMoreAndWakesInThePresent) {
   Apply(
       R"({"spawn": {"name": "a", "motions": [{"spin": {"axis": [0, 1, 0], "degreesPerSecond": 9}}]}})");

@@ -107,6 +107,7 @@ export class Session {
       ...this.identity,
       view: toMessage(view),
       encoding: Encoding.COMPACT,
+      markers: false,
       resumable: true,
       maxUnacknowledged: MAX_UNACKNOWLEDGED,
     };

@@ -35,7 +35,7 @@ TEST(Compact, WalkersCostAtMostThreeBytesAnUpdate) {
 
 TEST_P(Streams, OnlyPredictedCarriesMotionAndClipsForNothing) {
   const std::vector<glm::dvec3> loop = {{0, 0, 0}, {5, 0, 0}, {5, 1, 5}};
-  Spawn walker = Arm("walker", "swing");
+  Spawn walker = Arm("walker", "bend");
   walker.motions = Motions({Path::Through(loop, 2, LoopMode::kRepeat, true, true),
                             Oscillate{kY, 0.2, 0.7}, Spin{kY, 40, kX}, Linear{0.1 * kZ}});
   Do({walker, Spawn{.name = "torch", .parent = "walker", .socket = "hand"},
@@ -99,7 +99,7 @@ TEST_P(Streams, PosedJointsComeUntilThePoseSettles) {
       Animate{"arm",
               {AnimationPatch{.loop = LoopMode::kOnce},
                MorphPatch{.target = "bulge", .weight = 0.25}}}});
-  Watcher& client = Join(Around(0, 10), /*posed_joints=*/true);
+  Watcher& client = Join(Around(0, 10), {.posed_joints = true});
   for (int tick = 0; tick < 30; ++tick) {
     Tick();
     ASSERT_THAT(client.last.poses(), SizeIs(1));
@@ -116,8 +116,8 @@ TEST_P(Streams, PosedJointsComeUntilThePoseSettles) {
 
 TEST_P(Streams, APrivateControllerChangesOneClientAndWhatHangsFromIt) {
   Do({Arm("arm", "bend"), Spawn{.name = "torch", .parent = "arm", .socket = "hand"}});
-  Watcher& owner = Join(Around(0, 10));
-  Watcher& other = Join(Around(0, 10));
+  Watcher& owner = Join(Around(0, 10), {.markers = true});
+  Watcher& other = Join(Around(0, 10), {.markers = true});
   other.News();
   const auto torch = [](const Watcher& client) {
     return client.mirror.TransformOf(*client.mirror.Find("torch")).position;
@@ -147,17 +147,27 @@ TEST_P(Streams, EventsComeOnceEachAcrossABrokenStream) {
   for (int i = 0; i < 8; ++i) Do({Point(absl::StrCat(i), i)});
   View view = Around(0, 10);
   view.max_bytes_per_second = 256;  // So that "far" enters long after the stream starts.
-  Watcher& client = Join(view);
+  Watcher& client = Join(view, {.markers = true});
   RunTicks(300);
   Wait(2);
   Publish();
-  client.Reconnect({encoding()});
+  client.Reconnect(client.session.feed().options());
   RunTicks(600);
   ASSERT_GE(client.events.size(), 30);
   for (size_t i = 0; i < client.events.size(); ++i) {
     EXPECT_EQ(client.events[i].number(), i + 1);
     EXPECT_EQ(client.events[i].marker(), "half");
   }
+}
+
+TEST_P(Streams, MarkersCanBeDeclinedAndAreInPredictedOnlyIfAsked) {
+  Do({Arm("arm", "bend"), Animate{"arm", {AnimationPatch{.loop = LoopMode::kOnce}}}});
+  const Watcher& silent = Join(Around(0, 10));
+  const Watcher& declining = Join(Around(0, 10), {.markers = false});
+  RunTicks(40);
+  EXPECT_THAT(silent.events, SizeIs(encoding() == v1::ENCODING_PREDICTED ? 1 : 2));
+  ASSERT_THAT(declining.events, SizeIs(1));
+  EXPECT_EQ(declining.events[0].kind(), v1::Event::KIND_CLIP_END);
 }
 
 TEST(Events, AClientThatFallsBehindIsToldHowManyItMissed) {

@@ -105,8 +105,9 @@ class SessionTest : public WorldTest,
   }
   static SetTransform Put(const std::string& name, double x) { return {name, {At(x)}}; }
 
-  Watcher& Join(const View& view, bool posed_joints = false) {
-    Watcher& watcher = watchers_.emplace_back(view, server::FeedOptions{encoding(), posed_joints});
+  Watcher& Join(const View& view, server::FeedOptions options = {}) {
+    options.encoding = encoding();
+    Watcher& watcher = watchers_.emplace_back(view, options);
     Exchange();
     return watcher;
   }
