@@ -56,14 +56,16 @@ check_programs() {
   [[ $updates == *windmill-0-blades*'"moved"'* ]] || fail "grpcurl saw no windmill turn"
 }
 
-# check_player SOURCE BUILD [CMAKE_OPTION...]
+# check_player SOURCE BUILD [CMAKE_OPTION...]. The demo does not run while it compiles.
 check_player() {
   cmake -S "$1" -B "$2" -G Ninja --log-level=WARNING "${@:3}"
   if grep -iE 'assimp|boost|cli11|draco|epoxy|gtest|npm|spdlog|sqlite' "$2/CMakeCache.txt"; then
     fail "the SDK looked for the above, which only the server needs"
   fi
   cmake --build "$2" --parallel "$jobs"
+  start_server unpacked/usr
   [[ $("$2/player" "$grpc") == *arrived ]] || fail "the player in $2 did not arrive"
+  stop_server
 }
 
 need_packages curl git
@@ -89,10 +91,10 @@ if grep -rlF --include='*.cmake' "$checkout" installed unpacked; then
 fi
 start_server unpacked/usr
 check_programs unpacked/usr
+stop_server
 check_player unpacked/usr/share/doc/orrery/examples/player found \
   -DCMAKE_PREFIX_PATH="$scratch/unpacked/usr"
 
 echo "test-packages: FetchContent"
 check_player fetch fetched -DURL="file://$checkout" -DTAG="$(git -C "$checkout" rev-parse HEAD)"
-stop_server
 echo "test-packages: passed"

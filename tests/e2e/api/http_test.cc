@@ -46,7 +46,7 @@ TEST(HttpTest, KeepsAConnectionForRequestsInTurn) {
   // A body that was not read is never taken for a request.
   const std::string inner = Head("GET /healthz");
   const std::string outer =
-      Head("POST /nowhere", absl::StrFormat("Content-Length: %d\r\n", inner.size()));
+      Head("POST /v1/nowhere", absl::StrFormat("Content-Length: %d\r\n", inner.size()));
   EXPECT_THAT(Reply(server, outer + inner), AllOf(StartsWith("HTTP/1.1 404 "), EndsWith("}\n")));
 }
 
