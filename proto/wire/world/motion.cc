@@ -1,25 +1,12 @@
 #include "proto/wire/world/motion.h"
 
+#include "proto/wire/animation/loop.h"
 #include "proto/wire/geometry/geometry.h"
 #include "sim/base/error.h"
 #include "sim/math/ranges.h"
 
 namespace orrery::wire {
 namespace {
-
-absl::StatusOr<LoopMode> LoopOf(const v1::Motion::Path& path) {
-  switch (path.loop()) {
-    case v1::LOOP_UNSPECIFIED:
-    case v1::LOOP_REPEAT:
-      return LoopMode::kRepeat;
-    case v1::LOOP_ONCE:
-      return LoopMode::kOnce;
-    case v1::LOOP_PING_PONG:
-      return LoopMode::kPingPong;
-    default:
-      return InvalidArgument("INVALID_MOTION", "path.loop is %d, which is no Loop", path.loop());
-  }
-}
 
 absl::StatusOr<Motion::Kind> PathFrom(const v1::Motion::Path& message) {
   if (message.points().empty()) return InvalidArgument("INVALID_MOTION", "path.points is required");
@@ -28,9 +15,11 @@ absl::StatusOr<Motion::Kind> PathFrom(const v1::Motion::Path& message) {
   for (const v1::Vec3& point : message.points()) {
     ORRERY_RETURN_IF_ERROR(CheckVector("path.points", points.emplace_back(FromProto(point))));
   }
-  ORRERY_ASSIGN_OR_RETURN(const LoopMode loop, LoopOf(message));
-  Path path = Path::Through(points, message.has_speed() ? message.speed() : 1, loop,
-                            message.smooth(), message.face_forward());
+  if (!v1::Loop_IsValid(message.loop())) {
+    return InvalidArgument("INVALID_MOTION", "path.loop is %d, which is no Loop", message.loop());
+  }
+  Path path = Path::Through(points, message.has_speed() ? message.speed() : 1,
+                            FromProto(message.loop()), message.smooth(), message.face_forward());
   path.start_distance = message.start_distance();
   return path;
 }
@@ -77,9 +66,7 @@ void Write(const Path& path, v1::Motion* motion) {
   v1::Motion::Path* const out = motion->mutable_path();
   for (const glm::dvec3& point : path.route->points()) ToProto(point, out->add_points());
   out->set_speed(path.speed);
-  out->set_loop(path.loop == LoopMode::kRepeat ? v1::LOOP_REPEAT
-                : path.loop == LoopMode::kOnce ? v1::LOOP_ONCE
-                                               : v1::LOOP_PING_PONG);
+  out->set_loop(ToProto(path.loop));
   out->set_smooth(path.route->smooth());
   out->set_face_forward(path.face_forward);
   out->set_start_distance(path.start_distance);
