@@ -23,6 +23,21 @@ size_t SequenceLength(std::string_view text) {
   return code >= kSmallest[length] && code <= 0x10ffff && !surrogate ? length : 0;
 }
 
+// A byte from 0x80 up, in UTF-8. As in a browser, Latin-1 is taken to be Windows-1252, which is
+// what editors save: it has quotes, dashes and the euro in place of unused control characters.
+void AppendLatin1(uint8_t byte, std::string& text) {
+  constexpr std::u16string_view kWindows = u"€\x81‚ƒ„…†‡ˆ‰Š‹Œ\x8dŽ\x8f\x90‘’“”•–—˜™š›œ\x9džŸ";
+  static_assert(kWindows.size() == 0x20);
+  const uint32_t code = byte < 0xa0 ? kWindows[byte - 0x80] : byte;
+  if (code < 0x800) {
+    text += static_cast<char>(0xc0 | code >> 6);
+  } else {
+    text += static_cast<char>(0xe0 | code >> 12);
+    text += static_cast<char>(0x80 | (code >> 6 & 0x3f));
+  }
+  text += static_cast<char>(0x80 | (code & 0x3f));
+}
+
 }  // namespace
 
 std::string ValidUtf8(std::string_view text) {
@@ -33,9 +48,7 @@ std::string ValidUtf8(std::string_view text) {
       valid += text.substr(0, length);
       text.remove_prefix(length);
     } else {
-      const auto byte = static_cast<uint8_t>(text[0]);
-      valid += static_cast<char>(0xc0 | byte >> 6);
-      valid += static_cast<char>(0x80 | (byte & 0x3f));
+      AppendLatin1(static_cast<uint8_t>(text[0]), valid);
       text.remove_prefix(1);
     }
   }

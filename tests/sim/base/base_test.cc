@@ -29,6 +29,11 @@ TEST(Text, StrayBytesAreReadAsLatin1) {
   EXPECT_EQ(ValidUtf8("\xed\xa1\xa1"), "í¡¡");  // A surrogate.
 }
 
+TEST(Text, StrayBytesHaveWindowsPunctuation) {
+  EXPECT_EQ(ValidUtf8("l\x92\x9cuvre \x96 5 \x80"), "l’œuvre – 5 €");
+  EXPECT_EQ(ValidUtf8("\x81 \x9f \xa0"), "\u0081 Ÿ \u00a0");
+}
+
 TEST(Workers, LoopsFromSeveralThreadsEachCoverTheirRangeOnce) {
   Workers workers(3);
   const auto run_loops = [&] {
