@@ -113,7 +113,8 @@ absl::Status ShowModel(const Invocation& call) {
   };
   if (model.builtin()) facts.push_back({"source", "built in"});
   for (const auto& source : model.sources()) {
-    facts.push_back({"source", source.filename() + ", " + SizeText(source.size_bytes())});
+    const std::string name = source.filename().empty() ? "an unnamed file" : source.filename();
+    facts.push_back({"source", name + ", " + SizeText(source.size_bytes())});
   }
   for (const std::string& warning : model.warnings()) facts.push_back({"warning", warning});
   PrintTable(facts);

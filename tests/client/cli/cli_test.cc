@@ -69,6 +69,8 @@ TEST_F(CliTest, ManagesModels) {
   EXPECT_THAT(Do("model list"), ContainsRegex("^NAME +REVISION.*\narm +1 .*\nlimb +1 "));
   EXPECT_THAT(Do("model show arm"),
               AllOf(ContainsRegex("\nbend +1 +half at 0.5\n"), HasSubstr("\n  elbow\n    hand\n")));
+  ASSERT_OK(server.Upload("bare", arm_glb, /*filename=*/""));
+  EXPECT_THAT(Do("model show bare"), ContainsRegex("\nsource +an unnamed file, "));
 
   EXPECT_THAT(Try("model export arm"), ExitsWith(1, "may be the original"));
   EXPECT_TRUE(Do("model export arm --format source -o -") == arm_glb);
