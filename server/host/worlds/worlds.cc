@@ -198,11 +198,11 @@ void Worlds::Rebind(ModelRef model, std::function<void()> done) {
 
 absl::Status Worlds::Validate(const NewWorld& world) const {
   ORRERY_RETURN_IF_ERROR(CheckUrlSafeName("name", world.name));
-  ORRERY_RETURN_IF_ERROR(CheckRange("tickHz", world.tick_hz, 0.01));
   if (world.tick_hz > options_.max_tick_hz) {
     return InvalidArgument("TICK_RATE_TOO_HIGH", "tickHz is %g, over %g; raise --max-tick-hz",
                            world.tick_hz, options_.max_tick_hz);
   }
+  ORRERY_RETURN_IF_ERROR(CheckRange("tickHz", world.tick_hz, 0.01, options_.max_tick_hz));
   ORRERY_RETURN_IF_ERROR(CheckRange("octree.leafSize", world.octree.leaf_size, 1));
   ORRERY_RETURN_IF_ERROR(
       CheckRange("octree.maxDepth", world.octree.max_depth, 0, OctreeOptions::kDeepest));

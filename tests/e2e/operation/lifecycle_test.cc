@@ -81,6 +81,8 @@ TEST(FlagTest, AFlagWinsOverItsVariable) {
                           {{"ORRERY_MAX_TICK_HZ", "500"}, {"ORRERY_MAX_WORLDS", "1"}});
   EXPECT_THAT(server.Do("CreateWorld", R"({"name": "a", "tickHz": 60})"),
               FailsWith("TICK_RATE_TOO_HIGH", "--max-tick-hz"));
+  EXPECT_THAT(server.Do("CreateWorld", R"({"name": "a", "tickHz": 0})"),
+              FailsWith("INVALID_NUMBER", "from 0.01 to 50"));
   EXPECT_OK(server.Do("CreateWorld", R"({"name": "a"})"));
   EXPECT_THAT(server.Do("CreateWorld", R"({"name": "b"})"),
               FailsWith("TOO_MANY_WORLDS", "--max-worlds"));
