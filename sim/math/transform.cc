@@ -32,7 +32,7 @@ Transform Decompose(const glm::dmat4& matrix) {
 
   // The longest axes are the most trustworthy, and the shortest follows from them.
   std::array<int, 3> axes = {0, 1, 2};
-  std::ranges::stable_sort(axes, std::greater(), [&](int axis) { return std::abs(scale[axis]); });
+  std::ranges::sort(axes, {}, [&](int axis) { return std::pair(-std::abs(scale[axis]), axis); });
   const auto [first, second, third] = axes;
   if (scale[first] == 0) return {.position = matrix[3], .scale = scale};
   basis[first] = glm::normalize(basis[first]);
