@@ -45,7 +45,17 @@ Route::Spot Route::At(double distance) const {
   const double chord_length = *end - distances_[chord];
   const double within = chord_length > 0 ? (distance - distances_[chord]) / chord_length : 0;
   if (!smooth_) return OnSpan(chord, within);
-  return OnSpan(chord / kChords, (static_cast<double>(chord % kChords) + within) / kChords);
+  const double eased = within + GrowthOver(chord) * within * (1 - within) / 2;
+  return OnSpan(chord / kChords, (static_cast<double>(chord % kChords) + eased) / kChords);
+}
+
+double Route::GrowthOver(size_t chord) const {
+  const auto length = [&](size_t of) { return distances_[of + 1] - distances_[of]; };
+  const size_t before = chord % kChords > 0 ? chord - 1 : chord;
+  const size_t after = (chord + 1) % kChords > 0 ? chord + 1 : chord;
+  const double reach = static_cast<double>(after - before) * length(chord);
+  // Beyond 2, progress would run backward.
+  return reach > 0 ? std::clamp((length(after) - length(before)) / reach, -2.0, 2.0) : 0;
 }
 
 Route::Spot Route::OnSpan(size_t span, double progress) const {

@@ -34,6 +34,8 @@ class Route {
 
   size_t chords_per_span() const { return smooth_ ? kChords : 1; }
   size_t Next(size_t point) const { return point + 1 < points_.size() ? point + 1 : 0; }
+  // By what share the curve's pace rises along a chord, judged by its neighbours in the span.
+  double GrowthOver(size_t chord) const;
   Spot OnSpan(size_t span, double progress) const;
 
   bool closed_;

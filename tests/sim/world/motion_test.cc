@@ -70,7 +70,7 @@ TEST(Route, SmoothOnePassesItsPointsAtASteadySpeedWithoutCorners) {
     const double stride = route.length() / 1000;
     const Route::Spot here = route.At(step * stride);
     const Route::Spot next = route.At((step + 1) * stride);
-    EXPECT_NEAR(glm::distance(here.position, next.position) / stride, 1, 0.1);
+    EXPECT_NEAR(glm::distance(here.position, next.position) / stride, 1, 0.02);
     EXPECT_GT(glm::dot(glm::normalize(here.heading), glm::normalize(next.heading)), 0.999);
   }
 }
