@@ -53,6 +53,7 @@ class Listener final : public Gateway {
     });
   }
 
+  // NOLINTNEXTLINE(bugprone-exception-escape): posting throws only when memory has run out.
   ~Listener() override {
     acceptor_.reset();
     asio::post(strand_, [this] { Stop(); });
