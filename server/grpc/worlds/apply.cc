@@ -5,7 +5,6 @@
 #include "proto/wire/world/command.h"
 #include "server/host/sessions/sessions.h"
 #include "server/host/worlds/worlds.h"
-#include "server/secrets/secrets.h"
 #include "sim/base/error.h"
 #include "sim/world/interpreter.h"
 
@@ -28,19 +27,13 @@ void Refuse(BatchListener& listener, absl::Status why) {
   listener.done(std::move(why));
 }
 
-// A session has ids of its own, or a player could use up the one that a backend sends next.
-std::string RequestIdOf(const v1::ApplyRequest& request) {
-  const std::string& id = request.request_id();
-  if (request.session().empty() || id.empty() || id.size() > Receipts::kMaxIdBytes) return id;
-  return Fingerprint(request.session() + id);
-}
-
 absl::StatusOr<Receipt> Apply(WorldHost& host, Sessions& sessions,
                               std::span<const Command> commands, const v1::ApplyRequest& request) {
-  ORRERY_RETURN_IF_ERROR(request.session().empty()
-                             ? host.writable()
-                             : sessions.CheckCommands(host, request.session(), commands));
-  return host.Apply(commands, RequestIdOf(request));
+  if (!request.session().empty()) {
+    return sessions.Apply(host, request.session(), commands, request.request_id());
+  }
+  ORRERY_RETURN_IF_ERROR(host.writable());
+  return host.Apply(commands, request.request_id());
 }
 
 void Acknowledge(WorldHost& host, const Receipt& receipt, bool waits, BatchListener listener) {

@@ -27,6 +27,9 @@ class Receipts {
   static constexpr size_t kMaxCount = 10'000;
   static constexpr size_t kMaxSpawned = 1'000'000;
 
+  Receipts() = default;
+  explicit Receipts(size_t max_count) : max_count_(max_count) {}
+
   const Receipt* Find(const std::string& request_id) const {
     const auto found = by_id_.find(request_id);
     return found != by_id_.end() ? &found->second : nullptr;
@@ -37,7 +40,7 @@ class Receipts {
 
   void Add(const std::string& request_id, const Receipt& receipt) {
     if (by_id_.contains(request_id)) return;
-    while (order_.size() >= kMaxCount || spawned_ > kMaxSpawned) {
+    while (order_.size() >= max_count_ || spawned_ > kMaxSpawned) {
       spawned_ -= by_id_.extract(order_.front()).mapped().spawned.size();
       order_.pop_front();
     }
@@ -47,6 +50,7 @@ class Receipts {
   }
 
  private:
+  size_t max_count_ = kMaxCount;
   absl::flat_hash_map<std::string, Receipt> by_id_;
   std::deque<std::string> order_;
   size_t spawned_ = 0;

@@ -6,7 +6,6 @@
 #include <mutex>
 
 #include "proto/wire/animation/animation.h"
-#include "server/host/sessions/avatar_commands.h"
 #include "server/host/sessions/world_sessions.h"
 #include "sim/base/error.h"
 
@@ -68,11 +67,10 @@ absl::StatusOr<Observer> Sessions::ObserverOf(WorldHost& host, std::string_view 
   return session->Observe(host.world());
 }
 
-absl::Status Sessions::CheckCommands(WorldHost& host, std::string_view secret,
-                                     std::span<const Command> commands) {
-  ORRERY_ASSIGN_OR_RETURN(const Session* const session, In(host)->Find(secret));
-  return CheckAvatarCommands(commands, host.world().entities(), session->identity().avatar_id,
-                             session->clearance());
+absl::StatusOr<Receipt> Sessions::Apply(WorldHost& host, std::string_view secret,
+                                        std::span<const Command> commands,
+                                        const std::string& request_id) {
+  return In(host)->Apply(secret, commands, request_id);
 }
 
 absl::StatusOr<Sight> Sessions::SightOf(WorldHost& host, std::string_view secret) {

@@ -33,6 +33,7 @@ namespace orrery::server {
 
 class WorldHost;
 class WorldSessions;
+struct Receipt;
 
 struct SessionOptions {
   size_t max_sessions = 10'000;           // --max-sessions: in all worlds together.
@@ -69,9 +70,10 @@ class Sessions {
   // exists. An empty `secret` gives the shared state.
   absl::StatusOr<Observer> ObserverOf(WorldHost& host, std::string_view secret);
 
-  // Checks that `commands` only move and animate the session's avatar and what that holds.
-  absl::Status CheckCommands(WorldHost& host, std::string_view secret,
-                             std::span<const Command> commands);
+  // Applies `commands` if they only move and animate the session's avatar and what that holds. A
+  // session has request ids of its own, so it can neither use up nor push out another caller's.
+  absl::StatusOr<Receipt> Apply(WorldHost& host, std::string_view secret,
+                                std::span<const Command> commands, const std::string& request_id);
 
   absl::StatusOr<Sight> SightOf(WorldHost& host, std::string_view secret);
 

@@ -8,6 +8,7 @@
 #include "proto/wire/view/view.h"
 #include "proto/wire/world/command.h"
 #include "server/host/common/paging.h"
+#include "server/host/sessions/avatar_commands.h"
 #include "server/secrets/secrets.h"
 #include "sim/base/error.h"
 #include "sim/base/text.h"
@@ -162,6 +163,16 @@ void WorldSessions::SetView(Seat& seat, const v1::View& message, View view) {
   seat.view = message;
   seat.view.DiscardUnknownFields();
   seat.session.SetView(std::move(view));
+}
+
+absl::StatusOr<Receipt> WorldSessions::Apply(std::string_view secret,
+                                             std::span<const Command> commands,
+                                             const std::string& request_id) {
+  ORRERY_ASSIGN_OR_RETURN(Seat* const seat, FindSeat(secret));
+  ORRERY_RETURN_IF_ERROR(CheckAvatarCommands(commands, host_.world().entities(),
+                                             seat->session.identity().avatar_id,
+                                             seat->session.clearance()));
+  return host_.Apply(commands, request_id, &seat->receipts);
 }
 
 absl::StatusOr<Session*> WorldSessions::UpdateView(const v1::UpdateViewRequest& request) {

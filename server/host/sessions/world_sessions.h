@@ -33,6 +33,8 @@ class WorldSessions final : public WorldWatcher,
 
   absl::Status Subscribe(const v1::SubscribeRequest& request, std::shared_ptr<UpdateOutlet> outlet,
                          const std::optional<Player>& player);
+  absl::StatusOr<Receipt> Apply(std::string_view secret, std::span<const Command> commands,
+                                const std::string& request_id);
   absl::StatusOr<Session*> UpdateView(const v1::UpdateViewRequest& request);
   absl::Status List(const v1::ListSessionsRequest& request, v1::ListSessionsResponse* response);
   absl::Status Close(const v1::CloseSessionRequest& request);
@@ -44,6 +46,9 @@ class WorldSessions final : public WorldWatcher,
   void OnWorldClosed(const absl::Status& why) override;
 
  private:
+  // More than an ApplyStream can leave unanswered.
+  static constexpr size_t kMaxReceipts = 256;
+
   // A session, with what it takes to keep it.
   struct Seat {
     explicit Seat(uint64_t id, Session::Identity identity) : id(id), session(std::move(identity)) {}
@@ -51,6 +56,7 @@ class WorldSessions final : public WorldWatcher,
     uint64_t id;
     Session session;
     v1::View view;  // As the client gave it.
+    Receipts receipts{kMaxReceipts};
     bool resumable = false;
     uint64_t streams = 0;  // How many it has had, which tells news of an earlier one apart.
     Counted counted{Metrics().sessions};

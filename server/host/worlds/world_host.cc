@@ -92,12 +92,13 @@ WorldSummary WorldHost::Summary() const {
 }
 
 absl::StatusOr<Receipt> WorldHost::Apply(std::span<const Command> commands,
-                                         const std::string& request_id) {
+                                         const std::string& request_id, Receipts* own) {
   if (request_id.size() > Receipts::kMaxIdBytes) {
     return InvalidArgument("INVALID_REQUEST_ID", "requestId has %d bytes; the most is %d",
                            request_id.size(), Receipts::kMaxIdBytes);
   }
-  if (const Receipt* const earlier = receipts_.Find(request_id)) return *earlier;
+  Receipts& receipts = own != nullptr ? *own : receipts_;
+  if (const Receipt* const earlier = receipts.Find(request_id)) return *earlier;
 
   const Timed timed(Metrics().apply_seconds);
   const auto find_model = [&](std::string_view name) { return models_.Find(name); };
@@ -105,8 +106,8 @@ absl::StatusOr<Receipt> WorldHost::Apply(std::span<const Command> commands,
   Metrics().commands.Increment(static_cast<double>(commands.size()));
   Receipt receipt{world_.revision(), world_.tick(), world_.time(), std::move(applied.spawned)};
   if (!request_id.empty()) {
-    receipts_.Add(request_id, receipt);
-    if (journal_) journal_->Note(request_id, receipt);
+    receipts.Add(request_id, receipt);
+    if (journal_ && own == nullptr) journal_->Note(request_id, receipt);
   }
   Changed(applied.touched);
   return receipt;

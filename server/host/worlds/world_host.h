@@ -112,9 +112,10 @@ class WorldHost : public std::enable_shared_from_this<WorldHost> {
   // OK, or why the world has closed.
   absl::Status status() const { return closed_.value_or(absl::OkStatus()); }
 
-  // A batch with the `request_id` of a recent one gets that one's receipt instead.
+  // A batch with the `request_id` of a recent one gets that one's receipt instead. A caller that
+  // brings its `own` receipts leaves the world's be, and nothing of them is stored.
   absl::StatusOr<Receipt> Apply(std::span<const Command> commands,
-                                const std::string& request_id = "");
+                                const std::string& request_id = "", Receipts* own = nullptr);
   void Rebind(const ModelRef& model);
 
   // `patch` is valid.

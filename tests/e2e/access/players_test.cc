@@ -249,6 +249,26 @@ TEST_F(Players, CannotUseUpABackendsRequestId) {
   EXPECT_EQ(ada_.client().Call<v1::ApplyResponse>("Apply", batch)->revision(), first.revision());
 }
 
+TEST_F(Players, CannotPushOutABackendsRequestId) {
+  const std::string batch =
+      R"({"world": "w", "requestId": "once", "commands": [{"spawn": {"name": "gold"}}]})";
+  ASSERT_OK_AND_ASSIGN(const auto first, server_.Call<v1::ApplyResponse>("Apply", batch));
+
+  rpc::Stream stream = ada_.client().caller().Open("ApplyStream");
+  auto request = FromJson<v1::ApplyRequest>(ada_.Request());
+  v1::ApplyStreamResponse answer;
+  for (int round = 0; round < 101; ++round) {
+    for (int i = 0; i < 100; ++i) {
+      request.set_request_id(std::to_string(100 * round + i));
+      ASSERT_TRUE(stream.Write(request));
+    }
+    for (int i = 0; i < 100; ++i) ASSERT_TRUE(stream.Read(answer) && answer.has_applied());
+  }
+
+  ASSERT_OK_AND_ASSIGN(const auto again, server_.Call<v1::ApplyResponse>("Apply", batch));
+  EXPECT_EQ(again.revision(), first.revision());
+}
+
 TEST_F(Players, ChooseOnlyHowTheirAvatarLooksAndMoves) {
   const TestClient bob = Player("bob", "blue");
   EXPECT_THAT(Refusal(bob, kWideView), FailsWith("AVATAR_REQUIRED", "give avatar"));
