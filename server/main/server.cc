@@ -128,6 +128,7 @@ absl::Status Server::Listen(const Settings& settings) {
   services.push_back(MakeAccessService(*authority_, http::ResolvePicture));
   GrpcServer::Options grpc = settings.grpc;
   grpc.tls = tls_;
+  grpc.loading = [this] { return stage_ == Stage::kLoading; };
   ORRERY_ASSIGN_OR_RETURN(grpc_, GrpcServer::Start(std::move(services), *authority_, grpc));
   RefreshHealth();
 
@@ -141,6 +142,7 @@ absl::Status Server::Listen(const Settings& settings) {
     return MetricsPage(worlds_.List("", SIZE_MAX));
   };
   ORRERY_ASSIGN_OR_RETURN(gateway_, Gateway::Start(grpc_->NewLocalChannel(), std::move(http)));
+  LogDebug("listening on %s and %s", grpc_address(), http_address());
   return absl::OkStatus();
 }
 

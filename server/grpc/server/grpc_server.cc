@@ -123,7 +123,7 @@ absl::StatusOr<std::unique_ptr<GrpcServer>> GrpcServer::Start(
 
   std::unique_ptr<GrpcServer> server(new GrpcServer);
   for (auto& service : services)
-    server->services_.push_back(Guarded(std::move(service), authority));
+    server->services_.push_back(Guarded(std::move(service), authority, options.loading));
   grpc::ServerBuilder builder;
   Configure(builder, options);
   builder.SetContextAllocator(std::make_unique<CallContexts>(options.max_calls));

@@ -3,6 +3,7 @@
 #include <absl/status/statusor.h>
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -30,6 +31,8 @@ class GrpcServer {
     size_t max_connections = 16'384;          // --max-grpc-connections
     size_t max_calls = 100'000;               // --max-calls: the gateway's too.
     Tls tls;
+    // While it says so, the services answer only the server itself. Any thread may call it.
+    std::function<bool()> loading = [] { return false; };
   };
 
   // `authority` outlives the server.

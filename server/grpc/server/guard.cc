@@ -9,6 +9,7 @@
 #include "server/access/rules.h"
 #include "server/grpc/common/unary_call.h"
 #include "server/grpc/server/expiry.h"
+#include "server/secrets/secrets.h"
 #include "sim/base/check.h"
 
 namespace orrery::server {
@@ -25,13 +26,17 @@ class Refusal final : public Reactor {
   void OnDone() override { delete this; }
 };
 
-absl::Status Admit(const Authority& authority, CallContext& context, std::string_view method,
+absl::Status Admit(const Authority& authority, bool loading, CallContext& context, std::string_view method,
                    const google::protobuf::Message* request) {
   ORRERY_RETURN_IF_ERROR(context.refusal);
   std::string_view authorization;
   const auto& metadata = context.client_metadata();
   if (const auto found = metadata.find("authorization"); found != metadata.end()) {
     authorization = {found->second.data(), found->second.size()};
+  }
+  // A world that is being seeded is neither whole nor stored, so a change to it could be lost.
+  if (loading && Fingerprint(authorization) != Fingerprint(authority.own_authorization())) {
+    return Unavailable("STARTING", "the server is still loading its worlds; retry");
   }
   ORRERY_ASSIGN_OR_RETURN(context.grant, authority.Identify(authorization));
   return Authorize(context.grant, method, request);
@@ -42,8 +47,8 @@ class Guard : public Api::CallbackService {
  public:
   using Service = typename Api::CallbackService;
 
-  Guard(std::unique_ptr<Service> inner, const Authority& authority)
-      : inner_(std::move(inner)), authority_(authority) {}
+  Guard(std::unique_ptr<Service> inner, const Authority& authority, std::function<bool()> loading)
+      : inner_(std::move(inner)), authority_(authority), loading_(std::move(loading)) {}
 
  protected:
   // `serve` calls the method on the service that it is given.
@@ -52,7 +57,8 @@ class Guard : public Api::CallbackService {
              Serve serve) {
     using Reactor = std::remove_pointer_t<std::invoke_result_t<Serve, Service&>>;
     CallContext& call = CallContext::Of(context);
-    if (const absl::Status status = Admit(authority_, call, method, request); !status.ok()) {
+    const absl::Status status = Admit(authority_, loading_(), call, method, request);
+    if (!status.ok()) {
       return static_cast<Reactor*>(new Refusal<Reactor>(ToGrpc(call, status)));
     }
     Reactor* const reactor = serve(*inner_);
@@ -63,6 +69,7 @@ class Guard : public Api::CallbackService {
  private:
   std::unique_ptr<Service> inner_;
   const Authority& authority_;
+  const std::function<bool()> loading_;
 };
 
 #define ORRERY_PASS_UNARY(Method, Request, Response)                                 \
@@ -149,23 +156,23 @@ struct AccessGuard final : Guard<v1::AccessService> {
 // Puts the first of the guards that fits in front of `service`. One has to.
 template <typename First, typename... Rest>
 std::unique_ptr<grpc::Service> GuardWith(std::unique_ptr<grpc::Service> service,
-                                         const Authority& authority) {
+                                         const Authority& authority, std::function<bool()> loading) {
   using Service = typename First::Service;
   const bool fits = dynamic_cast<Service*>(service.get()) != nullptr;
   if constexpr (sizeof...(Rest) > 0) {
-    if (!fits) return GuardWith<Rest...>(std::move(service), authority);
+    if (!fits) return GuardWith<Rest...>(std::move(service), authority, std::move(loading));
   }
   ORRERY_CHECK(fits);
   return std::make_unique<First>(std::unique_ptr<Service>(static_cast<Service*>(service.release())),
-                                 authority);
+authority, std::move(loading));
 }
 
 }  // namespace
 
 std::unique_ptr<grpc::Service> Guarded(std::unique_ptr<grpc::Service> service,
-                                       const Authority& authority) {
+                                       const Authority& authority, std::function<bool()> loading) {
   return GuardWith<ModelGuard, WorldGuard, SessionGuard, RenderGuard, AccessGuard>(
-      std::move(service), authority);
+      std::move(service), authority, std::move(loading));
 }
 
 }  // namespace orrery::server

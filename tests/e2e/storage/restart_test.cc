@@ -1,3 +1,8 @@
+#include <sys/stat.h>
+
+#include <fstream>
+#include <sstream>
+
 #include "tests/e2e/storage/storage_fixture.h"
 
 namespace orrery {
@@ -155,6 +160,30 @@ TEST_F(RestartTest, ADeletedWorldStaysDeleted) {
   Start();
   EXPECT_THAT(server_->Do("GetWorld", R"({"name": "gone"})"), FailsWith("WORLD_NOT_FOUND", ""));
   EXPECT_EQ(GetWorld("w").entity_count(), 0);
+}
+
+TEST_F(RestartTest, NothingIsAcknowledgedUntilSeededWorldsAreStored) {
+  const std::string scene = folder_.Write("w.yaml", "world: {name: w}\n");
+  const std::string slow = folder_.path() / "slow.yaml";
+  ASSERT_EQ(mkfifo(slow.c_str(), 0600), 0);
+  Process server("orrery-server", {"--grpc", "127.0.0.1:0", "--http", "127.0.0.1:0", "--data-dir",
+                                   data_, "--log-level", "debug", "--scene", scene, "--scene", slow});
+  ASSERT_TRUE(server.WaitForErrors("has 0 entities"));
+  std::string word;
+  std::string grpc;
+  std::string http;
+  const std::string log = server.errors();
+  std::istringstream(log.substr(log.find("listening on"))) >> word >> word >> grpc >> word >> http;
+  const TestClient client(grpc, http, {});
+
+  const std::string batch = R"({"world": "w", "commands": [{"spawn": {"name": "early"}}]})";
+  EXPECT_THAT(client.Do("Apply", batch), FailsWith("STARTING", "retry"));
+  EXPECT_EQ(client.Get("/readyz").status, 503);
+  EXPECT_EQ(client.Get("/healthz").status, 200);
+
+  std::ofstream(slow) << "world: {name: other}\n";
+  ASSERT_TRUE(server.WaitForOutput("is ready"));
+  EXPECT_OK(client.Do("Apply", batch));
 }
 
 TEST_F(RestartTest, ASceneSeedsOnlyAnAbsentWorldAndTheDemoIsNeverStored) {
