@@ -1,5 +1,7 @@
+#include <google/protobuf/descriptor.pb.h>
 #include <sys/resource.h>
 
+#include <future>
 #include <list>
 
 #include "orrery/v1/world.pb.h"
@@ -42,6 +44,37 @@ TEST(ConnectionTest, BothPortsRecoverAfterDescriptorsRanOut) {
   }
   EXPECT_OK(Knock(server));
   EXPECT_EQ(server.Get("/healthz").status, 200);
+}
+
+// Starts an operation of a call, and waits for whether it succeeds.
+template <typename Start>
+bool Succeeds(Start start) {
+  std::promise<bool> promise;
+  std::future<bool> outcome = promise.get_future();
+  start([promise = std::move(promise)](bool ok) mutable { promise.set_value(ok); });
+  return outcome.get();
+}
+
+TEST(ConnectionTest, ReflectionTakesOnlySoManyThreads) {
+  google::protobuf::DescriptorPool pool;
+  const auto* const file = pool.BuildFile(FromJson<google::protobuf::FileDescriptorProto>(R"(
+      {"name": "reflection.proto", "package": "grpc.reflection.v1alpha", "messageType": [{"name": "M"}],
+       "service": [{"name": "ServerReflection",
+                    "method": [{"name": "ServerReflectionInfo", "inputType": "M", "outputType": "M"}]}]})"));
+  ASSERT_NE(file, nullptr);
+  const std::string list_services("\x3a\x00", 2);
+
+  const TestServer server;
+  const auto link = rpc::Link::Over(server.channel());
+  std::vector<std::unique_ptr<rpc::Call>> calls;
+  for (bool answered = true; answered && calls.size() < 100;) {
+    rpc::Call& call = *calls.emplace_back(link->Start(*file->service(0)->method(0), {}));
+    std::string answer;
+    Succeeds([&](auto done) { call.Write(list_services, /*last=*/false, std::move(done)); });
+    answered = Succeeds([&](auto done) { call.Read(&answer, std::move(done)); });
+  }
+  EXPECT_THAT(calls.size(), testing::AllOf(testing::Gt(16), testing::Le(33)));
+  EXPECT_OK(server.Do("ListWorlds", "{}"));
 }
 
 TEST(ConnectionTest, OneCallTooManyIsRefusedUntilAnotherEnds) {
