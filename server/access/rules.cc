@@ -19,6 +19,9 @@ namespace {
 using google::protobuf::FieldDescriptor;
 using google::protobuf::Message;
 
+// Room for the longest path. A backend's limit would let one request hold a world up for seconds.
+constexpr size_t kMaxPlayerRequestBytes = 512 << 10;
+
 // Empty if the request has no such field.
 std::string TextField(const Message* request, const std::string& name) {
   const FieldDescriptor* const field =
@@ -170,6 +173,11 @@ absl::Status Authorize(const Grant& grant, std::string_view method, const Messag
                             method);
   }
   ORRERY_RETURN_IF_ERROR(CheckScope(grant, rule->scope, request));
+  if (grant.is_player() && request != nullptr && request->ByteSizeLong() > kMaxPlayerRequestBytes) {
+    return ResourceExhausted("REQUEST_TOO_LARGE",
+                             "a player's request may have %d KiB; send less at once",
+                             kMaxPlayerRequestBytes >> 10);
+  }
   return condition(grant, request);
 }
 

@@ -5,6 +5,7 @@
 
 #include "server/access/rules.h"
 #include "server/grpc/worlds/apply.h"
+#include "server/host/archive/receipts.h"
 #include "sim/base/error.h"
 
 namespace orrery::server {
@@ -43,7 +44,10 @@ class ApplyStream final
     if (request_.world().empty()) request_.set_world(world_);
     world_ = request_.world();
     reply.message.set_batch(batches_++);
-    reply.message.set_request_id(request_.request_id());
+    // A longer one is refused, and would be held for as long as its answer is not read.
+    if (request_.request_id().size() <= Receipts::kMaxIdBytes) {
+      reply.message.set_request_id(request_.request_id());
+    }
     BatchListener listener{
         .decided = [this] { EndRead(Lock(mutex_)); },
         .done = [this,

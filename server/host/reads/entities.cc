@@ -14,6 +14,16 @@ namespace orrery::server {
 namespace {
 
 constexpr uint32_t kMaxHits = 1000;
+// As in a view. Each is tried on each entity, while the world waits.
+constexpr int kMaxTagsInList = 64;
+
+absl::StatusOr<TagFilter> FilterOf(const v1::TagFilter& tags) {
+  if (std::max({tags.any_size(), tags.all_size(), tags.none_size()}) <= kMaxTagsInList) {
+    return wire::FromProto(tags);
+  }
+  return InvalidArgument("TOO_MANY_TAGS", "tags: give at most %d in each of any, all and none",
+                         kMaxTagsInList);
+}
 
 // One page of entities, which are offered to it oldest first. Its token is the last id.
 class Page {
@@ -24,10 +34,11 @@ class Page {
     const World& world = observer.world();
     ORRERY_ASSIGN_OR_RETURN(const size_t size, PageSize(request.page_size()));
     ORRERY_ASSIGN_OR_RETURN(const EntityId after, NumberInPageToken(request.page_token()));
+    ORRERY_ASSIGN_OR_RETURN(TagFilter tags, FilterOf(request.tags()));
     out->set_revision(world.revision());
     out->set_tick(world.tick());
     out->set_time(world.time());
-    return Page(observer, wire::FromProto(request.tags()), size, after, out);
+    return Page(observer, std::move(tags), size, after, out);
   }
 
   size_t size() const { return size_; }
@@ -126,7 +137,8 @@ absl::Status Query(const Observer& observer, const v1::QueryRequest& request,
 absl::Status Raycast(const Observer& observer, const v1::RaycastRequest& request,
                      v1::RaycastResponse* out) {
   ORRERY_ASSIGN_OR_RETURN(const Ray ray, RayOf(request));
-  RaycastOptions options{.tags = wire::FromProto(request.tags()),
+  ORRERY_ASSIGN_OR_RETURN(TagFilter tags, FilterOf(request.tags()));
+  RaycastOptions options{.tags = std::move(tags),
                          .triangles = request.triangles(),
                          .exists = [&](Slot slot) { return observer.Sees(slot); }};
   if (request.has_max_hits()) {

@@ -1,5 +1,7 @@
 // What a player sees and does.
 
+#include <absl/strings/str_join.h>
+
 #include "orrery/v1/render.pb.h"
 #include "tests/e2e/access/guarded_server.h"
 #include "tests/e2e/harness/decoded_picture.h"
@@ -267,6 +269,38 @@ TEST_F(Players, CannotPushOutABackendsRequestId) {
 
   ASSERT_OK_AND_ASSIGN(const auto again, server_.Call<v1::ApplyResponse>("Apply", batch));
   EXPECT_EQ(again.revision(), first.revision());
+}
+
+TEST_F(Players, CannotMakeOneRequestCostMuch) {
+  const auto repeated = [](const std::string& item, size_t count) {
+    return absl::StrJoin(std::vector(count, item), ",");
+  };
+  const std::string walk = absl::StrFormat(
+      R"({"setMotions": {"entity": "ada", "motions": [{"path": {"points": [%s]}}]}})",
+      repeated("[1, 2, 3], [4, 5, 6]", 5000));
+  EXPECT_OK(AdaApplies(walk));
+  EXPECT_THAT(AdaApplies(repeated(walk, 2)), FailsWith("REQUEST_TOO_LARGE", "512 KiB"));
+  EXPECT_OK(server_.Apply(repeated(walk, 2)));
+
+  for (const auto& [method, fields] : std::map<std::string, std::string>{
+           {"ListEntities", R"("tags": {"any": [$]})"},
+           {"Query", R"("tags": {"all": [$]}, "region": {"sphere": {"radius": 1}})"},
+           {"Raycast", R"("tags": {"none": [$]}, "direction": [0, 0, 1])"}}) {
+    const auto with_tags = [this, &method = method, &fields = fields, repeated](size_t count) {
+      return ada_.client().Do(
+          method, ada_.Request(absl::StrReplaceAll(fields, {{"$", repeated(R"("t")", count)}})));
+    };
+    EXPECT_OK(with_tags(64));
+    EXPECT_THAT(with_tags(65), FailsWith("TOO_MANY_TAGS", "at most 64")) << method;
+  }
+
+  rpc::Stream stream = ada_.client().caller().Open("ApplyStream");
+  auto request = FromJson<v1::ApplyRequest>(ada_.Request());
+  request.set_request_id(std::string(129, 'x'));
+  v1::ApplyStreamResponse answer;
+  ASSERT_TRUE(stream.Write(request) && stream.Read(answer));
+  EXPECT_EQ(answer.error().reason(), "INVALID_REQUEST_ID");
+  EXPECT_EQ(answer.request_id(), "");
 }
 
 TEST_F(Players, ChooseOnlyHowTheirAvatarLooksAndMoves) {
