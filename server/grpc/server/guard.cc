@@ -26,8 +26,8 @@ class Refusal final : public Reactor {
   void OnDone() override { delete this; }
 };
 
-absl::Status Admit(const Authority& authority, bool loading, CallContext& context, std::string_view method,
-                   const google::protobuf::Message* request) {
+absl::Status Admit(const Authority& authority, bool loading, CallContext& context,
+                   std::string_view method, const google::protobuf::Message* request) {
   ORRERY_RETURN_IF_ERROR(context.refusal);
   std::string_view authorization;
   const auto& metadata = context.client_metadata();
@@ -156,7 +156,8 @@ struct AccessGuard final : Guard<v1::AccessService> {
 // Puts the first of the guards that fits in front of `service`. One has to.
 template <typename First, typename... Rest>
 std::unique_ptr<grpc::Service> GuardWith(std::unique_ptr<grpc::Service> service,
-                                         const Authority& authority, std::function<bool()> loading) {
+                                         const Authority& authority,
+                                         std::function<bool()> loading) {
   using Service = typename First::Service;
   const bool fits = dynamic_cast<Service*>(service.get()) != nullptr;
   if constexpr (sizeof...(Rest) > 0) {
@@ -164,7 +165,7 @@ std::unique_ptr<grpc::Service> GuardWith(std::unique_ptr<grpc::Service> service,
   }
   ORRERY_CHECK(fits);
   return std::make_unique<First>(std::unique_ptr<Service>(static_cast<Service*>(service.release())),
-authority, std::move(loading));
+                                 authority, std::move(loading));
 }
 
 }  // namespace

@@ -166,8 +166,9 @@ TEST_F(RestartTest, NothingIsAcknowledgedUntilSeededWorldsAreStored) {
   const std::string scene = folder_.Write("w.yaml", "world: {name: w}\n");
   const std::string slow = folder_.path() / "slow.yaml";
   ASSERT_EQ(mkfifo(slow.c_str(), 0600), 0);
-  Process server("orrery-server", {"--grpc", "127.0.0.1:0", "--http", "127.0.0.1:0", "--data-dir",
-                                   data_, "--log-level", "debug", "--scene", scene, "--scene", slow});
+  Process server("orrery-server",
+                 {"--grpc", "127.0.0.1:0", "--http", "127.0.0.1:0", "--data-dir", data_,
+                  "--log-level", "debug", "--scene", scene, "--scene", slow});
   ASSERT_TRUE(server.WaitForErrors("has 0 entities"));
   std::string word;
   std::string grpc;
