@@ -53,6 +53,8 @@ class Gateway {
     std::function<Health()> health;
     // The same for the text of /metrics, given the request's Authorization header.
     std::function<absl::StatusOr<std::string>(std::string_view authorization)> metrics;
+    // The same for whether that header names anyone, so that a stranger's large body is not read.
+    std::function<absl::Status(std::string_view authorization)> identify;
   };
 
   // Listens at once. `channel` leads to the services, normally in-process, and should accept

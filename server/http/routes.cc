@@ -89,6 +89,11 @@ absl::StatusOr<Routing> MethodRoute(const Visit& visit) {
     return InvalidArgument("UNKNOWN_FIELD", "a method takes no parameters; put %s in the JSON body",
                            Quoted(parameters.front().key));
   }
+  // JSON takes some forty times its size to parse. The call itself checks the token in any case.
+  constexpr uint64_t kHarmlessBytes = 64 << 10;
+  if (visit.request.body_bytes.value_or(UINT64_MAX) > kHarmlessBytes) {
+    ORRERY_RETURN_IF_ERROR(visit.options.identify(visit.request.Header("Authorization")));
+  }
   return ConnectCall(**method, visit.request);
 }
 

@@ -136,6 +136,9 @@ absl::Status Server::Listen(const Settings& settings) {
   http.tls = tls_.context;
   http.loopback = IsLoopback(http.address);
   http.health = [this] { return Readiness(); };
+  http.identify = [this](std::string_view authorization) {
+    return authority_->Identify(authorization).status();
+  };
   http.metrics = [this](std::string_view authorization) -> absl::StatusOr<std::string> {
     ORRERY_ASSIGN_OR_RETURN(const Grant grant, authority_->Identify(authorization));
     ORRERY_RETURN_IF_ERROR(Authorize(grant, kMetricsRoute));

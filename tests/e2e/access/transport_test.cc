@@ -72,6 +72,18 @@ TEST(AccessFlags, ThatAreWrongStopTheServerAndSayWhy) {
   }
 }
 
+TEST(Strangers, AreRefusedBeforeALargeBodyIsRead) {
+  const GuardedServer server;
+  for (const std::string framing : {"Content-Length: 4000000", "Transfer-Encoding: chunked"}) {
+    RawConnection stranger(server.http_address());
+    stranger.Send("POST /orrery.v1.WorldService/Apply HTTP/1.1\r\nHost: localhost\r\n" + framing +
+                  "\r\n\r\n");
+    EXPECT_THAT(stranger.ReadUntil("\r\n"), testing::StartsWith("HTTP/1.1 401"));
+  }
+  EXPECT_EQ(server.Post("WorldService/ListWorlds", "{" + std::string(100'000, ' ') + "}").status,
+            200);
+}
+
 TEST(OtherSites, CannotDriveALoopbackServer) {
   const TestServer server({"--allowed-host", "Orrery.Example.com"});
   const auto create = [&](const HttpHeaders& headers) {

@@ -62,11 +62,11 @@ Studio::Studio(PictureOptions options)
 
 Studio::~Studio() { Shut(false); }
 
-Studio::Answer Studio::AskThumbnail(const std::string& request, Caller caller) {
+Studio::Answer Studio::AskThumbnail(const std::string& request, const Caller& caller) {
   auto parsed = Parse<v1::ThumbnailRequest>(request);
   if (parsed.model().empty()) parsed.set_model("arm");
   Answer answer;
-  pictures.Thumbnail(parsed, std::move(caller), ReplyTo(answer));
+  pictures.Thumbnail(parsed, caller, ReplyTo(answer));
   return answer;
 }
 

@@ -110,7 +110,7 @@ class Studio {
   explicit Studio(PictureOptions options = {});
   ~Studio();
 
-  Answer AskThumbnail(const std::string& request, Caller caller = {});
+  Answer AskThumbnail(const std::string& request, const Caller& caller = {});
   absl::StatusOr<v1::Picture> Thumbnail(const std::string& request) {
     return AskThumbnail(request).get();
   }
