@@ -37,7 +37,7 @@ start() {
   "${engine[@]}" run --detach --name "$name" --network=host --read-only --cap-drop=all \
     --security-opt no-new-privileges --ulimit nofile=4096:4096 --ulimit nproc=4096:4096 \
     --volume "$name:/data" --env "ORRERY_GRPC=$grpc" --env "ORRERY_HTTP=$http" \
-    "$image" --demo >/dev/null
+    --no-healthcheck "$image" --demo >/dev/null
   for _ in $(seq 120); do
     if inside orrery-health-check >/dev/null; then return; fi
     sleep 0.5

@@ -97,6 +97,7 @@ class Crowd {
   Readings Round(const TestServer& server, std::chrono::duration<double> length) {
     const auto end = Clock::now() + length;
     std::vector<std::jthread> threads;
+    threads.reserve(regulars_.size());
     for (auto& regular : regulars_) {
       threads.emplace_back([&] {
         do {
