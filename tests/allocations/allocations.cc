@@ -25,7 +25,11 @@ size_t AllocationCount() { return allocation_count; }
 
 }  // namespace orrery
 
-// The array and non-throwing forms call these.
+// The array forms call these. A sanitizer's own non-throwing form would not.
+void* operator new(size_t size, const std::nothrow_t&) noexcept {
+  ++orrery::allocation_count;
+  return std::malloc(size);
+}
 void* operator new(size_t size) { return orrery::Allocate(size, alignof(std::max_align_t)); }
 void* operator new(size_t size, std::align_val_t alignment) {
   return orrery::Allocate(size, static_cast<size_t>(alignment));

@@ -3,6 +3,7 @@
 source tools/common.sh
 need_groups build
 
+# The presets keep ASan out of dynamic thread-local storage, where GCC 12's crashes on Mesa's.
 # Flags after the sanitizer's name go to ctest.
 run() {
   [[ -f build/$1/build.ninja ]] || cmake --preset "$1" --log-level=WARNING
