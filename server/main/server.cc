@@ -14,6 +14,7 @@
 #include "server/demo/demo_world.h"
 #include "server/grpc/access/access_service.h"
 #include "server/grpc/render/render_service.h"
+#include "server/grpc/server/guard.h"
 #include "server/grpc/sessions/session_service.h"
 #include "server/grpc/worlds/world_service.h"
 #include "server/http/routes.h"
@@ -126,10 +127,11 @@ absl::Status Server::Listen(const Settings& settings) {
   services.push_back(MakeSessionService(worlds_, sessions_));
   services.push_back(MakeRenderService(pictures_));
   services.push_back(MakeAccessService(*authority_, http::ResolvePicture));
+  const auto loading = [this] { return stage_ == Stage::kLoading; };
+  for (auto& service : services) service = Guarded(std::move(service), *authority_, loading);
   GrpcServer::Options grpc = settings.grpc;
   grpc.tls = tls_;
-  grpc.loading = [this] { return stage_ == Stage::kLoading; };
-  ORRERY_ASSIGN_OR_RETURN(grpc_, GrpcServer::Start(std::move(services), *authority_, grpc));
+  ORRERY_ASSIGN_OR_RETURN(grpc_, GrpcServer::Start(std::move(services), grpc));
   RefreshHealth();
 
   Gateway::Options http = settings.http;

@@ -15,7 +15,6 @@
 #include <chrono>
 
 #include "server/grpc/common/call_context.h"
-#include "server/grpc/server/guard.h"
 #include "server/log/log.h"
 #include "server/metrics/metrics.h"
 #include "server/net/acceptor.h"
@@ -96,6 +95,10 @@ std::shared_ptr<grpc::ServerCredentials> CredentialsOf(const Tls& tls) {
   if (!tls.enabled()) return grpc::InsecureServerCredentials();
   grpc::SslServerCredentialsOptions options;
   options.pem_key_cert_pairs.push_back({tls.key_pem, tls.certificate_pem});
+  if (tls.mutual) {
+    options.pem_root_certs = tls.certificate_pem;
+    options.client_certificate_request = GRPC_SSL_REQUEST_AND_REQUIRE_CLIENT_CERTIFICATE_AND_VERIFY;
+  }
   return grpc::SslServerCredentials(options);
 }
 
@@ -116,8 +119,7 @@ void Configure(grpc::ServerBuilder& builder, const GrpcServer::Options& options)
 GrpcServer::GrpcServer() = default;
 
 absl::StatusOr<std::unique_ptr<GrpcServer>> GrpcServer::Start(
-    std::vector<std::unique_ptr<grpc::Service>> services, const Authority& authority,
-    const Options& options) {
+    std::vector<std::unique_ptr<grpc::Service>> services, const Options& options) {
   ORRERY_ASSIGN_OR_RETURN(auto acceptor, Acceptor::Listen("gRPC", options.address));
   // Debian's Abseil would abort on what only looks like a lock cycle inside gRPC.
   absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
@@ -126,8 +128,7 @@ absl::StatusOr<std::unique_ptr<GrpcServer>> GrpcServer::Start(
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
 
   std::unique_ptr<GrpcServer> server(new GrpcServer);
-  for (auto& service : services)
-    server->services_.push_back(Guarded(std::move(service), authority, options.loading));
+  server->services_ = std::move(services);
   grpc::ServerBuilder builder;
   Configure(builder, options);
   builder.SetContextAllocator(std::make_unique<CallContexts>(options.max_calls));

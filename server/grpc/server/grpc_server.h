@@ -3,7 +3,6 @@
 #include <absl/status/statusor.h>
 
 #include <cstdint>
-#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -18,11 +17,10 @@ class Service;
 
 namespace orrery::server {
 
-class Authority;
-
 class Acceptor;
 
-// Serves the given services to whom the rules allow, and health and reflection to anyone.
+// Serves the given services, health and reflection to whoever connects. So either each service is
+// Guarded, or the port has mutual TLS.
 class GrpcServer {
  public:
   struct Options {
@@ -31,14 +29,10 @@ class GrpcServer {
     size_t max_connections = 16'384;          // --max-grpc-connections
     size_t max_calls = 100'000;               // --max-calls: the gateway's too.
     Tls tls;
-    // While it says so, the services answer only the server itself. Any thread may call it.
-    std::function<bool()> loading = [] { return false; };
   };
 
-  // `authority` outlives the server.
   static absl::StatusOr<std::unique_ptr<GrpcServer>> Start(
-      std::vector<std::unique_ptr<grpc::Service>> services, const Authority& authority,
-      const Options& options);
+      std::vector<std::unique_ptr<grpc::Service>> services, const Options& options);
 
   // Gives calls a moment to end, cancels the rest, and waits for them.
   ~GrpcServer();
