@@ -34,6 +34,7 @@ class Gateway {
     std::string address = "127.0.0.1:8080";
     int threads = 2;
     std::shared_ptr<ssl_ctx_st> tls;  // OpenSSL's context. Without one, plain HTTP.
+    bool probes_only = false;         // No routes but /healthz, /readyz and /metrics.
 
     bool loopback = true;                    // Whether `address` is.
     std::vector<std::string> allowed_hosts;  // --allowed-host

@@ -154,10 +154,19 @@ const RouteEntry* FindRoute(const Target& target) {
   return nullptr;
 }
 
+bool IsProbe(const RouteEntry* route) {
+  return route != nullptr &&
+         (route->handle == Liveness || route->handle == Readiness || route->handle == MetricsRoute);
+}
+
 absl::StatusOr<Routing> TryRoute(const Request& request, const Gateway::Options& options) {
   ORRERY_ASSIGN_OR_RETURN(const Target target, ParseTarget(request.target));
   ORRERY_RETURN_IF_ERROR(CheckEncoding(request));
   const RouteEntry* const route = FindRoute(target);
+  if (options.probes_only && !IsProbe(route)) {
+    return NotFound("UNKNOWN_ROUTE",
+                    "this is a render worker, which has only /healthz, /readyz and /metrics");
+  }
   if (route == nullptr) {
     return NotFound("UNKNOWN_ROUTE", "there is nothing at %s; docs/api.md lists the routes",
                     Quoted("/" + absl::StrJoin(target.segments, "/")));

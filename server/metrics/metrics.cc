@@ -65,6 +65,14 @@ Instruments RegisterInstruments() {
       .render_seconds =
           NewHistogram("orrery_render_seconds", "Time to draw and encode a frame.", slow),
       .picture_bytes = NewCounter("orrery_picture_bytes_total", "Bytes in the pictures drawn."),
+      .render_workers = NewGauge("orrery_render_workers", "Render workers that can draw."),
+      .render_retries =
+          NewCounter("orrery_render_retries_total", "Pictures that a worker lost or refused."),
+      .render_sent_bytes = NewCounter("orrery_render_sent_bytes_total",
+                                      "Bytes of draw lists and models sent to workers."),
+      .fetched_models =
+          NewCounter("orrery_fetched_models_total", "Models that this worker has been sent."),
+      .fetched_model_bytes = NewGauge("orrery_fetched_model_bytes", "Of those that it keeps."),
       .import_seconds = NewHistogram("orrery_import_seconds", "Time to import a model.", slow),
       .commit_seconds =
           NewHistogram("orrery_commit_seconds", "Time to store a group of changes.", brief),

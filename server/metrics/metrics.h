@@ -31,6 +31,13 @@ struct Instruments {
   prometheus::Gauge& render_queue;
   prometheus::Histogram& render_seconds;
   prometheus::Counter& picture_bytes;
+  // Of a server with render workers.
+  prometheus::Gauge& render_workers;
+  prometheus::Counter& render_retries;
+  prometheus::Counter& render_sent_bytes;
+  // Of a render worker.
+  prometheus::Counter& fetched_models;
+  prometheus::Gauge& fetched_model_bytes;
 
   prometheus::Histogram& import_seconds;
 

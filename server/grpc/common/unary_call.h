@@ -11,7 +11,7 @@
 namespace orrery::server {
 
 // `status` as gRPC's, with its reason put in the call's trailing metadata as `orrery-reason`.
-inline grpc::Status ToGrpc(grpc::CallbackServerContext& context, const absl::Status& status) {
+inline grpc::Status ToGrpc(grpc::ServerContextBase& context, const absl::Status& status) {
   if (status.ok()) return grpc::Status::OK;
   CountError(absl::StatusCodeToString(status.code()), ReasonOf(status));
   context.AddTrailingMetadata("orrery-reason", ReasonOf(status));

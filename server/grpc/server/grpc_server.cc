@@ -28,8 +28,6 @@ namespace {
 constexpr int kKeepaliveMs = 10'000;
 constexpr int kKeepaliveTimeoutMs = 10'000;
 constexpr int kHandshakeTimeoutMs = 20'000;
-// Reflection, which needs no token, is the one service that takes a thread for each call.
-constexpr int kMaxReflectionThreads = 32;
 // For calls to end by themselves at shutdown.
 constexpr std::chrono::milliseconds kShutdownGrace(500);
 
@@ -110,7 +108,7 @@ void Configure(grpc::ServerBuilder& builder, const GrpcServer::Options& options)
   builder.AddChannelArgument(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
   // Clients may ping as well, without being thrown out for it.
   builder.AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS, 500);
-  builder.SetResourceQuota(grpc::ResourceQuota().SetMaxThreads(kMaxReflectionThreads));
+  builder.SetResourceQuota(grpc::ResourceQuota().SetMaxThreads(options.max_threads));
   builder.SetMaxReceiveMessageSize(static_cast<int>(options.max_request_mb << 20));
 }
 

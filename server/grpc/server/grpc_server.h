@@ -28,6 +28,8 @@ class GrpcServer {
     uint32_t max_request_mb = 16;             // --max-request-mb
     size_t max_connections = 16'384;          // --max-grpc-connections
     size_t max_calls = 100'000;               // --max-calls: the gateway's too.
+    // For services that take a thread for each call, as reflection does.
+    int max_threads = 32;
     Tls tls;
   };
 

@@ -3,10 +3,13 @@
 #include <chrono>
 #include <cstdint>
 #include <functional>
+#include <memory>
 
 #include "render/gl/renderer.h"
 
 namespace orrery::server {
+
+class RenderWorkers;
 
 struct PictureLimits {
   int max_side = 4096;  // --max-picture-side: pixels across or down one frame.
@@ -33,6 +36,8 @@ struct RenderQueueOptions {
   // --render-nice: how far below the tick's the priority of drawing is, from 0 to 19.
   int niceness = 10;
   MakeRenderer make_renderer = render::Renderer::Create;
+  // With these, no renderer starts here, and there are as many threads as keep them busy.
+  std::shared_ptr<RenderWorkers> workers;
 };
 
 struct PictureOptions {
