@@ -14,21 +14,24 @@ std::string ClipsText(const v1::Entity& entity) {
   });
 }
 
-absl::Status Query(const Invocation& call) {
-  ORRERY_ASSIGN_OR_RETURN(auto request, call.Filled<v1::QueryRequest>());
-  ORRERY_RETURN_IF_ERROR(CheckRegion(call));
-  ORRERY_ASSIGN_OR_RETURN(const v1::ListEntitiesResponse list,
-                          request.has_region()
-                              ? call.client.Query(request)
-                              : call.client.ListEntities(request.world(), request.tags()));
+template <typename List>
+absl::Status ReportEntities(const Invocation& call, const absl::StatusOr<List>& list) {
+  if (!list.ok()) return list.status();
   Table table = {{"ID", "NAME", "MODEL", "POSITION", "CLIP", "PARENT", "TAGS"}};
-  for (const v1::Entity& entity : list.entities()) {
+  for (const v1::Entity& entity : list->entities()) {
     table.push_back({std::to_string(entity.id()), entity.name(), entity.model(),
                      VectorText(entity.world_transform().position()), ClipsText(entity),
                      entity.parent(), absl::StrJoin(entity.tags(), ", ")});
   }
-  call.Report(list, table);
+  call.Report(*list, table);
   return absl::OkStatus();
+}
+
+absl::Status Query(const Invocation& call) {
+  ORRERY_ASSIGN_OR_RETURN(const auto request, call.Filled<v1::QueryRequest>());
+  ORRERY_RETURN_IF_ERROR(CheckRegion(call));
+  if (request.has_region()) return ReportEntities(call, call.client.Query(request));
+  return ReportEntities(call, call.client.ListEntities(request.world(), request.tags()));
 }
 
 absl::Status ShowEntity(const Invocation& call) {

@@ -203,8 +203,8 @@ absl::StatusOr<v1::ListEntitiesResponse> Client::ListEntities(const std::string&
   return AllPages<v1::ListEntitiesResponse>(*this, "ListEntities", request);
 }
 
-absl::StatusOr<v1::ListEntitiesResponse> Client::Query(const v1::QueryRequest& request) const {
-  return AllPages<v1::ListEntitiesResponse>(*this, "Query", request);
+absl::StatusOr<v1::QueryResponse> Client::Query(const v1::QueryRequest& request) const {
+  return AllPages<v1::QueryResponse>(*this, "Query", request);
 }
 
 absl::StatusOr<v1::Picture> Client::Thumbnail(v1::ThumbnailRequest request) const {

@@ -103,7 +103,7 @@ class Client {
   absl::StatusOr<v1::Entity> GetEntity(const std::string& world, const std::string& entity) const;
   absl::StatusOr<v1::ListEntitiesResponse> ListEntities(const std::string& world,
                                                         const v1::TagFilter& tags = {}) const;
-  absl::StatusOr<v1::ListEntitiesResponse> Query(const v1::QueryRequest& request) const;
+  absl::StatusOr<v1::QueryResponse> Query(const v1::QueryRequest& request) const;
 
   // Pictures may be of any size, unless `max_bytes` says otherwise.
   absl::StatusOr<v1::Picture> Thumbnail(v1::ThumbnailRequest request) const;

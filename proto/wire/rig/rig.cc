@@ -27,7 +27,7 @@ void WriteNode(const Rig& rig, int node, v1::Rig::Node* out) {
   if (skeleton.source_indices[node]) out->set_source_index(*skeleton.source_indices[node]);
   const NodeTransform& rest = skeleton.rest[node];
   ToProto(Transform{rest.position, rest.rotation, rest.scale}, out->mutable_rest());
-  if (!rig.part_boxes[node].empty()) ToProto(rig.part_boxes[node], out->mutable_box());
+  if (!rig.part_boxes[node].empty()) ToProto(rig.part_boxes[node], out->mutable_bounds());
   out->set_reach(rig.node_reaches[node]);
 
   const MorphRange range = skeleton.morph_ranges[node];
@@ -47,7 +47,7 @@ void ReadNode(const v1::Rig::Node& node, Rig& rig) {
                                                             : std::nullopt);
   const Transform rest = FromProto(node.rest());
   skeleton.rest.push_back({rest.position, rest.rotation, rest.scale});
-  rig.part_boxes.push_back(node.has_box() ? FromProto(node.box()) : Box());
+  rig.part_boxes.push_back(node.has_bounds() ? FromProto(node.bounds()) : Box());
   rig.node_reaches.push_back(node.reach());
 
   skeleton.morph_ranges.push_back(
@@ -95,8 +95,8 @@ Clip ReadClip(const v1::Rig::Clip& message) {
 }  // namespace
 
 absl::StatusOr<Rig> FromProto(const v1::Rig& message) {
-  Rig rig{.sphere = FromProto(message.sphere())};
-  if (message.has_box()) rig.box = FromProto(message.box());
+  Rig rig{.sphere = FromProto(message.bounding_sphere())};
+  if (message.has_bounds()) rig.box = FromProto(message.bounds());
   for (const v1::Rig::Node& node : message.nodes()) ReadNode(node, rig);
   for (const v1::Rig::Clip& clip : message.clips()) rig.clips.push_back(ReadClip(clip));
   ORRERY_RETURN_IF_ERROR(RestoreRig(rig));
@@ -107,8 +107,8 @@ void ToProto(const Rig& rig, v1::Rig* message) {
   message->Clear();
   for (int node = 0; node < rig.skeleton.size(); ++node) WriteNode(rig, node, message->add_nodes());
   for (const Clip& clip : rig.clips) WriteClip(clip, message->add_clips());
-  if (!rig.box.empty()) ToProto(rig.box, message->mutable_box());
-  ToProto(rig.sphere, message->mutable_sphere());
+  if (!rig.box.empty()) ToProto(rig.box, message->mutable_bounds());
+  ToProto(rig.sphere, message->mutable_bounding_sphere());
 }
 
 }  // namespace orrery::wire

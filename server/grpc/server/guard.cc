@@ -120,7 +120,7 @@ struct WorldGuard final : Guard<v1::WorldService> {
   ORRERY_PASS_UNARY(GetEntity, GetEntityRequest, Entity)
   ORRERY_PASS_UNARY(ListEntities, ListEntitiesRequest, ListEntitiesResponse)
   ORRERY_PASS_UNARY(GetPose, GetPoseRequest, Pose)
-  ORRERY_PASS_UNARY(Query, QueryRequest, ListEntitiesResponse)
+  ORRERY_PASS_UNARY(Query, QueryRequest, QueryResponse)
   ORRERY_PASS_UNARY(Raycast, RaycastRequest, RaycastResponse)
   ORRERY_PASS_UNARY(Overlap, OverlapRequest, OverlapResponse)
   ORRERY_PASS_STREAM(WatchEvents, WatchEventsRequest, EventBatch)

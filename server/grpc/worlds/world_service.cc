@@ -171,7 +171,7 @@ class WorldService final : public v1::WorldService::CallbackService {
   }
 
   Reactor* Query(Context* context, const v1::QueryRequest* request,
-                 v1::ListEntitiesResponse* response) override {
+                 v1::QueryResponse* response) override {
     return Read(context, server::Query, request, response);
   }
 

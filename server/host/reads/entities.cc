@@ -26,11 +26,12 @@ absl::StatusOr<TagFilter> FilterOf(const v1::TagFilter& tags) {
 }
 
 // One page of entities, which are offered to it oldest first. Its token is the last id.
+template <typename Response>
 class Page {
  public:
   template <typename Request>
   static absl::StatusOr<Page> Open(const Observer& observer, const Request& request,
-                                   v1::ListEntitiesResponse* out) {
+                                   Response* out) {
     const World& world = observer.world();
     ORRERY_ASSIGN_OR_RETURN(const size_t size, PageSize(request.page_size()));
     ORRERY_ASSIGN_OR_RETURN(const EntityId after, NumberInPageToken(request.page_token()));
@@ -62,15 +63,14 @@ class Page {
   }
 
  private:
-  Page(const Observer& observer, TagFilter tags, size_t size, EntityId after,
-       v1::ListEntitiesResponse* out)
+  Page(const Observer& observer, TagFilter tags, size_t size, EntityId after, Response* out)
       : observer_(observer), tags_(std::move(tags)), size_(size), after_(after), out_(out) {}
 
   Observer observer_;
   TagFilter tags_;
   size_t size_;
   EntityId after_;
-  v1::ListEntitiesResponse* out_;
+  Response* out_;
   size_t bytes_ = 0;
 };
 
@@ -107,7 +107,7 @@ absl::Status GetEntity(const Observer& observer, const v1::GetEntityRequest& req
 
 absl::Status ListEntities(const Observer& observer, const v1::ListEntitiesRequest& request,
                           v1::ListEntitiesResponse* out) {
-  ORRERY_ASSIGN_OR_RETURN(Page page, Page::Open(observer, request, out));
+  ORRERY_ASSIGN_OR_RETURN(auto page, Page<v1::ListEntitiesResponse>::Open(observer, request, out));
   const auto& by_id = observer.world().entities().by_id();
   for (auto it = by_id.upper_bound(page.after()); it != by_id.end(); ++it) {
     if (page.Wants(it->second) && !page.Add(it->second)) break;
@@ -116,10 +116,10 @@ absl::Status ListEntities(const Observer& observer, const v1::ListEntitiesReques
 }
 
 absl::Status Query(const Observer& observer, const v1::QueryRequest& request,
-                   v1::ListEntitiesResponse* out) {
+                   v1::QueryResponse* out) {
   const absl::StatusOr<Region> region = wire::FromProto(request.region());
   if (!region.ok()) return Within("region", region.status());
-  ORRERY_ASSIGN_OR_RETURN(Page page, Page::Open(observer, request, out));
+  ORRERY_ASSIGN_OR_RETURN(auto page, Page<v1::QueryResponse>::Open(observer, request, out));
 
   const World& world = observer.world();
   std::vector<Slot> slots;

@@ -14,7 +14,7 @@ absl::Status GetEntity(const Observer& observer, const v1::GetEntityRequest& req
 absl::Status ListEntities(const Observer& observer, const v1::ListEntitiesRequest& request,
                           v1::ListEntitiesResponse* out);
 absl::Status Query(const Observer& observer, const v1::QueryRequest& request,
-                   v1::ListEntitiesResponse* out);
+                   v1::QueryResponse* out);
 absl::Status Raycast(const Observer& observer, const v1::RaycastRequest& request,
                      v1::RaycastResponse* out);
 absl::Status Overlap(const Observer& observer, const v1::OverlapRequest& request,

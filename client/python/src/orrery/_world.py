@@ -96,12 +96,15 @@ class World:
         """All, or those that touch `region`; with `tags`, only those that have every one."""
         fields: dict[str, Any] = {"world": self.name, "session": session}
         fields["tags"] = TagFilter(all=names(tags))
-        method, request = (
-            ("ListEntities", world_pb2.ListEntitiesRequest(**fields))
-            if region is None
-            else ("Query", world_pb2.QueryRequest(region=region, **fields))
-        )
-        pages = self._connection.pages(method, request, world_pb2.ListEntitiesResponse)
+        pages: Iterable[world_pb2.ListEntitiesResponse | world_pb2.QueryResponse]
+        if region is None:
+            everything = world_pb2.ListEntitiesRequest(**fields)
+            pages = self._connection.pages(
+                "ListEntities", everything, world_pb2.ListEntitiesResponse
+            )
+        else:
+            query = world_pb2.QueryRequest(region=region, **fields)
+            pages = self._connection.pages("Query", query, world_pb2.QueryResponse)
         return [entity for page in pages for entity in page.entities]
 
     def pose(

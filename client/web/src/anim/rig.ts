@@ -51,8 +51,8 @@ export class Rig {
   constructor(private readonly wire: WireRig) {
     this.parents = wire.nodes.map((node) => node.parent ?? -1);
     this.nodes = new Map(wire.nodes.map((node, index) => [node.name, index]));
-    this.sphere = new Sphere(toVector(wire.sphere?.center), wire.sphere?.radius ?? 0);
-    this.box = new Box3(toVector(wire.box?.min), toVector(wire.box?.max));
+    this.sphere = new Sphere(toVector(wire.boundingSphere?.center), wire.boundingSphere?.radius ?? 0);
+    this.box = new Box3(toVector(wire.bounds?.min), toVector(wire.bounds?.max));
 
     for (const node of wire.nodes) {
       this.firstMorphs.push(this.rest.length);
