@@ -8,6 +8,7 @@
 
 #include "proto/fields/read.h"
 #include "proto/gather/encodings.h"
+#include "sim/base/sizes.h"
 #include "sim/base/text.h"
 
 namespace orrery::client::cli {

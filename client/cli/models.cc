@@ -7,6 +7,7 @@
 #include "client/cli/command.h"
 #include "client/cli/output.h"
 #include "proto/scene/scene.h"
+#include "sim/base/sizes.h"
 
 namespace orrery::client::cli {
 namespace {

@@ -129,12 +129,6 @@ std::string EnumText(std::string_view name) {
   return absl::StrReplaceAll(words, {{"_", "-"}});
 }
 
-std::string SizeText(uint64_t bytes) {
-  if (bytes < 1 << 10) return absl::StrFormat("%d B", bytes);
-  if (bytes < 1 << 20) return absl::StrFormat("%.1f KiB", static_cast<double>(bytes) / (1 << 10));
-  return absl::StrFormat("%.1f MiB", static_cast<double>(bytes) / (1 << 20));
-}
-
 std::string CountText(uint64_t count, std::string_view one, std::string_view many) {
   if (count == 1) return absl::StrFormat("1 %s", one);
   return many.empty() ? absl::StrFormat("%d %ss", count, one)

@@ -37,7 +37,6 @@ std::string NumberText(double number);
 std::string VectorText(const v1::Vec3& vector);
 // KIND_CLIP_END gives "clip-end".
 std::string EnumText(std::string_view name);
-std::string SizeText(uint64_t bytes);
 // "1 clip", "2 clips".
 std::string CountText(uint64_t count, std::string_view one, std::string_view many = "");
 

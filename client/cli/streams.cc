@@ -6,6 +6,7 @@
 
 #include "client/cli/command.h"
 #include "client/cli/output.h"
+#include "sim/base/sizes.h"
 
 namespace orrery::client::cli {
 namespace {

@@ -9,6 +9,7 @@
 
 #include "proto/gather/paths.h"
 #include "sim/base/error.h"
+#include "sim/base/sizes.h"
 #include "sim/base/text.h"
 
 namespace orrery {
@@ -73,7 +74,7 @@ bool IsZip(std::string_view bytes) {
   return bytes.starts_with("PK\3\4") || bytes.starts_with("PK\5\6");
 }
 
-absl::StatusOr<std::vector<ZipEntry>> ReadZip(std::string_view zip, uint32_t max_unpacked_mb,
+absl::StatusOr<std::vector<ZipEntry>> ReadZip(std::string_view zip, uint64_t max_unpacked_bytes,
                                               uint32_t max_files) {
   const Utf8Locale locale;
   const Archive reader(archive_read_new(), archive_read_free);
@@ -104,10 +105,10 @@ absl::StatusOr<std::vector<ZipEntry>> ReadZip(std::string_view zip, uint32_t max
     while (const la_ssize_t size = archive_read_data(reader.get(), block.data(), block.size())) {
       if (size < 0) return Unreadable(reader.get());
       unpacked_bytes += size;
-      if (unpacked_bytes > uint64_t{max_unpacked_mb} << 20) {
+      if (unpacked_bytes > max_unpacked_bytes) {
         return ResourceExhausted("BUNDLE_TOO_LARGE",
-                                 "the zip unpacks to more than %d MiB; raise --max-unpacked-mb",
-                                 max_unpacked_mb);
+                                 "the zip unpacks to more than %s; raise --max-unpacked-bytes",
+                                 SizeText(max_unpacked_bytes));
       }
       entry.bytes.append(block.data(), size);
     }

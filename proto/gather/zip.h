@@ -19,7 +19,7 @@ bool IsZip(std::string_view bytes);
 
 // The plain files of a zip, less those that macOS adds. It counts what really comes out, since a
 // header can state any size.
-absl::StatusOr<std::vector<ZipEntry>> ReadZip(std::string_view zip, uint32_t max_unpacked_mb,
+absl::StatusOr<std::vector<ZipEntry>> ReadZip(std::string_view zip, uint64_t max_unpacked_bytes,
                                               uint32_t max_files);
 
 // It holds no dates or owners, so equal entries give equal bytes.

@@ -10,6 +10,7 @@
 #include "server/http/origins.h"
 #include "server/http/routes.h"
 #include "sim/base/error.h"
+#include "sim/base/sizes.h"
 
 // Each co_await here stands alone in its statement, and takes no temporary aggregate: GCC 12
 // miscompiles both.
@@ -137,15 +138,15 @@ Task<void> Connection::Forward(const Request& request, Relay& relay) {
 }
 
 Task<bool> Connection::ReadWholeBody(const Request& request, std::string& body) {
-  const uint64_t max_bytes = uint64_t{options_.max_request_mb} << 20;
+  const uint64_t max_bytes = options_.max_request_bytes;
   while (request.body_bytes.value_or(body.size()) <= max_bytes) {
     if (peer_->body_done()) co_return true;
     const bool read = co_await peer_->ReadBody(body);
     if (!read) co_return false;
   }
   const Response refusal = ErrorResponse(
-      ResourceExhausted("REQUEST_TOO_LARGE", "the body is over %d MiB; raise --max-request-mb",
-                        options_.max_request_mb),
+      ResourceExhausted("REQUEST_TOO_LARGE", "the body is over %s; raise --max-request-bytes",
+                        SizeText(max_bytes)),
       413);
   co_await peer_->Send(refusal);
   co_return false;

@@ -42,9 +42,9 @@ class Gateway {
 
     // --max-http-connections. One more is answered 503.
     uint32_t max_connections = 1024;
-    // --max-request-mb: the body of a method call. Uploads are streamed, and ModelService limits
+    // --max-request-bytes: the body of a method call. Uploads are streamed, and ModelService limits
     // them.
-    uint32_t max_request_mb = 16;
+    size_t max_request_bytes = 16 << 20;
     // --http-header-seconds: for a request's whole header, and for an idle connection.
     double header_seconds = 30;
     // --http-body-seconds: the longest that a body may stall, in either direction.

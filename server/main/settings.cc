@@ -10,6 +10,7 @@
 #include <cmath>
 
 #include "server/import/source/image.h"
+#include "sim/base/sizes.h"
 
 namespace orrery::server {
 namespace {
@@ -61,8 +62,20 @@ class Flags {
   }
 
   template <typename Value>
-  void Bytes(const std::string& name, Value& value, const std::string& help) {
-    Number(name, value, help, 0, 1e15);
+  void Bytes(const std::string& name, Value& value, const std::string& help, uint64_t low = 0,
+             uint64_t high = uint64_t{1} << 50) {
+    const auto check_and_set = [=, &value](const std::string& given) {
+      const std::optional<uint64_t> bytes = ParseSize(given);
+      if (!bytes || *bytes < low || *bytes > high) {
+        throw CLI::ValidationError(
+            name, absl::StrFormat("give a size from %s to %s, such as 65536, 64MiB or 1GB",
+                                  SizeText(low), SizeText(high)));
+      }
+      value = static_cast<Value>(*bytes);
+    };
+    Finish(app_.add_option_function<std::string>(name, check_and_set, help), name)
+        ->type_name("SIZE")
+        ->default_str(absl::StrReplaceAll(SizeText(value), {{" ", ""}}));
   }
 
  private:
@@ -113,8 +126,8 @@ void AddServerFlags(Flags& flags, Settings& settings) {
   flags.Number("--drain-seconds", settings.drain_seconds,
                "After SIGTERM, to go on serving while not ready", 0, 3600);
   flags.Number("--stop-seconds", settings.stop_seconds, "Then, for open calls to finish", 0, 3600);
-  flags.Number("--max-request-mb", settings.grpc.max_request_mb,
-               "One request, other than an upload", 1, 1024);
+  flags.Bytes("--max-request-bytes", settings.grpc.max_request_bytes,
+              "One request, other than an upload", 1 << 10, 1 << 30);
   flags.Number("--max-calls", settings.grpc.max_calls, "Calls and streams open at once");
   flags.Number("--max-grpc-connections", settings.grpc.max_connections, "Open at once");
   flags.Number("--max-http-connections", settings.http.max_connections, "Open at once");
@@ -192,12 +205,13 @@ void AddWorldFlags(Flags& flags, Settings& settings) {
   flags.Number("--max-step-ticks", worlds.max_step_ticks, "Ticks in one Step");
   flags.Number("--max-queued-requests", worlds.max_queued_requests, "Waiting for one world");
   flags.Number("--max-entities", worlds.limits.max_entities, "In one world");
-  flags.Number("--max-depth", worlds.limits.max_depth, "Ancestors of one entity", 0, 4096);
+  flags.Number("--max-hierarchy-depth", worlds.limits.max_depth, "Ancestors of one entity", 0,
+               4096);
   flags.Number("--max-batch", worlds.limits.max_batch, "Commands in one Apply");
   flags.Number("--max-motions", worlds.limits.max_motions, "Of one entity");
   flags.Number("--max-path-points", worlds.limits.max_path_points, "In one path");
-  flags.Number("--max-trait-bytes", worlds.limits.max_trait_bytes,
-               "One entity's tags and attributes");
+  flags.Bytes("--max-trait-bytes", worlds.limits.max_trait_bytes,
+              "One entity's tags and attributes", 1, 1 << 30);
   flags.Number("--max-events", worlds.limits.max_events, "Kept for readers that are behind");
   flags.Number("--max-contact-pairs", worlds.max_contact_pairs, "Colliders near each other");
 
@@ -216,14 +230,15 @@ void AddModelFlags(Flags& flags, Settings& settings) {
   flags.Bytes("--max-upload-bytes", settings.transfers.max_upload_bytes, "One upload");
   flags.Number("--max-uploads", settings.transfers.max_uploads, "In progress at once");
   flags.Number("--max-downloads", settings.transfers.max_downloads, "In progress at once");
-  flags.Number("--max-unpacked-mb", importer.bundle.max_unpacked_mb, "A zip's contents");
+  flags.Bytes("--max-unpacked-bytes", importer.bundle.max_unpacked_bytes, "A zip's contents");
   flags.Number("--max-bundle-files", importer.bundle.max_files, "Files in a zip");
   flags.Number("--max-texture-side", importer.bundle.max_texture_side, "Pixels across or down", 1,
                kMaxImageSide);
-  flags.Number("--max-texture-mb", importer.bundle.max_texture_mb, "One model's textures, decoded");
+  flags.Bytes("--max-texture-bytes", importer.bundle.max_texture_bytes,
+              "One model's textures, decoded");
   flags.Number("--max-running-imports", importer.max_running, "Import processes", 1, 1024);
   flags.Number("--max-queued-imports", importer.max_queued, "Waiting for one", 0);
-  flags.Number("--max-import-memory-mb", importer.max_memory_mb, "Of one import");
+  flags.Bytes("--max-import-memory-bytes", importer.max_memory_bytes, "Of one import", 1 << 20);
   flags.Number("--max-import-seconds", importer.max_seconds, "Of one import", 0.001);
 }
 
@@ -276,7 +291,7 @@ std::variant<Settings, int> ParseSettings(int argc, const char* const* argv) {
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : kUsageError;
   }
-  settings.http.max_request_mb = settings.grpc.max_request_mb;
+  settings.http.max_request_bytes = settings.grpc.max_request_bytes;
   return settings;
 }
 

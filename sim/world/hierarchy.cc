@@ -35,7 +35,8 @@ absl::Status CheckSubtree(const EntityTable& entities, Slot slot, const Lineage&
                           const WorldLimits& limits) {
   const Entity& entity = entities[slot];
   if (ancestors.generations > limits.max_depth) {
-    return ResourceExhausted("TOO_DEEP", "%s would have more than %d ancestors; raise --max-depth",
+    return ResourceExhausted("TOO_DEEP",
+                             "%s would have more than %d ancestors; raise --max-hierarchy-depth",
                              Quoted(entity.name), limits.max_depth);
   }
   const Lineage lineage = ancestors.With(entity.placement);

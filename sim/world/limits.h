@@ -7,7 +7,7 @@ namespace orrery {
 // What one world may hold. The error for passing a limit names its flag.
 struct WorldLimits {
   size_t max_entities = 2'000'000;  // --max-entities
-  size_t max_depth = 256;           // --max-depth: ancestors of one entity.
+  size_t max_depth = 256;           // --max-hierarchy-depth: ancestors of one entity.
   size_t max_batch = 100'000;       // --max-batch: commands in one Apply.
   size_t max_path_points = 10'000;  // --max-path-points
   size_t max_motions = 16;          // --max-motions: of one entity.

@@ -14,7 +14,7 @@ void Fuzz(std::string_view input) {
       ORRERY_CHECK(ResolveReference(name, "art/arm.obj", paths).value_or(0) < std::size(paths));
     }
   }
-  for (const ZipEntry& entry : ReadZip(input, 1, 16).value_or(std::vector<ZipEntry>())) {
+  for (const ZipEntry& entry : ReadZip(input, 1 << 20, 16).value_or(std::vector<ZipEntry>())) {
     ORRERY_CHECK(!entry.path.starts_with('/'));
     ORRERY_CHECK(("/" + entry.path + "/").find("/../") == std::string::npos);
   }

@@ -12,7 +12,7 @@ namespace orrery {
 inline void ImportAndCompile(absl::StatusOr<Asset> (*import)(const server::Bundle&),
                              std::string_view file) {
   absl::StatusOr<Asset> asset =
-      import(server::Bundle({{"model", std::string(file)}}, {.max_texture_mb = 1}));
+      import(server::Bundle({{"model", std::string(file)}}, {.max_texture_bytes = 1 << 20}));
   if (asset.ok()) CompileModel(*std::move(asset)).IgnoreError();
 }
 

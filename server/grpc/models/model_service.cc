@@ -12,6 +12,7 @@
 #include "server/grpc/models/downloads.h"
 #include "server/grpc/models/messages.h"
 #include "server/host/common/paging.h"
+#include "sim/base/sizes.h"
 
 namespace orrery::server {
 namespace {
@@ -74,9 +75,9 @@ class UploadCall final : public grpc::ServerReadReactor<v1::UploadModelRequest> 
 
   absl::Status CheckSize(size_t size) const {
     if (size <= max_bytes_) return absl::OkStatus();
-    return ResourceExhausted(
-        "UPLOAD_TOO_LARGE", "the upload is over %d bytes; compress it, or raise --max-upload-bytes",
-        max_bytes_);
+    return ResourceExhausted("UPLOAD_TOO_LARGE",
+                             "the upload is over %s; compress it, or raise --max-upload-bytes",
+                             SizeText(max_bytes_));
   }
 
   absl::Status CheckWhole() const {

@@ -109,7 +109,7 @@ void Configure(grpc::ServerBuilder& builder, const GrpcServer::Options& options)
   // Clients may ping as well, without being thrown out for it.
   builder.AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS, 500);
   builder.SetResourceQuota(grpc::ResourceQuota().SetMaxThreads(options.max_threads));
-  builder.SetMaxReceiveMessageSize(static_cast<int>(options.max_request_mb << 20));
+  builder.SetMaxReceiveMessageSize(static_cast<int>(options.max_request_bytes));
 }
 
 }  // namespace

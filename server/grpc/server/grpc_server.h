@@ -25,7 +25,7 @@ class GrpcServer {
  public:
   struct Options {
     std::string address = "127.0.0.1:50051";  // Port 0 takes a free one.
-    uint32_t max_request_mb = 16;             // --max-request-mb
+    size_t max_request_bytes = 16 << 20;      // --max-request-bytes
     size_t max_connections = 16'384;          // --max-grpc-connections
     size_t max_calls = 100'000;               // --max-calls: the gateway's too.
     // For services that take a thread for each call, as reflection does.

@@ -39,11 +39,11 @@ void StandBack() {
   Lower(RLIMIT_CORE, 0);
 }
 
-void LimitMemory([[maybe_unused]] uint32_t max_memory_mb) {
+void LimitMemory([[maybe_unused]] uint64_t max_memory_bytes) {
   std::set_new_handler([] { _exit(kOutOfMemoryExitCode); });
   // A sanitizer has already mapped terabytes of shadow memory.
 #if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
-  Lower(RLIMIT_DATA, rlim_t{max_memory_mb} << 20);
+  Lower(RLIMIT_DATA, max_memory_bytes);
 #endif
 }
 
@@ -74,7 +74,7 @@ int ImportChildMain() {
   LayoutReader read({static_cast<const char*>(mapped), size});
   ChildLimits limits;
   read(limits);
-  LimitMemory(limits.max_memory_mb);
+  LimitMemory(limits.max_memory_bytes);
   ImportRequest request;
   read(request);
   if (!read.finished()) return EXIT_FAILURE;

@@ -29,10 +29,10 @@ struct ImportedModel {
 class Importer {
  public:
   struct Options {
-    int max_running = 1;            // --max-running-imports
-    int max_queued = 16;            // --max-queued-imports
-    uint32_t max_memory_mb = 4096;  // --max-import-memory-mb: a child's heap.
-    double max_seconds = 120;       // --max-import-seconds: on the wall clock, from its start.
+    int max_running = 1;                            // --max-running-imports
+    int max_queued = 16;                            // --max-queued-imports
+    uint64_t max_memory_bytes = uint64_t{4} << 30;  // --max-import-memory-bytes: a child's heap.
+    double max_seconds = 120;                       // --max-import-seconds: on the wall clock.
     BundleLimits bundle;
     std::string program = "/proc/self/exe";  // Its main() hands over to ImportChildMain.
   };

@@ -18,7 +18,7 @@ inline constexpr char kChildArgument[] = "--import-child";
 inline constexpr int kOutOfMemoryExitCode = 86;
 
 struct ChildLimits {
-  uint32_t max_memory_mb = 0;
+  uint64_t max_memory_bytes = 0;
   BundleLimits bundle;
 };
 
@@ -29,8 +29,8 @@ struct Outcome {
   std::string message;
 };
 
-ORRERY_LAYOUT(ChildLimits, v.max_memory_mb, v.bundle.max_unpacked_mb, v.bundle.max_files,
-              v.bundle.max_texture_side, v.bundle.max_texture_mb);
+ORRERY_LAYOUT(ChildLimits, v.max_memory_bytes, v.bundle.max_unpacked_bytes, v.bundle.max_files,
+              v.bundle.max_texture_side, v.bundle.max_texture_bytes);
 ORRERY_LAYOUT(ImportRequest::ClipFile, v.filename, v.bytes, v.name);
 ORRERY_LAYOUT(ImportRequest::ClipMarker, v.clip, v.name, v.time);
 ORRERY_LAYOUT(ImportRequest, v.filename, v.bytes, v.skinning, v.markers, v.clip_files);

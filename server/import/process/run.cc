@@ -15,6 +15,7 @@
 #include "server/import/process/protocol.h"
 #include "server/metrics/metrics.h"
 #include "sim/base/error.h"
+#include "sim/base/sizes.h"
 #include "sim/base/text.h"
 
 namespace orrery::server {
@@ -24,7 +25,7 @@ namespace {
 absl::StatusOr<Descriptor> WriteInput(const ImportRequest& request,
                                       const Importer::Options& options) {
   LayoutWriter write;
-  write(ChildLimits{options.max_memory_mb, options.bundle}, request);
+  write(ChildLimits{options.max_memory_bytes, options.bundle}, request);
   Descriptor input(memfd_create("orrery-import", MFD_CLOEXEC));
   if (!input.valid() || !input.Write(std::move(write).Finish())) return CannotStartImport(errno);
   return input;
@@ -70,9 +71,9 @@ absl::StatusOr<pid_t> Spawn(std::string program, const Descriptor& input,
 
 absl::Status OutOfMemory(const Importer::Options& options) {
   return ResourceExhausted("IMPORT_OUT_OF_MEMORY",
-                           "importing needed more than %d MiB of memory; the file is damaged, or "
-                           "else raise --max-import-memory-mb",
-                           options.max_memory_mb);
+                           "importing needed more than %s of memory; the file is damaged, or "
+                           "else raise --max-import-memory-bytes",
+                           SizeText(options.max_memory_bytes));
 }
 
 // All that the child writes until it exits.
@@ -98,7 +99,7 @@ absl::StatusOr<std::string> ReadAnswer(const Descriptor& answer, const Descripto
     const ssize_t size = read(answer.get(), block.data(), block.size());
     if (size == 0) return bytes;
     if (size > 0) bytes.append(block.data(), size);
-    if (bytes.size() > uint64_t{options.max_memory_mb} << 20) return OutOfMemory(options);
+    if (bytes.size() > options.max_memory_bytes) return OutOfMemory(options);
   }
 }
 
@@ -123,8 +124,8 @@ absl::Status CheckExit(int status, const Importer::Options& options) {
   if (WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL) {
     return ResourceExhausted("IMPORT_OUT_OF_MEMORY",
                              "the system killed the importer, probably for want of memory; give "
-                             "the server room for --max-import-memory-mb (%d)",
-                             options.max_memory_mb);
+                             "the server room for --max-import-memory-bytes (%s)",
+                             SizeText(options.max_memory_bytes));
   }
   if (WIFSIGNALED(status)) return Crashed(absl::StrFormat("signal %d", WTERMSIG(status)));
   if (WEXITSTATUS(status) == kOutOfMemoryExitCode) return OutOfMemory(options);

@@ -77,7 +77,7 @@ absl::StatusOr<Bundle> Bundle::Open(std::string_view filename, std::string bytes
   }
 
   ORRERY_ASSIGN_OR_RETURN(std::vector<ZipEntry> entries,
-                          ReadZip(bytes, limits.max_unpacked_mb, limits.max_files));
+                          ReadZip(bytes, limits.max_unpacked_bytes, limits.max_files));
   for (ZipEntry& entry : entries) files.push_back({std::move(entry.path), std::move(entry.bytes)});
   // The order of packing must not decide which of two equally good files a name finds.
   std::ranges::stable_sort(files, {}, &File::path);

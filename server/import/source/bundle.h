@@ -10,10 +10,10 @@
 namespace orrery::server {
 
 struct BundleLimits {
-  uint32_t max_unpacked_mb = 1024;  // --max-unpacked-mb
-  uint32_t max_files = 4096;        // --max-bundle-files
-  int max_texture_side = 8192;      // --max-texture-side
-  uint32_t max_texture_mb = 1024;   // --max-texture-mb: of one model, at 4 bytes a pixel.
+  uint64_t max_unpacked_bytes = 1 << 30;  // --max-unpacked-bytes
+  uint32_t max_files = 4096;              // --max-bundle-files
+  int max_texture_side = 8192;            // --max-texture-side
+  uint64_t max_texture_bytes = 1 << 30;   // --max-texture-bytes: of one model, at 4 bytes a pixel.
 };
 
 // A model's file and its companions, in memory. Importers read through this and nothing else, so no

@@ -9,6 +9,7 @@
 #include <memory>
 
 #include "sim/base/error.h"
+#include "sim/base/sizes.h"
 
 namespace orrery::server {
 namespace {
@@ -62,7 +63,7 @@ absl::StatusOr<Image> DecodeImage(std::string_view bytes) {
                             &image.height, &channels, 4),
       stbi_image_free);
   if (pixels == nullptr && errno == ENOMEM) {
-    return ResourceExhausted("BAD_IMAGE", "it needs more memory than --max-import-memory-mb");
+    return ResourceExhausted("BAD_IMAGE", "it needs more memory than --max-import-memory-bytes");
   }
   if (pixels == nullptr) return Damaged();
   image.rgba.assign(pixels.get(), pixels.get() + ByteCount(image));
@@ -85,11 +86,11 @@ absl::Status TextureDecoder::Admit(std::string_view label, const Image& header) 
                              label, header.width, header.height, limits_.max_texture_side);
   }
   decoded_bytes_ += ByteCount(header);
-  if (decoded_bytes_ <= uint64_t{limits_.max_texture_mb} << 20) return absl::OkStatus();
+  if (decoded_bytes_ <= limits_.max_texture_bytes) return absl::OkStatus();
   return ResourceExhausted("TEXTURE_TOO_LARGE",
-                           "with %s, the textures decode to more than %d MiB; shrink them, or "
-                           "raise --max-texture-mb",
-                           label, limits_.max_texture_mb);
+                           "with %s, the textures decode to more than %s; shrink them, or "
+                           "raise --max-texture-bytes",
+                           label, SizeText(limits_.max_texture_bytes));
 }
 
 }  // namespace orrery::server

@@ -79,7 +79,7 @@ TEST_F(ScenesTest, TheServersRefusalGetsALineAndLeavesNothingBehind) {
 }
 
 TEST_F(ScenesTest, LoadsMoreThanOneRequestHolds) {
-  const TestServer server({"--max-batch", "1000", "--max-request-mb", "1"});
+  const TestServer server({"--max-batch", "1000", "--max-request-bytes", "1MiB"});
   const Client client(server.grpc_address());
   std::string text = "commands:\n";
   for (int i = 0; i < 2500; ++i) {

@@ -71,16 +71,16 @@ TEST(HttpTest, ExplainsMalformedRequests) {
 }
 
 TEST(HttpTest, LimitsTheSizeOfABody) {
-  const TestServer server({"--max-request-mb", "1", "--max-upload-bytes", "1000"});
+  const TestServer server({"--max-request-bytes", "1MiB", "--max-upload-bytes", "1000"});
   const std::string most(1 << 20, ' ');
   EXPECT_EQ(server.Post("WorldService/ListWorlds", most).status, 200);
   EXPECT_THAT(server.Post("WorldService/ListWorlds", most + " "),
-              IsRefusal(413, "REQUEST_TOO_LARGE", "--max-request-mb"));
+              IsRefusal(413, "REQUEST_TOO_LARGE", "--max-request-bytes"));
 
   const std::string chunked = "Transfer-Encoding: chunked\r\nConnection: close\r\n";
   const std::string chunks = "100000\r\n" + most + "\r\n1\r\n \r\n0\r\n\r\n";
   EXPECT_THAT(Reply(server, Head(kListWorlds, chunked) + chunks),
-              IsRawRefusal(413, "--max-request-mb"));
+              IsRawRefusal(413, "--max-request-bytes"));
   EXPECT_THAT(Reply(server, Head("PUT /v1/models/big", chunked) + chunks),
               IsRawRefusal(413, "--max-upload-bytes"));
   EXPECT_THAT(

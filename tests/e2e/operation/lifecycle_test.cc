@@ -93,6 +93,9 @@ TEST(FlagTest, ABadOneIsNamed) {
            {"--threads", "0"},
            {"--threads", "1.5"},
            {"--max-worlds", "nan"},
+           {"--max-upload-bytes", "lots"},
+           {"--max-request-bytes", "16"},
+           {"--max-request-bytes", "2GiB"},
            {"--log-format", "xml"},
            {"--no-such-flag"},
        }) {

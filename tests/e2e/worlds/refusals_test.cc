@@ -13,15 +13,16 @@ std::string StateOf(const PausedWorld& server) {
 }
 
 TEST(RefusalTest, PastALimitNamesItsFlagAndChangesNothing) {
-  const PausedWorld server({"--max-entities=5", "--max-depth=1", "--max-batch=3", "--max-motions=1",
-                            "--max-path-points=2", "--max-trait-bytes=20", "--max-step-ticks=9"});
+  const PausedWorld server({"--max-entities=5", "--max-hierarchy-depth=1", "--max-batch=3",
+                            "--max-motions=1", "--max-path-points=2", "--max-trait-bytes=20",
+                            "--max-step-ticks=9"});
   ASSERT_OK(server.Apply(R"({"spawn": {"name": "a"}}, {"spawn": {"name": "b", "parent": "a"}})"));
   const std::string before = StateOf(server);
 
   for (const auto& [flag, commands] : std::map<std::string, std::string>{
            {"--max-entities", R"({"scatter": {"entity": {"name": "e"}, "count": 4000000000,
                                               "disc": {"radius": 1}}})"},
-           {"--max-depth", R"({"spawn": {"name": "c", "parent": "b"}})"},
+           {"--max-hierarchy-depth", R"({"spawn": {"name": "c", "parent": "b"}})"},
            {"--max-batch", "{}, {}, {}"},
            {"--max-motions",
             R"({"spawn": {"name": "c", "motions": [{"linear": {}}, {"linear": {}}]}})"},

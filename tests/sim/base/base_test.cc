@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "sim/base/error.h"
+#include "sim/base/sizes.h"
 #include "sim/base/text.h"
 #include "sim/base/workers.h"
 #include "tests/support/matchers.h"
@@ -47,6 +48,25 @@ TEST(Workers, LoopsFromSeveralThreadsEachCoverTheirRangeOnce) {
   };
   const std::jthread other(run_loops);
   run_loops();
+}
+
+TEST(SizesTest, AreReadWithOrWithoutAUnit) {
+  EXPECT_EQ(ParseSize("0"), 0);
+  EXPECT_EQ(ParseSize("1e9"), 1'000'000'000);
+  EXPECT_EQ(ParseSize("900 B"), 900);
+  for (const char* const text : {"64MiB", "64Mi", " 64 mib "}) EXPECT_EQ(ParseSize(text), 64 << 20);
+  for (const char* const text : {"1.1GB", "1.1G"}) EXPECT_EQ(ParseSize(text), 1'100'000'000);
+  for (const char* const text :
+       {"", "B", "MiB", "1iB", "-1", "nan", "inf", "1e30", "1,000", "1XB", "1MM", "0x1B"}) {
+    EXPECT_EQ(ParseSize(text), std::nullopt) << text;
+  }
+}
+
+TEST(SizesTest, AreWrittenInTheLargestUnitThatFits) {
+  EXPECT_EQ(SizeText(1023), "1023 B");
+  EXPECT_EQ(SizeText(1536), "1.5 KiB");
+  EXPECT_EQ(SizeText(uint64_t{4} << 30), "4 GiB");
+  EXPECT_EQ(SizeText(uint64_t{1} << 50), "1024 TiB");
 }
 
 }  // namespace

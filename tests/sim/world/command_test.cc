@@ -68,7 +68,7 @@ TEST_F(Commands, DepthAndGatheredScaleAreBounded) {
   const TransformPatch huge{.scale = glm::dvec3(1e5)};
   Do({Spawn{.name = "a"}, Spawn{.name = "b", .parent = "a", .transform = huge}, Spawn{.name = "c"},
       Spawn{.name = "d", .parent = "c"}});
-  EXPECT_THAT(Try({SetParent{"c", "b"}}), FailsWith("TOO_DEEP", "--max-depth"));
+  EXPECT_THAT(Try({SetParent{"c", "b"}}), FailsWith("TOO_DEEP", "--max-hierarchy-depth"));
   EXPECT_THAT(Try({SetTransform{"a", huge}}), FailsWith("INVALID_NUMBER", "multiply"));
 }
 

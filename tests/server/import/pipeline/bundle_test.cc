@@ -101,8 +101,8 @@ TEST_P(Companions, AreMeasuredBeforeTheyAreDecoded) {
   std::vector<ZipEntry> files = ModelNaming(GetParam(), "oak.png");
   files.push_back({"art/oak.png", claims_much});
   EXPECT_THAT(ImportZip(files), FailsWith("TEXTURE_TOO_LARGE", "--max-texture-side"));
-  EXPECT_THAT(ImportZip(files, {.max_texture_side = 16384, .max_texture_mb = 500}),
-              FailsWith("TEXTURE_TOO_LARGE", "--max-texture-mb"));
+  EXPECT_THAT(ImportZip(files, {.max_texture_side = 16384, .max_texture_bytes = 500 << 20}),
+              FailsWith("TEXTURE_TOO_LARGE", "--max-texture-bytes"));
 }
 
 INSTANTIATE_TEST_SUITE_P(Formats, Companions, testing::Values("gltf", "fbx", "x", "dae", "obj"),
@@ -112,8 +112,9 @@ TEST(Bundles, CountTexturesTogether) {
   const std::string one_mb = GreyPng(0, 512, 512);
   const std::vector<ZipEntry> files = {
       {"a.gltf", GltfNaming({"a.png", "b.png"})}, {"a.png", one_mb}, {"b.png", one_mb}};
-  EXPECT_OK(ImportZip(files, {.max_texture_mb = 2}));
-  EXPECT_THAT(ImportZip(files, {.max_texture_mb = 1}), FailsWith("TEXTURE_TOO_LARGE", "1 MiB"));
+  EXPECT_OK(ImportZip(files, {.max_texture_bytes = 2 << 20}));
+  EXPECT_THAT(ImportZip(files, {.max_texture_bytes = 1 << 20}),
+              FailsWith("TEXTURE_TOO_LARGE", "1 MiB"));
 }
 
 TEST(Bundles, PickTheOnlyModelOrAskWhich) {
@@ -133,12 +134,12 @@ TEST(Bundles, PickTheOnlyModelOrAskWhich) {
 TEST(Bundles, AreBoundedAndKeepEveryPathInside) {
   const std::vector<ZipEntry> files = {{"arm.x", Sample("arm.x")},
                                        {"../../etc/zeros", std::string(2 << 20, '\0')}};
-  EXPECT_THAT(ImportZip(files, {.max_unpacked_mb = 1}),
-              FailsWith("BUNDLE_TOO_LARGE", "--max-unpacked-mb"));
+  EXPECT_THAT(ImportZip(files, {.max_unpacked_bytes = 1 << 20}),
+              FailsWith("BUNDLE_TOO_LARGE", "--max-unpacked-bytes"));
   EXPECT_THAT(ImportZip(files, {.max_files = 1}),
               FailsWith("BUNDLE_TOO_LARGE", "--max-bundle-files"));
   const std::string zip = WriteZip(files).value();
-  EXPECT_EQ(ReadZip(zip, 3, 2).value().at(1).path, "etc/zeros");
+  EXPECT_EQ(ReadZip(zip, 3 << 20, 2).value().at(1).path, "etc/zeros");
   EXPECT_THAT(ImportModel({.bytes = zip.substr(0, zip.size() / 2)}), FailsWith("BAD_ZIP", ""));
 }
 
@@ -152,7 +153,7 @@ TEST(Gathering, SendsOnlyCompanionsAndAlwaysTheSameBytes) {
   folder.Write("a.gltf", GltfNaming({"a.png"}));
   const auto texture = folder.Write("a.png", GreyPng());
   const std::string first = GatherModel(model).value().bytes;
-  EXPECT_EQ(ReadZip(first, 1, 9).value().size(), 2);
+  EXPECT_EQ(ReadZip(first, 1 << 20, 9).value().size(), 2);
   std::filesystem::last_write_time(texture, {});
   EXPECT_TRUE(GatherModel(model).value().bytes == first);
   EXPECT_THAT(GatherModel(folder.path() / "b.gltf"), FailsWith("FILE_NOT_FOUND", "b.gltf"));

@@ -64,11 +64,11 @@ TEST_F(ImporterTest, StopsAChildThatTakesTooMuchMemory) {
 #if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
   GTEST_SKIP() << "a sanitizer's process cannot be limited";
 #endif
-  options.max_memory_mb = 64;
+  options.max_memory_bytes = 64 << 20;
   Importer importer(options);
   const std::string huge = Sample("arm.x", {{"Mesh {\n    6;", "Mesh { 100000000;"}});
   EXPECT_THAT(Submit(importer, {.bytes = huge}).result.get(),
-              FailsWith("IMPORT_OUT_OF_MEMORY", "--max-import-memory-mb"));
+              FailsWith("IMPORT_OUT_OF_MEMORY", "--max-import-memory-bytes"));
   EXPECT_OK(Submit(importer).result.get());
 }
 
