@@ -14,3 +14,7 @@ lint:
     # What is stored has its version in the store, and never becomes another package.
     PACKAGE_VERSION_SUFFIX:
       - orrery/stored/stored.proto
+breaking:
+  use:
+    # The strictest: generated code and JSON keep working, as well as the bytes.
+    - FILE

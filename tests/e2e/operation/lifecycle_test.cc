@@ -111,7 +111,7 @@ TEST(FlagTest, PrintsItsVersion) {
   EXPECT_THAT(server.output(), testing::MatchesRegex("orrery-server [0-9]+\\.[0-9]+\\.[0-9]+\n"));
 }
 
-TEST(FlagTest, TheManualHasEveryOne) {
+TEST(FlagTest, TheManualHasEveryOneAndNoOther) {
   Process server("orrery-server", {"--help"});
   ASSERT_EQ(server.Wait(), 0);
   const std::string help = server.output();
@@ -124,6 +124,12 @@ TEST(FlagTest, TheManualHasEveryOne) {
   for (; match != std::sregex_iterator(); ++match) {
     const std::string row = "`" + match->str(1) + "` | " + match->str(2);
     EXPECT_NE(manual.find(row), std::string::npos) << row;
+  }
+
+  // `./dev compat` goes by the manual.
+  const std::regex listed(R"(\n\| `(--[a-z-]+)`)");
+  for (match = {manual.begin(), manual.end(), listed}; match != std::sregex_iterator(); ++match) {
+    EXPECT_THAT(help, HasSubstr("\n  " + match->str(1) + " "));
   }
 }
 
