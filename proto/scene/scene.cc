@@ -106,6 +106,7 @@ absl::Status ReadSection(const Node& section, Scene& scene) {
         scene, section,
         InvalidArgument("DUPLICATE_FIELD", "%s is given twice; keep one", Quoted(section.key)));
   }
+  if (section.key == "$schema") return absl::OkStatus();  // It is for editors.
   const bool empty = section.is_blank() || section.kind == Node::Kind::kNull;
   if (SameName(section.key, "world")) {
     if (empty) return absl::OkStatus();

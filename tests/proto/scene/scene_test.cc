@@ -86,6 +86,8 @@ TEST(SceneTest, ReadsAFileHoweverItWasSaved) {
   }
   EXPECT_EQ(Meaning("%YAML 1.2\n---\n" + std::string(kYaml) + "...\n"), meaning);
   EXPECT_EQ(Meaning("// A town.\n" + Edited(kJson, "  ", "\t")), meaning);
+  EXPECT_EQ(Meaning(Edited(kJson, R"("world")", R"("$schema": "scene.json", "world")")), meaning);
+  EXPECT_EQ(Meaning("$schema: scene.json\n" + std::string(kYaml)), meaning);
   EXPECT_EQ(Meaning(Edited(kJson, "}}]", "}},]")), meaning);
   EXPECT_EQ(Meaning(Edited(kJson, "é", "\\u00e9")), meaning);
 }
