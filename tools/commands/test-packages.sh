@@ -53,7 +53,7 @@ check_programs() {
 
   # The subscription ends when `head` has had enough.
   updates=$("$examples/subscribe.sh" "$grpc" | head -n 2000 || true)
-  [[ $updates == *windmill-0-blades*'"moved"'* ]] || fail "grpcurl saw no windmill turn"
+  [[ $updates == *windmill-0-blades*'"rotations"'* ]] || fail "grpcurl saw no windmill turn"
 }
 
 # check_player SOURCE BUILD [CMAKE_OPTION...]. The demo does not run while it compiles.

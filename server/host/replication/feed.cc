@@ -38,6 +38,7 @@ class Feed::Writer {
         has_private_(!feed.animations_.controllers().empty() || !feed.private_places_.empty()) {}
 
   void Write() {
+    if (plain_) update_.mutable_moved();  // Even if empty, so that JSON always has its lists.
     FindNews();
     BudgetMovers();
     scratch_.errands.Run(world_, [&](const Errand& errand) { return Run(errand); });

@@ -144,6 +144,8 @@ TEST_F(ConnectTest, StreamsJsonInEnvelopesAndEndsWithTheOutcome) {
   ASSERT_GE(envelopes.size(), 2);
   EXPECT_EQ(envelopes.front().flags, 0);
   EXPECT_EQ(FromJson<v1::SessionUpdate>(envelopes.front().message).entered(0).name(), "a");
+  EXPECT_THAT(envelopes.front().message,
+              HasSubstr(R"("moved":{"ids":[],"positions":[],"rotations":[]})"));
   EXPECT_EQ(envelopes.back().flags, 2);
   EXPECT_THAT(envelopes.back().message, HasSubstr(R"("reason":"WORLD_DELETED")"));
 

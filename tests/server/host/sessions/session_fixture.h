@@ -49,6 +49,7 @@ class Watcher : public Loopback {
     news.clear_incarnation();
     news.clear_synced();
     news.clear_last_event();
+    if (news.moved().ids().empty()) news.clear_moved();
     return news.ByteSizeLong();
   }
 
