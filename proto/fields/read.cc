@@ -5,18 +5,16 @@
 #include <absl/strings/ascii.h>
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_join.h>
-#include <absl/strings/str_split.h>
 #include <google/protobuf/descriptor.h>
 #include <google/protobuf/message.h>
 #include <google/protobuf/struct.pb.h>
 
 #include <algorithm>
-#include <cmath>
-#include <numbers>
 #include <optional>
 #include <vector>
 
 #include "proto/fields/scalars.h"
+#include "proto/fields/tuples.h"
 #include "sim/base/error.h"
 #include "sim/base/text.h"
 
@@ -26,81 +24,6 @@ namespace {
 using google::protobuf::Descriptor;
 using google::protobuf::FieldDescriptor;
 using google::protobuf::Message;
-using Numbers = std::vector<double>;
-
-// A message that can be written as its numbers, in the order of its fields.
-struct Tuple {
-  std::string_view type;
-  size_t fewest;
-  size_t most;
-  std::string_view form;
-};
-
-constexpr Tuple kTuples[] = {
-    {"Vec3", 3, 3, "three numbers x,y,z"},
-    {"Quat", 4, 4, "four numbers x,y,z,w, or an axis and degrees"},
-    {"Color", 3, 4, "a colour such as \"#ff8800\", or r,g,b from 0 to 1"},
-    {"Range", 2, 2, "two numbers min,max"},
-};
-
-const Tuple* TupleOf(const Descriptor& type) {
-  const auto* tuple = std::ranges::find(kTuples, type.name(), &Tuple::type);
-  return tuple != std::end(kTuples) ? tuple : nullptr;
-}
-
-// Of a list, or of a text with commas.
-std::optional<Numbers> NumbersOf(const Node& node) {
-  std::vector<absl::string_view> texts;
-  if (node.is_scalar()) texts = absl::StrSplit(node.text, ',');
-  for (const Node& child : node.children) texts.emplace_back(child.text);
-
-  Numbers numbers;
-  for (const absl::string_view text : texts) {
-    const std::optional<double> number = ParseNumber(ToStd(text));
-    if (!number) return std::nullopt;
-    numbers.push_back(*number);
-  }
-  return numbers;
-}
-
-// The quaternion of {axis: [x, y, z], degrees: d}.
-std::optional<Numbers> TurnOf(const Node& node) {
-  const Node* const axis_node = node.Find("axis");
-  const Node* const degrees_node = node.Find("degrees");
-  if (axis_node == nullptr || axis_node->is_map() || degrees_node == nullptr ||
-      node.children.size() != 2) {
-    return std::nullopt;
-  }
-  const Numbers axis = NumbersOf(*axis_node).value_or(Numbers());
-  const std::optional<double> degrees = ParseNumber(degrees_node->text);
-  if (axis.size() != 3 || !degrees) return std::nullopt;
-  const double half = *degrees / 360 * std::numbers::pi;
-  const double factor = std::sin(half) / std::hypot(axis[0], axis[1], axis[2]);
-  if (!std::isfinite(factor)) return std::nullopt;
-  return Numbers{axis[0] * factor, axis[1] * factor, axis[2] * factor, std::cos(half)};
-}
-
-absl::Status ReadTuple(const Node& node, const Tuple& tuple, Message& message) {
-  std::optional<Numbers> numbers;
-  if (tuple.type == "Color") numbers = ParseHexColor(node.text);
-  if (!numbers) numbers = node.is_map() ? TurnOf(node) : NumbersOf(node);
-  if (numbers && numbers->size() == 1 && (tuple.type == "Range" || SameName(node.key, "scale"))) {
-    numbers = Numbers(tuple.fewest, numbers->front());
-  }
-  if (!numbers || numbers->size() < tuple.fewest || numbers->size() > tuple.most) {
-    return Expected(tuple.form, node);
-  }
-  for (int i = 0; const double number : *numbers) {
-    const FieldDescriptor* const field = message.GetDescriptor()->field(i++);
-    if (field->cpp_type() == FieldDescriptor::CPPTYPE_DOUBLE) {
-      message.GetReflection()->SetDouble(&message, field, number);
-    } else {
-      if (!std::isfinite(static_cast<float>(number))) return Expected(tuple.form, node);
-      message.GetReflection()->SetFloat(&message, field, static_cast<float>(number));
-    }
-  }
-  return absl::OkStatus();
-}
 
 // A google.protobuf.Value has no type to go by, so an untyped text is a number only if writing the
 // number would not lose something, as it would of 007 or a 20-digit serial number.
