@@ -50,7 +50,7 @@ void PoseSubject::Answer(v1::Pose* out) const {
       Write(rig.skeleton, pose, node, matrix, out->add_nodes());
       bounds.Include(matrix * rig.part_boxes[node]);
     }
-    if (exact_bounds_) bounds = ExactBounds(*model_->model, pose, placement);
+    if (exact_bounds_) bounds = TriangleBounds(*model_->model, pose, placement);
   }
   if (bounds.empty()) bounds.Include(transform_.position);
   wire::ToProto(bounds, out->mutable_bounds());

@@ -149,6 +149,20 @@ TEST_F(ControllerApi, MorphWeightsComeFromClipsUntilOverridden) {
   EXPECT_FLOAT_EQ(Node(kArmSkin).morph_weights(0), 0.25);
 }
 
+TEST_F(ControllerApi, ExactBoundsAreOfTheTrianglesAlone) {
+  Model model = *ArmModel();
+  std::vector<Primitive>& primitives = model.meshes[0].primitives;
+  Primitive points = primitives.front();
+  points.topology = Topology::kPoints;
+  for (glm::vec3& position : points.positions) position.y += 9;
+  primitives.push_back(std::move(points));
+  ASSERT_OK(server.Upload("arm", server::ExportGlb(model).value()));
+  ASSERT_OK_AND_ASSIGN(const auto pose,
+                       server.Call<v1::Pose>(
+                           "GetPose", R"({"world": "w", "entity": "robot", "exactBounds": true})"));
+  EXPECT_NEAR(pose.bounds().max().y(), 2, 1e-5);
+}
+
 TEST_F(ControllerApi, ANodeIsOverriddenAtOnceOrOverTimeAndReleased) {
   Play(R"("clip": "bend", "time": 0.5, "paused": true)");
   Animate("nodes", R"("node": "elbow", "axis": {"z": 1}, "degrees": -30)");
