@@ -11,8 +11,9 @@ lint:
     # A track's kinds are glTF's, and are always given.
     ENUM_ZERO_VALUE_SUFFIX:
       - orrery/v1/rig.proto
-    # What is stored has its version in the store, and never becomes another package.
+    # What is stored, or sent between our own processes, never becomes another package.
     PACKAGE_VERSION_SUFFIX:
+      - orrery/draw/draw.proto
       - orrery/stored/stored.proto
 breaking:
   use:

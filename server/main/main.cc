@@ -9,8 +9,10 @@
 
 #include "render/gl/device.h"
 #include "server/import/process/child.h"
+#include "server/main/render_key.h"
 #include "server/main/server.h"
 #include "server/main/settings.h"
+#include "server/main/worker.h"
 #include "server/store/sqlite/sqlite_store.h"
 
 namespace orrery::server {
@@ -66,7 +68,7 @@ int BackUp(const Settings& settings) {
   return 0;
 }
 
-void PrintWelcome(const Server& server, bool demo) {
+void PrintWelcome(const Server& server, const Settings& settings) {
   const std::string grpc = server.grpc_address();
   const std::string http = server.http_url();
   // On standard output, which is not the log.
@@ -76,30 +78,43 @@ void PrintWelcome(const Server& server, bool demo) {
         token);
   }
   absl::PrintF("Orrery %s is ready.\n  gRPC  %s\n  HTTP  %s\n", ORRERY_VERSION, grpc, http);
-  if (demo && !server.authority().requires_tokens()) {
+  if (settings.demo && !server.authority().requires_tokens()) {
     absl::PrintF(
         "Try:\n"
         "  curl -o demo.png %s/v1/worlds/demo/snapshot.png\n"
         "  curl %s/orrery.v1.WorldService/GetWorld -d '{\"name\": \"demo\"}'\n",
         http, http);
   }
+}
+
+void PrintWelcome(const Worker& worker, const Settings& /*settings*/) {
+  absl::PrintF("Orrery %s is running as a render worker.\n  gRPC  %s\n  HTTP  http://%s\n",
+               ORRERY_VERSION, worker.grpc_address(), worker.http_address());
+}
+
+// `Role` is Server or Worker.
+template <typename Role>
+int Run(const absl::StatusOr<Settings>& settings, StopSignals& stop) {
+  const absl::StatusOr<std::unique_ptr<Role>> role =
+      settings.ok() ? Role::Start(*settings) : settings.status();
+  if (!role.ok()) {
+    LogError("%s", role.status().message());
+    return 1;
+  }
+  PrintWelcome(**role, *settings);
   std::fflush(stdout);
+  while (!stop.Wait()) (*role)->RefreshHealth();
+  LogInfo("stopping");
+  (*role)->Drain(*settings);
+  return 0;
 }
 
 int Serve(const Settings& settings) {
   std::signal(SIGPIPE, SIG_IGN);
   RaiseDescriptorLimit();
   StopSignals stop;
-  const absl::StatusOr<std::unique_ptr<Server>> server = Server::Start(settings);
-  if (!server.ok()) {
-    LogError("%s", server.status().message());
-    return 1;
-  }
-  PrintWelcome(**server, settings.demo);
-  while (!stop.Wait()) (*server)->RefreshHealth();
-  LogInfo("stopping");
-  (*server)->Drain(settings);
-  return 0;
+  return settings.role == Settings::Role::kRender ? Run<Worker>(settings, stop)
+                                                  : Run<Server>(WithRenderWorkers(settings), stop);
 }
 
 int Main(int argc, const char* const* argv) {

@@ -269,6 +269,23 @@ void AddPictureFlags(Flags& flags, Settings& settings) {
   flags.Number("--max-stream-viewers", pictures.max_viewers, "Of all streams");
 }
 
+void AddWorkerFlags(Flags& flags, Settings& settings) {
+  flags.Heading("Render workers");
+  flags.Choice("--role", settings.role, {"server", "render"});
+  flags
+      .Text("--render-workers", settings.render_workers,
+            "A DNS name of the workers that draw for this server; may be repeated")
+      ->type_name("HOST:PORT")
+      ->delimiter(',');
+  CLI::Option* const key = flags
+                               .Text("--render-key", settings.render_key,
+                                     "The same on workers and servers; at least 32 bytes")
+                               ->type_name("TEXT");
+  flags.Text("--render-key-file", settings.render_key_file, "The same, from a file")
+      ->type_name("FILE")
+      ->excludes(key);
+}
+
 }  // namespace
 
 std::variant<Settings, int> ParseSettings(int argc, const char* const* argv) {
@@ -286,6 +303,7 @@ std::variant<Settings, int> ParseSettings(int argc, const char* const* argv) {
   AddWorldFlags(flags, settings);
   AddModelFlags(flags, settings);
   AddPictureFlags(flags, settings);
+  AddWorkerFlags(flags, settings);
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {

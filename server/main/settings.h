@@ -20,10 +20,16 @@ namespace orrery::server {
 
 // Everything that flags and ORRERY_* variables set.
 struct Settings {
+  enum class Role { kServer, kRender };
+
+  Role role = Role::kServer;
   bool demo = false;
   std::vector<std::string> scenes;
   std::string data_dir;
   std::string backup_to;
+  std::vector<std::string> render_workers;
+  std::string render_key;
+  std::string render_key_file;
   bool list_devices = false;
   double drain_seconds = 0;
   double stop_seconds = 5;

@@ -1,1 +1,1 @@
-orrery_library(orrery_grpc_pods COLD PUBLIC orrery_access PRIVATE gRPC::grpc++)
+orrery_library(orrery_grpc_pods COLD PUBLIC orrery_access PRIVATE orrery_grpc_common)

@@ -3,6 +3,7 @@
 #include <grpcpp/create_channel.h>
 #include <grpcpp/security/credentials.h>
 
+#include "server/grpc/common/setup.h"
 #include "sim/base/check.h"
 
 namespace orrery::server {
@@ -17,6 +18,7 @@ constexpr int kSlowestReconnectMs = 1'000;
 std::shared_ptr<grpc::Channel> OpenPodChannel(const std::string& target, const Tls& tls,
                                               std::chrono::milliseconds patience) {
   ORRERY_CHECK(tls.mutual);
+  SetUpGrpc();
   const int patience_ms = static_cast<int>(patience.count());
   grpc::ChannelArguments arguments;
   arguments.SetSslTargetNameOverride(Tls::kPodName);

@@ -1,6 +1,5 @@
 #include "server/grpc/server/grpc_server.h"
 
-#include <absl/synchronization/mutex.h>
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
 #include <grpcpp/generic/async_generic_service.h>
 #include <grpcpp/grpcpp.h>
@@ -15,6 +14,7 @@
 #include <chrono>
 
 #include "server/grpc/common/call_context.h"
+#include "server/grpc/common/setup.h"
 #include "server/log/log.h"
 #include "server/metrics/metrics.h"
 #include "server/net/acceptor.h"
@@ -119,9 +119,7 @@ GrpcServer::GrpcServer() = default;
 absl::StatusOr<std::unique_ptr<GrpcServer>> GrpcServer::Start(
     std::vector<std::unique_ptr<grpc::Service>> services, const Options& options) {
   ORRERY_ASSIGN_OR_RETURN(auto acceptor, Acceptor::Listen("gRPC", options.address));
-  // Debian's Abseil would abort on what only looks like a lock cycle inside gRPC.
-  absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
-  gpr_set_log_function([](gpr_log_func_args* entry) { LogDebug("gRPC: %s", entry->message); });
+  SetUpGrpc();
   grpc::EnableDefaultHealthCheckService(true);
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
 

@@ -15,6 +15,8 @@ class RecentModels {
  public:
   explicit RecentModels(size_t max_bytes) : max_bytes_(max_bytes) {}
 
+  size_t bytes() const { return bytes_; }
+
   // Returns those that have to make room, for the caller to free where that holds nobody up.
   [[nodiscard]] std::vector<ModelRef> Use(const ModelRef& model, size_t bytes) {
     if (const auto known = places_.find(model.get()); known != places_.end()) {

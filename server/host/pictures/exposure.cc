@@ -13,27 +13,33 @@ void ToProto(const glm::dmat4& matrix, google::protobuf::RepeatedField<double>* 
 }  // namespace
 
 Exposure::Exposure(const Shot& shot, std::shared_ptr<SceneSource> scenes)
-    : shot_(shot), scenes_(std::move(scenes)) {
-  if (shot.animated) {
-    animation_.emplace(1 / *shot.fps, shot.image_quality);
-  } else if (shot.frames > 1) {
-    sheet_.emplace(shot.frames, shot.columns);
-  }
-}
+    : shot_(shot), scenes_(std::move(scenes)) {}
 
-absl::StatusOr<std::optional<v1::Picture>> Exposure::operator()(render::Renderer& renderer,
+absl::StatusOr<std::optional<v1::Picture>> Exposure::operator()(const Easel& easel,
                                                                 const std::stop_token& stop) {
-  ORRERY_ASSIGN_OR_RETURN(const Scene scene, scenes_->SceneOf(drawn_, stop));
-  ORRERY_ASSIGN_OR_RETURN(const render::Frame frame, renderer.Draw(scene.list));
-  if (stop.stop_requested()) return absl::CancelledError();
-  if (drawn_ == 0) Describe(scene, frame);
-  if (sheet_) sheet_->Add(frame);
-  if (animation_) ORRERY_RETURN_IF_ERROR(animation_->Add(frame));
+  ORRERY_ASSIGN_OR_RETURN(Scene scene, scenes_->SceneOf(drawn_, stop));
+  ORRERY_ASSIGN_OR_RETURN(std::optional<v1::Picture> frame, Draw(scene, easel, stop));
+  if (!frame) {
+    drawn_ = 0;
+    return std::nullopt;
+  }
+  if (drawn_ == 0) Describe(scene, *frame);
   if (++drawn_ < shot_.frames) return std::nullopt;
-  return Finish(frame);
+  return Finish(*std::move(frame));
 }
 
-void Exposure::Describe(const Scene& scene, const render::Frame& frame) {
+absl::StatusOr<std::optional<v1::Picture>> Exposure::Draw(Scene& scene, const Easel& easel,
+                                                          const std::stop_token& stop) {
+  if (easel.workers != nullptr) {
+    if (!order_) order_ = easel.workers->Place(shot_.form());
+    return order_->Add(scene, stop);
+  }
+  if (!print_) print_.emplace(shot_.form());
+  return print_->Add(scene, *easel.renderer, stop);
+}
+
+void Exposure::Describe(const Scene& scene, const v1::Picture& frame) {
+  picture_.Clear();
   const render::Camera& camera = scene.list.camera;
   v1::Camera& out = *picture_.mutable_camera();
   wire::ToProto(camera.eye, out.mutable_eye());
@@ -45,19 +51,16 @@ void Exposure::Describe(const Scene& scene, const render::Frame& frame) {
   picture_.set_time(scene.time);
   picture_.set_tick(scene.tick);
   picture_.set_revision(scene.revision);
-  picture_.set_triangles(frame.triangles);
-  picture_.set_instances_drawn(frame.instances_drawn);
-  picture_.set_instances_over_budget(frame.instances_over_budget + scene.instances_left_out);
+  picture_.set_triangles(frame.triangles());
+  picture_.set_instances_drawn(frame.instances_drawn());
+  picture_.set_instances_over_budget(frame.instances_over_budget() + scene.instances_left_out);
 }
 
-absl::StatusOr<v1::Picture> Exposure::Finish(const render::Frame& last) {
-  const render::Frame& image = sheet_ ? sheet_->image() : last;
-  ORRERY_ASSIGN_OR_RETURN(
-      *picture_.mutable_data(),
-      animation_ ? animation_->Finish() : render::Encode(image, shot_.format, shot_.image_quality));
+v1::Picture Exposure::Finish(v1::Picture last) {
+  picture_.set_data(std::move(*last.mutable_data()));
   picture_.set_content_type(std::string(render::ContentTypeOf(shot_.format)));
-  picture_.set_width(image.width);
-  picture_.set_height(image.height);
+  picture_.set_width(last.width());
+  picture_.set_height(last.height());
   picture_.set_frames(shot_.frames);
   return std::move(picture_);
 }

@@ -4,9 +4,8 @@
 #include <optional>
 
 #include "orrery/v1/render.pb.h"
-#include "render/encode/sheet.h"
-#include "render/encode/webp.h"
-#include "render/gl/renderer.h"
+#include "server/host/pictures/print.h"
+#include "server/host/pictures/render_workers.h"
 #include "server/host/pictures/scene.h"
 #include "server/host/pictures/shot.h"
 
@@ -18,18 +17,22 @@ class Exposure {
   Exposure(const Shot& shot, std::shared_ptr<SceneSource> scenes);
 
   // Draws the next frame. With the last one comes the picture.
-  absl::StatusOr<std::optional<v1::Picture>> operator()(render::Renderer& renderer,
+  absl::StatusOr<std::optional<v1::Picture>> operator()(const Easel& easel,
                                                         const std::stop_token& stop);
 
  private:
-  void Describe(const Scene& scene, const render::Frame& frame);
-  absl::StatusOr<v1::Picture> Finish(const render::Frame& last);
+  // As RenderWorkers::Order::Add.
+  absl::StatusOr<std::optional<v1::Picture>> Draw(Scene& scene, const Easel& easel,
+                                                  const std::stop_token& stop);
+  void Describe(const Scene& scene, const v1::Picture& frame);
+  v1::Picture Finish(v1::Picture last);
 
   Shot shot_;
   std::shared_ptr<SceneSource> scenes_;
   int drawn_ = 0;
-  std::optional<render::ContactSheet> sheet_;
-  std::optional<render::WebpAnimation> animation_;
+  // The first frame starts one of the two.
+  std::optional<Print> print_;
+  std::unique_ptr<RenderWorkers::Order> order_;
   v1::Picture picture_;
 };
 

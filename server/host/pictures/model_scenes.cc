@@ -113,24 +113,20 @@ absl::StatusOr<Scene> ModelScenes::SceneOf(int frame, const std::stop_token& sto
   if (!camera_) {
     ORRERY_ASSIGN_OR_RETURN(camera_, FrameAll(stop));
   }
-  Scene scene = {.list = shot_.EmptyList(), .revision = model_->revision};
+  Scene scene = {.list = shot_.EmptyList(),
+                 .models = {model_},
+                 .actors = {{0, controller_}},
+                 .pose_time = frame / *shot_.fps,
+                 .revision = model_->revision};
   if (clip_ != kNone) {
     scene.time = controller_.layers.front().clips.back().ClipTimeAt(
-        frame / *shot_.fps, model_->rig().clips[clip_].duration);
+        scene.pose_time, model_->rig().clips[clip_].duration);
   }
 
   render::DrawList& list = scene.list;
   list.camera = *camera_;
   list.environment = Relit(render::Environment::Studio(*camera_), shot_.lighting);
-  Pose pose = PoseAt(frame);
-  list.instances = {{.model = model_->model,
-                     .transform = TurnAt(frame),
-                     .first_matrix = 0,
-                     .first_morph_weight = pose.morph_weights.empty() ? kNone : 0,
-                     .tint = tint_,
-                     .id = 1}};
-  list.matrices = std::move(pose.matrices);
-  list.morph_weights = std::move(pose.morph_weights);
+  list.instances = {{.model = model_->model, .transform = TurnAt(frame), .tint = tint_, .id = 1}};
   return scene;
 }
 

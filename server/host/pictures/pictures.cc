@@ -18,7 +18,8 @@ Pictures::Pictures(const ModelLibrary& models, Worlds& worlds, Sessions& session
       queue_(RenderQueue::Start(options.queue)),
       thumbnails_(std::make_unique<Thumbnails>(models, *queue_, options)),
       streams_(std::make_shared<Streams>(worlds, sessions, queue_, options)) {
-  if (const absl::StatusOr<render::Device>& device = queue_->device(); device.ok()) {
+  if (options.queue.workers) return;  // They come and go, and are logged as they do.
+  if (const absl::StatusOr<render::Device> device = queue_->device(); device.ok()) {
     LogInfo("drawing pictures on %s", render::Describe(*device));
   } else {
     LogWarning("%s; all but pictures is served", device.status().message());

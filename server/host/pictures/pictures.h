@@ -38,7 +38,8 @@ class Pictures {
   void Stream(const v1::SnapshotRequest& request, std::shared_ptr<Outlet<v1::Picture>> outlet);
 
   // UNAVAILABLE if no renderer could start (NO_RENDERER, saying why), or while one is stuck
-  // (RENDERER_STUCK). It never waits for a renderer.
+  // (RENDERER_STUCK); or, with render workers, while there is none (NO_RENDER_WORKER). It never
+  // waits for a renderer.
   absl::Status Health() const;
 
   // Ends the streams, fails what waits and refuses what comes. It waits briefly for the frames

@@ -20,6 +20,7 @@ constexpr std::chrono::milliseconds kWatchPeriod(100);
 constexpr std::chrono::seconds kLongestStart(60);
 // How long a stop waits for the frames being drawn.
 constexpr std::chrono::seconds kGrace(3);
+constexpr int kMostThreads = 256;
 
 absl::Status TooLate() {
   return DeadlineExceeded("DEADLINE_EXCEEDED", "the deadline passed before the picture was drawn");
@@ -65,10 +66,10 @@ class RenderQueue::Job {
     on_stop_.emplace(stop, std::move(callback));
   }
 
-  Progress Draw(render::Renderer& renderer) {
+  Progress Draw(const Easel& easel) {
     if (late()) return TooLate();
     const Timed timed(Metrics().render_seconds);
-    return step_(renderer, answered_.get_token());
+    return step_(easel, answered_.get_token());
   }
 
   // Only the first call counts. It also tells a step in progress to give up.
@@ -88,17 +89,14 @@ class RenderQueue::Job {
 
 RenderQueue::RenderQueue(const RenderQueueOptions& options)
     : options_(options),
-      device_(Unavailable("NO_RENDERER", "this server cannot draw: the driver does not answer")),
-      workers_(std::max(options.threads, 1)) {}
+      device_(Unavailable("NO_RENDERER", "this server cannot draw: the driver does not answer")) {}
 
 std::shared_ptr<RenderQueue> RenderQueue::Start(const RenderQueueOptions& options) {
   std::shared_ptr<RenderQueue> queue(new RenderQueue(options));
-  for (Worker& worker : queue->workers_) {
-    worker.thread = std::thread([queue, &worker] { queue->Work(worker); });
-  }
   std::unique_lock lock(queue->mutex_);
+  queue->SetCapacity(options.workers ? options.workers->capacity() : options.threads);
   queue->state_changed_.wait_for(lock, kLongestStart,
-                                 [&] { return !queue->Any(Worker::State::kStarting); });
+                                 [&] { return !queue->Any(Thread::State::kStarting); });
   queue->started_ = true;
   queue->watchdog_ = std::thread([queue] { queue->Watch(); });
   return queue;
@@ -133,10 +131,15 @@ void RenderQueue::Cancel(const JobRef& job) {
   waiting_.TakeIf([&](const JobRef& each) { return each == job; });
 }
 
+absl::StatusOr<render::Device> RenderQueue::device() const {
+  return options_.workers ? options_.workers->device() : device_;
+}
+
 absl::Status RenderQueue::Health() const {
+  if (options_.workers) return options_.workers->Health();
   if (!device_.ok()) return device_.status();
   const std::lock_guard lock(mutex_);
-  const bool stuck = std::ranges::any_of(workers_, std::bind_front(&RenderQueue::IsStuck, this));
+  const bool stuck = std::ranges::any_of(threads_, std::bind_front(&RenderQueue::IsStuck, this));
   return stuck ? Stuck(options_) : absl::OkStatus();
 }
 
@@ -144,8 +147,8 @@ void RenderQueue::Stop() {
   std::unique_lock lock(mutex_);
   if (std::exchange(stopping_, true)) return;
   std::vector<JobRef> jobs = waiting_.TakeIf([](const JobRef&) { return true; });
-  for (const Worker& worker : workers_) {
-    if (worker.job) jobs.push_back(worker.job);
+  for (const Thread& thread : threads_) {
+    if (thread.job) jobs.push_back(thread.job);
   }
   lock.unlock();
   job_added_.notify_all();
@@ -154,29 +157,35 @@ void RenderQueue::Stop() {
   watchdog_.join();
 
   const Clock::time_point patience = Clock::now() + kGrace;
-  for (Worker& worker : workers_) {
+  for (Thread& thread : threads_) {
     lock.lock();
-    const auto ended = [&] { return worker.state == Worker::State::kEnded; };
-    const bool joinable = !IsStuck(worker) && state_changed_.wait_until(lock, patience, ended);
+    const auto ended = [&] { return thread.state == Thread::State::kEnded; };
+    const bool joinable = !IsStuck(thread) && state_changed_.wait_until(lock, patience, ended);
     lock.unlock();
-    joinable ? worker.thread.join() : worker.thread.detach();
+    joinable ? thread.handle.join() : thread.handle.detach();
   }
 }
 
-void RenderQueue::Work(Worker& worker) {
+void RenderQueue::Work(Thread& thread) {
   pthread_setname_np(pthread_self(), "render");
   LowerPriority(options_.niceness);
-  if (const std::unique_ptr<render::Renderer> renderer = StartRenderer(worker)) {
-    while (const JobRef job = TakeJob(worker)) EndStep(worker, job->Draw(*renderer));
+  if (options_.workers) {
+    Serve(thread, {.workers = options_.workers.get()});
+  } else if (const std::unique_ptr<render::Renderer> renderer = StartRenderer(thread)) {
+    Serve(thread, {.renderer = renderer.get()});
   }
   const std::lock_guard lock(mutex_);
-  worker.state = Worker::State::kEnded;
+  thread.state = Thread::State::kEnded;
   state_changed_.notify_all();
 }
 
-std::unique_ptr<render::Renderer> RenderQueue::StartRenderer(Worker& worker) {
+void RenderQueue::Serve(Thread& thread, const Easel& easel) {
+  while (const JobRef job = TakeJob(thread)) EndStep(thread, job->Draw(easel));
+}
+
+std::unique_ptr<render::Renderer> RenderQueue::StartRenderer(Thread& thread) {
   render::Renderer::Options options = options_.renderer;
-  options.max_cache_bytes /= std::ssize(workers_);
+  options.max_cache_bytes /= std::max(options_.threads, 1);
   absl::StatusOr<std::unique_ptr<render::Renderer>> renderer = options_.make_renderer(options);
 
   const std::lock_guard lock(mutex_);
@@ -189,23 +198,23 @@ std::unique_ptr<render::Renderer> RenderQueue::StartRenderer(Worker& worker) {
     return nullptr;
   }
   device_ = (*renderer)->device();
-  worker.state = Worker::State::kServing;
+  thread.state = Thread::State::kServing;
   state_changed_.notify_all();
   return *std::move(renderer);
 }
 
-RenderQueue::JobRef RenderQueue::TakeJob(Worker& worker) {
+RenderQueue::JobRef RenderQueue::TakeJob(Thread& thread) {
   std::unique_lock lock(mutex_);
-  job_added_.wait(lock, [&] { return stopping_ || waiting_.size() > 0; });
+  job_added_.wait(lock, [&] { return stopping_ || CanTakeJob(); });
   if (stopping_) return nullptr;
-  worker.job = waiting_.Pop();
-  worker.busy_since = Clock::now();
-  return worker.job;
+  thread.job = waiting_.Pop();
+  thread.busy_since = Clock::now();
+  return thread.job;
 }
 
-void RenderQueue::EndStep(Worker& worker, Progress progress) {
+void RenderQueue::EndStep(Thread& thread, Progress progress) {
   std::unique_lock lock(mutex_);
-  const JobRef job = std::move(worker.job);
+  const JobRef job = std::move(thread.job);
   const bool unfinished = progress.ok() && !progress->has_value();
   if (unfinished && !stopping_ && !job->answered()) waiting_.PutBack(job->lane(), job);
   lock.unlock();
@@ -221,39 +230,57 @@ void RenderQueue::EndStep(Worker& worker, Progress progress) {
 void RenderQueue::Watch() {
   std::unique_lock lock(mutex_);
   while (!state_changed_.wait_for(lock, kWatchPeriod, [&] { return stopping_; })) {
-    const bool hopeless = !Refusal().ok();
+    if (options_.workers) SetCapacity(options_.workers->capacity());
+    const absl::Status refusal = Refusal();
     std::vector<JobRef> jobs =
-        waiting_.TakeIf([&](const JobRef& job) { return hopeless || job->late(); });
+        waiting_.TakeIf([&](const JobRef& job) { return !refusal.ok() || job->late(); });
     bool newly_stuck = false;
-    for (const Worker& worker : workers_) {
-      if (!worker.job || worker.job->answered()) continue;
-      const bool stuck = IsStuck(worker);
-      if (stuck || worker.job->late()) jobs.push_back(worker.job);
+    for (const Thread& thread : threads_) {
+      if (!thread.job || thread.job->answered()) continue;
+      const bool stuck = IsStuck(thread);
+      if (stuck || thread.job->late()) jobs.push_back(thread.job);
       newly_stuck |= stuck;
     }
     lock.unlock();
     if (newly_stuck) LogError("%s", Stuck(options_).message());
-    for (const JobRef& job : jobs) job->Answer(job->late() ? TooLate() : Stuck(options_));
+    const absl::Status failure = refusal.ok() ? Stuck(options_) : refusal;
+    for (const JobRef& job : jobs) job->Answer(job->late() ? TooLate() : failure);
     jobs.clear();
     lock.lock();
   }
 }
 
+void RenderQueue::SetCapacity(int frames) {
+  const int capacity = std::clamp(frames, 1, kMostThreads);
+  if (capacity > std::exchange(capacity_, capacity)) job_added_.notify_all();
+  while (std::ssize(threads_) < capacity) {
+    Thread& thread = threads_.emplace_back();
+    if (options_.workers) thread.state = Thread::State::kServing;
+    thread.handle = std::thread([self = shared_from_this(), &thread] { self->Work(thread); });
+  }
+}
+
+bool RenderQueue::CanTakeJob() const {
+  const auto busy = [](const Thread& thread) { return thread.job != nullptr; };
+  return waiting_.size() > 0 && std::ranges::count_if(threads_, busy) < capacity_;
+}
+
 absl::Status RenderQueue::Refusal() const {
   if (stopping_) return ShuttingDown();
+  if (options_.workers) return options_.workers->device().status();
   if (!device_.ok()) return device_.status();
-  const bool able = std::ranges::any_of(workers_, [&](const Worker& worker) {
-    return worker.state == Worker::State::kServing && !IsStuck(worker);
+  const bool able = std::ranges::any_of(threads_, [&](const Thread& thread) {
+    return thread.state == Thread::State::kServing && !IsStuck(thread);
   });
   return able ? absl::OkStatus() : Stuck(options_);
 }
 
-bool RenderQueue::IsStuck(const Worker& worker) const {
-  return worker.job && Clock::now() - worker.busy_since > options_.stuck_after;
+bool RenderQueue::IsStuck(const Thread& thread) const {
+  return thread.job && Clock::now() - thread.busy_since > options_.stuck_after;
 }
 
-bool RenderQueue::Any(Worker::State state) const {
-  return std::ranges::count(workers_, state, &Worker::state) > 0;
+bool RenderQueue::Any(Thread::State state) const {
+  return std::ranges::count(threads_, state, &Thread::state) > 0;
 }
 
 }  // namespace orrery::server

@@ -5,31 +5,33 @@
 
 #include <chrono>
 #include <condition_variable>
+#include <deque>
 #include <memory>
 #include <mutex>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <thread>
-#include <vector>
 
 #include "server/host/pictures/caller.h"
 #include "server/host/pictures/fair_queue.h"
 #include "server/host/pictures/options.h"
+#include "server/host/pictures/render_workers.h"
 
 namespace orrery::server {
 
 // What jobs and streams end with when the server stops.
 absl::Status ShuttingDown();
 
-// The render threads, each with a renderer, and the jobs that wait for them. Any thread may call
-// anything. The threads share ownership of the queue, so one that is stuck can be left behind.
+// The render threads, and the jobs that wait for them. Each thread has a renderer, or else hands
+// its frames to render workers. Any thread may call anything. The threads share ownership of the
+// queue, so one that is stuck can be left behind.
 class RenderQueue : public std::enable_shared_from_this<RenderQueue> {
  public:
   // The picture, or nothing if there is more to draw.
   using Progress = absl::StatusOr<std::optional<v1::Picture>>;
   // Draws one frame, on a render thread. Once `stop` is requested, nobody waits for the result.
-  using Step = absl::AnyInvocable<Progress(render::Renderer&, const std::stop_token& stop)>;
+  using Step = absl::AnyInvocable<Progress(const Easel&, const std::stop_token& stop)>;
 
   // Waits for the renderers to start. If none can, the queue refuses every job with the cause.
   static std::shared_ptr<RenderQueue> Start(const RenderQueueOptions& options);
@@ -38,7 +40,7 @@ class RenderQueue : public std::enable_shared_from_this<RenderQueue> {
   // queue is full, the longest lane loses its newest job.
   void Submit(std::string_view kind, const Caller& caller, Step step, PictureReply reply);
 
-  const absl::StatusOr<render::Device>& device() const { return device_; }
+  absl::StatusOr<render::Device> device() const;
   absl::Status Health() const;
 
   // Answers every job. Only the first call counts.
@@ -49,37 +51,41 @@ class RenderQueue : public std::enable_shared_from_this<RenderQueue> {
   class Job;
   using JobRef = std::shared_ptr<Job>;
 
-  struct Worker {
+  struct Thread {
     enum class State { kStarting, kServing, kEnded };
 
     State state = State::kStarting;
     JobRef job;  // The one being drawn.
     Clock::time_point busy_since;
-    std::thread thread;
+    std::thread handle;
   };
 
   explicit RenderQueue(const RenderQueueOptions& options);
 
-  void Work(Worker& worker);
-  std::unique_ptr<render::Renderer> StartRenderer(Worker& worker);
-  JobRef TakeJob(Worker& worker);
-  void EndStep(Worker& worker, Progress progress);
+  void Work(Thread& thread);
+  void Serve(Thread& thread, const Easel& easel);
+  std::unique_ptr<render::Renderer> StartRenderer(Thread& thread);
+  JobRef TakeJob(Thread& thread);
+  void EndStep(Thread& thread, Progress progress);
   void Watch();
   void Cancel(const JobRef& job);
 
   // These need the mutex.
+  void SetCapacity(int frames);
+  bool CanTakeJob() const;
   absl::Status Refusal() const;
-  bool IsStuck(const Worker& worker) const;
-  bool Any(Worker::State state) const;
+  bool IsStuck(const Thread& thread) const;
+  bool Any(Thread::State state) const;
 
   const RenderQueueOptions options_;
-  absl::StatusOr<render::Device> device_;  // Constant once started.
+  absl::StatusOr<render::Device> device_;  // The renderers'. Constant once started.
 
   mutable std::mutex mutex_;
   std::condition_variable job_added_;
   std::condition_variable state_changed_;
   FairQueue<JobRef> waiting_;
-  std::vector<Worker> workers_;
+  std::deque<Thread> threads_;  // They are only ever added, and not once it is stopping.
+  int capacity_ = 0;            // How many of them may have a job at once.
   bool started_ = false;
   bool stopping_ = false;
   std::thread watchdog_;

@@ -1,6 +1,38 @@
 #include "server/host/pictures/scene.h"
 
+#include "sim/anim/posing.h"
+#include "sim/base/workers.h"
+
 namespace orrery::server {
+
+void Scene::PoseActors() {
+  int matrices = 0;
+  int weights = 0;
+  for (const Actor& actor : actors) {
+    render::Instance& instance = list.instances[actor.instance];
+    const Skeleton& skeleton = instance.model->rig.skeleton;
+    instance.first_matrix = matrices;
+    instance.first_morph_weight = weights;
+    matrices += skeleton.size();
+    weights += static_cast<int>(skeleton.rest_morph_weights.size());
+  }
+  list.matrices.resize(matrices);
+  list.morph_weights.resize(weights);
+
+  std::vector<PoseJob> jobs;
+  jobs.reserve(actors.size());
+  for (const Actor& actor : actors) {
+    const render::Instance& instance = list.instances[actor.instance];
+    const Rig& rig = instance.model->rig;
+    jobs.push_back(
+        {&rig, &actor.controller, pose_time,
+         std::span(list.matrices).subspan(instance.first_matrix, rig.skeleton.size()),
+         std::span(list.morph_weights)
+             .subspan(instance.first_morph_weight, rig.skeleton.rest_morph_weights.size())});
+  }
+  // The world's pool is the tick's, and has its priority.
+  PoseBatch(jobs, Workers::Serial());
+}
 
 render::Environment Relit(render::Environment environment, const Lighting& lighting) {
   const auto paint = [](glm::vec3& color, const std::optional<Color>& wanted) {

@@ -26,18 +26,6 @@ absl::Status Unknown(std::string_view field, int value) {
   return InvalidArgument("INVALID_ENUM", "%s is %d, which is none of its values", field, value);
 }
 
-absl::Status CheckLimit(std::string_view field, int64_t value, int64_t limit,
-                        std::string_view flag) {
-  if (value < 1) {
-    return InvalidArgument("INVALID_NUMBER", "%s is %d; it must be at least 1", field, value);
-  }
-  if (value > limit) {
-    return InvalidArgument("PICTURE_TOO_LARGE", "%s is %d, over the limit of %d (%s)", field, value,
-                           limit, flag);
-  }
-  return absl::OkStatus();
-}
-
 // "f80" or "ff8800", perhaps after a "#".
 std::optional<Color> ParseHex(std::string_view text) {
   if (text.starts_with('#')) text.remove_prefix(1);
@@ -133,22 +121,11 @@ absl::Status ReadFrames(int frames, std::optional<int> columns, const PictureLim
   if (columns) ORRERY_RETURN_IF_ERROR(CheckRange("columns", *columns, 1));
   shot.frames = frames;
   shot.columns = std::min(frames, columns.value_or(static_cast<int>(std::ceil(std::sqrt(frames)))));
-
-  const int64_t rows = (frames + shot.columns - 1) / shot.columns;
-  const int64_t pixels =
-      (shot.animated ? frames : rows * shot.columns) * int64_t{shot.width} * shot.height;
-  ORRERY_RETURN_IF_ERROR(
-      CheckLimit("width x height x frames", pixels, limits.max_pixels, "--max-picture-pixels"));
-  const int64_t side = std::max(int64_t{shot.columns} * shot.width, rows * shot.height);
-  if (!shot.animated && side > render::kMaxImageSide) {
-    return InvalidArgument("PICTURE_TOO_LARGE",
-                           "columns: the sheet would be %d pixels long, and an image holds %d; "
-                           "change columns, or make the frames smaller",
-                           side, render::kMaxImageSide);
-  }
+  ORRERY_RETURN_IF_ERROR(CheckSize(shot.form(), limits));
   // The one format whose size is known before anything is drawn.
   if (shot.format != render::Format::kNpy) return absl::OkStatus();
-  return CheckBytes(pixels * (shot.output == render::Output::kIds ? 8 : 4), shot.max_bytes);
+  return CheckBytes(shot.form().pixels() * (shot.output == render::Output::kIds ? 8 : 4),
+                    shot.max_bytes);
 }
 
 absl::Status ReadFormat(v1::Format format, v1::Output output, render::Format usual, Shot& shot) {
@@ -214,9 +191,51 @@ absl::StatusOr<Shot> Shot::Read(const v1::SnapshotRequest& request, const Defaul
   return ReadShot(request, /*animated=*/false, defaults, limits);
 }
 
+Print::Form Shot::form() const {
+  return {.width = width,
+          .height = height,
+          .output = output,
+          .frames = frames,
+          .columns = columns,
+          .frame_seconds = animated ? std::optional(1 / fps.value_or(1)) : std::nullopt,
+          .format = format,
+          .image_quality = image_quality};
+}
+
 render::DrawList Shot::EmptyList() const {
   return {
       .width = width, .height = height, .output = output, .quality = quality, .overlays = overlays};
+}
+
+absl::Status CheckLimit(std::string_view field, int64_t value, int64_t limit,
+                        std::string_view flag) {
+  if (value < 1) {
+    return InvalidArgument("INVALID_NUMBER", "%s is %d; it must be at least 1", field, value);
+  }
+  if (value > limit) {
+    return InvalidArgument("PICTURE_TOO_LARGE", "%s is %d, over the limit of %d (%s)", field, value,
+                           limit, flag);
+  }
+  return absl::OkStatus();
+}
+
+absl::Status CheckSize(const Print::Form& form, const PictureLimits& limits) {
+  const int max_side = std::min(limits.max_side, render::kMaxImageSide);
+  ORRERY_RETURN_IF_ERROR(CheckLimit("width", form.width, max_side, "--max-picture-side"));
+  ORRERY_RETURN_IF_ERROR(CheckLimit("height", form.height, max_side, "--max-picture-side"));
+  ORRERY_RETURN_IF_ERROR(
+      CheckLimit("frames", form.frames, limits.max_frames, "--max-picture-frames"));
+  ORRERY_RETURN_IF_ERROR(CheckRange("columns", form.columns, 1, form.frames));
+  ORRERY_RETURN_IF_ERROR(CheckLimit("width x height x frames", form.pixels(), limits.max_pixels,
+                                    "--max-picture-pixels"));
+  const int64_t side = std::max(int64_t{form.columns} * form.width, form.rows() * form.height);
+  if (!form.frame_seconds && side > render::kMaxImageSide) {
+    return InvalidArgument("PICTURE_TOO_LARGE",
+                           "columns: the sheet would be %d pixels long, and an image holds %d; "
+                           "change columns, or make the frames smaller",
+                           side, render::kMaxImageSide);
+  }
+  return absl::OkStatus();
 }
 
 absl::Status CheckBytes(uint64_t bytes, uint64_t max_bytes) {

@@ -5,16 +5,13 @@
 #include <cstdint>
 #include <optional>
 
+#include "orrery/v1/render.pb.h"
 #include "render/encode/encode.h"
 #include "render/frame/draw_list.h"
 #include "server/host/pictures/options.h"
+#include "server/host/pictures/print.h"
 #include "server/host/pictures/viewpoint.h"
 #include "sim/world/lighting.h"
-
-namespace orrery::v1 {
-class SnapshotRequest;
-class ThumbnailRequest;
-}  // namespace orrery::v1
 
 namespace orrery::server {
 
@@ -35,6 +32,7 @@ struct Shot {
 
   double aspect() const { return static_cast<double>(width) / height; }
 
+  Print::Form form() const;
   // With no camera, environment or instances yet.
   render::DrawList EmptyList() const;
 
@@ -56,6 +54,13 @@ struct Shot {
   int image_quality = render::kDefaultImageQuality;
   uint64_t max_bytes = 0;
 };
+
+// Refuses a `value` below 1, or over the `limit` that `flag` sets.
+absl::Status CheckLimit(std::string_view field, int64_t value, int64_t limit,
+                        std::string_view flag);
+
+// Refuses a picture of no pixels, or of too many.
+absl::Status CheckSize(const Print::Form& form, const PictureLimits& limits);
 
 // Refuses a picture of `bytes` if that is over `max_bytes`.
 absl::Status CheckBytes(uint64_t bytes, uint64_t max_bytes);

@@ -104,11 +104,11 @@ void Thumbnails::ServeLoaded(const v1::ThumbnailRequest& request, const Caller& 
   }
 
   auto draw = [cache = cache_, etag = order->etag, exposure = Exposure(order->shot, order->scenes)](
-                  render::Renderer& renderer,
+                  const Easel& easel,
                   const std::stop_token& stop) mutable -> RenderQueue::Progress {
     // A crowd that asks for one new picture waits for one drawing of it.
     if (std::optional<v1::Picture> cached = cache->Find(etag)) return cached;
-    ORRERY_ASSIGN_OR_RETURN(std::optional<v1::Picture> picture, exposure(renderer, stop));
+    ORRERY_ASSIGN_OR_RETURN(std::optional<v1::Picture> picture, exposure(easel, stop));
     if (picture) {
       picture->set_etag(etag);
       cache->Add(*picture);

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "sim/anim/posing.h"
-
 namespace orrery::server {
 namespace {
 
@@ -66,42 +64,20 @@ WorldCopy::WorldCopy(const Observer& observer, std::span<const Slot> candidates,
 void WorldCopy::Take(const Observer& observer, Slot slot) {
   const Entity& entity = observer.world().entity(slot);
   const Controller& controller = observer.ControllerOf(slot);
-  if (controller != Controller()) animated_.push_back({instances_.size(), controller});
+  if (controller != Controller()) actors_.push_back({instances_.size(), controller});
   instances_.push_back(
       {.model = entity.model->model, .transform = observer.TransformOf(slot), .id = entity.id});
+  models_.insert(entity.model);
   tints_.push_back(entity.traits.tint);
 }
 
-void WorldCopy::PoseInto(render::DrawList& list) && {
-  list.instances = std::move(instances_);
-  for (size_t i = 0; i < tints_.size(); ++i) list.instances[i].tint = tints_[i].Linear();
-
-  int matrices = 0;
-  int weights = 0;
-  for (const Animated& animated : animated_) {
-    render::Instance& instance = list.instances[animated.instance];
-    const Skeleton& skeleton = instance.model->rig.skeleton;
-    instance.first_matrix = matrices;
-    instance.first_morph_weight = weights;
-    matrices += skeleton.size();
-    weights += static_cast<int>(skeleton.rest_morph_weights.size());
-  }
-  list.matrices.resize(matrices);
-  list.morph_weights.resize(weights);
-
-  std::vector<PoseJob> jobs;
-  jobs.reserve(animated_.size());
-  for (const Animated& animated : animated_) {
-    const render::Instance& instance = list.instances[animated.instance];
-    const Rig& rig = instance.model->rig;
-    jobs.push_back(
-        {&rig, &animated.controller, time_,
-         std::span(list.matrices).subspan(instance.first_matrix, rig.skeleton.size()),
-         std::span(list.morph_weights)
-             .subspan(instance.first_morph_weight, rig.skeleton.rest_morph_weights.size())});
-  }
-  // The world's pool is the tick's, and has its priority.
-  PoseBatch(jobs, Workers::Serial());
+void WorldCopy::MoveInto(Scene& scene) && {
+  scene.list.instances = std::move(instances_);
+  for (size_t i = 0; i < tints_.size(); ++i) scene.list.instances[i].tint = tints_[i].Linear();
+  scene.models.assign(models_.begin(), models_.end());
+  scene.actors = std::move(actors_);
+  scene.pose_time = time_;
+  scene.instances_left_out = left_out_;
 }
 
 }  // namespace orrery::server

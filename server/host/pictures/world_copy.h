@@ -1,9 +1,12 @@
 #pragma once
 
+#include <absl/container/flat_hash_set.h>
+
 #include <span>
 #include <vector>
 
 #include "render/frame/draw_list.h"
+#include "server/host/pictures/scene.h"
 #include "sim/world/observer.h"
 
 namespace orrery::server {
@@ -19,24 +22,18 @@ class WorldCopy {
 
   // Around each entity taken.
   std::span<const Sphere> bounds() const { return bounds_; }
-  int left_out() const { return left_out_; }
 
-  // Poses the entities and moves them into `list`.
-  void PoseInto(render::DrawList& list) &&;
+  void MoveInto(Scene& scene) &&;
 
  private:
-  struct Animated {
-    size_t instance = 0;
-    Controller controller;
-  };
-
   void Take(const Observer& observer, Slot slot);
 
   double time_;
   std::vector<render::Instance> instances_;
   std::vector<Color> tints_;
   std::vector<Sphere> bounds_;
-  std::vector<Animated> animated_;  // The others are at rest.
+  absl::flat_hash_set<ModelRef> models_;
+  std::vector<Scene::Actor> actors_;
   int left_out_ = 0;
 };
 

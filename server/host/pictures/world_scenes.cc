@@ -113,8 +113,7 @@ absl::StatusOr<Scene> WorldScenes::SceneOf(int frame, const std::stop_token& sto
     return copy.status();
   }));
   scene.list.camera = FitDepth({scene.list.camera, aim_->focus}, shot_.viewpoint, copy->bounds());
-  scene.instances_left_out = copy->left_out();
-  std::move(*copy).PoseInto(scene.list);
+  std::move(*copy).MoveInto(scene);
   return scene;
 }
 

@@ -24,9 +24,9 @@ std::vector<int> WidthsDrawn(const Studio& studio) {
 }
 
 // Keeps the renderer busy with a picture 1 pixel wide, until the gate is opened.
-Studio::Answer Occupy(Studio& studio, Caller caller = {}) {
+Studio::Answer Occupy(Studio& studio, const Caller& caller = {}) {
   studio.Shut(true);
-  Studio::Answer answer = studio.AskThumbnail(Wide(1), std::move(caller));
+  Studio::Answer answer = studio.AskThumbnail(Wide(1), caller);
   studio.AwaitDraws(1);
   return answer;
 }
@@ -101,7 +101,7 @@ TEST(RenderQueueTest, StopAnswersEveryJobAndLeavesAStuckThreadBehind) {
   std::promise<absl::Status> answer;
   queue->Submit(
       "test", {},
-      [released](render::Renderer&, const std::stop_token&) -> RenderQueue::Progress {
+      [released](const Easel&, const std::stop_token&) -> RenderQueue::Progress {
         released->get_future().wait();  // For as long as the program runs.
         return std::nullopt;
       },

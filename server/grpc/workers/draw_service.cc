@@ -1,0 +1,160 @@
+#include "server/grpc/workers/draw_service.h"
+
+#include <future>
+
+#include "orrery/draw/draw.grpc.pb.h"
+#include "server/grpc/common/quota.h"
+#include "server/grpc/common/unary_call.h"
+#include "server/grpc/workers/fetched_models.h"
+#include "server/grpc/workers/scene_messages.h"
+#include "server/host/pictures/render_queue.h"
+#include "server/import/compiled/compiled.h"
+
+namespace orrery::server {
+namespace {
+
+// How often a call that waits for its frame looks whether the server still does.
+constexpr std::chrono::milliseconds kCancelCheckPeriod(20);
+
+using ServerCall = grpc::ServerReaderWriter<draw::DrawResponse, draw::DrawRequest>;
+
+absl::Status ServerLeft() {
+  return Cancelled("CANCELLED", "the server no longer waits for the picture");
+}
+
+absl::Status Expect(ServerCall& call, draw::DrawRequest::PartCase part,
+                    draw::DrawRequest& request) {
+  if (!call.Read(&request)) return ServerLeft();
+  return request.part_case() == part ? absl::OkStatus() : BadDrawing("a message is out of turn");
+}
+
+// A call is a conversation that reads best from top to bottom, so each has a thread.
+class DrawService final : public draw::DrawService::Service {
+ public:
+  DrawService(RenderQueue& queue, const std::atomic<WorkerStage>& stage,
+              const DrawServiceOptions& options)
+      : queue_(queue),
+        stage_(stage),
+        options_(options),
+        pictures_(options.max_pictures),
+        models_(options.max_cache_bytes) {}
+
+  grpc::Status Describe(grpc::ServerContext* context, const draw::DescribeRequest* /*request*/,
+                        draw::WorkerInfo* info) override {
+    return ToGrpc(*context, Describe(*info));
+  }
+
+  grpc::Status Draw(grpc::ServerContext* context, ServerCall* call) override {
+    const Counted counted(Metrics().open_calls);
+    return ToGrpc(*context, MakePicture(*context, *call));
+  }
+
+ private:
+  static absl::Status Stopping() { return Unavailable("SHUTTING_DOWN", "it is shutting down"); }
+
+  absl::Status Describe(draw::WorkerInfo& info) const {
+    if (stage_ == WorkerStage::kStopping) return Stopping();
+    ORRERY_RETURN_IF_ERROR(queue_.Health());
+    ORRERY_ASSIGN_OR_RETURN(const render::Device device, queue_.device());
+    info.set_threads(options_.threads);
+    info.set_draining(stage_ == WorkerStage::kDraining);
+    info.set_model_version(kCompiledModelVersion);
+    info.set_device_name(device.name);
+    info.set_device_version(device.version);
+    info.set_software(device.software);
+    return absl::OkStatus();
+  }
+
+  absl::Status MakePicture(grpc::ServerContext& context, ServerCall& call) {
+    if (stage_ == WorkerStage::kStopping) return Stopping();
+    const Quota::Slot slot = pictures_.Take();
+    if (!slot) {
+      return ResourceExhausted("RENDER_QUEUE_FULL",
+                               "it has %d pictures to draw (--max-render-queue); try again soon",
+                               pictures_.limit());
+    }
+    draw::DrawRequest request;
+    ORRERY_RETURN_IF_ERROR(Expect(call, draw::DrawRequest::kForm, request));
+    ORRERY_ASSIGN_OR_RETURN(const Print::Form form, FromProto(request.form(), options_.limits));
+
+    const auto print = std::make_shared<Print>(form);
+    std::vector<ModelRef> models;  // They stay for the next frame, however small the cache.
+    for (int frame = 0; frame < form.frames; ++frame) {
+      ORRERY_RETURN_IF_ERROR(Expect(call, draw::DrawRequest::kScene, request));
+      ORRERY_ASSIGN_OR_RETURN(models, ModelsOf(request.scene(), call));
+      ORRERY_ASSIGN_OR_RETURN(Scene scene,
+                              FromProto(request.scene(), form, models, options_.limits));
+      draw::DrawResponse response;
+      ORRERY_ASSIGN_OR_RETURN(*response.mutable_drawn(),
+                              DrawFrame(context, print, std::move(scene)));
+      if (!call.Write(response)) return ServerLeft();
+    }
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<std::vector<ModelRef>> ModelsOf(const draw::Scene& scene, ServerCall& call) {
+    if (scene.model_hashes_size() > scene.models_size()) {
+      return BadDrawing("it has more models than instances");
+    }
+    std::vector<ModelRef> models;
+    for (const std::string& hash : scene.model_hashes()) {
+      ORRERY_ASSIGN_OR_RETURN(models.emplace_back(),
+                              models_.Get(hash, [&] { return Fetch(hash, call); }));
+    }
+    return models;
+  }
+
+  absl::StatusOr<std::string> Fetch(const std::string& hash, ServerCall& call) const {
+    draw::DrawResponse wish;
+    wish.set_missing_model(hash);
+    if (!call.Write(wish)) return ServerLeft();
+    std::string bytes;
+    for (draw::DrawRequest request; !request.model_chunk().last();) {
+      ORRERY_RETURN_IF_ERROR(Expect(call, draw::DrawRequest::kModelChunk, request));
+      bytes += request.model_chunk().data();
+      if (bytes.size() > options_.max_model_bytes) {
+        return InvalidArgument("MODEL_TOO_LARGE",
+                               "a compiled model takes over %d bytes (--max-import-memory-bytes)",
+                               options_.max_model_bytes);
+      }
+    }
+    return bytes;
+  }
+
+  // Servers take turns in the queue, as their callers do in theirs.
+  absl::StatusOr<v1::Picture> DrawFrame(grpc::ServerContext& context, std::shared_ptr<Print> print,
+                                        Scene scene) {
+    std::promise<absl::StatusOr<v1::Picture>> promise;
+    std::future<absl::StatusOr<v1::Picture>> drawn = promise.get_future();
+    std::stop_source cancel;
+    queue_.Submit(
+        "frames", {.address = context.peer(), .stop = cancel.get_token()},
+        [print = std::move(print), scene = std::move(scene)](
+            const Easel& easel, const std::stop_token& stop) mutable -> RenderQueue::Progress {
+          return print->Add(scene, *easel.renderer, stop);
+        },
+        [promise = std::move(promise)](absl::StatusOr<v1::Picture> picture) mutable {
+          promise.set_value(std::move(picture));
+        });
+    while (drawn.wait_for(kCancelCheckPeriod) == std::future_status::timeout) {
+      if (context.IsCancelled()) cancel.request_stop();
+    }
+    return drawn.get();
+  }
+
+  RenderQueue& queue_;
+  const std::atomic<WorkerStage>& stage_;
+  const DrawServiceOptions options_;
+  Quota pictures_;
+  FetchedModels models_;
+};
+
+}  // namespace
+
+std::unique_ptr<grpc::Service> MakeDrawService(RenderQueue& queue,
+                                               const std::atomic<WorkerStage>& stage,
+                                               const DrawServiceOptions& options) {
+  return std::make_unique<DrawService>(queue, stage, options);
+}
+
+}  // namespace orrery::server
