@@ -1,0 +1,4 @@
+mode: cluster
+secrets:
+  database: {name: postgres}
+render: {enabled: true}
