@@ -4,9 +4,13 @@
 #include <absl/strings/match.h>
 #include <absl/strings/strip.h>
 
+#include <algorithm>
+#include <chrono>
+#include <thread>
 #include <utility>
 
 #include "proto/gather/gather.h"
+#include "proto/rpc/methods.h"
 
 namespace orrery::client {
 namespace {
@@ -32,6 +36,15 @@ bool AsksForTls(std::string_view address) {
 std::string Authorization(absl::string_view token) {
   token = absl::StripAsciiWhitespace(token);
   return token.empty() ? "" : "Bearer " + std::string(token);
+}
+
+// Whether a second call does no harm if the first took effect unanswered.
+bool IsSafeToRepeat(std::string_view method) {
+  constexpr std::string_view kOthers[] = {"Apply",     "MintToken", "Overlap", "Query",
+                                          "Raycast",   "SetClock",  "SignUrl", "Snapshot",
+                                          "Thumbnail", "UpdateView"};
+  return method.starts_with("Get") || method.starts_with("List") ||
+         std::ranges::count(kOthers, method) > 0;
 }
 
 template <typename Request>
@@ -73,7 +86,41 @@ Client::Client(const std::string& address, const ClientOptions& options)
       channel_(rpc::OpenChannel(
           address_, {.tls = options.tls || AsksForTls(address), .ca_pem = options.ca_pem})),
       caller_(channel_, {.authorization = Authorization(options.token),
-                         .timeout_seconds = options.timeout_seconds}) {}
+                         .timeout_seconds = options.timeout_seconds}),
+      timeout_seconds_(options.timeout_seconds),
+      retries_(options.retry_seconds) {}
+
+absl::Status Client::Unary(std::string_view method, const rpc::Message& request,
+                           rpc::Message& response) const {
+  const auto* batch = google::protobuf::DynamicCastToGenerated<v1::ApplyRequest>(&request);
+  std::optional<v1::ApplyRequest> identified;
+  if (batch != nullptr && batch->request_id().empty()) {
+    identified.emplace(*batch).set_request_id(NewRequestId());
+  }
+  const auto attempt = [&](const rpc::Caller& caller) {
+    return caller.Unary(method, identified ? *identified : request, response);
+  };
+  if (IsSafeToRepeat(rpc::MethodNamed(method).name())) return Persist(attempt);
+  const absl::Status outcome = attempt(caller_);
+  Retries(retries_).After(outcome);  // It may be the server's first answer.
+  return outcome;
+}
+
+absl::Status Client::Persist(absl::FunctionRef<absl::Status(const rpc::Caller&)> attempt) const {
+  using Clock = std::chrono::steady_clock;
+  const auto deadline = Clock::now() + Retries::Seconds(timeout_seconds_);
+  Retries retries = retries_;
+  for (Retries::Seconds timeout(timeout_seconds_);;) {
+    const absl::Status outcome = attempt(caller_.WithTimeout(timeout.count()));
+    const std::optional<Retries::Seconds> pause = retries.After(outcome);
+    if (!pause) return outcome;
+    if (timeout_seconds_ > 0) {
+      timeout = deadline - Clock::now() - *pause;
+      if (timeout.count() <= 0) return outcome;
+    }
+    std::this_thread::sleep_for(*pause);
+  }
+}
 
 absl::StatusOr<v1::ModelInfo> Client::AddModel(const std::string& name,
                                                const std::filesystem::path& path,
@@ -96,13 +143,16 @@ absl::StatusOr<ModelFile> Client::DownloadModel(const std::string& name,
                                                 v1::ModelFormat format) const {
   auto request = Named<v1::DownloadModelRequest>(name);
   request.set_format(format);
-  auto chunks = caller_.Watch<v1::DownloadModelResponse>("DownloadModel", request);
   ModelFile file;
-  while (const auto chunk = chunks.Next()) {
-    file.filename += chunk->filename();
-    file.bytes += chunk->data();
-  }
-  ORRERY_RETURN_IF_ERROR(chunks.Finish());
+  ORRERY_RETURN_IF_ERROR(Persist([&](const rpc::Caller& caller) {
+    auto chunks = caller.Watch<v1::DownloadModelResponse>("DownloadModel", request);
+    file = {};
+    while (const auto chunk = chunks.Next()) {
+      file.filename += chunk->filename();
+      file.bytes += chunk->data();
+    }
+    return chunks.Finish();
+  }));
   return file;
 }
 
@@ -149,14 +199,17 @@ absl::StatusOr<v1::World> Client::Step(const std::string& world, uint32_t ticks)
 }
 
 absl::StatusOr<SceneFile> Client::ExportWorld(const std::string& world) const {
-  auto pieces =
-      caller_.Watch<v1::ExportWorldResponse>("ExportWorld", InWorld<v1::ExportWorldRequest>(world));
+  const auto request = InWorld<v1::ExportWorldRequest>(world);
   SceneFile file;
-  while (const auto piece = pieces.Next()) {
-    file.json += piece->text();
-    file.models.insert(file.models.end(), piece->models().begin(), piece->models().end());
-  }
-  ORRERY_RETURN_IF_ERROR(pieces.Finish());
+  ORRERY_RETURN_IF_ERROR(Persist([&](const rpc::Caller& caller) {
+    auto pieces = caller.Watch<v1::ExportWorldResponse>("ExportWorld", request);
+    file = {};
+    while (const auto piece = pieces.Next()) {
+      file.json += piece->text();
+      file.models.insert(file.models.end(), piece->models().begin(), piece->models().end());
+    }
+    return pieces.Finish();
+  }));
   return file;
 }
 
@@ -185,8 +238,7 @@ absl::StatusOr<uint64_t> Client::Spawn(const std::string& world, v1::Spawn spawn
 }
 
 std::unique_ptr<Feeder> Client::Feed(const std::string& world, Feeder::OnAnswer on_answer) const {
-  return std::make_unique<Feeder>(caller_.WithTimeout(0).Open("ApplyStream"), world,
-                                  std::move(on_answer));
+  return std::make_unique<Feeder>(caller_.WithTimeout(0), retries_, world, std::move(on_answer));
 }
 
 absl::StatusOr<v1::Entity> Client::GetEntity(const std::string& world,

@@ -7,6 +7,7 @@
 
 #pragma once
 
+#include <absl/functional/function_ref.h>
 #include <absl/status/statusor.h>
 
 #include <cstdint>
@@ -18,6 +19,7 @@
 #include <vector>
 
 #include "client/cpp/feeder.h"
+#include "client/cpp/retries.h"
 #include "orrery/v1/access.pb.h"
 #include "orrery/v1/model.pb.h"
 #include "orrery/v1/render.pb.h"
@@ -45,6 +47,9 @@ struct ClientOptions {
   bool tls = false;
   // The certificates to trust instead of the system's. Giving them turns TLS on.
   std::string ca_pem;
+  // For how long a feeder, or a call that is safe to repeat, tries again on UNAVAILABLE. A call's
+  // timeout covers all of its attempts.
+  double retry_seconds = 30;
 };
 
 struct ModelOptions {
@@ -93,6 +98,7 @@ class Client {
   absl::StatusOr<LoadedScene> LoadScene(const std::filesystem::path& file,
                                         const SceneOptions& options = {}) const;
 
+  // A batch without a `request_id` gets one, so that it applies once however often it is sent.
   absl::StatusOr<v1::ApplyResponse> Apply(const v1::ApplyRequest& request) const;
   absl::StatusOr<v1::ApplyResponse> Apply(const std::string& world, v1::Command command) const;
   // Gives the entity's id.
@@ -117,7 +123,9 @@ class Client {
   // Any other unary method, by its name: Call<v1::Pose>("GetPose", request).
   template <typename Response>
   absl::StatusOr<Response> Call(std::string_view method, const rpc::Message& request) const {
-    return caller_.Unary<Response>(method, request);
+    Response response;
+    ORRERY_RETURN_IF_ERROR(Unary(method, request, response));
+    return response;
   }
 
   // HOST:PORT.
@@ -128,9 +136,15 @@ class Client {
   const std::shared_ptr<grpc::Channel>& channel() const { return channel_; }
 
  private:
+  absl::Status Unary(std::string_view method, const rpc::Message& request,
+                     rpc::Message& response) const;
+  absl::Status Persist(absl::FunctionRef<absl::Status(const rpc::Caller&)> attempt) const;
+
   std::string address_;
   std::shared_ptr<grpc::Channel> channel_;
   rpc::Caller caller_;
+  double timeout_seconds_;
+  Retries retries_;
 };
 
 }  // namespace orrery::client

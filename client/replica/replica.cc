@@ -11,6 +11,7 @@
 
 #include "client/mirror/server_clock.h"
 #include "client/replica/connection.h"
+#include "proto/wire/geometry/geometry.h"
 #include "sim/base/error.h"
 #include "sim/base/random.h"
 
@@ -39,6 +40,11 @@ bool IsTransient(const absl::Status& status) {
 // update was lost holds the avatar's name until its grace period ends.
 bool MayPass(const absl::Status& refusal) {
   return absl::IsNotFound(refusal) || absl::IsAlreadyExists(refusal);
+}
+
+// The server is there, and will have the world soon: it is starting, or the world is moving.
+bool AsksToWait(const absl::Status& status) {
+  return absl::IsUnavailable(status) && ReasonOf(status) != rpc::kUnreachableReason;
 }
 
 double SlowestRingSeconds(const v1::View& view) {
@@ -116,10 +122,10 @@ class Replica::Link {
             started = true;
             return Take(update);
           });
-      const bool hopeful = IsTransient(status) || (!started && MayPass(status));
-      if (!options_.reconnect || mirror_.session().empty() || !hopeful || !Pause({})) {
-        return End(status);
-      }
+      const bool hopeful = mirror_.session().empty()
+                               ? AsksToWait(status)
+                               : IsTransient(status) || (!started && MayPass(status));
+      if (!options_.reconnect || !hopeful || !Pause({})) return End(status);
       if (options_.on_disconnect) options_.on_disconnect(status);
       if (started) retry = kFirstRetry;
       // At random, so that a server's clients do not all come back at once.
@@ -133,8 +139,18 @@ class Replica::Link {
     if (!mirror_.session().empty()) {
       request.set_session(mirror_.session());
       request.set_after_event(mirror_.last_event());
+      if (request.has_avatar()) PlaceAsLastSeen(*request.mutable_avatar());
     }
     return request;
+  }
+
+  // For a session that turns out to have ended. A parent or motions would move it from there again.
+  void PlaceAsLastSeen(v1::Spawn& avatar) const {
+    const SeenEntity* const seen = mirror_.Find(mirror_.avatar_id());
+    if (seen == nullptr || !avatar.parent().empty() || !avatar.motions().empty()) return;
+    const Transform last = mirror_.TransformOf(*seen);
+    wire::ToProto(last.position, avatar.mutable_transform()->mutable_position());
+    wire::ToProto(last.rotation, avatar.mutable_transform()->mutable_rotation());
   }
 
   // Before taking the lock, so that no reader waits for a download.

@@ -18,10 +18,10 @@
 namespace orrery::rpc {
 namespace {
 
-constexpr int kPingIntervalMs = 30'000;
-constexpr int kPingTimeoutMs = 20'000;
+constexpr int kPingIntervalMs = 10'000;
+constexpr int kPingTimeoutMs = 10'000;
 constexpr int kFirstReconnectMs = 100;
-constexpr int kSlowestReconnectMs = 5'000;
+constexpr int kSlowestReconnectMs = 2'000;
 
 // The queue's thread runs and deletes it.
 void* Tag(Call::Done done) { return new Call::Done(std::move(done)); }

@@ -51,7 +51,9 @@ def api_server(tmp_path_factory, kubeconfig):
         kubectl("config", "set-cluster", "test", f"--server={url}")
         kubectl("config", "set", "clusters.test.certificate-authority", certificate)
         kubectl("config", "set-credentials", "test", f"--token={token}")
-        kubectl("config", "set-context", "test", "--cluster=test", "--user=test", "--namespace=test")
+        kubectl(
+            "config", "set-context", "test", "--cluster=test", "--user=test", "--namespace=test"
+        )
         kubectl("config", "use-context", "test")
         apply(yaml.safe_load(SETTING))
         yield
@@ -87,7 +89,8 @@ def test_it_takes_every_object_and_pod(values, release):
 
 
 @pytest.mark.parametrize(
-    "change, complaint", [({"hostPID": True}, "violates PodSecurity"), ({"typo": 1}, "unknown field")]
+    "change, complaint",
+    [({"hostPID": True}, "violates PodSecurity"), ({"typo": 1}, "unknown field")],
 )
 def test_it_would_refuse_a_bad_pod(change, complaint):
     [pod] = pods_of(render("single"))

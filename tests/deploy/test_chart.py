@@ -97,7 +97,9 @@ def test_selectors_find_the_right_pods_and_named_ports(values):
         if selector := spec.get("selector") or spec.get("podSelector"):
             wanted = selector.get("matchLabels", selector).items()
             pods = pod_templates(objects).items()
-            [(component, pod)] = [(c, p) for c, p in pods if wanted <= p["metadata"]["labels"].items()]
+            [(component, pod)] = [
+                (c, p) for c, p in pods if wanted <= p["metadata"]["labels"].items()
+            ]
             assert component == item["metadata"]["labels"]["app.kubernetes.io/component"]
             used = {port["targetPort"] for port in spec.get("ports", [])}
             used |= {port["port"] for rule in spec.get("ingress", []) for port in rule["ports"]}

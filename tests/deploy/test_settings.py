@@ -109,7 +109,9 @@ class Release:
         [container] = spec["containers"]
         ports = {port["name"]: port["containerPort"] for port in container["ports"]}
         volumes = {volume["name"]: volume for volume in spec["volumes"]}
-        stand_ins = {m["mountPath"]: self.mount(volumes[m["name"]]) for m in container["volumeMounts"]}
+        stand_ins = {
+            m["mountPath"]: self.mount(volumes[m["name"]]) for m in container["volumeMounts"]
+        }
         if component == "render":
             self.workers.append(f"{address}:{ports['grpc']}")
         elif self.workers:
@@ -119,7 +121,9 @@ class Release:
             env[variable["name"]] = self.value_of(variable, env, container, address)
         probes = [
             f"{get['scheme'].lower()}://{address}:{ports[get['port']]}{get['path']}"
-            for get in (container[f"{p}Probe"]["httpGet"] for p in ("startup", "readiness", "liveness"))
+            for get in (
+                container[f"{p}Probe"]["httpGet"] for p in ("startup", "readiness", "liveness")
+            )
         ]
         process = self.start(address, container["args"], env, stand_ins, probes)
         return probes[0].rpartition("/")[0], process

@@ -63,7 +63,7 @@ TEST(ClientTest, AFeederReportsABadBatchAndGoesOn) {
 
 TEST(ClientTest, TellsAnAbsentServerFromARefusal) {
   TestServer server;
-  const Client client(server.grpc_address());
+  const Client client(server.grpc_address(), {.retry_seconds = 0});
   EXPECT_THAT(client.GetWorld("w"), FailsWith("WORLD_NOT_FOUND", "\"w\""));
   ASSERT_EQ(server.Stop(), 0);
   EXPECT_THAT(client.GetWorld("w"), FailsWith("SERVER_UNREACHABLE", ""));

@@ -1,6 +1,7 @@
 import contextlib
 import os
 import re
+import signal
 import subprocess
 
 import pytest
@@ -10,17 +11,33 @@ import orrery
 PROGRAM = os.environ.get("ORRERY_SERVER_PROGRAM", "build/release/bin/orrery-server")
 
 
+class Server:
+    """The real server, on free ports. A restart keeps its gRPC `address`."""
+
+    def __init__(self, *flags):
+        self.flags = ["--http", "127.0.0.1:0", "--log-level", "warning", *flags]
+        self.address = "127.0.0.1:0"
+        self.start()
+
+    def start(self):
+        command = [PROGRAM, "--grpc", self.address, *self.flags]
+        self.process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
+        announcements = (re.search(r"gRPC +(\S+)", line) for line in self.process.stdout)
+        self.address = next(found[1] for found in announcements if found)
+
+    def stop(self, how=signal.SIGTERM):
+        with self.process:
+            self.process.send_signal(how)
+            self.process.wait()
+
+
 @contextlib.contextmanager
 def running_server(*flags):
-    """The real server, on free ports. Gives its gRPC address."""
-    ports = ["--grpc", "127.0.0.1:0", "--http", "127.0.0.1:0", "--log-level", "warning"]
-    with subprocess.Popen([PROGRAM, *ports, *flags], stdout=subprocess.PIPE, text=True) as server:
-        try:
-            announcements = (re.search(r"gRPC +(\S+)", line) for line in server.stdout)
-            yield next(found[1] for found in announcements if found)
-        finally:
-            server.terminate()
-            server.wait()
+    server = Server(*flags)
+    try:
+        yield server.address
+    finally:
+        server.stop()
 
 
 @pytest.fixture(autouse=True)
@@ -32,6 +49,13 @@ def no_settings_from_outside(monkeypatch):
 @pytest.fixture
 def start_server():
     return running_server
+
+
+@pytest.fixture
+def storing_server(tmp_path):
+    server = Server("--data-dir", tmp_path)
+    yield server
+    server.stop()
 
 
 @pytest.fixture(scope="session")

@@ -30,12 +30,14 @@ class Client(Closing):
         tls: bool | None = None,
         ca: str | os.PathLike[str] | None = None,
         timeout: float | None = None,
+        retry: float = 30,
     ) -> None:
         """`address` is HOST:PORT; by default $ORRERY_SERVER, or else 127.0.0.1:50051.
 
         `tls` trusts the usual authorities; `ca` is a PEM file to trust instead, and implies `tls`.
         These and `token` default to $ORRERY_TLS, $ORRERY_CA and $ORRERY_TOKEN. `timeout` is in
-        seconds, for each call but those that stay open.
+        seconds, for each call but those that stay open. `retry` is for how many seconds a session,
+        a feeder or a call that is safe to repeat tries again on UNAVAILABLE.
         """
         address = address or os.environ.get("ORRERY_SERVER") or "127.0.0.1:50051"
         token = os.environ.get("ORRERY_TOKEN", "") if token is None else token
@@ -43,7 +45,9 @@ class Client(Closing):
             tls = os.environ.get("ORRERY_TLS", "").lower() not in ("", "0", "false", "no", "off")
         ca = ca or os.environ.get("ORRERY_CA")
         ca_pem = Path(ca).read_bytes() if ca else None
-        self._connection = Connection(address, token.strip(), tls or bool(ca), ca_pem, timeout)
+        self._connection = Connection(
+            address, token.strip(), tls or bool(ca), ca_pem, timeout, retry
+        )
 
     def close(self) -> None:
         self._connection.close()
@@ -69,8 +73,12 @@ class Client(Closing):
     def download_model(self, name: str) -> bytes:
         """Any model, as a GLB file."""
         request = model_pb2.DownloadModelRequest(name=name)
-        with self.stream("DownloadModel", request, model_pb2.DownloadModelResponse) as pieces:
-            return b"".join(piece.data for piece in pieces)
+
+        def download(_: float | None) -> bytes:
+            with self.stream("DownloadModel", request, model_pb2.DownloadModelResponse) as pieces:
+                return b"".join(piece.data for piece in pieces)
+
+        return self._connection.persist(download)
 
     def model(self, name: str) -> ModelInfo:
         return self.call("GetModel", model_pb2.GetModelRequest(name=name), ModelInfo)

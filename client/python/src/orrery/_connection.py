@@ -1,6 +1,10 @@
 """Calls any method by its name. The descriptors say where it is, so there are no stubs."""
 
+import math
 import re
+import threading
+import time
+import uuid
 from collections.abc import Callable, Iterator
 from typing import Any, Generic, TypeVar
 
@@ -8,7 +12,8 @@ import grpc
 from google.protobuf.descriptor import MethodDescriptor
 from google.protobuf.message import Message
 
-from orrery._errors import from_rpc
+from orrery._errors import Error, from_rpc
+from orrery._retries import Retries
 from orrery.v1 import access_pb2, model_pb2, render_pb2, session_pb2, world_pb2
 
 Answer = TypeVar("Answer", bound=Message)
@@ -23,13 +28,19 @@ _METHODS: dict[str, MethodDescriptor] = {
     for method in service.methods
 }
 
+# A second call of these does no harm if the first took effect unanswered.
+_SAFE_TO_REPEAT = re.compile(
+    "(Get|List).*|Apply|MintToken|Overlap|Query|Raycast|SetClock|SignUrl"
+    "|Snapshot|Thumbnail|UpdateView"
+)
+
 _CHANNEL_OPTIONS = (
     ("grpc.max_receive_message_length", -1),
-    ("grpc.keepalive_time_ms", 30_000),
-    ("grpc.keepalive_timeout_ms", 20_000),
+    ("grpc.keepalive_time_ms", 10_000),
+    ("grpc.keepalive_timeout_ms", 10_000),
     ("grpc.http2.max_pings_without_data", 0),
     ("grpc.initial_reconnect_backoff_ms", 100),
-    ("grpc.max_reconnect_backoff_ms", 5_000),
+    ("grpc.max_reconnect_backoff_ms", 2_000),
     ("grpc.use_local_subchannel_pool", 1),
 )
 
@@ -50,10 +61,10 @@ class Closing:
 class Stream(Closing, Generic[Item]):
     """The answers of a call that stays open. Closing it, from any thread, ends the iteration."""
 
-    def __init__(self, call: Any, address: str, convert: Callable[[Any], Item]) -> None:
+    def __init__(self, call: Any, connection: "Connection", convert: Callable[[Any], Item]) -> None:
         self._call = call
         self._convert = convert
-        self._address = address
+        self._connection = connection
         self._closed = False
 
     def __iter__(self) -> Iterator[Item]:
@@ -61,15 +72,17 @@ class Stream(Closing, Generic[Item]):
 
     def __next__(self) -> Item:
         try:
-            return self._convert(next(self._call))
+            answer = next(self._call)
         except grpc.RpcError as failure:
             if self._closed:
                 raise StopIteration from None
-            raise from_rpc(failure, self._address) from None
+            raise self._connection.error_of(failure) from None
+        self._connection.answered.set()
+        return self._convert(answer)
 
     def map(self, convert: Callable[[Item], Other]) -> "Stream[Other]":
         """A stream of what `convert` makes of each answer, to use instead of this one."""
-        return Stream(self._call, self._address, lambda answer: convert(self._convert(answer)))
+        return Stream(self._call, self._connection, lambda answer: convert(self._convert(answer)))
 
     def close(self) -> None:
         self._closed = True
@@ -78,7 +91,13 @@ class Stream(Closing, Generic[Item]):
 
 class Connection:
     def __init__(
-        self, address: str, token: str, tls: bool, ca_pem: bytes | None, timeout: float | None
+        self,
+        address: str,
+        token: str,
+        tls: bool,
+        ca_pem: bytes | None,
+        timeout: float | None,
+        retry: float,
     ) -> None:
         if not re.fullmatch(r"[ -~]*", token):
             raise ValueError("token: it may have only printable ASCII characters")
@@ -95,21 +114,60 @@ class Connection:
         self._address = address
         self._metadata = [("authorization", f"Bearer {token}")] if token else []
         self._timeout = timeout
+        self._retry = retry
+        self._closed = threading.Event()
+        #: Whether a server ever has.
+        self.answered = threading.Event()
 
     def call(
         self, method: str, request: Message | Iterator[Message], answer: type[Answer]
     ) -> Answer:
-        start: Callable[..., Answer] = self._starter(method, request, answer, streams=False)
+        """Tries again while the server is away, if that is safe."""
+        if not _SAFE_TO_REPEAT.fullmatch(method):
+            return self.call_once(method, request, answer)
+        if isinstance(request, world_pb2.ApplyRequest) and not request.request_id:
+            given, request = request, world_pb2.ApplyRequest(request_id=uuid.uuid4().hex)
+            request.MergeFrom(given)
+        return self.persist(lambda timeout: self.call_once(method, request, answer, timeout))
+
+    def call_once(
+        self,
+        method: str,
+        request: Message | Iterator[Message],
+        answer: type[Answer],
+        timeout: float | None = None,
+    ) -> Answer:
+        timeout = self._timeout if timeout is None else timeout
         try:
-            return start(request, metadata=self._metadata, timeout=self._timeout)
+            result: Answer = self._start(method, request, answer, streams=False, timeout=timeout)
         except grpc.RpcError as failure:
-            raise from_rpc(failure, self._address) from None
+            raise self.error_of(failure) from None
+        self.answered.set()
+        return result
+
+    def persist(self, attempt: Callable[[float | None], Item]) -> Item:
+        """Repeats `attempt` while the server is away. It gets what is left of the timeout."""
+        retries = self.retries(self._closed)
+        deadline = time.monotonic() + (math.inf if self._timeout is None else self._timeout)
+        while True:
+            try:
+                return attempt(None if self._timeout is None else deadline - time.monotonic())
+            except Error as error:
+                retries.pause_or_raise(error, deadline)
+
+    def retries(self, closed: threading.Event) -> Retries:
+        return Retries(self._retry, self._channel, self.answered, closed)
+
+    def error_of(self, failure: grpc.RpcError) -> Error:
+        error = from_rpc(failure, self._address)
+        if error.reason not in ("SERVER_UNREACHABLE", error.code):
+            self.answered.set()
+        return error
 
     def open(
         self, method: str, request: Message | Iterator[Message], answer: type[Answer]
     ) -> Stream[Answer]:
-        start = self._starter(method, request, answer, streams=True)
-        return Stream(start(request, metadata=self._metadata), self._address, lambda item: item)
+        return Stream(self._start(method, request, answer, streams=True), self, lambda item: item)
 
     def pages(self, method: str, request: Any, answer: type[Answer]) -> Iterator[Answer]:
         while True:
@@ -120,9 +178,17 @@ class Connection:
                 return
 
     def close(self) -> None:
+        self._closed.set()
         self._channel.close()
 
-    def _starter(self, name: str, request: object, answer: type[Message], streams: bool) -> Any:
+    def _start(
+        self,
+        name: str,
+        request: object,
+        answer: type[Message],
+        streams: bool,
+        timeout: float | None = None,
+    ) -> Any:
         method = _METHODS.get(name)
         if method is None:
             raise ValueError(f"there is no method {name!r}; there are {', '.join(_METHODS)}")
@@ -134,8 +200,13 @@ class Connection:
                 f"{name} takes {method.input_type.name} and gives {method.output_type.name}"
             )
         shape = f"{'unary' if is_single else 'stream'}_{'stream' if streams else 'unary'}"
-        return getattr(self._channel, shape)(
-            f"/{method.containing_service.full_name}/{name}",
-            request_serializer=lambda message: message.SerializeToString(),
-            response_deserializer=answer.FromString,
-        )
+        try:
+            return getattr(self._channel, shape)(
+                f"/{method.containing_service.full_name}/{name}",
+                request_serializer=lambda message: message.SerializeToString(),
+                response_deserializer=answer.FromString,
+            )(request, metadata=self._metadata, timeout=timeout)
+        except ValueError:
+            if not self._closed.is_set():
+                raise
+            raise Error("CANCELLED", "CLIENT_CLOSED", "the client has been closed") from None

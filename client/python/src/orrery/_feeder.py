@@ -1,7 +1,9 @@
+import collections
 import queue
 import threading
+import uuid
 
-from orrery._connection import Closing, Connection
+from orrery._connection import Closing, Connection, Stream
 from orrery._errors import Error, code_name
 from orrery.commands import CommandLike, parse
 from orrery.v1.command_pb2 import Command
@@ -14,32 +16,41 @@ class Feeder(Closing):
     """Sends batches of commands without waiting for each to be answered. World.feed makes one.
 
     A batch that the server refuses changes nothing. Its error is raised by the next `send`, `flush`
-    or `close`, and the feeder can go on. Use it from one thread at a time.
+    or `close`, and the feeder can go on. When its stream breaks, it opens another and sends again
+    what was unanswered. Use it from one thread at a time.
     """
 
     def __init__(self, connection: Connection, world: str, session: str) -> None:
+        self._connection = connection
         self._world = world
         self._session = session
-        self._batches: queue.SimpleQueue[ApplyRequest | None] = queue.SimpleQueue()
-        self._answers = connection.open(
-            "ApplyStream", iter(self._batches.get, None), ApplyStreamResponse
-        )
+        self._closed = threading.Event()
+        self._retries = connection.retries(self._closed)
+        self._answered = 0
+
         self._changed = threading.Condition()
-        self._unanswered = 0
+        self._unanswered: collections.deque[ApplyRequest] = collections.deque()
+        self._outbox: queue.SimpleQueue[ApplyRequest | None] = queue.SimpleQueue()
+        self._answers: Stream[ApplyStreamResponse] | None = None
         self._refusal: Error | None = None
         self._ending: Error | None = None
-        threading.Thread(target=self._read_answers, daemon=True).start()
+        threading.Thread(target=self._keep_feeding, daemon=True).start()
 
     def send(self, *commands: CommandLike) -> None:
-        """Sends one batch, unless it raises. It blocks only while the server is far behind."""
-        parsed = [parse(command, Command) for command in commands]
-        batch = ApplyRequest(world=self._world, session=self._session, commands=parsed)
+        """Sends one batch, unless it raises. It blocks only while the server is behind or away."""
+        batch = ApplyRequest(
+            world=self._world,
+            session=self._session,
+            request_id=uuid.uuid4().hex,
+            commands=[parse(command, Command) for command in commands],
+        )
         with self._changed:
             self._wait_for_at_most(_MAX_UNANSWERED - 1)
             if self._ending:
                 raise self._ending
-            self._unanswered += 1
-        self._batches.put(batch)
+            self._unanswered.append(batch)
+            self._outbox.put(batch)
+            self._changed.notify_all()
 
     def flush(self) -> None:
         """Waits until every batch so far has been applied."""
@@ -53,31 +64,66 @@ class Feeder(Closing):
         try:
             self.flush()
         finally:
-            self._batches.put(None)
-            self._answers.close()
+            self._end(Error("CANCELLED", "FEEDER_CLOSED", "the feeder has been closed"))
 
     def _wait_for_at_most(self, unanswered: int) -> None:
-        self._changed.wait_for(lambda: self._unanswered <= unanswered or self._ending)
+        self._changed.wait_for(lambda: len(self._unanswered) <= unanswered or self._ending)
         refusal, self._refusal = self._refusal, None
         if refusal:
             raise refusal
 
-    def _read_answers(self) -> None:
-        ending = Error("CANCELLED", "FEEDER_CLOSED", "the feeder has been closed")
+    def _end(self, ending: Error) -> None:
+        with self._changed:
+            self._ending = self._ending or ending
+            self._closed.set()
+            self._hang_up()
+            self._changed.notify_all()
+
+    def _hang_up(self) -> None:
+        self._outbox.put(None)
+        if self._answers:
+            self._answers.close()
+
+    def _keep_feeding(self) -> None:
+        try:
+            while not self._closed.is_set():
+                try:
+                    self._feed_one_stream()
+                except Error as error:
+                    if self._unanswered or error.code != "UNAVAILABLE":
+                        self._retries.pause_or_raise(error)
+        except Error as error:
+            self._end(error)
+
+    def _feed_one_stream(self) -> None:
+        """It is opened only when there is something to send, so an idle feeder outlasts outages."""
+        with self._changed:
+            self._changed.wait_for(lambda: self._unanswered or self._ending)
+            if self._ending:
+                return
+            self._outbox = queue.SimpleQueue()
+            for batch in self._unanswered:
+                self._outbox.put(batch)
+            batches = iter(self._outbox.get, None)
+            self._answers = self._connection.open("ApplyStream", batches, ApplyStreamResponse)
         try:
             for answer in self._answers:
                 self._take(answer)
-        except Error as error:
-            ending = error
-        with self._changed:
-            self._ending = ending
-            self._changed.notify_all()
+        finally:
+            self._hang_up()
+        raise Error("INTERNAL", "NO_ANSWER", "the server has ended the feeder's stream")
 
     def _take(self, answer: ApplyStreamResponse) -> None:
+        refusal = None
+        if answer.HasField("error"):
+            message = f"batch {self._answered}: {answer.error.message}"
+            refusal = Error(code_name(answer.error.code), answer.error.reason, message)
+            # The server takes no batch after such a one, so sending again keeps their order.
+            if refusal.code == "UNAVAILABLE":
+                raise refusal
+        self._answered += 1
+        self._retries.succeed()
         with self._changed:
-            if answer.HasField("error") and not self._refusal:
-                error = answer.error
-                message = f"batch {answer.batch}: {error.message}"
-                self._refusal = Error(code_name(error.code), error.reason, message)
-            self._unanswered -= 1
+            self._refusal = self._refusal or refusal
+            self._unanswered.popleft()
             self._changed.notify_all()

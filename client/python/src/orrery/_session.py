@@ -1,3 +1,5 @@
+import contextlib
+import threading
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from types import MappingProxyType
@@ -6,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from orrery._connection import Closing, Connection
+from orrery._connection import Closing, Connection, Stream
 from orrery._errors import Error
 from orrery._packed import unpack
 from orrery.commands import animation
@@ -15,6 +17,9 @@ from orrery.v1.animation_pb2 import Animation
 from orrery.v1.entity_pb2 import Entity
 from orrery.v1.geometry_pb2 import Region, Transform
 from orrery.v1.session_pb2 import SessionUpdate, View
+
+# The server ends an abandoned session anyway.
+_CLOSE_SECONDS = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,28 +56,40 @@ class Update:
         """Whether the initial state is complete."""
         return self.message.synced
 
+    @property
+    def fresh(self) -> bool:
+        """Whether the view starts from nothing, as at first and after a reconnection.
+
+        Then `left` has all that was in view, and what still is enters again.
+        """
+        return bool(self.message.session)
+
 
 class Session(Closing):
     """A live view of a world. Iterating gives its updates. World.subscribe makes one.
 
     The server builds the next update only when the reader has nearly caught up, so a slow loop
-    skips ticks, and never falls behind. Closing it, from any thread, ends the iteration.
+    skips ticks, and never falls behind. When the stream breaks, the iteration waits and subscribes
+    again. Closing it, from any thread, ends the iteration.
     """
 
     def __init__(self, connection: Connection, request: session_pb2.SubscribeRequest) -> None:
         self._connection = connection
-        self._world = request.world
+        self._request = request
+        self._closed = threading.Event()
         self._acknowledge_every = max(1, request.max_unacknowledged // 2)
         self._entities: dict[int, Entity] = {}
         self._ids: NDArray[np.uint64] = np.empty(0, np.uint64)
         self._positions: NDArray[np.float64] = np.empty((0, 3), np.float64)
         self._rotations: NDArray[np.float32] = np.empty((0, 4), np.float32)
-        self._stream = connection.open("Subscribe", request, SessionUpdate)
-        self._first: SessionUpdate | None = next(self._stream)
-        #: For the `session` of a picture or a read. Whoever has it can act as this session.
-        self.secret = self._first.session
+        #: For the `session` of a picture or a read. Whoever has it can act as this session. It
+        #: changes when an update's `message.reset` says that the session was lost.
+        self.secret = ""
         #: The name of the session's avatar, or empty.
-        self.avatar = self._first.avatar
+        self.avatar = ""
+        self._avatar_id = 0
+        self._stream: Stream[SessionUpdate] | None = None
+        self._first: SessionUpdate | None = self._read()
 
     @property
     def entities(self) -> Mapping[int, Entity]:
@@ -83,7 +100,8 @@ class Session(Closing):
         return self
 
     def __next__(self) -> Update:
-        message, self._first = self._first or next(self._stream), None
+        message, self._first = self._first or self._read(), None
+        self._request.after_event = message.last_event
         if message.sequence % self._acknowledge_every == 0:
             self._acknowledge(message.sequence)
         return self._apply(message)
@@ -91,7 +109,9 @@ class Session(Closing):
     def look(self, view: Region | View) -> int:
         """Replaces the view. Gives the `message.sequence` of the first update that goes by it."""
         request = session_pb2.UpdateViewRequest(**self._identity, view=as_view(view))
-        return self._connection.call("UpdateView", request, session_pb2.UpdateViewResponse).sequence
+        answer = self._connection.call("UpdateView", request, session_pb2.UpdateViewResponse)
+        self._request.view.CopyFrom(request.view)
+        return answer.sequence
 
     def animate(self, entity: str, change: Animation | str | None) -> int:
         """Animates an entity for this session alone; None gives it back. Answers as `look`."""
@@ -105,24 +125,84 @@ class Session(Closing):
         return self._connection.call("AnimatePrivately", request, answer).sequence
 
     def close(self) -> None:
-        self._stream.close()
+        """Ends the session, so that its avatar goes at once."""
+        if self._closed.is_set():
+            return
+        self._end()
+        request = session_pb2.CloseSessionRequest(**self._identity)
+        with contextlib.suppress(Error):
+            answer = session_pb2.CloseSessionResponse
+            self._connection.call_once("CloseSession", request, answer, _CLOSE_SECONDS)
 
     @property
     def _identity(self) -> dict[str, Any]:
-        return {"world": self._world, "session": self.secret}
+        return {"world": self._request.world, "session": self.secret}
+
+    def _end(self) -> None:
+        self._closed.set()
+        self._hang_up()
+
+    def _hang_up(self) -> None:
+        stream, self._stream = self._stream, None
+        if stream:
+            stream.close()
+
+    def _read(self) -> SessionUpdate:
+        retries = self._connection.retries(self._closed)
+        while not self._closed.is_set():
+            try:
+                stream = self._stream
+                return next(stream) if stream else self._subscribe()
+            except Error as error:
+                self._hang_up()
+                if error.code == "ABORTED":
+                    self._end()  # It is closed already, or is another stream's now.
+                    raise
+                try:
+                    retries.pause_or_raise(error)
+                except Error:
+                    if not self._closed.is_set():
+                        raise
+        raise StopIteration
+
+    def _subscribe(self) -> SessionUpdate:
+        self._request.session = self.secret
+        self._place_avatar_as_last_seen()
+        stream = self._stream = self._connection.open("Subscribe", self._request, SessionUpdate)
+        if self._closed.is_set():
+            stream.close()
+        first = next(stream)
+        self.secret, self.avatar, self._avatar_id = first.session, first.avatar, first.avatar_id
+        return first
+
+    def _place_avatar_as_last_seen(self) -> None:
+        """For a session that turns out to have ended. A parent or motions would move it again."""
+        avatar = self._request.avatar
+        if self._avatar_id in self._entities and not avatar.parent and not avatar.motions:
+            row = np.searchsorted(self._ids, np.uint64(self._avatar_id))
+            position, rotation = avatar.transform.position, avatar.transform.rotation
+            position.x, position.y, position.z = self._positions[row].tolist()
+            rotation.x, rotation.y, rotation.z, rotation.w = self._rotations[row].tolist()
 
     def _acknowledge(self, sequence: int) -> None:
         request = session_pb2.AcknowledgeRequest(**self._identity, sequence=sequence)
         try:
             self._connection.call("Acknowledge", request, session_pb2.AcknowledgeResponse)
         except Error as error:
-            # The session has ended, and its stream is about to say why.
-            if error.code != "NOT_FOUND":
+            # The server might wait for it in vain, but waits for nothing on a new stream.
+            if error.code in ("UNAVAILABLE", "DEADLINE_EXCEEDED"):
+                self._hang_up()
+            # With NOT_FOUND the session has ended, and its stream is about to say why.
+            elif error.code != "NOT_FOUND":
                 raise
 
     def _apply(self, message: SessionUpdate) -> Update:
         entered = _ids_of(message.entered)
         ids, positions, rotations = self._ids, self._positions.copy(), self._rotations.copy()
+        forgotten = ids if message.session else ids[:0]
+        if message.session:
+            self._entities.clear()
+            ids, positions, rotations = ids[:0], positions[:0], rotations[:0]
         if len(entered):
             fresh = np.sort(entered)
             places = np.searchsorted(ids, fresh)
@@ -152,7 +232,9 @@ class Session(Closing):
 
         ids.flags.writeable = positions.flags.writeable = rotations.flags.writeable = False
         self._ids, self._positions, self._rotations = ids, positions, rotations
-        return Update(ids, positions, rotations, entered, left, moved, message)
+        return Update(
+            ids, positions, rotations, entered, np.append(forgotten, left), moved, message
+        )
 
 
 def as_view(view: Region | View) -> View:

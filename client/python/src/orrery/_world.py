@@ -126,6 +126,7 @@ class World:
             view=as_view(view),
             avatar=avatar and avatar.spawn,
             max_unacknowledged=max_unacknowledged,
+            resumable=True,
         )
         return Session(self._connection, request)
 

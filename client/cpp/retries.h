@@ -1,0 +1,35 @@
+#pragma once
+
+#include <absl/status/status.h>
+
+#include <atomic>
+#include <chrono>
+#include <memory>
+#include <optional>
+#include <string>
+
+namespace orrery::client {
+
+// Decides when to try again while a server restarts or a world moves. Each call or feeder takes a
+// copy of its client's. They share whether a server has ever answered: until one has, an absent
+// server is more likely a wrong address, and is reported at once.
+class Retries {
+ public:
+  using Seconds = std::chrono::duration<double>;
+
+  // It gives up on an outage that has lasted this long.
+  explicit Retries(double seconds) : patience_(seconds) {}
+
+  // Takes each attempt's outcome, and gives the pause before the next, if there is to be one.
+  std::optional<Seconds> After(const absl::Status& outcome);
+
+ private:
+  Seconds patience_;
+  std::shared_ptr<std::atomic<bool>> answered_ = std::make_shared<std::atomic<bool>>();
+  std::optional<std::chrono::steady_clock::time_point> failing_since_;
+};
+
+// One that no other batch has.
+std::string NewRequestId();
+
+}  // namespace orrery::client
