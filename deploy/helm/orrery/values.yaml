@@ -58,7 +58,7 @@ server:
   flags:
     log-format: json
     # Well within the memory limit: past that, the node kills the server along with the import.
-    max-import-memory-mb: 2048
+    max-import-memory-bytes: 2Gi
   # These go into the pod as they are.
   env: []
   volumes: []
