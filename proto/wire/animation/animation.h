@@ -12,9 +12,6 @@ namespace orrery::wire {
 AnimationPatch FromProto(const v1::Animation& message);
 NodePatch FromProto(const v1::NodeOverride& message);
 MorphPatch FromProto(const v1::MorphOverride& message);
-void ToProto(const AnimationPatch& patch, v1::Animation* message);
-void ToProto(const NodePatch& patch, v1::NodeOverride* message);
-void ToProto(const MorphPatch& patch, v1::MorphOverride* message);
 
 // A controller comes back equal. Its names are those of `rig`, against which it is checked.
 absl::StatusOr<Controller> FromProto(const v1::Controller& message, const Rig& rig);

@@ -6,6 +6,7 @@
 #include "sim/anim/posing.h"
 #include "sim/base/overloaded.h"
 #include "tests/fixtures/arm.h"
+#include "tests/proto/animation/patch_messages.h"
 #include "tests/random_rigs/random_rigs.h"
 #include "tests/support/matchers.h"
 
