@@ -43,10 +43,12 @@ absl::Status OutcomeOf(const grpc::Status& status, const grpc::ClientContext& co
   if (absl::StrContains(message, "Ssl handshake failed")) {
     return absl::UnavailableError("TLS failed; is it a worker, with this server's --render-key?");
   }
-  if (status.error_code() == grpc::DEADLINE_EXCEEDED) {
+  if (status.error_code() == grpc::DEADLINE_EXCEEDED || absl::StrContains(message, "keepalive")) {
     return absl::UnavailableError("it does not answer");
   }
-  return absl::UnavailableError(message);
+  // gRPC's message ends with the cause, after the worker's address.
+  const size_t cause = message.rfind(": ");
+  return absl::UnavailableError(cause == std::string::npos ? message : message.substr(cause + 2));
 }
 
 Roster::Roster(WorkerPoolOptions options)

@@ -78,11 +78,11 @@ class RenderQueue::Job {
   }
 
  private:
+  Counted counted_{Metrics().render_queue};
   std::string lane_;
   Clock::time_point deadline_;
   Step step_;
   PictureReply reply_;
-  Counted counted_{Metrics().render_queue};
   std::stop_source answered_;
   std::optional<std::stop_callback<std::function<void()>>> on_stop_;
 };

@@ -118,6 +118,7 @@ TEST(WorkerFailureTest, WithoutAnyItSaysSoAndServesTheRestUntilOneComes) {
   const HttpResponse ready = server.Get("/readyz");
   EXPECT_EQ(ready.status, 200);
   EXPECT_THAT(ready.body, HasSubstr("no render worker can draw"));
+  EXPECT_THAT(ready.body, testing::Not(HasSubstr(worker.grpc_address())));
   EXPECT_EQ(MetricOf(server, "orrery_render_workers"), 0);
   EXPECT_TRUE(AwaitMetric(server, "orrery_renderer_up", 0));
 
