@@ -14,6 +14,7 @@ lint:
     # What is stored, or sent between our own processes, never becomes another package.
     PACKAGE_VERSION_SUFFIX:
       - orrery/draw/draw.proto
+      - orrery/pod/pod.proto
       - orrery/stored/stored.proto
 breaking:
   use:

@@ -21,6 +21,20 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} could not load a stored world. Its log says why."
 
+      - alert: OrreryWithoutDatabase
+        expr: orrery_leases_lost > 0
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} cannot reach its database, and serves no world."
+
+      - alert: OrreryWorldUnserved
+        expr: orrery_unserved_worlds > 0
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: "A world has no server. The servers' logs say why it does not load."
+
       - alert: OrrerySkippingTicks
         expr: rate(orrery_skipped_ticks_total[5m]) / rate(orrery_ticks_total[5m]) > 0.01
         for: 5m

@@ -43,15 +43,22 @@ absl::StatusOr<Authority> Authority::Open(const Options& options, bool exposed, 
   const bool has_key = !options.signing_key.empty() || !options.signing_key_file.empty();
   ORRERY_ASSIGN_OR_RETURN(authority.key_,
                           has_key ? GivenKey(options) : keeper(RandomHex(kKeyBytes)));
-  authority.own_token_ = authority.AddAdminToken();
+  authority.own_token_ = authority.AddAdminToken(RandomHex(kTokenBytes));
 
   if (!options.token_file.empty()) {
     ORRERY_RETURN_IF_ERROR(authority.AddTokenFile(options.token_file));
   } else if ((exposed || has_key) && !options.allow_anonymous) {
-    authority.generated_token_ = authority.AddAdminToken();
+    authority.generated_token_ = authority.AddAdminToken(
+        options.shared ? Fingerprint("admin " + authority.key_) : RandomHex(kTokenBytes));
   } else {
     authority.requires_tokens_ = false;
   }
+  return authority;
+}
+
+Authority Authority::OfKey(std::string key) {
+  Authority authority;
+  authority.key_ = std::move(key);
   return authority;
 }
 
@@ -63,8 +70,7 @@ absl::Status Authority::AddTokenFile(const std::string& path) {
   return absl::OkStatus();
 }
 
-std::string Authority::AddAdminToken() {
-  std::string token = RandomHex(kTokenBytes);
+std::string Authority::AddAdminToken(std::string token) {
   roles_[Fingerprint(token)] = Role::kAdmin;
   return token;
 }

@@ -20,6 +20,7 @@ class Authority {
     std::string signing_key;       // --signing-key
     std::string signing_key_file;  // --signing-key-file
     bool allow_anonymous = false;  // --allow-anonymous
+    bool shared = false;           // With other servers, which must accept the same tokens.
   };
 
   // Gives the signing key from an earlier run, or else keeps and gives `fresh`.
@@ -28,6 +29,9 @@ class Authority {
   // `exposed` is whether the server listens beyond loopback. `keeper` is asked only if the options
   // give no key.
   static absl::StatusOr<Authority> Open(const Options& options, bool exposed, KeyKeeper keeper);
+
+  // One that honours only what is signed with `key`.
+  static Authority OfKey(std::string key);
 
   // `authorization` is "Bearer TOKEN", "Signature SIGNATURE" from a signed URL, or empty.
   absl::StatusOr<Grant> Identify(std::string_view authorization) const;
@@ -46,7 +50,7 @@ class Authority {
   Authority() = default;
 
   absl::Status AddTokenFile(const std::string& path);
-  std::string AddAdminToken();
+  std::string AddAdminToken(std::string token);
 
   bool requires_tokens_ = true;
   std::string key_;

@@ -13,7 +13,10 @@
 #include "server/main/server.h"
 #include "server/main/settings.h"
 #include "server/main/worker.h"
+#include "server/store/copy.h"
+#include "server/store/postgres/postgres_store.h"
 #include "server/store/sqlite/sqlite_store.h"
+#include "sim/base/error.h"
 
 namespace orrery::server {
 namespace {
@@ -58,13 +61,25 @@ int PrintDevices() {
   return 0;
 }
 
+absl::Status CopyToDatabase(const std::string& directory, const std::string& url) {
+  if (!std::filesystem::exists(directory + "/orrery.db")) {
+    return FailedPrecondition("NOT_A_STORE", "%s has no orrery.db", directory);
+  }
+  ORRERY_ASSIGN_OR_RETURN(const std::unique_ptr<Store> from, OpenSqliteStore(directory));
+  ORRERY_ASSIGN_OR_RETURN(auto database, postgres::Database::Open(url));
+  return CopyStore(*from, *NewPostgresStore(std::move(database)));
+}
+
 int BackUp(const Settings& settings) {
-  const absl::Status status = BackUpSqliteStore(settings.data_dir, settings.backup_to);
+  const std::string& target = settings.backup_to;
+  const bool to_database = target.starts_with("postgres://") || target.starts_with("postgresql://");
+  const absl::Status status = to_database ? CopyToDatabase(settings.data_dir, target)
+                                          : BackUpSqliteStore(settings.data_dir, target);
   if (!status.ok()) {
     LogError("--backup-to: %s", status.message());
     return 1;
   }
-  LogInfo("backed up %s to %s", settings.data_dir, settings.backup_to);
+  LogInfo("backed up %s to %s", settings.data_dir, to_database ? "the database" : target);
   return 0;
 }
 
@@ -73,9 +88,8 @@ void PrintWelcome(const Server& server, const Settings& settings) {
   const std::string http = server.http_url();
   // On standard output, which is not the log.
   if (const std::string& token = server.authority().generated_token(); !token.empty()) {
-    absl::PrintF(
-        "There is no --token-file, so this token lasts until the server stops.\n  admin %s\n",
-        token);
+    absl::PrintF("There is no --token-file, so this token %s.\n  admin %s\n",
+                 server.in_cluster() ? "is the cluster's" : "lasts until the server stops", token);
   }
   absl::PrintF("Orrery %s is ready.\n  gRPC  %s\n  HTTP  %s\n", ORRERY_VERSION, grpc, http);
   if (settings.demo && !server.authority().requires_tokens()) {

@@ -3,31 +3,42 @@
 #include <grpcpp/impl/service_type.h>
 
 #include <chrono>
-#include <future>
-#include <set>
 #include <thread>
 
 #include "proto/rpc/caller.h"
-#include "proto/scene/load.h"
 #include "server/access/rules.h"
 #include "server/demo/builtin_models.h"
-#include "server/demo/demo_world.h"
 #include "server/grpc/access/access_service.h"
+#include "server/grpc/cluster/pod_service.h"
 #include "server/grpc/render/render_service.h"
-#include "server/grpc/server/guard.h"
 #include "server/grpc/sessions/session_service.h"
 #include "server/grpc/worlds/world_service.h"
 #include "server/http/routes.h"
 #include "server/main/metrics_page.h"
+#include "server/main/seeder.h"
 #include "server/metrics/metrics.h"
+#include "server/store/copy.h"
+#include "server/store/postgres/postgres_store.h"
 #include "server/store/sqlite/sqlite_store.h"
 #include "sim/base/error.h"
 
 namespace orrery::server {
 namespace {
 
+constexpr std::chrono::seconds kWaitForDatabase(30);
+
+// Null without a URL.
+absl::StatusOr<std::shared_ptr<postgres::Database>> OpenDatabase(const Settings& settings) {
+  if (settings.database.empty()) return nullptr;
+  auto database = postgres::Database::Open(settings.database, kWaitForDatabase);
+  if (!database.ok()) return Within("--database", database.status());
+  LogInfo("models and worlds are stored in PostgreSQL%s",
+          settings.data_dir.empty() ? "" : ", so --data-dir is not used");
+  return database;
+}
+
 // Null without a directory.
-absl::StatusOr<std::unique_ptr<Store>> OpenStore(const std::string& directory) {
+absl::StatusOr<std::unique_ptr<Store>> OpenDataDir(const std::string& directory) {
   if (directory.empty()) {
     LogInfo("there is no --data-dir, so models and worlds are in memory, and end with the server");
     return nullptr;
@@ -51,13 +62,26 @@ Server::Server(const Settings& settings, std::unique_ptr<Store> store)
 }
 
 absl::StatusOr<std::unique_ptr<Server>> Server::Start(const Settings& settings) {
-  ORRERY_ASSIGN_OR_RETURN(std::unique_ptr<Store> store, OpenStore(settings.data_dir));
+  ORRERY_ASSIGN_OR_RETURN(const auto database, OpenDatabase(settings));
+  ORRERY_ASSIGN_OR_RETURN(std::unique_ptr<Store> store,
+                          database ? NewPostgresStore(database) : OpenDataDir(settings.data_dir));
   std::unique_ptr<Server> server(new Server(settings, std::move(store)));
+  if (database) {
+    ORRERY_ASSIGN_OR_RETURN(server->cluster_,
+                            Cluster::Create(database, *server->store_, server->worlds_,
+                                            server->models_, settings.cluster));
+  }
   ORRERY_RETURN_IF_ERROR(server->Secure(settings));
-  ORRERY_RETURN_IF_ERROR(Within("--data-dir", server->Load()));
+  ORRERY_RETURN_IF_ERROR(Within(database ? "--database" : "--data-dir", server->Load()));
+  server->MakeServices(settings);
+  if (database) ORRERY_RETURN_IF_ERROR(server->JoinCluster(settings));
   ORRERY_RETURN_IF_ERROR(server->Listen(settings));
-  if (settings.demo) ORRERY_RETURN_IF_ERROR(Within("--demo", server->AddDemo()));
-  ORRERY_RETURN_IF_ERROR(server->AddScenes(settings.scenes));
+
+  const rpc::Caller self(server->grpc_->NewLocalChannel(),
+                         {.authorization = server->authority_->own_authorization()});
+  ORRERY_RETURN_IF_ERROR(
+      Seed(server->worlds_, server->store_.get(), self, settings.demo, settings.scenes));
+  if (database) server->cluster_->Open();
   server->stage_ = Stage::kServing;
   server->RefreshHealth();
   return server;
@@ -65,16 +89,20 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(const Settings& settings) 
 
 Server::~Server() {
   // Whatever could hold a call open ends first, so that each client is told why.
+  if (cluster_) cluster_->Stop();
   worlds_.CloseAll();
   pictures_.Stop();
   importer_.Shutdown();
   gateway_.reset();
   grpc_.reset();
+  pod_port_.reset();
+  services_.clear();
+  cluster_.reset();
   models_.FinishLoading();
 }
 
 void Server::RefreshHealth() {
-  const bool serving = stage_ == Stage::kServing;
+  const bool serving = Readiness().ready;
   const bool draws = pictures_.Health().ok();
   grpc_->SetServing("", serving);
   for (const char* name : {"ModelService", "WorldService", "SessionService", "AccessService"}) {
@@ -88,7 +116,9 @@ void Server::Drain(const Settings& settings) {
   using Seconds = std::chrono::duration<double>;
   stage_ = Stage::kDraining;
   RefreshHealth();
-  std::this_thread::sleep_for(Seconds(settings.drain_seconds));
+  const auto drained = WallClock::now() + Seconds(settings.drain_seconds);
+  if (cluster_) cluster_->HandOver();
+  std::this_thread::sleep_until(drained);
 
   const auto deadline = WallClock::now() + Seconds(settings.stop_seconds);
   while (Metrics().open_calls.Value() > 0 && WallClock::now() < deadline) {
@@ -100,7 +130,7 @@ absl::Status Server::Secure(const Settings& settings) {
   ORRERY_ASSIGN_OR_RETURN(tls_, Tls::Load(settings.tls));
   const bool exposed = !IsLoopback(settings.grpc.address) || !IsLoopback(settings.http.address);
   const auto keep_key = [&](const std::string& fresh) -> absl::StatusOr<std::string> {
-    if (store_) return store_->Secret("signing-key", fresh);
+    if (store_) return store_->Secret(kSigningKeyName, fresh);
     return fresh;
   };
   ORRERY_ASSIGN_OR_RETURN(authority_, Authority::Open(settings.access, exposed, keep_key));
@@ -120,18 +150,42 @@ absl::Status Server::Load() {
   return worlds_.Load();
 }
 
+void Server::MakeServices(const Settings& settings) {
+  services_.push_back(MakeModelService(models_, settings.transfers));
+  services_.push_back(MakeWorldService(worlds_, sessions_));
+  services_.push_back(MakeSessionService(worlds_, sessions_));
+  services_.push_back(MakeRenderService(pictures_));
+  services_.push_back(MakeAccessService(*authority_, http::ResolvePicture));
+}
+
+std::vector<std::unique_ptr<grpc::Service>> Server::ServicesBehind(const Gate& gate) const {
+  std::vector<std::unique_ptr<grpc::Service>> guarded;
+  guarded.reserve(services_.size());
+  for (const auto& service : services_) guarded.push_back(Guarded(*service, gate));
+  return guarded;
+}
+
+absl::Status Server::JoinCluster(const Settings& settings) {
+  auto services = ServicesBehind({.authority = cluster_->authority(), .for_pods = true});
+  services.push_back(MakePodService(*cluster_));
+  GrpcServer::Options port = settings.grpc;
+  port.tls = cluster_->tls();
+  port.address = !settings.cluster.listen.empty()
+                     ? settings.cluster.listen
+                     : port.address.substr(0, port.address.rfind(':')) + ":0";
+  auto started = GrpcServer::Start(std::move(services), port);
+  if (!started.ok()) return Within("--cluster-listen", started.status());
+  pod_port_ = *std::move(started);
+  return Within("--database", cluster_->Join(pod_port_->address()));
+}
+
 absl::Status Server::Listen(const Settings& settings) {
-  std::vector<std::unique_ptr<grpc::Service>> services;
-  services.push_back(MakeModelService(models_, settings.transfers));
-  services.push_back(MakeWorldService(worlds_, sessions_));
-  services.push_back(MakeSessionService(worlds_, sessions_));
-  services.push_back(MakeRenderService(pictures_));
-  services.push_back(MakeAccessService(*authority_, http::ResolvePicture));
-  const auto loading = [this] { return stage_ == Stage::kLoading; };
-  for (auto& service : services) service = Guarded(std::move(service), *authority_, loading);
+  const Gate gate = {.authority = *authority_,
+                     .loading = [this] { return stage_ == Stage::kLoading; },
+                     .cluster = cluster_.get()};
   GrpcServer::Options grpc = settings.grpc;
   grpc.tls = tls_;
-  ORRERY_ASSIGN_OR_RETURN(grpc_, GrpcServer::Start(std::move(services), grpc));
+  ORRERY_ASSIGN_OR_RETURN(grpc_, GrpcServer::Start(ServicesBehind(gate), grpc));
   RefreshHealth();
 
   Gateway::Options http = settings.http;
@@ -151,63 +205,11 @@ absl::Status Server::Listen(const Settings& settings) {
   return absl::OkStatus();
 }
 
-absl::Status Server::AddDemo() {
-  if (worlds_.Contains("demo")) {
-    LogWarning("--demo: a stored world is named \"demo\", so the demo is left out");
-    return absl::OkStatus();
-  }
-  worlds_.Withhold("demo");
-  ORRERY_RETURN_IF_ERROR(worlds_.Create({.name = "demo", .octree = worlds_.options().octree}));
-  std::promise<absl::Status> promise;
-  std::future<absl::Status> applied = promise.get_future();
-  worlds_.Visit(
-      "demo", [promise = std::move(promise)](const absl::StatusOr<WorldHost*>& host) mutable {
-        promise.set_value(host.ok() ? (*host)->Apply(DemoCommands()).status() : host.status());
-      });
-  return applied.get();
-}
-
-// A new world is stored only once every file is loaded, so a crash never leaves half of one, which
-// the next start would take for whole.
-absl::Status Server::AddScenes(const std::vector<std::string>& files) {
-  std::set<std::string> stored;
-  for (const WorldSummary& world : worlds_.List("", SIZE_MAX)) {
-    if (world.stored) stored.insert(world.name);
-  }
-  std::vector<std::string> seeded;
-  for (const std::string& file : files) {
-    const auto wanted = [&](const std::string& world) {
-      if (stored.contains(world)) {
-        LogInfo("skipped %s: world %s is stored already; delete it to seed it again", Quoted(file),
-                Quoted(world));
-        return false;
-      }
-      if (!worlds_.Contains(world)) worlds_.Withhold(seeded.emplace_back(world));
-      return true;
-    };
-    ORRERY_RETURN_IF_ERROR(AddScene(file, {.wanted = wanted}));
-  }
-  for (const std::string& world : seeded) {
-    ORRERY_RETURN_IF_ERROR(Within("--scene", worlds_.StoreWithheld(world)));
-  }
-  return absl::OkStatus();
-}
-
-absl::Status Server::AddScene(const std::string& file, const SceneOptions& options) {
-  const rpc::Caller caller(grpc_->NewLocalChannel(),
-                           {.authorization = authority_->own_authorization()});
-  ORRERY_ASSIGN_OR_RETURN(const LoadedScene scene, LoadScene(caller, file, options));
-  if (scene.world.empty()) return absl::OkStatus();
-  for (const std::string& warning : scene.warnings) LogWarning("%s: %s", Quoted(file), warning);
-  LogInfo("loaded %s: world %s has %d entities", Quoted(file), Quoted(scene.world),
-          scene.entity_count);
-  return absl::OkStatus();
-}
-
 // Trouble with the renderer is reported, but worlds go on, so the server stays ready.
 Gateway::Health Server::Readiness() const {
   if (stage_ == Stage::kLoading) return {false, "loading worlds"};
   if (stage_ == Stage::kDraining) return {false, "stopping"};
+  if (cluster_ && !cluster_->in_touch()) return {false, "no database"};
   const absl::Status pictures = pictures_.Health();
   return {true, pictures.ok() ? "" : absl::StrFormat("no pictures: %s", pictures.message())};
 }

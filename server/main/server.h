@@ -6,7 +6,7 @@
 #include <optional>
 #include <string>
 
-#include "proto/scene/load.h"
+#include "server/grpc/server/guard.h"
 #include "server/host/pictures/pictures.h"
 #include "server/main/settings.h"
 #include "server/store/store.h"
@@ -31,11 +31,13 @@ class Server {
     return (tls_.enabled() ? "https://" : "http://") + http_address();
   }
   const Authority& authority() const { return *authority_; }
+  bool in_cluster() const { return cluster_ != nullptr; }
 
   // Tells gRPC's health service and the metrics how the server is doing. Call it now and then.
   void RefreshHealth();
 
   // Says that it is not ready, serves on while load balancers notice, and lets open calls finish.
+  // In a cluster it first hands its worlds over.
   void Drain(const Settings& settings);
 
  private:
@@ -45,14 +47,14 @@ class Server {
 
   absl::Status Secure(const Settings& settings);
   absl::Status Load();
+  void MakeServices(const Settings& settings);
+  std::vector<std::unique_ptr<grpc::Service>> ServicesBehind(const Gate& gate) const;
+  absl::Status JoinCluster(const Settings& settings);
   absl::Status Listen(const Settings& settings);
-  absl::Status AddDemo();
-  absl::Status AddScenes(const std::vector<std::string>& files);
-  absl::Status AddScene(const std::string& file, const SceneOptions& options);
   Gateway::Health Readiness() const;
 
   // Each uses those before it.
-  std::unique_ptr<Store> store_;  // Null without --data-dir.
+  std::unique_ptr<Store> store_;  // Null without --data-dir or --database.
   Importer importer_;
   ModelLibrary models_;
   Sessions sessions_;
@@ -61,6 +63,9 @@ class Server {
   std::atomic<Stage> stage_ = Stage::kLoading;
   std::optional<Authority> authority_;
   Tls tls_;
+  std::unique_ptr<Cluster> cluster_;  // Null without --database.
+  std::vector<std::unique_ptr<grpc::Service>> services_;
+  std::unique_ptr<GrpcServer> pod_port_;
   std::unique_ptr<GrpcServer> grpc_;
   std::unique_ptr<Gateway> gateway_;
 };

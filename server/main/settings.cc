@@ -55,10 +55,10 @@ class Flags {
   }
 
   void Seconds(const std::string& name, std::chrono::duration<double>& value,
-               const std::string& help) {
+               const std::string& help, double low = 0.001, double high = 1e6) {
     AddNumber(
         name, [&value](double number) { value = std::chrono::duration<double>(number); },
-        value.count(), false, help, 0.001, 1e6);
+        value.count(), false, help, low, high);
   }
 
   template <typename Value>
@@ -140,14 +140,26 @@ void AddStorageFlags(Flags& flags, Settings& settings) {
   flags.Heading("Storage");
   CLI::Option* const data_dir =
       flags.Text("--data-dir", settings.data_dir, "Keep models and worlds here")->type_name("DIR");
-  flags.Text("--backup-to", settings.backup_to, "Copy --data-dir, even if it is in use, and exit")
-      ->type_name("DIR")
+  flags.Text("--backup-to", settings.backup_to, "Copy --data-dir to a new directory or database, and exit")
+      ->type_name("DIR|URL")
       ->needs(data_dir);
   flags.Bytes("--compact-log-bytes", settings.worlds.compact_log_bytes,
               "A world's log below this is not compacted");
   flags.Bytes("--max-model-cache-bytes", settings.library.max_cache_bytes,
               "Stored models kept in memory while unused");
   flags.Number("--max-exports", settings.worlds.max_exports, "Of worlds, in progress at once");
+}
+
+void AddClusterFlags(Flags& flags, Settings& settings) {
+  Cluster::Options& cluster = settings.cluster;
+  flags.Heading("Cluster");
+  flags.Text("--database", settings.database, "Share models and worlds through this PostgreSQL")
+      ->type_name("URL");
+  flags.Text("--cluster-listen", cluster.listen, "Where the other servers are listened for")
+      ->type_name("HOST:PORT");
+  flags.Text("--cluster-address", cluster.address, "How they reach that")->type_name("HOST:PORT");
+  flags.Seconds("--lease-seconds", cluster.lease, "How long a silent server keeps its worlds", 1,
+                3600);
 }
 
 std::string CheckCorsOrigin(const std::string& origin) {
@@ -299,6 +311,7 @@ std::variant<Settings, int> ParseSettings(int argc, const char* const* argv) {
   Flags flags(app);
   AddServerFlags(flags, settings);
   AddStorageFlags(flags, settings);
+  AddClusterFlags(flags, settings);
   AddAccessFlags(flags, settings);
   AddWorldFlags(flags, settings);
   AddModelFlags(flags, settings);
@@ -310,6 +323,7 @@ std::variant<Settings, int> ParseSettings(int argc, const char* const* argv) {
     return app.exit(error) == 0 ? 0 : kUsageError;
   }
   settings.http.max_request_bytes = settings.grpc.max_request_bytes;
+  settings.worlds.shared = settings.access.shared = !settings.database.empty();
   return settings;
 }
 

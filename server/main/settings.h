@@ -6,6 +6,7 @@
 
 #include "server/access/authority.h"
 #include "server/access/tls.h"
+#include "server/cluster/cluster.h"
 #include "server/grpc/models/model_service.h"
 #include "server/grpc/server/grpc_server.h"
 #include "server/host/models/model_library.h"
@@ -26,6 +27,7 @@ struct Settings {
   bool demo = false;
   std::vector<std::string> scenes;
   std::string data_dir;
+  std::string database;
   std::string backup_to;
   std::vector<std::string> render_workers;
   std::string render_key;
@@ -37,6 +39,7 @@ struct Settings {
   LogOptions log;
   Authority::Options access;
   Tls::Files tls;
+  Cluster::Options cluster;
   GrpcServer::Options grpc;
   Gateway::Options http;
   Importer::Options importer;

@@ -80,6 +80,14 @@ Instruments RegisterInstruments() {
                                     "Worlds that refuse writes because the store is failing."),
       .set_aside_worlds =
           NewGauge("orrery_set_aside_worlds", "Stored worlds that could not be loaded."),
+      .cluster_servers = NewGauge("orrery_cluster_servers", "Servers in this one's cluster."),
+      .unserved_worlds =
+          NewGauge("orrery_unserved_worlds", "The cluster's worlds that are between servers."),
+      .leases_lost = NewGauge("orrery_leases_lost", "1 while this server cannot renew its leases."),
+      .adopted_worlds =
+          NewCounter("orrery_adopted_worlds_total", "Worlds that this server has taken on."),
+      .forwarded_calls =
+          NewCounter("orrery_forwarded_calls_total", "Calls passed on to a world's server."),
       .open_calls = NewGauge("orrery_open_calls", "Calls waiting for their one answer."),
       .open_streams = NewGauge("orrery_open_streams", "Calls that stream their answers."),
       .http_connections = NewGauge("orrery_http_connections", "Open HTTP connections."),

@@ -45,6 +45,12 @@ struct Instruments {
   prometheus::Gauge& unwritable_worlds;
   prometheus::Gauge& set_aside_worlds;
 
+  prometheus::Gauge& cluster_servers;
+  prometheus::Gauge& unserved_worlds;
+  prometheus::Gauge& leases_lost;
+  prometheus::Counter& adopted_worlds;
+  prometheus::Counter& forwarded_calls;
+
   prometheus::Gauge& open_calls;  // Those with one answer, which a stop waits for.
   prometheus::Gauge& open_streams;
   prometheus::Gauge& http_connections;

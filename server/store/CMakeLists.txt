@@ -1,2 +1,3 @@
-orrery_library(orrery_store PUBLIC orrery_base)
+find_package(ZLIB REQUIRED)
+orrery_library(orrery_store COLD PUBLIC orrery_base PRIVATE orrery_secrets ZLIB::ZLIB)
 orrery_subdirectories()

@@ -14,6 +14,10 @@
 
 namespace orrery::server {
 
+// Covers the tables and stored.proto. It rises when an earlier Orrery would misread or lose what a
+// later one writes, and every later Orrery opens every earlier format.
+inline constexpr uint32_t kStoreFormat = 1;
+
 // What is known of a model without reading its files.
 struct ModelCard {
   bool deleted() const { return hash.empty(); }
@@ -28,13 +32,14 @@ struct ModelCard {
 
 enum class ModelFile { kCompiled, kSource };
 
-// The right to write one world. A world that is deleted and made again has another id, so a late
-// write to the old one fails.
+// The right to write one world. A world that is deleted and made again has another id, and one that
+// another server has taken over has another epoch, so in either case a late write fails.
 struct WorldKey {
   bool operator==(const WorldKey&) const = default;
 
   std::string name;
-  uint64_t id = 0;  // Below 2^63.
+  uint64_t id = 0;     // Below 2^63.
+  uint64_t epoch = 0;  // It stays 0 unless servers share the store.
 };
 
 // A world is a log of entries, numbered from 1 without gaps.
@@ -58,12 +63,16 @@ class Store {
 
   // By name.
   virtual absl::StatusOr<std::vector<ModelCard>> ListModels() = 0;
+  // For a name that was never used, that of a deleted model with the revision 0.
+  virtual absl::StatusOr<ModelCard> CardOf(std::string_view name) = 0;
   // NOT_FOUND unless that is the model's present revision.
   virtual absl::StatusOr<std::string> ReadModel(std::string_view name, uint64_t revision,
                                                 ModelFile file) = 0;
-  // Adds a model, or replaces the one of that name.
+  // Adds a model, or replaces the one of that name. ABORTED unless its revision is a new one.
   virtual absl::Status PutModel(const ModelCard& card, std::string_view compiled,
                                 std::string_view source) = 0;
+  // Replaces what was made from a model's source. ABORTED unless that is its present revision.
+  virtual absl::Status PutCompiled(const ModelCard& card, std::string_view compiled) = 0;
   virtual absl::Status DeleteModel(std::string_view name) = 0;
 
   // By name.

@@ -67,7 +67,9 @@ std::vector<EntityId> World::Rebind(const ModelRef& model) {
   Transaction transaction(entities_, lighting_, last_id_);
   for (Slot slot = 0; slot < entities_.slot_count(); ++slot) {
     const ModelRef& held = entities_[slot].model;
-    if (held && held->name == model->name) ChangeModel(transaction, slot, model);
+    if (held && held->name == model->name && held->revision < model->revision) {
+      ChangeModel(transaction, slot, model);
+    }
   }
   if (transaction.descriptions().values.empty()) return {};
   return Settle(transaction);

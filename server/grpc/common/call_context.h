@@ -5,10 +5,13 @@
 #include <grpcpp/server_context.h>
 
 #include <memory>
+#include <string>
 
 #include "server/access/grant.h"
 
 namespace orrery::server {
+
+class Cluster;
 
 // The context that GrpcServer gives to every call.
 struct CallContext final : grpc::CallbackServerContext {
@@ -16,10 +19,22 @@ struct CallContext final : grpc::CallbackServerContext {
     return static_cast<CallContext&>(*context);
   }
 
+  // The client's host, without the port. The gateway and other pods say whom they call for.
+  std::string CallerHost() const {
+    std::string host = peer();
+    if (host.starts_with("ipv") && !forwarded) return host.substr(0, host.rfind(':'));
+    const auto told = client_metadata().find("orrery-peer");
+    if (told == client_metadata().end()) return host;
+    return {told->second.data(), told->second.size()};
+  }
+
   // Not OK if the server has no room for the call.
   absl::Status refusal;
   // The caller's. A service's method runs only if this allows the request.
   Grant grant;
+  // Null unless the call may be passed on to another pod.
+  Cluster* cluster = nullptr;
+  bool forwarded = false;  // It comes from one.
   // Set by a method whose stream can be told why it ends. It may be called after the call is done.
   absl::AnyInvocable<void(const absl::Status&)> close;
   std::shared_ptr<void> expiry;  // Ends the call when the grant does.

@@ -59,9 +59,8 @@ absl::StatusOr<ModelLibrary::Entry> ApplyUpload(ModelLibrary& library,
     markers.push_back({marker.clip(), marker.name(), marker.time()});
   }
   if (header.add_clips()) {
-    return library.AddClips(header.name(),
-                            {header.filename(), std::move(bytes), header.clip_name()},
-                            std::move(markers), stop);
+    return library.AddClips(
+        header.name(), {header.filename(), std::move(bytes), header.clip_name()}, markers, stop);
   }
   const bool dual = header.skinning() == v1::SKINNING_METHOD_DUAL_QUATERNION;
   return library.Put(header.name(),

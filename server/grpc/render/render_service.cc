@@ -9,15 +9,6 @@
 namespace orrery::server {
 namespace {
 
-// The caller's host, without the port, so that more connections earn no more turns.
-std::string AddressOf(const grpc::CallbackServerContext& context) {
-  std::string peer = context.peer();
-  if (peer.starts_with("ipv")) return peer.substr(0, peer.rfind(':'));
-  const auto told = context.client_metadata().find("orrery-peer");
-  if (told == context.client_metadata().end()) return peer;
-  return {told->second.data(), told->second.size()};
-}
-
 std::chrono::steady_clock::time_point DeadlineOf(const grpc::CallbackServerContext& context) {
   // A call without a deadline has one at the end of time, which no other clock could hold.
   const auto left = std::min<std::chrono::system_clock::duration>(
@@ -32,7 +23,8 @@ class PictureCall final : public grpc::ServerUnaryReactor {
       : context_(context), response_(response) {}
 
   Caller caller() const {
-    return {AddressOf(*context_), DeadlineOf(*context_), cancelled_.get_token()};
+    // Without the port, so that more connections earn no more turns.
+    return {CallContext::Of(context_).CallerHost(), DeadlineOf(*context_), cancelled_.get_token()};
   }
 
   PictureReply reply() {

@@ -7,6 +7,7 @@
 #include "orrery/v1/world.grpc.pb.h"
 #include "server/access/authority.h"
 #include "server/access/rules.h"
+#include "server/grpc/cluster/forward.h"
 #include "server/grpc/common/unary_call.h"
 #include "server/grpc/server/expiry.h"
 #include "server/secrets/secrets.h"
@@ -26,8 +27,8 @@ class Refusal final : public Reactor {
   void OnDone() override { delete this; }
 };
 
-absl::Status Admit(const Authority& authority, bool loading, CallContext& context,
-                   std::string_view method, const google::protobuf::Message* request) {
+absl::Status Admit(const Gate& gate, CallContext& context, std::string_view method,
+                   const google::protobuf::Message* request) {
   ORRERY_RETURN_IF_ERROR(context.refusal);
   std::string_view authorization;
   const auto& metadata = context.client_metadata();
@@ -35,10 +36,13 @@ absl::Status Admit(const Authority& authority, bool loading, CallContext& contex
     authorization = {found->second.data(), found->second.size()};
   }
   // A world that is being seeded is neither whole nor stored, so a change to it could be lost.
-  if (loading && Fingerprint(authorization) != Fingerprint(authority.own_authorization())) {
+  const bool loading = gate.loading();
+  if (loading && Fingerprint(authorization) != Fingerprint(gate.authority.own_authorization())) {
     return Unavailable("STARTING", "the server is still loading its worlds; retry");
   }
-  ORRERY_ASSIGN_OR_RETURN(context.grant, authority.Identify(authorization));
+  context.cluster = loading ? nullptr : gate.cluster;
+  context.forwarded = gate.for_pods;
+  ORRERY_ASSIGN_OR_RETURN(context.grant, gate.authority.Identify(authorization));
   return Authorize(context.grant, method, request);
 }
 
@@ -47,8 +51,7 @@ class Guard : public Api::CallbackService {
  public:
   using Service = typename Api::CallbackService;
 
-  Guard(std::unique_ptr<Service> inner, const Authority& authority, std::function<bool()> loading)
-      : inner_(std::move(inner)), authority_(authority), loading_(std::move(loading)) {}
+  Guard(Service& inner, Gate gate) : inner_(inner), gate_(std::move(gate)) {}
 
  protected:
   // `serve` calls the method on the service that it is given.
@@ -57,19 +60,18 @@ class Guard : public Api::CallbackService {
              Serve serve) {
     using Reactor = std::remove_pointer_t<std::invoke_result_t<Serve, Service&>>;
     CallContext& call = CallContext::Of(context);
-    const absl::Status status = Admit(authority_, loading_(), call, method, request);
+    const absl::Status status = Admit(gate_, call, method, request);
     if (!status.ok()) {
       return static_cast<Reactor*>(new Refusal<Reactor>(ToGrpc(call, status)));
     }
-    Reactor* const reactor = serve(*inner_);
+    Reactor* const reactor = serve(inner_);
     if constexpr (!std::is_same_v<Reactor, grpc::ServerUnaryReactor>) EndAtExpiry(call);
     return reactor;
   }
 
  private:
-  std::unique_ptr<Service> inner_;
-  const Authority& authority_;
-  const std::function<bool()> loading_;
+  Service& inner_;
+  const Gate gate_;
 };
 
 #define ORRERY_PASS_UNARY(Method, Request, Response)                                 \
@@ -84,6 +86,29 @@ class Guard : public Api::CallbackService {
       override {                                                                               \
     return Pass(context, #Method, request,                                                     \
                 [=](Service& to) { return to.Method(context, request); });                     \
+  }
+
+// These two are for methods that the pod which serves the world in the field `key` must answer.
+#define ORRERY_ROUTE_UNARY(Method, Request, Response, key)                                  \
+  grpc::ServerUnaryReactor* Method(Context* context, const v1::Request* request,            \
+                                   v1::Response* response) override {                       \
+    return Pass(context, #Method, request, [=](Service& to) -> grpc::ServerUnaryReactor* {  \
+      CallContext& call = CallContext::Of(context);                                         \
+      if (!IsElsewhere(call, request->key())) return to.Method(context, request, response); \
+      auto* const forwarded = new ForwardedCall(call, #Method, *response);                  \
+      forwarded->Send(request->key(), *request);                                            \
+      return forwarded;                                                                     \
+    });                                                                                     \
+  }
+
+#define ORRERY_ROUTE_STREAM(Method, Request, Response, key)                                    \
+  grpc::ServerWriteReactor<v1::Response>* Method(Context* context, const v1::Request* request) \
+      override {                                                                               \
+    return Pass(context, #Method, request, [=](Service& to) {                                  \
+      CallContext& call = CallContext::Of(context);                                            \
+      if (!IsElsewhere(call, request->key())) return to.Method(context, request);              \
+      return ForwardedStream::Open<v1::Response>(call, #Method, request->key(), *request);     \
+    });                                                                                        \
   }
 
 struct ModelGuard final : Guard<v1::ModelService> {
@@ -111,39 +136,39 @@ struct WorldGuard final : Guard<v1::WorldService> {
   }
 
   ORRERY_PASS_UNARY(CreateWorld, CreateWorldRequest, World)
-  ORRERY_PASS_UNARY(GetWorld, GetWorldRequest, World)
+  ORRERY_ROUTE_UNARY(GetWorld, GetWorldRequest, World, name)
   ORRERY_PASS_UNARY(ListWorlds, ListWorldsRequest, ListWorldsResponse)
-  ORRERY_PASS_UNARY(DeleteWorld, DeleteWorldRequest, DeleteWorldResponse)
-  ORRERY_PASS_UNARY(SetClock, SetClockRequest, World)
-  ORRERY_PASS_UNARY(Step, StepRequest, World)
-  ORRERY_PASS_UNARY(Apply, ApplyRequest, ApplyResponse)
-  ORRERY_PASS_UNARY(GetEntity, GetEntityRequest, Entity)
-  ORRERY_PASS_UNARY(ListEntities, ListEntitiesRequest, ListEntitiesResponse)
-  ORRERY_PASS_UNARY(GetPose, GetPoseRequest, Pose)
-  ORRERY_PASS_UNARY(Query, QueryRequest, QueryResponse)
-  ORRERY_PASS_UNARY(Raycast, RaycastRequest, RaycastResponse)
-  ORRERY_PASS_UNARY(Overlap, OverlapRequest, OverlapResponse)
-  ORRERY_PASS_STREAM(WatchEvents, WatchEventsRequest, EventBatch)
-  ORRERY_PASS_STREAM(ExportWorld, ExportWorldRequest, ExportWorldResponse)
+  ORRERY_ROUTE_UNARY(DeleteWorld, DeleteWorldRequest, DeleteWorldResponse, name)
+  ORRERY_ROUTE_UNARY(SetClock, SetClockRequest, World, world)
+  ORRERY_ROUTE_UNARY(Step, StepRequest, World, world)
+  ORRERY_ROUTE_UNARY(Apply, ApplyRequest, ApplyResponse, world)
+  ORRERY_ROUTE_UNARY(GetEntity, GetEntityRequest, Entity, world)
+  ORRERY_ROUTE_UNARY(ListEntities, ListEntitiesRequest, ListEntitiesResponse, world)
+  ORRERY_ROUTE_UNARY(GetPose, GetPoseRequest, Pose, world)
+  ORRERY_ROUTE_UNARY(Query, QueryRequest, QueryResponse, world)
+  ORRERY_ROUTE_UNARY(Raycast, RaycastRequest, RaycastResponse, world)
+  ORRERY_ROUTE_UNARY(Overlap, OverlapRequest, OverlapResponse, world)
+  ORRERY_ROUTE_STREAM(WatchEvents, WatchEventsRequest, EventBatch, world)
+  ORRERY_ROUTE_STREAM(ExportWorld, ExportWorldRequest, ExportWorldResponse, world)
 };
 
 struct SessionGuard final : Guard<v1::SessionService> {
   using Guard::Guard;
 
-  ORRERY_PASS_STREAM(Subscribe, SubscribeRequest, SessionUpdate)
-  ORRERY_PASS_UNARY(UpdateView, UpdateViewRequest, UpdateViewResponse)
-  ORRERY_PASS_UNARY(AnimatePrivately, AnimatePrivatelyRequest, AnimatePrivatelyResponse)
-  ORRERY_PASS_UNARY(Acknowledge, AcknowledgeRequest, AcknowledgeResponse)
-  ORRERY_PASS_UNARY(ListSessions, ListSessionsRequest, ListSessionsResponse)
-  ORRERY_PASS_UNARY(CloseSession, CloseSessionRequest, CloseSessionResponse)
+  ORRERY_ROUTE_STREAM(Subscribe, SubscribeRequest, SessionUpdate, world)
+  ORRERY_ROUTE_UNARY(UpdateView, UpdateViewRequest, UpdateViewResponse, world)
+  ORRERY_ROUTE_UNARY(AnimatePrivately, AnimatePrivatelyRequest, AnimatePrivatelyResponse, world)
+  ORRERY_ROUTE_UNARY(Acknowledge, AcknowledgeRequest, AcknowledgeResponse, world)
+  ORRERY_ROUTE_UNARY(ListSessions, ListSessionsRequest, ListSessionsResponse, world)
+  ORRERY_ROUTE_UNARY(CloseSession, CloseSessionRequest, CloseSessionResponse, world)
 };
 
 struct RenderGuard final : Guard<v1::RenderService> {
   using Guard::Guard;
 
   ORRERY_PASS_UNARY(Thumbnail, ThumbnailRequest, Picture)
-  ORRERY_PASS_UNARY(Snapshot, SnapshotRequest, Picture)
-  ORRERY_PASS_STREAM(StreamFrames, SnapshotRequest, Picture)
+  ORRERY_ROUTE_UNARY(Snapshot, SnapshotRequest, Picture, world)
+  ORRERY_ROUTE_STREAM(StreamFrames, SnapshotRequest, Picture, world)
 };
 
 struct AccessGuard final : Guard<v1::AccessService> {
@@ -155,25 +180,19 @@ struct AccessGuard final : Guard<v1::AccessService> {
 
 // Puts the first of the guards that fits in front of `service`. One has to.
 template <typename First, typename... Rest>
-std::unique_ptr<grpc::Service> GuardWith(std::unique_ptr<grpc::Service> service,
-                                         const Authority& authority,
-                                         std::function<bool()> loading) {
-  using Service = typename First::Service;
-  const bool fits = dynamic_cast<Service*>(service.get()) != nullptr;
+std::unique_ptr<grpc::Service> GuardWith(grpc::Service& service, const Gate& gate) {
+  auto* const fitting = dynamic_cast<typename First::Service*>(&service);
   if constexpr (sizeof...(Rest) > 0) {
-    if (!fits) return GuardWith<Rest...>(std::move(service), authority, std::move(loading));
+    if (fitting == nullptr) return GuardWith<Rest...>(service, gate);
   }
-  ORRERY_CHECK(fits);
-  return std::make_unique<First>(std::unique_ptr<Service>(static_cast<Service*>(service.release())),
-                                 authority, std::move(loading));
+  ORRERY_CHECK(fitting != nullptr);
+  return std::make_unique<First>(*fitting, gate);
 }
 
 }  // namespace
 
-std::unique_ptr<grpc::Service> Guarded(std::unique_ptr<grpc::Service> service,
-                                       const Authority& authority, std::function<bool()> loading) {
-  return GuardWith<ModelGuard, WorldGuard, SessionGuard, RenderGuard, AccessGuard>(
-      std::move(service), authority, std::move(loading));
+std::unique_ptr<grpc::Service> Guarded(grpc::Service& service, const Gate& gate) {
+  return GuardWith<ModelGuard, WorldGuard, SessionGuard, RenderGuard, AccessGuard>(service, gate);
 }
 
 }  // namespace orrery::server

@@ -22,11 +22,6 @@ std::vector<std::string> ModelsIn(const v1::ApplyRequest& request) {
   return {names.begin(), names.end()};
 }
 
-void Refuse(BatchListener& listener, absl::Status why) {
-  listener.decided();
-  listener.done(std::move(why));
-}
-
 absl::StatusOr<Receipt> Apply(WorldHost& host, Sessions& sessions,
                               std::span<const Command> commands, const v1::ApplyRequest& request) {
   if (!request.session().empty()) {
@@ -61,16 +56,16 @@ void ApplyBatch(Worlds& worlds, Sessions& sessions, const v1::ApplyRequest& requ
   // A command in memory is far larger than an empty one on the wire, so they are counted first.
   if (absl::Status status = CheckBatchSize(request.commands_size(), worlds.options().limits);
       !status.ok()) {
-    return Refuse(listener, std::move(status));
+    return listener.Refuse(std::move(status));
   }
   absl::StatusOr<std::vector<Command>> commands = wire::FromProto(request.commands());
-  if (!commands.ok()) return Refuse(listener, commands.status());
+  if (!commands.ok()) return listener.Refuse(commands.status());
   worlds.Visit(request.world(), ModelsIn(request),
                [&sessions, &request, commands = *std::move(commands),
                 listener = std::move(listener)](const absl::StatusOr<WorldHost*>& host) mutable {
                  const auto receipt =
                      host.ok() ? Apply(**host, sessions, commands, request) : host.status();
-                 if (!receipt.ok()) return Refuse(listener, receipt.status());
+                 if (!receipt.ok()) return listener.Refuse(receipt.status());
                  // What a session may change is never stored.
                  const bool waits = !request.write_behind() && request.session().empty();
                  Acknowledge(**host, *receipt, waits, std::move(listener));

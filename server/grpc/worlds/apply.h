@@ -15,12 +15,20 @@ struct Outcome {
   uint64_t durable_revision = 0;
 };
 
-// Each is called once, in this order, on any thread.
+// Each is called once, on any thread.
 struct BatchListener {
-  // The batch has been applied or refused, so another may follow it.
+  using Done = absl::AnyInvocable<void(absl::StatusOr<Outcome>)>;
+
+  // The refusal is known before another batch can follow.
+  void Refuse(absl::Status why) {
+    done(std::move(why));
+    decided();
+  }
+
+  // The batch has been applied, refused or passed on, so another may follow it.
   absl::AnyInvocable<void()> decided = [] {};
   // It is as durable as it asked to be.
-  absl::AnyInvocable<void(absl::StatusOr<Outcome>)> done;
+  Done done;
 };
 
 // Converts the batch here and applies it on the world's strand. `request` lives until it is

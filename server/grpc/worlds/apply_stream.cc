@@ -4,7 +4,9 @@
 #include <mutex>
 
 #include "server/access/rules.h"
+#include "server/grpc/common/unary_call.h"
 #include "server/grpc/worlds/apply.h"
+#include "server/grpc/worlds/batch_relay.h"
 #include "server/host/archive/receipts.h"
 #include "sim/base/error.h"
 
@@ -13,11 +15,14 @@ namespace {
 
 // Reads the next batch as soon as the last is applied, so that many share one commit, and answers
 // them in order. A feeder that runs further ahead is held back by flow control.
+//
+// A batch that is UNAVAILABLE is the last to be taken, so that none overtakes it before it is sent
+// again.
 class ApplyStream final
     : public grpc::ServerBidiReactor<v1::ApplyRequest, v1::ApplyStreamResponse> {
  public:
-  ApplyStream(Worlds& worlds, Sessions& sessions, const Grant& grant)
-      : worlds_(worlds), sessions_(sessions), grant_(grant) {
+  ApplyStream(Worlds& worlds, Sessions& sessions, CallContext& context)
+      : worlds_(worlds), sessions_(sessions), context_(context), relay_(context) {
     Proceed(std::unique_lock(mutex_));
   }
 
@@ -34,10 +39,10 @@ class ApplyStream final
 
   void OnReadDone(bool ok) override {
     Lock lock(mutex_);
-    if (!ok) {
-      input_ended_ = true;
-      return EndRead(std::move(lock));
-    }
+    reading_ = false;
+    input_ended_ |= !ok;
+    if (input_ended_) return Proceed(std::move(lock));
+    applying_ = true;
     Reply& reply = replies_.emplace_back();
     lock.unlock();
 
@@ -49,18 +54,19 @@ class ApplyStream final
       reply.message.set_request_id(request_.request_id());
     }
     BatchListener listener{
-        .decided = [this] { EndRead(Lock(mutex_)); },
+        .decided = [this] { OnDecided(); },
         .done = [this,
                  &reply](absl::StatusOr<Outcome> outcome) { Fill(reply, std::move(outcome)); }};
-    if (absl::Status refusal = Authorize(grant_, "Apply", &request_); !refusal.ok()) {
-      listener.decided();
-      return listener.done(std::move(refusal));
+    if (absl::Status refusal = Authorize(context_.grant, "Apply", &request_); !refusal.ok()) {
+      return listener.Refuse(std::move(refusal));
     }
+    if (relay_.Takes(request_.world())) return relay_.Send(request_, std::move(listener));
     ApplyBatch(worlds_, sessions_, request_, std::move(listener));
   }
 
-  void EndRead(Lock lock) {
-    reading_ = false;
+  void OnDecided() {
+    Lock lock(mutex_);
+    applying_ = false;
     Proceed(std::move(lock));
   }
 
@@ -76,6 +82,7 @@ class ApplyStream final
     }
     Lock lock(mutex_);
     reply.ready = true;
+    if (absl::IsUnavailable(outcome.status())) EndInput(outcome.status());
     Proceed(std::move(lock));
   }
 
@@ -83,50 +90,71 @@ class ApplyStream final
     Lock lock(mutex_);
     writing_ = false;
     replies_.pop_front();
-    if (!ok) broken_ = input_ended_ = true;
+    broken_ |= !ok;
+    if (!ok) EndInput(absl::CancelledError());
     Proceed(std::move(lock));
+  }
+
+  void OnCancel() override { relay_.Cancel(); }
+
+  void EndInput(const absl::Status& why) {
+    input_ended_ = true;
+    outcome_.Update(why);
   }
 
   // Starts whatever can start. The call may be gone when it returns.
   void Proceed(Lock lock) {
     const auto next_is_ready = [&] { return !replies_.empty() && replies_.front().ready; };
     while (broken_ && next_is_ready()) replies_.pop_front();
-    const bool read = !reading_ && !input_ended_ && replies_.size() < kMaxUnanswered;
+    const bool read = !reading_ && !applying_ && !input_ended_ && replies_.size() < kMaxUnanswered;
     const auto* const write = !writing_ && next_is_ready() ? &replies_.front().message : nullptr;
-    const bool finish = !reading_ && input_ended_ && replies_.empty();
+    // A read may be pending, but none may start afterwards.
+    const bool finish =
+        input_ended_ && !applying_ && starting_reads_ == 0 && replies_.empty() && !finished_;
     reading_ |= read;
+    starting_reads_ += read ? 1 : 0;
     writing_ |= write != nullptr;
+    finished_ |= finish;
     lock.unlock();
 
-    if (finish) return Finish(broken_ ? grpc::Status::CANCELLED : grpc::Status::OK);
-    if (read) StartRead(&request_);
+    if (finish) return Finish(ToGrpc(context_, outcome_));
     if (write != nullptr) StartWrite(write);
+    if (!read) return;
+    StartRead(&request_);
+    lock.lock();
+    --starting_reads_;
+    Proceed(std::move(lock));
   }
 
   void OnDone() override { delete this; }
 
   Worlds& worlds_;
   Sessions& sessions_;
-  const Grant& grant_;
+  CallContext& context_;
 
   // These belong to the read in progress.
   v1::ApplyRequest request_;
+  BatchRelay relay_;
   std::string world_;
   uint64_t batches_ = 0;
 
   std::mutex mutex_;
   std::deque<Reply> replies_;
-  bool reading_ = false;  // Or applying what was read.
-  bool writing_ = false;  // The first of `replies_`.
+  bool reading_ = false;
+  int starting_reads_ = 0;
+  bool applying_ = false;  // What was read last.
+  bool writing_ = false;   // The first of `replies_`.
   bool input_ended_ = false;
   bool broken_ = false;
+  bool finished_ = false;
+  absl::Status outcome_;
 };
 
 }  // namespace
 
 grpc::ServerBidiReactor<v1::ApplyRequest, v1::ApplyStreamResponse>* NewApplyStream(
-    Worlds& worlds, Sessions& sessions, const Grant& grant) {
-  return new ApplyStream(worlds, sessions, grant);
+    Worlds& worlds, Sessions& sessions, CallContext& context) {
+  return new ApplyStream(worlds, sessions, context);
 }
 
 }  // namespace orrery::server

@@ -8,10 +8,10 @@ namespace orrery::server {
 
 class Sessions;
 class Worlds;
-struct Grant;
+struct CallContext;
 
-// Serves one ApplyStream call, and deletes itself. `grant` is the call's own.
+// Serves one ApplyStream call, and deletes itself.
 grpc::ServerBidiReactor<v1::ApplyRequest, v1::ApplyStreamResponse>* NewApplyStream(
-    Worlds& worlds, Sessions& sessions, const Grant& grant);
+    Worlds& worlds, Sessions& sessions, CallContext& context);
 
 }  // namespace orrery::server

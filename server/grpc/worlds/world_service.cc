@@ -3,9 +3,11 @@
 #include "orrery/v1/world.grpc.pb.h"
 #include "proto/wire/world/command.h"
 #include "proto/wire/world/lighting.h"
+#include "server/grpc/cluster/forward.h"
 #include "server/grpc/common/quota.h"
 #include "server/grpc/common/server_stream.h"
 #include "server/grpc/common/unary_call.h"
+#include "server/grpc/worlds/across_pods.h"
 #include "server/grpc/worlds/apply.h"
 #include "server/grpc/worlds/apply_stream.h"
 #include "server/host/common/paging.h"
@@ -71,7 +73,14 @@ class WorldService final : public v1::WorldService::CallbackService {
 
   Reactor* CreateWorld(Context* context, const v1::CreateWorldRequest* request,
                        v1::World* response) override {
-    if (const absl::Status status = Create(*request); !status.ok()) return Answer(context, status);
+    absl::StatusOr<NewWorld> world = NewWorldOf(*request);
+    if (!world.ok()) return Answer(context, world.status());
+    if (CallContext& call = CallContext::Of(context); IsElsewhere(call, world->name)) {
+      return CreateInCluster(call, *std::move(world), *request, *response);
+    }
+    if (const absl::Status status = worlds_.Create(*world); !status.ok()) {
+      return Answer(context, status);
+    }
     return StartOnWorld(context, request->name(), [=](WorldHost& host, UnaryCall call) {
       AnswerWhenDurable(host, response, std::move(call));
     });
@@ -86,16 +95,20 @@ class WorldService final : public v1::WorldService::CallbackService {
 
   Reactor* ListWorlds(Context* context, const v1::ListWorldsRequest* request,
                       v1::ListWorldsResponse* response) override {
-    return Answer(context, List(CallContext::Of(context).grant, *request, response));
+    const absl::StatusOr<size_t> size = PageSize(request->page_size());
+    if (!size.ok()) return Answer(context, size.status());
+    CallContext& call = CallContext::Of(context);
+    if (call.cluster != nullptr) return ListInCluster(call, *size, *request, *response);
+    return Answer(context, List(call.grant, *size, *request, response));
   }
 
   Reactor* DeleteWorld(Context* context, const v1::DeleteWorldRequest* request,
                        v1::DeleteWorldResponse* /*response*/) override {
     UnaryCall call(context);
     Reactor* const reactor = call.reactor();
-    worlds_.DeleteAside(
-        request->name(),
-        [call = std::move(call)](const absl::Status& status) mutable { call.Finish(status); });
+    worlds_.RunBlocking([this, request, call = std::move(call)]() mutable {
+      call.Finish(worlds_.Delete(request->name()));
+    });
     return reactor;
   }
 
@@ -143,7 +156,7 @@ class WorldService final : public v1::WorldService::CallbackService {
 
   grpc::ServerBidiReactor<v1::ApplyRequest, v1::ApplyStreamResponse>* ApplyStream(
       Context* context) override {
-    return NewApplyStream(worlds_, sessions_, CallContext::Of(context).grant);
+    return NewApplyStream(worlds_, sessions_, CallContext::Of(context));
   }
 
   Reactor* GetEntity(Context* context, const v1::GetEntityRequest* request,
@@ -215,7 +228,7 @@ class WorldService final : public v1::WorldService::CallbackService {
   }
 
  private:
-  absl::Status Create(const v1::CreateWorldRequest& request) {
+  absl::StatusOr<NewWorld> NewWorldOf(const v1::CreateWorldRequest& request) const {
     NewWorld world{.name = request.name(),
                    .octree = worlds_.options().octree,
                    .clock = ClockOf(request),
@@ -224,12 +237,11 @@ class WorldService final : public v1::WorldService::CallbackService {
     if (request.octree().has_leaf_size()) world.octree.leaf_size = request.octree().leaf_size();
     if (request.octree().has_max_depth()) world.octree.max_depth = request.octree().max_depth();
     ORRERY_ASSIGN_OR_RETURN(world.if_exists, wire::FromProto(request.if_exists()));
-    return worlds_.Create(world);
+    return world;
   }
 
-  absl::Status List(const Grant& grant, const v1::ListWorldsRequest& request,
+  absl::Status List(const Grant& grant, size_t size, const v1::ListWorldsRequest& request,
                     v1::ListWorldsResponse* response) const {
-    ORRERY_ASSIGN_OR_RETURN(const size_t size, PageSize(request.page_size()));
     std::vector<WorldSummary> summaries = worlds_.List(
         request.page_token(), grant.world.empty() ? size + 1 : worlds_.options().max_worlds);
     std::erase_if(summaries, [&](const WorldSummary& world) { return !grant.Covers(world.name); });

@@ -16,6 +16,9 @@ namespace {
 
 constexpr size_t kMaxClipFiles = 256;
 constexpr int kLoaderThreads = 2;
+constexpr int kMaxChangeAttempts = 4;
+// Longer than a deletion takes. It matters only if the server that deletes dies.
+constexpr std::chrono::seconds kLongestHiding(30);
 
 // Whether `model` began as `upload`, whatever clips were added since.
 bool IsMadeFrom(const ModelSource& model, const ImportRequest& upload) {
@@ -34,6 +37,25 @@ bool Supersedes(const ImportRequest::ClipFile& file, const ImportRequest::ClipFi
   if (!file.name.empty() || !earlier.name.empty()) return file.name == earlier.name;
   return file.bytes == earlier.bytes ||
          (!file.filename.empty() && file.filename == earlier.filename);
+}
+
+absl::StatusOr<ModelSource> WithClips(ModelSource source, const std::string& name,
+                                      const ImportRequest::ClipFile& file,
+                                      const ModelSource::Markers& markers) {
+  std::vector<ImportRequest::ClipFile>& files = source.request.clip_files;
+  const size_t place =
+      std::ranges::find_if(files, std::bind_front(Supersedes, std::cref(file))) - files.begin();
+  if (place == kMaxClipFiles) {
+    return ResourceExhausted("TOO_MANY_CLIP_FILES",
+                             "model %s has %d clip files, which is the most; put more clips in one",
+                             Quoted(name), place);
+  }
+  files.resize(std::max(files.size(), place + 1));
+  files[place] = file;
+  source.markers_by_file.resize(1 + files.size());
+  source.markers_by_file[1 + place] = markers;
+  source.GatherMarkers();
+  return source;
 }
 
 }  // namespace
@@ -116,62 +138,50 @@ void ModelLibrary::AddBuiltin(const std::string& name, std::shared_ptr<const Mod
   const Turn turn(*this, name);
   {
     const std::lock_guard lock(mutex_);
-    builtins_[name] = model;
+    builtins_[name] = std::move(model);
   }
-  const absl::StatusOr<Shelf::Label> present = shelf_->LabelOf(name);
-  // Only taking the place of an upload can fail.
-  if (!present.ok() || present->builtin) PublishBuiltin(name, std::move(model)).IgnoreError();
+  PublishBuiltin(name);
 }
 
-absl::StatusOr<ModelLibrary::Entry> ModelLibrary::Put(const std::string& name, ImportRequest source,
+absl::StatusOr<ModelLibrary::Entry> ModelLibrary::Put(const std::string& name, ImportRequest upload,
                                                       const std::stop_token& stop) {
   ORRERY_RETURN_IF_ERROR(CheckUrlSafeName("name", name));
-  const Turn turn(*this, name);
-  SourceRef previous;
-  if (const absl::StatusOr<Shelf::Label> present = shelf_->LabelOf(name); present.ok()) {
-    // A source that is damaged is simply replaced.
-    previous = shelf_->SourceOf(name, present->revision).value_or(nullptr);
-    if (previous && IsMadeFrom(*previous, source)) return FindEntry(name);
-  } else {
-    ORRERY_RETURN_IF_ERROR(CheckRoom());
-  }
+  std::vector<Markers> markers_by_file(1 + upload.clip_files.size());
+  markers_by_file.front() = upload.markers;
+  const auto source = std::make_shared<const ModelSource>(
+      ModelSource{std::move(upload), std::move(markers_by_file)});
 
-  std::vector<Markers> markers_by_file(1 + source.clip_files.size());
-  markers_by_file.front() = source.markers;
-  return Import(name, {std::move(source), std::move(markers_by_file)}, previous, stop);
+  return Change(name, [&](uint64_t revision) -> absl::StatusOr<Entry> {
+    SourceRef previous;
+    if (const absl::StatusOr<Shelf::Label> present = shelf_->LabelOf(name); present.ok()) {
+      // A source that is damaged is simply replaced.
+      previous = shelf_->SourceOf(name, present->revision).value_or(nullptr);
+      if (previous && IsMadeFrom(*previous, source->request)) return FindEntry(name);
+    } else {
+      ORRERY_RETURN_IF_ERROR(CheckRoom());
+    }
+    return Import(name, revision, source, previous, stop);
+  });
 }
 
 absl::StatusOr<ModelLibrary::Entry> ModelLibrary::AddClips(const std::string& name,
-                                                           ImportRequest::ClipFile file,
-                                                           Markers markers,
+                                                           const ImportRequest::ClipFile& file,
+                                                           const Markers& markers,
                                                            const std::stop_token& stop) {
-  const Turn turn(*this, name);
-  ORRERY_ASSIGN_OR_RETURN(const Shelf::Label present, shelf_->LabelOf(name));
-  if (present.builtin) {
-    return FailedPrecondition("MODEL_IS_BUILTIN",
-                              "model %s is built in; download it as a GLB and upload that, to have "
-                              "one that takes more clips",
-                              Quoted(name));
-  }
-
-  ORRERY_ASSIGN_OR_RETURN(const SourceRef previous, shelf_->SourceOf(name, present.revision));
-  ModelSource source = *previous;
-  std::vector<ImportRequest::ClipFile>& files = source.request.clip_files;
-  const size_t place =
-      std::ranges::find_if(files, std::bind_front(Supersedes, std::cref(file))) - files.begin();
-  if (place == kMaxClipFiles) {
-    return ResourceExhausted("TOO_MANY_CLIP_FILES",
-                             "model %s has %d clip files, which is the most; put more clips in one",
-                             Quoted(name), place);
-  }
-  files.resize(std::max(files.size(), place + 1));
-  files[place] = std::move(file);
-  source.markers_by_file.resize(1 + files.size());
-  source.markers_by_file[1 + place] = std::move(markers);
-  source.GatherMarkers();
-
-  if (source.request == previous->request) return FindEntry(name);
-  return Import(name, std::move(source), previous, stop);
+  return Change(name, [&](uint64_t revision) -> absl::StatusOr<Entry> {
+    ORRERY_ASSIGN_OR_RETURN(const Shelf::Label present, shelf_->LabelOf(name));
+    if (present.builtin) {
+      return FailedPrecondition("MODEL_IS_BUILTIN",
+                                "model %s is built in; download it as a GLB and upload that, to "
+                                "have one that takes more clips",
+                                Quoted(name));
+    }
+    ORRERY_ASSIGN_OR_RETURN(const SourceRef previous, shelf_->SourceOf(name, present.revision));
+    ORRERY_ASSIGN_OR_RETURN(ModelSource source, WithClips(*previous, name, file, markers));
+    if (source.request == previous->request) return FindEntry(name);
+    return Import(name, revision, std::make_shared<const ModelSource>(std::move(source)), previous,
+                  stop);
+  });
 }
 
 absl::Status ModelLibrary::Delete(const std::string& name) {
@@ -181,54 +191,101 @@ absl::Status ModelLibrary::Delete(const std::string& name) {
     return FailedPrecondition("MODEL_IS_BUILTIN", "model %s is built in, and cannot be deleted",
                               Quoted(name));
   }
+  const auto check_unused = [&](bool hide) {
+    return sharers_ != nullptr ? sharers_->CheckUnused(name, hide) : CheckUnused(name, hide);
+  };
   // Asking first keeps a model that is plainly in use from vanishing for a moment.
-  ORRERY_RETURN_IF_ERROR(CheckUnused(name));
+  ORRERY_RETURN_IF_ERROR(check_unused(/*hide=*/false));
+  // A spawn may have found the model since the first check. None can find it after this one.
+  absl::Status status = check_unused(/*hide=*/true);
+  if (status.ok()) status = Remove(name);
+  shelf_->HideUntil(name, {});
+  if (sharers_ != nullptr) sharers_->Announce(name);
+  return status;
+}
 
-  std::unique_lock lock(mutex_);
-  const auto builtin = builtins_.find(name);
-  const std::shared_ptr<const Model> hidden =
-      builtin != builtins_.end() ? builtin->second : nullptr;
-  lock.unlock();
-  if (hidden) return PublishBuiltin(name, hidden);
-
-  // A spawn may have found the model since the first check. None can find it during this one.
-  ORRERY_RETURN_IF_ERROR(shelf_->Remove(name, [&] { return CheckUnused(name); }));
-  LogInfo("model %s deleted", name);
+absl::Status ModelLibrary::Refresh(const std::string& name) {
+  const std::lock_guard lock(refreshing_);
+  ORRERY_ASSIGN_OR_RETURN(const bool replaced, shelf_->Reread(name));
+  if (replaced) outdated_.insert(name);
+  if (!shelf_->LabelOf(name).ok()) {
+    PublishBuiltin(name);
+  } else if (outdated_.contains(name)) {
+    ORRERY_ASSIGN_OR_RETURN(const ModelRef model, Find(name));
+    RebindUsers(model);
+  }
+  outdated_.erase(name);
   return absl::OkStatus();
 }
 
-absl::StatusOr<ModelLibrary::Entry> ModelLibrary::Import(const std::string& name,
-                                                         ModelSource source,
+absl::Status ModelLibrary::CheckUnused(const std::string& name, bool hide) {
+  if (hide) shelf_->HideUntil(name, WallClock::now() + kLongestHiding);
+  if (users_ == nullptr) return absl::OkStatus();
+  const auto answer = std::make_shared<std::promise<std::optional<std::string>>>();
+  auto answered = answer->get_future();
+  users_->FindUser(
+      name, [answer](std::optional<std::string> user) { answer->set_value(std::move(user)); });
+  const std::optional<std::string> user = answered.get();
+  if (!user) return absl::OkStatus();
+  return FailedPrecondition("MODEL_IN_USE", "model %s is used by %s; despawn its users first",
+                            Quoted(name), *user);
+}
+
+absl::Status ModelLibrary::Reveal(const std::string& name) {
+  absl::Status status = Refresh(name);
+  shelf_->HideUntil(name, {});
+  return status;
+}
+
+// An edit that another server has got ahead of is made again, to what that one has stored.
+absl::StatusOr<ModelLibrary::Entry> ModelLibrary::Change(const std::string& name, Edit edit) {
+  const Turn turn(*this, name);
+  for (int attempt = 1;; ++attempt) {
+    if (sharers_ != nullptr || attempt > 1) ORRERY_RETURN_IF_ERROR(Refresh(name));
+    absl::StatusOr<Entry> entry = edit(shelf_->NextRevision(name));
+    if (absl::IsAborted(entry.status()) && attempt < kMaxChangeAttempts) continue;
+    if (entry.ok() && sharers_ != nullptr) sharers_->Announce(name);
+    return entry;
+  }
+}
+
+absl::StatusOr<ModelLibrary::Entry> ModelLibrary::Import(const std::string& name, uint64_t revision,
+                                                         const SourceRef& source,
                                                          const SourceRef& previous,
                                                          const std::stop_token& stop) {
   if (importer_ == nullptr) {
     return FailedPrecondition("IMPORTER_UNAVAILABLE", "this library holds only built-in models");
   }
-  const auto shared = std::make_shared<const ModelSource>(std::move(source));
-  ORRERY_ASSIGN_OR_RETURN(const ImportedModel imported, RunImport(*importer_, shared, stop));
+  ORRERY_ASSIGN_OR_RETURN(const ImportedModel imported, RunImport(*importer_, source, stop));
 
   // The same file under another filename, say.
   const absl::StatusOr<Shelf::Label> present = shelf_->LabelOf(name);
   if (previous && present.ok() && present->hash == imported.hash &&
-      HaveSameBytes(previous->request, shared->request)) {
+      HaveSameBytes(previous->request, source->request)) {
     return FindEntry(name);
   }
-  ORRERY_ASSIGN_OR_RETURN(Entry entry, shelf_->Put(name, imported, shared));
+  ORRERY_ASSIGN_OR_RETURN(Entry entry, shelf_->Put(name, revision, imported, source));
   if (present.ok()) RebindUsers(entry.model);
-  LogInfo("model %s imported as revision %d, with %d warnings", name, entry.model->revision,
+  LogInfo("model %s imported as revision %d, with %d warnings", name, revision,
           imported.model->warnings.size());
   return entry;
 }
 
-absl::Status ModelLibrary::PublishBuiltin(const std::string& name,
-                                          std::shared_ptr<const Model> model) {
-  ImportedModel builtin{.model = std::move(model)};
+absl::Status ModelLibrary::Remove(const std::string& name) {
+  ORRERY_RETURN_IF_ERROR(shelf_->Remove(name));
+  PublishBuiltin(name);
+  LogInfo("model %s deleted", name);
+  return absl::OkStatus();
+}
+
+// If there is one of that name, and no upload hides it.
+void ModelLibrary::PublishBuiltin(const std::string& name) {
+  ImportedModel builtin;
+  if (const std::lock_guard lock(mutex_); builtins_.contains(name)) builtin.model = builtins_[name];
+  if (builtin.model == nullptr) return;
   builtin.compiled = SaveCompiledModel(*builtin.model);
   builtin.hash = ContentHash(builtin.compiled);
-  const bool replaces = shelf_->LabelOf(name).ok();
-  ORRERY_ASSIGN_OR_RETURN(const Entry entry, shelf_->Put(name, builtin, nullptr));
-  if (replaces) RebindUsers(entry.model);
-  return absl::OkStatus();
+  if (const ModelRef model = shelf_->PutBuiltin(name, builtin)) RebindUsers(model);
 }
 
 void ModelLibrary::RebindUsers(const ModelRef& model) const {
@@ -245,18 +302,6 @@ absl::Status ModelLibrary::CheckRoom() const {
   return ResourceExhausted("TOO_MANY_MODELS",
                            "the server holds %d models; delete one, or raise --max-models",
                            options_.max_models);
-}
-
-absl::Status ModelLibrary::CheckUnused(const std::string& name) const {
-  if (users_ == nullptr) return absl::OkStatus();
-  const auto answer = std::make_shared<std::promise<std::optional<std::string>>>();
-  auto answered = answer->get_future();
-  users_->FindUser(
-      name, [answer](std::optional<std::string> user) { answer->set_value(std::move(user)); });
-  const std::optional<std::string> user = answered.get();
-  if (!user) return absl::OkStatus();
-  return FailedPrecondition("MODEL_IN_USE", "model %s is used by %s; despawn its users first",
-                            Quoted(name), *user);
 }
 
 }  // namespace orrery::server

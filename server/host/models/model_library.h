@@ -1,6 +1,7 @@
 #pragma once
 
 #include <absl/functional/any_invocable.h>
+#include <absl/functional/function_ref.h>
 #include <absl/status/statusor.h>
 
 #include <condition_variable>
@@ -59,6 +60,7 @@ class ModelLibrary {
 
   // Says whom changes concern. Call it before the first change; `users` outlives the last one.
   void SetUsers(ModelUsers* users) { users_ = users; }
+  void SetSharers(ModelSharers* sharers) { sharers_ = sharers; }
 
   absl::StatusOr<ModelRef> Find(std::string_view name) const;
   absl::StatusOr<Entry> FindEntry(std::string_view name) const;
@@ -77,33 +79,46 @@ class ModelLibrary {
 
   // Imports a model, or replaces one and waits until its users have the new revision. Sending what
   // the model was made from changes nothing, and neither does a failure.
-  absl::StatusOr<Entry> Put(const std::string& name, ImportRequest source,
+  absl::StatusOr<Entry> Put(const std::string& name, ImportRequest upload,
                             const std::stop_token& stop = {});
 
   // The same for a file whose clips are added to an uploaded model. It takes the place of an
   // earlier one with its clip name or, without one, with its filename or bytes.
-  absl::StatusOr<Entry> AddClips(const std::string& name, ImportRequest::ClipFile file,
-                                 Markers markers, const std::stop_token& stop = {});
+  absl::StatusOr<Entry> AddClips(const std::string& name, const ImportRequest::ClipFile& file,
+                                 const Markers& markers, const std::stop_token& stop = {});
 
   // Refuses a model that is in use.
   absl::Status Delete(const std::string& name);
+
+  // For a store that servers share. All three block.
+
+  // Takes in what another server has made of a name, and waits until its users have that.
+  absl::Status Refresh(const std::string& name);
+  // Asks this server's users. With `hide`, none can take the model up until Reveal, or for a while.
+  absl::Status CheckUnused(const std::string& name, bool hide);
+  // Refreshes too.
+  absl::Status Reveal(const std::string& name);
 
  private:
   class Turn;
 
   using SourceRef = std::shared_ptr<const ModelSource>;
+  // `revision` is the one that a new model would have.
+  using Edit = absl::FunctionRef<absl::StatusOr<Entry>(uint64_t revision)>;
 
+  absl::StatusOr<Entry> Change(const std::string& name, Edit edit);
   // `previous` is the source of the present revision, if there is one.
-  absl::StatusOr<Entry> Import(const std::string& name, ModelSource source,
+  absl::StatusOr<Entry> Import(const std::string& name, uint64_t revision, const SourceRef& source,
                                const SourceRef& previous, const std::stop_token& stop);
-  absl::Status PublishBuiltin(const std::string& name, std::shared_ptr<const Model> model);
+  absl::Status Remove(const std::string& name);
+  void PublishBuiltin(const std::string& name);
   void RebindUsers(const ModelRef& model) const;
   absl::Status CheckRoom() const;
-  absl::Status CheckUnused(const std::string& name) const;
 
   Importer* importer_ = nullptr;
   Options options_;
   ModelUsers* users_ = nullptr;
+  ModelSharers* sharers_ = nullptr;
 
   const std::unique_ptr<Shelf> shelf_;
 
@@ -111,6 +126,10 @@ class ModelLibrary {
   std::map<std::string, std::shared_ptr<const Model>> builtins_;
   std::set<std::string> changing_;
   std::condition_variable turn_ended_;
+
+  // Not a turn, for which two servers that change one name would wait for each other.
+  std::mutex refreshing_;
+  std::set<std::string> outdated_;  // Their users may have an earlier revision.
 
   std::unique_ptr<EventLoop> loader_;  // Null without a store.
 };

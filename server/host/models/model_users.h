@@ -1,5 +1,7 @@
 #pragma once
 
+#include <absl/status/status.h>
+
 #include <functional>
 #include <optional>
 #include <string>
@@ -20,6 +22,17 @@ class ModelUsers {
 
   // Gives `model` to every entity that has an earlier revision of it.
   virtual void Rebind(ModelRef model, std::function<void()> done) = 0;
+};
+
+// All the servers that share a store, this one among them. Both calls block.
+class ModelSharers {
+ public:
+  virtual ~ModelSharers() = default;
+
+  // Has each of them do its library's CheckUnused.
+  virtual absl::Status CheckUnused(const std::string& name, bool hide) = 0;
+  // Has each of them do its library's Reveal. One that cannot be reached catches up by itself.
+  virtual void Announce(const std::string& name) = 0;
 };
 
 }  // namespace orrery::server

@@ -36,7 +36,7 @@ absl::Status Shelf::Open() {
   const std::lock_guard lock(mutex_);
   for (ModelCard& card : cards) {
     if (card.deleted()) {
-      RememberDeleted(card.name, card.revision);
+      Vacate(card.name, card.revision);
     } else {
       places_.emplace_hint(places_.end(), std::move(card.name),
                            Place{{card.revision, card.hash}, Shared(std::move(card.summary))});
@@ -71,7 +71,7 @@ absl::StatusOr<Shelf::Entry> Shelf::Peek(std::string_view name) {
   std::vector<ModelRef> dropped;  // Freed outside the lock, for which ticks wait.
   const std::lock_guard lock(mutex_);
   const auto found = places_.find(name);
-  if (found == places_.end()) return NoSuchModel(name);
+  if (found == places_.end() || found->second.hidden()) return NoSuchModel(name);
   const Place& place = found->second;
   Entry entry{place.model.lock(), place.summary};
   if (entry.model && !place.kept) dropped = recent_.Use(entry.model, place.bytes);
@@ -87,9 +87,11 @@ absl::StatusOr<Shelf::Entry> Shelf::Find(std::string_view name) {
     absl::StatusOr<ModelRef> model = Load(std::string(name), label);
     if (model.ok()) {
       loaded = *std::move(model);
-    } else if (const std::lock_guard settled(storing_); IsAt(name, label.revision)) {
-      return Within("model " + Quoted(name), model.status());
+      continue;
     }
+    // It may have been replaced or deleted, here or by another server.
+    if (absl::IsNotFound(model.status())) Reread(std::string(name)).IgnoreError();
+    if (IsAt(name, label.revision)) return Within("model " + Quoted(name), model.status());
   }
 }
 
@@ -109,56 +111,78 @@ absl::StatusOr<Shelf::SourceRef> Shelf::SourceOf(std::string_view name, uint64_t
   return std::make_shared<const ModelSource>(std::move(source));
 }
 
-absl::StatusOr<Shelf::Entry> Shelf::Put(const std::string& name, const ImportedModel& imported,
-                                        SourceRef source) {
-  const ModelRef model = Named(name, NextRevision(name), imported);
+absl::StatusOr<Shelf::Entry> Shelf::Put(const std::string& name, uint64_t revision,
+                                        const ImportedModel& imported, SourceRef source) {
+  const ModelRef model = Named(name, revision, imported);
   const size_t bytes = imported.compiled.size();
-  Entry entry{model, Shared(Summarize(*model, bytes, source ? &source->request : nullptr))};
-  Place place{{model->revision, model->hash, source == nullptr}, entry.summary, model, bytes};
+  Entry entry{model, Shared(Summarize(*model, bytes, &source->request))};
+  Place place{{revision, model->hash}, entry.summary, model, bytes};
 
   const std::lock_guard storing(storing_);
-  if (store_ != nullptr && source != nullptr) {
-    ORRERY_RETURN_IF_ERROR(store_->PutModel({name, model->revision, model->hash, *entry.summary},
+  if (store_ != nullptr) {
+    ORRERY_RETURN_IF_ERROR(store_->PutModel({name, revision, model->hash, *entry.summary},
                                             imported.compiled, source->Serialize()));
   } else {
-    if (store_ != nullptr && LabelOf(name).ok()) ORRERY_RETURN_IF_ERROR(store_->DeleteModel(name));
     place.kept = model;
     place.source = std::move(source);
   }
 
-  ModelRef replaced;
   std::vector<ModelRef> dropped;
   const std::lock_guard lock(mutex_);
   if (!place.kept) dropped = recent_.Use(model, bytes);
-  deleted_revisions_.erase(name);
-  std::swap(places_[name], place);
-  replaced = place.model.lock();
-  recent_.Drop(replaced.get());
+  dropped.push_back(Replace(name, std::move(place)));
   return entry;
 }
 
-absl::Status Shelf::Remove(const std::string& name, absl::FunctionRef<absl::Status()> confirm) {
-  std::unique_lock lock(mutex_);
-  auto hidden = places_.extract(name);
-  lock.unlock();
-  if (hidden.empty()) return NoSuchModel(name);
-
-  absl::Status status = confirm();
-  if (status.ok() && store_ != nullptr) {
-    const std::lock_guard storing(storing_);
-    status = store_->DeleteModel(name);
+ModelRef Shelf::PutBuiltin(const std::string& name, const ImportedModel& imported) {
+  const std::lock_guard storing(storing_);
+  if (const absl::StatusOr<Label> present = LabelOf(name); present.ok() && !present->builtin) {
+    return nullptr;
   }
+  ModelRef model = Named(name, NextRevision(name), imported);
+  const size_t bytes = imported.compiled.size();
+  const auto summary = Shared(Summarize(*model, bytes, nullptr));
 
-  const ModelRef removed = hidden.mapped().model.lock();
-  lock.lock();
-  if (status.ok()) {
-    RememberDeleted(name, hidden.mapped().label.revision);
-    recent_.Drop(removed.get());
-  } else {
-    places_.insert(std::move(hidden));
+  ModelRef replaced;
+  const std::lock_guard lock(mutex_);
+  replaced = Replace(name, {{model->revision, model->hash, true}, summary, model, bytes, model});
+  return model;
+}
+
+absl::Status Shelf::Remove(const std::string& name) {
+  const std::lock_guard storing(storing_);
+  ORRERY_ASSIGN_OR_RETURN(const Label label, LabelOf(name));
+  if (store_ != nullptr) ORRERY_RETURN_IF_ERROR(store_->DeleteModel(name));
+
+  ModelRef removed;
+  const std::lock_guard lock(mutex_);
+  removed = Vacate(name, label.revision);
+  return absl::OkStatus();
+}
+
+void Shelf::HideUntil(const std::string& name, WallClock::time_point time) {
+  const std::lock_guard lock(mutex_);
+  if (const auto found = places_.find(name); found != places_.end()) {
+    found->second.hidden_until = time;
   }
-  lock.unlock();
-  return status;
+}
+
+absl::StatusOr<bool> Shelf::Reread(const std::string& name) {
+  if (store_ == nullptr) return false;
+  const std::lock_guard storing(storing_);
+  ORRERY_ASSIGN_OR_RETURN(ModelCard card, store_->CardOf(name));
+  const Label present = LabelOf(name).value_or(Label());
+  // A deleted model keeps its revision, and a built-in one that follows it has the next.
+  const bool known = card.deleted() ? card.revision == 0 || card.revision < present.revision
+                                    : card.revision == present.revision && !present.builtin;
+  if (known) return false;
+
+  ModelRef earlier;
+  const std::lock_guard lock(mutex_);
+  earlier = card.deleted()
+                ? Vacate(name, card.revision)
+                : Replace(name, {{card.revision, card.hash}, Shared(std::move(card.summary))});
+  return earlier != nullptr && !card.deleted();
 }
 
 absl::StatusOr<ModelRef> Shelf::Load(const std::string& name, const Label& label) {
@@ -192,8 +216,8 @@ absl::StatusOr<ModelRef> Shelf::Recompile(const std::string& name, const Label& 
 
   const std::lock_guard storing(storing_);
   if (!IsAt(name, label.revision)) return nullptr;
-  const absl::Status stored = store_->PutModel({name, label.revision, model->hash, *summary},
-                                               imported.compiled, source->Serialize());
+  const absl::Status stored =
+      store_->PutCompiled({name, label.revision, model->hash, *summary}, imported.compiled);
   if (!stored.ok()) LogWarning("model %s will need importing again: %s", name, stored.message());
 
   const std::lock_guard lock(mutex_);
@@ -218,12 +242,23 @@ uint64_t Shelf::NextRevision(const std::string& name) const {
   return (deleted != deleted_revisions_.end() ? deleted->second : forgotten_revision_) + 1;
 }
 
-void Shelf::RememberDeleted(const std::string& name, uint64_t revision) {
+ModelRef Shelf::Replace(const std::string& name, Place place) {
+  deleted_revisions_.erase(name);
+  std::swap(places_[name], place);
+  ModelRef replaced = place.model.lock();
+  recent_.Drop(replaced.get());
+  return replaced;
+}
+
+ModelRef Shelf::Vacate(const std::string& name, uint64_t revision) {
+  ModelRef removed = Replace(name, {});
+  places_.erase(name);
   if (deleted_revisions_.size() == kMaxRememberedDeletions) {
     const auto forgotten = deleted_revisions_.extract(deleted_revisions_.begin());
     forgotten_revision_ = std::max(forgotten_revision_, forgotten.mapped());
   }
   deleted_revisions_[name] = revision;
+  return removed;
 }
 
 absl::StatusOr<ImportedModel> RunImport(Importer& importer, const Shelf::SourceRef& source,

@@ -5,6 +5,7 @@
 #include <map>
 #include <mutex>
 
+#include "server/host/common/event_loop.h"
 #include "server/host/models/model_library.h"
 #include "server/host/models/recent_models.h"
 #include "server/import/process/importer.h"
@@ -44,16 +45,26 @@ class Shelf {
   absl::StatusOr<Entry> Find(std::string_view name);
   absl::StatusOr<SourceRef> SourceOf(std::string_view name, uint64_t revision) const;
 
-  // Makes this the name's next revision, durably. One without a `source` is built in, and is not
-  // stored.
-  absl::StatusOr<Entry> Put(const std::string& name, const ImportedModel& imported,
-                            SourceRef source);
+  uint64_t NextRevision(const std::string& name) const;
+  // Adds or replaces a model, durably. ABORTED if another server has made that revision meanwhile.
+  absl::StatusOr<Entry> Put(const std::string& name, uint64_t revision,
+                            const ImportedModel& imported, SourceRef source);
+  // A built-in model is not stored. Null if an upload has the name.
+  ModelRef PutBuiltin(const std::string& name, const ImportedModel& imported);
+  absl::Status Remove(const std::string& name);
 
-  // Hides a model, and then removes it, unless `confirm` or the store fails.
-  absl::Status Remove(const std::string& name, absl::FunctionRef<absl::Status()> confirm);
+  // Until then, the model cannot be found.
+  void HideUntil(const std::string& name, WallClock::time_point time);
+
+  // Learns what another server has made of a name. Returns whether that replaces a model in memory.
+  absl::StatusOr<bool> Reread(const std::string& name);
 
  private:
   struct Place {
+    bool hidden() const {
+      return hidden_until != WallClock::time_point() && WallClock::now() < hidden_until;
+    }
+
     Label label;
     std::shared_ptr<const std::string> summary;
     std::weak_ptr<const NamedModel> model;
@@ -61,6 +72,7 @@ class Shelf {
     // Of a model that the store does not have.
     ModelRef kept;
     SourceRef source;
+    WallClock::time_point hidden_until;
   };
 
   template <typename Value>
@@ -70,8 +82,10 @@ class Shelf {
   absl::StatusOr<ModelRef> Load(const std::string& name, const Label& label);
   absl::StatusOr<ModelRef> Recompile(const std::string& name, const Label& label);
   bool IsAt(std::string_view name, uint64_t revision) const;
-  uint64_t NextRevision(const std::string& name) const;
-  void RememberDeleted(const std::string& name, uint64_t revision);  // With `mutex_` held.
+
+  // With `mutex_` held. They return the model that was there, to be freed after that.
+  ModelRef Replace(const std::string& name, Place place);
+  ModelRef Vacate(const std::string& name, uint64_t revision);
 
   Importer* const importer_;
   Store* const store_;

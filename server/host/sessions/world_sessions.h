@@ -44,6 +44,7 @@ class WorldSessions final : public WorldWatcher,
 
   void OnWorldChanged(WorldHost& host) override;
   void OnWorldClosed(const absl::Status& why) override;
+  bool has_audience() const override { return !seats_.empty(); }
 
  private:
   // More than an ApplyStream can leave unanswered.

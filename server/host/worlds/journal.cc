@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "server/host/worlds/tenure.h"
 #include "server/host/worlds/world_host.h"
 #include "server/log/log.h"
 #include "sim/base/error.h"
@@ -17,6 +18,11 @@ constexpr int kMaxQuietRounds = 5;
 constexpr EntityId kMinReservedIds = 1 << 22;
 
 absl::Status NotDurable(const absl::Status& cause) {
+  if (absl::IsAborted(cause)) {
+    return Unavailable("NOT_DURABLE",
+                       "the world moved to another server before the change was known to be "
+                       "stored. Retry it, with the same requestId if it is a batch");
+  }
   return Unavailable("NOT_DURABLE",
                      "the change is in effect but not yet stored, because %s. Retry it, with the "
                      "same requestId if it is a batch",
@@ -43,6 +49,12 @@ Journal::Journal(WorldHost& host, World& world, Strand& strand, Archive& archive
   AwaitRound();
 }
 
+Journal::~Journal() {
+  if (!failure_.ok()) {
+    LogError("world %s ends with changes that are not stored", Quoted(host_.name()));
+  }
+}
+
 absl::Status Journal::writable() const {
   if (!awaiting_erasure_.empty()) {
     return Unavailable("WORLD_BUSY", "world %s is being deleted", Quoted(host_.name()));
@@ -53,17 +65,18 @@ absl::Status Journal::writable() const {
 }
 
 void Journal::WhenDurable(Done done) {
-  if (erased_) return done(host_.status());
   if (!failure_.ok()) return done(NotDurable(failure_));
-  if (unwritten_) {
-    awaiting_next_.push_back(std::move(done));
-    due_ = true;
-    Proceed();
-  } else if (busy_) {
-    awaiting_sent_.push_back(std::move(done));
-  } else {
-    done(absl::OkStatus());
-  }
+  Flush([this, done = std::move(done)](const absl::Status& status) mutable {
+    done(status.ok() || absl::IsNotFound(ended_) ? status : NotDurable(status));
+  });
+}
+
+void Journal::Flush(Done done) {
+  if (!ended_.ok()) return done(ended_);
+  if (!unwritten_ && !busy_ && failure_.ok()) return done(absl::OkStatus());
+  (unwritten_ ? awaiting_next_ : awaiting_sent_).push_back(std::move(done));
+  due_ |= unwritten_ || !failure_.ok();
+  Proceed();
 }
 
 void Journal::Erase(Done done) {
@@ -78,7 +91,7 @@ void Journal::Close() {
 }
 
 void Journal::Proceed() {
-  if (busy_ || erased_) return;
+  if (busy_ || !ended_.ok()) return;
   if (!awaiting_erasure_.empty()) return archive_.Delete(log_, Await(&Journal::OnErased));
   if (!due_) return;
   if (!failure_.ok()) return archive_.Retry(log_, Await(&Journal::OnCommitted));
@@ -118,6 +131,7 @@ Archive::Done Journal::Await(void (Journal::*handler)(const absl::Status&)) {
 }
 
 void Journal::OnCommitted(const absl::Status& status) {
+  if (absl::IsAborted(status)) return OnSuperseded(status);
   SetFailure(status);
   if (status.ok()) {
     durable_revision_ = sent_.revision;
@@ -125,18 +139,31 @@ void Journal::OnCommitted(const absl::Status& status) {
     return Answer(awaiting_sent_, status);
   }
   due_ = false;
-  Answer(awaiting_sent_, NotDurable(status));
-  Answer(awaiting_next_, NotDurable(status));
-  if (closed_) LogError("world %s ends with changes that are not stored", Quoted(host_.name()));
+  Answer(awaiting_sent_, status);
+  Answer(awaiting_next_, status);
+}
+
+void Journal::OnSuperseded(const absl::Status& status) {
+  End(status);
+  host_.Close(WorldMoved(host_.name()));
+  Answer(awaiting_sent_, status);
+  Answer(awaiting_next_, status);
+  Answer(awaiting_erasure_, WorldMoved(host_.name()));
 }
 
 void Journal::OnErased(const absl::Status& status) {
-  erased_ = status.ok();
-  if (erased_) counted_as_unwritable_.reset();
+  if (absl::IsAborted(status)) return OnSuperseded(status);
+  if (status.ok()) End(WorldDeleted(host_.name()));
   Answer(awaiting_erasure_, status);
   // Nothing else was unwritten when these came.
-  Answer(awaiting_sent_, absl::OkStatus());
-  if (erased_) Answer(awaiting_next_, host_.status());
+  if (failure_.ok()) Answer(awaiting_sent_, absl::OkStatus());
+  if (status.ok()) Answer(awaiting_next_, ended_);
+}
+
+void Journal::End(const absl::Status& why) {
+  ended_ = why;
+  failure_ = absl::OkStatus();
+  counted_as_unwritable_.reset();
 }
 
 void Journal::SetFailure(const absl::Status& status) {

@@ -26,6 +26,7 @@ class Journal {
   // `host` owns this, `world` and `strand`.
   Journal(WorldHost& host, World& world, Strand& strand, Archive& archive,
           std::shared_ptr<WorldLog> log, ChangeTracker tracker, uint64_t durable_revision);
+  ~Journal();
 
   // OK, or why the world must refuse writes for now.
   absl::Status writable() const;
@@ -43,6 +44,10 @@ class Journal {
   // Calls `done` once all that has been noted is durable, or has failed to be.
   void WhenDurable(Done done);
 
+  // The same, but after a failure it tries again at once, and `done` gets the store's own verdict.
+  // ABORTED is final: another server has the world.
+  void Flush(Done done);
+
   // Takes the world out of the store. After a failure it goes on as before.
   void Erase(Done done);
 
@@ -55,7 +60,9 @@ class Journal {
   // What to give the archive, to have `handler` called back on the strand.
   Archive::Done Await(void (Journal::*handler)(const absl::Status&));
   void OnCommitted(const absl::Status& status);
+  void OnSuperseded(const absl::Status& status);
   void OnErased(const absl::Status& status);
+  void End(const absl::Status& why);
   void SetFailure(const absl::Status& status);
   void AwaitRound();
   void OnRound();
@@ -72,7 +79,7 @@ class Journal {
   bool due_ = false;       // The next entry, or the next try, should not wait.
   bool busy_ = false;      // The archive has a request of ours.
   bool closed_ = false;
-  bool erased_ = false;
+  absl::Status ended_;  // Not OK once the stored world is erased, or is another server's.
   int quiet_rounds_ = 0;
 
   WorldHeader sent_;  // Of the latest entry.

@@ -1,9 +1,11 @@
 #include "server/host/worlds/world_host.h"
 
+#include <future>
 #include <random>
 
 #include "server/host/models/model_library.h"
 #include "server/host/worlds/journal.h"
+#include "server/host/worlds/tenure.h"
 #include "server/log/log.h"
 #include "server/metrics/metrics.h"
 #include "sim/base/error.h"
@@ -25,6 +27,10 @@ uint64_t NewIncarnation() {
 }
 
 }  // namespace
+
+absl::Status WorldDeleted(std::string_view name) {
+  return NotFound("WORLD_DELETED", "world %s was deleted", Quoted(name));
+}
 
 absl::Status ClockPatch::Validate() const {
   return CheckRange("pace", pace.value_or(1), 0.001, 1000);
@@ -50,11 +56,14 @@ void WorldHost::StartAt(uint64_t tick) {
   Summarize();
 }
 
-absl::Status WorldHost::Resume(Archive& archive, StoredWorld stored) {
+absl::Status WorldHost::Resume(Archive& archive, StoredWorld stored,
+                               std::shared_ptr<const Tenure> tenure) {
+  tenure_ = std::move(tenure);
   ORRERY_RETURN_IF_ERROR(world_.Restore(std::move(stored.state)));
   receipts_ = std::move(stored.receipts);
   Post([this, &archive, log = std::move(stored.log),
         clock = ClockPatch{stored.paused, stored.pace}] {
+    if (closed()) return;
     journal_ = std::make_unique<Journal>(*this, world_, *strand_, archive, log,
                                          ChangeTracker::OfStored(world_), world_.revision());
     SetClock(clock);
@@ -73,7 +82,7 @@ void WorldHost::Post(Task task) {
   ++backlog_;
   strand_->Post([self = shared_from_this(), task = std::move(task)]() mutable {
     --self->backlog_;
-    task();
+    self->Run([&] { task(); });
   });
 }
 
@@ -81,15 +90,30 @@ void WorldHost::PostAfter(WallClock::duration delay, Task task) {
   Post([this, time = WallClock::now() + delay, task = std::move(task)]() mutable {
     if (closed()) return;
     strand_->PostAt(time, [self = shared_from_this(), task = std::move(task)]() mutable {
-      if (!self->closed()) task();
+      self->Run([&] {
+        if (!self->closed()) task();
+      });
     });
   });
+}
+
+absl::Status WorldHost::Await(absl::AnyInvocable<void(Done)> start) {
+  std::promise<absl::Status> promise;
+  std::future<absl::Status> outcome = promise.get_future();
+  Post([start = std::move(start), promise = std::move(promise)]() mutable {
+    start([promise = std::move(promise)](absl::Status status) mutable {
+      promise.set_value(std::move(status));
+    });
+  });
+  return outcome.get();
 }
 
 WorldSummary WorldHost::Summary() const {
   const std::lock_guard lock(summary_mutex_);
   return summary_;
 }
+
+bool WorldHost::departed() const { return moved_ || (tenure_ && !tenure_->Holds()); }
 
 absl::StatusOr<Receipt> WorldHost::Apply(std::span<const Command> commands,
                                          const std::string& request_id, Receipts* own) {
@@ -132,6 +156,11 @@ void WorldHost::SetClock(const ClockPatch& patch) {
 }
 
 void WorldHost::Step(uint64_t ticks, Done done) {
+  // Some of the ticks may have been taken, so this call must not simply be made again.
+  if (moved_) {
+    return done(Unavailable("STEP_INTERRUPTED", "world %s moved to another server during the step",
+                            Quoted(name_)));
+  }
   if (closed()) return done(status());
   if (!paused_) {
     return done(FailedPrecondition(
@@ -162,12 +191,17 @@ void WorldHost::WhenDurable(Done done) {
   done(absl::OkStatus());
 }
 
+void WorldHost::Flush(Done done) {
+  if (journal_) return journal_->Flush(std::move(done));
+  done(absl::OkStatus());
+}
+
 uint64_t WorldHost::durable_revision() const { return journal_ ? journal_->durable_revision() : 0; }
 
 void WorldHost::Delete(Done done) {
   if (closed()) return done(status());
   auto close = [this, done = std::move(done)](const absl::Status& status) mutable {
-    if (status.ok()) Close(NotFound("WORLD_DELETED", "world %s was deleted", Quoted(name_)));
+    if (status.ok()) Close(WorldDeleted(name_));
     done(status);
   };
   if (journal_) return journal_->Erase(std::move(close));
@@ -197,6 +231,7 @@ void WorldHost::RequestPublish() {
 void WorldHost::Close(const absl::Status& why) {
   if (closed()) return;
   closed_ = why;
+  moved_ = IsWorldMoved(why);
   strand_->CancelTimers();
   for (const auto& watcher : std::exchange(watchers_, {})) {
     if (watcher) watcher->OnWorldClosed(why);
@@ -204,9 +239,16 @@ void WorldHost::Close(const absl::Status& why) {
   if (journal_) journal_->Close();
 }
 
+void WorldHost::Run(absl::FunctionRef<void()> task) {
+  const WallClock::time_point start = WallClock::now();
+  if (!closed() && departed()) Close(WorldMoved(name_));
+  task();
+  busy_time_ += (WallClock::now() - start).count();
+}
+
 void WorldHost::AwaitTick() {
   strand_->SetAlarm(schedule_.TimeOf(world_.tick() + 1),
-                    [self = shared_from_this()] { self->RunDueTick(); });
+                    [self = shared_from_this()] { self->Run([&] { self->RunDueTick(); }); });
 }
 
 void WorldHost::RunDueTick() {
@@ -260,6 +302,8 @@ void WorldHost::Publish() {
   for (size_t i = 0; i < watchers_.size(); ++i) {
     if (watchers_[i]) watchers_[i]->OnWorldChanged(*this);
   }
+  watched_ = std::ranges::any_of(
+      watchers_, [](const auto& watcher) { return watcher && watcher->has_audience(); });
 }
 
 }  // namespace orrery::server

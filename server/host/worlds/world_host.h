@@ -1,6 +1,7 @@
 #pragma once
 
 #include <absl/functional/any_invocable.h>
+#include <absl/functional/function_ref.h>
 #include <absl/status/statusor.h>
 
 #include <atomic>
@@ -27,8 +28,11 @@ namespace orrery::server {
 class Archive;
 class Journal;
 class ModelLibrary;
+class Tenure;
 class WorldHost;
 struct StoredWorld;
+
+absl::Status WorldDeleted(std::string_view name);
 
 // Told on a world's strand what becomes of it.
 class WorldWatcher {
@@ -39,8 +43,11 @@ class WorldWatcher {
   // several may merge.
   virtual void OnWorldChanged(WorldHost& host) = 0;
 
-  // The world was deleted, or the server is stopping. The host then drops the watcher.
+  // The world was deleted or has moved, or the server is stopping. The host then drops the watcher.
   virtual void OnWorldClosed(const absl::Status& why) = 0;
+
+  // Whether a client would notice that.
+  virtual bool has_audience() const { return true; }
 };
 
 // What it leaves out is kept.
@@ -84,8 +91,9 @@ class WorldHost : public std::enable_shared_from_this<WorldHost> {
   // At most one of these, before any task is posted.
 
   void StartAt(uint64_t tick);
-  // Takes up a stored world where it stood, and goes on storing it.
-  absl::Status Resume(Archive& archive, StoredWorld stored);
+  // Takes up a stored world where it stood, and goes on storing it. With a `tenure`, it closes when
+  // that ends, before it does anything more.
+  absl::Status Resume(Archive& archive, StoredWorld stored, std::shared_ptr<const Tenure> tenure);
   // Stands in for a stored world that cannot be loaded: it is closed from the start.
   void SetAside(const absl::Status& why);
 
@@ -96,12 +104,21 @@ class WorldHost : public std::enable_shared_from_this<WorldHost> {
   // The same after a delay, unless the world closes first.
   void PostAfter(WallClock::duration delay, Task task);
 
+  // Starts something on the strand, and waits for how it ends. Not from any strand.
+  absl::Status Await(absl::AnyInvocable<void(Done)> start);
+
   const std::string& name() const { return name_; }
   uint64_t incarnation() const { return incarnation_; }
   // How many posted tasks have not yet run.
   size_t backlog() const { return backlog_; }
   // As of the last change.
   WorldSummary Summary() const;
+  // Whether its tenure is over, or it has closed to move.
+  bool departed() const;
+  // How long its tasks and ticks have taken in all.
+  WallClock::duration busy_time() const { return WallClock::duration(busy_time_); }
+  // Whether any client had a stream of it open, when it last published.
+  bool watched() const { return watched_; }
 
   // The rest belong to the strand.
 
@@ -130,6 +147,8 @@ class WorldHost : public std::enable_shared_from_this<WorldHost> {
   // Calls `done` once every change so far is durable, or has failed to be. At once, if the world is
   // not stored.
   void WhenDurable(Done done);
+  // As Journal's.
+  void Flush(Done done);
   // 0 if the world is not stored.
   uint64_t durable_revision() const;
   // Takes the world out of the store and closes it. After a failure it goes on as before.
@@ -145,6 +164,7 @@ class WorldHost : public std::enable_shared_from_this<WorldHost> {
   void Close(const absl::Status& why);
 
  private:
+  void Run(absl::FunctionRef<void()> task);
   void AwaitTick();
   void RunDueTick();
   void Advance(uint64_t ticks);
@@ -156,7 +176,11 @@ class WorldHost : public std::enable_shared_from_this<WorldHost> {
   const uint64_t incarnation_;
   const std::unique_ptr<Strand> strand_;
   const ModelLibrary& models_;
+  std::shared_ptr<const Tenure> tenure_;  // Null unless servers share the store.
   std::atomic<size_t> backlog_ = 0;
+  std::atomic<WallClock::rep> busy_time_ = 0;
+  std::atomic<bool> watched_ = false;
+  std::atomic<bool> moved_ = false;
 
   World world_;
   std::unique_ptr<Contacts> contacts_;

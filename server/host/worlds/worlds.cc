@@ -1,10 +1,10 @@
 #include "server/host/worlds/worlds.h"
 
-#include <future>
-
 #include "server/host/archive/archive.h"
 #include "server/host/models/model_library.h"
+#include "server/host/worlds/tenure.h"
 #include "server/log/log.h"
+#include "server/metrics/metrics.h"
 #include "sim/base/error.h"
 #include "sim/base/names.h"
 #include "sim/collision/contacts.h"
@@ -15,30 +15,12 @@ namespace {
 
 absl::Status ShuttingDown() { return Unavailable("SHUTTING_DOWN", "the server is shutting down"); }
 
-absl::Status NoSuchWorld(std::string_view name) {
-  if (name.empty()) return InvalidArgument("INVALID_NAME", "the world's name is required");
-  return NotFound("WORLD_NOT_FOUND", "there is no world %s; create it with CreateWorld",
-                  Quoted(name));
-}
-
 void CloseSoon(WorldHost& host, absl::Status why) {
   host.Post([&host, why = std::move(why)] { host.Close(why); });
 }
 
 void SetClockSoon(WorldHost& host, const ClockPatch& patch) {
   host.Post([&host, patch] { host.SetClock(patch); });
-}
-
-// Starts something on the host's strand, and waits for how it ends.
-absl::Status RunAndWait(WorldHost& host, absl::AnyInvocable<void(WorldHost::Done)> start) {
-  std::promise<absl::Status> promise;
-  std::future<absl::Status> outcome = promise.get_future();
-  host.Post([start = std::move(start), promise = std::move(promise)]() mutable {
-    start([promise = std::move(promise)](absl::Status status) mutable {
-      promise.set_value(std::move(status));
-    });
-  });
-  return outcome.get();
 }
 
 absl::Status Reuse(WorldHost& host, const NewWorld& wanted) {
@@ -53,6 +35,17 @@ absl::Status Reuse(WorldHost& host, const NewWorld& wanted) {
 
 }  // namespace
 
+absl::Status NoSuchWorld(std::string_view name) {
+  if (name.empty()) return InvalidArgument("INVALID_NAME", "the world's name is required");
+  return NotFound("WORLD_NOT_FOUND", "there is no world %s; create it with CreateWorld",
+                  Quoted(name));
+}
+
+absl::Status TooManyWorlds(size_t count) {
+  return ResourceExhausted("TOO_MANY_WORLDS",
+                           "there are %d worlds; delete one, or raise --max-worlds", count);
+}
+
 Worlds::Worlds(const ModelLibrary& models, const Options& options, Store* store)
     : models_(models),
       options_(options),
@@ -60,7 +53,7 @@ Worlds::Worlds(const ModelLibrary& models, const Options& options, Store* store)
       archive_(store ? std::make_unique<Archive>(*store, options.compact_log_bytes) : nullptr),
       // One more than can be busy with ticks, for what runs aside.
       loop_(EventLoop::Start(options.threads + 1)),
-      deleter_(EventLoop::Start(1)) {}
+      blocking_(EventLoop::Start(1)) {}
 
 // NOLINTNEXTLINE(bugprone-exception-escape): every host is shared, so none throws bad_weak_ptr.
 Worlds::~Worlds() { CloseAll(); }
@@ -72,13 +65,9 @@ absl::Status Worlds::Create(const NewWorld& world) {
   if (const auto found = hosts_.find(world.name); found != hosts_.end()) {
     return Reuse(*found->second, world);
   }
-  if (hosts_.size() >= options_.max_worlds) {
-    return ResourceExhausted(
-        "TOO_MANY_WORLDS", "there are %d worlds; delete one, or raise --max-worlds", hosts_.size());
-  }
-  std::shared_ptr<WorldHost> host = NewHost(world.name, world.tick_hz, world.octree);
-  host->StartAt(world.tick);
-  SetClockSoon(*host, {world.clock.paused.value_or(false), world.clock.pace});
+  if (options_.shared && !withheld_.contains(world.name)) return WorldMoved(world.name);
+  if (hosts_.size() >= options_.max_worlds) return TooManyWorlds(hosts_.size());
+  std::shared_ptr<WorldHost> host = NewHost(world);
   if (withheld_.erase(world.name) == 0 && archive_) {
     host->Post([this, &host = *host] { host.StartStoring(*archive_); });
   }
@@ -91,35 +80,23 @@ absl::Status Worlds::Delete(std::string_view name) {
   ORRERY_ASSIGN_OR_RETURN(const std::shared_ptr<WorldHost> host, Find(name));
   if (host->Summary().load_error.empty()) {
     ORRERY_RETURN_IF_ERROR(
-        RunAndWait(*host, [&](WorldHost::Done done) { host->Delete(std::move(done)); }));
+        host->Await([&](WorldHost::Done done) { host->Delete(std::move(done)); }));
   } else {
     ORRERY_RETURN_IF_ERROR(DeleteSetAside(*host));
   }
-  const std::lock_guard lock(mutex_);
-  if (const auto found = hosts_.find(name); found != hosts_.end() && found->second == host) {
-    hosts_.erase(found);
-  }
+  Remove(*host);
   LogInfo("deleted world %s", Quoted(name));
   return absl::OkStatus();
 }
 
-void Worlds::DeleteAside(std::string name, WorldHost::Done done) {
-  deleter_->Post(
-      [this, name = std::move(name), done = std::move(done)]() mutable { done(Delete(name)); });
+bool Worlds::Contains(std::string_view name) const {
+  const absl::StatusOr<std::shared_ptr<WorldHost>> host = Find(name);
+  return host.ok() && !(*host)->departed();
 }
 
 void Worlds::Withhold(std::string name) {
   const std::lock_guard lock(mutex_);
   withheld_.insert(std::move(name));
-}
-
-absl::Status Worlds::StoreWithheld(std::string_view name) {
-  if (!archive_) return absl::OkStatus();
-  ORRERY_ASSIGN_OR_RETURN(const std::shared_ptr<WorldHost> host, Find(name));
-  return RunAndWait(*host, [&](WorldHost::Done done) {
-    host->StartStoring(*archive_);
-    host->WhenDurable(std::move(done));
-  });
 }
 
 void Worlds::Visit(std::string name, std::vector<std::string> models, Visitor visitor) {
@@ -219,10 +196,26 @@ std::shared_ptr<WorldHost> Worlds::NewHost(const std::string& name, double tick_
       loop_->MakeStrand(), workers_, models_);
 }
 
+std::shared_ptr<WorldHost> Worlds::NewHost(const NewWorld& world) {
+  std::shared_ptr<WorldHost> host = NewHost(world.name, world.tick_hz, world.octree);
+  host->StartAt(world.tick);
+  SetClockSoon(*host, {world.clock.paused.value_or(false), world.clock.pace});
+  return host;
+}
+
+void Worlds::Remove(const WorldHost& host) {
+  const std::lock_guard lock(mutex_);
+  const auto found = hosts_.find(host.name());
+  if (found == hosts_.end() || found->second.get() != &host) return;
+  if (set_aside_.erase(host.name()) != 0) Metrics().set_aside_worlds.Decrement();
+  hosts_.erase(found);
+}
+
 absl::StatusOr<std::shared_ptr<WorldHost>> Worlds::Find(std::string_view name) const {
   const std::lock_guard lock(mutex_);
   const auto found = hosts_.find(name);
   if (found != hosts_.end()) return found->second;
+  if (options_.shared && !name.empty()) return WorldMoved(name);
   return closed_ ? ShuttingDown() : NoSuchWorld(name);
 }
 

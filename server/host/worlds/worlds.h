@@ -13,11 +13,9 @@
 
 #include "server/host/models/model_users.h"
 #include "server/host/worlds/world_host.h"
+#include "server/store/store.h"
 
 namespace orrery::server {
-
-class Store;
-struct WorldKey;
 
 struct NewWorld {
   std::string name;
@@ -27,6 +25,9 @@ struct NewWorld {
   IfExists if_exists = IfExists::kFail;
   uint64_t tick = 0;
 };
+
+absl::Status NoSuchWorld(std::string_view name);
+absl::Status TooManyWorlds(size_t count);
 
 // The server's worlds, by name, and the threads that run them. Any thread may call anything.
 class Worlds : public ModelUsers {
@@ -42,6 +43,9 @@ class Worlds : public ModelUsers {
     int max_exports = 4;                  // --max-exports
     OctreeOptions octree;  // --octree-leaf-size, --octree-max-depth: for a world that names none.
     WorldLimits limits;
+    // Other servers use the store too. Worlds then come by Adopt, and one that is not here is
+    // taken to have moved.
+    bool shared = false;
   };
 
   // Gets the host on its strand; or else an error, on any thread. It is called exactly once.
@@ -58,15 +62,25 @@ class Worlds : public ModelUsers {
 
   // A later Visit finds the world with its clock set. It is durable when its host says so.
   absl::Status Create(const NewWorld& world);
-  // It blocks, so not on a strand or in a gRPC callback. DeleteAside is for those.
+  // It blocks, so not on a strand or in a gRPC callback. RunBlocking is for those.
   absl::Status Delete(std::string_view name);
-  void DeleteAside(std::string name, WorldHost::Done done);
-  bool Contains(std::string_view name) const { return Find(name).ok(); }
+  // Whether it is here, and has not departed.
+  bool Contains(std::string_view name) const;
 
   // Keeps the next world that is created with this name out of the store.
   void Withhold(std::string name);
-  // Stores such a world after all, in one piece. It blocks.
+  // Stores such a world after all, in one piece. It blocks. In a shared store, that is as by Found.
   absl::Status StoreWithheld(std::string_view name);
+
+  // For a shared store. The first two block.
+
+  // Stores a new world, for some server to adopt. ABORTED if the name is taken.
+  absl::Status Found(const NewWorld& world);
+  // Serves a stored world while `tenure` holds, or sets it aside. After an error, try again.
+  absl::StatusOr<std::shared_ptr<WorldHost>> Adopt(const WorldKey& key,
+                                                   std::shared_ptr<const Tenure> tenure);
+  // Stops serving a world. Flush its host to learn when all of it is stored.
+  void Dismiss(WorldHost& host);
 
   // The way for a request to reach a world. It is refused if too many are waiting there.
   void Visit(std::string_view name, Visitor visitor);
@@ -78,6 +92,8 @@ class Worlds : public ModelUsers {
 
   // Runs slow work for a request off every strand.
   void RunAside(Task task) { loop_->Post(std::move(task)); }
+  // The same for work that waits for a world or for the store.
+  void RunBlocking(Task task) { blocking_->Post(std::move(task)); }
 
   // Ends every world's streams, and refuses all that comes after.
   void CloseAll();
@@ -92,9 +108,15 @@ class Worlds : public ModelUsers {
   absl::Status Validate(const NewWorld& world) const;
   std::shared_ptr<WorldHost> NewHost(const std::string& name, double tick_hz,
                                      const OctreeOptions& octree);
-  absl::StatusOr<std::shared_ptr<WorldHost>> Resume(const WorldKey& key);
-  void SetAside(const WorldKey& key, const absl::Status& cause);
+  std::shared_ptr<WorldHost> NewHost(const NewWorld& world);
+  // `models` gets those that its entities have.
+  absl::StatusOr<std::shared_ptr<WorldHost>> Resume(const WorldKey& key,
+                                                    std::shared_ptr<const Tenure> tenure,
+                                                    std::set<ModelRef>& models);
+  std::shared_ptr<WorldHost> SetAside(const WorldKey& key, const absl::Status& cause);
+  absl::Status StoreAndClose(WorldHost& host);
   absl::Status DeleteSetAside(const WorldHost& host);
+  void Remove(const WorldHost& host);
   absl::StatusOr<std::shared_ptr<WorldHost>> Find(std::string_view name) const;
   // Calls `visit` on each world's strand, and `done` once every copy of `pending` is gone.
   using Pending = std::shared_ptr<void>;
@@ -108,13 +130,13 @@ class Worlds : public ModelUsers {
 
   mutable std::mutex mutex_;
   std::map<std::string, std::shared_ptr<WorldHost>, std::less<>> hosts_;
-  std::map<std::string, uint64_t> set_aside_ids_;
+  std::map<std::string, WorldKey> set_aside_;
   std::set<std::string> withheld_;
   bool closed_ = false;
 
   // Last, so that their tasks end before the rest goes.
   std::unique_ptr<EventLoop> loop_;
-  std::unique_ptr<EventLoop> deleter_;
+  std::unique_ptr<EventLoop> blocking_;
 };
 
 }  // namespace orrery::server

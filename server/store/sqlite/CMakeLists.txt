@@ -1,3 +1,2 @@
 find_package(SQLite3 REQUIRED)
-find_package(ZLIB REQUIRED)
-orrery_library(orrery_store_sqlite COLD PUBLIC orrery_store PRIVATE SQLite::SQLite3 ZLIB::ZLIB)
+orrery_library(orrery_store_sqlite COLD PUBLIC orrery_store PRIVATE SQLite::SQLite3)

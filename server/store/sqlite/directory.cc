@@ -10,7 +10,7 @@
 #include <cerrno>
 #include <system_error>
 
-#include "server/store/sqlite/sqlite_store.h"
+#include "server/store/checks.h"
 #include "sim/base/error.h"
 
 namespace orrery::server::sqlite {
@@ -70,10 +70,7 @@ absl::Status CheckFormat(uint64_t application, uint64_t format) {
     return FailedPrecondition("NOT_A_STORE",
                               "its orrery.db is not Orrery's database; choose another directory");
   }
-  if (format <= kStoreFormat) return absl::OkStatus();
-  return FailedPrecondition("NEWER_FORMAT",
-                            "it has format %d, and this Orrery reads up to %d; upgrade Orrery",
-                            format, kStoreFormat);
+  return CheckStoreFormat(format);
 }
 
 // By the header of SQLite's file format, because opening a database may write to it.

@@ -1,20 +1,13 @@
 #include "server/store/sqlite/log_table.h"
 
-#include <zlib.h>
-
+#include "server/store/checks.h"
 #include "sim/base/error.h"
 
 namespace orrery::server::sqlite {
 namespace {
 
-// The sequences of a world's entries. Both are 0 if there is no such world.
-struct Extent {
-  uint64_t first = 0;
-  uint64_t last = 0;
-};
-
-absl::StatusOr<Extent> ExtentOf(Connection& connection, const WorldKey& world) {
-  Extent extent;
+absl::StatusOr<LogExtent> ExtentOf(Connection& connection, const WorldKey& world) {
+  LogExtent extent;
   ORRERY_RETURN_IF_ERROR(
       connection.Query("SELECT first_sequence, last_sequence FROM worlds WHERE id = ?", {world.id},
                        [&](const Row& row) {
@@ -22,13 +15,6 @@ absl::StatusOr<Extent> ExtentOf(Connection& connection, const WorldKey& world) {
                          return absl::OkStatus();
                        }));
   return extent;
-}
-
-absl::Status OutOfTurn(const LogEntry& entry) {
-  return MakeError(absl::StatusCode::kAborted, "STALE_WRITE",
-                   absl::StrFormat("entry %d does not fit the log of world %s, which was deleted "
-                                   "or has gone on without it",
-                                   entry.sequence, Quoted(entry.world.name)));
 }
 
 absl::Status InsertParts(Connection& connection, const LogEntry& entry) {
@@ -40,26 +26,18 @@ absl::Status InsertParts(Connection& connection, const LogEntry& entry) {
   return absl::OkStatus();
 }
 
-absl::Status BadEntry(uint64_t sequence, std::string_view fault) {
-  return DataLoss("STORE_DAMAGED", "entry %d of its log %s", sequence, fault);
-}
-
 }  // namespace
 
-uint64_t Crc32(std::string_view bytes) {
-  return crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
-}
-
 absl::Status AppendEntry(Connection& connection, const LogEntry& entry) {
-  ORRERY_ASSIGN_OR_RETURN(const Extent extent, ExtentOf(connection, entry.world));
+  ORRERY_ASSIGN_OR_RETURN(const LogExtent extent, ExtentOf(connection, entry.world));
   if (entry.sequence == extent.last) return absl::OkStatus();
-  if (entry.sequence != extent.last + 1) return OutOfTurn(entry);
+  if (entry.sequence != extent.last + 1) return StaleWrite(entry.world);
   if (entry.sequence == 1) {
     ORRERY_ASSIGN_OR_RETURN(
         const uint64_t added,
         connection.Number("INSERT OR IGNORE INTO worlds VALUES (?, ?, 1, 1) RETURNING 1",
                           {entry.world.id, entry.world.name}));
-    if (added == 0) return OutOfTurn(entry);
+    if (added == 0) return StaleWrite(entry.world);
   } else {
     ORRERY_RETURN_IF_ERROR(connection.Run("UPDATE worlds SET last_sequence = ? WHERE id = ?",
                                           {entry.sequence, entry.world.id}));
@@ -68,9 +46,9 @@ absl::Status AppendEntry(Connection& connection, const LogEntry& entry) {
 }
 
 absl::Status ReplaceEntries(Connection& connection, const LogEntry& checkpoint) {
-  ORRERY_ASSIGN_OR_RETURN(const Extent extent, ExtentOf(connection, checkpoint.world));
+  ORRERY_ASSIGN_OR_RETURN(const LogExtent extent, ExtentOf(connection, checkpoint.world));
   if (checkpoint.sequence < extent.first || checkpoint.sequence > extent.last) {
-    return OutOfTurn(checkpoint);
+    return StaleWrite(checkpoint.world);
   }
   const Values place = {checkpoint.sequence, checkpoint.world.id};
   ORRERY_RETURN_IF_ERROR(
@@ -81,27 +59,15 @@ absl::Status ReplaceEntries(Connection& connection, const LogEntry& checkpoint) 
 }
 
 absl::Status ReadEntries(Connection& connection, const WorldKey& world, Store::PartVisitor visit) {
-  ORRERY_ASSIGN_OR_RETURN(const Extent extent, ExtentOf(connection, world));
-  if (extent.last == 0) {
-    return NotFound("WORLD_NOT_FOUND", "the store has no world %s", Quoted(world.name));
-  }
-  uint64_t sequence = extent.first;
-  uint64_t part = 0;
+  ORRERY_ASSIGN_OR_RETURN(const LogExtent extent, ExtentOf(connection, world));
+  LogReader reader(world, extent, visit);
   ORRERY_RETURN_IF_ERROR(connection.Query(
       "SELECT sequence, part, parts, crc32, bytes FROM log WHERE world = ? ORDER BY sequence, part",
       {world.id}, [&](const Row& row) {
-        if (row.Number(0) != sequence || row.Number(1) != part) {
-          return BadEntry(sequence, "is missing");
-        }
-        if (row.Number(3) != Crc32(row.Bytes(4))) return BadEntry(sequence, "fails its checksum");
-        ORRERY_RETURN_IF_ERROR(visit(sequence, row.Bytes(4)));
-        if (++part == row.Number(2)) {
-          ++sequence;
-          part = 0;
-        }
-        return absl::OkStatus();
+        return reader.Take(
+            {row.Number(0), row.Number(1), row.Number(2), row.Number(3), row.Bytes(4)});
       }));
-  return sequence > extent.last ? absl::OkStatus() : BadEntry(sequence, "is missing");
+  return reader.Finish();
 }
 
 }  // namespace orrery::server::sqlite

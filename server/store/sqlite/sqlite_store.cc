@@ -2,6 +2,7 @@
 
 #include <mutex>
 
+#include "server/store/checks.h"
 #include "server/store/sqlite/directory.h"
 #include "server/store/sqlite/log_table.h"
 #include "sim/base/error.h"
@@ -13,8 +14,9 @@ using sqlite::Blob;
 using sqlite::Connection;
 using sqlite::Row;
 
-std::string_view KindOf(ModelFile file) {
-  return file == ModelFile::kCompiled ? "compiled" : "source";
+ModelCard CardIn(const Row& row) {
+  return {std::string(row.Bytes(0)), row.Number(1), std::string(row.Bytes(2)),
+          std::string(row.Bytes(3))};
 }
 
 // One connection writes. Each read has another to itself, and sees the last commit before it.
@@ -37,23 +39,21 @@ class SqliteStore final : public Store {
   }
 
   absl::StatusOr<std::vector<ModelCard>> ListModels() override {
-    return List(
-        "SELECT name, revision, hash, summary FROM models ORDER BY name", +[](const Row& row) {
-          return ModelCard{std::string(row.Bytes(0)), row.Number(1), std::string(row.Bytes(2)),
-                           std::string(row.Bytes(3))};
-        });
+    return List("SELECT name, revision, hash, summary FROM models ORDER BY name", {}, CardIn);
+  }
+
+  absl::StatusOr<ModelCard> CardOf(std::string_view name) override {
+    ORRERY_ASSIGN_OR_RETURN(
+        const std::vector<ModelCard> cards,
+        List("SELECT name, revision, hash, summary FROM models WHERE name = ?", {name}, CardIn));
+    return cards.empty() ? ModelCard{std::string(name)} : cards.front();
   }
 
   absl::StatusOr<std::string> ReadModel(std::string_view name, uint64_t revision,
                                         ModelFile file) override {
-    absl::StatusOr<std::string> bytes = NotFound(
-        "MODEL_NOT_FOUND", "the store has no revision %d of model %s", revision, Quoted(name));
+    absl::StatusOr<std::string> bytes = NoSuchRevision(name, revision);
     const auto take = [&](const Row& row) {
-      if (row.Number(0) != sqlite::Crc32(row.Bytes(1))) {
-        return DataLoss("STORE_DAMAGED", "the %s file of model %s fails its checksum", KindOf(file),
-                        Quoted(name));
-      }
-      bytes = std::string(row.Bytes(1));
+      bytes = CheckedFile(name, file, row.Number(0), row.Bytes(1));
       return absl::OkStatus();
     };
     ORRERY_RETURN_IF_ERROR(Read([&](Connection& sql) {
@@ -67,9 +67,13 @@ class SqliteStore final : public Store {
 
   absl::Status PutModel(const ModelCard& card, std::string_view compiled,
                         std::string_view source) override {
-    const uint64_t compiled_crc = sqlite::Crc32(compiled);
-    const uint64_t source_crc = sqlite::Crc32(source);
+    const uint64_t compiled_crc = Crc32(compiled);
+    const uint64_t source_crc = Crc32(source);
     return Write([&](Connection& sql) {
+      ORRERY_ASSIGN_OR_RETURN(
+          const uint64_t stored,
+          sql.Number("SELECT revision FROM models WHERE name = ?", {card.name}));
+      if (stored >= card.revision) return StaleModel(card.name);
       ORRERY_RETURN_IF_ERROR(sql.Run("DELETE FROM model_files WHERE model = ?", {card.name}));
       ORRERY_RETURN_IF_ERROR(sql.Run("REPLACE INTO models VALUES (?, ?, ?, ?)",
                                      {card.name, card.revision, card.hash, Blob{card.summary}}));
@@ -82,6 +86,20 @@ class SqliteStore final : public Store {
     });
   }
 
+  absl::Status PutCompiled(const ModelCard& card, std::string_view compiled) override {
+    const uint64_t crc = Crc32(compiled);
+    return Write([&](Connection& sql) {
+      ORRERY_ASSIGN_OR_RETURN(
+          const uint64_t changed,
+          sql.Number("UPDATE models SET hash = ?, summary = ? "
+                     "WHERE name = ? AND revision = ? AND hash <> '' RETURNING 1",
+                     {card.hash, Blob{card.summary}, card.name, card.revision}));
+      if (changed == 0) return StaleModel(card.name);
+      return sql.Run("REPLACE INTO model_files VALUES (?, ?, ?, ?)",
+                     {card.name, KindOf(ModelFile::kCompiled), crc, Blob{compiled}});
+    });
+  }
+
   absl::Status DeleteModel(std::string_view name) override {
     return Write([&](Connection& sql) {
       ORRERY_RETURN_IF_ERROR(sql.Run("DELETE FROM model_files WHERE model = ?", {name}));
@@ -91,7 +109,7 @@ class SqliteStore final : public Store {
 
   absl::StatusOr<std::vector<WorldKey>> ListWorlds() override {
     return List(
-        "SELECT name, id FROM worlds ORDER BY name",
+        "SELECT name, id FROM worlds ORDER BY name", {},
         +[](const Row& row) { return WorldKey{std::string(row.Bytes(0)), row.Number(1)}; });
   }
 
@@ -150,10 +168,11 @@ class SqliteStore final : public Store {
   }
 
   template <typename Item>
-  absl::StatusOr<std::vector<Item>> List(const char* query, Item (*read)(const Row&)) {
+  absl::StatusOr<std::vector<Item>> List(const char* query, sqlite::Values values,
+                                         Item (*read)(const Row&)) {
     std::vector<Item> items;
     ORRERY_RETURN_IF_ERROR(Read([&](Connection& sql) {
-      return sql.Query(query, {}, [&](const Row& row) {
+      return sql.Query(query, values, [&](const Row& row) {
         items.push_back(read(row));
         return absl::OkStatus();
       });

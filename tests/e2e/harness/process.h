@@ -24,7 +24,7 @@ using Environment = std::map<std::string, std::string>;
 // started it.
 class Process {
  public:
-  // `program` is a name such as "orrery-server". `input` is its standard input.
+  // `program` is a name such as "orrery-server", or a whole path. `input` is its standard input.
   Process(std::string_view program, const std::vector<std::string>& arguments,
           const Environment& environment = {}, std::string_view input = "");
   ~Process();

@@ -1,3 +1,5 @@
 orrery_test(storage_e2e_test
-  PRIVATE orrery_scene orrery_store_sqlite orrery_test_arm_files orrery_test_harness
+  PRIVATE orrery_scene orrery_store_sqlite orrery_test_arm_files orrery_test_postgres
+          orrery_test_storage
   PROGRAMS orrery-server)
+add_subdirectory(fixture)

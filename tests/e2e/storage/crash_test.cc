@@ -1,115 +1,20 @@
 #include <array>
-#include <atomic>
 #include <csignal>
 #include <random>
 #include <thread>
 
-#include "tests/e2e/storage/storage_fixture.h"
+#include "tests/e2e/storage/fixture/storage_fixture.h"
+#include "tests/e2e/storage/fixture/writer.h"
 
 namespace orrery {
 namespace {
-
-// Writes numbered batches to a world of its own, and after a crash sends again those that it had no
-// answer to. Batch N spawns "N", despawns an earlier one and advances a clip. So a batch that is
-// lost or doubled makes a later one fail, and shows in the entities and in the clip's time.
-class Writer {
- public:
-  // With a `window` of 1 it calls Apply. Otherwise it streams, with that many unanswered.
-  Writer(std::string world, int window) : world_(std::move(world)), window_(window) {}
-
-  const std::string& world() const { return world_; }
-  int acknowledged() const { return acknowledged_; }
-
-  // Until the server is gone.
-  void Run(const rpc::Caller& caller) {
-    if (window_ == 1) {
-      for (v1::ApplyResponse answer;
-           Survives(caller.Unary("Apply", Batch(acknowledged_), answer));) {
-        Acknowledge(answer);
-      }
-      return;
-    }
-    rpc::Stream stream = caller.Open("ApplyStream");
-    v1::ApplyStreamResponse answer;
-    for (int next = acknowledged_; stream.Write(Batch(next++));) {
-      if (next - acknowledged_ < window_) continue;
-      if (!stream.Read(answer)) break;
-      ASSERT_TRUE(answer.has_applied()) << answer.error().message();
-      Acknowledge(answer.applied());
-    }
-  }
-
-  // The world must be as after a whole number of batches, from `at_least` on.
-  void Check(const v1::ListEntitiesResponse& world, int at_least) const {
-    ASSERT_GE(world.entities_size(), 1);
-    const auto& playing = world.entities(0).controller().layers(0).playing();
-    const int batches = static_cast<int>(playing.time() / kAdvance);
-    EXPECT_EQ(playing.time(), batches * kAdvance);
-    EXPECT_GE(batches, at_least) << world_;
-    EXPECT_LE(batches, acknowledged_ + window_) << world_;
-    ASSERT_EQ(world.entities_size(), 1 + std::min(batches, kKept)) << world_;
-    for (int i = 1, batch = std::max(batches - kKept, 0); batch < batches; ++i, ++batch) {
-      EXPECT_EQ(world.entities(i).name(), std::to_string(batch));
-    }
-  }
-
-  // The same for the server that it has written to.
-  void CheckAll(const v1::ListEntitiesResponse& world) const {
-    Check(world, acknowledged_);
-    EXPECT_GE(world.tick(), last_.tick());
-    EXPECT_GE(world.revision(), last_.revision());
-    for (const v1::Entity& entity : world.entities()) {
-      if (entity.name() != std::to_string(acknowledged_ - 1)) continue;
-      EXPECT_EQ(entity.id(), last_.ids(0));
-    }
-  }
-
- private:
-  static constexpr int kKept = 40;
-  static constexpr double kAdvance = 0x1p-30;
-
-  static bool Survives(const absl::Status& status) {
-    EXPECT_TRUE(status.ok() || absl::IsUnavailable(status)) << status;
-    return status.ok();
-  }
-
-  v1::ApplyRequest Batch(int number) const {
-    v1::ApplyRequest batch;
-    batch.set_world(world_);
-    batch.set_request_id(std::to_string(number));
-    batch.add_commands()->mutable_spawn()->set_name(std::to_string(number));
-    v1::Animate& animate = *batch.add_commands()->mutable_animate();
-    animate.set_entity("counter");
-    animate.mutable_animation()->set_advance(kAdvance);
-    if (number >= kKept) {
-      batch.add_commands()->mutable_despawn()->set_entity(std::to_string(number - kKept));
-    }
-    return batch;
-  }
-
-  void Acknowledge(const v1::ApplyResponse& answer) {
-    EXPECT_GT(answer.ids(0), last_.ids().empty() ? 0 : last_.ids(0));
-    last_ = answer;
-    ++acknowledged_;
-  }
-
-  const std::string world_;
-  const int window_;
-  std::atomic<int> acknowledged_ = 0;
-  v1::ApplyResponse last_;
-};
 
 class CrashTest : public StorageTest {
  protected:
   void SetUp() override {
     StartCompacting();
     ASSERT_OK(server_->Upload("arm", ArmGlb()));
-    for (const Writer& writer : writers_) {
-      ASSERT_OK(
-          server_->Do("CreateWorld", R"({"tickHz": 100, "name": ")" + writer.world() + "\"}"));
-      ASSERT_OK(Apply(writer.world(), R"({"spawn": {"name": "counter", "model": "arm",
-                                          "animation": {"clip": "bend", "paused": true}}})"));
-    }
+    for (const Writer& writer : writers_) ASSERT_OK(writer.MakeWorld(*server_));
   }
 
   // Compacting all the time, so that kills fall into that too.

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "proto/scene/load.h"
-#include "tests/e2e/storage/storage_fixture.h"
+#include "tests/e2e/storage/fixture/storage_fixture.h"
 
 namespace orrery {
 namespace {

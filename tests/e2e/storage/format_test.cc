@@ -1,5 +1,6 @@
 // Each folder formats/N holds a database that a server of that format wrote, and the answers that
-// it gave. Never write one again: every later server has to open it as it is.
+// it gave, and the same as a dump of PostgreSQL. Never write one again: every later server has to
+// open it as it is.
 
 #include <google/protobuf/util/field_comparator.h>
 #include <google/protobuf/util/message_differencer.h>
@@ -7,7 +8,8 @@
 #include <fstream>
 
 #include "server/store/sqlite/sqlite_store.h"
-#include "tests/e2e/storage/storage_fixture.h"
+#include "tests/e2e/storage/fixture/storage_fixture.h"
+#include "tests/postgres/test_postgres.h"
 
 namespace orrery {
 namespace {
@@ -51,30 +53,47 @@ class FormatTest : public StorageTest {
     return server::OpenSqliteStore(data_).value()->Secret("signing-key", fresh);
   }
 
-  void ExpectToOpen(const fs::path& fixture) {
-    fs::remove_all(data_);
-    folder_.Write("data/orrery.db", FileContents(fixture / "orrery.db"));
-    EXPECT_EQ(SigningKey("another").value(), kFixtureKey);
-    const auto expect_same_answers = [&] {
-      ForEachAnswer([&](const char* file, const rpc::Message& now) {
-        const std::unique_ptr<rpc::Message> then(now.New());
-        ASSERT_OK(fields::FromJson(FileContents(fixture / file), *then));
-        EXPECT_EQ(LastingDifferences(*then, now), "") << file;
-      });
-    };
-    Start();
-    expect_same_answers();
+  void ExpectTheAnswersOf(const fs::path& fixture) const {
+    ForEachAnswer([&](const char* file, const rpc::Message& now) {
+      const std::unique_ptr<rpc::Message> then(now.New());
+      ASSERT_OK(fields::FromJson(FileContents(fixture / file), *then));
+      EXPECT_EQ(LastingDifferences(*then, now), "") << file;
+    });
+  }
+
+  // `spoil` empties the compiled models.
+  void ExpectToServe(const fs::path& fixture, const std::vector<std::string>& flags,
+                     absl::FunctionRef<void()> spoil) {
+    Start(flags);
+    ExpectTheAnswersOf(fixture);
     EXPECT_FALSE(GetWorld("river").paused());
     EXPECT_THAT(Names("river"), testing::ElementsAre("boat"));
     EXPECT_EQ(server_->Upload("gone", ArmGlb())->revision(), 2);
     Stop();
 
     // The sources alone must do, too.
-    Tamper("UPDATE model_files SET bytes = x'' WHERE kind = 'compiled'");
-    Start();
-    expect_same_answers();
+    spoil();
+    Start(flags);
+    ExpectTheAnswersOf(fixture);
     EXPECT_GT(Apply("yard", R"({"spawn": {"name": "new"}})")->ids(0), 1000);
     Stop();
+  }
+
+  void ExpectToServe(const fs::path& fixture, const TestPostgres& postgres) {
+    EXPECT_EQ(postgres.Ask("SELECT encode(secret, 'escape') FROM orrery.secrets"), kFixtureKey);
+    fs::remove_all(data_);
+    ExpectToServe(fixture, {"--database", postgres.url()}, [&] {
+      postgres.Ask("UPDATE orrery.model_files SET bytes = '' WHERE kind = 'compiled'");
+    });
+  }
+
+  void UseDirectoryOf(const fs::path& fixture) {
+    fs::remove_all(data_);
+    folder_.Write("data/orrery.db", FileContents(fixture / "orrery.db"));
+  }
+
+  int CopyTo(const TestPostgres& postgres) const {
+    return Process("orrery-server", {"--data-dir", data_, "--backup-to", postgres.url()}).Wait();
   }
 };
 
@@ -82,8 +101,38 @@ TEST_F(FormatTest, EveryFormatSoFarOpens) {
   for (uint32_t format = 1; format <= server::kStoreFormat; ++format) {
     SCOPED_TRACE(format);
     ASSERT_TRUE(exists(FolderOf(format))) << "run DISABLED_WriteTheFixtureOfANewFormat";
-    ExpectToOpen(FolderOf(format));
+    UseDirectoryOf(FolderOf(format));
+    EXPECT_EQ(SigningKey("another").value(), kFixtureKey);
+    ExpectToServe(FolderOf(format), {},
+                  [&] { Tamper("UPDATE model_files SET bytes = x'' WHERE kind = 'compiled'"); });
   }
+}
+
+TEST_F(FormatTest, EveryFormatSoFarOpensInPostgres) {
+  for (uint32_t format = 1; format <= server::kStoreFormat; ++format) {
+    SCOPED_TRACE(format);
+    const TestPostgres postgres;
+    postgres.Ask(FileContents(FolderOf(format) / "postgres.sql"));
+    ExpectToServe(FolderOf(format), postgres);
+  }
+}
+
+TEST_F(FormatTest, ADataDirectoryIsCopiedWholeToANewDatabase) {
+  const TestPostgres postgres;
+  EXPECT_EQ(CopyTo(postgres), 1) << "there is no such directory";
+  UseDirectoryOf(FolderOf(1));
+  ASSERT_EQ(CopyTo(postgres), 0);
+  EXPECT_EQ(CopyTo(postgres), 1) << "the database is no longer new";
+  ExpectToServe(FolderOf(1), postgres);
+}
+
+TEST_F(FormatTest, DISABLED_WriteTheDumpOfANewFormat) {
+  const fs::path fixture = FolderOf(server::kStoreFormat);
+  ASSERT_FALSE(exists(fixture / "postgres.sql"));
+  const TestPostgres postgres;
+  UseDirectoryOf(fixture);
+  ASSERT_EQ(CopyTo(postgres), 0);
+  std::ofstream(fixture / "postgres.sql") << postgres.Dump();
 }
 
 TEST_F(FormatTest, DISABLED_WriteTheFixtureOfANewFormat) {

@@ -1,4 +1,4 @@
-#include "tests/e2e/storage/storage_fixture.h"
+#include "tests/e2e/storage/fixture/storage_fixture.h"
 
 namespace orrery {
 namespace {

@@ -3,7 +3,7 @@
 #include <map>
 
 #include "tests/e2e/harness/readings.h"
-#include "tests/e2e/storage/storage_fixture.h"
+#include "tests/e2e/storage/fixture/storage_fixture.h"
 
 namespace orrery {
 namespace {

@@ -1,1 +1,1 @@
-orrery_test(store_test PRIVATE orrery_store_sqlite)
+orrery_test(store_test PRIVATE orrery_store_postgres orrery_store_sqlite orrery_test_postgres)

@@ -56,6 +56,36 @@ TEST_P(StoreContract, AModelIsReadOnlyAtItsPresentRevision) {
   EXPECT_THAT(store_->ReadModel("fox", 1, ModelFile::kSource), FailsWith("MODEL_NOT_FOUND", "fox"));
 }
 
+TEST_P(StoreContract, NoRevisionIsStoredTwice) {
+  ASSERT_OK(store_->PutModel({"fox", 2, "hash", "summary"}, "compiled", "source"));
+  for (const uint64_t revision : {1, 2}) {
+    EXPECT_TRUE(absl::IsAborted(store_->PutModel({"fox", revision, "late"}, "late", "late")));
+  }
+  EXPECT_EQ(store_->CardOf("fox").value(), (ModelCard{"fox", 2, "hash", "summary"}));
+  EXPECT_EQ(store_->CardOf("owl").value(), (ModelCard{"owl", 0}));
+  ASSERT_OK(store_->DeleteModel("fox"));
+  EXPECT_TRUE(absl::IsAborted(store_->PutModel({"fox", 2, "late"}, "late", "late")));
+}
+
+TEST_P(StoreContract, OnlyThePresentRevisionIsCompiledAgain) {
+  ASSERT_OK(store_->PutModel({"fox", 2, "hash", "summary"}, "compiled", "source"));
+  const ModelCard anew{"fox", 2, "new hash", "new summary"};
+  ASSERT_OK(store_->PutCompiled(anew, "anew"));
+  EXPECT_TRUE(absl::IsAborted(store_->PutCompiled({"fox", 1, "late"}, "late")));
+  EXPECT_EQ(store_->CardOf("fox").value(), anew);
+  EXPECT_EQ(store_->ReadModel("fox", 2, ModelFile::kCompiled).value(), "anew");
+  EXPECT_EQ(store_->ReadModel("fox", 2, ModelFile::kSource).value(), "source");
+  ASSERT_OK(store_->DeleteModel("fox"));
+  EXPECT_TRUE(absl::IsAborted(store_->PutCompiled(anew, "anew")));
+}
+
+TEST_P(StoreContract, LargeValuesComeBackWhole) {
+  std::string large(24 << 20, 'x');
+  large.back() = '\0';
+  ASSERT_OK(store_->PutModel({"fox", 1, "hash"}, large, ""));
+  EXPECT_TRUE(store_->ReadModel("fox", 1, ModelFile::kCompiled).value() == large);
+}
+
 TEST_P(StoreContract, ADeletedModelLeavesOnlyItsRevision) {
   ASSERT_OK(store_->PutModel({"fox", 3, "hash", "summary"}, "compiled", "source"));
   ASSERT_OK(store_->DeleteModel("fox"));

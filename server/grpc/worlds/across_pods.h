@@ -1,0 +1,21 @@
+// The two methods of WorldService that in a cluster are no one pod's to answer.
+
+#pragma once
+
+#include "orrery/v1/world.pb.h"
+#include "server/grpc/common/call_context.h"
+#include "server/host/worlds/worlds.h"
+
+namespace orrery::server {
+
+// Stores `world` unless there is one of its name, and has its owner answer.
+grpc::ServerUnaryReactor* CreateInCluster(CallContext& context, NewWorld world,
+                                          const v1::CreateWorldRequest& request,
+                                          v1::World& response);
+
+// `page_size` is the request's, checked.
+grpc::ServerUnaryReactor* ListInCluster(CallContext& context, size_t page_size,
+                                        const v1::ListWorldsRequest& request,
+                                        v1::ListWorldsResponse& response);
+
+}  // namespace orrery::server

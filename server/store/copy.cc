@@ -1,0 +1,65 @@
+#include "server/store/copy.h"
+
+#include "server/secrets/secrets.h"
+#include "sim/base/error.h"
+
+namespace orrery::server {
+namespace {
+
+absl::Status CopyModel(Store& from, Store& to, const ModelCard& card) {
+  if (card.deleted()) {
+    ORRERY_RETURN_IF_ERROR(to.PutModel(card, "", ""));
+    return to.DeleteModel(card.name);
+  }
+  ORRERY_ASSIGN_OR_RETURN(const std::string source,
+                          from.ReadModel(card.name, card.revision, ModelFile::kSource));
+  // One that is damaged is made again from the source when it is needed.
+  const auto compiled = from.ReadModel(card.name, card.revision, ModelFile::kCompiled);
+  if (absl::IsUnavailable(compiled.status())) return compiled.status();
+  return to.PutModel(card, compiled.value_or(""), source);
+}
+
+// Its entries are numbered from 1 again, and committed together.
+absl::Status CopyWorld(Store& from, Store& to, const WorldKey& world) {
+  std::vector<LogEntry> entries;
+  uint64_t last = 0;
+  ORRERY_RETURN_IF_ERROR(from.ReadWorld(world, [&](uint64_t sequence, std::string_view part) {
+    if (std::exchange(last, sequence) != sequence) {
+      entries.push_back({{world.name, world.id}, entries.size() + 1});
+    }
+    entries.back().parts.emplace_back(part);
+    return absl::OkStatus();
+  }));
+  std::vector<const LogEntry*> group;
+  group.reserve(entries.size());
+  for (const LogEntry& entry : entries) group.push_back(&entry);
+  ORRERY_ASSIGN_OR_RETURN(const std::vector<absl::Status> verdicts, to.Append(group));
+  return verdicts.back();
+}
+
+absl::Status CheckUnused(Store& store) {
+  ORRERY_ASSIGN_OR_RETURN(const std::vector<ModelCard> models, store.ListModels());
+  ORRERY_ASSIGN_OR_RETURN(const std::vector<WorldKey> worlds, store.ListWorlds());
+  if (models.empty() && worlds.empty()) return absl::OkStatus();
+  return AlreadyExists("BACKUP_EXISTS", "it has models or worlds already; give a new database");
+}
+
+}  // namespace
+
+absl::Status CopyStore(Store& from, Store& to) {
+  ORRERY_RETURN_IF_ERROR(CheckUnused(to));
+  ORRERY_ASSIGN_OR_RETURN(const std::string key, from.Secret(kSigningKeyName, RandomHex(32)));
+  ORRERY_ASSIGN_OR_RETURN(const std::string kept, to.Secret(kSigningKeyName, key));
+  if (kept != key) {
+    return AlreadyExists("BACKUP_EXISTS", "it has a signing key already; give a new database");
+  }
+  ORRERY_ASSIGN_OR_RETURN(const std::vector<ModelCard> models, from.ListModels());
+  for (const ModelCard& card : models) ORRERY_RETURN_IF_ERROR(CopyModel(from, to, card));
+  ORRERY_ASSIGN_OR_RETURN(const std::vector<WorldKey> worlds, from.ListWorlds());
+  for (const WorldKey& world : worlds) {
+    ORRERY_RETURN_IF_ERROR(Within("world " + Quoted(world.name), CopyWorld(from, to, world)));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace orrery::server

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "server/store/postgres/connection.h"
+
+namespace orrery::server::postgres {
+
+// Orrery's tables in a PostgreSQL database, as one pod reaches them. A connection that breaks is
+// replaced when one is next needed. Thread-safe.
+class Database {
+ public:
+  using Work = absl::FunctionRef<absl::Status(Connection&)>;
+  using Seconds = Connection::Seconds;
+
+  // Long enough to write the largest model.
+  static constexpr Seconds kPatience{30};
+
+  // Makes the tables if there are none. If no server answers yet, it waits so long for one.
+  static absl::StatusOr<std::shared_ptr<Database>> Open(const std::string& url, Seconds wait = {});
+
+  // Drawn at random, from 1 to 2^53. Connections are named after it.
+  uint64_t pod() const { return pod_; }
+  // As Connection's.
+  const std::string& local_host() const { return local_host_; }
+
+  // Lends `work` a connection. Each of its statements commits by itself.
+  absl::Status Use(Work work, Seconds patience = kPatience);
+  // Commits what `work` does, unless it fails.
+  absl::Status Transact(Work work, const char* begin = "BEGIN");
+
+ private:
+  explicit Database(std::string url);
+
+  absl::StatusOr<std::unique_ptr<Connection>> Borrow();
+
+  const std::string url_;
+  const uint64_t pod_;
+  std::string local_host_;
+
+  std::mutex mutex_;
+  std::vector<std::unique_ptr<Connection>> idle_;
+};
+
+}  // namespace orrery::server::postgres

@@ -1,0 +1,173 @@
+#include "server/store/postgres/postgres_store.h"
+
+#include "server/store/checks.h"
+#include "server/store/postgres/log_table.h"
+#include "sim/base/error.h"
+
+namespace orrery::server {
+namespace {
+
+using postgres::Bytea;
+using postgres::Connection;
+using postgres::Row;
+
+ModelCard CardIn(const Row& row) { return {row.Text(0), row.Number(1), row.Text(2), row.Text(3)}; }
+
+absl::Status PutFile(Connection& sql, std::string_view name, ModelFile file,
+                     std::string_view bytes) {
+  return sql.Run(
+      "INSERT INTO orrery.model_files VALUES ($1, $2, $3, $4) ON CONFLICT (model, kind) "
+      "DO UPDATE SET crc32 = excluded.crc32, bytes = excluded.bytes",
+      {name, KindOf(file), Crc32(bytes), Bytea{bytes}});
+}
+
+// The counter's row stays locked until the commit, so changes are numbered as they commit, and a
+// pod that has seen one number has missed none below it.
+absl::Status CountChange(Connection& sql, std::string_view name) {
+  return sql.Run(
+      "WITH counted AS (UPDATE orrery.store SET model_changes = model_changes + 1 RETURNING *) "
+      "UPDATE orrery.models SET change = model_changes FROM counted WHERE name = $1",
+      {name});
+}
+
+class PostgresStore final : public Store {
+ public:
+  explicit PostgresStore(std::shared_ptr<postgres::Database> database)
+      : database_(std::move(database)) {}
+
+  absl::StatusOr<std::string> Secret(std::string_view name, std::string_view fresh) override {
+    ORRERY_ASSIGN_OR_RETURN(
+        const auto secrets,
+        List(
+            "INSERT INTO orrery.secrets AS kept VALUES ($1, $2) ON CONFLICT (name) "
+            "DO UPDATE SET secret = kept.secret RETURNING secret",
+            {name, Bytea{fresh}}, +[](const Row& row) { return row.Text(0); }));
+    return secrets.front();
+  }
+
+  absl::StatusOr<std::vector<ModelCard>> ListModels() override {
+    return List("SELECT name, revision, hash, summary FROM orrery.models ORDER BY name", {},
+                CardIn);
+  }
+
+  absl::StatusOr<ModelCard> CardOf(std::string_view name) override {
+    ORRERY_ASSIGN_OR_RETURN(
+        const auto cards,
+        List("SELECT name, revision, hash, summary FROM orrery.models WHERE name = $1", {name},
+             CardIn));
+    return cards.empty() ? ModelCard{std::string(name)} : cards.front();
+  }
+
+  absl::StatusOr<std::string> ReadModel(std::string_view name, uint64_t revision,
+                                        ModelFile file) override {
+    absl::StatusOr<std::string> bytes = NoSuchRevision(name, revision);
+    ORRERY_RETURN_IF_ERROR(database_->Use([&](Connection& sql) {
+      return sql.Query(
+          "SELECT crc32, bytes FROM orrery.models JOIN orrery.model_files ON model = name "
+          "WHERE name = $1 AND revision = $2 AND kind = $3",
+          {name, revision, KindOf(file)}, [&](const Row& row) {
+            bytes = CheckedFile(name, file, row.Number(0), row.Bytes(1));
+            return absl::OkStatus();
+          });
+    }));
+    return bytes;
+  }
+
+  absl::Status PutModel(const ModelCard& card, std::string_view compiled,
+                        std::string_view source) override {
+    return database_->Transact([&](Connection& sql) {
+      ORRERY_ASSIGN_OR_RETURN(
+          const uint64_t put,
+          sql.Number("INSERT INTO orrery.models AS kept VALUES ($1, $2, $3, $4) ON CONFLICT (name) "
+                     "DO UPDATE SET revision = $2, hash = $3, summary = $4 "
+                     "WHERE kept.revision < $2 RETURNING 1",
+                     {card.name, card.revision, card.hash, Bytea{card.summary}}));
+      if (put == 0) return StaleModel(card.name);
+      ORRERY_RETURN_IF_ERROR(PutFile(sql, card.name, ModelFile::kCompiled, compiled));
+      ORRERY_RETURN_IF_ERROR(PutFile(sql, card.name, ModelFile::kSource, source));
+      return CountChange(sql, card.name);
+    });
+  }
+
+  absl::Status PutCompiled(const ModelCard& card, std::string_view compiled) override {
+    return database_->Transact([&](Connection& sql) {
+      ORRERY_ASSIGN_OR_RETURN(
+          const uint64_t put,
+          sql.Number("UPDATE orrery.models SET hash = $3, summary = $4 "
+                     "WHERE name = $1 AND revision = $2 AND hash <> '' RETURNING 1",
+                     {card.name, card.revision, card.hash, Bytea{card.summary}}));
+      if (put == 0) return StaleModel(card.name);
+      return PutFile(sql, card.name, ModelFile::kCompiled, compiled);
+    });
+  }
+
+  absl::Status DeleteModel(std::string_view name) override {
+    return database_->Transact([&](Connection& sql) {
+      ORRERY_ASSIGN_OR_RETURN(
+          const uint64_t found,
+          sql.Number("UPDATE orrery.models SET hash = '', summary = '' WHERE name = $1 RETURNING 1",
+                     {name}));
+      if (found == 0) return absl::OkStatus();
+      ORRERY_RETURN_IF_ERROR(sql.Run("DELETE FROM orrery.model_files WHERE model = $1", {name}));
+      return CountChange(sql, name);
+    });
+  }
+
+  absl::StatusOr<std::vector<WorldKey>> ListWorlds() override {
+    return List(
+        "SELECT name, id, epoch FROM orrery.worlds ORDER BY name", {},
+        +[](const Row& row) { return WorldKey{row.Text(0), row.Number(1), row.Number(2)}; });
+  }
+
+  absl::StatusOr<std::vector<absl::Status>> Append(
+      std::span<const LogEntry* const> entries) override {
+    std::vector<absl::Status> verdicts;
+    ORRERY_RETURN_IF_ERROR(database_->Transact([&](Connection& sql) {
+      for (const LogEntry* entry : entries) {
+        verdicts.push_back(postgres::AppendEntry(sql, *entry));
+        if (!absl::IsAborted(verdicts.back())) ORRERY_RETURN_IF_ERROR(verdicts.back());
+      }
+      return absl::OkStatus();
+    }));
+    return verdicts;
+  }
+
+  absl::Status ReadWorld(const WorldKey& world, PartVisitor visit) override {
+    return database_->Transact(
+        [&](Connection& sql) { return postgres::ReadEntries(sql, world, visit); },
+        "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY");
+  }
+
+  absl::Status Compact(const LogEntry& checkpoint) override {
+    return database_->Transact(
+        [&](Connection& sql) { return postgres::ReplaceEntries(sql, checkpoint); });
+  }
+
+  absl::Status DeleteWorld(const WorldKey& world) override {
+    return database_->Use([&](Connection& sql) { return postgres::DeleteEntries(sql, world); });
+  }
+
+ private:
+  template <typename Item>
+  absl::StatusOr<std::vector<Item>> List(const char* query, postgres::Values values,
+                                         Item (*read)(const Row&)) {
+    std::vector<Item> items;
+    ORRERY_RETURN_IF_ERROR(database_->Use([&](Connection& sql) {
+      return sql.Query(query, values, [&](const Row& row) {
+        items.push_back(read(row));
+        return absl::OkStatus();
+      });
+    }));
+    return items;
+  }
+
+  const std::shared_ptr<postgres::Database> database_;
+};
+
+}  // namespace
+
+std::unique_ptr<Store> NewPostgresStore(std::shared_ptr<postgres::Database> database) {
+  return std::make_unique<PostgresStore>(std::move(database));
+}
+
+}  // namespace orrery::server

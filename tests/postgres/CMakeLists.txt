@@ -1,0 +1,1 @@
+orrery_library(orrery_test_postgres COLD PUBLIC orrery_test_harness)

@@ -1,0 +1,1 @@
+orrery_test(cluster_test PRIVATE orrery_cluster)
