@@ -84,12 +84,12 @@ readinessProbe:
   periodSeconds: 2
   timeoutSeconds: 2
   failureThreshold: 3
-# It passes while the database is away, which no restart would mend.
+# No restart mends an unready server, whose database is away. One does mend a worker that is stuck.
 livenessProbe:
-  httpGet: {path: /healthz, port: http, scheme: {{ $scheme }}}
+  httpGet: {path: {{ eq (last .) "server" | ternary "/healthz" "/readyz" }}, port: http, scheme: {{ $scheme }}}
   periodSeconds: 10
   timeoutSeconds: 5
-  failureThreshold: 3
+  failureThreshold: 6
 {{- end }}
 
 {{- define "orrery.env" -}}
