@@ -56,7 +56,7 @@ services:
     <<: *orrery
     command: [--demo]
     environment:
-      ORRERY_DATA_DIR: "" # The image sets it, and it excludes a database.
+      ORRERY_DATA_DIR: "" # The image sets it, and the database takes its place.
       ORRERY_DATABASE: postgres://orrery@database/orrery
       PGPASSFILE: /run/orrery/pgpass
       ORRERY_TOKEN_FILE: /run/orrery/tokens

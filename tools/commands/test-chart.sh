@@ -21,6 +21,7 @@ if ((${#missing[@]})); then
   micromamba create --yes --quiet --prefix "$prefix" --channel conda-forge "${conda_packages[@]}"
 fi
 
-need_packages haproxy openssl postgresql python3-pytest python3-yaml
+need_groups database
+need_packages haproxy openssl python3-pytest python3-yaml
 build orrery-server
 exec /usr/bin/python3 -B -m pytest -p no:cacheprovider -q tests/deploy "$@"

@@ -43,7 +43,7 @@ spec:
             - name: ORRERY_THREADS
               valueFrom: {resourceFieldRef: {resource: limits.cpu, divisor: "1"}}
             {{- if $cluster }}
-            # The image sets it, and it excludes a database.
+            # The image sets it, and the database takes its place.
             - {name: ORRERY_DATA_DIR, value: ""}
             - name: ORRERY_DATABASE
               valueFrom: {secretKeyRef: {{ toJson .Values.secrets.database }}}
