@@ -32,6 +32,13 @@ struct Value {
 };
 using Rotation = Value<4>;
 
+// A slice of a group's local transforms. The rotations may have any length but 0.
+struct Locals {
+  Value<3> position;
+  Rotation rotation;
+  Value<3> scale;
+};
+
 HWY_INLINE Slice Splat(float value) { return hn::Set(Floats(), value); }
 
 // The lanes whose bits are set.
@@ -60,11 +67,17 @@ HWY_INLINE Value<kRows> Scaled(const Value<kRows>& value, Slice factor) {
   return result;
 }
 
+template <size_t kRows>
+HWY_INLINE Value<kRows> Mixed(Value<kRows> from, const Value<kRows>& to, Slice amount) {
+  for (size_t i = 0; i < kRows; ++i) from[i] = hn::MulAdd(to[i] - from[i], amount, from[i]);
+  return from;
+}
+
 HWY_INLINE Slice Dot(const Rotation& a, const Rotation& b) {
   return hn::MulAdd(a[0], b[0], a[1] * b[1]) + hn::MulAdd(a[2], b[2], a[3] * b[3]);
 }
 
-// A rotation at unit length; any other value as it is. Lanes without a track are zero, and stay so.
+// A rotation at unit length; any other value as it is.
 template <size_t kRows>
 HWY_INLINE Value<kRows> Normalized(const Value<kRows>& value) {
   if constexpr (kRows == 4) {
@@ -94,12 +107,8 @@ template <size_t kRows>
 HWY_INLINE Value<kRows> Sample(const BakedClip& clip, const BakedClip::Channel& channel,
                                Cursor cursor, size_t lane) {
   const Row* const rows = &clip.rows[channel.first_row + size_t{cursor.frame} * channel.stride];
-  Value<kRows> value = LoadValue<kRows>(rows, lane);
-  const Value<kRows> next = LoadValue<kRows>(rows + channel.stride, lane);
-  for (size_t i = 0; i < kRows; ++i) {
-    value[i] = hn::MulAdd(next[i] - value[i], Splat(cursor.amount), value[i]);
-  }
-  return value;
+  return Mixed(LoadValue<kRows>(rows, lane), LoadValue<kRows>(rows + channel.stride, lane),
+               Splat(cursor.amount));
 }
 
 // One slice of one channel of an instance, and what a layer may do to it. Each kind of layer below

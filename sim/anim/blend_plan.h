@@ -43,6 +43,20 @@ class BlendPlan {
   double time() const { return time_; }
   std::span<const Step> steps() const { return {step_slots_.data(), step_count_}; }
 
+  // The clips of the usual controller: one layer that hides the whole rest pose, with clips that
+  // have one grid each, and no node overridden. For any other there are none.
+  std::span<const Source> SoleClips() const {
+    if (step_count_ != 1 || !controller_.nodes.empty()) return {};
+    const Step& step = step_slots_[0];
+    if (step.weight != 1 || step.layer->additive || !step.layer->mask.empty()) return {};
+    float shares = 0;
+    for (const Source& source : step.sources()) {
+      if (source.clip->grids.size() > 1) return {};
+      shares += source.share;
+    }
+    return shares > 1 - 1e-6F ? step.sources() : std::span<const Source>();
+  }
+
   // A bit for each lane of a channel that a layer's mask lets through.
   uint32_t MaskedLanes(const Layer& layer, int channel) const;
 

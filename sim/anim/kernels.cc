@@ -1,7 +1,5 @@
 #include "sim/anim/kernels.h"
 
-#include <hwy/cache_control.h>
-
 #include <algorithm>
 #include <array>
 
@@ -16,14 +14,13 @@
 #include <hwy/highway.h>
 
 #include "sim/anim/blend-inl.h"
+#include "sim/anim/matrices-inl.h"
+#include "sim/anim/sole_clips-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace orrery::HWY_NAMESPACE {
 
-// The 3 x 3 parts of a group's local matrices, column by column.
-using Bases = std::array<Row, 9>;
-
-// Each stage runs over this many groups before the next begins. They stay in the first-level cache,
+// Each layer is applied to this many groups before the next is. They stay in the first-level cache,
 // and the processor overlaps their long chains of arithmetic.
 inline constexpr int kGroupsPerPass = 8;
 
@@ -80,44 +77,6 @@ void LocalTransformsKernel(const BlendPlan& plan, int first_group, std::span<Nod
   }
 }
 
-HWY_INLINE void ComputeBases(const NodeGroup& locals, Bases& out) {
-  for (size_t lane = 0; lane < kGroupSize; lane += kSliceSize) {
-    const Rotation q = LoadValue<4>(locals.rotation.data(), lane);
-    const Value<3> scale = LoadValue<3>(locals.scale.data(), lane);
-    const Slice x2 = q[0] + q[0];
-    const Slice y2 = q[1] + q[1];
-    const Slice z2 = q[2] + q[2];
-    const Slice one = Splat(1);
-    const Value<9> basis = {
-        {one - q[1] * y2 - q[2] * z2, q[0] * y2 + q[3] * z2, q[0] * z2 - q[3] * y2,  //
-         q[0] * y2 - q[3] * z2, one - q[0] * x2 - q[2] * z2, q[1] * z2 + q[3] * x2,  //
-         q[0] * z2 + q[3] * y2, q[1] * z2 - q[3] * x2, one - q[0] * x2 - q[1] * y2}};
-    for (size_t i = 0; i < out.size(); ++i) {
-      hn::Store(basis[i] * scale[i / 3], Floats(), &out[i].lanes[lane]);
-    }
-  }
-}
-
-// out = parent x the local matrix in one lane. Here a vector is a column, and each local number is
-// broadcast from its row, so nothing is ever transposed.
-HWY_INLINE void Concatenate(const glm::mat4& parent, const NodeGroup& locals, const Bases& bases,
-                            size_t lane, glm::mat4& out) {
-  const hn::CappedTag<float, 4> d;
-  for (int row = 0; row < 4; row += static_cast<int>(hn::Lanes(d))) {
-    const auto x = hn::LoadU(d, &parent[0].x + row);
-    const auto y = hn::LoadU(d, &parent[1].x + row);
-    const auto z = hn::LoadU(d, &parent[2].x + row);
-    const auto origin = hn::LoadU(d, &parent[3].x + row);
-    for (int column = 0; column < 4; ++column) {
-      const Row* const local = column < 3 ? &bases[3 * column] : locals.position.data();
-      auto sum = x * hn::Set(d, local[0].lanes[lane]);
-      sum = hn::MulAdd(y, hn::Set(d, local[1].lanes[lane]), sum);
-      sum = hn::MulAdd(z, hn::Set(d, local[2].lanes[lane]), sum);
-      hn::StoreU(column < 3 ? sum : sum + origin, d, &out[column].x + row);
-    }
-  }
-}
-
 void MorphWeightsKernel(const BlendPlan& plan, int group, Row& out) {
   const Row& rest = plan.rig().baked->rest_morph_weights[group];
   out = rest;
@@ -132,24 +91,49 @@ void MorphWeightsKernel(const BlendPlan& plan, int group, Row& out) {
   }
 }
 
-HWY_INLINE void PoseMatrices(const BlendPlan& plan, std::span<glm::mat4> matrices) {
-  const glm::mat4 identity(1);
-  const int* const parents = plan.rig().skeleton.parents.data();
-  std::array<NodeGroup, kGroupsPerPass> locals;
-  std::array<Bases, kGroupsPerPass> bases;
-  for (size_t first = 0; first < matrices.size(); first += kGroupsPerPass * kGroupSize) {
-    const size_t count = std::min<size_t>(kGroupsPerPass * kGroupSize, matrices.size() - first);
-    const size_t groups = GroupsOf(count);
-    // A crowd's matrices outgrow the caches. These arrive while the clips are sampled.
-    for (size_t i = 0; i < count; ++i) hwy::Prefetch(&matrices[first + i]);
+// The locals of any controller, by way of its layers. They must be asked for in order.
+class Layered {
+ public:
+  HWY_INLINE explicit Layered(const BlendPlan& plan) : plan_(plan) {}
 
-    LocalTransformsKernel(plan, static_cast<int>(first / kGroupSize), {locals.data(), groups});
-    for (size_t group = 0; group < groups; ++group) ComputeBases(locals[group], bases[group]);
-    for (size_t i = 0; i < count; ++i) {
-      const int parent = parents[first + i];
-      Concatenate(parent == kNone ? identity : matrices[parent], locals[i / kGroupSize],
-                  bases[i / kGroupSize], i % kGroupSize, matrices[first + i]);
+  HWY_INLINE Locals At(int group, size_t lane) {
+    if (group % kGroupsPerPass == 0 && lane == 0) {
+      const size_t left = plan_.rig().baked->rest.size() - group;
+      LocalTransformsKernel(plan_, group, {pass_.data(), std::min(left, pass_.size())});
     }
+    const NodeGroup& rows = pass_[group % kGroupsPerPass];
+    return {LoadValue<3>(rows.position.data(), lane), LoadValue<4>(rows.rotation.data(), lane),
+            LoadValue<3>(rows.scale.data(), lane)};
+  }
+
+ private:
+  const BlendPlan& plan_;
+  std::array<NodeGroup, kGroupsPerPass> pass_;
+};
+
+// `source` gives the Locals of each slice of each group.
+template <typename Source>
+HWY_INLINE void Concatenate(Source source, Hierarchy hierarchy, size_t nodes) {
+  for (size_t first = 0; first < nodes; first += kGroupSize) {
+    LocalMatrices locals;
+    for (size_t lane = 0; lane < kGroupSize; lane += kSliceSize) {
+      locals.Assign(source.At(static_cast<int>(first / kGroupSize), lane), lane);
+    }
+    hierarchy.Append(locals, nodes - first);
+  }
+}
+
+HWY_INLINE void PoseMatrices(const BlendPlan& plan, std::span<glm::mat4> matrices,
+                             const glm::mat4* upcoming) {
+  const NodeGroup* const rest = plan.rig().baked->rest.data();
+  const Hierarchy hierarchy(plan.rig().skeleton.parents.data(), matrices.data(), upcoming);
+  const std::span<const BlendPlan::Source> clips = plan.SoleClips();
+  if (clips.size() == 1) {
+    Concatenate(SoleClip(clips[0], rest), hierarchy, matrices.size());
+  } else if (clips.size() == 2) {
+    Concatenate(CrossFade(clips[0], clips[1], rest), hierarchy, matrices.size());
+  } else {
+    Concatenate(Layered(plan), hierarchy, matrices.size());
   }
 }
 
@@ -163,9 +147,11 @@ HWY_INLINE void PoseMorphs(const BlendPlan& plan, std::span<float> weights) {
 }
 
 void PoseJobsKernel(std::span<const PoseJob> jobs) {
-  for (const PoseJob& job : jobs) {
+  for (size_t i = 0; i < jobs.size(); ++i) {
+    const PoseJob& job = jobs[i];
+    const bool alike = i + 1 < jobs.size() && jobs[i + 1].rig == job.rig;
     const BlendPlan plan(*job.rig, *job.controller, job.time);
-    PoseMatrices(plan, job.matrices);
+    PoseMatrices(plan, job.matrices, jobs[alike ? i + 1 : i].matrices.data());
     PoseMorphs(plan, job.morph_weights);
   }
 }

@@ -118,6 +118,17 @@ size_t LayOut(ChannelSources& sources, size_t own_rows, BakedClip& baked) {
   return next_row;
 }
 
+// For the lanes that no track will fill.
+void FillWithRest(int index, const BakedSkeleton& skeleton, BakedClip& baked) {
+  if (index / 3 >= std::ssize(skeleton.rest)) return;  // Morph weights.
+  const NodeGroup& group = skeleton.rest[index / 3];
+  const std::span<const Row> rest = group.RowsOf(static_cast<Property>(index % 3));
+  const BakedClip::Channel& channel = baked.channels[index];
+  for (size_t frame = 0; frame < baked.FramesOf(channel); ++frame) {
+    std::ranges::copy(rest, &baked.rows[channel.first_row + frame * channel.stride]);
+  }
+}
+
 void FillLane(const Lane& lane, size_t row_count, BakedClip::Channel& channel, BakedClip& baked) {
   const std::vector<float>& times = baked.grids[channel.grid].times;
   const Keys keys(*lane.track);
@@ -125,7 +136,7 @@ void FillLane(const Lane& lane, size_t row_count, BakedClip::Channel& channel, B
 
   std::array<float, 4> previous{};
   std::array<float, 4> value{};
-  for (size_t frame = 0; frame < (channel.stride == 0 ? 1 : times.size()); ++frame) {
+  for (size_t frame = 0; frame < baked.FramesOf(channel); ++frame) {
     if (frame == 0 || !lane.frame_times->empty()) {
       const bool before_jump = frame + 1 < times.size() && times[frame + 1] == times[frame];
       keys.Sample(times[frame], before_jump ? Side::kBefore : Side::kAfter, lane.component,
@@ -149,8 +160,7 @@ void WidenRange(const Skeleton& skeleton, const Lane& lane, const BakedClip::Cha
   node.animated |= track.property != Property::kMorphWeights;
   if (track.property == Property::kRotation) return;
 
-  const size_t frames = channel.stride == 0 ? 1 : baked.grids[channel.grid].times.size();
-  for (size_t frame = 0; frame < frames; ++frame) {
+  for (size_t frame = 0; frame < baked.FramesOf(channel); ++frame) {
     const Row* const rows = &baked.rows[channel.first_row + frame * channel.stride];
     const auto at = [&](int row) { return rows[row].lanes[lane.lane]; };
     if (track.property == Property::kMorphWeights) {
@@ -182,6 +192,7 @@ absl::StatusOr<BakedClip> BakeClip(const Skeleton& skeleton, const Clip& clip,
       Spend(rows * sizeof(Row) + baked.channels.size() * sizeof(BakedClip::Channel), budget));
   baked.rows.resize(rows);
   for (const auto& [index, source] : sources) {
+    FillWithRest(index, ranges, baked);
     for (const Lane& lane : source.lanes) {
       FillLane(lane, source.row_count(), baked.channels[index], baked);
       WidenRange(skeleton, lane, baked.channels[index], baked, ranges);

@@ -11,6 +11,7 @@
 
 #include <array>
 #include <cstdint>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -48,6 +49,11 @@ struct NodeGroup {
     for (int i = 0; i < 3; ++i) scale[i].lanes[lane] = transform.scale[i];
   }
 
+  std::span<const Row> RowsOf(Track::Property property) const {
+    if (property == Track::Property::kRotation) return rotation;
+    return property == Track::Property::kPosition ? position : scale;
+  }
+
   std::array<Row, 3> position;
   std::array<Row, 4> rotation;
   std::array<Row, 3> scale;
@@ -72,10 +78,14 @@ struct Cursor {
 struct TimeGrid {
   Cursor Locate(float time) const {
     // Instances are at unrelated phases, so a search that branched would mispredict at every step.
-    uint32_t frame = 0;
-    for (size_t count = times.size() - 1; count > 1; count -= count / 2) {
-      frame += static_cast<size_t>(times[frame + count / 2] <= time) * (count / 2);
+    // Each step waits for the one before, so the last few frames are counted instead.
+    uint32_t first = 0;
+    size_t count = times.size() - 1;
+    for (; count > 16; count -= count / 2) {
+      first += static_cast<size_t>(times[first + count / 2] <= time) * (count / 2);
     }
+    uint32_t frame = first;
+    for (size_t i = 1; i < count; ++i) frame += times[first + i] <= time;
     const float start = times[frame];
     const float end = times[frame + 1];
     if (time >= end) return {frame, 1};
@@ -93,11 +103,15 @@ struct BakedClip {
     uint32_t lanes = 0;  // A bit for each lane that has a track. With none, there are no rows.
   };
 
+  size_t FramesOf(const Channel& channel) const {
+    return channel.stride == 0 ? 1 : grids[channel.grid].times.size();
+  }
+
   std::vector<Channel> channels;
   // Nearly always one, so an instance searches once. Tracks whose keys have little in common would
   // make that one too large, and then each channel has its own. Never empty.
   std::vector<TimeGrid> grids;
-  std::vector<Row> rows;
+  std::vector<Row> rows;  // A node that has no track in a channel is at rest there.
 };
 
 // The local transforms that a node takes, at rest and in any clip.

@@ -3,6 +3,7 @@
 #include <absl/cleanup/cleanup.h>
 #include <hwy/targets.h>
 
+#include "sim/anim/blend_plan.h"
 #include "sim/base/workers.h"
 #include "sim/model/baked.h"
 #include "sim/model/compile.h"
@@ -68,6 +69,30 @@ TEST(PosingTest, MatchesThePlainTwinOnEveryTarget) {
       }
     }
   }
+}
+
+TEST(PosingTest, SoleClipsMatchThePlainTwinOnEveryTarget) {
+  const absl::Cleanup restore = [] { hwy::SetSupportedTargetsForTest(0); };
+  const std::vector<int64_t> targets = hwy::SupportedAndGeneratedTargets();
+  std::array<int, 3> times_taken{};  // By the number of sole clips.
+  for (int seed = 0; seed < 20; ++seed) {
+    Random random(seed);
+    const auto model = RandomModel(random, 2 + seed);
+    const Rig& rig = model->rig;
+    Controller controller = Playing(rig, {.clip = "0"});
+    ASSERT_OK(Edit(controller, rig, AnimationPatch{.clip = "1", .fade_seconds = 1}, 0));
+    for (const double time : {random.Between(0, 1), random.Between(1, 2)}) {
+      ++times_taken.at(BlendPlan(rig, controller, time).SoleClips().size());
+      const Pose expected = PlainPose(rig, controller, time);
+      for (const int64_t target : targets) {
+        SCOPED_TRACE(absl::StrFormat("%s, seed %d", hwy::TargetName(target), seed));
+        hwy::SetSupportedTargetsForTest(target);
+        ASSERT_LT(MatrixError(PoseOf(rig, controller, time).matrices, expected.matrices), 1e-3);
+      }
+    }
+  }
+  EXPECT_GT(times_taken[1], 5);
+  EXPECT_GT(times_taken[2], 5);
 }
 
 TEST(PosingTest, ABatchMixesModelsAndAllocatesNothingAtAnyThreadCount) {
