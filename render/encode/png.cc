@@ -1,4 +1,5 @@
-#include <libdeflate.h>
+#include <isa-l/crc.h>
+#include <isa-l/igzip_lib.h>
 
 #include <algorithm>
 #include <cmath>
@@ -8,24 +9,34 @@
 #include <vector>
 
 #include "render/encode/encode.h"
+#include "sim/base/check.h"
 #include "sim/base/error.h"
 
 namespace orrery::render {
 namespace {
 
-// Higher levels take twice as long, for files a few percent smaller.
-constexpr int kDeflateLevel = 1;
-
-// In place of stb's own deflate, which is ten times slower. stb frees the result.
-unsigned char* Deflate(const unsigned char* data, int size, int* compressed_size, int /*level*/) {
-  thread_local const std::unique_ptr<libdeflate_compressor, void (*)(libdeflate_compressor*)>
-      compressor(libdeflate_alloc_compressor(kDeflateLevel), libdeflate_free_compressor);
-  if (compressor == nullptr) return nullptr;
-  const size_t bound = libdeflate_zlib_compress_bound(compressor.get(), size);
+// In place of stb's own deflate. ISA-L's first level is five times as quick as libdeflate's, for
+// files about a tenth larger. stb frees the result.
+unsigned char* Deflate(unsigned char* data, int size, int* compressed_size, int /*level*/) {
+  // What does not shrink is stored, at five bytes more for each 64 KiB.
+  const uint32_t bound = size + size / 8192 + ISAL_DEF_MAX_HDR_SIZE;
   auto* compressed = static_cast<unsigned char*>(std::malloc(bound));
   if (compressed == nullptr) return nullptr;
-  *compressed_size =
-      static_cast<int>(libdeflate_zlib_compress(compressor.get(), data, size, compressed, bound));
+
+  thread_local std::vector<uint8_t> scratch(ISAL_DEF_LVL1_DEFAULT);
+  const auto stream = std::make_unique_for_overwrite<isal_zstream>();
+  isal_deflate_stateless_init(stream.get());
+  stream->level = 1;
+  stream->level_buf = scratch.data();
+  stream->level_buf_size = scratch.size();
+  stream->gzip_flag = IGZIP_ZLIB;
+  stream->next_in = data;
+  stream->avail_in = size;
+  stream->end_of_stream = 1;
+  stream->next_out = compressed;
+  stream->avail_out = bound;
+  ORRERY_CHECK(isal_deflate_stateless(stream.get()) == COMP_OK);
+  *compressed_size = static_cast<int>(stream->total_out);
   return compressed;
 }
 
@@ -37,7 +48,7 @@ unsigned char* Deflate(const unsigned char* data, int size, int* compressed_size
 #define STB_IMAGE_WRITE_IMPLEMENTATION
 #define STBI_WRITE_NO_STDIO
 #define STBIW_ZLIB_COMPRESS orrery::render::Deflate
-#define STBIW_CRC32(data, size) libdeflate_crc32(0, data, size)
+#define STBIW_CRC32(data, size) crc32_gzip_refl(0, data, size)
 #include <stb_image_write.h>
 
 namespace orrery::render {

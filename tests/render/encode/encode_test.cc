@@ -7,6 +7,7 @@
 #include "render/encode/sheet.h"
 #include "render/encode/webp.h"
 #include "server/import/source/image.h"
+#include "sim/base/random.h"
 #include "tests/support/matchers.h"
 
 namespace orrery::render {
@@ -36,6 +37,16 @@ TEST(EncodeTest, PngAndBestWebpLoseNothing) {
     ASSERT_OK_AND_ASSIGN(const Image image, DecodeImage(file));
     EXPECT_EQ(image.width, 33);
     EXPECT_EQ(image.rgba, Flag().rgba) << ContentTypeOf(format);
+  }
+}
+
+TEST(EncodeTest, PngHoldsNoiseThatDoesNotShrink) {
+  Random random(1);
+  for (const int side : {1, 7, 300}) {
+    Frame frame = {.width = side, .height = side};
+    for (int i = 0; i < 4 * side * side; ++i) frame.rgba.push_back(random.Below(256));
+    ASSERT_OK_AND_ASSIGN(const Image image, DecodeImage(*EncodePng(frame)));
+    EXPECT_TRUE(image.rgba == frame.rgba) << side;
   }
 }
 
