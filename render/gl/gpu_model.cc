@@ -4,6 +4,8 @@
 #include <bit>
 #include <cstddef>
 
+#include "render/plan/solids.h"
+
 namespace orrery::render {
 namespace {
 
@@ -115,8 +117,8 @@ Object MakeSampler(const Texture& texture) {
 
 }  // namespace
 
-void GpuModel::Draw(const Model& model, const Batch& batch, const Variant& variant,
-                    const Object& copies) {
+void GpuModel::Draw(const Model& model, const Batch& batch, Triangles triangles,
+                    const Variant& variant, const Object& copies) {
   const Shape& shape = *batch.shape;
   const Finish& finish = FinishOf(*shape.material);
   glBindBufferBase(GL_UNIFORM_BUFFER, kMaterialBinding, finish.block.name());
@@ -138,9 +140,12 @@ void GpuModel::Draw(const Model& model, const Batch& batch, const Variant& varia
     glBindTexture(GL_TEXTURE_2D, geometry.morph_offsets.name());
     glUniform1i(0, shape.primitive->positions.size());
   }
-  glDrawElementsInstancedBaseInstance(
-      ToGl(shape.primitive->topology), shape.IndicesAt(batch.level).size(), GL_UNSIGNED_INT,
-      BufferOffset(geometry.level_starts[batch.level]), batch.copy_count, batch.first_copy);
+  const Level& level = geometry.levels[batch.level];
+  const size_t begin = triangles == Triangles::kOthers ? level.solids_end : level.begin;
+  const size_t end = triangles == Triangles::kOfSolids ? level.solids_end : level.end;
+  glDrawElementsInstancedBaseInstance(ToGl(shape.primitive->topology), end - begin, GL_UNSIGNED_INT,
+                                      BufferOffset(begin * sizeof(uint32_t)), batch.copy_count,
+                                      batch.first_copy);
 }
 
 const GpuModel::Geometry& GpuModel::GeometryOf(const Shape& shape, const Object& copies) {
@@ -157,8 +162,12 @@ const GpuModel::Geometry& GpuModel::GeometryOf(const Shape& shape, const Object&
 
   std::vector<uint32_t> indices;
   for (int level = 0; level < shape.level_count(); ++level) {
-    geometry.level_starts.push_back(indices.size() * sizeof(uint32_t));
+    const size_t begin = indices.size();
     indices.insert(indices.end(), shape.IndicesAt(level).begin(), shape.IndicesAt(level).end());
+    const size_t solids = shape.IsOpaqueOnBothSides()
+                              ? PutSolidsFirst(primitive, std::span(indices).subspan(begin))
+                              : 0;
+    geometry.levels.push_back({begin, begin + solids, indices.size()});
   }
   Fill<uint32_t>(GL_ELEMENT_ARRAY_BUFFER, geometry.indices, indices, GL_STATIC_DRAW);
   bytes_ += indices.size() * sizeof(uint32_t);

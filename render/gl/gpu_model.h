@@ -14,21 +14,32 @@
 
 namespace orrery::render {
 
+// A choice among a shape's triangles; see render/plan/solids.h.
+enum class Triangles : uint8_t { kAll, kOfSolids, kOthers };
+
 // A model's buffers and textures on the device. Each is uploaded when a batch first needs it.
 class GpuModel {
  public:
   // Draws one of the model's batches with the variant's program, which is in use. `copies` is the
   // buffer of the plan's copies.
-  void Draw(const Model& model, const Batch& batch, const Variant& variant, const Object& copies);
+  void Draw(const Model& model, const Batch& batch, Triangles triangles, const Variant& variant,
+            const Object& copies);
 
   int64_t bytes() const { return bytes_; }
 
  private:
+  // Places among a geometry's indices. Solids come first.
+  struct Level {
+    size_t begin = 0;
+    size_t solids_end = 0;
+    size_t end = 0;
+  };
+
   struct Geometry {
     Object vertex_array;
     Object vertices;
-    Object indices;                    // Of every level.
-    std::vector<size_t> level_starts;  // In bytes.
+    Object indices;  // Of every level.
+    std::vector<Level> levels;
     TexelArray morph_offsets;
   };
 

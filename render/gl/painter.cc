@@ -1,5 +1,7 @@
 #include "render/gl/painter.h"
 
+#include <absl/container/inlined_vector.h>
+
 #include <algorithm>
 #include <glm/ext/matrix_transform.hpp>
 #include <optional>
@@ -8,6 +10,10 @@
 
 namespace orrery::render {
 namespace {
+
+// llvmpipe shades vertices on the calling thread, and its own threads start on the pixels only at a
+// flush. So a pass flushes after this many triangles, and again whenever their number has doubled.
+constexpr int64_t kFirstFlushTriangles = 1000;
 
 int LeastOf(std::initializer_list<GLenum> limits) {
   GLint least = std::numeric_limits<GLint>::max();
@@ -30,16 +36,24 @@ absl::Status CheckErrors() {
   return Internal("RENDER_FAILED", "the device reported OpenGL error 0x%x", error);
 }
 
-// The faces to cull, in a draw call each. Glass shows its far side through its near one.
-std::span<const GLenum> CullsFor(const Batch& batch, Pass pass) {
-  static constexpr std::array<GLenum, 3> kCulls = {GL_NONE, GL_FRONT, GL_BACK};
+// Which of a batch's triangles a draw call takes, and the faces that it culls.
+struct Call {
+  Triangles triangles;
+  GLenum culled;
+};
+
+absl::InlinedVector<Call, 2> CallsFor(const Batch& batch, Pass pass) {
+  using enum Triangles;
   const Material& material = *batch.shape->material;
   if (pass == Pass::kShadow || batch.shape->primitive->topology != Topology::kTriangles) {
-    return std::span(kCulls).first(1);
+    return {{kAll, GL_NONE}};
   }
-  if (!material.double_sided) return std::span(kCulls).last(1);
+  if (!material.double_sided) return {{kAll, GL_BACK}};
+  if (batch.hides_insides) return {{kOfSolids, GL_BACK}, {kOthers, GL_NONE}};
+  // Glass shows its far side through its near one.
   const bool blended = batch.faded || material.alpha_mode == AlphaMode::kBlend;
-  return blended && pass == Pass::kColor ? std::span(kCulls).last(2) : std::span(kCulls).first(1);
+  if (blended && pass == Pass::kColor) return {{kAll, GL_FRONT}, {kAll, GL_BACK}};
+  return {{kAll, GL_NONE}};
 }
 
 void Cull(GLenum faces) {
@@ -53,8 +67,9 @@ void Cull(GLenum faces) {
 
 }  // namespace
 
-Painter::Painter(int64_t max_cache_bytes)
-    : max_size_(
+Painter::Painter(const Device& device, int64_t max_cache_bytes)
+    : software_(device.software),
+      max_size_(
           LeastOf({GL_MAX_TEXTURE_SIZE, GL_MAX_FRAMEBUFFER_WIDTH, GL_MAX_FRAMEBUFFER_HEIGHT})),
       max_samples_(LeastOf({GL_MAX_COLOR_TEXTURE_SAMPLES, GL_MAX_DEPTH_TEXTURE_SAMPLES})),
       models_(max_cache_bytes) {
@@ -133,17 +148,26 @@ absl::Status Painter::PaintColor(const Target& target) {
 
 absl::Status Painter::PaintBatches(std::span<const Batch> batches, Pass pass) {
   std::optional<Variant> in_use;
+  int64_t triangles = 0;
+  int64_t next_flush = kFirstFlushTriangles;
   for (const Batch& batch : batches) {
-    const Variant variant = Variant::For(*list_, *plan_, batch, pass);
+    if (triangles >= next_flush) {
+      glFlush();
+      next_flush = 2 * triangles;
+    }
+    triangles += batch.copy_count * batch.shape->TrianglesAt(batch.level);
+
+    Variant variant = Variant::For(*list_, *plan_, batch, pass);
+    variant.software = software_;
     if (variant != in_use) ORRERY_RETURN_IF_ERROR(programs_.Use(variant));
     in_use = variant;
 
     // The picture is drawn upside down, which is a mirror of its own.
     glFrontFace(batch.mirrored ? GL_CCW : GL_CW);
     const std::shared_ptr<const Model>& model = list_->instances[batch.instance].model;
-    for (const GLenum faces : CullsFor(batch, pass)) {
-      Cull(faces);
-      models_.Use(model).Draw(*model, batch, variant, copies_);
+    for (const Call& call : CallsFor(batch, pass)) {
+      Cull(call.culled);
+      models_.Use(model).Draw(*model, batch, call.triangles, variant, copies_);
     }
   }
   Cull(GL_NONE);

@@ -7,6 +7,7 @@
 #include "render/frame/draw_list.h"
 #include "render/frame/frame.h"
 #include "render/gl/blocks.h"
+#include "render/gl/device.h"
 #include "render/gl/model_cache.h"
 #include "render/gl/object.h"
 #include "render/gl/programs.h"
@@ -18,7 +19,7 @@ namespace orrery::render {
 // Carries out plans, pass by pass. It holds all that lives in one context, which must be current.
 class Painter {
  public:
-  explicit Painter(int64_t max_cache_bytes);
+  Painter(const Device& device, int64_t max_cache_bytes);
 
   // After an error, the context is in no state to use again.
   absl::StatusOr<Frame> Paint(const DrawList& list, const Plan& plan);
@@ -37,6 +38,7 @@ class Painter {
   absl::Status PaintQuads(Effect effect, const std::vector<T>& items);
   void SetScene(const SceneBlock& scene) const;
 
+  bool software_ = false;
   int max_size_ = 0;
   int max_samples_ = 0;
   Programs programs_;

@@ -49,8 +49,10 @@ absl::StatusOr<Object> Link(const std::string& defines, Sources vertex, Sources 
 
 absl::StatusOr<Object> Link(const Variant& variant) {
   return Link(variant.Defines(),
-              {shaders::kMaterial, shaders::kLight, shaders::kDeform, shaders::kModelVertex},
-              {shaders::kMaterial, shaders::kLight, shaders::kShadow, shaders::kModelFragment});
+              {shaders::kMaterial, shaders::kCarry, shaders::kLight, shaders::kDeform,
+               shaders::kModelVertex},
+              {shaders::kMaterial, shaders::kCarry, shaders::kLight, shaders::kShadow,
+               shaders::kModelFragment});
 }
 
 absl::StatusOr<Object> Link(Effect effect) {

@@ -18,7 +18,7 @@ class GlRenderer final : public Renderer {
   absl::Status Open() {
     ORRERY_ASSIGN_OR_RETURN(context_, Context::Open(options_.device));
     device_ = context_->device();
-    painter_ = std::make_unique<Painter>(options_.max_cache_bytes);
+    painter_ = std::make_unique<Painter>(device_, options_.max_cache_bytes);
     return absl::OkStatus();
   }
 

@@ -80,6 +80,7 @@ std::string Variant::Defines() const {
   define("DOUBLE_SIDED", double_sided);
   define("FADED", faded);
   define("HAZE", haze);
+  define("SOFTWARE", software);
   return lines;
 }
 

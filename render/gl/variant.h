@@ -35,6 +35,7 @@ struct Variant {
   bool double_sided = false;
   bool faded = false;
   bool haze = false;
+  bool software = false;  // The device is a CPU.
 };
 
 }  // namespace orrery::render

@@ -13,10 +13,17 @@ bool Batcher::IsFaded(const Placement& placement) const {
   return list_.instances[placement.instance].tint.a < 1;
 }
 
+// The near plane may cut a solid open, and joints that travel as matrices may turn it inside out.
+bool Batcher::HidesInsides(const Placement& placement) const {
+  return placement.shape->IsOpaqueOnBothSides() && !IsFaded(placement) &&
+         placement.joint_format != JointFormat::kMatrix &&
+         placement.extent.Nearest(list_.camera.forward()) > list_.camera.near;
+}
+
 void Batcher::Add(const Placement& placement, int level, float depth) {
-  const uint32_t state = level << 5 | static_cast<int>(placement.joint_format) << 3 |
-                         (placement.morph_count > 0) << 2 | placement.mirrored << 1 |
-                         IsFaded(placement);
+  const uint32_t state =
+      level << 6 | HidesInsides(placement) << 5 | static_cast<int>(placement.joint_format) << 3 |
+      (placement.morph_count > 0) << 2 | placement.mirrored << 1 | IsFaded(placement);
   items_.push_back({&placement, state, level, depth});
 }
 
@@ -58,6 +65,7 @@ std::vector<Batch> Batcher::Take() {
                          .morphed = placement.morph_count > 0,
                          .mirrored = placement.mirrored,
                          .faded = IsFaded(placement),
+                         .hides_insides = HidesInsides(placement),
                          .first_copy = static_cast<int>(copies_.size())});
     }
     ++batches.back().copy_count;

@@ -34,6 +34,7 @@ class Batcher {
   };
 
   bool IsFaded(const Placement& placement) const;
+  bool HidesInsides(const Placement& placement) const;
   std::vector<Batch> Take();
 
   const DrawList& list_;

@@ -20,6 +20,9 @@ struct Shape {
   }
   // A line or a point counts as a triangle.
   int64_t TrianglesAt(int level) const;
+  bool IsOpaqueOnBothSides() const {
+    return material->double_sided && material->alpha_mode == AlphaMode::kOpaque;
+  }
 
   const Primitive* primitive = nullptr;
   const Material* material = nullptr;

@@ -29,7 +29,8 @@ struct Batch {
   JointFormat joint_format = JointFormat::kNone;
   bool morphed = false;
   bool mirrored = false;
-  bool faded = false;  // Its copies' tints are see-through.
+  bool faded = false;          // Its copies' tints are see-through.
+  bool hides_insides = false;  // It is double-sided, but the inside of its solids cannot be seen.
   int first_copy = 0;
   int copy_count = 0;
 };

@@ -1,8 +1,10 @@
 // Darkens what the depth buffer shows inside a flattened ball, so a blob lies on any ground and
 // never hangs in the air.
 
-VARYING vec2 v_screen;
-flat VARYING vec4 v_ball;  // The centre, and 1 / radius.
+// A pixel shows the point v_far - (1 - depth) * v_span. These are homogeneous, in a space where the
+// ball is the unit sphere.
+noperspective VARYING vec4 v_far;
+flat VARYING vec4 v_span;
 flat VARYING float v_darkness;
 
 #ifdef VERTEX
@@ -11,12 +13,19 @@ layout(location = 0) in vec4 rectangle;
 layout(location = 1) in vec4 center_and_radius;
 layout(location = 2) in float darkness;
 
+vec4 ToBallSpace(vec4 clip) {
+  vec4 point = scene.from_clip * clip;
+  vec3 radii = center_and_radius.w * vec3(1.0, FLATNESS, 1.0);
+  return vec4((point.xyz - center_and_radius.xyz * point.w) / radii, point.w);
+}
+
 void main() {
-  v_screen = mix(rectangle.xy, rectangle.zw, vec2(gl_VertexID & 1, gl_VertexID >> 1));
-  v_screen.y = -v_screen.y;
-  v_ball = vec4(center_and_radius.xyz, 1.0 / center_and_radius.w);
+  vec2 screen = mix(rectangle.xy, rectangle.zw, vec2(gl_VertexID & 1, gl_VertexID >> 1));
+  screen.y = -screen.y;
+  v_far = ToBallSpace(vec4(screen, 1.0, 1.0));
+  v_span = ToBallSpace(vec4(0.0, 0.0, 2.0, 0.0));
   v_darkness = darkness;
-  gl_Position = vec4(v_screen, 0.0, 1.0);
+  gl_Position = vec4(screen, 0.0, 1.0);
 }
 #else
 #if MULTISAMPLED
@@ -28,9 +37,8 @@ out vec4 color;
 
 void main() {
   float depth = texelFetch(depths, ivec2(gl_FragCoord.xy), 0).r;
-  vec4 point = scene.from_clip * vec4(v_screen, 2.0 * depth - 1.0, 1.0);
-  vec3 offset = (point.xyz / point.w - v_ball.xyz) * v_ball.w;
-  offset.y /= FLATNESS;
+  vec4 point = v_far - (1.0 - depth) * v_span;
+  vec3 offset = point.xyz * (1.0 / point.w);
   float inside = depth < 1.0 ? max(1.0 - dot(offset, offset), 0.0) : 0.0;
   color = vec4(0.0, 0.0, 0.0, v_darkness * inside * inside * (3.0 - 2.0 * inside));
 }

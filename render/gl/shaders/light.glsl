@@ -2,16 +2,16 @@
 
 // What reaches a matte surface from the whole sky.
 vec3 SkyIrradiance(vec3 normal) {
-  vec3 above = mix(scene.horizon, scene.zenith, 0.5);
-  vec3 below = mix(scene.horizon, scene.ground, 0.85);
-  return scene.ambience * mix(below, above, 0.5 + 0.5 * normal.y);
+  vec3 above = mix(SCENE(horizon), SCENE(zenith), 0.5);
+  vec3 below = mix(SCENE(horizon), SCENE(ground), 0.85);
+  return SCENE(ambience) * mix(below, above, 0.5 + 0.5 * normal.y);
 }
 
 // `sunlight` is the share of the sun that is not shadowed.
 vec3 MatteLight(vec3 normal, float sunlight) {
   return SkyIrradiance(normal) +
-         scene.sun_color * (max(dot(normal, scene.sun_direction), 0.0) * sunlight) +
-         scene.fill_color * max(dot(normal, scene.fill_direction), 0.0);
+         SCENE(sun_color) * (max(dot(normal, SCENE(sun_direction)), 0.0) * sunlight) +
+         SCENE(fill_color) * max(dot(normal, SCENE(fill_direction)), 0.0);
 }
 
 // Leaves colours as authored up to a knee, and eases brighter ones towards white, keeping the hue.
@@ -52,10 +52,10 @@ vec3 ReflectedSky(Surface surface) {
   float facing = clamp(dot(surface.normal, surface.to_eye), 0.0, 1.0);
   float up = 2.0 * facing * surface.normal.y - surface.to_eye.y;
   float blur = 0.02 + surface.roughness * surface.roughness;
-  vec3 above = mix(scene.horizon, scene.zenith, SkyBlend(clamp(up, 0.0, 1.0)));
-  vec3 mirrored = mix(scene.ground, above, clamp(0.5 + 0.5 * up / blur, 0.0, 1.0));
+  vec3 above = mix(SCENE(horizon), SCENE(zenith), SkyBlend(clamp(up, 0.0, 1.0)));
+  vec3 mirrored = mix(SCENE(ground), above, clamp(0.5 + 0.5 * up / blur, 0.0, 1.0));
   // A sky is brighter to look at than its share of the lighting suggests.
-  mirrored *= 1.6 * scene.ambience;
+  mirrored *= 1.6 * SCENE(ambience);
 
   vec3 irradiance = SkyIrradiance(surface.normal);
   float grazing = 1.0 - facing;
@@ -67,7 +67,7 @@ vec3 ReflectedSky(Surface surface) {
 
 vec3 PhysicalColor(Surface surface, float sunlight, float occlusion) {
   return ReflectedSky(surface) * occlusion +
-         Reflected(surface, scene.sun_direction) * (scene.sun_color * sunlight) +
-         Reflected(surface, scene.fill_direction) * scene.fill_color;
+         Reflected(surface, SCENE(sun_direction)) * (SCENE(sun_color) * sunlight) +
+         Reflected(surface, SCENE(fill_direction)) * SCENE(fill_color);
 }
 #endif

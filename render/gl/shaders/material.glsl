@@ -42,7 +42,6 @@ layout(std140, binding = 1) uniform Material {
 #define NEEDS_COLOR (PASS == PASS_COLOR || ALPHA != ALPHA_OPAQUE)
 #define NEEDS_POSITION (LIGHT >= LIGHT_PIXEL)
 #define NEEDS_NORMAL (LIGHT >= LIGHT_PIXEL && NORMALS)
-#define NEEDS_DEPTH (HAZE || PASS == PASS_DEPTH)
 
 #if NEEDS_COLOR
 VARYING vec4 v_color;  // Linear; but with LIGHT_VERTEX, lit and in sRGB.
@@ -59,7 +58,10 @@ VARYING vec3 v_normal;
 #if TANGENTS
 VARYING vec4 v_tangent;
 #endif
-#if NEEDS_DEPTH
+#if HAZE
+VARYING float v_haze;  // Depth, in haze distances.
+#endif
+#if PASS == PASS_DEPTH
 VARYING float v_depth;
 #endif
 #if PASS == PASS_IDS

@@ -39,14 +39,14 @@ vec3 MappedNormal(vec3 normal) {
   bitangent = Unit(bitangent - normal * dot(normal, bitangent));
 #endif
   vec3 bump = texture(normal_map, v_normal_uv).xyz * 2.0 - 1.0;
-  bump.xy *= material.normal_scale * side;
+  bump.xy *= MATERIAL(normal_scale) * side;
   normal = Unit(mat3(tangent, bitangent, normal) * bump);
 #endif
   return normal;
 }
 
 vec3 LitColor(vec3 base) {
-  vec3 emissive = material.emissive;
+  vec3 emissive = MATERIAL(emissive);
 #if HAS_MAP(MAP_EMISSIVE)
   emissive *= texture(emissive_map, v_emissive_uv).rgb;
 #endif
@@ -56,18 +56,18 @@ vec3 LitColor(vec3 base) {
 #if LIGHT == LIGHT_PIXEL
   return base * MatteLight(normal, sunlight) + emissive;
 #else
-  vec2 finish = vec2(material.roughness, material.metallic);
+  vec2 finish = vec2(MATERIAL(roughness), MATERIAL(metallic));
 #if HAS_MAP(MAP_METALLIC_ROUGHNESS)
   finish *= texture(metallic_roughness_map, v_metallic_roughness_uv).gb;
 #endif
   float occlusion = 1.0;
 #if HAS_MAP(MAP_OCCLUSION)
-  occlusion = mix(1.0, texture(occlusion_map, v_occlusion_uv).r, material.occlusion_strength);
+  occlusion = mix(1.0, texture(occlusion_map, v_occlusion_uv).r, MATERIAL(occlusion_strength));
 #endif
   // Under a light of no size, a perfect mirror would show no highlight at all.
   const float smoothest = 0.1;
   Surface surface = Surface(MappedNormal(normal),
-                            -Unit(mix(scene.forward, v_position, scene.perspective)),
+                            -Unit(mix(SCENE(forward), v_position, SCENE(perspective))),
                             base * (0.96 - 0.96 * finish.y), mix(vec3(0.04), base, finish.y),
                             max(finish.x, smoothest));
   return PhysicalColor(surface, sunlight, occlusion) + emissive;
@@ -101,8 +101,7 @@ void main() {
   vec3 shown = ToSrgb(ToneMap(LitColor(base.rgb)));
 #endif
 #if HAZE
-  float haze = v_depth * scene.haze_density;
-  shown = mix(scene.haze_color, shown, exp2(-haze * haze));
+  shown = mix(SCENE(haze_color), shown, exp2(-v_haze * v_haze));
 #endif
   float opacity = Opacity(base.a);
   color = vec4(shown * opacity, opacity);
@@ -114,7 +113,7 @@ void main() {
 
   // Last, because derivatives are undefined beside a discarded pixel.
 #if ALPHA == ALPHA_MASK
-  if (base.a < material.alpha_cutoff) discard;
+  if (base.a < MATERIAL(alpha_cutoff)) discard;
 #endif
 #if PASS != PASS_COLOR && (ALPHA == ALPHA_BLEND || FADED)
   if (Opacity(base.a) < (PASS == PASS_SHADOW ? 0.5 : 0.1)) discard;

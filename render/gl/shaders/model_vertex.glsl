@@ -59,6 +59,7 @@ void main() {
   normal = CarryNormal(mat3(placement), normal);
   gl_Position = scene.to_clip * vec4(position, 1.0);
 
+  CarryUniforms();
   PassOnCoordinates();
 #if NEEDS_COLOR
   v_color = material.base_color * a_color * vec4(copy_tint.rgb, 1.0);
@@ -79,7 +80,10 @@ void main() {
   v_tangent = vec4(Unit(mat3(placement) * tangent.xyz),
                    tangent.w * sign(determinant(mat3(placement))));
 #endif
-#if NEEDS_DEPTH
+#if HAZE
+  v_haze = dot(position, scene.forward) * scene.haze_density;
+#endif
+#if PASS == PASS_DEPTH
   v_depth = dot(position, scene.forward);
 #endif
 #if PASS == PASS_IDS

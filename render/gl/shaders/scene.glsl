@@ -5,7 +5,7 @@ layout(std140, binding = 0) uniform Scene {
   mat4 to_clip;
   mat4 from_clip;
   mat4 to_sun_space;
-  vec4 cascades[3];  // The centre in the sun's space, and 1 / radius.
+  mat3x4 cascades;  // In each column, the centre in the sun's space, and 1 / radius.
   vec3 forward;
   float perspective;  // 1 or 0.
   vec3 sun_direction;

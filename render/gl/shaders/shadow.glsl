@@ -13,18 +13,18 @@ float Remoteness(vec3 point, vec4 cascade) {
 
 // The share of the sun that reaches a surface.
 float Sunlight(vec3 position, vec3 normal) {
-  vec3 point = mat3(scene.to_sun_space) * position;
-  vec4 cascade = scene.cascades[CASCADES - 1];
+  vec3 point = mat3(SCENE(to_sun_space)) * position;
+  vec4 cascade = SCENE(cascades)[CASCADES - 1];
   float layer = float(CASCADES - 1);
   for (int i = CASCADES - 2; i >= 0; --i) {
-    bool inside = Remoteness(point, scene.cascades[i]) < 0.98;
-    cascade = inside ? scene.cascades[i] : cascade;
+    bool inside = Remoteness(point, SCENE(cascades)[i]) < 0.98;
+    cascade = inside ? SCENE(cascades)[i] : cascade;
     layer = inside ? float(i) : layer;
   }
 
   // Looking from a little off the surface keeps it from shadowing itself.
-  float texel = 1.0 / scene.shadow_map_size;
-  vec3 lift = mat3(scene.to_sun_space) * normal * (LIGHT == LIGHT_PHYSICAL ? 2.0 : 1.4);
+  float texel = 1.0 / SCENE(shadow_map_size);
+  vec3 lift = mat3(SCENE(to_sun_space)) * normal * (LIGHT == LIGHT_PHYSICAL ? 2.0 : 1.4);
   vec3 at = (point - cascade.xyz) * (0.5 * cascade.w) + 0.5 + (lift - vec3(0.0, 0.0, 0.5)) * texel;
 #if LIGHT == LIGHT_PHYSICAL
   // Each tap compares four texels, so together they make a smooth filter three wide.
@@ -36,7 +36,7 @@ float Sunlight(vec3 position, vec3 normal) {
 #else
   float light = texture(shadow_maps, vec4(at.xy, layer, at.z));
 #endif
-  float beyond = clamp(dot(position, scene.forward) * scene.shadow_fade * 5.0 - 4.0, 0.0, 1.0);
+  float beyond = clamp(dot(position, SCENE(forward)) * SCENE(shadow_fade) * 5.0 - 4.0, 0.0, 1.0);
   return mix(light, 1.0, beyond);
 }
 #endif

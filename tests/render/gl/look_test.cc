@@ -157,6 +157,18 @@ TEST(LookTest, BackIsHiddenUnlessDoubleSidedAndThenLitLikeTheFront) {
               Is(Middle(DrawAlone(ModelOf(Square())))));
 }
 
+TEST(LookTest, InsideOfADoubleSidedSolidShowsWhereItCanBeSeen) {
+  const auto ball = ModelOf(Ball(), {.double_sided = true});
+  EXPECT_LT(MeanDifference(DrawAlone(ball), DrawAlone(ModelOf(Ball()))), 0.01);
+  EXPECT_LT(MeanDifference(DrawAlone(ball), DrawAlone(ball, {.scale = {1, 1, -1}})), 0.1);
+
+  DrawList cut_open = FrontView();
+  cut_open.camera.near = 9.5;
+  EXPECT_EQ(Middle(DrawAlone(ModelOf(Ball()), {}, cut_open)), kClear);
+  EXPECT_EQ(Middle(DrawAlone(ball, {}, cut_open)).a, 255);
+  EXPECT_EQ(Middle(DrawAlone(ball, {.scale = glm::dvec3(20)})).a, 255);  // Around the eye.
+}
+
 TEST(LookTest, MirroredInstanceOrNodeIsNotInsideOut) {
   const Frame plain = DrawAlone(ModelOf(Ball()));
   EXPECT_LT(MeanDifference(plain, DrawAlone(ModelOf(Ball()), {.scale = {-1, 1, 1}})), 0.1);

@@ -1,5 +1,6 @@
 #include "render/plan/planner.h"
 #include "render/plan/screen.h"
+#include "render/plan/solids.h"
 #include "server/import/lod/lod.h"
 #include "sim/base/random.h"
 #include "tests/render/support/drawing.h"
@@ -25,6 +26,52 @@ DrawList Queue(int count, double spacing) {
   list.quality.shadows = Shadows::kNone;
   for (int i = count; i > 0; --i) AddInstance(list, ball, {{0, 0, 4 + (i - 1) * spacing}});
   return list;
+}
+
+// Four triangles, with three vertices each.
+Primitive Tetrahedron() {
+  const std::array<glm::vec3, 4> corners = {{{0, 0, 0}, {1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
+  Primitive tetrahedron;
+  for (const int corner : {0, 2, 1, 0, 1, 3, 0, 3, 2, 1, 2, 3}) {
+    tetrahedron.indices.push_back(tetrahedron.positions.size());
+    tetrahedron.positions.push_back(corners[corner]);
+  }
+  return tetrahedron;
+}
+
+size_t SolidTrianglesOf(Primitive primitive) {
+  return PutSolidsFirst(primitive, primitive.indices) / 3;
+}
+
+TEST(SolidsTest, AreClosedAndFaceOutwardAndHoldTogether) {
+  EXPECT_EQ(SolidTrianglesOf(Tetrahedron()), 4U);
+  EXPECT_EQ(SolidTrianglesOf(Ball()), kBallTriangles - 64U);  // Those at the poles have no area.
+
+  Primitive open = Tetrahedron();
+  open.indices.resize(9);
+  EXPECT_EQ(SolidTrianglesOf(open), 0U);
+
+  Primitive inside_out = Tetrahedron();
+  std::ranges::reverse(inside_out.indices);
+  EXPECT_EQ(SolidTrianglesOf(inside_out), 0U);
+
+  Primitive with_lid = Tetrahedron();
+  with_lid.influences = 1;
+  with_lid.weights.assign(12, 1);
+  with_lid.joints.assign(12, 0);
+  EXPECT_EQ(SolidTrianglesOf(with_lid), 4U);
+  std::fill_n(with_lid.joints.begin(), 3, 1);
+  EXPECT_EQ(SolidTrianglesOf(with_lid), 0U);
+}
+
+TEST(SolidsTest, ComeFirst) {
+  Primitive both = Tetrahedron();
+  std::vector<uint32_t> expected = both.indices;
+  both.positions.insert(both.positions.end(), {{5, 0, 0}, {6, 0, 0}, {5, 1, 0}});
+  both.indices.insert(both.indices.begin() + 3, {12, 13, 14});
+  expected.insert(expected.end(), {12, 13, 14});
+  EXPECT_EQ(PutSolidsFirst(both, both.indices), 12U);
+  EXPECT_EQ(both.indices, expected);
 }
 
 TEST(CameraTest, MatricesAndFrustumAgree) {
