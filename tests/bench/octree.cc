@@ -9,6 +9,7 @@
 #include "sim/base/random.h"
 #include "sim/base/workers.h"
 #include "tests/bench/benchmark.h"
+#include "tests/bench/kdtree.h"
 #include "tests/bench/rtree.h"
 
 namespace orrery::bench {
@@ -38,6 +39,20 @@ class Stopwatch {
   std::vector<double> seconds_;
 };
 
+// What one kind of tree takes to follow the entities, and to answer.
+struct TreeTimes {
+  void AddTo(Report& report, const std::string& prefix) {
+    const double move_ms = moving.MedianMilliseconds();
+    const double query_ms = asking.MedianMilliseconds();
+    report.emplace_back(prefix + "ms_per_tick", move_ms + query_ms);
+    report.emplace_back(prefix + "move_ms", move_ms);
+    report.emplace_back(prefix + "query_ms", query_ms);
+  }
+
+  Stopwatch moving;
+  Stopwatch asking;
+};
+
 class OctreeBenchmark : public Benchmark {
  public:
   std::vector<Flag> Flags() override {
@@ -55,32 +70,25 @@ class OctreeBenchmark : public Benchmark {
     std::iota(slots.begin(), slots.end(), 0);
     for (const uint32_t slot : slots) octree.Insert(slot, spheres_[slot]);
 
-    Stopwatch moving;
-    Stopwatch asking;
-    Stopwatch peer_building;
-    Stopwatch peer_asking;
+    TreeTimes ours;
+    TreeTimes rtree;
+    TreeTimes kdtree;
     size_t found = 0;
     for (int tick = 0; tick < ticks_; ++tick) {
       for (const uint32_t slot : slots) spheres_[slot].center += strides_[slot];
-      moving.Time([&] { octree.Move(slots, spheres_, Workers::Serial()); });
-      asking.Time([&] { found = AskAll(octree, 0); });
-      std::optional<RTree> peer;
-      peer_building.Time([&] { peer.emplace(spheres_); });
-      peer_asking.Time([&] { AskAll(*peer, kRadius); });
-      ORRERY_RETURN_IF_ERROR(CheckAgainstBruteForce(octree, *peer, tick % queries_));
+      ours.moving.Time([&] { octree.Move(slots, spheres_, Workers::Serial()); });
+      ours.asking.Time([&] { found = AskAll(octree, 0); });
+      ORRERY_RETURN_IF_ERROR(CheckAgainstBruteForce("the octree", octree, 0, tick));
+      ORRERY_RETURN_IF_ERROR(RunPeer<RTree>("the R-tree", tick, rtree));
+      ORRERY_RETURN_IF_ERROR(RunPeer<KdTree>("the k-d tree", tick, kdtree));
     }
 
-    const double ours = moving.MedianMilliseconds() + asking.MedianMilliseconds();
-    const double theirs = peer_building.MedianMilliseconds() + peer_asking.MedianMilliseconds();
-    return Report{{"ms_per_tick", ours},
-                  {"move_ms", moving.MedianMilliseconds()},
-                  {"query_ms", asking.MedianMilliseconds()},
-                  {"rtree_ms_per_tick", theirs},
-                  {"rtree_build_ms", peer_building.MedianMilliseconds()},
-                  {"rtree_query_ms", peer_asking.MedianMilliseconds()},
-                  {"speedup", theirs / ours},
-                  {"entities", entities_},
+    Report report{{"entities", entities_},
                   {"found_per_query", static_cast<double>(found) / queries_}};
+    ours.AddTo(report, "");
+    rtree.AddTo(report, "rtree_");
+    kdtree.AddTo(report, "kdtree_");
+    return report;
   }
 
  private:
@@ -117,20 +125,30 @@ class OctreeBenchmark : public Benchmark {
     return total;
   }
 
-  absl::Status CheckAgainstBruteForce(const Octree& octree, const RTree& peer, int query) const {
+  // A peer holds centres alone, so its regions are wider by an entity's radius.
+  template <typename Tree>
+  absl::Status RunPeer(std::string_view name, int tick, TreeTimes& times) {
+    std::optional<Tree> tree;
+    times.moving.Time([&] { tree.emplace(spheres_); });
+    times.asking.Time([&] { AskAll(*tree, kRadius); });
+    return CheckAgainstBruteForce(name, *tree, kRadius, tick);
+  }
+
+  // Another of the queries in each tick.
+  template <typename Tree>
+  absl::Status CheckAgainstBruteForce(std::string_view name, const Tree& tree, double margin,
+                                      int tick) const {
+    const int query = tick % queries_;
     std::vector<uint32_t> expected;
     for (uint32_t slot = 0; slot < spheres_.size(); ++slot) {
       if (Touches(RegionOf(query, 0), spheres_[slot])) expected.push_back(slot);
     }
-    std::vector<uint32_t> ours;
-    std::vector<uint32_t> theirs;
-    octree.Query(RegionOf(query, 0), ours);
-    peer.Query(RegionOf(query, kRadius), theirs);
-    std::ranges::sort(ours);
-    std::ranges::sort(theirs);
-    if (ours == expected && theirs == expected) return absl::OkStatus();
-    return Internal("WRONG_QUERY", "brute force finds %d, the octree %d and the R-tree %d",
-                    expected.size(), ours.size(), theirs.size());
+    std::vector<uint32_t> found;
+    tree.Query(RegionOf(query, margin), found);
+    std::ranges::sort(found);
+    if (found == expected) return absl::OkStatus();
+    return Internal("WRONG_QUERY", "brute force finds %d, and %s %d", expected.size(), name,
+                    found.size());
   }
 
   int entities_ = 100'000;
@@ -146,7 +164,7 @@ class OctreeBenchmark : public Benchmark {
 };
 
 const Registration<OctreeBenchmark> kOctree(
-    "octree", "Move many entities and query them on one thread, beside Boost.Geometry's R-tree");
+    "octree", "Move many entities and query them on one thread, beside an R-tree and a k-d tree");
 
 }  // namespace
 }  // namespace orrery::bench

@@ -9,8 +9,8 @@
 
 namespace orrery::bench {
 
-// The octree's peer: Boost.Geometry's R-tree, used as suits it best. It holds centres alone, and is
-// packed afresh, which is quicker than updating it when everything moves.
+// A peer of the octree: Boost.Geometry's R-tree, used as suits it best. It holds centres alone, and
+// is packed afresh, which is quicker than updating it when everything moves.
 class RTree {
  public:
   explicit RTree(std::span<const Sphere> spheres);

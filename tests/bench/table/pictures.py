@@ -1,0 +1,109 @@
+"""The rows of pictures, which the real server draws and sends over HTTP."""
+
+import contextlib
+import http.client
+import json
+import statistics
+import struct
+import sys
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from .programs import Failure, Programs, Server
+from .rows import Peer, Row
+
+TIMES_THREE_JS = {"Fox": 2, "CesiumMan": 2.5, "Knight": 2.5}
+THUMBNAILS = 100
+STREAM_SECONDS = 10
+# These go uncounted, while each render thread compiles its shaders and uploads its models.
+WARM_UP_THUMBNAILS = 5
+WARM_UP_FRAMES = 5
+
+
+def thumbnail(programs: Programs) -> Iterator[Row]:
+    for name, file in programs.models(*TIMES_THREE_JS).items():
+        with programs.server() as server:
+            ours = _median_thumbnail_ms(server, file)
+        peer = Peer("three.js", programs.script("threejs.mjs", file).get("warm_ms"))
+        yield Row(f"Thumbnail of {name}", ours, "ms", peer, times_better=TIMES_THREE_JS[name])
+
+
+def stream(programs: Programs) -> Iterator[Row]:
+    with programs.server("--demo") as server:
+        for quality, aim in ("fast", 20), ("balanced", None), ("high", None):
+            rate, skipped = _watch_demo(server, quality)
+            yield Row(f"Stream at `{quality}`", rate, "frames a second", at_least=aim)
+            if aim:
+                yield Row(f"Stream at `{quality}`, ticks skipped", skipped, "ticks", at_most=0)
+            elif skipped:
+                programs.note(f"The stream at `{quality}` cost the world {skipped} ticks.")
+
+
+@contextlib.contextmanager
+def _connect(server: Server) -> Iterator[http.client.HTTPConnection]:
+    try:
+        with contextlib.closing(http.client.HTTPConnection(server.http, timeout=60)) as connection:
+            yield connection
+    except http.client.HTTPException as error:
+        raise Failure(f"the server's answer broke off: {error!r}") from None
+
+
+def _ask(
+    connection: http.client.HTTPConnection, method: str, target: str, body: bytes | None = None
+) -> http.client.HTTPResponse:
+    headers = {"Content-Type": "application/json"} if method == "POST" else {}
+    connection.request(method, target, body, headers)
+    response = connection.getresponse()
+    if response.status != 200:
+        raise Failure(f"{target} answered {response.status}: {response.read().decode()}")
+    return response
+
+
+def _median_thumbnail_ms(server: Server, file: Path) -> float:
+    print(f"bench: thumbnails of {file}", file=sys.stderr)
+    seconds = []
+    with _connect(server) as connection:
+        _ask(connection, "PUT", "/v1/models/subject?filename=subject.glb", file.read_bytes()).read()
+        for i in range(WARM_UP_THUMBNAILS + THUMBNAILS):
+            # The peer's steps through the first clip. No time comes twice, so none is in the cache.
+            target = f"/v1/models/subject/thumbnail.png?shadows=false&time={i * 0.037:.3f}"
+            start = time.perf_counter()
+            png = _ask(connection, "GET", target).read()
+            seconds.append(time.perf_counter() - start)
+            if png[12:24] != b"IHDR" + struct.pack(">II", 512, 512):
+                raise Failure(f"{target} is not a PNG of 512 x 512")
+    return 1000 * statistics.median(seconds[WARM_UP_THUMBNAILS:])
+
+
+def _skipped_ticks(server: Server) -> int:
+    with _connect(server) as connection:
+        world = _ask(connection, "POST", "/orrery.v1.WorldService/GetWorld", b'{"name": "demo"}')
+        return int(json.load(world)["skippedTicks"])
+
+
+def _read_frame(parts: http.client.HTTPResponse) -> None:
+    while line := parts.readline():
+        if line.startswith(b"Content-Length:"):
+            while parts.readline().strip():
+                pass
+            if parts.read(int(line.split()[1])).endswith(b"\xff\xd9"):
+                return
+            break
+    raise Failure("the stream broke off")
+
+
+def _watch_demo(server: Server, quality: str) -> tuple[float, int]:
+    """Frames a second, and the ticks that the world skipped meanwhile."""
+    print(f"bench: the demo's stream at {quality}", file=sys.stderr)
+    with _connect(server) as connection:
+        parts = _ask(connection, "GET", f"/v1/worlds/demo/stream.mjpeg?fps=60&quality={quality}")
+        for _ in range(WARM_UP_FRAMES):
+            _read_frame(parts)
+        start = time.perf_counter()
+        skipped = _skipped_ticks(server)
+        frames = 0
+        while (seconds := time.perf_counter() - start) < STREAM_SECONDS:
+            _read_frame(parts)
+            frames += 1
+        return frames / seconds, _skipped_ticks(server) - skipped
