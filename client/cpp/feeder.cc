@@ -63,7 +63,7 @@ void Feeder::KeepFeeding() {
     if (has_caught_up()) outcome_ = absl::OkStatus();
     if (outcome_) return;
     const absl::Status end = FeedOneStream(lock);
-    if (absl::IsUnavailable(end) && has_caught_up()) continue;
+    if (IsOutage(end) && has_caught_up()) continue;
     if (const std::optional<Retries::Seconds> pause = retries_.After(end)) {
       changed_.wait_for(lock, *pause, [&] { return outcome_.has_value(); });
     } else {
@@ -93,7 +93,7 @@ absl::Status Feeder::FeedOneStream(Lock& lock) {
   lock.lock();
   stream_.reset();
   if (!end.ok() || (finishing_ && unanswered_.empty())) return end;
-  return Internal("NO_ANSWER", "the server has ended the feeder's stream");
+  return Unavailable("NO_ANSWER", "the server has ended the feeder's stream");
 }
 
 // Returns whether the stream takes more.

@@ -23,8 +23,8 @@ uint64_t RandomBits() {
 }  // namespace
 
 std::optional<Retries::Seconds> Retries::After(const absl::Status& outcome) {
-  if (!absl::IsUnavailable(outcome)) {
-    if (!absl::IsDeadlineExceeded(outcome) && !absl::IsCancelled(outcome)) *answered_ = true;
+  if (!IsOutage(outcome)) {
+    if (!absl::IsDeadlineExceeded(outcome)) *answered_ = true;
     failing_since_.reset();
     return std::nullopt;
   }
@@ -39,6 +39,10 @@ std::optional<Retries::Seconds> Retries::After(const absl::Status& outcome) {
   // At random, so that a server's clients do not all come back at once.
   const double share = 0.5 + 0x1p-65 * static_cast<double>(RandomBits());
   return std::min(share * std::clamp(lasted, kShortestPause, kLongestPause), patience_ - lasted);
+}
+
+bool IsOutage(const absl::Status& outcome) {
+  return absl::IsUnavailable(outcome) || absl::IsCancelled(outcome);
 }
 
 std::string NewRequestId() { return absl::StrFormat("%016x%016x", RandomBits(), RandomBits()); }

@@ -29,6 +29,9 @@ class Retries {
   std::optional<std::chrono::steady_clock::time_point> failing_since_;
 };
 
+// Whether a call that we did not cancel ended for want of a server. One that stops cancels its own.
+bool IsOutage(const absl::Status& outcome);
+
 // One that no other batch has.
 std::string NewRequestId();
 

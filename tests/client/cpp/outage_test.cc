@@ -61,6 +61,14 @@ class OutageTest : public testing::Test {
   const Client client_{server_->grpc_address(), {.retry_seconds = kPatienceSeconds}};
 };
 
+TEST(RetriesTest, AreForWhatAServerThatComesBackCanMend) {
+  Retries retries(kPatienceSeconds);
+  EXPECT_TRUE(retries.After(Unavailable("WORLD_MOVED", "moved")));
+  EXPECT_TRUE(retries.After(absl::CancelledError())) << "as a server that stops ends its calls";
+  EXPECT_FALSE(retries.After(Unavailable("NO_RENDERER", "none")));
+  EXPECT_FALSE(retries.After(NotFound("WORLD_NOT_FOUND", "none")));
+}
+
 TEST_F(OutageTest, CallsThatAreSafeToRepeatWaitForTheServer) {
   Kill();
   EXPECT_THAT(client_.Step("w"), FailsWith("SERVER_UNREACHABLE", ""));

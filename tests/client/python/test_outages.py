@@ -93,6 +93,16 @@ def test_waiting_ends_with_the_timeout_or_on_closing(server, world):
         assert isinstance(worlds.exception(), orrery.Error)
 
 
+def test_a_feeder_outlasts_a_server_that_stops_and_cancels_its_stream(server, world):
+    with world.feed() as feeder:
+        for name in "abc":
+            feeder.send(commands.spawn(name))
+            feeder.flush()
+            server.stop()
+            server.start()
+    assert names(world) == ["a", "b", "c"]
+
+
 def test_a_feeder_applies_each_batch_once_and_in_order_across_restarts(server, world):
     sent = []
     with world.feed() as feeder:

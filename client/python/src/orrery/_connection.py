@@ -159,6 +159,8 @@ class Connection:
         return Retries(self._retry, self._channel, self.answered, closed)
 
     def error_of(self, failure: grpc.RpcError) -> Error:
+        if self._closed.is_set():
+            return _closed_error()
         error = from_rpc(failure, self._address)
         if error.reason not in ("SERVER_UNREACHABLE", error.code):
             self.answered.set()
@@ -209,4 +211,8 @@ class Connection:
         except ValueError:
             if not self._closed.is_set():
                 raise
-            raise Error("CANCELLED", "CLIENT_CLOSED", "the client has been closed") from None
+            raise _closed_error() from None
+
+
+def _closed_error() -> Error:
+    return Error("CANCELLED", "CLIENT_CLOSED", "the client has been closed")

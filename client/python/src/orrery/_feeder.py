@@ -5,6 +5,7 @@ import uuid
 
 from orrery._connection import Closing, Connection, Stream
 from orrery._errors import Error, code_name
+from orrery._retries import is_outage
 from orrery.commands import CommandLike, parse
 from orrery.v1.command_pb2 import Command
 from orrery.v1.world_pb2 import ApplyRequest, ApplyStreamResponse
@@ -90,7 +91,7 @@ class Feeder(Closing):
                 try:
                     self._feed_one_stream()
                 except Error as error:
-                    if self._unanswered or error.code != "UNAVAILABLE":
+                    if self._unanswered or not is_outage(error):
                         self._retries.pause_or_raise(error)
         except Error as error:
             self._end(error)
@@ -111,7 +112,7 @@ class Feeder(Closing):
                 self._take(answer)
         finally:
             self._hang_up()
-        raise Error("INTERNAL", "NO_ANSWER", "the server has ended the feeder's stream")
+        raise Error("UNAVAILABLE", "NO_ANSWER", "the server has ended the feeder's stream")
 
     def _take(self, answer: ApplyStreamResponse) -> None:
         refusal = None

@@ -12,6 +12,11 @@ _SHORTEST_PAUSE = 0.05
 _LONGEST_PAUSE = 1.0
 
 
+def is_outage(error: Error) -> bool:
+    """Whether a call ended for want of a server. One that stops cancels its calls."""
+    return error.code in ("UNAVAILABLE", "CANCELLED") and error.reason != "CLIENT_CLOSED"
+
+
 class Retries:
     """Decides when one call, session or feeder tries again, while a server is away.
 
@@ -44,7 +49,7 @@ class Retries:
         # At random, so that a server's clients do not all come back at once.
         share = random.SystemRandom().uniform(0.5, 1)
         pause = share * min(max(lasted, _SHORTEST_PAUSE), _LONGEST_PAUSE)
-        may_pass = error.code == "UNAVAILABLE" and error.reason != "NO_RENDERER"
+        may_pass = is_outage(error) and error.reason != "NO_RENDERER"
         has_time = lasted < self._patience and now + pause < deadline
         if not (may_pass and has_time and self._answered.is_set()) or self._closed.is_set():
             raise error

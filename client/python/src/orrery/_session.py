@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from orrery._connection import Closing, Connection, Stream
 from orrery._errors import Error
 from orrery._packed import unpack
+from orrery._retries import is_outage
 from orrery.commands import animation
 from orrery.v1 import session_pb2
 from orrery.v1.animation_pb2 import Animation
@@ -190,7 +191,7 @@ class Session(Closing):
             self._connection.call("Acknowledge", request, session_pb2.AcknowledgeResponse)
         except Error as error:
             # The server might wait for it in vain, but waits for nothing on a new stream.
-            if error.code in ("UNAVAILABLE", "DEADLINE_EXCEEDED"):
+            if is_outage(error) or error.code == "DEADLINE_EXCEEDED":
                 self._hang_up()
             # With NOT_FOUND the session has ended, and its stream is about to say why.
             elif error.code != "NOT_FOUND":
