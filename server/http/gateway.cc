@@ -118,7 +118,7 @@ class Listener final : public Gateway {
 
 absl::StatusOr<std::unique_ptr<Gateway>> Gateway::Start(
     const std::shared_ptr<grpc::Channel>& channel, Options options) {
-  ORRERY_ASSIGN_OR_RETURN(auto acceptor, Acceptor::Listen("HTTP", options.address));
+  ORRERY_ASSIGN_OR_RETURN(auto acceptor, Acceptor::Listen("HTTP", "--http", options.address));
   return std::make_unique<Listener>(std::move(acceptor), channel, std::move(options));
 }
 

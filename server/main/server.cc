@@ -170,12 +170,12 @@ absl::Status Server::JoinCluster(const Settings& settings) {
   services.push_back(MakePodService(*cluster_));
   GrpcServer::Options port = settings.grpc;
   port.tls = cluster_->tls();
-  port.address = !settings.cluster.listen.empty()
-                     ? settings.cluster.listen
-                     : port.address.substr(0, port.address.rfind(':')) + ":0";
-  auto started = GrpcServer::Start(std::move(services), port);
-  if (!started.ok()) return Within("--cluster-listen", started.status());
-  pod_port_ = *std::move(started);
+  port.address = port.address.substr(0, port.address.rfind(':')) + ":0";
+  if (!settings.cluster.listen.empty()) {
+    port.address = settings.cluster.listen;
+    port.flag = "--cluster-listen";
+  }
+  ORRERY_ASSIGN_OR_RETURN(pod_port_, GrpcServer::Start(std::move(services), port));
   return Within("--database", cluster_->Join(pod_port_->address()));
 }
 

@@ -140,7 +140,9 @@ void AddStorageFlags(Flags& flags, Settings& settings) {
   flags.Heading("Storage");
   CLI::Option* const data_dir =
       flags.Text("--data-dir", settings.data_dir, "Keep models and worlds here")->type_name("DIR");
-  flags.Text("--backup-to", settings.backup_to, "Copy --data-dir to a new directory or database, and exit")
+  flags
+      .Text("--backup-to", settings.backup_to,
+            "Copy --data-dir to a new directory or database, and exit")
       ->type_name("DIR|URL")
       ->needs(data_dir);
   flags.Bytes("--compact-log-bytes", settings.worlds.compact_log_bytes,

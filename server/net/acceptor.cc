@@ -1,6 +1,5 @@
 #include "server/net/acceptor.h"
 
-#include <absl/strings/ascii.h>
 #include <absl/strings/numbers.h>
 
 #include <boost/asio/io_context.hpp>
@@ -95,8 +94,8 @@ class AsioAcceptor final : public Acceptor {
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Acceptor>> Acceptor::Listen(const std::string& protocol,
+                                                           const std::string& flag,
                                                            const std::string& address) {
-  const std::string flag = "--" + absl::AsciiStrToLower(protocol);
   ORRERY_ASSIGN_OR_RETURN(const tcp::endpoint endpoint, Resolve(flag, address));
   try {
     return std::make_unique<AsioAcceptor>(endpoint);

@@ -12,8 +12,10 @@ namespace orrery::server {
 // whose own cannot bound connections, and stops for good once descriptors have run out.
 class Acceptor {
  public:
-  // `protocol` is "HTTP" or "gRPC". `address` is HOST:PORT or [IPV6]:PORT; port 0 takes a free one.
+  // Errors name the `protocol`, and the `flag` that gave the address.
+  // `address` is HOST:PORT or [IPV6]:PORT; port 0 takes a free one.
   static absl::StatusOr<std::unique_ptr<Acceptor>> Listen(const std::string& protocol,
+                                                          const std::string& flag,
                                                           const std::string& address);
 
   virtual ~Acceptor() = default;

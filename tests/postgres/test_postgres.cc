@@ -4,6 +4,7 @@
 #include <absl/strings/str_split.h>
 #include <unistd.h>
 
+#include <cctype>
 #include <csignal>
 #include <fstream>
 #include <stdexcept>
@@ -43,13 +44,20 @@ std::vector<std::string> Unprivileged(const std::string& program,
   return words;
 }
 
+// The fields of /proc/PID/stat from the third, the state, on. None if there is no such process.
+std::vector<std::string> StatOf(const std::string& pid) {
+  std::string line;
+  if (!std::getline(std::ifstream("/proc/" + pid + "/stat"), line)) return {};
+  return absl::StrSplit(line.substr(line.rfind(')') + 2), ' ');
+}
+
 std::vector<pid_t> ChildrenOf(pid_t parent) {
   std::vector<pid_t> children;
-  for (const fs::directory_entry& process : fs::directory_iterator("/proc")) {
-    std::string stat;  // PID (NAME) STATE PARENT ...
-    if (!std::getline(std::ifstream(process.path() / "stat"), stat)) continue;
-    if (process.is_symlink() || stat.find(')') == std::string::npos) continue;
-    if (std::stoi(stat.substr(stat.rfind(')') + 4)) == parent) children.push_back(std::stoi(stat));
+  for (const fs::directory_entry& entry : fs::directory_iterator("/proc")) {
+    const std::string pid = entry.path().filename();
+    if (std::isdigit(pid[0]) == 0) continue;
+    const std::vector<std::string> stat = StatOf(pid);
+    if (!stat.empty() && std::stoi(stat[1]) == parent) children.push_back(std::stoi(pid));
   }
   return children;
 }
@@ -95,6 +103,18 @@ std::string TestPostgres::Dump() const {
     if (!line.empty() && line[0] != '-' && line[0] != '\\') dump += std::string(line) + "\n";
   }
   return dump;
+}
+
+double TestPostgres::CpuSeconds() const {
+  std::vector<pid_t> processes = ChildrenOf(server_->pid());
+  processes.push_back(server_->pid());
+  double ticks = 0;
+  for (const pid_t process : processes) {
+    const std::vector<std::string> stat = StatOf(std::to_string(process));
+    // Its own and its ended children's, in user mode and in the kernel.
+    for (size_t field = 11; field < 15 && !stat.empty(); ++field) ticks += std::stod(stat[field]);
+  }
+  return ticks / static_cast<double>(sysconf(_SC_CLK_TCK));
 }
 
 // The parent stands still meanwhile, so that it starts no child which the signal would miss.

@@ -26,6 +26,8 @@ class TestPostgres {
   // Runs any number of statements, and gives what they print, without the last line break.
   std::string Ask(const std::string& sql) const;
   std::string Dump() const;
+  // That all its processes have used, past ones too.
+  double CpuSeconds() const;
 
   // To each of its processes.
   void Signal(int signal) const;

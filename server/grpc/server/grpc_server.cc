@@ -118,7 +118,7 @@ GrpcServer::GrpcServer() = default;
 
 absl::StatusOr<std::unique_ptr<GrpcServer>> GrpcServer::Start(
     std::vector<std::unique_ptr<grpc::Service>> services, const Options& options) {
-  ORRERY_ASSIGN_OR_RETURN(auto acceptor, Acceptor::Listen("gRPC", options.address));
+  ORRERY_ASSIGN_OR_RETURN(auto acceptor, Acceptor::Listen("gRPC", options.flag, options.address));
   SetUpGrpc();
   grpc::EnableDefaultHealthCheckService(true);
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();

@@ -25,6 +25,7 @@ class GrpcServer {
  public:
   struct Options {
     std::string address = "127.0.0.1:50051";  // Port 0 takes a free one.
+    std::string flag = "--grpc";              // That gave it.
     size_t max_request_bytes = 16 << 20;      // --max-request-bytes
     size_t max_connections = 16'384;          // --max-grpc-connections
     size_t max_calls = 100'000;               // --max-calls: the gateway's too.

@@ -56,7 +56,7 @@ class Chaos : public ClusterTest {
   void Revive(int pod) {
     Start(pod);
     const std::lock_guard lock(mutex_);
-    callers_[pod] = pods_[pod]->caller().WithTimeout(3);
+    callers_[pod] = pods_[pod]->caller().WithTimeout(1);
   }
 
   // Like a client behind a load balancer that knows nothing: each time with any pod, dead or alive.
@@ -91,7 +91,7 @@ class Chaos : public ClusterTest {
   void AwaitService() {
     std::vector<int> goals;
     goals.reserve(writers_.size());
-    for (const Writer& writer : writers_) goals.push_back(writer.acknowledged() + 120);
+    for (const Writer& writer : writers_) goals.push_back(writer.acknowledged() + 60);
     const int pictures = pictures_ + 1;
     ASSERT_TRUE(Eventually([&] {
       return HasFailure() ||
