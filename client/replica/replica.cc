@@ -20,7 +20,7 @@ namespace {
 
 using std::chrono::milliseconds;
 
-constexpr uint32_t kDefaultWindow = 8;
+constexpr uint32_t kDefaultWindow = 30;
 constexpr milliseconds kFirstRetry(50);
 constexpr milliseconds kSlowestRetry(2000);
 // Beyond this many, rigs that no entity uses are forgotten.

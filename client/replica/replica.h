@@ -33,7 +33,7 @@ struct ReplicaOptions {
 class Replica {
  public:
   // `caller` is usually Client::caller(). If `request` leaves max_unacknowledged at 0, it
-  // becomes 8.
+  // becomes 30.
   Replica(const rpc::Caller& caller, v1::SubscribeRequest request, ReplicaOptions options = {});
   ~Replica();
 

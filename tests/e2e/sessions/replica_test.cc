@@ -63,7 +63,7 @@ TEST_P(EncodedReplicas, TellOfEntitiesAndEventsAndPoseLikeTheServer) {
   EXPECT_THAT(NewsUpTo(replica, revision), UnorderedElementsAre("enter prop", "enter ball"));
   // Many windows' worth of updates, so it has to acknowledge them.
   std::vector<std::string> news;
-  for (int i = 0; i < 40; ++i) std::ranges::move(NewsUpTo(replica, Step()), back_inserter(news));
+  for (int i = 0; i < 90; ++i) std::ranges::move(NewsUpTo(replica, Step()), back_inserter(news));
   EXPECT_EQ(std::ranges::count(news, "event ball"), 1);
 
   const auto prop = Ask<v1::Entity>("GetEntity", R"("entity": "prop")");

@@ -118,7 +118,7 @@ class World:
         return {node.name: np.array(node.matrix).reshape(4, 4).T for node in nodes}
 
     def subscribe(
-        self, view: Region | View, *, avatar: Command | None = None, max_unacknowledged: int = 8
+        self, view: Region | View, *, avatar: Command | None = None, max_unacknowledged: int = 30
     ) -> Session:
         """Starts a session. `avatar` is a commands.spawn, whose entity lasts as long as it does."""
         request = SubscribeRequest(
