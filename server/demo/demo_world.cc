@@ -110,9 +110,9 @@ class Layout {
   void AddLane(double radius, int direction, const std::string& clip, double spacing) {
     const bool walking = clip == "walk";
     Path path = Orbit(radius, direction, walking ? kWalkSpeed : kRunSpeed);
-    const int count = static_cast<int>(path.route->length() / spacing);
+    const int count = static_cast<int>(path.route.length() / spacing);
     for (int i = 0; i < count; ++i) {
-      path.start_distance = (i + random_.Between(0, 0.7)) * path.route->length() / count;
+      path.start_distance = (i + random_.Between(0, 0.7)) * path.route.length() / count;
       AddWalker(clip, walking ? "walking" : "running").motions = std::vector{NewMotion{path}};
     }
   }

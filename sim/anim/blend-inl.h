@@ -207,7 +207,7 @@ struct AddOnto {
 template <size_t kRows, typename Kind>
 HWY_INLINE void ApplyToChannel(const Kind& kind, const BlendPlan& plan, const Layer& layer,
                                int channel, const Row* rest, Row* rows) {
-  const uint32_t mask = layer.mask.empty() ? ~0U : plan.MaskedLanes(layer, channel);
+  const uint32_t mask = layer.mask->empty() ? ~0U : plan.MaskedLanes(layer, channel);
   for (size_t lane = 0; lane < kGroupSize; lane += kSliceSize) {
     kind.template Apply<kRows>({channel, lane, mask, rest, rows});
   }

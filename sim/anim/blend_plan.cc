@@ -39,7 +39,7 @@ uint32_t BlendPlan::MaskedLanes(const Layer& layer, int channel) const {
   const Skeleton& skeleton = rig_.skeleton;
   const int morph_group = channel - MorphChannel(skeleton.size(), 0);
   uint32_t lanes = 0;
-  for (const int top : layer.mask) {
+  for (const int top : *layer.mask) {
     const int end = rig_.baked->subtree_ends[top];
     const MorphRange last = skeleton.morph_ranges[end - 1];
     lanes |= morph_group < 0

@@ -46,9 +46,9 @@ class BlendPlan {
   // The clips of the usual controller: one layer that hides the whole rest pose, with clips that
   // have one grid each, and no node overridden. For any other there are none.
   std::span<const Source> SoleClips() const {
-    if (step_count_ != 1 || !controller_.nodes.empty()) return {};
+    if (step_count_ != 1 || !controller_.nodes->empty()) return {};
     const Step& step = step_slots_[0];
-    if (step.weight != 1 || step.layer->additive || !step.layer->mask.empty()) return {};
+    if (step.weight != 1 || step.layer->additive || !step.layer->mask->empty()) return {};
     float shares = 0;
     for (const Source& source : step.sources()) {
       if (source.clip->grids.size() > 1) return {};

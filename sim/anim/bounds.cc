@@ -27,7 +27,7 @@ double MorphMargin(const Rig& rig, const Controller& controller, int additive_la
   for (size_t morph = 0; additive_layers > 0 && morph < ranges.size(); ++morph) {
     margin += rig.morph_reaches[morph] * additive_layers * (ranges[morph].high - ranges[morph].low);
   }
-  for (const MorphOverride& morph : controller.morphs) {
+  for (const MorphOverride& morph : *controller.morphs) {
     const auto [low, high] = std::minmax(morph.weight.from, morph.weight.to);
     const MorphWeightRange& range = ranges[morph.morph];
     margin += rig.morph_reaches[morph.morph] * std::max({0.0, range.low - low, high - range.high});
@@ -40,7 +40,7 @@ double MorphMargin(const Rig& rig, const Controller& controller, int additive_la
 Sphere BoundsOf(const Rig& rig, const Controller& controller) {
   const auto additive_layers =
       static_cast<int>(std::ranges::count(controller.layers, true, &Layer::additive));
-  if (additive_layers == 0 && controller.nodes.empty() && controller.morphs.empty()) {
+  if (additive_layers == 0 && controller.nodes->empty() && controller.morphs->empty()) {
     return rig.sphere;
   }
 
@@ -51,7 +51,7 @@ Sphere BoundsOf(const Rig& rig, const Controller& controller) {
     ranges[node].scales = WithDifferences(ranges[node].scales, additive_layers);
   }
   double morph_margin = MorphMargin(rig, controller, additive_layers);
-  for (const NodeOverride& node : controller.nodes) {
+  for (const NodeOverride& node : *controller.nodes) {
     NodeRange& range = ranges[node.node];
     const double scale_before = LargestScale(range.scales);
     range.animated = true;
@@ -64,7 +64,7 @@ Sphere BoundsOf(const Rig& rig, const Controller& controller) {
 
   // Above the topmost node that moves, all is at rest. Below it, only lengths are certain.
   Sphere sphere = rig.sphere;
-  auto next = controller.nodes.begin();
+  auto next = controller.nodes->begin();
   for (int top = 0; top < rig.skeleton.size();) {
     if (!ranges[top].animated) {
       ++top;
@@ -72,7 +72,7 @@ Sphere BoundsOf(const Rig& rig, const Controller& controller) {
     }
     const int end = baked.subtree_ends[top];
     bool differs = additive_layers > 0;
-    for (; next != controller.nodes.end() && next->node < end; ++next) differs = true;
+    for (; next != controller.nodes->end() && next->node < end; ++next) differs = true;
     if (const auto reach = differs ? ReachOf(rig, ranges, top) : std::nullopt) {
       sphere = Enclosing(sphere, *reach);
     }

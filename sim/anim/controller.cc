@@ -21,8 +21,8 @@ bool IsStill(const Playback& playback, const Rig& rig, double time) {
 }
 
 bool IsStill(const Layer& layer, const Rig& rig, double time) {
-  if (!IsSettled(layer.weight.fade, time)) return false;
-  if (layer.weight.to == 0) return true;
+  if (!IsSettled(layer.weight->fade, time)) return false;
+  if (layer.weight->to == 0) return true;
   const Fade back = layer.ReturnFade(rig);
   if (back.start_time != kNever) {
     return time >= back.end_time() && IsStill(layer.clips[layer.clips.size() - 2], rig, time);
@@ -76,8 +76,8 @@ bool IsStill(const Controller& controller, const Rig& rig, double time) {
     return IsSettled(morph.weight.fade, time);
   };
   return std::ranges::all_of(controller.layers, layer_is_still) &&
-         std::ranges::all_of(controller.nodes, node_is_still) &&
-         std::ranges::all_of(controller.morphs, morph_is_still);
+         std::ranges::all_of(*controller.nodes, node_is_still) &&
+         std::ranges::all_of(*controller.morphs, morph_is_still);
 }
 
 }  // namespace orrery

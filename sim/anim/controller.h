@@ -12,6 +12,7 @@
 #include <optional>
 #include <vector>
 
+#include "sim/base/sparse.h"
 #include "sim/model/rig.h"
 
 namespace orrery {
@@ -71,11 +72,13 @@ struct Playback {
   bool paused = false;
 };
 
+inline constexpr Tween<double> kFullWeight{.from = 1, .to = 1};
+
 struct Layer {
   // The share of each of `clips`. They sum to 1.
   std::array<float, kMaxLayerClips> SharesAt(const Rig& rig, double time) const;
   double WeightAt(double time) const {
-    return glm::mix(weight.from, weight.to, weight.fade.ProgressAt(time));
+    return glm::mix(weight->from, weight->to, weight->fade.ProgressAt(time));
   }
   // When the one-shot gives way. It starts at infinity if there is none.
   Fade ReturnFade(const Rig& rig) const;
@@ -85,8 +88,9 @@ struct Layer {
   // Never empty. The last one is playing, and those before it are fading out.
   absl::InlinedVector<Playback, 2> clips;
   Fade fade;
-  Tween<double> weight{.from = 1, .to = 1};
-  std::vector<int> mask;  // It moves these nodes and their descendants; or all, if empty. Sorted.
+  Sparse<Tween<double>, kFullWeight> weight;
+  // It moves these nodes and their descendants; or all, if empty. Sorted.
+  Sparse<std::vector<int>> mask;
   uint8_t index = 0;
   bool additive = false;
   bool one_shot = false;  // When the last clip ends, the one before it fades back in.
@@ -123,9 +127,9 @@ struct MorphOverride {
 struct Controller {
   bool operator==(const Controller&) const = default;
 
-  absl::InlinedVector<Layer, 1> layers;  // By index, lowest first.
-  std::vector<NodeOverride> nodes;       // By node.
-  std::vector<MorphOverride> morphs;     // By morph.
+  absl::InlinedVector<Layer, 1> layers;       // By index, lowest first.
+  Sparse<std::vector<NodeOverride>> nodes;    // By node.
+  Sparse<std::vector<MorphOverride>> morphs;  // By morph.
 };
 
 static_assert(sizeof(Controller) <= 256, "and one layer fading between two clips needs no heap");

@@ -11,6 +11,12 @@ namespace {
 // that it falls in the tick that its author meant.
 constexpr double kEarlySeconds = 1e-6;
 
+struct Passing {
+  const Marker* marker;
+  double phase;
+  double time;  // In the world.
+};
+
 // Every passing of one playback's markers, numbered in the order of time. A passing's time depends
 // only on its number, so spans that meet never disagree about which of them holds it.
 class Passings {
@@ -36,71 +42,62 @@ class Passings {
   int64_t FirstAfter(double time) const {
     int64_t low = repeats_ ? -kFarthest : end() - per_cycle_;
     int64_t high = end();
-    const auto is_later = [&](int64_t number) { return Counts(number) && DueTime(number) > time; };
+    const auto narrow = [&](int64_t number) {
+      if (number < low || number >= high) return;
+      if (const Passing passing = At(number); Counts(passing) && DueTime(passing) > time) {
+        high = number;
+      } else {
+        low = number + 1;
+      }
+    };
     if (repeats_) {
+      // The guess is right if the markers are evenly spaced, and otherwise within a cycle.
       const double phase = playback_.PhaseAt(std::max(time, playback_.start_time));
       const double guess = Direction() * phase / Period() * per_cycle_;
       const auto near = static_cast<int64_t>(std::clamp<double>(guess, low / 2.0, high / 2.0));
-      if (!is_later(near - 2 * per_cycle_)) low = near - 2 * per_cycle_;
-      if (is_later(near + 2 * per_cycle_)) high = near + 2 * per_cycle_;
+      for (const int64_t offset : {0, 1, -1}) narrow(near + offset);
+      narrow(near - 2 * per_cycle_);
+      narrow(near + 2 * per_cycle_);
     }
-    while (low < high) {
-      const int64_t middle = low + (high - low) / 2;
-      if (is_later(middle)) {
-        high = middle;
-      } else {
-        low = middle + 1;
-      }
-    }
+    while (low < high) narrow(low + (high - low) / 2);
     return low;
   }
 
-  double ExactTime(int64_t number) const {
-    return playback_.start_time +
-           (PlaceOf(number).phase - playback_.start_phase) / playback_.rate();
+  Passing At(int64_t number) const {
+    const int64_t position = Direction() * number;
+    const int64_t cycle = position / per_cycle_ - (position % per_cycle_ < 0 ? 1 : 0);
+    const int64_t slot = position - cycle * per_cycle_;
+    const double cycle_start = static_cast<double>(cycle) * Period();
+    const int64_t back = slot - std::ssize(clip_.markers);
+    const Marker& marker = clip_.markers[back < 0 ? slot : inner_end_ - 1 - back];
+    const double phase =
+        back < 0 ? cycle_start + marker.time : cycle_start + Period() - marker.time;
+    return {&marker, phase,
+            playback_.start_time + (phase - playback_.start_phase) / playback_.rate()};
   }
 
   // One that is cued comes just after the start, because spans up to then have been collected.
-  double DueTime(int64_t number) const {
-    return std::max(ExactTime(number) - kEarlySeconds,
-                    std::nextafter(playback_.start_time, kNever));
+  double DueTime(const Passing& passing) const {
+    const double due = passing.time - kEarlySeconds;
+    return due > playback_.start_time ? due : std::nextafter(playback_.start_time, kNever);
   }
-
-  const Marker& MarkerOf(int64_t number) const { return *PlaceOf(number).marker; }
 
  private:
   static constexpr int64_t kFarthest = int64_t{1} << 60;
 
-  struct Place {
-    const Marker* marker;
-    double phase;
-  };
-
   int Direction() const { return playback_.rate() > 0 ? 1 : -1; }
   double Period() const { return bounces_ ? 2 * clip_.duration : clip_.duration; }
 
-  Place PlaceOf(int64_t number) const {
-    const int64_t position = Direction() * number;
-    const int64_t slot = (position % per_cycle_ + per_cycle_) % per_cycle_;
-    const int64_t cycle = (position - slot) / per_cycle_;
-    const double cycle_start = static_cast<double>(cycle) * Period();
-    const int64_t back = slot - std::ssize(clip_.markers);
-    if (back < 0) return {&clip_.markers[slot], cycle_start + clip_.markers[slot].time};
-    const Marker& marker = clip_.markers[inner_end_ - 1 - back];
-    return {&marker, cycle_start + Period() - marker.time};
-  }
-
   // Only what lies ahead of the start is passed. But a clip that starts at its very beginning cues
   // the markers there.
-  bool Counts(int64_t number) const {
-    const Place place = PlaceOf(number);
+  bool Counts(const Passing& passing) const {
     const bool at_beginning =
         playback_.start_phase == 0
             ? Direction() > 0 || repeats_
             : playback_.start_phase == clip_.duration && Direction() < 0 && !repeats_;
-    if (!at_beginning) return ExactTime(number) - kEarlySeconds > playback_.start_time;
-    return Direction() * (place.phase - playback_.start_phase) > 0 ||
-           (place.phase == playback_.start_phase && place.marker->time == place.phase);
+    if (!at_beginning) return passing.time - kEarlySeconds > playback_.start_time;
+    return Direction() * (passing.phase - playback_.start_phase) > 0 ||
+           (passing.phase == playback_.start_phase && passing.marker->time == passing.phase);
   }
 
   const Playback& playback_;
@@ -138,51 +135,53 @@ double DueEnd(const Playback& playback, const Clip& clip) {
   return is_instant ? std::nextafter(playback.start_time, kNever) : kNever;
 }
 
-bool RaisesMarkers(const Layer& layer, const Clip& clip) {
-  return !clip.markers.empty() && layer.weight.to > 0;
+using Raise = absl::FunctionRef<void(const AnimationEvent&)>;
+
+// Returns when the first one after `to` is due.
+double CollectMarkers(const Playback& playback, const Clip& clip, int layer, double from, double to,
+                      Raise raise) {
+  const Passings passings(playback, clip);
+  const int64_t first = passings.FirstAfter(from);
+  for (int64_t number = first; number < passings.end(); ++number) {
+    const Passing passing = passings.At(number);
+    if (const double due = passings.DueTime(passing); due > to) return due;
+    if (number == first + kMaxMarkersPerSpan) {
+      const int64_t next = passings.FirstAfter(to);
+      return next < passings.end() ? passings.DueTime(passings.At(next)) : kNever;
+    }
+    raise({AnimationEvent::Kind::kMarker, std::min(passing.time, to), layer, clip.name,
+           passing.marker->name});
+  }
+  return kNever;
 }
 
 }  // namespace
 
-void CollectEvents(const Rig& rig, const Controller& controller, double from, double to,
-                   absl::FunctionRef<void(const AnimationEvent&)> raise) {
-  using Kind = AnimationEvent::Kind;
-  for (const Layer& layer : controller.layers) {
-    for (const Stint& stint : StintsOf(rig, layer)) {
-      const Clip& clip = rig.clips[stint.playback->clip];
-      const double after = std::max(from, stint.from);
-      if (RaisesMarkers(layer, clip)) {
-        const Passings passings(*stint.playback, clip);
-        const int64_t first = passings.FirstAfter(after);
-        const int64_t end = std::min(passings.end(), first + kMaxMarkersPerSpan);
-        for (int64_t number = first; number < end && passings.DueTime(number) <= to; ++number) {
-          raise({Kind::kMarker, std::min(passings.ExactTime(number), to), layer.index, clip.name,
-                 passings.MarkerOf(number).name});
-        }
-      }
-      if (const double end = DueEnd(*stint.playback, clip); end > after && end <= to) {
-        raise({Kind::kClipEnd, std::min(stint.playback->EndTime(clip.duration), to), layer.index,
-               clip.name});
-      }
-    }
-  }
-}
-
-double NextEventTime(const Rig& rig, const Controller& controller, double after) {
+double CollectEvents(const Rig& rig, const Controller& controller, double from, double to,
+                     Raise raise) {
   double next = kNever;
   for (const Layer& layer : controller.layers) {
-    for (const Stint& stint : StintsOf(rig, layer)) {
-      const Clip& clip = rig.clips[stint.playback->clip];
-      const double from = std::max(after, stint.from);
-      if (RaisesMarkers(layer, clip)) {
-        const Passings passings(*stint.playback, clip);
-        const int64_t first = passings.FirstAfter(from);
-        if (first != passings.end()) next = std::min(next, passings.DueTime(first));
+    for (const auto& [playback, since] : StintsOf(rig, layer)) {
+      const Clip& clip = rig.clips[playback->clip];
+      const double after = std::max(from, since);
+      if (!clip.markers.empty() && layer.weight->to > 0) {
+        next = std::min(next, CollectMarkers(*playback, clip, layer.index, after, to, raise));
       }
-      if (const double end = DueEnd(*stint.playback, clip); end > from) next = std::min(next, end);
+      const double end = DueEnd(*playback, clip);
+      if (end <= after) continue;
+      if (end > to) {
+        next = std::min(next, end);
+      } else {
+        raise({AnimationEvent::Kind::kClipEnd, std::min(playback->EndTime(clip.duration), to),
+               layer.index, clip.name});
+      }
     }
   }
   return next;
+}
+
+double NextEventTime(const Rig& rig, const Controller& controller, double after) {
+  return CollectEvents(rig, controller, after, after, [](const AnimationEvent&) {});
 }
 
 }  // namespace orrery

@@ -30,8 +30,9 @@ struct AnimationEvent {
 inline constexpr int kMaxMarkersPerSpan = 1024;
 
 // Calls `raise` for each event in the world times (from, to]: layer by layer, each in time order.
-void CollectEvents(const Rig& rig, const Controller& controller, double from, double to,
-                   absl::FunctionRef<void(const AnimationEvent&)> raise);
+// Returns NextEventTime after `to`.
+double CollectEvents(const Rig& rig, const Controller& controller, double from, double to,
+                     absl::FunctionRef<void(const AnimationEvent&)> raise);
 
 // The world time of the first event later than `after`, or infinity.
 double NextEventTime(const Rig& rig, const Controller& controller, double after);

@@ -67,7 +67,7 @@ void LocalTransformsKernel(const BlendPlan& plan, int first_group, std::span<Nod
   }
   ApplyLayers(plan, NodeChannels{first_group, rest, out});
 
-  const std::vector<NodeOverride>& nodes = plan.controller().nodes;
+  const std::vector<NodeOverride>& nodes = *plan.controller().nodes;
   const int first = first_group * kGroupSize;
   for (auto each = std::ranges::lower_bound(nodes, first, {}, &NodeOverride::node);
        each != nodes.end() && each->node < first + std::ssize(out) * kGroupSize; ++each) {
@@ -83,7 +83,7 @@ void MorphWeightsKernel(const BlendPlan& plan, int group, Row& out) {
   ApplyLayers(plan,
               MorphGroupChannel{MorphChannel(plan.rig().skeleton.size(), group), &rest, &out});
 
-  const std::vector<MorphOverride>& morphs = plan.controller().morphs;
+  const std::vector<MorphOverride>& morphs = *plan.controller().morphs;
   for (auto each = std::ranges::lower_bound(morphs, group * kGroupSize, {}, &MorphOverride::morph);
        each != morphs.end() && each->morph / kGroupSize == group; ++each) {
     float& weight = out.lanes[each->morph % kGroupSize];

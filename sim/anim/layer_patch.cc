@@ -76,7 +76,9 @@ void Settle(Layer& layer, const Rig& rig, double now) {
     layer.clips[0].start_share = 1;
     layer.fade = {};
   }
-  if (layer.weight.fade.ProgressAt(now) == 1) layer.weight = {layer.weight.to, layer.weight.to};
+  if (layer.weight->fade.ProgressAt(now) == 1) {
+    layer.weight = Tween<double>{layer.weight->to, layer.weight->to};
+  }
 }
 
 // Makes `next` the playing clip, with no jump unless there is no room for it or no time to fade.
@@ -175,7 +177,7 @@ absl::Status PatchLayer(const AnimationPatch& patch, const Rig& rig, double now,
   Playback& playing = layer.clips.back();
   Steer(playing, patch, started, DurationOf(playing, rig), now);
 
-  if (patch.weight && *patch.weight != layer.weight.to) {
+  if (patch.weight && *patch.weight != layer.weight->to) {
     const bool glides = fade.seconds > 0 && !is_new;
     layer.weight = glides ? Tween<double>{layer.WeightAt(now), *patch.weight, fade}
                           : Tween<double>{*patch.weight, *patch.weight};

@@ -161,7 +161,7 @@ absl::Status Apply(const NodePatch& patch, const Rig& rig, double now, Controlle
   if (!index.ok()) return Within("node", index.status());
   ORRERY_RETURN_IF_ERROR(CheckPatch(patch));
 
-  std::vector<NodeOverride>& nodes = controller.nodes;
+  std::vector<NodeOverride>& nodes = controller.nodes.Edit();
   const auto place = std::ranges::lower_bound(nodes, *index, {}, &NodeOverride::node);
   const bool exists = place != nodes.end() && place->node == *index;
   const NodeOverride before = exists ? *place : NodeOverride{.node = *index};
@@ -190,11 +190,11 @@ absl::Status Apply(const MorphPatch& patch, const Rig& rig, double now, Controll
   for (const int morph : morphs) {
     const double present = MorphWeightsOf(plan, morph / kGroupSize).lanes[morph % kGroupSize];
     if (patch.weight) {
-      Store(controller.morphs, &MorphOverride::morph, {morph, Glide(present, *patch.weight, fade)},
-            false);
-    } else if (std::ranges::binary_search(controller.morphs, morph, {}, &MorphOverride::morph)) {
-      Store(controller.morphs, &MorphOverride::morph, {morph, {present, present, fade, true}},
-            fade.seconds == 0);
+      Store(controller.morphs.Edit(), &MorphOverride::morph,
+            {morph, Glide(present, *patch.weight, fade)}, false);
+    } else if (std::ranges::binary_search(*controller.morphs, morph, {}, &MorphOverride::morph)) {
+      Store(controller.morphs.Edit(), &MorphOverride::morph,
+            {morph, {present, present, fade, true}}, fade.seconds == 0);
     }
   }
   return absl::OkStatus();

@@ -30,11 +30,11 @@ std::optional<int> MatchMorph(int morph, const Rig& from, const Rig& to) {
 // None if nothing is left for it to do.
 std::optional<Layer> ReboundLayer(Layer layer, const Rig& from, const Rig& to) {
   std::vector<int> mask;
-  for (const int node : layer.mask) {
+  for (const int node : *layer.mask) {
     if (const std::optional<int> match = MatchNode(node, from, to)) mask.push_back(*match);
   }
   // An empty mask would mean the whole model.
-  if (mask.empty() && !layer.mask.empty()) return std::nullopt;
+  if (mask.empty() && !layer.mask->empty()) return std::nullopt;
   std::ranges::sort(mask);
   layer.mask = std::move(mask);
 
@@ -63,10 +63,12 @@ void FollowRest(Tween<Turn>& tween, const glm::quat& old_rest, const glm::quat& 
 
 Controller Rebound(const Controller& controller, const Rig& from, const Rig& to) {
   Controller result;
+  std::vector<NodeOverride> nodes;
+  std::vector<MorphOverride> morphs;
   for (const Layer& layer : controller.layers) {
     if (auto rebound = ReboundLayer(layer, from, to)) result.layers.push_back(*std::move(rebound));
   }
-  for (NodeOverride node : controller.nodes) {
+  for (NodeOverride node : *controller.nodes) {
     const std::optional<int> match = MatchNode(node.node, from, to);
     if (!match) continue;
     if (node.rotation) {
@@ -74,16 +76,18 @@ Controller Rebound(const Controller& controller, const Rig& from, const Rig& to)
                  to.skeleton.rest[*match].rotation);
     }
     node.node = *match;
-    result.nodes.push_back(node);
+    nodes.push_back(node);
   }
-  for (const MorphOverride& morph : controller.morphs) {
+  for (const MorphOverride& morph : *controller.morphs) {
     if (const std::optional<int> match = MatchMorph(morph.morph, from, to)) {
-      result.morphs.push_back({*match, morph.weight});
+      morphs.push_back({*match, morph.weight});
     }
   }
-  std::ranges::sort(result.nodes, {}, &NodeOverride::node);
-  std::ranges::sort(result.morphs, {}, &MorphOverride::morph);
-  if (!CheckScaleProducts(result, to).ok()) result.nodes.clear();
+  std::ranges::sort(nodes, {}, &NodeOverride::node);
+  std::ranges::sort(morphs, {}, &MorphOverride::morph);
+  result.nodes = std::move(nodes);
+  result.morphs = std::move(morphs);
+  if (!CheckScaleProducts(result, to).ok()) result.nodes = {};
   return result;
 }
 

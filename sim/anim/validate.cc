@@ -60,12 +60,12 @@ const char* FaultOf(const Layer& layer, const Rig& rig) {
   if (layer.one_shot && (layer.clips.size() < 2 || layer.clips.back().clip == kNone)) {
     return "a one-shot needs a clip to play, and a fading one to go back to";
   }
-  if (!IsValid(layer.fade) || !IsValid(layer.weight.fade) || !IsShare(layer.weight.from) ||
-      !IsShare(layer.weight.to) || layer.weight.releasing) {
+  if (!IsValid(layer.fade) || !IsValid(layer.weight->fade) || !IsShare(layer.weight->from) ||
+      !IsShare(layer.weight->to) || layer.weight->releasing) {
     return "its fade or weight is out of range";
   }
-  if (layer.mask.size() > kMaxMaskNodes ||
-      !Rise(layer.mask, std::identity(), rig.skeleton.size())) {
+  if (layer.mask->size() > kMaxMaskNodes ||
+      !Rise(*layer.mask, std::identity(), rig.skeleton.size())) {
     return "its mask is too long, repeats a node, or is not in the skeleton's order";
   }
   return nullptr;
@@ -75,10 +75,10 @@ const char* FaultOf(const Layer& layer, const Rig& rig) {
 
 absl::Status CheckScaleProducts(const Controller& controller, const Rig& rig) {
   absl::InlinedVector<double, 128> products;
-  auto next = controller.nodes.begin();
+  auto next = controller.nodes->begin();
   for (int node = 0; node < rig.skeleton.size(); ++node) {
     double scale = LargestScale(rig.baked->node_ranges[node].scales);
-    if (next != controller.nodes.end() && next->node == node) {
+    if (next != controller.nodes->end() && next->node == node) {
       if (const auto& tween = next->scale) {
         scale = std::max<double>(
             scale, MaxComponent(glm::max(glm::abs(tween->from), glm::abs(tween->to))));
@@ -98,8 +98,8 @@ absl::Status CheckScaleProducts(const Controller& controller, const Rig& rig) {
 
 absl::Status Validate(const Controller& controller, const Rig& rig) {
   if (!Rise(controller.layers, &Layer::index, kMaxLayers) ||
-      !Rise(controller.nodes, &NodeOverride::node, rig.skeleton.size()) ||
-      !Rise(controller.morphs, &MorphOverride::morph, rig.skeleton.morph_names.size())) {
+      !Rise(*controller.nodes, &NodeOverride::node, rig.skeleton.size()) ||
+      !Rise(*controller.morphs, &MorphOverride::morph, rig.skeleton.morph_names.size())) {
     return InvalidArgument("INVALID_CONTROLLER",
                            "layers, nodes and morphs must each exist, and come once and in order");
   }
@@ -108,7 +108,7 @@ absl::Status Validate(const Controller& controller, const Rig& rig) {
       return InvalidArgument("INVALID_CONTROLLER", "layer %d: %s", layer.index, fault);
     }
   }
-  for (const NodeOverride& node : controller.nodes) {
+  for (const NodeOverride& node : *controller.nodes) {
     if ((node.position && !IsValid(*node.position)) || (node.scale && !IsValid(*node.scale)) ||
         (node.rotation && !IsValid(*node.rotation))) {
       return InvalidArgument("INVALID_CONTROLLER",
@@ -116,12 +116,12 @@ absl::Status Validate(const Controller& controller, const Rig& rig) {
                              Quoted(rig.skeleton.names[node.node]));
     }
   }
-  for (const MorphOverride& morph : controller.morphs) {
+  for (const MorphOverride& morph : *controller.morphs) {
     if (IsValid(morph.weight)) continue;
     return InvalidArgument("INVALID_CONTROLLER", "morph target %s: a number is out of range",
                            Quoted(rig.skeleton.morph_names[morph.morph]));
   }
-  return controller.nodes.empty() ? absl::OkStatus() : CheckScaleProducts(controller, rig);
+  return controller.nodes->empty() ? absl::OkStatus() : CheckScaleProducts(controller, rig);
 }
 
 }  // namespace orrery

@@ -20,7 +20,13 @@ size_t NodeCount(const Entity& entity) {
 absl::Status Contacts::Update(World& world) {
   for (const Slot slot : posed_) notes_[slot] = {};
   posed_.clear();
-  if (world.colliders().empty() && touching_.empty()) return absl::OkStatus();
+  const size_t known = restless_.size();
+  world.TakeDisturbedColliders(restless_);
+  if (restless_.empty()) return absl::OkStatus();
+  if (restless_.size() > known) {
+    std::ranges::sort(restless_);
+    restless_.erase(std::unique(restless_.begin(), restless_.end()), restless_.end());
+  }
   notes_.resize(world.entities().slot_count());
   animating_.resize(notes_.size());
 
@@ -48,8 +54,9 @@ absl::Status Contacts::Update(World& world) {
 // The colliders whose shapes may have changed since the last update.
 void Contacts::FindActive(const World& world) {
   active_.clear();
-  for (const Slot slot : world.colliders()) {
+  for (const Slot slot : restless_) {
     const Stamps& stamps = world.stamps(slot);
+    if (!world.colliders().contains(slot)) continue;
     if (animating_[slot] ||
         std::max({stamps.moved, stamps.animated, stamps.described}) > revision_) {
       active_.push_back(slot);
@@ -165,25 +172,28 @@ void Contacts::Remember(const World& world) {
     animating_[slot] =
         entity.model && !IsStill(entity.controller, entity.model->rig(), world.time());
   }
+  std::erase_if(restless_, [&](Slot slot) {
+    return !world.colliders().contains(slot) || !(animating_[slot] || world.IsMoving(slot));
+  });
 }
 
 // Whether both entities of a known contact still exist and collide.
 bool Contacts::AreColliders(const World& world, const Pair& pair) const {
   const auto collides = [&](Slot slot, EntityId id) {
     const Stamps& stamps = world.stamps(slot);
-    return stamps.id == id && (stamps.described <= revision_ || world.entity(slot).traits.collider);
+    return stamps.id == id &&
+           (stamps.described <= revision_ || world.entity(slot).traits->collider);
   };
   return collides(pair.slot, pair.ids.first) && collides(pair.other, pair.ids.second);
 }
 
 void Contacts::Raise(World& world, Event::Kind kind, const Contact& contact) {
-  event_.kind = kind;
-  event_.time = world.time();
-  event_.entity_id = contact.pair.ids.first;
-  event_.entity = contact.name;
-  event_.other_id = contact.pair.ids.second;
-  event_.other = contact.other_name;
-  world.Raise(event_);
+  world.Raise({.kind = kind,
+               .time = world.time(),
+               .entity_id = contact.pair.ids.first,
+               .entity = contact.name,
+               .other_id = contact.pair.ids.second,
+               .other = contact.other_name});
 }
 
 }  // namespace orrery

@@ -14,7 +14,8 @@
 
 namespace orrery {
 
-// Which of one world's colliders touch, as Overlap would say. It belongs to the world's writer.
+// Which of one world's colliders touch, as Overlap would say. A world has one, which belongs to its
+// writer.
 class Contacts {
  public:
   struct Options {
@@ -29,8 +30,9 @@ class Contacts {
   // begun, both in order of the entities' ids. The older entity of the two comes first. A contact
   // also ends when an entity is despawned or stops being a collider.
   //
-  // Only colliders that have changed or are animating are looked up in the octree, and only those
-  // with a collider nearby are posed. Once the arrays have grown, only a new contact allocates.
+  // A collider at rest costs nothing. Those that have changed or are animating are looked up in the
+  // octree, and only those with a collider nearby are posed. Once the arrays have grown, only a new
+  // contact allocates.
   //
   // Past `max_pairs` it fails, and contacts between colliders stay as they are until a later call
   // succeeds.
@@ -69,7 +71,7 @@ class Contacts {
   void TestCandidates(const World& world);
   void EndContacts(World& world);
   void BeginContacts(World& world);
-  void Raise(World& world, Event::Kind kind, const Contact& contact);
+  static void Raise(World& world, Event::Kind kind, const Contact& contact);
   void Remember(const World& world);
   bool AreColliders(const World& world, const Pair& pair) const;
   bool IsActive(const Pair& pair) const {
@@ -80,6 +82,7 @@ class Contacts {
   std::vector<Contact> touching_;  // By ids.
   uint64_t revision_ = 0;          // The world's, at the last update that succeeded.
   std::vector<bool> animating_;    // By slot: whether a collider's pose was still changing then.
+  std::vector<Slot> restless_;     // The colliders that may have changed since then, in order.
 
   // Kept between updates for their memory.
   std::vector<Note> notes_;  // By slot.
@@ -91,7 +94,6 @@ class Contacts {
   std::vector<PoseJob> jobs_;
   std::vector<glm::mat4> matrices_;
   std::vector<Contact> merged_;
-  Event event_;
 };
 
 }  // namespace orrery

@@ -56,7 +56,7 @@ std::vector<RayHit> Raycast(const World& world, const Ray& ray, const RaycastOpt
     const bool full = hits.size() == options.max_hits;
     if (full && !CouldBeat(ray, world.bounds(slot), hits.back().distance)) continue;
     const Entity& entity = world.entity(slot);
-    if (slot == options.ignore || !entity.model || !options.tags.Admits(entity.traits)) continue;
+    if (slot == options.ignore || !entity.model || !options.tags.Admits(*entity.traits)) continue;
     if (options.exists && !options.exists(slot)) continue;
 
     const std::optional<NodeHit> found =

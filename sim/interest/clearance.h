@@ -13,7 +13,7 @@ struct Clearance {
   // Whether it belongs to the audience of the entity, and to that of each ancestor.
   bool Admits(const EntityTable& entities, Slot slot) const {
     for (; slot != kNoSlot; slot = entities[slot].parent) {
-      const std::vector<std::string>& audience = entities[slot].traits.audience;
+      const std::vector<std::string>& audience = entities[slot].traits->audience;
       if (!audience.empty() && std::ranges::find_first_of(audience, audiences) == audience.end()) {
         return false;
       }

@@ -4,11 +4,15 @@
 #include <cmath>
 #include <ranges>
 
+#include "sim/base/prefetch.h"
+
 namespace orrery {
 namespace {
 
 // Among the nearest N, a member gives way only to an entity that is this much nearer.
 constexpr double kMemberAdvantage = 0.95;
+
+constexpr size_t kMostPrefetchedBytes = 8 << 10;
 
 EntityId ParentIdOf(const World& world, Slot slot) {
   return world.depth(slot) == 0 ? 0 : world.stamps(world.entity(slot).parent).id;
@@ -41,11 +45,16 @@ class Interest::Selection {
   }
 
   std::vector<Slot> slots;
-  std::vector<uint8_t> flags;
+  // Unlike a uint8_t, a char8_t aliases nothing, so the loops keep their pointers in registers.
+  std::vector<char8_t> flags;
   std::vector<std::pair<double, Slot>> ranking;
 };
 
 void Interest::Survey(const World& world) {
+  // The roster loads while the octree is searched.
+  if (!members_.empty()) {
+    Prefetch(members_.data(), std::min(std::span(members_).size_bytes(), kMostPrefetchedBytes));
+  }
   Aim(world);
   Selection& selection = Selection::OfThisThread(world);
   SelectFromRegion(world, selection);
@@ -94,7 +103,7 @@ bool Interest::IsWithheld(const World& world, Slot slot) const {
 void Interest::SelectFromRegion(const World& world, Selection& selection) {
   const bool filtered = !view_.tags.empty() || clearance_;
   const auto is_refused = [&](Slot slot) {
-    return filtered && (!view_.tags.Admits(world.entity(slot).traits) || IsWithheld(world, slot));
+    return filtered && (!view_.tags.Admits(*world.entity(slot).traits) || IsWithheld(world, slot));
   };
   // However large a player's region is, it costs no more than its reach.
   if (clearance_ && SizeOf(region_) > clearance_->radius) {
@@ -108,9 +117,10 @@ void Interest::SelectFromRegion(const World& world, Selection& selection) {
   for (const Slot slot : selection.slots) selection.flags[slot] = Selection::kPicked;
 
   const Region grown = Grown(region_, view_.Margin());
+  const bool despawns = world.last_despawn() > std::exchange(surveyed_, world.revision());
   for (Member& member : members_) {
     const Slot slot = member.slot;
-    if (slot == kNoSlot || world.stamps(slot).id != member.id) {
+    if (slot == kNoSlot || (despawns && world.stamps(slot).id != member.id)) {
       member.slot = kNoSlot;
       continue;
     }
@@ -146,6 +156,7 @@ void Interest::SelectWherever(const World& world, Selection& selection) const {
   }
   if (avatar_ != 0) pick(world.entities().SlotOf(avatar_));
   pick(followed_);
+  if (!world.entities().has_trees()) return;
   // The list grows as it is walked, which reaches every ancestor.
   for (size_t i = 0; i < selection.slots.size(); ++i) {
     const Slot slot = selection.slots[i];

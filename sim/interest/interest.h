@@ -81,6 +81,7 @@ class Interest {
   Slot followed_ = kNoSlot;
   Region region_;
   glm::dvec3 focus_{0};
+  uint64_t surveyed_ = 0;  // The world's revision.
 
   std::vector<Member> members_;
   absl::flat_hash_map<EntityId, uint32_t> child_counts_;  // As the client knows them; none is 0.

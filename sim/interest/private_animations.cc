@@ -28,7 +28,7 @@ void PrivateAnimations::CatchUp(const World& world) {
       own = {entity.model, Rebound(own.controller, own.model->rig(), entity.model->rig())};
     }
   }
-  std::ranges::stable_sort(raised_.events, {}, &Event::time);
+  std::ranges::stable_sort(raised_.events, {}, &KeptEvent::time);
 }
 
 absl::Status PrivateAnimations::Animate(const World& world, Slot slot,
@@ -65,15 +65,7 @@ void PrivateAnimations::Raise(const World& world, const Entity& entity,
     ++raised_.missed;
     return;
   }
-  const bool marker = event.kind == AnimationEvent::Kind::kMarker;
-  raised_.events.push_back({.kind = marker ? Event::Kind::kMarker : Event::Kind::kClipEnd,
-                            .time = event.time,
-                            .entity_id = entity.id,
-                            .entity = entity.name,
-                            .layer = event.layer,
-                            .clip = std::string(event.clip),
-                            .marker = std::string(event.marker),
-                            .tick = world.tick()});
+  raised_.events.emplace_back().Assign(Event::Of(entity, event), world.tick());
 }
 
 }  // namespace orrery

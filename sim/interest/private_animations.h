@@ -17,7 +17,7 @@ namespace orrery {
 class PrivateAnimations {
  public:
   struct Events {
-    std::vector<Event> events;
+    std::vector<KeptEvent> events;
     uint64_t missed = 0;
   };
 

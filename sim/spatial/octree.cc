@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <mutex>
 #include <utility>
 
 #include "sim/base/check.h"
@@ -16,7 +17,8 @@ namespace {
 // root's own bucket.
 constexpr double kRootReach = 0x1p1000;
 
-constexpr size_t kMovesInARange = 8192;
+// How many moves ahead an item's place is asked into the cache.
+constexpr size_t kMovesAhead = 32;
 
 }  // namespace
 
@@ -68,13 +70,29 @@ void Octree::Move(uint32_t slot, const Sphere& sphere) {
 void Octree::Move(std::span<const uint32_t> slots, std::span<const Sphere> spheres,
                   Workers& workers) {
   ORRERY_CHECK(slots.size() == spheres.size());
-  strayed_.resize(slots.size());
-  workers.ForEachRange(slots.size(), kMovesInARange, [&](size_t begin, size_t end) {
-    for (size_t i = begin; i < end; ++i) strayed_[i] = !MoveWithinCell(slots[i], spheres[i]);
+  Move(slots, workers, [&](size_t first, std::span<Sphere> out) {
+    std::ranges::copy(spheres.subspan(first, out.size()), out.begin());
   });
-  for (size_t i = 0; i < slots.size(); ++i) {
-    if (strayed_[i]) Move(slots[i], spheres[i]);
-  }
+}
+
+void Octree::Move(std::span<const uint32_t> slots, Workers& workers, Placer place) {
+  std::mutex strays_mutex;
+  strays_.clear();
+  workers.ForEachRange(slots.size(), kMovesAtOnce, [&](size_t begin, size_t end) {
+    std::array<Sphere, kMovesAtOnce> spheres;
+    for (size_t i = begin; i < std::min(begin + kMovesAhead, end); ++i) {
+      __builtin_prefetch(&SphereOf(slots[i]));
+    }
+    place(begin, std::span(spheres).first(end - begin));
+    for (size_t i = begin; i < end; ++i) {
+      if (i + kMovesAhead < end) __builtin_prefetch(&SphereOf(slots[i + kMovesAhead]));
+      if (MoveWithinCell(slots[i], spheres[i - begin])) continue;
+      const std::lock_guard lock(strays_mutex);
+      strays_.emplace_back(slots[i], spheres[i - begin]);
+    }
+  });
+  std::ranges::sort(strays_, {}, [](const auto& stray) { return stray.first; });
+  for (const auto& [slot, sphere] : strays_) Move(slot, sphere);
 }
 
 // Adds an item to cell `index` or to one below it.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <absl/functional/function_ref.h>
 #include <absl/status/status.h>
 
 #include <array>
@@ -7,6 +8,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "sim/math/region.h"
@@ -63,6 +65,13 @@ class Octree {
   // Moves each of `slots`, which are distinct, to the sphere at the same index. The result is the
   // same at any number of threads.
   void Move(std::span<const uint32_t> slots, std::span<const Sphere> spheres, Workers& workers);
+
+  // The same, for spheres that are worked out on the way, while they are in the cache. `place`
+  // gives those of the slots from the index `first` on, at most kMovesAtOnce, on any of the
+  // threads.
+  static constexpr size_t kMovesAtOnce = 512;
+  using Placer = absl::FunctionRef<void(size_t first, std::span<Sphere> spheres)>;
+  void Move(std::span<const uint32_t> slots, Workers& workers, Placer place);
 
   // Appends exactly the slots for which Touches(region, sphere) holds, in no particular order.
   void Query(const Region& region, std::vector<uint32_t>& out) const;
@@ -132,8 +141,8 @@ class Octree {
   std::vector<Cell> cells_;
   uint32_t first_free_cell_ = kNoCell;
   Buckets buckets_;
-  std::vector<Home> homes_;       // By slot.
-  std::vector<uint8_t> strayed_;  // In a bulk move, whether each item has to change cells.
+  std::vector<Home> homes_;                          // By slot.
+  std::vector<std::pair<uint32_t, Sphere>> strays_;  // Of a bulk move: those that change cells.
 };
 
 }  // namespace orrery

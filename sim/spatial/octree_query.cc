@@ -6,6 +6,7 @@
 #include <tuple>
 #include <variant>
 
+#include "sim/base/prefetch.h"
 #include "sim/spatial/octree.h"
 #include "sim/spatial/ray.h"
 
@@ -52,38 +53,49 @@ class Octree::Search {
       : tree_(tree), region_(region), out_(out) {}
 
   void Run() {
-    TakeSome(tree_.cells_[kRoot]);
+    Visit(tree_.cells_[kRoot], Share::kSome);
+    while (taken_ < queued_) TakeNext();
     Flush();
   }
 
  private:
   static constexpr size_t kFlushAt = 512;
+  // A block waits in the queue behind this many, while it loads into the cache.
+  static constexpr size_t kQueueSize = 4;
 
-  void TakeSome(const Cell& cell) {
+  struct Waiting {
+    const Buckets::Block* block;
+    uint32_t count;
+    Share share;
+  };
+
+  void Visit(const Cell& cell, Share share) {
     tree_.buckets_.ForEachBlock(cell.bucket, [&](const Buckets::Block& block, uint32_t count) {
-      size_t found = found_;
-      for (uint32_t i = 0; i < count; ++i) {
-        buffer_[found] = block.slots[i];
-        found += Touches(region_, block.spheres[i]) ? 1 : 0;
-      }
-      found_ = found;
-      if (found_ >= kFlushAt) Flush();
+      if (share == Share::kSome) Prefetch(block.spheres);
+      if (queued_ - taken_ == kQueueSize) TakeNext();
+      queue_[queued_++ % kQueueSize] = {&block, count, share};
     });
     ForEachChild(cell, [&](uint32_t index) {
       const Cell& child = tree_.cells_[index];
-      const Share share = ShareIn(region_, child.cube, child.reach);
-      if (share == Share::kSome) TakeSome(child);
-      if (share == Share::kAll) TakeAll(child);
+      const Share own = share == Share::kAll ? share : ShareIn(region_, child.cube, child.reach);
+      if (own != Share::kNone) Visit(child, own);
     });
   }
 
-  void TakeAll(const Cell& cell) {
-    tree_.buckets_.ForEachBlock(cell.bucket, [&](const Buckets::Block& block, uint32_t count) {
-      std::ranges::copy(block.slots, &buffer_[found_]);
-      found_ += count;
-      if (found_ >= kFlushAt) Flush();
-    });
-    ForEachChild(cell, [&](uint32_t index) { TakeAll(tree_.cells_[index]); });
+  void TakeNext() {
+    const auto [block, count, share] = queue_[taken_++ % kQueueSize];
+    size_t found = found_;
+    if (share == Share::kAll) {
+      std::ranges::copy(block->slots, &buffer_[found]);
+      found += count;
+    } else {
+      for (uint32_t i = 0; i < count; ++i) {
+        buffer_[found] = block->slots[i];
+        found += Touches(region_, block->spheres[i]) ? 1 : 0;
+      }
+    }
+    found_ = found;
+    if (found_ >= kFlushAt) Flush();
   }
 
   void Flush() {
@@ -94,6 +106,9 @@ class Octree::Search {
   const Octree& tree_;
   const Shape region_;
   std::vector<uint32_t>& out_;
+  std::array<Waiting, kQueueSize> queue_{};
+  size_t queued_ = 0;
+  size_t taken_ = 0;
   size_t found_ = 0;
   std::array<uint32_t, kFlushAt + Buckets::kBlockSize> buffer_;
 };

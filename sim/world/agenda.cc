@@ -1,38 +1,49 @@
 #include "sim/world/agenda.h"
 
 #include <algorithm>
-#include <functional>
+#include <array>
 
 namespace orrery {
 
 void Agenda::Set(Slot slot, double time) {
-  if (TimeOf(slot) == time) return;
-  if (slot >= times_.size()) times_.resize(slot + 1, kNever);
+  const size_t block = slot / kBlockSize;
+  if (block >= blocks_.size()) {
+    if (time == kNever) return;
+    blocks_.resize(block + 1, kNever);
+    times_.resize(blocks_.size() * kBlockSize, kNever);
+  }
   times_[slot] = time;
-  if (time == kNever) return;
-  heap_.emplace_back(time, slot);
-  std::ranges::push_heap(heap_, std::greater());
-  if (heap_.size() > 2 * times_.size()) Rebuild();
+  blocks_[block] = std::min(blocks_[block], time);
+  earliest_ = std::min(earliest_, time);
 }
 
-std::optional<Slot> Agenda::TakeDue(double time) {
-  while (!heap_.empty() && heap_.front().first <= time) {
-    const auto [due, slot] = heap_.front();
-    std::ranges::pop_heap(heap_, std::greater());
-    heap_.pop_back();
-    if (times_[slot] != due) continue;
-    times_[slot] = kNever;
-    return slot;
+void Agenda::TakeDue(double time, std::vector<Slot>& due) {
+  if (earliest_ > time) return;
+  double earliest = kNever;
+  for (size_t block = 0; block < blocks_.size(); ++block) {
+    if (blocks_[block] <= time) TakeDueInBlock(block, time, due);
+    earliest = std::min(earliest, blocks_[block]);
   }
-  return std::nullopt;
+  earliest_ = earliest;
 }
 
-void Agenda::Rebuild() {
-  heap_.clear();
-  for (Slot slot = 0; slot < times_.size(); ++slot) {
-    if (times_[slot] != kNever) heap_.emplace_back(times_[slot], slot);
+// No loop here branches on a time.
+void Agenda::TakeDueInBlock(size_t block, double time, std::vector<Slot>& due) {
+  const size_t first = block * kBlockSize;
+  std::array<Slot, kBlockSize> found;
+  size_t count = 0;
+  for (size_t slot = first; slot < first + kBlockSize; ++slot) {
+    found[count] = static_cast<Slot>(slot);
+    count += times_[slot] <= time ? 1 : 0;
   }
-  std::ranges::make_heap(heap_, std::greater());
+  for (size_t i = 0; i < count; ++i) times_[found[i]] = kNever;
+  due.insert(due.end(), found.begin(), found.begin() + count);
+
+  double earliest = kNever;
+  for (size_t slot = first; slot < first + kBlockSize; ++slot) {
+    earliest = std::min(earliest, times_[slot]);
+  }
+  blocks_[block] = earliest;
 }
 
 }  // namespace orrery

@@ -1,7 +1,6 @@
 #pragma once
 
-#include <optional>
-#include <utility>
+#include <cstddef>
 #include <vector>
 
 #include "sim/math/time.h"
@@ -10,20 +9,25 @@
 namespace orrery {
 
 // When each entity next raises an event, so that a tick looks only at those that are due.
+//
+// In a walking crowd one in fifteen is due in each tick, and reading all the times in a row costs a
+// tenth of what a heap does. Blocks of slots in which nothing is due are passed over.
 class Agenda {
  public:
   void Set(Slot slot, double time);
   double TimeOf(Slot slot) const { return slot < times_.size() ? times_[slot] : kNever; }
 
-  // Takes off the earliest entity that is due by `time`.
-  std::optional<Slot> TakeDue(double time);
+  // Takes off the entities that are due by `time`, and appends them to `due` in the order of slots.
+  void TakeDue(double time, std::vector<Slot>& due);
 
  private:
-  void Rebuild();
+  static constexpr size_t kBlockSize = 256;
 
-  std::vector<double> times_;  // By slot.
-  // Earliest first. Changing a time leaves its old entry behind, which no longer matches `times_`.
-  std::vector<std::pair<double, Slot>> heap_;
+  void TakeDueInBlock(size_t block, double time, std::vector<Slot>& due);
+
+  std::vector<double> times_;   // By slot.
+  std::vector<double> blocks_;  // No time in the block is earlier.
+  double earliest_ = kNever;    // Nor any at all.
 };
 
 }  // namespace orrery

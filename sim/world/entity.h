@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "sim/anim/controller.h"
+#include "sim/base/sparse.h"
 #include "sim/math/color.h"
 #include "sim/model/model.h"
 #include "sim/world/placement.h"
@@ -46,19 +47,21 @@ struct Traits {
   std::vector<std::string> audience;
 };
 
+// A world may hold millions, so what few of them use is Sparse.
 struct Entity {
   // What a tick reads comes first.
   Placement placement;
   Slot parent = kNoSlot;
-  int socket_node = kNone;  // `socket` in the parent's skeleton; kNone if that has no such node.
+  // `socket` in the parent's skeleton; kNone if that has no such node.
+  int socket_node : 31 = kNone;
+  bool transient : 1 = false;  // A session's avatar: it and its descendants are never stored.
 
   EntityId id = 0;
   std::string name;
-  std::string socket;
+  Sparse<std::string> socket;
   ModelRef model;  // Null for a point.
   Controller controller;
-  Traits traits;
-  bool transient = false;  // A session's avatar: it and its descendants are never stored.
+  Sparse<Traits> traits;
 };
 
 // Picks entities by their tags.

@@ -1,16 +1,26 @@
 #include "sim/world/entity_table.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "sim/base/check.h"
 #include "sim/base/error.h"
-#include "sim/base/text.h"
 
 namespace orrery {
 
+EntityTable::EntityTable(const EntityTable& other)
+    : entities_(other.entities_),
+      links_(other.links_),
+      child_count_(other.child_count_),
+      free_(other.free_),
+      by_id_(other.by_id_) {
+  by_name_.reserve(size());
+  for (const auto& [id, slot] : by_id_) by_name_.insert(slot);
+}
+
 Slot EntityTable::SlotOf(std::string_view name) const {
-  const auto found = by_name_.find(ToAbsl(name));
-  return found != by_name_.end() ? found->second : kNoSlot;
+  const auto found = by_name_.find(name);
+  return found != by_name_.end() ? *found : kNoSlot;
 }
 
 Slot EntityTable::SlotOf(EntityId id) const {
@@ -39,7 +49,6 @@ absl::Status NoSuchEntity(const EntityKey& key) {
 Slot EntityTable::Reserve() {
   if (free_.empty()) {
     entities_.emplace_back();
-    links_.emplace_back();
     return slot_count() - 1;
   }
   const Slot slot = free_.back();
@@ -48,16 +57,16 @@ Slot EntityTable::Reserve() {
 }
 
 void EntityTable::Fill(Slot slot, Entity entity) {
-  by_name_.emplace(entity.name, slot);
   by_id_.emplace(entity.id, slot);
   entities_[slot] = std::move(entity);
+  by_name_.insert(slot);
   Link(slot);
 }
 
 Entity EntityTable::Empty(Slot slot) {
   ORRERY_CHECK(!HasChildren(slot));
   Unlink(slot);
-  by_name_.erase(entities_[slot].name);
+  by_name_.erase(slot);
   by_id_.erase(entities_[slot].id);
   return std::exchange(entities_[slot], {});
 }
@@ -71,6 +80,8 @@ void EntityTable::SetParent(Slot slot, Slot parent) {
 void EntityTable::Link(Slot slot) {
   const Slot parent = entities_[slot].parent;
   if (parent == kNoSlot) return;
+  ++child_count_;
+  links_.resize(std::max<size_t>(links_.size(), std::max(slot, parent) + 1));
   const Slot next = std::exchange(links_[parent].first_child, slot);
   links_[slot].next = next;
   if (next != kNoSlot) links_[next].previous = slot;
@@ -79,6 +90,7 @@ void EntityTable::Link(Slot slot) {
 void EntityTable::Unlink(Slot slot) {
   const Slot parent = entities_[slot].parent;
   if (parent == kNoSlot) return;
+  --child_count_;
   const Slot previous = std::exchange(links_[slot].previous, kNoSlot);
   const Slot next = std::exchange(links_[slot].next, kNoSlot);
   (previous != kNoSlot ? links_[previous].next : links_[parent].first_child) = next;

@@ -1,34 +1,80 @@
 #pragma once
 
+#include <absl/container/inlined_vector.h>
+
 #include <algorithm>
 #include <cstdint>
-#include <string>
+#include <string_view>
+#include <utility>
 #include <vector>
 
+#include "sim/anim/events.h"
+#include "sim/base/prefetch.h"
 #include "sim/world/entity.h"
 
 namespace orrery {
 
+// It does not own its names.
 struct Event {
   enum class Kind : uint8_t { kMarker, kClipEnd, kArrival, kContactBegin, kContactEnd };
+
+  static Event Of(const Entity& entity, const AnimationEvent& event);
 
   Kind kind = Kind::kMarker;
   double time = 0;  // The world time at which it happened, which may fall between ticks.
   EntityId entity_id = 0;
-  std::string entity;
+  std::string_view entity;
 
   // Of a marker or a clip's end.
   int layer = 0;
-  std::string clip;
-  std::string marker;
+  std::string_view clip;
+  std::string_view marker;
 
   // Of a contact.
   EntityId other_id = 0;
-  std::string other;
+  std::string_view other;
 
   // The world fills these in.
   uint64_t number = 0;
   uint64_t tick = 0;
+};
+
+// An event with its own copy of the names, which may outlive the entities and their models. A crowd
+// raises thousands in a tick, so it is small, and short names need no heap.
+class KeptEvent {
+ public:
+  // Keeps its memory.
+  void Assign(const Event& event, uint64_t tick);
+
+  // Without its number. The names are valid until this changes or moves.
+  Event Get() const {
+    const std::string_view names(names_.data(), names_.size());
+    const std::string_view second = names.substr(entity_size_, second_size_);
+    const bool contact = other_id_ != 0;
+    return {.kind = kind_,
+            .time = time_,
+            .entity_id = entity_id_,
+            .entity = names.substr(0, entity_size_),
+            .layer = layer_,
+            .clip = contact ? "" : second,
+            .marker = names.substr(entity_size_ + second_size_),
+            .other_id = other_id_,
+            .other = contact ? second : "",
+            .tick = tick_};
+  }
+
+  double time() const { return time_; }
+
+ private:
+  double time_ = 0;
+  uint64_t tick_ = 0;
+  EntityId entity_id_ = 0;
+  EntityId other_id_ = 0;
+  absl::InlinedVector<char, 32> names_;  // The entity, the clip or the other, and the marker.
+  uint32_t second_size_ = 0;
+  uint16_t entity_size_ = 0;
+  uint8_t layer_ = 0;
+  Event::Kind kind_ = Event::Kind::kMarker;
 };
 
 // A world's latest events, numbered from 1 without gaps. A reader keeps the number that it wants
@@ -40,21 +86,31 @@ class EventLog {
   uint64_t begin() const { return end_ - ring_.size(); }
   uint64_t end() const { return end_; }
 
-  // `number` is in [begin(), end()).
-  const Event& operator[](uint64_t number) const { return ring_[(number - 1) % capacity_]; }
-
-  void Append(const Event& event, uint64_t tick) {
-    if (ring_.size() < capacity_) ring_.emplace_back();
-    Event& stored = ring_[(end_ - 1) % capacity_];
-    stored = event;  // A copy, so that a full ring reuses its strings' memory.
-    stored.number = end_++;
-    stored.tick = tick;
+  // `number` is in [begin(), end()). The names are valid until the next is appended.
+  Event operator[](uint64_t number) const {
+    Event event = ring_[(number - 1) % capacity_].Get();
+    event.number = number;
+    return event;
   }
 
+  void Prefetch(uint64_t number) const { orrery::Prefetch(ring_[(number - 1) % capacity_]); }
+
+  void Append(const Event& event, uint64_t tick) { Next().Assign(event, tick); }
+
+  // Commit appends the staged events in the order of their times, and equals as they were staged.
+  void Stage(const Event& event, uint64_t tick);
+  void Commit();
+
  private:
+  KeptEvent& Next();
+
   size_t capacity_;
   uint64_t end_ = 1;
-  std::vector<Event> ring_;
+  std::vector<KeptEvent> ring_;
+
+  // Times and indices, which sort faster than the events. Those beyond are kept for their memory.
+  std::vector<std::pair<double, uint32_t>> order_;
+  std::vector<KeptEvent> staged_;
 };
 
 }  // namespace orrery

@@ -132,7 +132,7 @@ absl::Status Reattach(Transaction& transaction, Slot slot, EntityId parent) {
   ORRERY_RETURN_IF_ERROR(CheckNoCycle(entities, slot, parent_slot));
   transaction.SetParent(slot, parent_slot);
   Entity& entity = transaction.EditDescription(slot);
-  entity.socket_node = NodeNamed(entities[parent_slot].model, entity.socket);
+  entity.socket_node = NodeNamed(entities[parent_slot].model, *entity.socket);
   return absl::OkStatus();
 }
 
@@ -150,9 +150,9 @@ void ChangeModel(Transaction& transaction, Slot slot, const ModelRef& model) {
   transaction.EditDescription(slot).model = model;
 
   entities.ForEachChild(slot, [&](Slot child) {
-    if (entities[child].socket.empty()) return;
+    if (entities[child].socket->empty()) return;
     Entity& hanging = transaction.EditDescription(child);
-    hanging.socket_node = NodeNamed(model, hanging.socket);
+    hanging.socket_node = NodeNamed(model, *hanging.socket);
   });
 }
 

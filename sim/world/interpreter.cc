@@ -1,8 +1,10 @@
 #include "sim/world/interpreter.h"
 
+#include <algorithm>
 #include <array>
 
 #include "sim/base/error.h"
+#include "sim/base/prefetch.h"
 #include "sim/world/hierarchy.h"
 #include "sim/world/scatter.h"
 #include "sim/world/traits.h"
@@ -18,6 +20,8 @@ static_assert(kCommandNames.size() == std::variant_size_v<Command>);
 
 // The field that holds each alternative of ControllerEdit.
 constexpr std::array kEditNames = {"animation", "nodes", "morphs"};
+
+constexpr Slot kItemsAhead = 12;
 
 absl::Status CheckName(const std::string& name) {
   if (name.empty()) return InvalidArgument("INVALID_NAME", "name is required");
@@ -81,13 +85,20 @@ absl::Status Interpreter::Run(const Despawn& despawn) {
 absl::Status Interpreter::Run(const DespawnTagged& despawn) {
   if (despawn.tag.empty()) return InvalidArgument("INVALID_NAME", "tag may not be empty");
   for (Slot slot = 0; slot < entities().slot_count(); ++slot) {
-    if (entities()[slot].traits.HasTag(despawn.tag)) transaction_.Destroy(slot);
+    if (entities()[slot].traits->HasTag(despawn.tag)) transaction_.Destroy(slot);
   }
   return absl::OkStatus();
 }
 
 absl::Status Interpreter::Run(const SetTransform& command) {
-  ORRERY_ASSIGN_OR_RETURN(const Slot slot, entities().Find(command.entity));
+  // A simulator lists its entities as it spawned them, so the next is usually in the next slot.
+  const auto* const id = std::get_if<EntityId>(&command.entity);
+  const bool foreseen = id != nullptr && *id != 0 && next_slot_ < entities().slot_count() &&
+                        entities()[next_slot_].id == *id;
+  const Slot slot = foreseen ? next_slot_ : entities().SlotOfKey(command.entity);
+  if (slot == kNoSlot) return NoSuchEntity(command.entity);
+  next_slot_ = slot + 1;
+  entities().PrefetchPlacement(slot + kItemsAhead);
   ORRERY_RETURN_IF_ERROR(SetTransformOf(transaction_.EditPlacement(slot), command.transform,
                                         command.over_seconds, now_));
   return command.transform.scale ? CheckLineage(entities(), slot, limits_) : absl::OkStatus();
@@ -148,6 +159,7 @@ absl::Status Interpreter::Run(const SetLighting& command) {
 template <typename Item>
 absl::Status Interpreter::Run(const Bulk<Item>& bulk) {
   for (size_t i = 0; i < bulk.items.size(); ++i) {
+    Prefetch(bulk.items[std::min<size_t>(i + kItemsAhead, bulk.items.size() - 1)]);
     if (const absl::Status status = Run(bulk.items[i]); !status.ok()) {
       return Within(absl::StrFormat("item %d", i), status);
     }
@@ -202,7 +214,11 @@ absl::Status Interpreter::Describe(Slot slot, const std::optional<std::string>& 
     ORRERY_ASSIGN_OR_RETURN(const ModelRef found, FindModel(*model));
     ChangeModel(transaction_, slot, found);
   }
-  return Patch(transaction_.EditDescription(slot).traits, traits, limits_);
+  Sparse<Traits>& own = transaction_.EditDescription(slot).traits;
+  Traits patched = *own;
+  ORRERY_RETURN_IF_ERROR(Patch(patched, traits, limits_));
+  own = std::move(patched);
+  return absl::OkStatus();
 }
 
 absl::Status Interpreter::EditController(Slot slot, const ControllerEdit& edit) {
@@ -235,10 +251,10 @@ absl::Status Interpreter::CheckSizes(std::span<const NewMotion> motions) const {
   }
   for (const NewMotion& motion : motions) {
     const auto* path = std::get_if<Path>(&motion.kind);
-    if (path == nullptr || path->route->points().size() <= limits_.max_path_points) continue;
+    if (path == nullptr || path->route.size() <= limits_.max_path_points) continue;
     return ResourceExhausted("PATH_TOO_LONG",
                              "path.points has %d items, over %d; raise --max-path-points",
-                             path->route->points().size(), limits_.max_path_points);
+                             path->route.size(), limits_.max_path_points);
   }
   return absl::OkStatus();
 }

@@ -54,6 +54,7 @@ class Interpreter {
   const WorldLimits& limits_;
   double now_;
   absl::flat_hash_map<std::string, ModelRef> models_;  // A batch sees one revision of each.
+  Slot next_slot_ = 0;                                 // After that of the last SetTransform.
   Applied applied_;
 };
 

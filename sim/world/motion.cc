@@ -20,21 +20,13 @@ double PhaseDegrees(const Spin& spin, double seconds) {
   return Wrapped(spin.phase_degrees + spin.degrees_per_second * seconds, 360);
 }
 
-// Within one round of the path: for ping-pong, the way back is the second half.
-double Travelled(const Path& path, double seconds) {
-  const double length = path.route->length();
-  const double distance = path.start_distance + path.speed * seconds;
-  if (path.loop == LoopMode::kOnce || length == 0) return std::min(distance, length);
-  return Wrapped(distance, path.loop == LoopMode::kPingPong ? 2 * length : length);
-}
-
 void Move(const Oscillate& oscillate, double seconds, Transform& transform) {
   const double sine = std::sin(glm::radians(PhaseDegrees(oscillate, seconds)));
   transform.position += oscillate.axis * (oscillate.amplitude * sine);
 }
 
 void Move(const Spin& spin, double seconds, Transform& transform) {
-  const glm::dvec3 pivot = transform.scale * spin.pivot;
+  const glm::dvec3 pivot = transform.scale * *spin.pivot;
   const glm::dquat before = transform.rotation;
   transform.rotation *= glm::angleAxis(glm::radians(PhaseDegrees(spin, seconds)), spin.axis);
   transform.position += before * pivot - transform.rotation * pivot;
@@ -45,10 +37,10 @@ void Move(const Linear& linear, double seconds, Transform& transform) {
 }
 
 void Move(const Path& path, double seconds, Transform& transform) {
-  const double length = path.route->length();
-  const double travelled = Travelled(path, seconds);
+  const double length = path.route.length();
+  const double travelled = path.ProgressAfter(seconds).distance;
   const bool returning = travelled > length;
-  const Route::Spot spot = path.route->At(returning ? 2 * length - travelled : travelled);
+  const Route::Spot spot = path.route.At(returning ? 2 * length - travelled : travelled);
   transform.position += spot.position;
   if (path.face_forward && length > 0) {
     transform.rotation = Facing(returning ? -spot.heading : spot.heading);
@@ -65,7 +57,7 @@ absl::Status Prepare(Oscillate& oscillate) {
 absl::Status Prepare(Spin& spin) {
   ORRERY_ASSIGN_OR_RETURN(spin.axis, Normalized("spin.axis", spin.axis));
   ORRERY_RETURN_IF_ERROR(CheckRange("spin.degreesPerSecond", spin.degrees_per_second));
-  ORRERY_RETURN_IF_ERROR(CheckVector("spin.pivot", spin.pivot));
+  ORRERY_RETURN_IF_ERROR(CheckVector("spin.pivot", *spin.pivot));
   return CheckRange("spin.phaseDegrees", spin.phase_degrees);
 }
 
@@ -82,15 +74,19 @@ absl::Status Prepare(const Path& path) {
 
 Path Path::Through(std::span<const glm::dvec3> points, double speed, LoopMode loop, bool smooth,
                    bool face_forward) {
-  return {.route = std::make_shared<const Route>(points, loop == LoopMode::kRepeat, smooth),
+  return {.route = Route(points, loop == LoopMode::kRepeat, smooth),
           .speed = speed,
           .loop = loop,
           .face_forward = face_forward};
 }
 
-bool Path::operator==(const Path& other) const {
-  return *route == *other.route && speed == other.speed && start_distance == other.start_distance &&
-         loop == other.loop && face_forward == other.face_forward;
+Path::Progress Path::ProgressAfter(double seconds) const {
+  const double length = route.length();
+  const double distance = start_distance + speed * seconds;
+  if (loop == LoopMode::kOnce || length == 0) return {0, std::min(distance, length)};
+  const double round = loop == LoopMode::kPingPong ? 2 * length : length;
+  const double earlier_rounds = round * std::floor(distance / round);
+  return {earlier_rounds, distance - earlier_rounds};
 }
 
 void Motion::Apply(double time, Transform& transform) const {
@@ -103,7 +99,7 @@ double Motion::EndTime() const {
       Overloaded{[](const Oscillate& oscillate) { return oscillate.amplitude != 0; },
                  [](const Spin& spin) { return spin.degrees_per_second != 0; },
                  [](const Linear& linear) { return linear.velocity != glm::dvec3(0); },
-                 [](const Path& path) { return path.speed != 0 && path.route->length() > 0; }},
+                 [](const Path& path) { return path.speed != 0 && path.route.length() > 0; }},
       kind);
   return moves ? ArrivalTime() : -kNever;
 }
@@ -111,7 +107,7 @@ double Motion::EndTime() const {
 double Motion::ArrivalTime() const {
   const auto* path = std::get_if<Path>(&kind);
   if (path == nullptr || path->loop != LoopMode::kOnce || path->speed == 0) return kNever;
-  return start_time + (path->route->length() - path->start_distance) / path->speed;
+  return start_time + (path->route.length() - path->start_distance) / path->speed;
 }
 
 absl::StatusOr<Motion> Start(const NewMotion& motion, double now) {
@@ -134,8 +130,8 @@ bool CarryPhase(const Motion& previous, Motion& next) {
                                  return true;
                                },
                                [&](const Path& from, Path& to) {
-                                 if (from.loop != to.loop || *from.route != *to.route) return false;
-                                 to.start_distance = Travelled(from, seconds);
+                                 if (from.loop != to.loop || from.route != to.route) return false;
+                                 to.start_distance = from.ProgressAfter(seconds).distance;
                                  return true;
                                },
                                [](const auto&, auto&) { return false; }},

@@ -5,12 +5,12 @@
 
 #include <absl/status/statusor.h>
 
-#include <memory>
 #include <optional>
 #include <variant>
 #include <vector>
 
 #include "sim/anim/controller.h"
+#include "sim/base/sparse.h"
 #include "sim/math/transform.h"
 #include "sim/world/route.h"
 
@@ -32,7 +32,7 @@ struct Spin {
 
   glm::dvec3 axis{0, 1, 0};
   double degrees_per_second = 0;
-  glm::dvec3 pivot{0};
+  Sparse<glm::dvec3> pivot;
   double phase_degrees = 0;
 };
 
@@ -44,14 +44,21 @@ struct Linear {
 
 // Follows points, which are offsets from the entity's position in the parent's space.
 struct Path {
+  struct Progress {
+    double earlier_rounds = 0;  // Their length.
+    double distance = 0;        // In this round. For ping-pong, the way back is the second half.
+  };
+
   // A repeating path is closed. `points` are finite, and at least one.
   static Path Through(std::span<const glm::dvec3> points, double speed,
                       LoopMode loop = LoopMode::kRepeat, bool smooth = false,
                       bool face_forward = false);
 
-  bool operator==(const Path& other) const;
+  Progress ProgressAfter(double seconds) const;
 
-  std::shared_ptr<const Route> route;
+  bool operator==(const Path&) const = default;
+
+  Route route;
   double speed = 1;
   double start_distance = 0;
   LoopMode loop = LoopMode::kRepeat;

@@ -5,49 +5,70 @@
 #include <vector>
 
 #include "sim/world/entity.h"
+#include "sim/world/leg.h"
 
 namespace orrery {
 
-// The entities whose world transforms change with time, by depth. All of one depth can move at
-// once, after those above them.
+// The entities whose world transforms change with time. All of one depth can move at once, after
+// those above them. Walkers are the roots that a Leg suits: crowds are made of them, so they stand
+// apart, each with its present leg.
 class Movers {
  public:
   size_t size() const { return size_; }
-  uint32_t depth_count() const { return static_cast<uint32_t>(levels_.size()); }
-  std::span<const Slot> AtDepth(uint32_t depth) const { return levels_[depth]; }
   bool Contains(Slot slot) const { return slot < places_.size() && places_[slot].index != kAbsent; }
 
-  void Add(Slot slot, uint32_t depth) {
-    if (Contains(slot) && places_[slot].depth == depth) return;
-    Remove(slot);
-    if (slot >= places_.size()) places_.resize(slot + 1);
-    if (depth >= levels_.size()) levels_.resize(depth + 1);
-    places_[slot] = {depth, static_cast<uint32_t>(levels_[depth].size())};
-    levels_[depth].push_back(slot);
-    ++size_;
+  std::span<const Slot> walkers() const { return lists_[kWalkers]; }
+  std::span<Leg> legs() { return legs_; }
+
+  // The others.
+  uint32_t depth_count() const { return static_cast<uint32_t>(lists_.size()) - 1; }
+  std::span<const Slot> AtDepth(uint32_t depth) const { return lists_[depth + 1]; }
+
+  void Add(Slot slot, uint32_t depth) { Enlist(slot, depth + 1); }
+
+  void AddWalker(Slot slot, const Leg& leg) {
+    Enlist(slot, kWalkers);
+    legs_.resize(walkers().size());
+    legs_[places_[slot].index] = leg;
   }
 
-  // The last of its depth takes its place.
+  // The last of its list takes its place.
   void Remove(Slot slot) {
     if (!Contains(slot)) return;
     const Place place = places_[slot];
-    std::vector<Slot>& level = levels_[place.depth];
-    level[place.index] = level.back();
-    places_[level.back()].index = place.index;
-    level.pop_back();
+    if (place.list == kWalkers) {
+      legs_[place.index] = legs_.back();
+      legs_.pop_back();
+    }
+    std::vector<Slot>& list = lists_[place.list];
+    list[place.index] = list.back();
+    places_[list.back()].index = place.index;
+    list.pop_back();
     places_[slot].index = kAbsent;
     --size_;
   }
 
  private:
+  static constexpr uint32_t kWalkers = 0;
   static constexpr uint32_t kAbsent = UINT32_MAX;
 
   struct Place {
-    uint32_t depth = 0;
+    uint32_t list = 0;
     uint32_t index = kAbsent;
   };
 
-  std::vector<std::vector<Slot>> levels_;
+  void Enlist(Slot slot, uint32_t list) {
+    if (Contains(slot) && places_[slot].list == list) return;
+    Remove(slot);
+    if (slot >= places_.size()) places_.resize(slot + 1);
+    if (list >= lists_.size()) lists_.resize(list + 1);
+    places_[slot] = {list, static_cast<uint32_t>(lists_[list].size())};
+    lists_[list].push_back(slot);
+    ++size_;
+  }
+
+  std::vector<std::vector<Slot>> lists_{1};  // The walkers, and then one for each depth.
+  std::vector<Leg> legs_;
   std::vector<Place> places_;  // By slot.
   size_t size_ = 0;
 };

@@ -26,12 +26,16 @@ bool IsOver(const Fade& fade, double now) { return fade.ProgressAt(now) == 1; }
 void SetGlide(Placement& placement, const Glide& glide, double now) {
   const bool over =
       IsOver(glide.position, now) && IsOver(glide.rotation, now) && IsOver(glide.scale, now);
-  placement.glide = over ? nullptr : std::make_shared<const Glide>(glide);
+  if (over) {
+    placement.glide = {};
+  } else {
+    placement.glide.Edit() = glide;
+  }
 }
 
 bool FacesForward(const Motion& motion) {
   const auto* path = std::get_if<Path>(&motion.kind);
-  return path != nullptr && path->face_forward && path->route->length() > 0;
+  return path != nullptr && path->face_forward && path->route.length() > 0;
 }
 
 // Whether the command chose where in its cycle the motion starts.
@@ -43,9 +47,10 @@ bool HasOwnPhase(const NewMotion& motion) {
                     motion.kind);
 }
 
-// Starts the `wanted` motions, each from the phase of its like among the `previous` ones, if any.
-absl::StatusOr<std::vector<Motion>> Successors(std::vector<Motion> previous,
+// Starts the `wanted` motions, each from the phase of its like among the `running` ones, if any.
+absl::StatusOr<SharedArray<Motion>> Successors(const SharedArray<Motion>& running,
                                                std::span<const NewMotion> wanted, double now) {
+  std::vector<Motion> previous(running.begin(), running.end());
   std::vector<Motion> motions;
   motions.reserve(wanted.size());
   for (const NewMotion& next : wanted) {
@@ -59,7 +64,7 @@ absl::StatusOr<std::vector<Motion>> Successors(std::vector<Motion> previous,
     }
     motions.push_back(*std::move(motion));
   }
-  return motions;
+  return SharedArray<Motion>(motions);
 }
 
 // Moves and turns the transform beneath the motions, glide and all, so that At(now) has the
@@ -67,10 +72,7 @@ absl::StatusOr<std::vector<Motion>> Successors(std::vector<Motion> previous,
 void Shift(Placement& placement, const Transform& local, double now) {
   const auto adjust = [&](auto change) {
     change(placement.transform);
-    if (!placement.glide) return;
-    Glide glide = *placement.glide;
-    change(glide.from);
-    placement.glide = std::make_shared<const Glide>(glide);
+    if (placement.glide) change(placement.glide.Edit().from);
   };
   const glm::dquat rotation = placement.At(now).rotation;
   if (rotation != local.rotation && std::ranges::none_of(placement.motions, FacesForward)) {
@@ -79,6 +81,22 @@ void Shift(Placement& placement, const Transform& local, double now) {
   }
   const glm::dvec3 offset = local.position - placement.At(now).position;
   adjust([&](Transform& base) { base.position += offset; });
+}
+
+// What an outside simulator does to thousands of entities in every tick.
+absl::Status Jump(Transform& transform, const TransformPatch& patch) {
+  if (patch.position) {
+    ORRERY_RETURN_IF_ERROR(CheckVector("position", *patch.position));
+    transform.position = *patch.position;
+  }
+  if (patch.rotation) {
+    ORRERY_ASSIGN_OR_RETURN(transform.rotation, Normalized("rotation", *patch.rotation));
+  }
+  if (patch.scale) {
+    ORRERY_RETURN_IF_ERROR(CheckScale(*patch.scale));
+    transform.scale = *patch.scale;
+  }
+  return absl::OkStatus();
 }
 
 }  // namespace
@@ -128,36 +146,28 @@ bool Placement::HasEvenScale() const {
   return transform.HasEvenScale() && (!glide || glide->from.HasEvenScale());
 }
 
-bool Placement::operator==(const Placement& other) const {
-  return transform == other.transform && motions == other.motions &&
-         (glide && other.glide ? *glide == *other.glide : glide == other.glide);
-}
-
 absl::Status SetTransformOf(Placement& placement, const TransformPatch& patch, double over_seconds,
                             double now) {
+  if (over_seconds == 0 && !placement.glide) return Jump(placement.transform, patch);
   ORRERY_RETURN_IF_ERROR(CheckRange("overSeconds", over_seconds, 0));
   const Transform present = placement.BaseAt(now);
+  ORRERY_RETURN_IF_ERROR(Jump(placement.transform, patch));
+
   const Fade fade{now, over_seconds};
   Glide glide = placement.glide ? *placement.glide : Glide{.from = present};
-
   if (patch.position) {
-    ORRERY_RETURN_IF_ERROR(CheckVector("position", *patch.position));
-    placement.transform.position = *patch.position;
     glide.from.position = present.position;
     glide.position = fade;
     glide.arrives = false;
   }
   if (patch.rotation) {
-    ORRERY_ASSIGN_OR_RETURN(placement.transform.rotation, Normalized("rotation", *patch.rotation));
     glide.from.rotation = present.rotation;
     glide.rotation = fade;
   }
   if (patch.scale) {
-    ORRERY_RETURN_IF_ERROR(CheckScale(*patch.scale));
     if (over_seconds > 0 && glm::sign(*patch.scale) != glm::sign(present.scale)) {
       return InvalidArgument("ZERO_SCALE", "scale cannot glide through zero; mirror it at once");
     }
-    placement.transform.scale = *patch.scale;
     glide.from.scale = over_seconds > 0 ? present.scale : *patch.scale;
     glide.scale = fade;
   }
@@ -201,7 +211,7 @@ absl::Status ResumeGlide(Placement& placement, Glide glide) {
     ORRERY_RETURN_IF_ERROR(CheckRange("startTime", fade.start_time));
     ORRERY_RETURN_IF_ERROR(CheckRange("seconds", fade.seconds, 0));
   }
-  placement.glide = std::make_shared<const Glide>(glide);
+  placement.glide = glide;
   return absl::OkStatus();
 }
 
@@ -210,9 +220,11 @@ absl::Status Walk(Placement& placement, const glm::dvec3& destination, double sp
   ORRERY_RETURN_IF_ERROR(CheckVector("position", destination));
   ORRERY_RETURN_IF_ERROR(CheckPositive("speed", speed));
   const Transform local = placement.At(now);
-  std::erase_if(placement.motions, [](const Motion& motion) {
+  std::vector<Motion> kept(placement.motions.begin(), placement.motions.end());
+  std::erase_if(kept, [](const Motion& motion) {
     return std::holds_alternative<Linear>(motion.kind) || std::holds_alternative<Path>(motion.kind);
   });
+  placement.motions = SharedArray<Motion>(kept);
   Shift(placement, local, now);
 
   const glm::dvec3 way = destination - placement.BaseAt(now).position;
@@ -223,16 +235,12 @@ absl::Status Walk(Placement& placement, const glm::dvec3& destination, double sp
   }
   ORRERY_RETURN_IF_ERROR(CheckPositive("the walk's length in seconds", seconds));
   ORRERY_RETURN_IF_ERROR(SetTransformOf(placement, {.position = destination}, seconds, now));
-  if (placement.glide) {
-    Glide glide = *placement.glide;
-    glide.arrives = true;
-    SetGlide(placement, glide, now);
-  }
+  if (placement.glide) placement.glide.Edit().arrives = true;
   return absl::OkStatus();
 }
 
 void PlaceAt(Placement& placement, const Transform& local, double now) {
-  placement.glide = nullptr;
+  placement.glide = {};
   placement.transform = local;
   Shift(placement, local, now);
 }

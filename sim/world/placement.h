@@ -2,12 +2,13 @@
 
 #include <absl/status/status.h>
 
-#include <memory>
 #include <optional>
 #include <span>
 #include <vector>
 
 #include "sim/anim/controller.h"
+#include "sim/base/shared_array.h"
+#include "sim/base/sparse.h"
 #include "sim/math/transform.h"
 #include "sim/world/motion.h"
 
@@ -45,11 +46,11 @@ struct Placement {
   // Now and for all of the glide.
   bool HasEvenScale() const;
 
-  bool operator==(const Placement& other) const;
+  bool operator==(const Placement&) const = default;
 
   Transform transform;
-  std::shared_ptr<const Glide> glide;  // Usually null.
-  std::vector<Motion> motions;
+  Sparse<Glide> glide;
+  SharedArray<Motion> motions;
 };
 
 // The changes that commands make. Each checks its input; after an error the placement is valid, but

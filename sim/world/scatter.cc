@@ -87,7 +87,7 @@ Path LoopAround(const glm::dvec3& place, const Scatter::Wander& wander, const Ar
   }
   Path path = Path::Through(points, random.Between(wander.min_speed, wander.max_speed),
                             LoopMode::kRepeat, /*smooth=*/true, /*face_forward=*/true);
-  path.start_distance = random.Between(0, path.route->length());
+  path.start_distance = random.Between(0, path.route.length());
   return path;
 }
 
@@ -103,7 +103,7 @@ void RandomizePhases(Spawn& spawn, const Rig* rig, Random& random) {
   for (NewMotion& motion : *spawn.motions) {
     std::visit(Overloaded{[](Linear&) {},
                           [&](Path& path) {
-                            path.start_distance = random.Between(0, path.route->length());
+                            path.start_distance = random.Between(0, path.route.length());
                           },
                           [&](auto& cycle) { cycle.phase_degrees = random.Between(0, 360); }},
                motion.kind);

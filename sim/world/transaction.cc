@@ -4,8 +4,30 @@
 
 namespace orrery {
 
+Transaction::Transaction(EntityTable& entities, Lighting& lighting, EntityId& last_id,
+                         Memory& memory)
+    : entities_(entities),
+      lighting_(lighting),
+      last_id_(last_id),
+      last_old_id_(last_id),
+      saved_sides_(memory.saved_sides),
+      placements_(memory.placements) {}
+
+Transaction::~Transaction() {
+  for (const auto& [slot, old] : placements_) saved_sides_[slot] = 0;
+  for (const auto& [slot, old] : controllers_) saved_sides_[slot] = 0;
+  for (const auto& [slot, old] : descriptions_) saved_sides_[slot] = 0;
+  placements_.clear();
+}
+
+bool Transaction::NeedsSaving(Slot slot, Side side) {
+  if (entities_[slot].id > last_old_id_) return false;
+  if (slot >= saved_sides_.size()) saved_sides_.resize(entities_.slot_count());
+  return (std::exchange(saved_sides_[slot], saved_sides_[slot] | side) & side) == 0;
+}
+
 Slot Transaction::Create(std::string name, bool transient) {
-  return Adopt({.id = last_id_ + 1, .name = std::move(name), .transient = transient});
+  return Adopt({.transient = transient, .id = last_id_ + 1, .name = std::move(name)});
 }
 
 Slot Transaction::Adopt(Entity entity) {
@@ -32,20 +54,20 @@ void Transaction::SetParent(Slot slot, Slot parent) {
 
 Placement& Transaction::EditPlacement(Slot slot) {
   Placement& placement = entities_[slot].placement;
-  if (NeedsSaving(placements_, slot)) placements_.values.emplace_back(slot, placement);
+  if (NeedsSaving(slot, kPlacement)) placements_.emplace_back(slot, placement);
   return placement;
 }
 
 Controller& Transaction::EditController(Slot slot) {
   Controller& controller = entities_[slot].controller;
-  if (NeedsSaving(controllers_, slot)) controllers_.values.emplace_back(slot, controller);
+  if (NeedsSaving(slot, kController)) controllers_.emplace_back(slot, controller);
   return controller;
 }
 
 Entity& Transaction::EditDescription(Slot slot) {
   Entity& entity = entities_[slot];
-  if (NeedsSaving(descriptions_, slot)) {
-    descriptions_.values.emplace_back(
+  if (NeedsSaving(slot, kDescription)) {
+    descriptions_.emplace_back(
         slot, Description{entity.socket, entity.socket_node, entity.model, entity.traits});
   }
   return entity;
@@ -72,9 +94,9 @@ void Transaction::RollBack() {
         break;
     }
   }
-  for (auto& [slot, old] : placements_.values) entities_[slot].placement = std::move(old);
-  for (auto& [slot, old] : controllers_.values) entities_[slot].controller = std::move(old);
-  for (auto& [slot, old] : descriptions_.values) {
+  for (auto& [slot, old] : placements_) entities_[slot].placement = std::move(old);
+  for (auto& [slot, old] : controllers_) entities_[slot].controller = std::move(old);
+  for (auto& [slot, old] : descriptions_) {
     Entity& entity = entities_[slot];
     entity.socket = std::move(old.socket);
     entity.socket_node = old.socket_node;

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <absl/container/flat_hash_set.h>
-
 #include <optional>
 #include <string>
 #include <utility>
@@ -19,20 +17,25 @@ class Transaction {
  public:
   // One side of each entity that was there before, as it was when first edited.
   template <typename Value>
-  struct Saved {
-    std::vector<std::pair<Slot, Value>> values;
-    absl::flat_hash_set<Slot> slots;
-  };
+  using Saved = std::vector<std::pair<Slot, Value>>;
 
   struct Description {
-    std::string socket;
+    Sparse<std::string> socket;
     int socket_node = kNone;
     ModelRef model;
-    Traits traits;
+    Sparse<Traits> traits;
   };
 
-  Transaction(EntityTable& entities, Lighting& lighting, EntityId& last_id)
-      : entities_(entities), lighting_(lighting), last_id_(last_id), last_old_id_(last_id) {}
+  // What one transaction hands on to the next, cleared, so that a simulator's batch in each tick
+  // finds its memory ready.
+  struct Memory {
+    std::vector<uint8_t> saved_sides;  // By slot.
+    Saved<Placement> placements;
+  };
+
+  Transaction(EntityTable& entities, Lighting& lighting, EntityId& last_id, Memory& memory);
+  Transaction(const Transaction&) = delete;
+  ~Transaction();
 
   const EntityTable& entities() const { return entities_; }
 
@@ -67,10 +70,9 @@ class Transaction {
     Slot old_parent = kNoSlot;
   };
 
-  template <typename Value>
-  bool NeedsSaving(Saved<Value>& saved, Slot slot) {
-    return entities_[slot].id <= last_old_id_ && saved.slots.insert(slot).second;
-  }
+  enum Side : uint8_t { kPlacement = 1, kController = 2, kDescription = 4 };
+
+  bool NeedsSaving(Slot slot, Side side);
 
   EntityTable& entities_;
   Lighting& lighting_;
@@ -80,7 +82,8 @@ class Transaction {
   std::vector<Step> steps_;
   std::vector<Slot> created_;
   std::vector<std::pair<Slot, Entity>> destroyed_;
-  Saved<Placement> placements_;
+  std::vector<uint8_t>& saved_sides_;
+  Saved<Placement>& placements_;
   Saved<Controller> controllers_;
   Saved<Description> descriptions_;
   std::optional<Lighting> old_lighting_;

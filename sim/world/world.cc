@@ -1,17 +1,19 @@
+// How commands change a world. Ticks are in world_tick.cc.
+
 #include "sim/world/world.h"
 
 #include <algorithm>
 
 #include "sim/base/error.h"
+#include "sim/base/prefetch.h"
 #include "sim/world/hierarchy.h"
 #include "sim/world/interpreter.h"
-#include "sim/world/transaction.h"
 
 namespace orrery {
 namespace {
 
-// Entities that one thread moves at a time: enough to outweigh handing them out.
-constexpr size_t kMoveGrain = 1024;
+constexpr Sphere kPointBounds;
+constexpr size_t kChangesAhead = 8;
 
 void SetMember(absl::flat_hash_set<Slot>& set, Slot slot, bool member) {
   if (member) {
@@ -46,7 +48,7 @@ World::World(const WorldOptions& options, Workers& workers)
       octree_(options.octree) {}
 
 absl::StatusOr<Applied> World::Apply(std::span<const Command> commands, ModelLookup find_model) {
-  Transaction transaction(entities_, lighting_, last_id_);
+  Transaction transaction(entities_, lighting_, last_id_, transaction_memory_);
   absl::StatusOr<Applied> applied =
       Interpreter(transaction, find_model, options_.limits, time()).RunAll(commands);
   if (applied.ok() && last_id_ > id_limit_) {
@@ -64,19 +66,19 @@ absl::StatusOr<Applied> World::Apply(std::span<const Command> commands, ModelLoo
 }
 
 std::vector<EntityId> World::Rebind(const ModelRef& model) {
-  Transaction transaction(entities_, lighting_, last_id_);
+  Transaction transaction(entities_, lighting_, last_id_, transaction_memory_);
   for (Slot slot = 0; slot < entities_.slot_count(); ++slot) {
     const ModelRef& held = entities_[slot].model;
     if (held && held->name == model->name && held->revision < model->revision) {
       ChangeModel(transaction, slot, model);
     }
   }
-  if (transaction.descriptions().values.empty()) return {};
+  if (transaction.descriptions().empty()) return {};
   return Settle(transaction);
 }
 
 absl::Status World::Restore(WorldState state) {
-  Transaction transaction(entities_, lighting_, last_id_);
+  Transaction transaction(entities_, lighting_, last_id_, transaction_memory_);
   if (absl::Status status = Reinstate(transaction, state.members); !status.ok()) {
     transaction.RollBack();
     GrowArrays();
@@ -90,12 +92,9 @@ absl::Status World::Restore(WorldState state) {
   return absl::OkStatus();
 }
 
-void World::Advance(uint64_t ticks) {
-  const double from = time();
-  tick_ += ticks;
-  ++revision_;
-  for (uint32_t depth = 0; depth < movers_.depth_count(); ++depth) MoveLevel(depth);
-  RaiseDueEvents(from);
+void World::TakeDisturbedColliders(std::vector<Slot>& out) {
+  out.insert(out.end(), disturbed_colliders_.begin(), disturbed_colliders_.end());
+  disturbed_colliders_.clear();
 }
 
 void World::GrowArrays() {
@@ -110,15 +109,25 @@ std::vector<EntityId> World::Settle(const Transaction& transaction) {
   GrowArrays();
   for (const auto& [slot, entity] : transaction.destroyed()) Forget(slot);
 
-  const auto is_changed = [&](Slot slot) {
-    const Stamps& stamps = stamps_[slot];
-    return std::max({stamps.placed, stamps.animated, stamps.described}) == revision_;
-  };
+  const std::vector<Slot> changed = Stamp(transaction);
+  std::vector<EntityId> touched;
+  touched.reserve(changed.size() + transaction.destroyed().size());
+  for (const Slot slot : changed) {
+    Refresh(slot);
+    touched.push_back(stamps_[slot].id);
+  }
+  for (const auto& [slot, entity] : transaction.destroyed()) touched.push_back(entity.id);
+  PlaceAll(changed);
+  return touched;
+}
+
+std::vector<Slot> World::Stamp(const Transaction& transaction) {
   std::vector<Slot> changed;
+  changed.reserve(transaction.placements().size() + transaction.created().size());
   const auto stamp = [&](const auto& saved, uint64_t Stamps::* side) {
-    for (const auto& [slot, old] : saved.values) {
-      if (entities_[slot].id == 0) continue;
-      if (!is_changed(slot)) changed.push_back(slot);
+    for (const auto& [slot, old] : saved) {
+      if (stamps_[slot].id == 0) continue;
+      if (!IsJustChanged(slot)) changed.push_back(slot);
       stamps_[slot].*side = revision_;
     }
   };
@@ -130,128 +139,116 @@ std::vector<EntityId> World::Settle(const Transaction& transaction) {
     stamps_[slot] = {entities_[slot].id, revision_, revision_, revision_, revision_};
     changed.push_back(slot);
   }
+  return changed;
+}
 
-  for (const Slot slot : changed) Refresh(slot);
-  // Placing an entity places its descendants, so only the topmost changed ones start it.
-  for (const Slot slot : changed) {
-    Slot ancestor = entities_[slot].parent;
-    while (ancestor != kNoSlot && !is_changed(ancestor)) ancestor = entities_[ancestor].parent;
-    if (ancestor == kNoSlot) Place(slot);
+bool World::IsJustChanged(Slot slot) const {
+  const Stamps& stamps = stamps_[slot];
+  return std::max({stamps.placed, stamps.animated, stamps.described}) == revision_;
+}
+
+// Placing an entity places its descendants, so only the topmost changed ones start it.
+void World::PlaceAll(std::span<const Slot> changed) {
+  displaced_.clear();
+  for (size_t i = 0; i < changed.size(); ++i) {
+    const Slot later = changed[std::min(i + kChangesAhead, changed.size() - 1)];
+    entities_.PrefetchPlacement(later);
+    Prefetch(transforms_[later]);
+    Slot ancestor = entities_[changed[i]].parent;
+    while (ancestor != kNoSlot && !IsJustChanged(ancestor)) ancestor = entities_[ancestor].parent;
+    if (ancestor == kNoSlot) Place(changed[i]);
   }
-
-  std::vector<EntityId> touched;
-  touched.reserve(changed.size() + transaction.destroyed().size());
-  for (const Slot slot : changed) touched.push_back(stamps_[slot].id);
-  for (const auto& [slot, entity] : transaction.destroyed()) touched.push_back(entity.id);
-  return touched;
+  octree_.Move(displaced_, *workers_, [&](size_t first, std::span<Sphere> bounds) {
+    for (size_t i = 0; i < bounds.size(); ++i) bounds[i] = BoundsNow(displaced_[first + i]);
+  });
 }
 
 void World::Forget(Slot slot) {
   if (octree_.Contains(slot)) octree_.Remove(slot);
   movers_.Remove(slot);
-  agenda_.Set(slot, kNever);
+  animation_agenda_.Set(slot, kNever);
+  arrival_agenda_.Set(slot, kNever);
+  enlarged_bounds_.erase(slot);
   always_visible_.erase(slot);
-  colliders_.erase(slot);
+  if (colliders_.erase(slot) > 0) disturbed_colliders_.insert(slot);
   stamps_[slot] = {};
   entities_.Release(slot);
+  last_despawn_ = revision_;
 }
 
 void World::Refresh(Slot slot) {
   const Entity& entity = entities_[slot];
-  if (stamps_[slot].animated == revision_) {
-    model_bounds_[slot] =
-        entity.model ? BoundsOf(entity.model->rig(), entity.controller) : Sphere();
+  const Stamps& stamps = stamps_[slot];
+  if (stamps.animated == revision_) {
+    RefreshModelBounds(slot);
+    animation_agenda_.Set(slot, NextAnimationEventOf(entity));
   }
-  if (stamps_[slot].described == revision_) {
-    SetMember(always_visible_, slot, entity.traits.always_visible);
-    SetMember(colliders_, slot, entity.traits.collider);
+  if (stamps.described == revision_) {
+    if (colliders_.contains(slot)) disturbed_colliders_.insert(slot);
+    SetMember(always_visible_, slot, entity.traits->always_visible);
+    SetMember(colliders_, slot, entity.traits->collider);
   }
-  agenda_.Set(slot, NextEventOf(entity, time()));
+}
+
+void World::RefreshModelBounds(Slot slot) {
+  const Entity& entity = entities_[slot];
+  const Sphere& usual = entity.model ? entity.model->rig().sphere : kPointBounds;
+  const Sphere own = entity.model ? BoundsOf(entity.model->rig(), entity.controller) : usual;
+  if (own == usual) enlarged_bounds_.erase(slot);
+  model_bounds_[slot] = own == usual ? &usual : &(enlarged_bounds_[slot] = own);
 }
 
 void World::Place(Slot slot) {
   const Entity& entity = entities_[slot];
   depths_[slot] = entity.parent == kNoSlot ? 0 : depths_[entity.parent] + 1;
-  const Sphere bounds = Retransform(slot, time());
-  if (octree_.Contains(slot)) {
-    octree_.Move(slot, bounds);
-  } else {
-    octree_.Insert(slot, bounds);
-  }
-  if (KeepsMoving(entity, time())) {
-    movers_.Add(slot, depths_[slot]);
-  } else {
+  const Placement& placement = entity.placement;
+  if (entity.parent == kNoSlot && placement.motions.empty() && !placement.glide) {
+    // An outside simulator's entities, thousands in every tick, have nothing to evaluate.
     movers_.Remove(slot);
+    arrival_agenda_.Set(slot, kNever);
+    Retransform(slot, placement.transform);
+  } else {
+    arrival_agenda_.Set(slot, placement.NextArrival(time()));
+    Retransform(slot, SetInMotion(slot));
   }
+
+  if (octree_.Contains(slot)) {
+    displaced_.push_back(slot);
+  } else {
+    octree_.Insert(slot, BoundsNow(slot));
+  }
+  if (!colliders_.empty() && colliders_.contains(slot)) disturbed_colliders_.insert(slot);
   entities_.ForEachChild(slot, [&](Slot child) { Place(child); });
 }
 
-void World::MoveLevel(uint32_t depth) {
-  const std::span<const Slot> slots = movers_.AtDepth(depth);
-  const double now = time();
-  moved_bounds_.resize(std::max(moved_bounds_.size(), slots.size()));
-  stopped_.resize(moved_bounds_.size());
-  workers_->ForEachRange(slots.size(), kMoveGrain, [&](size_t begin, size_t end) {
-    for (size_t i = begin; i < end; ++i) {
-      moved_bounds_[i] = Retransform(slots[i], now);
-      stopped_[i] = !KeepsMoving(entities_[slots[i]], now);
-    }
-  });
-  octree_.Move(slots, std::span(moved_bounds_).first(slots.size()), *workers_);
-  // From the back, because the last takes the place of one that is removed.
-  for (size_t i = slots.size(); i-- > 0;) {
-    if (stopped_[i]) movers_.Remove(slots[i]);
-  }
-}
-
-void World::RaiseDueEvents(double from) {
-  const double now = time();
-  due_events_.clear();
-  const auto add = [&](Slot slot, bool arrival, const AnimationEvent& event) {
-    due_events_.push_back({slot, static_cast<uint32_t>(due_events_.size()), arrival, event});
-  };
-  while (const std::optional<Slot> slot = agenda_.TakeDue(now)) {
-    const Entity& entity = entities_[*slot];
-    if (entity.model) {
-      CollectEvents(entity.model->rig(), entity.controller, from, now,
-                    [&](const AnimationEvent& event) { add(*slot, false, event); });
-    }
-    double arrival = from;
-    while ((arrival = entity.placement.NextArrival(arrival)) <= now) {
-      add(*slot, true, {.time = arrival});
-    }
-    agenda_.Set(*slot, NextEventOf(entity, now));
-  }
-
-  std::ranges::sort(due_events_, {},
-                    [](const DueEvent& due) { return std::pair(due.animation.time, due.order); });
-  for (const auto& [slot, order, arrival, animation] : due_events_) {
-    const bool marker = animation.kind == AnimationEvent::Kind::kMarker;
-    raised_.kind = arrival  ? Event::Kind::kArrival
-                   : marker ? Event::Kind::kMarker
-                            : Event::Kind::kClipEnd;
-    raised_.time = animation.time;
-    raised_.entity_id = entities_[slot].id;
-    raised_.entity = entities_[slot].name;
-    raised_.layer = animation.layer;
-    raised_.clip = animation.clip;
-    raised_.marker = animation.marker;
-    Raise(raised_);
-  }
-}
-
-Sphere World::Retransform(Slot slot, double now) {
+Transform World::SetInMotion(Slot slot) {
   const Entity& entity = entities_[slot];
-  const Slot parent = entity.parent;
-  const Transform transform = parent == kNoSlot
-                                  ? entity.placement.At(now)
-                                  : CarriedBy(entities_[parent], transforms_[parent],
-                                              entities_[parent].controller, entity, now);
+  const double now = time();
+  Transform transform = TransformFromParent(entity, now);
+  if (!KeepsMoving(entity, now)) {
+    movers_.Remove(slot);
+  } else if (entity.parent == kNoSlot && Leg::Suits(entity.placement)) {
+    // To the last bit, it stands where a tick would have put it.
+    const Leg leg = Leg::Of(entity.placement, now);
+    if (!leg.empty()) leg.Move(now, transform);
+    movers_.AddWalker(slot, leg);
+  } else {
+    movers_.Add(slot, depths_[slot]);
+  }
+  return transform;
+}
+
+Transform World::TransformFromParent(const Entity& entity, double now) const {
+  if (entity.parent == kNoSlot) return entity.placement.At(now);
+  const Entity& parent = entities_[entity.parent];
+  return CarriedBy(parent, transforms_[entity.parent], parent.controller, entity, now);
+}
+
+void World::Retransform(Slot slot, const Transform& transform) {
   if (transform != transforms_[slot]) {
     transforms_[slot] = transform;
     stamps_[slot].moved = revision_;
   }
-  return transform * model_bounds_[slot];
 }
 
 bool World::KeepsMoving(const Entity& entity, double now) const {
@@ -262,10 +259,8 @@ bool World::KeepsMoving(const Entity& entity, double now) const {
          (entity.socket_node != kNone && !IsStill(parent.controller, parent.model->rig(), now));
 }
 
-double World::NextEventOf(const Entity& entity, double after) {
-  const double arrival = entity.placement.NextArrival(after);
-  if (!entity.model) return arrival;
-  return std::min(arrival, NextEventTime(entity.model->rig(), entity.controller, after));
+double World::NextAnimationEventOf(const Entity& entity) const {
+  return entity.model ? NextEventTime(entity.model->rig(), entity.controller, time()) : kNever;
 }
 
 }  // namespace orrery

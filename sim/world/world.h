@@ -1,15 +1,16 @@
 #pragma once
 
 #include <absl/container/flat_hash_set.h>
+#include <absl/container/node_hash_map.h>
 #include <absl/functional/function_ref.h>
 #include <absl/status/statusor.h>
 
 #include <cstdint>
+#include <mutex>
 #include <span>
 #include <string_view>
 #include <vector>
 
-#include "sim/anim/events.h"
 #include "sim/base/workers.h"
 #include "sim/spatial/octree.h"
 #include "sim/world/agenda.h"
@@ -18,10 +19,9 @@
 #include "sim/world/event.h"
 #include "sim/world/limits.h"
 #include "sim/world/movers.h"
+#include "sim/world/transaction.h"
 
 namespace orrery {
-
-class Transaction;
 
 struct WorldOptions {
   double tick_hz = 30;
@@ -87,9 +87,11 @@ class World {
   void Raise(const Event& event) { events_.Append(event, tick_); }
 
   uint64_t tick() const { return tick_; }
-  double time() const { return static_cast<double>(tick_) / options_.tick_hz; }
+  double time() const { return TimeOf(tick_); }
   // Every Apply, Advance and Rebind raises it.
   uint64_t revision() const { return revision_; }
+  // The revision at which an entity last despawned.
+  uint64_t last_despawn() const { return last_despawn_; }
   EntityId last_id() const { return last_id_; }
   const WorldOptions& options() const { return options_; }
   Workers& workers() const { return *workers_; }
@@ -108,6 +110,10 @@ class World {
   const absl::flat_hash_set<Slot>& colliders() const { return colliders_; }
   const EventLog& events() const { return events_; }
   const Lighting& lighting() const { return lighting_; }
+  // The colliders that commands have changed or displaced since the last call, in no order. Some
+  // may have gone since.
+  void TakeDisturbedColliders(std::vector<Slot>& out);
+  bool IsMoving(Slot slot) const { return movers_.Contains(slot); }
   // How many entities a tick has to move.
   size_t moving_count() const { return movers_.size(); }
 
@@ -115,33 +121,44 @@ class World {
   absl::Status Validate() const;
 
  private:
-  // An event on its way to the log, light enough to sort.
-  struct DueEvent {
-    Slot slot = kNoSlot;
-    uint32_t order = 0;
-    bool arrival = false;
-    AnimationEvent animation;  // Of an arrival, only the time.
-  };
+  double TimeOf(uint64_t tick) const { return static_cast<double>(tick) / options_.tick_hz; }
 
   void GrowArrays();
   // Returns the entities touched.
   std::vector<EntityId> Settle(const Transaction& transaction);
+  // Returns the living entities that the transaction changed.
+  std::vector<Slot> Stamp(const Transaction& transaction);
+  bool IsJustChanged(Slot slot) const;
+  void PlaceAll(std::span<const Slot> changed);
   void Forget(Slot slot);
   void Refresh(Slot slot);
+  void RefreshModelBounds(Slot slot);
   void Place(Slot slot);
+  // Lists it among the movers, or takes it off. Returns its world transform.
+  Transform SetInMotion(Slot slot);
 
+  void MoveAll();
+  // Those from the index `first` on, whose `bounds` it fills in.
+  void MoveWalkers(size_t first, std::span<Sphere> bounds);
   void MoveLevel(uint32_t depth);
-  void RaiseDueEvents(double from);
+  void MoveOne(Slot slot, double now);
+  void DropStopped();
+  void RaiseDueEvents(uint64_t from);
+  void CollectAnimationEvents(double from, double to);
+  void CollectArrivals(double from, double to);
 
-  // Brings an entity's world transform up to date with its parent's, and returns its bounds.
-  Sphere Retransform(Slot slot, double now);
+  // In the world. The parent's is up to date.
+  Transform TransformFromParent(const Entity& entity, double now) const;
+  void Retransform(Slot slot, const Transform& transform);
+  Sphere BoundsNow(Slot slot) const { return transforms_[slot] * *model_bounds_[slot]; }
   bool KeepsMoving(const Entity& entity, double now) const;
-  static double NextEventOf(const Entity& entity, double after);
+  double NextAnimationEventOf(const Entity& entity) const;
 
   WorldOptions options_;
   Workers* workers_;
   uint64_t tick_ = 0;
   uint64_t revision_ = 1;
+  uint64_t last_despawn_ = 0;
   EntityId last_id_ = 0;
   EntityId id_limit_ = UINT64_MAX;
   EntityTable entities_;
@@ -150,20 +167,24 @@ class World {
 
   // Derived from the entities. The arrays are by slot.
   std::vector<Transform> transforms_;
-  std::vector<Sphere> model_bounds_;
+  std::vector<const Sphere*> model_bounds_;  // Usually the rig's own.
+  absl::node_hash_map<Slot, Sphere> enlarged_bounds_;
   std::vector<Stamps> stamps_;
   std::vector<uint32_t> depths_;
   Octree octree_;
   Movers movers_;
-  Agenda agenda_;
+  Agenda animation_agenda_;
+  Agenda arrival_agenda_;
   absl::flat_hash_set<Slot> always_visible_;
   absl::flat_hash_set<Slot> colliders_;
+  absl::flat_hash_set<Slot> disturbed_colliders_;
 
   // Kept between ticks for their memory.
-  std::vector<Sphere> moved_bounds_;
-  std::vector<uint8_t> stopped_;
-  std::vector<DueEvent> due_events_;
-  Event raised_;
+  Transaction::Memory transaction_memory_;
+  std::mutex stopped_mutex_;
+  std::vector<Slot> stopped_;
+  std::vector<Slot> due_;
+  std::vector<Slot> displaced_;  // By commands, and not yet in the octree.
 };
 
 }  // namespace orrery

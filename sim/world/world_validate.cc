@@ -25,10 +25,13 @@ absl::Status World::Validate() const {
     ORRERY_RETURN_IF_ERROR(expect(stamps_[slot].id == entity.id, "stamp"));
     ORRERY_RETURN_IF_ERROR(expect(octree_.Contains(slot) == (entity.id != 0), "octree membership"));
     ORRERY_RETURN_IF_ERROR(expect(movers_.Contains(slot) == KeepsMoving(entity, time()), "movers"));
-    ORRERY_RETURN_IF_ERROR(expect(agenda_.TimeOf(slot) == NextEventOf(entity, time()), "agenda"));
     ORRERY_RETURN_IF_ERROR(
-        expect(colliders_.contains(slot) == entity.traits.collider &&
-                   always_visible_.contains(slot) == entity.traits.always_visible,
+        expect(animation_agenda_.TimeOf(slot) == NextAnimationEventOf(entity) &&
+                   arrival_agenda_.TimeOf(slot) == entity.placement.NextArrival(time()),
+               "agenda"));
+    ORRERY_RETURN_IF_ERROR(
+        expect(colliders_.contains(slot) == entity.traits->collider &&
+                   always_visible_.contains(slot) == entity.traits->always_visible,
                "sets"));
     if (entity.id == 0) continue;
 

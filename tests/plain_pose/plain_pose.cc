@@ -83,9 +83,9 @@ double Share(const Rig& rig, const Layer& layer, size_t index, double time) {
 
 bool IsInMask(const Skeleton& skeleton, const Layer& layer, int node) {
   for (; node != kNone; node = skeleton.parents[node]) {
-    if (std::ranges::count(layer.mask, node) > 0) return true;
+    if (std::ranges::count(*layer.mask, node) > 0) return true;
   }
-  return layer.mask.empty();
+  return layer.mask->empty();
 }
 
 Value Accumulate(const Value& sum, const Value& value, double weight, const Slot& slot) {
@@ -119,7 +119,7 @@ Value Animated(const Rig& rig, const Controller& controller, double time, const 
       const Value sample = Unit(Sample(*track, slot, clip_time), slot);
       const double weight =
           Share(rig, layer, i, time) *
-          glm::mix(layer.weight.from, layer.weight.to, Progress(layer.weight.fade, time));
+          glm::mix(layer.weight->from, layer.weight->to, Progress(layer.weight->fade, time));
       if (layer.additive) {
         const Value origin = clip.duration == 0 ? rest : Unit(Sample(*track, slot, 0), slot);
         value = AddDifference(value, origin, sample, weight, slot);
@@ -158,7 +158,7 @@ Transform LocalTransform(const Rig& rig, const Controller& controller, double ti
   Transform local{animated(Property::kPosition, {rest.position, 0}),
                   AsQuat(animated(Property::kRotation, AsValue(rest.rotation))),
                   animated(Property::kScale, {rest.scale, 0})};
-  for (const NodeOverride& each : controller.nodes) {
+  for (const NodeOverride& each : *controller.nodes) {
     if (each.node != node) continue;
     if (each.position) local.position = Overridden(local.position, *each.position, time);
     if (each.rotation) local.rotation = Overridden(local.rotation, *each.rotation, time);
@@ -182,7 +182,7 @@ Pose PlainPose(const Rig& rig, const Controller& controller, double time) {
           Animated(rig, controller, time, {node, Property::kMorphWeights, target}, rest).x));
     }
   }
-  for (const MorphOverride& each : controller.morphs) {
+  for (const MorphOverride& each : *controller.morphs) {
     float& weight = pose.morph_weights[each.morph];
     weight = static_cast<float>(Overridden(double{weight}, each.weight, time));
   }

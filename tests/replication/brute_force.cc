@@ -28,7 +28,7 @@ class BruteForce {
     const Entity& entity = world_.entity(slot);
     ORRERY_ASSIGN_OR_RETURN(const Traits traits, wire::TraitsFromProto(seen));
     const bool right =
-        seen.name() == entity.name && traits == entity.traits && seen.socket() == entity.socket &&
+        seen.name() == entity.name && traits == *entity.traits && seen.socket() == *entity.socket &&
         seen.parent_id() == (entity.parent == kNoSlot ? 0 : world_.entity(entity.parent).id) &&
         seen.model_hash() == (entity.model ? entity.model->hash : "") &&
         seen.private_controller() == (&observer_.ControllerOf(slot) != &entity.controller);
@@ -88,7 +88,7 @@ class BruteForce {
   }
 
   bool IsIn(const Region& region, Slot slot) const {
-    return Touches(region, world_.bounds(slot)) && view_.tags.Admits(world_.entity(slot).traits);
+    return Touches(region, world_.bounds(slot)) && view_.tags.Admits(*world_.entity(slot).traits);
   }
 
   bool IsAmongNearest(Slot slot, const Region& rivals, double handicap) const {
@@ -101,7 +101,7 @@ class BruteForce {
   }
 
   bool IsSeenAnywhere(const Entity& entity) const {
-    return entity.traits.always_visible || entity.name == view_.follow ||
+    return entity.traits->always_visible || entity.name == view_.follow ||
            entity.id == session_.identity().avatar_id ||
            std::ranges::count(view_.include, entity.name) > 0;
   }

@@ -82,8 +82,8 @@ void Write(const Layer& layer, const Rig& rig, Message::Layer* out) {
   }
   if (layer.fade != Fade()) Write(layer.fade, out->mutable_fade());
   out->set_one_shot(layer.one_shot);
-  if (layer.weight != Layer().weight) Write(layer.weight, out->mutable_weight());
-  for (const int node : layer.mask) out->add_mask(rig.skeleton.names[node]);
+  if (*layer.weight != kFullWeight) Write(*layer.weight, out->mutable_weight());
+  for (const int node : *layer.mask) out->add_mask(rig.skeleton.names[node]);
   out->set_additive(layer.additive);
 }
 
@@ -102,10 +102,12 @@ absl::StatusOr<Layer> Read(const Message::Layer& message, const Rig& rig) {
   ORRERY_ASSIGN_OR_RETURN(layer.clips.emplace_back(), Read(message.playing(), rig));
   if (message.fading().empty()) layer.clips[0].start_share = 1;
   if (message.has_weight()) layer.weight = ReadTween(message.weight());
+  std::vector<int> mask;
   for (const std::string& name : message.mask()) {
-    ORRERY_ASSIGN_OR_RETURN(layer.mask.emplace_back(), rig.FindNode(name));
+    ORRERY_ASSIGN_OR_RETURN(mask.emplace_back(), rig.FindNode(name));
   }
-  std::ranges::sort(layer.mask);
+  std::ranges::sort(mask);
+  layer.mask = std::move(mask);
   return layer;
 }
 
@@ -148,14 +150,18 @@ absl::StatusOr<Controller> FromProto(const v1::Controller& message, const Rig& r
   for (const Message::Layer& layer : message.layers()) {
     ORRERY_ASSIGN_OR_RETURN(controller.layers.emplace_back(), Read(layer, rig));
   }
+  std::vector<NodeOverride> nodes;
   for (const Message::Node& node : message.nodes()) {
-    ORRERY_ASSIGN_OR_RETURN(controller.nodes.emplace_back(), Read(node, rig));
+    ORRERY_ASSIGN_OR_RETURN(nodes.emplace_back(), Read(node, rig));
   }
+  std::vector<MorphOverride> morphs;
   for (const Message::Morph& morph : message.morphs()) {
-    ORRERY_ASSIGN_OR_RETURN(controller.morphs.emplace_back(), Read(morph, rig));
+    ORRERY_ASSIGN_OR_RETURN(morphs.emplace_back(), Read(morph, rig));
   }
-  std::ranges::sort(controller.nodes, {}, &NodeOverride::node);
-  std::ranges::sort(controller.morphs, {}, &MorphOverride::morph);
+  std::ranges::sort(nodes, {}, &NodeOverride::node);
+  std::ranges::sort(morphs, {}, &MorphOverride::morph);
+  controller.nodes = std::move(nodes);
+  controller.morphs = std::move(morphs);
   ORRERY_RETURN_IF_ERROR(Validate(controller, rig));
   return controller;
 }
@@ -163,8 +169,8 @@ absl::StatusOr<Controller> FromProto(const v1::Controller& message, const Rig& r
 void ToProto(const Controller& controller, const Rig& rig, v1::Controller* message) {
   message->Clear();
   for (const Layer& layer : controller.layers) Write(layer, rig, message->add_layers());
-  for (const NodeOverride& node : controller.nodes) Write(node, rig, message->add_nodes());
-  for (const MorphOverride& morph : controller.morphs) Write(morph, rig, message->add_morphs());
+  for (const NodeOverride& node : *controller.nodes) Write(node, rig, message->add_nodes());
+  for (const MorphOverride& morph : *controller.morphs) Write(morph, rig, message->add_morphs());
 }
 
 }  // namespace orrery::wire

@@ -24,8 +24,9 @@ constexpr uint64_t LowBits(uint64_t value, int count) {
 class BitWriter {
  public:
   // `bits` has none set beyond `count`, which is at most kMaxBitsAtOnce.
-  void Put(uint64_t bits, int count) {
-    if (size_ + sizeof(word_) > bytes_.size()) bytes_.resize(2 * size_ + 64);
+  [[gnu::always_inline]] void Put(uint64_t bits, int count) {
+    if (size_ + sizeof(word_) > bytes_.size()) [[unlikely]]
+      bytes_.resize(2 * size_ + 64);
     const uint64_t word = word_ | (bits << used_);
     const size_t size = size_;
     const int used = used_ + count;

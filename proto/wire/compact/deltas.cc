@@ -21,17 +21,46 @@ constexpr Rules kPositionRules{kMaxPositionSteps, INT16_MAX};
 // Passing half a turn flips all three signs, which has to count as a jump.
 constexpr Rules kRotationRules{kRotationSteps, 400};
 constexpr int kMaxOrder = 16;
+constexpr int kMaxShortOrder = 3;
 
 uint64_t Zigzag(int64_t value) { return static_cast<uint64_t>(value << 1) ^ (value >> 63); }
 int64_t Unzigzag(uint64_t code) { return static_cast<int64_t>((code >> 1) ^ -(code & 1)); }
 
 // Exponential Golomb: the zeros say how many bits beyond `order` follow the 1.
 template <typename Put>
-void PutNumber(uint64_t value, int order, Put& put) {
+constexpr void PutAnyNumber(uint64_t value, int order, Put& put) {
   const uint64_t biased = value + (uint64_t{1} << order);
   const int width = std::bit_width(biased | 1) - 1;
   put(uint64_t{1} << (width - order), width - order + 1);
   put(LowBits(biased, width), width);
+}
+
+// The codes of the small misses that steady motion makes, by order and value.
+struct ShortCode {
+  uint16_t bits = 0;
+  uint8_t length = 0;
+};
+constexpr auto kShortCodes = [] {
+  std::array<std::array<ShortCode, 64>, kMaxShortOrder + 1> codes{};
+  for (int order = 0; order <= kMaxShortOrder; ++order) {
+    for (uint64_t value = 0; value < codes[order].size(); ++value) {
+      auto put = [&code = codes[order][value]](uint64_t bits, int count) {
+        code.bits |= bits << code.length;
+        code.length += count;
+      };
+      PutAnyNumber(value, order, put);
+    }
+  }
+  return codes;
+}();
+
+template <typename Put>
+[[gnu::always_inline]] inline void PutNumber(uint64_t value, int order, Put& put) {
+  if (order <= kMaxShortOrder && value < kShortCodes[0].size()) [[likely]] {
+    put(kShortCodes[order][value].bits, kShortCodes[order][value].length);
+  } else {
+    PutAnyNumber(value, order, put);
+  }
 }
 
 std::optional<uint64_t> TakeNumber(int order, BitReader& reader) {
@@ -43,8 +72,10 @@ std::optional<uint64_t> TakeNumber(int order, BitReader& reader) {
   return (uint64_t{1} << width) + *low - (uint64_t{1} << order);
 }
 
-void Learn(Trend& trend, const Triple& step, uint64_t sum_of_misses, const Rules& rules) {
+[[gnu::always_inline]] inline void Learn(Trend& trend, const Triple& step, uint64_t sum_of_misses,
+                                         const Rules& rules) {
   const int64_t longest = std::max({std::abs(step[0]), std::abs(step[1]), std::abs(step[2])});
+#pragma GCC unroll 3
   for (int axis = 0; axis < 3; ++axis) {
     trend.stride[axis] = static_cast<int16_t>(longest > rules.max_stride ? 0 : step[axis]);
   }
@@ -52,9 +83,11 @@ void Learn(Trend& trend, const Triple& step, uint64_t sum_of_misses, const Rules
 }
 
 template <typename Values, typename Put>
-void PutTriple(Values& values, Trend& trend, const Values& target, const Rules& rules, Put& put) {
+[[gnu::always_inline]] inline void PutTriple(Values& values, Trend& trend, const Values& target,
+                                             const Rules& rules, Put& put) {
   Triple step;
   uint64_t sum_of_misses = 0;
+#pragma GCC unroll 3
   for (int axis = 0; axis < 3; ++axis) {
     step[axis] = target[axis] - values[axis];
     const uint64_t miss = Zigzag(step[axis] - trend.stride[axis]);
@@ -92,12 +125,13 @@ void PutStep(Track& track, const GridPoint& point, Put put) {
 }  // namespace
 
 StepCode Step(Track& track, const GridPoint& point) {
-  StepCode code;
+  uint64_t code = 0;
+  uint64_t length = 0;
   PutStep(track, point, [&](uint64_t bits, int count) {
-    code.bits |= bits << (code.length % 64);
-    code.length += count;
+    code |= bits << (length % 64);
+    length += count;
   });
-  return code;
+  return {code, length};
 }
 
 void DeltaWriter::Write(uint32_t index, Track& track, const GridPoint& point) {

@@ -20,8 +20,8 @@ struct StepCode {
   // If not, only `length` is good.
   bool fits() const { return length < kMaxBitsAtOnce; }
 
-  uint64_t bits = 0;
-  int length = 0;
+  uint64_t bits : kMaxBitsAtOnce - 1 = 0;
+  uint64_t length : 9 = 0;  // No step takes 512.
 };
 
 // Moves `track` to `point`.
@@ -34,7 +34,7 @@ class DeltaWriter {
   void Write(uint32_t index, Track& track, const GridPoint& point);
 
   // `code` fits.
-  void Write(uint32_t index, const StepCode& code) {
+  [[gnu::always_inline]] void Write(uint32_t index, StepCode code) {
     if (index == next_index_) {
       ++next_index_;
       bits_.Put(code.bits << 1 | 1, code.length + 1);  // A gap of none is a single 1.

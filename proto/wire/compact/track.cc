@@ -22,11 +22,12 @@ glm::dquat GridPoint::Rotation() const {
 
 std::optional<GridPoint> ToGrid(const Transform& transform) {
   const glm::dquat& rotation = transform.rotation;
-  const double factor =
-      (rotation.w < 0 ? -kRotationSteps : kRotationSteps) / (1 + std::abs(rotation.w));
+  // Without a branch on the sign, which is anybody's guess. Adding 0 makes -0 count as positive.
+  const double factor = std::copysign(kRotationSteps, rotation.w + 0) / (1 + std::abs(rotation.w));
   const glm::dvec3 turn = glm::dvec3(rotation.x, rotation.y, rotation.z) * factor;
   const glm::dvec3 steps = transform.position * kStepsPerMetre;
   GridPoint point;
+#pragma GCC unroll 3
   for (int axis = 0; axis < 3; ++axis) {
     const bool fits =
         std::abs(steps[axis]) < kMaxPositionSteps && std::abs(turn[axis]) < kRotationSteps + 0.5;

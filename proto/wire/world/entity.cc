@@ -42,12 +42,12 @@ void IdentityToProto(const EntityTable& entities, Slot slot, v1::Entity* out) {
 void IdentityToProto(const Entity& entity, v1::Entity* out) {
   out->set_name(entity.name);
   out->set_id(entity.id);
-  out->set_socket(entity.socket);
+  out->set_socket(*entity.socket);
   if (entity.model) {
     out->set_model(entity.model->name);
     out->set_model_hash(entity.model->hash);
   }
-  const Traits& traits = entity.traits;
+  const Traits& traits = *entity.traits;
   out->mutable_tags()->Assign(traits.tags.begin(), traits.tags.end());
   ToProto(traits.attributes, out->mutable_attributes());
   if (traits.tint != Color()) ToProto(traits.tint, out->mutable_tint());
@@ -76,11 +76,14 @@ std::shared_ptr<const Glide> FromProto(const v1::Glide& glide) {
 
 absl::StatusOr<Placement> PlacementFromProto(const v1::Entity& entity) {
   Placement placement{.transform = FromProto(entity.transform())};
-  if (entity.has_glide()) placement.glide = FromProto(entity.glide());
+  if (entity.has_glide()) placement.glide = *FromProto(entity.glide());
   ORRERY_ASSIGN_OR_RETURN(const std::vector<NewMotion> motions, FromProto(entity.motions()));
+  std::vector<Motion> started;
+  started.reserve(motions.size());
   for (const NewMotion& motion : motions) {
-    placement.motions.push_back({motion.kind, motion.start_time.value_or(0)});
+    started.push_back({motion.kind, motion.start_time.value_or(0)});
   }
+  placement.motions = SharedArray<Motion>(started);
   return placement;
 }
 
@@ -105,12 +108,12 @@ void ToProto(const Event& event, v1::Event* out) {
   out->set_kind(kKinds[static_cast<int>(event.kind)]);
   out->set_tick(event.tick);
   out->set_time(event.time);
-  out->set_entity(event.entity);
+  out->mutable_entity()->assign(event.entity);
   out->set_entity_id(event.entity_id);
   out->set_layer(event.layer);
-  out->set_clip(event.clip);
-  out->set_marker(event.marker);
-  out->set_other(event.other);
+  out->mutable_clip()->assign(event.clip);
+  out->mutable_marker()->assign(event.marker);
+  out->mutable_other()->assign(event.other);
   out->set_other_id(event.other_id);
 }
 

@@ -54,7 +54,7 @@ void Write(const Spin& spin, v1::Motion* motion) {
   v1::Motion::Spin* const out = motion->mutable_spin();
   ToProto(spin.axis, out->mutable_axis());
   out->set_degrees_per_second(spin.degrees_per_second);
-  ToProto(spin.pivot, out->mutable_pivot());
+  ToProto(*spin.pivot, out->mutable_pivot());
   out->set_phase_degrees(spin.phase_degrees);
 }
 
@@ -64,10 +64,10 @@ void Write(const Linear& linear, v1::Motion* motion) {
 
 void Write(const Path& path, v1::Motion* motion) {
   v1::Motion::Path* const out = motion->mutable_path();
-  for (const glm::dvec3& point : path.route->points()) ToProto(point, out->add_points());
+  for (size_t i = 0; i < path.route.size(); ++i) ToProto(path.route.point(i), out->add_points());
   out->set_speed(path.speed);
   out->set_loop(ToProto(path.loop));
-  out->set_smooth(path.route->smooth());
+  out->set_smooth(path.route.smooth());
   out->set_face_forward(path.face_forward);
   out->set_start_distance(path.start_distance);
 }

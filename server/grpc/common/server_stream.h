@@ -81,6 +81,7 @@ class ServerStream final : public grpc::ServerWriteReactor<Message>, public Outl
   void FinishWithOutcome() { this->Finish(ToGrpc(*context_, *outcome_)); }
 
   void OnWriteDone(bool ok) override {
+    Message().Swap(&message_);  // Freed here, while it is in the cache, and not in the next tick.
     std::unique_lock lock(mutex_);
     writing_ = false;
     if (!ok && !outcome_) outcome_ = absl::CancelledError();

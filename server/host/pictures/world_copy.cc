@@ -68,7 +68,7 @@ void WorldCopy::Take(const Observer& observer, Slot slot) {
   instances_.push_back(
       {.model = entity.model->model, .transform = observer.TransformOf(slot), .id = entity.id});
   models_.insert(entity.model);
-  tints_.push_back(entity.traits.tint);
+  tints_.push_back(entity.traits->tint);
 }
 
 void WorldCopy::MoveInto(Scene& scene) && {

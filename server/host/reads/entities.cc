@@ -47,7 +47,7 @@ class Page {
 
   bool Wants(Slot slot) const {
     return observer_.world().stamps(slot).id > after_ && observer_.Sees(slot) &&
-           tags_.Admits(observer_.world().entity(slot).traits);
+           tags_.Admits(*observer_.world().entity(slot).traits);
   }
 
   // Returns false if the page is full.

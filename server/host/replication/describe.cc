@@ -1,16 +1,21 @@
 #include "server/host/replication/describe.h"
 
 #include <google/protobuf/arena.h>
+#include <google/protobuf/unknown_field_set.h>
 
 #include <array>
 
-#include "orrery/v1/session.pb.h"
 #include "proto/wire/animation/animation.h"
 #include "proto/wire/geometry/geometry.h"
 #include "proto/wire/world/entity.h"
 #include "sim/anim/posing.h"
 
 namespace orrery::server {
+
+std::string& AddSerialized(v1::SessionUpdate& update, int field) {
+  static const google::protobuf::Reflection* const reflection = v1::SessionUpdate::GetReflection();
+  return *reflection->MutableUnknownFields(&update)->AddLengthDelimited(field);
+}
 
 std::string SerializeEntity(const Observer& observer, Slot slot, bool with_placement) {
   // An entity is a dozen small messages, which this keeps off the heap.

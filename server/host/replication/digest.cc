@@ -1,21 +1,25 @@
 #include "server/host/replication/digest.h"
 
 #include <algorithm>
-#include <cstring>
+#include <atomic>
+#include <bit>
+#include <utility>
 
 #include "server/host/replication/describe.h"
+#include "sim/base/prefetch.h"
 
 namespace orrery::server {
 namespace {
 
 constexpr size_t kRefreshGrain = 2048;
+constexpr size_t kEntriesAhead = 8;
 // More would make one entity's description a large share of a message.
 constexpr size_t kMaxPredictedPoints = 20'000;
 
 size_t PointCount(const Placement& placement) {
   size_t count = 0;
   for (const Motion& motion : placement.motions) {
-    if (const auto* path = std::get_if<Path>(&motion.kind)) count += path->route->points().size();
+    if (const auto* path = std::get_if<Path>(&motion.kind)) count += path->route.size();
   }
   return count;
 }
@@ -31,15 +35,57 @@ bool IsEvaluated(const World& world, Slot slot) {
   return false;
 }
 
-void Follow(const World& world, Slot slot, Digest::Entry& entry) {
+}  // namespace
+
+void Digest::Begin(const World& world) {
+  entries_.resize(world.entities().slot_count());
+  sources_.resize(entries_.size());
+  wanted_.resize(entries_.size() / 64 + 1);
+  for (Shard& shard : shards_) shard.parts.clear();
+}
+
+void Digest::Refresh(const World& world, bool predicted, uint64_t first_event) {
+  wanted_slots_.clear();
+  for (size_t word = 0; word < wanted_.size(); ++word) {
+    for (uint64_t& bits = wanted_[word]; bits != 0; bits &= bits - 1) {
+      wanted_slots_.push_back(64 * word + std::countr_zero(bits));
+    }
+  }
+  if (predicted) predictions_.resize(entries_.size());
+  // The events are indexed meanwhile, as if they were the first range.
+  Workers& workers = wanted_slots_.size() > kRefreshGrain ? world.workers() : Workers::Serial();
+  workers.ForEachRange(
+      kRefreshGrain + wanted_slots_.size(), kRefreshGrain, [&](size_t begin, size_t end) {
+        if (begin == 0) return events_.Rebuild(world.events(), first_event);
+        Refresh(world, std::span(wanted_slots_).subspan(begin - kRefreshGrain, end - begin),
+                predicted);
+      });
+}
+
+void Digest::Refresh(const World& world, std::span<const Slot> slots, bool predicted) {
+  for (size_t i = 0; i < slots.size(); ++i) {
+    const Slot later = slots[std::min(i + kEntriesAhead, slots.size() - 1)];
+    Prefetch(world.stamps(later));
+    Prefetch(world.transform(later));
+    Prefetch(sources_[later]);
+    __builtin_prefetch(&entries_[later]);
+    Follow(world, slots[i]);
+    if (predicted) Classify(world, slots[i]);
+  }
+}
+
+void Digest::Follow(const World& world, Slot slot) {
+  Entry& entry = entries_[slot];
+  Source& source = sources_[slot];
   const Stamps& stamps = world.stamps(slot);
-  entry.redescribed = std::max({entry.redescribed, stamps.described, stamps.animated});
-  if (std::exchange(entry.moved, stamps.moved) == stamps.moved) return;
+  const uint64_t since = std::exchange(source.revision, world.revision());
+  if (std::max(stamps.described, stamps.animated) > since) ++entry.descriptions;
+  if (stamps.moved <= since) return;
 
   const Transform& transform = world.transform(slot);
-  if (transform.scale != entry.scale) {
-    entry.scale = transform.scale;
-    entry.redescribed = world.revision();
+  if (transform.scale != source.scale) {
+    source.scale = transform.scale;
+    ++entry.descriptions;
   }
   const std::optional<wire::GridPoint> point = wire::ToGrid(transform);
   entry.off_grid = !point;
@@ -49,40 +95,17 @@ void Follow(const World& world, Slot slot, Digest::Entry& entry) {
   }
 }
 
-}  // namespace
-
-void Digest::Begin(const World& world) {
-  entries_.resize(world.entities().slot_count());
-  wanted_.resize(entries_.size());
-  for (Shard& shard : shards_) shard.parts.clear();
-}
-
-void Digest::Refresh(const World& world, bool predicted, uint64_t first_event) {
-  world.workers().ForEachRange(wanted_.size(), kRefreshGrain, [&](size_t begin, size_t end) {
-    for (size_t slot = begin; slot < end; ++slot) {
-      if (wanted_[slot] == 0) {
-        const void* const next = std::memchr(&wanted_[slot], 1, end - slot);
-        if (next == nullptr) break;
-        slot = static_cast<const uint8_t*>(next) - wanted_.data();
-      }
-      wanted_[slot] = 0;
-      Follow(world, slot, entries_[slot]);
-      if (predicted) Classify(world, slot);
-    }
-  });
-  IndexEvents(world.events(), first_event);
-}
-
 void Digest::Classify(const World& world, Slot slot) {
   Entry& entry = entries_[slot];
+  uint64_t& classified = predictions_[slot].classified;
   const Stamps& stamps = world.stamps(slot);
   const bool child = world.depth(slot) > 0;
-  if (child || entry.classified < std::max(stamps.placed, stamps.described)) {
+  if (child || classified < std::max(stamps.placed, stamps.described)) {
     entry.evaluated = IsEvaluated(world, slot);
-    entry.classified = world.revision();
+    classified = world.revision();
   }
   if (child && entry.evaluated) {
-    std::atomic_ref(entries_[world.entity(slot).parent].carried)
+    std::atomic_ref(predictions_[world.entity(slot).parent].carried)
         .store(world.revision(), std::memory_order_relaxed);
   }
 }
@@ -107,21 +130,6 @@ const std::string& Digest::Serialized(const World& world, Slot slot, Part part) 
                 : SerializeEntity(shared, slot, part == Part::kDescriptionWithPlacement);
   }
   return bytes;
-}
-
-void Digest::IndexEvents(const EventLog& log, uint64_t first) {
-  events_.clear();
-  for (uint64_t number = std::max(first, log.begin()); number < log.end(); ++number) {
-    const Event& event = log[number];
-    events_[event.entity_id].push_back(number);
-    if (event.other_id != 0) events_[event.other_id].push_back(number);
-  }
-}
-
-std::span<const uint64_t> Digest::EventsOf(EntityId id) const {
-  const auto found = events_.find(id);
-  if (found == events_.end()) return {};
-  return {found->second.data(), found->second.size()};
 }
 
 }  // namespace orrery::server

@@ -1,24 +1,26 @@
 #include "server/host/replication/events.h"
 
+#include <absl/container/flat_hash_set.h>
+
 #include <algorithm>
 #include <vector>
 
 #include "proto/wire/world/entity.h"
+#include "server/host/replication/describe.h"
 
 namespace orrery::server {
 namespace {
 
-std::vector<uint64_t> NumbersInView(const Digest& digest, const Interest& interest,
-                                    uint64_t first) {
-  std::vector<uint64_t> numbers;
+void FindInView(const EventIndex& index, const Interest& interest, uint64_t first,
+                std::vector<uint64_t>& numbers) {
+  numbers.clear();
   for (const Interest::Member& member : interest.members()) {
-    for (const uint64_t number : digest.EventsOf(member.id)) {
+    for (const uint64_t number : index.Of(member.id)) {
       if (number >= first) numbers.push_back(number);
     }
   }
   std::ranges::sort(numbers);
   numbers.erase(std::unique(numbers.begin(), numbers.end()), numbers.end());  // Contacts name two.
-  return numbers;
 }
 
 // A player hears of an event only if it may see all whom that names. What has just despawned
@@ -38,35 +40,42 @@ bool IsFromController(const Event& event) {
   return event.kind == Event::Kind::kMarker || event.kind == Event::Kind::kClipEnd;
 }
 
+// Returns its size. One message serves for all, and keeps the memory of its names.
+size_t AddEvent(const Event& event, v1::SessionUpdate& update) {
+  thread_local v1::Event message;
+  wire::ToProto(event, &message);
+  std::string& bytes = AddSerialized(update, v1::SessionUpdate::kEventsFieldNumber);
+  message.SerializePartialToString(&bytes);
+  return bytes.size();
+}
+
 void WriteShared(const EventLog& log, const std::vector<uint64_t>& numbers,
                  const PrivateAnimations& animations, size_t max_bytes, v1::SessionUpdate& update) {
   size_t bytes = 0;
   for (const uint64_t number : numbers) {
-    const Event& event = log[number];
+    const Event event = log[number];
     if (IsFromController(event) && animations.EditionOf(event.entity_id) != 0) continue;
     if (bytes > max_bytes) {
       update.set_last_event(number - 1);
       return;
     }
-    v1::Event* const message = update.add_events();
-    wire::ToProto(event, message);
-    bytes += message->ByteSizeLong();
+    bytes += AddEvent(event, update);
   }
 }
 
-void WritePrivate(const std::vector<Event>& events, const Interest& interest,
+void WritePrivate(const std::vector<KeptEvent>& events, const Interest& interest,
                   v1::SessionUpdate& update) {
   if (events.empty()) return;
   absl::flat_hash_set<EntityId> in_view;
   for (const Interest::Member& member : interest.members()) in_view.insert(member.id);
-  for (const Event& event : events) {
-    if (in_view.contains(event.entity_id)) wire::ToProto(event, update.add_events());
+  for (const KeptEvent& kept : events) {
+    if (const Event event = kept.Get(); in_view.contains(event.entity_id)) AddEvent(event, update);
   }
 }
 
 }  // namespace
 
-void WriteEvents(const World& world, const Digest& digest, const Interest& interest,
+void WriteEvents(const World& world, const EventIndex& index, const Interest& interest,
                  PrivateAnimations& animations, uint64_t first, size_t max_bytes, bool markers,
                  v1::SessionUpdate& update) {
   const EventLog& log = world.events();
@@ -74,13 +83,15 @@ void WriteEvents(const World& world, const Digest& digest, const Interest& inter
     return !markers && event.kind == Event::Kind::kMarker;
   };
   PrivateAnimations::Events own = animations.TakeEvents();
-  std::erase_if(own.events, is_unwanted);
+  std::erase_if(own.events, [&](const KeptEvent& kept) { return is_unwanted(kept.Get()); });
   update.set_missed_events(log.begin() - std::min(first, log.begin()) + own.missed);
   update.set_last_event(log.end() - 1);
   if (first < log.end()) {
-    std::vector<uint64_t> numbers = NumbersInView(digest, interest, first);
+    thread_local std::vector<uint64_t> numbers;
+    FindInView(index, interest, first, numbers);
+    for (const uint64_t number : numbers) log.Prefetch(number);
     KeepCleared(log, interest, numbers);
-    std::erase_if(numbers, [&](uint64_t number) { return is_unwanted(log[number]); });
+    if (!markers) std::erase_if(numbers, [&](uint64_t number) { return is_unwanted(log[number]); });
     WriteShared(log, numbers, animations, max_bytes, update);
   }
   WritePrivate(own.events, interest, update);

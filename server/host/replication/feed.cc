@@ -1,11 +1,10 @@
 #include "server/host/replication/feed.h"
 
-#include <google/protobuf/unknown_field_set.h>
-
 #include <algorithm>
 
 #include "server/host/replication/describe.h"
 #include "server/host/replication/events.h"
+#include "sim/base/prefetch.h"
 #include "sim/interest/errands.h"
 
 namespace orrery::server {
@@ -18,6 +17,9 @@ constexpr size_t kMaxEventBytes = 256 << 10;
 constexpr size_t kPlainMoveBytes = 44;
 constexpr size_t kExactMoveBytes = 60;
 constexpr size_t kMaxMoveBytes = 64;
+
+// How many members ahead the digest's entry is asked into the cache.
+constexpr size_t kMembersAhead = 32;
 
 }  // namespace
 
@@ -47,7 +49,7 @@ class Feed::Writer {
     update_.set_last_event(feed_.next_event_ - 1);
     // Any sooner, those of entities that are still to enter would be passed over.
     if (feed_.synced_) {
-      WriteEvents(world_, digest_, interest_, feed_.animations_, feed_.next_event_,
+      WriteEvents(world_, digest_.events(), interest_, feed_.animations_, feed_.next_event_,
                   std::min(allowance_.bytes / 2, kMaxEventBytes), feed_.options_.WantsMarkers(),
                   update_);
     }
@@ -75,18 +77,33 @@ class Feed::Writer {
     wire::DeltaWriter deltas;
   };
 
+  // Moves that are sure to fit are written at once, while their members are in the cache.
   void FindNews() {
     const bool rings = allowance_.rings && !interest_.view().rings.empty();
     const std::span<const Member> members = interest_.members();
+    const std::span<Sent> all_sent = feed_.sent_;
+    const bool only_shared = all_moves_fit_ && !rings && !predicted_ && !has_private_;
+    const auto prefetch = [&](size_t index) {
+      if (index >= members.size() || members[index].leaving) return;
+      Prefetch(all_sent[index]);
+      __builtin_prefetch(&digest_[members[index].slot]);
+    };
+    for (size_t index = 0; index < kMembersAhead; ++index) prefetch(index);
     for (uint32_t index = 0; index < members.size(); ++index) {
+      prefetch(index + kMembersAhead);
       const Member& member = members[index];
       if (member.leaving) continue;
-      const Sent& sent = feed_.sent_[index];
-      if (HasChanged(member, sent)) {
+      Sent& sent = all_sent[index];
+      const Digest::Entry& entry = digest_[member.slot];
+      if (only_shared && AtMostStepped(sent, entry)) {
+        if (sent.steps == entry.steps) continue;
+        WriteSharedDelta(index, entry, sent);
+        NoteMoverSent(sent);
+      } else if (HasChanged(member, sent)) {
         AddErrand(IsReparented(member) ? Errand::Kind::kReparent : Errand::Kind::kChange, index);
       } else if ((HasMoved(member, sent) || HasNewPose(sent)) &&
                  (!rings || interest_.RingIsDue(world_, member.slot, sent.time))) {
-        scratch_.movers.push_back(index);
+        all_moves_fit_ ? WriteMover(index) : scratch_.movers.push_back(index);
       }
     }
     for (const Slot slot : interest_.entering()) {
@@ -97,13 +114,23 @@ class Feed::Writer {
     }
   }
 
+  // What nearly every member of a compact view is like. It spares the tests below.
+  static bool AtMostStepped(const Sent& sent, const Digest::Entry& entry) {
+    return sent.rounded && sent.pose_is_final && sent.edition == 0 && !entry.off_grid &&
+           sent.description == entry.descriptions;
+  }
+
   bool HasChanged(const Member& member, const Sent& sent) const {
     if (sent.edition != feed_.animations_.EditionOf(member.id)) return true;
-    const Digest::Entry& entry = digest_[member.slot];
-    if (sent.evaluated != (predicted_ && entry.evaluated)) return true;
-    if (!sent.evaluated) return entry.redescribed > sent.described;
-    const Stamps& stamps = world_.stamps(member.slot);
-    return std::max({stamps.described, stamps.animated, stamps.placed}) > sent.described;
+    if (sent.evaluated != (predicted_ && digest_[member.slot].evaluated)) return true;
+    return sent.description != DescriptionOf(member.slot, sent.evaluated);
+  }
+
+  // A number that changes whenever the description does.
+  uint64_t DescriptionOf(Slot slot, bool evaluated) const {
+    if (!evaluated) return digest_[slot].descriptions;
+    const Stamps& stamps = world_.stamps(slot);
+    return std::max({stamps.described, stamps.animated, stamps.placed});
   }
 
   bool IsReparented(const Member& member) const {
@@ -119,17 +146,14 @@ class Feed::Writer {
       if (was_private != observer_.IsPrivatelyPlaced(member.slot)) return true;
       if (was_private) return place->second != observer_.TransformOf(member.slot);
     }
-    const Digest::Entry& entry = digest_[member.slot];
-    if (!sent.rounded) return entry.moved > sent.moved;
-    return entry.steps != sent.steps || MustBeExact(entry);
+    if (!sent.rounded) return world_.stamps(member.slot).moved > sent.moved;
+    return digest_[member.slot].steps != sent.steps || MustBeExact(member.slot);
   }
 
-  bool HasNewPose(const Sent& sent) const {
-    return !sent.pose_is_final && sent.time < world_.time();
-  }
+  bool HasNewPose(const Sent& sent) const { return !sent.pose_is_final && sent.time < now_; }
 
-  bool MustBeExact(const Digest::Entry& entry) const {
-    return entry.off_grid || (predicted_ && entry.carried == world_.revision());
+  bool MustBeExact(Slot slot) const {
+    return digest_[slot].off_grid || (predicted_ && digest_.Carries(world_, slot));
   }
 
   // Whether the digest's code takes the client's track to the entity's present point.
@@ -147,13 +171,10 @@ class Feed::Writer {
   // Ranking costs more than sending, so movers all go if they leave half of the allowance to the
   // rest. Otherwise they compete.
   void BudgetMovers() {
-    size_t bytes = kMaxMoveBytes * scratch_.movers.size();
-    if (bytes > allowance_.bytes / 2 || feed_.options_.posed_joints) {
-      bytes = 0;
-      for (const uint32_t index : scratch_.movers) bytes += MoverBytes(index);
-    }
+    size_t bytes = 0;
+    for (const uint32_t index : scratch_.movers) bytes += MoverBytes(index);
     if (bytes <= allowance_.bytes / 2) {
-      spent_ = bytes;
+      spent_ = bytes + kMaxMoveBytes * movers_sent_;
       return;
     }
     for (const uint32_t index : scratch_.movers) AddErrand(Errand::Kind::kMove, index);
@@ -168,9 +189,9 @@ class Feed::Writer {
     if (!HasMoved(member, sent)) return pose;
     if (plain_) return pose + kPlainMoveBytes;
     const Digest::Entry& entry = digest_[member.slot];
-    if (MustBeExact(entry)) return pose + kExactMoveBytes;
+    if (MustBeExact(member.slot)) return pose + kExactMoveBytes;
     wire::Track track = sent.track;
-    const int bits =
+    const size_t bits =
         CanShareStep(sent, entry) ? entry.code.length : wire::Step(track, entry.track.point).length;
     return pose + bits / 8 + 1;
   }
@@ -214,12 +235,13 @@ class Feed::Writer {
 
   void WriteDescription(int field, Slot slot, Sent& sent) {
     const EntityId id = world_.stamps(slot).id;
-    sent.described = sent.moved = world_.revision();
-    sent.time = world_.time();
+    sent.moved = world_.revision();
+    sent.time = now_;
     sent.edition = feed_.animations_.EditionOf(id);
     sent.waited = 0;
     sent.rounded = false;
     sent.evaluated = predicted_ && digest_[slot].evaluated;
+    sent.description = DescriptionOf(slot, sent.evaluated);
     const bool privately_placed = NotePrivatePlace(id, slot) != nullptr;
     if (sent.edition != 0 || privately_placed) {
       spent_ += Splice(field, SerializeEntity(observer_, slot, sent.evaluated));
@@ -244,40 +266,45 @@ class Feed::Writer {
 
   size_t WritePose(Slot slot, Sent& sent) {
     sent.pose_is_final =
-        IsStill(observer_.ControllerOf(slot), world_.entity(slot).model->rig(), world_.time());
+        IsStill(observer_.ControllerOf(slot), world_.entity(slot).model->rig(), now_);
     constexpr int kField = v1::SessionUpdate::kPosesFieldNumber;
     return sent.edition != 0 ? Splice(kField, SerializeJoints(observer_, slot))
                              : Splice(kField, digest_.Joints(world_, slot));
   }
 
-  // Protobuf writes an unknown field out as it is, so the receiver finds an ordinary element of the
-  // field with that number. Returns about how many bytes it takes.
+  // Returns about how many bytes it takes.
   size_t Splice(int field, const std::string& message) {
-    v1::SessionUpdate::GetReflection()->MutableUnknownFields(&update_)->AddLengthDelimited(field,
-                                                                                           message);
+    AddSerialized(update_, field) = message;
     return message.size() + 3;
   }
 
   void WriteMovers() {
     if (movers_are_ranked_) std::ranges::sort(scratch_.movers);
-    const std::span<const Member> members = interest_.members();
-    for (const uint32_t index : scratch_.movers) {
-      Sent& sent = feed_.sent_[index];
-      const bool new_pose = HasNewPose(sent);
-      if (!new_pose || HasMoved(members[index], sent)) WriteMove(index, members[index], sent);
-      if (new_pose) WritePose(members[index].slot, sent);
-      sent.time = world_.time();
-      sent.waited = 0;
-    }
+    for (const uint32_t index : scratch_.movers) WriteMover(index);
     const std::string_view deltas = scratch_.deltas.bytes();
     if (!deltas.empty()) update_.set_deltas(deltas.data(), deltas.size());
+  }
+
+  void WriteMover(uint32_t index) {
+    const Member& member = interest_.members()[index];
+    Sent& sent = feed_.sent_[index];
+    const bool new_pose = HasNewPose(sent);
+    if (!new_pose || HasMoved(member, sent)) WriteMove(index, member, sent);
+    if (new_pose) WritePose(member.slot, sent);
+    NoteMoverSent(sent);
+  }
+
+  void NoteMoverSent(Sent& sent) {
+    sent.time = now_;
+    sent.waited = 0;
+    ++movers_sent_;
   }
 
   void WriteMove(uint32_t index, const Member& member, Sent& sent) {
     sent.moved = world_.revision();
     const Digest::Entry& entry = digest_[member.slot];
     const Transform* const own = NotePrivatePlace(member.id, member.slot);
-    sent.rounded = !plain_ && !MustBeExact(entry);
+    sent.rounded = !plain_ && !MustBeExact(member.slot);
     if (sent.rounded && own == nullptr) {
       WriteSharedDelta(index, entry, sent);
       return;
@@ -292,7 +319,8 @@ class Feed::Writer {
     WriteUnrounded(member.id, transform);
   }
 
-  void WriteSharedDelta(uint32_t index, const Digest::Entry& entry, Sent& sent) {
+  [[gnu::always_inline]] void WriteSharedDelta(uint32_t index, const Digest::Entry& entry,
+                                               Sent& sent) {
     if (CanShareStep(sent, entry)) {
       scratch_.deltas.Write(index, entry.code);
       sent.track = entry.track;
@@ -341,6 +369,7 @@ class Feed::Writer {
   const Observer observer_;
   const Allowance allowance_;
   v1::SessionUpdate& update_;
+  const double now_ = world_.time();
   const bool plain_;
   const bool predicted_;
   const bool has_private_;
@@ -348,7 +377,11 @@ class Feed::Writer {
   Scratch& scratch_ = Scratch::OfThisThread();
   size_t spent_ = 0;
   size_t descriptions_ = 0;
+  size_t movers_sent_ = 0;
   bool movers_are_ranked_ = false;
+  // As BudgetMovers would find, even if every member had moved.
+  const bool all_moves_fit_ = !feed_.options_.posed_joints &&
+                              kMaxMoveBytes * interest_.members().size() <= allowance_.bytes / 2;
 };
 
 void Feed::Restart(const FeedOptions& options, uint64_t next_event) {

@@ -62,11 +62,11 @@ class Feed {
 
   // What the client knows of a member.
   struct Sent {
-    uint64_t described = 0;  // The world's revision when it last got a description,
-    uint64_t moved = 0;      // and a transform.
-    double time = 0;         // The world time of its last news.
-    uint32_t steps = 0;      // The digest's, when it last got a delta.
-    uint32_t edition = 0;    // Of its private controller.
+    uint64_t description = 0;  // Which it has.
+    uint64_t moved = 0;        // The world's revision when it last got an unrounded transform.
+    double time = 0;           // The world time of its last news.
+    uint32_t steps = 0;        // The digest's, when it last got a delta.
+    uint32_t edition = 0;      // Of its private controller.
     uint32_t waited = 0;
     bool rounded = false;  // Whether its transform is the point of `track`.
     bool in_step = false;  // Whether `track` is the digest's as of `steps`.

@@ -39,12 +39,13 @@ void Session::Publish(const Moment& moment, Digest& digest, std::span<Session* c
     });
   };
   digest.Begin(moment.world);
-  for_each_due([&](Session& session) {
-    session.feed_.Survey(moment.world);
-    session.feed_.Declare(digest);
-  });
+  for_each_due([&](Session& session) { session.feed_.Survey(moment.world); });
+  for (const Session* session : due) session->feed_.Declare(digest);
   digest.Refresh(moment.world, predicted, first_event);
-  for_each_due([&](Session& session) { session.SendUpdate(moment, digest); });
+  for_each_due([&](Session& session) { session.WriteUpdate(moment, digest); });
+  // Only now, because each send wakes other threads, which would take turns with the work above.
+  // If a stream has just ended, so has all that its feed remembers.
+  for_each_due([](Session& session) { session.stream_.outlet->Send(std::move(session.update_)); });
 }
 
 void Session::Attach(Stream stream) {
@@ -118,25 +119,23 @@ Observer Session::Observe(const World& world) {
   return observer;
 }
 
-void Session::SendUpdate(const Moment& moment, Digest& digest) {
+void Session::WriteUpdate(const Moment& moment, Digest& digest) {
   const bool running = moment.pace > 0;
   const Allowance allowance{
       .bytes = std::min(budget_.AllowanceAt(moment.wall_seconds), kMaxUpdateBytes),
       .descriptions = running ? kMaxDescriptionsPerTick : SIZE_MAX,
       .rings = running};
-  v1::SessionUpdate update;
-  WriteHeader(moment, update);
-  feed_.Write(moment.world, digest, allowance, update);
+  update_.Clear();
+  WriteHeader(moment, update_);
+  feed_.Write(moment.world, digest, allowance, update_);
 
   told_ = {moment.world.revision(), edits_, moment.pace};
-  has_backlog_ = update.backlog() > 0 || feed_.next_event() < moment.world.events().end();
-  const size_t bytes = update.ByteSizeLong();
+  has_backlog_ = update_.backlog() > 0 || feed_.next_event() < moment.world.events().end();
+  const size_t bytes = update_.ByteSizeLong();
   budget_.Spend(bytes);
   bytes_sent_ += bytes;
   Metrics().session_updates.Increment();
   Metrics().session_bytes.Increment(static_cast<double>(bytes));
-  // If the stream has just ended, so has all that the feed remembers of it.
-  stream_.outlet->Send(std::move(update));
 }
 
 void Session::WriteHeader(const Moment& moment, v1::SessionUpdate& update) {

@@ -96,13 +96,14 @@ class Session {
     double pace = 0;
   };
 
-  void SendUpdate(const Moment& moment, Digest& digest);
+  void WriteUpdate(const Moment& moment, Digest& digest);
   void WriteHeader(const Moment& moment, v1::SessionUpdate& update);
 
   Identity identity_;
   Stream stream_;
   Feed feed_;
   std::vector<Slot> observed_;
+  v1::SessionUpdate update_;  // Between being written and being sent.
   Budget budget_;
   std::optional<Told> told_;
   bool has_backlog_ = false;

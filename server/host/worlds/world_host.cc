@@ -1,5 +1,7 @@
 #include "server/host/worlds/world_host.h"
 
+#include <malloc.h>
+
 #include <future>
 #include <random>
 
@@ -19,6 +21,9 @@ using std::chrono::milliseconds;
 
 // How long Step keeps the strand before it lets other tasks run.
 constexpr milliseconds kStepSlice(5);
+
+// A batch that spawns this many has outgrown the world's arrays, and left the old ones behind.
+constexpr uint64_t kManySpawns = 10'000;
 
 // Not zero, and small enough for a JavaScript number.
 uint64_t NewIncarnation() {
@@ -126,7 +131,9 @@ absl::StatusOr<Receipt> WorldHost::Apply(std::span<const Command> commands,
 
   const Timed timed(Metrics().apply_seconds);
   const auto find_model = [&](std::string_view name) { return models_.Find(name); };
+  const EntityId last_id = world_.last_id();
   ORRERY_ASSIGN_OR_RETURN(Applied applied, world_.Apply(commands, find_model));
+  if (world_.last_id() - last_id >= kManySpawns) malloc_trim(0);
   Metrics().commands.Increment(static_cast<double>(commands.size()));
   Receipt receipt{world_.revision(), world_.tick(), world_.time(), std::move(applied.spawned)};
   if (!request_id.empty()) {

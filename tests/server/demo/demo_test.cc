@@ -146,7 +146,7 @@ TEST(DemoWorld, HasItsCrowdAndWindmillsAndAllStandOnTheLand) {
 
   std::map<std::string, int> counts;
   for (const auto& [id, slot] : world.entities().by_id()) {
-    const Traits& traits = world.entity(slot).traits;
+    const Traits& traits = *world.entity(slot).traits;
     for (const std::string& tag : traits.tags) ++counts[tag];
     if (traits.HasTag("windmill") || traits.HasTag("ground") || id % 40 != 0) continue;
     const Ray down{world.transform(slot).position + glm::dvec3(0, 5, 0), {0, -1, 0}};

@@ -221,7 +221,7 @@ TEST_F(ControllerTest, OverridesANodeAtOnceOrOverTime) {
   EXPECT_NEAR(ElbowDegrees(5), 80, 1e-3);
   EXPECT_EQ(Node(kElbow, 5)[3].y, 3);
   Override(6, {.node = "elbow", .release = true});
-  EXPECT_THAT(controller.nodes, IsEmpty());
+  EXPECT_THAT(*controller.nodes, IsEmpty());
 }
 
 TEST_F(ControllerTest, ARepeatedOverrideAllocatesNothing) {

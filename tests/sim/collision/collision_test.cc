@@ -85,10 +85,10 @@ class Collision : public testing::Test {
   std::vector<std::string> News() {
     std::vector<std::string> news;
     for (; next_event_ < world_.events().end(); ++next_event_) {
-      const Event& event = world_.events()[next_event_];
+      const Event event = world_.events()[next_event_];
       if (event.other_id == 0) continue;
       const char* sign = event.kind == Event::Kind::kContactBegin ? "+" : "-";
-      news.push_back(absl::StrCat(sign, event.entity, " ", event.other));
+      news.push_back(absl::StrFormat("%s%s %s", sign, event.entity, event.other));
     }
     return news;
   }

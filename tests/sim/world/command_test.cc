@@ -64,7 +64,8 @@ TEST_F(Commands, BadInputIsNamedAndChangesNothing) {
 }
 
 TEST_F(Commands, DepthAndGatheredScaleAreBounded) {
-  world_ = World({.limits = {.max_depth = 2}});
+  std::destroy_at(&world_);
+  std::construct_at(&world_, WorldOptions{.limits = {.max_depth = 2}});
   const TransformPatch huge{.scale = glm::dvec3(1e5)};
   Do({Spawn{.name = "a"}, Spawn{.name = "b", .parent = "a", .transform = huge}, Spawn{.name = "c"},
       Spawn{.name = "d", .parent = "c"}});
@@ -112,7 +113,7 @@ TEST_F(Commands, PatchesKeepWhatTheyLeaveOut) {
       SetTransform{"a", {kZ}},
       Update{"a", {}, {.add_tags = {"c"}, .remove_tags = {"a"}, .remove_attributes = {"x"}}}});
   EXPECT_EQ(TransformOf("a"), (Transform{kZ, Turned(30, kY), glm::dvec3(2)}));
-  EXPECT_EQ(EntityOf("a").traits, (Traits{{"b", "c"}, {{"y", 1.0}}, Color(), false, true}));
+  EXPECT_EQ(*EntityOf("a").traits, (Traits{{"b", "c"}, {{"y", 1.0}}, Color(), false, true}));
 }
 
 TEST_F(Commands, SocketGivesAJointsPlaceButNotItsScale) {

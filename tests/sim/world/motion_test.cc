@@ -167,5 +167,22 @@ TEST(EventLog, KeepsTheLatest) {
   EXPECT_EQ(log[5].number, 5);
 }
 
+TEST(EventLog, KeepsItsOwnCopyOfNamesOfAnyLength) {
+  EventLog log(1);
+  for (const size_t length : {1, 256, 0, 12}) {
+    log.Append({.entity = std::string(length, 'e'), .clip = "walk", .marker = "step"}, 0);
+    const Event marker = log[log.begin()];
+    EXPECT_EQ(marker.entity, std::string(length, 'e'));
+    EXPECT_THAT((std::array{marker.clip, marker.marker, marker.other}),
+                ElementsAre("walk", "step", ""));
+
+    log.Append({.entity = "a", .other_id = 2, .other = std::string(length, 'o')}, 0);
+    const Event contact = log[log.begin()];
+    EXPECT_EQ(contact.other, std::string(length, 'o'));
+    EXPECT_THAT((std::array{contact.entity, contact.clip, contact.marker}),
+                ElementsAre("a", "", ""));
+  }
+}
+
 }  // namespace
 }  // namespace orrery

@@ -64,10 +64,10 @@ class WorldTest : public testing::Test {
   std::vector<std::string> Events() const {
     std::vector<std::string> lines;
     for (uint64_t n = world_.events().begin(); n < world_.events().end(); ++n) {
-      const Event& event = world_.events()[n];
-      const std::string kind = event.kind == Event::Kind::kMarker    ? event.marker
-                               : event.kind == Event::Kind::kClipEnd ? "end"
-                                                                     : "arrival";
+      const Event event = world_.events()[n];
+      const std::string_view kind = event.kind == Event::Kind::kMarker    ? event.marker
+                                    : event.kind == Event::Kind::kClipEnd ? "end"
+                                                                          : "arrival";
       lines.push_back(absl::StrFormat("%s %s %.3g", event.entity, kind, event.time));
     }
     return lines;

@@ -16,8 +16,9 @@ Command RandomCommand(Random& random) {
   const auto motions = [&]() -> std::vector<NewMotion> {
     const Motion::Kind kinds[] = {
         Linear{vector()}, Spin{vector(), 50, vector()}, Oscillate{vector(), 2, 3},
-        Path::Through(std::vector{vector(), vector()}, 20, LoopMode::kOnce)};
-    return random.Chance(0.3) ? Motions({}) : Motions({kinds[random.Below(4)]});
+        Path::Through(std::vector{vector(), vector()}, 20, LoopMode::kOnce),
+        Path::Through(std::vector{vector(), vector(), vector()}, 3, LoopMode::kRepeat, true, true)};
+    return random.Chance(0.3) ? Motions({}) : Motions({kinds[random.Below(5)]});
   };
   const auto socket = [&] { return random.Chance(0.5) ? "hand" : ""; };
   switch (random.Below(11)) {
@@ -51,8 +52,8 @@ auto StateOf(const World& world) {
     const Entity& entity = world.entity(slot);
     const EntityId parent = entity.parent == kNoSlot ? 0 : world.entity(entity.parent).id;
     state[id] = {
-        entity.name,       parent,        entity.socket_node,   entity.placement, entity.model,
-        entity.controller, entity.traits, world.transform(slot)};
+        entity.name,       parent,         entity.socket_node,   entity.placement, entity.model,
+        entity.controller, *entity.traits, world.transform(slot)};
   }
   return state;
 }
@@ -108,6 +109,28 @@ TEST(World, StateIsTheSameAtAnyThreadCountAndStride) {
   ASSERT_EQ(parallel.events().end(), serial.events().end());
   for (uint64_t n = 1; n < serial.events().end(); ++n) {
     ASSERT_EQ(parallel.events()[n].entity_id, serial.events()[n].entity_id);
+  }
+}
+
+TEST(Agenda, TakesWhatAPlainListWould) {
+  Random random(1);
+  Agenda agenda;
+  std::vector<double> plain(2000, kNever);
+  for (int now = 0; now < 300; ++now) {
+    for (size_t edits = random.Below(6); edits > 0; --edits) {
+      const auto slot = static_cast<Slot>(random.Below(plain.size()));
+      plain[slot] = random.Chance(0.1) ? kNever : now + static_cast<double>(random.Below(20));
+      agenda.Set(slot, plain[slot]);
+    }
+    std::vector<Slot> expected;
+    for (Slot slot = 0; slot < plain.size(); ++slot) {
+      if (plain[slot] > now) continue;
+      expected.push_back(slot);
+      plain[slot] = kNever;
+    }
+    std::vector<Slot> due;
+    agenda.TakeDue(now, due);
+    ASSERT_EQ(due, expected) << now;
   }
 }
 

@@ -64,10 +64,10 @@ class ArchiveTest : public WorldTest {
     const Entity& entity = world.entity(slot);
     return {entity.parent == kNoSlot ? 0 : world.entity(entity.parent).id,
             entity.name,
-            entity.socket,
+            *entity.socket,
             entity.socket_node,
             entity.model,
-            entity.traits,
+            *entity.traits,
             entity.placement,
             entity.controller};
   }

@@ -1,0 +1,32 @@
+#include "server/host/replication/event_index.h"
+
+#include <algorithm>
+
+namespace orrery::server {
+
+void EventIndex::Rebuild(const EventLog& log, uint64_t first) {
+  if (!numbers_.empty()) {
+    named_.reset();
+    numbers_.clear();
+  }
+  first = std::clamp(first, log.begin(), log.end());
+  numbers_.reserve(log.end() - first);
+  for (uint64_t number = first; number < log.end(); ++number) {
+    const Event event = log[number];
+    Add(event.entity_id, number);
+    if (event.other_id != 0) Add(event.other_id, number);
+  }
+}
+
+void EventIndex::Add(EntityId id, uint64_t number) {
+  named_.set(id % named_.size());
+  numbers_[id].push_back(number);
+}
+
+std::span<const uint64_t> EventIndex::Find(EntityId id) const {
+  const auto found = numbers_.find(id);
+  if (found == numbers_.end()) return {};
+  return {found->second.data(), found->second.size()};
+}
+
+}  // namespace orrery::server

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <absl/container/flat_hash_map.h>
+#include <absl/container/inlined_vector.h>
+
+#include <bitset>
+#include <cstdint>
+#include <span>
+
+#include "sim/world/event.h"
+
+namespace orrery::server {
+
+// A world's latest events, by the entities that they name.
+class EventIndex {
+ public:
+  // Takes the events from the number `first` on.
+  void Rebuild(const EventLog& log, uint64_t first);
+
+  // Their numbers, in order.
+  std::span<const uint64_t> Of(EntityId id) const {
+    return named_[id % named_.size()] ? Find(id) : std::span<const uint64_t>();
+  }
+
+ private:
+  void Add(EntityId id, uint64_t number);
+  std::span<const uint64_t> Find(EntityId id) const;
+
+  // Every client asks about all that it sees, and most have no event. A clear bit says so without
+  // a look at the map. All of them fit in the nearest cache.
+  std::bitset<1 << 17> named_;
+  absl::flat_hash_map<EntityId, absl::InlinedVector<uint64_t, 2>> numbers_;
+};
+
+}  // namespace orrery::server
