@@ -39,6 +39,14 @@ Histogram& NewHistogram(const char* name, const char* help,
       .Add(labels, bounds);
 }
 
+// To the millisecond for as long as a tick of 30 Hz may take, and a little more.
+Histogram::BucketBoundaries TickBounds() {
+  Histogram::BucketBoundaries bounds = {0.0001, 0.0003};
+  for (int ms = 1; ms <= 40; ++ms) bounds.push_back(ms / 1000.0);
+  bounds.insert(bounds.end(), {0.05, 0.067, 0.1, 0.3, 1});
+  return bounds;
+}
+
 Instruments RegisterInstruments() {
   // With bounds at a tick of 60 Hz and of 30 Hz.
   const Histogram::BucketBoundaries brief = {0.0001, 0.0003, 0.001, 0.002, 0.004,
@@ -51,7 +59,8 @@ Instruments RegisterInstruments() {
   };
   NewGauge("orrery_build_info", "The server's version.", {{"version", ORRERY_VERSION}}).Set(1);
   return {
-      .tick_seconds = NewHistogram("orrery_tick_seconds", "Time in a running world's tick.", brief),
+      .tick_seconds =
+          NewHistogram("orrery_tick_seconds", "Time in a running world's tick.", TickBounds()),
       .motion_seconds = phase("motion"),
       .contact_seconds = phase("contacts"),
       .publish_seconds = phase("publish"),

@@ -1,27 +1,27 @@
 #include <absl/cleanup/cleanup.h>
 #include <absl/strings/str_cat.h>
 
-#include <atomic>
 #include <chrono>
 #include <cmath>
-#include <latch>
-#include <numbers>
+#include <map>
 #include <thread>
 
-#include "orrery/v1/session.pb.h"
 #include "orrery/v1/world.pb.h"
 #include "proto/fields/json.h"
 #include "proto/rpc/caller.h"
 #include "proto/rpc/methods.h"
-#include "sim/base/random.h"
+#include "proto/wire/geometry/geometry.h"
+#include "tests/bench/audience.h"
 #include "tests/bench/benchmark.h"
+#include "tests/bench/walkers.h"
 #include "tests/e2e/harness/readings.h"
 
 namespace orrery::bench {
 namespace {
 
-constexpr double kSquareMetresEach = 40;
-constexpr int kWindow = 8;  // Updates that a client may leave unacknowledged.
+constexpr char kMemory[] = "process_resident_memory_bytes";
+// For the world's log of events to fill, and later for the views' margins.
+constexpr std::chrono::seconds kSettling(3);
 
 absl::Status Do(const rpc::Caller& server, std::string_view method, const std::string& json) {
   const auto request = rpc::NewMessage(*rpc::MethodNamed(method).input_type());
@@ -30,35 +30,43 @@ absl::Status Do(const rpc::Caller& server, std::string_view method, const std::s
   return server.Unary(method, *request, *response);
 }
 
-// On a connection and a thread of its own, until the world is deleted. It does not decode moves.
-void Watch(const std::string& address, const v1::SubscribeRequest& request, std::latch& synced,
-           std::atomic<int64_t>& in_view) {
-  const rpc::Caller server(rpc::OpenChannel(address));
-  rpc::Answers updates = server.Watch<v1::SessionUpdate>("Subscribe", request);
-  v1::AcknowledgeRequest receipt;
-  receipt.set_world(request.world());
-  bool arrived = false;
-  while (const std::optional<v1::SessionUpdate> update = updates.Next()) {
-    if (receipt.session().empty()) receipt.set_session(update->session());
-    in_view += update->entered_size() - update->left_size();
-    if (update->synced() && !std::exchange(arrived, true)) synced.count_down();
-    if (update->sequence() < receipt.sequence() + kWindow / 2) continue;
-    receipt.set_sequence(update->sequence());
-    if (!server.Unary<v1::AcknowledgeResponse>("Acknowledge", receipt).ok()) break;
-  }
-  if (!arrived) synced.count_down();
-}
-
-// The upper bound of the histogram's bucket that holds the quantile.
+// Interpolated within the histogram's bucket, which up to 40 ms is a millisecond wide.
 double TickQuantileMs(const Readings& change, double quantile) {
   const std::string bucket = R"(orrery_tick_seconds_bucket{le=")";
-  double bound = INFINITY;
+  std::map<double, double> ticks_within;
   for (const auto& [series, ticks] : change) {
-    if (series.starts_with(bucket) && ticks >= quantile * change.at("orrery_tick_seconds_count")) {
-      bound = std::min(bound, std::stod(series.substr(bucket.size())));
-    }
+    if (series.starts_with(bucket)) ticks_within[std::stod(series.substr(bucket.size()))] = ticks;
   }
-  return bound * 1000;
+  const double rank = quantile * change.at("orrery_tick_seconds_count");
+  double low = 0;
+  double below = 0;
+  for (const auto& [high, ticks] : ticks_within) {
+    if (ticks >= rank) return 1000 * (low + (high - low) * (rank - below) / (ticks - below));
+    low = high;
+    below = ticks;
+  }
+  return INFINITY;
+}
+
+// That a client of a paused world holds all that Query finds in its region, each in its place.
+absl::Status CheckView(const rpc::Caller& server, const v1::Region& region,
+                       const client::Mirror& mirror) {
+  v1::QueryRequest query;
+  query.set_world("load");
+  *query.mutable_region() = region;
+  do {
+    ORRERY_ASSIGN_OR_RETURN(const auto page, server.Unary<v1::QueryResponse>("Query", query));
+    for (const v1::Entity& entity : page.entities()) {
+      const client::SeenEntity* const seen = mirror.Find(entity.id());
+      if (seen == nullptr) return Internal("MISMATCH", "%s is missing", Quoted(entity.name()));
+      const glm::dvec3 truth = wire::FromProto(entity.world_transform().position());
+      if (MaxComponent(glm::abs(mirror.TransformOf(*seen).position - truth)) > 0.001) {
+        return Internal("MISMATCH", "%s is out of place", Quoted(entity.name()));
+      }
+    }
+    query.set_page_token(page.next_page_token());
+  } while (!query.page_token().empty());
+  return absl::OkStatus();
 }
 
 class LoadBenchmark : public Benchmark {
@@ -69,6 +77,7 @@ class LoadBenchmark : public Benchmark {
             {"--entities", &entities_, "Animated walkers, each on a path of its own"},
             {"--clients", &clients_, "Compact, acknowledging sessions"},
             {"--seen", &seen_, "About how many entities each sees"},
+            {"--window", &window_, "Each one's maxUnacknowledged; it acknowledges at half of it"},
             {"--seconds", &seconds_, "How long to measure"}};
   }
 
@@ -76,35 +85,34 @@ class LoadBenchmark : public Benchmark {
     const rpc::Caller server(rpc::OpenChannel(grpc_));
     ORRERY_ASSIGN_OR_RETURN(const Readings empty, Read());
     ORRERY_RETURN_IF_ERROR(Do(server, "CreateWorld", R"({"name": "load"})"));
-    std::latch synced(clients_);
-    std::vector<std::jthread> clients;
     const absl::Cleanup end = [&] {
       Do(server, "DeleteWorld", R"({"name": "load"})").IgnoreError();
     };
-
     ORRERY_RETURN_IF_ERROR(Populate(server));
-    ORRERY_ASSIGN_OR_RETURN(Readings populated, Read());
-    Random random(1);
-    for (int i = 0; i < clients_; ++i) {
-      clients.emplace_back(Watch, grpc_, Subscription(random), std::ref(synced),
-                           std::ref(in_view_));
-    }
-    synced.wait();
+    std::this_thread::sleep_for(kSettling);
+    ORRERY_ASSIGN_OR_RETURN(const Readings populated, Read());
 
-    ORRERY_ASSIGN_OR_RETURN(const Readings before, Read());
-    std::this_thread::sleep_for(std::chrono::seconds(seconds_));
-    ORRERY_ASSIGN_OR_RETURN(Readings change, Read());
-    if (change["orrery_sessions"] != clients_) {
-      return Internal("CLIENTS_LOST", "only %g clients are subscribed", change["orrery_sessions"]);
-    }
-    for (const auto& [series, value] : before) change[series] -= value;
-    const std::string memory = "process_resident_memory_bytes";
-    return Summarize(change, populated[memory] - empty.at(memory));
+    const std::vector<v1::SubscribeRequest> requests = Subscriptions();
+    Audience audience(grpc_, requests);
+    ORRERY_RETURN_IF_ERROR(audience.AwaitRevision(1));
+    std::this_thread::sleep_for(kSettling);
+    ORRERY_ASSIGN_OR_RETURN(Report report, Measure(audience));
+    ORRERY_ASSIGN_OR_RETURN(const Readings watched, Read());
+    report.emplace_back("memory_bytes_per_entity",
+                        (populated.at(kMemory) - empty.at(kMemory)) / entities_);
+    report.emplace_back("memory_bytes_per_client",
+                        (watched.at(kMemory) - populated.at(kMemory)) / clients_);
+
+    v1::SetClockRequest pause;
+    pause.set_world("load");
+    pause.set_paused(true);
+    ORRERY_ASSIGN_OR_RETURN(const auto paused, server.Unary<v1::World>("SetClock", pause));
+    ORRERY_RETURN_IF_ERROR(audience.AwaitRevision(paused.revision()));
+    ORRERY_RETURN_IF_ERROR(CheckView(server, requests.front().view().region(), audience.Leave()));
+    return report;
   }
 
  private:
-  double half_side() const { return std::sqrt(entities_ * kSquareMetresEach) / 2; }
-
   absl::StatusOr<Readings> Read() const {
     const HttpResponse page = Fetch(http_, {.target = "/metrics"});
     if (page.status != 200) return Unavailable("NO_METRICS", "%s/metrics: %s", http_, page.body);
@@ -115,42 +123,55 @@ class LoadBenchmark : public Benchmark {
     return Do(server, "Apply",
               absl::StrFormat(R"({"world": "load", "commands": [{"scatter": {
         "entity": {"name": "walker", "model": "walker", "animation": {"clip": "walk"}},
-        "count": %1$d, "randomPhase": true, "paths": {"speed": {"min": 1, "max": 2}},
+        "count": %1$d, "randomPhase": true, "paths": {"speed": {"min": %3$g, "max": %4$g}},
         "box": {"min": {"x": -%2$g, "z": -%2$g}, "max": {"x": %2$g, "z": %2$g}}}}]})",
-                              entities_, half_side()));
+                              entities_, HalfSideFor(entities_), kSlowestWalker, kFastestWalker));
   }
 
-  v1::SubscribeRequest Subscription(Random& random) const {
-    const double radius = std::sqrt(seen_ * kSquareMetresEach / std::numbers::pi);
-    const double reach = std::max(0.0, half_side() - radius);
-    v1::SubscribeRequest request;
-    request.set_world("load");
-    request.set_encoding(v1::ENCODING_COMPACT);
-    request.set_max_unacknowledged(kWindow);
-    v1::Sphere& sphere = *request.mutable_view()->mutable_region()->mutable_sphere();
-    sphere.set_radius(radius);
-    sphere.mutable_center()->set_x(random.Between(-reach, reach));
-    sphere.mutable_center()->set_z(random.Between(-reach, reach));
-    return request;
+  std::vector<v1::SubscribeRequest> Subscriptions() const {
+    Random random(1);
+    std::vector<v1::SubscribeRequest> requests(clients_);
+    for (v1::SubscribeRequest& request : requests) {
+      request.set_world("load");
+      request.set_encoding(v1::ENCODING_COMPACT);
+      request.set_max_unacknowledged(window_);
+      wire::ToProto(ViewAmong(entities_, seen_, random),
+                    request.mutable_view()->mutable_region()->mutable_sphere());
+    }
+    return requests;
   }
 
-  Report Summarize(const Readings& change, double world_bytes) const {
+  absl::StatusOr<Report> Measure(const Audience& audience) const {
+    ORRERY_ASSIGN_OR_RETURN(const Readings before, Read());
+    const double own_cpu_before = CpuSeconds();
+    const int64_t events_before = audience.events();
+    double in_view = 0;
+    for (int second = 0; second < seconds_; ++second) {
+      std::this_thread::sleep_for(std::chrono::seconds(1));
+      in_view += static_cast<double>(audience.in_view()) / seconds_;
+    }
+    ORRERY_ASSIGN_OR_RETURN(Readings change, Read());
+    for (const auto& [series, value] : before) change[series] -= value;
+
     const double ticks = change.at("orrery_tick_seconds_count");
     const double skipped = change.at(R"(orrery_skipped_ticks_total{world="load"})");
     const auto phase_ms = [&](const char* phase) {
       return change.at(absl::StrCat("orrery_tick_phase_seconds_sum{phase=\"", phase, "\"}")) /
              ticks * 1000;
     };
-    return {{"entities_per_client", static_cast<double>(in_view_) / clients_},
-            {"mean_tick_ms", change.at("orrery_tick_seconds_sum") / ticks * 1000},
-            {"motion_ms", phase_ms("motion")},
-            {"publish_ms", phase_ms("publish")},
-            {"p99_tick_at_most_ms", TickQuantileMs(change, 0.99)},
-            {"skipped_percent", skipped / (ticks + skipped) * 100},
-            {"updates_per_client_per_second",
-             change.at("orrery_session_updates_total") / clients_ / seconds_},
-            {"server_cores", change.at("process_cpu_seconds_total") / seconds_},
-            {"memory_bytes_per_entity", world_bytes / entities_}};
+    const auto each_second = [&](double total) { return total / clients_ / seconds_; };
+    return Report{
+        {"entities_per_client", in_view / clients_},
+        {"mean_tick_ms", change.at("orrery_tick_seconds_sum") / ticks * 1000},
+        {"motion_ms", phase_ms("motion")},
+        {"publish_ms", phase_ms("publish")},
+        {"p99_tick_ms", TickQuantileMs(change, 0.99)},
+        {"skipped_percent", skipped / (ticks + skipped) * 100},
+        {"updates_per_client_per_second", each_second(change.at("orrery_session_updates_total"))},
+        {"events_per_client_per_second",
+         each_second(static_cast<double>(audience.events() - events_before))},
+        {"server_cores", change.at("process_cpu_seconds_total") / seconds_},
+        {"client_cores", (CpuSeconds() - own_cpu_before) / seconds_}};
   }
 
   std::string grpc_ = "127.0.0.1:50051";
@@ -158,8 +179,8 @@ class LoadBenchmark : public Benchmark {
   int entities_ = 100'000;
   int clients_ = 200;
   int seen_ = 300;
+  int window_ = 30;  // As in the SDKs.
   int seconds_ = 60;
-  std::atomic<int64_t> in_view_ = 0;
 };
 
 const Registration<LoadBenchmark> kLoad("load", "Put a crowd and its clients on a running server");

@@ -45,6 +45,6 @@ def load(programs: Programs) -> Iterator[Row]:
     with programs.server() as server:
         figures = programs.bench("load", "--grpc", server.grpc, "--http", server.http)
     yield Row("Load, mean tick", figures["mean_tick_ms"], "ms")
-    yield Row("Load, 99% of ticks within", figures["p99_tick_at_most_ms"], "ms", at_most=33)
+    yield Row("Load, 99% of ticks within", figures["p99_tick_ms"], "ms", at_most=33)
     yield Row("Load, ticks skipped", figures["skipped_percent"], "%", under=1)
     yield Row("Load, memory", figures["memory_bytes_per_entity"], "B an entity", at_most=1000)

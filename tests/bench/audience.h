@@ -1,0 +1,40 @@
+#pragma once
+
+#include <absl/status/statusor.h>
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "client/mirror/mirror.h"
+#include "orrery/v1/session.pb.h"
+
+namespace orrery::bench {
+
+// Many gRPC clients, each on a connection of its own, which parse every update and acknowledge at
+// half their window. They share the server's cores, so one thread serves them all, and only the
+// first decodes what it is sent.
+class Audience {
+ public:
+  Audience(const std::string& address, const std::vector<v1::SubscribeRequest>& requests);
+  ~Audience();
+
+  // Waits until every client has all of the world's `revision`, or one has failed.
+  absl::Status AwaitRevision(uint64_t revision);
+
+  // The sum over the clients.
+  int64_t in_view() const;
+  int64_t events() const;
+
+  // Hangs up, and returns what the first client saw.
+  const client::Mirror& Leave();
+
+ private:
+  class Client;
+  struct Shared;
+
+  std::unique_ptr<Shared> shared_;
+};
+
+}  // namespace orrery::bench

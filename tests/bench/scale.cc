@@ -1,0 +1,192 @@
+#include <absl/strings/str_cat.h>
+#include <malloc.h>
+#include <unistd.h>
+
+#include <fstream>
+#include <memory>
+
+#include "server/demo/builtin_models.h"
+#include "sim/base/error.h"
+#include "sim/collision/contacts.h"
+#include "tests/bench/benchmark.h"
+#include "tests/bench/walkers.h"
+#include "tests/replication/brute_force.h"
+#include "tests/replication/loopback.h"
+
+namespace orrery::bench {
+namespace {
+
+constexpr int kSeenByEach = 300;
+constexpr int kSettlingTicks = 15;
+constexpr int kGrowth = 10;
+
+// What the allocator has no use for is given back first.
+double ResidentBytes() {
+  malloc_trim(0);
+  double mapped_pages = 0;
+  double resident_pages = 0;
+  std::ifstream("/proc/self/statm") >> mapped_pages >> resident_pages;
+  return resident_pages * getpagesize();
+}
+
+ModelRef WalkerModel() {
+  static const ModelRef kWalker = std::make_shared<const NamedModel>(NamedModel{
+      .name = "walker",
+      .model = std::ranges::find(server::BuiltinModels(), "walker", &server::BuiltinModel::name)
+                   ->model});
+  return kWalker;
+}
+
+// A world and its clients, ticked as the server ticks them, but on one thread and with no network.
+class Town {
+ public:
+  // A larger crowd gets a longer log, so that its clients miss no more events.
+  explicit Town(int walkers)
+      : walkers_(walkers),
+        world_({.limits = {.max_entities = SIZE_MAX,
+                           .max_events = WorldLimits().max_events * walkers / 100'000}}) {}
+
+  absl::Status AddWalkers() {
+    const glm::dvec3 corner(HalfSideFor(walkers_), 0, HalfSideFor(walkers_));
+    return Add({.entity = {.name = "walker",
+                           .model = "walker",
+                           .animation = {AnimationPatch{.clip = "walk"}}},
+                .count = static_cast<uint32_t>(walkers_),
+                .area = Box{-corner, corner},
+                .random_phase = true,
+                .wander = {{.min_speed = kSlowestWalker, .max_speed = kFastestWalker}}});
+  }
+
+  // They idle beyond the walkers' ground and every view, so any time they cost is the world's.
+  absl::Status AddBystanders(int count) {
+    const glm::dvec3 corner(HalfSideFor(count), 0, HalfSideFor(count));
+    const glm::dvec3 middle(HalfSideFor(walkers_) + HalfSideFor(count) + 100, 0, 0);
+    return Add({.entity = {.name = "bystander",
+                           .model = "walker",
+                           .animation = {AnimationPatch{.clip = "idle"}}},
+                .count = static_cast<uint32_t>(count),
+                .area = Box{middle - corner, middle + corner}});
+  }
+
+  void AddClients(int count) {
+    const auto rig = [](const std::string&, const std::string&) {
+      return std::shared_ptr<const Rig>(WalkerModel(), &WalkerModel()->rig());
+    };
+    for (int i = 0; i < count; ++i) {
+      clients_.push_back(std::make_unique<Loopback>(
+          View{.region = ViewAmong(walkers_, kSeenByEach, random_)},
+          server::FeedOptions{v1::ENCODING_COMPACT}, client::Mirror({}, rig)));
+      sessions_.push_back(&clients_.back()->session);
+    }
+  }
+
+  // The median, once what was added has settled.
+  absl::StatusOr<double> TickMs(int ticks) {
+    std::vector<double> times;
+    for (int tick = -kSettlingTicks; tick < ticks; ++tick) {
+      const double start = CpuSeconds();
+      world_.Advance();
+      ORRERY_RETURN_IF_ERROR(contacts_.Update(world_));
+      server::Session::Publish({world_}, digest_, sessions_);
+      if (tick >= 0) times.push_back(1000 * (CpuSeconds() - start));
+      if (!clients_.empty()) ORRERY_RETURN_IF_ERROR(clients_.front()->Read());
+      for (const auto& client : clients_) client->pipe->messages.clear();
+    }
+    std::ranges::sort(times);
+    return times[times.size() / 2];
+  }
+
+  // The world against its entities' parameters, and the client that reads against brute force.
+  absl::Status Check() {
+    ORRERY_RETURN_IF_ERROR(world_.Validate());
+    if (clients_.empty()) return absl::OkStatus();
+    return CheckAgainstBruteForce(world_, *clients_.front(), /*running=*/true);
+  }
+
+ private:
+  absl::Status Add(const Scatter& scatter) {
+    const Command command = scatter;
+    const auto find = [](std::string_view) -> absl::StatusOr<ModelRef> { return WalkerModel(); };
+    return world_.Apply({&command, 1}, find).status();
+  }
+
+  int walkers_;
+  Random random_{1};
+  World world_;
+  Contacts contacts_;
+  server::Digest digest_;
+  std::vector<std::unique_ptr<Loopback>> clients_;
+  std::vector<server::Session*> sessions_;
+};
+
+class ScaleBenchmark final : public Benchmark {
+ public:
+  std::vector<Flag> Flags() override {
+    return {{"--entities", &entities_, "How many walk in the small world; the large has ten times"},
+            {"--clients", &clients_, "How many watch the small world; ten times watch the large"},
+            {"--ticks", &ticks_, "How many ticks to measure in each case"}};
+  }
+
+  absl::StatusOr<Report> Run() override {
+    WalkerModel();
+    ORRERY_RETURN_IF_ERROR(MeasureCrowd("small", entities_, clients_));
+    ORRERY_RETURN_IF_ERROR(MeasureCrowd("large", kGrowth * entities_, kGrowth * clients_));
+    ORRERY_RETURN_IF_ERROR(MeasureRest());
+    for (const char* figure : {"world_ms", "clients_ms", "tick_ms", "world_mb", "clients_mb"}) {
+      report_.emplace_back(absl::StrCat(figure, "_growth"),
+                           Figure("large", figure) / Figure("small", figure));
+    }
+    return report_;
+  }
+
+ private:
+  // First the world alone, and then what its clients add.
+  absl::Status MeasureCrowd(const std::string& size, int entities, int clients) {
+    const double empty_bytes = ResidentBytes();
+    Town town(entities);
+    ORRERY_RETURN_IF_ERROR(town.AddWalkers());
+    ORRERY_ASSIGN_OR_RETURN(const double world_ms, town.TickMs(ticks_));
+    const double world_bytes = ResidentBytes() - empty_bytes;
+    town.AddClients(clients);
+    ORRERY_ASSIGN_OR_RETURN(const double tick_ms, town.TickMs(ticks_));
+    const double clients_bytes = ResidentBytes() - empty_bytes - world_bytes;
+    report_.insert(report_.end(), {{size + "_world_ms", world_ms},
+                                   {size + "_clients_ms", tick_ms - world_ms},
+                                   {size + "_tick_ms", tick_ms},
+                                   {size + "_world_mb", world_bytes / 1e6},
+                                   {size + "_clients_mb", clients_bytes / 1e6},
+                                   {size + "_bytes_per_entity", world_bytes / entities}});
+    return town.Check();
+  }
+
+  // The large number at rest: alone, and then beside the small crowd and its clients.
+  absl::Status MeasureRest() {
+    const double empty_bytes = ResidentBytes();
+    Town town(entities_);
+    ORRERY_RETURN_IF_ERROR(town.AddBystanders(kGrowth * entities_));
+    ORRERY_ASSIGN_OR_RETURN(const double alone_ms, town.TickMs(ticks_));
+    const double bytes = ResidentBytes() - empty_bytes;
+    ORRERY_RETURN_IF_ERROR(town.AddWalkers());
+    town.AddClients(clients_);
+    ORRERY_ASSIGN_OR_RETURN(const double beside_ms, town.TickMs(ticks_));
+    report_.insert(report_.end(), {{"resting_tick_ms", alone_ms},
+                                   {"resting_bytes_per_entity", bytes / (kGrowth * entities_)},
+                                   {"small_beside_resting_tick_ms", beside_ms}});
+    return town.Check();
+  }
+
+  double Figure(const char* size, const char* name) const {
+    const std::string wanted = absl::StrCat(size, "_", name);
+    return std::ranges::find(report_, wanted, &Report::value_type::first)->second;
+  }
+
+  int entities_ = 100'000;
+  int clients_ = 200;
+  int ticks_ = 30;
+  Report report_;
+};
+
+const Registration<ScaleBenchmark> kScale("scale", "Tick ten times the entities and the clients");
+
+}  // namespace
+}  // namespace orrery::bench
