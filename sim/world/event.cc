@@ -5,6 +5,15 @@ namespace {
 
 constexpr size_t kEventsAhead = 8;
 
+// Pages that are never touched cost nothing, but the arrays that doubling outgrows do. So beyond a
+// few, it takes room for a crowd's at once.
+void AddOne(std::vector<KeptEvent>& events, size_t most) {
+  constexpr size_t kFew = 256;
+  constexpr size_t kMany = 1 << 16;
+  if (events.size() == kFew) events.reserve(std::min(kMany, most));
+  events.emplace_back();
+}
+
 }  // namespace
 
 Event Event::Of(const Entity& entity, const AnimationEvent& event) {
@@ -35,7 +44,7 @@ void KeptEvent::Assign(const Event& event, uint64_t tick) {
 }
 
 void EventLog::Stage(const Event& event, uint64_t tick) {
-  if (order_.size() == staged_.size()) staged_.emplace_back();
+  if (order_.size() == staged_.size()) AddOne(staged_, SIZE_MAX);
   staged_[order_.size()].Assign(event, tick);
   order_.emplace_back(event.time, order_.size());
 }
@@ -50,11 +59,7 @@ void EventLog::Commit() {
 }
 
 KeptEvent& EventLog::Next() {
-  if (ring_.size() < capacity_) {
-    // Pages that are never touched cost nothing, but the arrays that doubling outgrows do.
-    if (ring_.size() == ring_.capacity()) ring_.reserve(std::min(capacity_, 64 * ring_.size()));
-    ring_.emplace_back();
-  }
+  if (ring_.size() < capacity_) AddOne(ring_, capacity_);
   return ring_[(end_++ - 1) % capacity_];
 }
 

@@ -67,7 +67,7 @@ Leg Leg::Of(const Placement& placement, double time) {
   leg.curve_ = piece.span.Part(piece.from, piece.to);
   leg.curve_.origin += placement.transform.position;
   leg.start_time_ = motion.start_time + (start - path.start_distance) / path.speed;
-  leg.growth_ = piece.growth;
+  leg.growth_ = static_cast<int32_t>(std::lround(piece.growth / kGrowthUnit));
   const double largest = (std::abs(leg.start_time_) + std::abs(motion.start_time)) * path.speed +
                          start + path.start_distance;
   if (largest >= kMostLegs * piece.length) return {};
@@ -78,7 +78,7 @@ Leg Leg::Of(const Placement& placement, double time) {
 }
 
 void Leg::Move(double time, Transform& transform) const {
-  const double progress = Steadied(ShareAt(time), growth_);
+  const double progress = ProgressAt(time);
   transform.position = curve_.At(progress);
   if (face_forward_) transform.rotation = Upright(curve_.HeadingAt(progress));
 }
@@ -100,7 +100,7 @@ size_t Leg::MoveLasting(std::span<const Leg> legs, double time, std::span<const 
         ended[ended_count++] = static_cast<uint32_t>(i);
         continue;
       }
-      const double progress = Steadied(leg.ShareAt(time), leg.growth_);
+      const double progress = leg.ProgressAt(time);
       headings[i - first] = leg.curve_.HeadingAt(progress);
       transforms[slots[i]].position = leg.curve_.At(progress);
     }

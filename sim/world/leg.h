@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cmath>
+#include <cstdint>
 #include <span>
 
 #include "sim/world/entity.h"
@@ -8,9 +9,9 @@
 namespace orrery {
 
 // A placement that follows a path, for as long as it stays on one piece of the route: for a walker,
-// most of a second. It holds in two cache lines what Placement::At gathers from three places and
+// most of a second. It holds in 120 bytes what Placement::At gathers from three places and
 // then measures, and agrees with that but for rounding.
-class alignas(64) Leg {
+class Leg {
  public:
   // Whether its one motion is a path, and it does not glide.
   static bool Suits(const Placement& placement);
@@ -36,12 +37,16 @@ class alignas(64) Leg {
   // At either end, as a share of the leg. Rounding stays far below it.
   static constexpr double kMargin = 1e-4;
 
+  // Rounding the growth to this moves a walker by less than a ten-billionth of its leg.
+  static constexpr double kGrowthUnit = 1e-9;
+
   double ShareAt(double time) const { return (time - start_time_) * rate_; }
+  double ProgressAt(double time) const { return Steadied(ShareAt(time), growth_ * kGrowthUnit); }
 
   Curve curve_;  // In the parent's space.
   double start_time_ = 0;
-  double rate_ = 0;  // Legs a second.
-  double growth_ = 0;
+  double rate_ = 0;     // Legs a second.
+  int32_t growth_ = 0;  // In units of kGrowthUnit.
   bool face_forward_ = false;
 };
 

@@ -101,7 +101,7 @@ void World::GrowArrays() {
   transforms_.resize(entities_.slot_count());
   model_bounds_.resize(entities_.slot_count());
   stamps_.resize(entities_.slot_count());
-  depths_.resize(entities_.slot_count());
+  if (entities_.has_trees()) depths_.resize(entities_.slot_count());
 }
 
 std::vector<EntityId> World::Settle(const Transaction& transaction) {
@@ -200,7 +200,8 @@ void World::RefreshModelBounds(Slot slot) {
 
 void World::Place(Slot slot) {
   const Entity& entity = entities_[slot];
-  depths_[slot] = entity.parent == kNoSlot ? 0 : depths_[entity.parent] + 1;
+  if (slot < depths_.size())
+    depths_[slot] = entity.parent == kNoSlot ? 0 : depth(entity.parent) + 1;
   const Placement& placement = entity.placement;
   if (entity.parent == kNoSlot && placement.motions.empty() && !placement.glide) {
     // An outside simulator's entities, thousands in every tick, have nothing to evaluate.
@@ -233,7 +234,7 @@ Transform World::SetInMotion(Slot slot) {
     if (!leg.empty()) leg.Move(now, transform);
     movers_.AddWalker(slot, leg);
   } else {
-    movers_.Add(slot, depths_[slot]);
+    movers_.Add(slot, depth(slot));
   }
   return transform;
 }

@@ -103,7 +103,7 @@ class World {
   // Around all that the model may do, carried by the world transform: what the octree holds.
   const Sphere& bounds(Slot slot) const { return octree_.SphereOf(slot); }
   // How many ancestors it has.
-  uint32_t depth(Slot slot) const { return depths_[slot]; }
+  uint32_t depth(Slot slot) const { return slot < depths_.size() ? depths_[slot] : 0; }
 
   const Octree& octree() const { return octree_; }
   const absl::flat_hash_set<Slot>& always_visible() const { return always_visible_; }
@@ -170,7 +170,7 @@ class World {
   std::vector<const Sphere*> model_bounds_;  // Usually the rig's own.
   absl::node_hash_map<Slot, Sphere> enlarged_bounds_;
   std::vector<Stamps> stamps_;
-  std::vector<uint32_t> depths_;
+  std::vector<uint32_t> depths_;  // Empty until an entity has a parent.
   Octree octree_;
   Movers movers_;
   Agenda animation_agenda_;

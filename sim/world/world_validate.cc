@@ -36,10 +36,10 @@ absl::Status World::Validate() const {
     if (entity.id == 0) continue;
 
     const Sphere own = entity.model ? BoundsOf(entity.model->rig(), entity.controller) : Sphere();
-    const uint32_t depth = entity.parent == kNoSlot ? 0 : depths_[entity.parent] + 1;
+    const uint32_t ancestors = entity.parent == kNoSlot ? 0 : depth(entity.parent) + 1;
     ORRERY_RETURN_IF_ERROR(expect(
         entities_.SlotOf(entity.name) == slot && entities_.SlotOf(entity.id) == slot, "index"));
-    ORRERY_RETURN_IF_ERROR(expect(depths_[slot] == depth, "depth"));
+    ORRERY_RETURN_IF_ERROR(expect(depth(slot) == ancestors, "depth"));
     ORRERY_RETURN_IF_ERROR(expect(
         AreClose(transforms_[slot], WorldTransformAt(entities_, slot, time())), "transform"));
     ORRERY_RETURN_IF_ERROR(expect(bounds(slot) == transforms_[slot] * own, "bounds"));

@@ -133,14 +133,14 @@ absl::StatusOr<Receipt> WorldHost::Apply(std::span<const Command> commands,
   const auto find_model = [&](std::string_view name) { return models_.Find(name); };
   const EntityId last_id = world_.last_id();
   ORRERY_ASSIGN_OR_RETURN(Applied applied, world_.Apply(commands, find_model));
-  if (world_.last_id() - last_id >= kManySpawns) malloc_trim(0);
   Metrics().commands.Increment(static_cast<double>(commands.size()));
   Receipt receipt{world_.revision(), world_.tick(), world_.time(), std::move(applied.spawned)};
   if (!request_id.empty()) {
     receipts.Add(request_id, receipt);
     if (journal_ && own == nullptr) journal_->Note(request_id, receipt);
   }
-  Changed(applied.touched);
+  Changed(std::exchange(applied.touched, {}));
+  if (world_.last_id() - last_id >= kManySpawns) malloc_trim(0);
   return receipt;
 }
 
