@@ -24,7 +24,8 @@ unsigned char* Deflate(unsigned char* data, int size, int* compressed_size, int 
   if (compressed == nullptr) return nullptr;
 
   thread_local std::vector<uint8_t> scratch(ISAL_DEF_LVL1_DEFAULT);
-  const auto stream = std::make_unique_for_overwrite<isal_zstream>();
+  // Zeroed, because in ISA-L 2.30 the call below leaves the size of the window unset.
+  const auto stream = std::make_unique<isal_zstream>();
   isal_deflate_stateless_init(stream.get());
   stream->level = 1;
   stream->level_buf = scratch.data();
