@@ -78,7 +78,7 @@ TEST_P(EncodedReplicas, TellOfEntitiesAndEventsAndPoseLikeTheServer) {
                   1e-5);
     }
   });
-  EXPECT_EQ(replica.ServerTime(), 40.0 / 30);
+  EXPECT_EQ(replica.ServerTime(), 90.0 / 30);
 
   ASSERT_OK(replica.UpdateView(FromJson<v1::View>(
       R"({"region": {"sphere": {"center": [99, 0, 0], "radius": 1}}, "include": "ball"})")));
