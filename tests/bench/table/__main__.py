@@ -17,6 +17,7 @@ SUITES: dict[str, Callable[[Programs], Iterator[Row]]] = {
     "replicate": simulation.replicate,
     "octree": simulation.octree,
     "load": simulation.load,
+    "scale": simulation.scale,
     "thumbnail": pictures.thumbnail,
     "stream": pictures.stream,
 }

@@ -48,3 +48,17 @@ def load(programs: Programs) -> Iterator[Row]:
     yield Row("Load, 99% of ticks within", figures["p99_tick_ms"], "ms", at_most=33)
     yield Row("Load, ticks skipped", figures["skipped_percent"], "%", under=1)
     yield Row("Load, memory", figures["memory_bytes_per_entity"], "B an entity", at_most=1000)
+
+
+def scale(programs: Programs) -> Iterator[Row]:
+    figures = programs.bench("scale")
+    yield Row("Scale, 100,000 and 200 clients", figures["small_tick_ms"], "CPU ms a tick")
+    for work, name in {
+        "the world's time": "world_ms",
+        "the clients' time": "clients_ms",
+        "the world's memory": "world_mb",
+        "the clients' memory": "clients_mb",
+    }.items():
+        yield Row(f"Tenfold, {work}", figures[f"{name}_growth"], "times as much", at_most=10)
+    # Merely visiting each of them would take ten times this aim.
+    yield Row("1,000,000 at rest", figures["resting_tick_ms"], "CPU ms a tick", under=0.1)
