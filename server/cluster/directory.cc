@@ -19,9 +19,9 @@ absl::StatusOr<std::shared_ptr<Peer>> ServerOf(const Chart& chart, const std::st
   const std::shared_ptr<Peer>& peer = chart.peers.at(lease->second.owner);
   if (peer->Connected()) return peer;
   return Unavailable("OWNER_UNREACHABLE",
-                     "world %s is on the server whose --cluster-address is %s, which cannot be "
-                     "reached; retry",
-                     Quoted(world), Quoted(peer->address()));
+                     "the server that has world %s cannot be reached; retry, or check its "
+                     "--cluster-address",
+                     Quoted(world));
 }
 
 }  // namespace

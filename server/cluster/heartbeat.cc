@@ -9,6 +9,7 @@ namespace {
 
 // As shares of a lease's term.
 constexpr double kBeatShare = 0.2;
+constexpr double kFirstTryShare = 0.3;  // It leaves time to try again on a new connection.
 constexpr double kRetryShare = 0.05;
 constexpr double kTenureShare = 0.9;  // The rest allows for a clock that runs slow.
 constexpr double kPromptShare = 0.5;
@@ -51,8 +52,8 @@ void Heartbeat::Run(const std::stop_token& stop) {
 absl::Status Heartbeat::Beat() {
   const std::lock_guard lock(beating_);
   const WallClock::time_point asked = WallClock::now();
-  absl::Status status = ledger_.Renew(address_, open_);
-  if (!status.ok() && !failing_) LogError("cannot renew the leases: %s", status.message());
+  absl::Status status = ledger_.Renew(address_, open_, OfTerm(failing_ ? 1 : kFirstTryShare));
+  if (!status.ok() && !failing_) LogError("cannot renew this server's leases");
   if (status.ok() && failing_) LogInfo("the database answers again");
   failing_ = !status.ok();
   Note(asked, status);

@@ -1,6 +1,7 @@
 #include "server/cluster/shared_models.h"
 
 #include <future>
+#include <set>
 
 #include "orrery/pod/pod.pb.h"
 #include "server/cluster/errand.h"
@@ -38,33 +39,34 @@ SharedModels::SharedModels(ModelLibrary& library, Ledger& ledger, Directory& dir
       seen_(changes),
       loop_(EventLoop::Start(kModelThreads)) {}
 
-// The answers count only if every world was with a pod that gave one, from first to last.
-absl::Status SharedModels::CheckUnused(const std::string& name, bool hide) {
+// The answers count only if every world was looked through, and has stayed where it was since.
+absl::Status SharedModels::CheckUnused(const std::string& name, DeletionId deletion) {
   pod::CheckUnusedRequest request;
   request.set_model(name);
-  request.set_hide(hide);
+  request.set_deletion(deletion);
   ORRERY_ASSIGN_OR_RETURN(const ChartRef before, directory_.AwaitNextChart());
-  const Answers answers = AskAll(*before, request);
-  for (const auto& [pod, answer] : answers) {
+  std::map<PodId, std::set<std::string>> searched;
+  for (const auto& [id, answer] : AskAll(*before, request)) {
     if (absl::IsFailedPrecondition(answer.status())) return answer.status();
+    if (pod::CheckUnusedResponse response; answer.ok() && response.ParseFromString(*answer)) {
+      searched[id] = {response.worlds().begin(), response.worlds().end()};
+    }
   }
 
   ORRERY_ASSIGN_OR_RETURN(const ChartRef after, directory_.AwaitNextChart());
   for (const auto& [world, lease] : after->roster.leases) {
     const auto earlier = before->roster.leases.find(world);
-    // One that was made meanwhile has no entities yet, or is where the model is hidden.
-    const bool is_new = earlier == before->roster.leases.end();
-    const bool stayed =
-        !is_new && earlier->second.serving && lease.serving && earlier->second.world == lease.world;
-    const bool heard = answers.contains(lease.owner) && answers.at(lease.owner).ok();
-    if (is_new ? lease.serving && !heard : !(stayed && heard)) return UsersUnknown(name, world);
+    const bool stayed = earlier != before->roster.leases.end() && earlier->second.serving &&
+                        earlier->second.world == lease.world;
+    if (!stayed || !searched[lease.owner].contains(world)) return UsersUnknown(name, world);
   }
   return absl::OkStatus();
 }
 
-void SharedModels::Announce(const std::string& name) {
+void SharedModels::Announce(const std::string& name, DeletionId deletion) {
   pod::AnnounceRequest request;
   request.set_model(name);
+  request.set_deletion(deletion);
   if (const absl::StatusOr<ChartRef> chart = directory_.AwaitNextChart(); chart.ok()) {
     AskAll(**chart, request);
   }

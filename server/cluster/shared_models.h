@@ -17,8 +17,8 @@ class SharedModels final : public ModelSharers {
   // The library is about to be opened, and so will have the first `changes`.
   SharedModels(ModelLibrary& library, Ledger& ledger, Directory& directory, uint64_t changes);
 
-  absl::Status CheckUnused(const std::string& name, bool hide) override;
-  void Announce(const std::string& name) override;
+  absl::Status CheckUnused(const std::string& name, DeletionId deletion) override;
+  void Announce(const std::string& name, DeletionId deletion) override;
 
   // Takes in every change so far. It blocks.
   absl::Status CatchUp();

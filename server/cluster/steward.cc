@@ -45,20 +45,20 @@ Steward::Steward(Ledger& ledger, const Heartbeat& heartbeat, Worlds& worlds, Sha
 
 void Steward::Tend(const Roster& roster, const std::map<std::string, PodId>& places) {
   const PodId self = ledger_.self();
-  // Taking comes first, because the roster does not show what is released below.
-  if (open_ && heartbeat_.tenure()->Holds()) {
-    for (const auto& [name, lease] : roster.leases) {
-      const auto place = places.find(name);
-      const PodId pod = place != places.end() ? place->second : lease.owner;
-      if (pod == self && !charges_.contains(name)) Take(lease);
-    }
+  // These come first, because the roster does not show what is released below.
+  if (open_) {
     Shed(roster);
+    TakeAll(roster, places);
+  } else {
+    for (const auto& [name, lease] : roster.leases) {
+      if (lease.owner == self && !charges_.contains(name))
+        ledger_.Release(lease.world).IgnoreError();
+    }
   }
   for (auto it = charges_.begin(); it != charges_.end();) {
     Charge& charge = it->second;
     const auto lease = roster.leases.find(it->first);
     const bool ours = lease != roster.leases.end() && lease->second.owner == self &&
-                      charge.stage != Charge::Stage::kLoading &&
                       lease->second.world == charge.world;
     if (Tend(charge, ours ? &lease->second : nullptr)) {
       ++it;
@@ -69,30 +69,45 @@ void Steward::Tend(const Roster& roster, const std::map<std::string, PodId>& pla
   }
 }
 
-// Until it has loaded, the charge's world and host are the loader's.
-void Steward::Take(const Roster::Lease& lease) {
-  Charge& charge = charges_[lease.world.name] = {.world = lease.world};
-  auto loaded = OnStrand([this, &charge, load = lease.load](const absl::Status& status) {
-    charge.stage = charge.host ? Charge::Stage::kServing : Charge::Stage::kResting;
-    charge.since = charge.measured = WallClock::now();
-    if (charge.host) {
-      charge.busy = std::max(0.0, load - LoadOf(0, charge.host->Summary().entity_count));
-      Metrics().adopted_worlds.Increment();
-      wake_();
-    } else if (!absl::IsAborted(status) && !absl::IsNotFound(status)) {
-      LogWarning("cannot take world %s yet: %s", Quoted(charge.world.name), status.message());
-    }
-  });
-  loaders_->Post([this, &charge, tenure = heartbeat_.tenure(), load = lease.load,
-                  loaded = std::move(loaded)]() mutable { loaded(Load(charge, tenure, load)); });
+void Steward::TakeAll(const Roster& roster, const std::map<std::string, PodId>& places) {
+  std::vector<WorldKey> wanted;
+  for (const auto& [name, lease] : roster.leases) {
+    const auto place = places.find(name);
+    const PodId pod = place != places.end() ? place->second : lease.owner;
+    if (pod == ledger_.self() && !charges_.contains(name)) wanted.push_back(lease.world);
+  }
+  // A claim is good only under a tenure that began before it.
+  const std::shared_ptr<const Tenure> tenure = heartbeat_.tenure();
+  if (wanted.empty() || !tenure->Holds()) return;
+  for (const WorldKey& world : ledger_.Claim(wanted).value_or(std::vector<WorldKey>())) {
+    Load(charges_[world.name] = {world, roster.leases.at(world.name).load}, tenure);
+  }
 }
 
-absl::Status Steward::Load(Charge& charge, std::shared_ptr<const Tenure> tenure, double load) {
-  if (!tenure->Holds()) return absl::AbortedError("");
-  ORRERY_ASSIGN_OR_RETURN(charge.world, ledger_.Claim(charge.world));
-  ORRERY_RETURN_IF_ERROR(models_.CatchUp());
-  ORRERY_ASSIGN_OR_RETURN(charge.host, worlds_.Adopt(charge.world, std::move(tenure)));
-  return ledger_.MarkServing(charge.world, load);
+void Steward::Load(Charge& charge, std::shared_ptr<const Tenure> tenure) {
+  Worlds::Adopted done = OnStrand(std::bind_front(&Steward::OnLoaded, this, std::ref(charge)));
+  loaders_->Post(
+      [this, world = charge.world, tenure = std::move(tenure), done = std::move(done)]() mutable {
+        if (!tenure->Holds()) return done(absl::AbortedError(""));
+        if (const absl::Status status = models_.CatchUp(); !status.ok()) return done(status);
+        worlds_.Adopt(world, std::move(tenure), std::move(done));
+      });
+}
+
+void Steward::OnLoaded(Charge& charge, absl::StatusOr<std::shared_ptr<WorldHost>> host) {
+  charge.since = charge.measured = WallClock::now();
+  if (!host.ok()) {
+    charge.stage = Charge::Stage::kResting;
+    if (!absl::IsUnavailable(host.status())) return;
+    return LogWarning("cannot take world %s yet: %s", Quoted(charge.world.name),
+                      host.status().message());
+  }
+  charge.stage = Charge::Stage::kServing;
+  charge.host = *std::move(host);
+  charge.busy = std::max(0.0, charge.load - LoadOf(0, charge.host->Summary().entity_count));
+  Metrics().adopted_worlds.Increment();
+  ledger_.MarkServing(charge.world, charge.load).IgnoreError();  // Report sees if it has failed.
+  wake_();
 }
 
 bool Steward::Tend(Charge& charge, const Roster::Lease* lease) {
@@ -168,7 +183,9 @@ void Steward::Shed(const Roster& roster) {
   last_shed_ = WallClock::now();
   const bool crowded = PodLoads(roster)[ledger_.self()] > worlds_.options().threads * kCrowded;
   const auto movable = [&](const std::string& name) {
-    const Charge& charge = charges_.at(name);
+    const auto found = charges_.find(name);
+    if (found == charges_.end()) return false;
+    const Charge& charge = found->second;
     return charge.stage == Charge::Stage::kServing &&
            Since(charge.since) > ledger_.term() * kSettleFor &&
            (crowded || !charge.host->watched());
@@ -176,12 +193,6 @@ void Steward::Shed(const Roster& roster) {
   for (const std::string& name : Surplus(roster, ledger_.self(), kMaxShedAtOnce, movable)) {
     charges_.at(name).surplus = true;
   }
-}
-
-WorldHost::Done Steward::OnStrand(WorldHost::Done then) {
-  return [this, hold = strand_.Hold(), then = std::move(then)](absl::Status status) mutable {
-    strand_.Post([then = std::move(then), status = std::move(status)]() mutable { then(status); });
-  };
 }
 
 }  // namespace orrery::server

@@ -41,6 +41,7 @@ class Steward {
     };
 
     WorldKey world;
+    double load = 0;  // As it came.
     Stage stage = Stage::kLoading;
     WallClock::time_point since;  // When it loaded, or failed to.
     std::shared_ptr<WorldHost> host;
@@ -51,8 +52,9 @@ class Steward {
     WallClock::time_point measured;
   };
 
-  void Take(const Roster::Lease& lease);
-  absl::Status Load(Charge& charge, std::shared_ptr<const Tenure> tenure, double load);
+  void TakeAll(const Roster& roster, const std::map<std::string, PodId>& places);
+  void Load(Charge& charge, std::shared_ptr<const Tenure> tenure);
+  void OnLoaded(Charge& charge, absl::StatusOr<std::shared_ptr<WorldHost>> host);
   // Returns whether it is still this pod's concern. `lease` is null if it is another's, or gone.
   bool Tend(Charge& charge, const Roster::Lease* lease);
   bool MayStay(const Charge& charge) const;
@@ -60,8 +62,15 @@ class Steward {
   void Dismiss(Charge& charge);
   void StoreRest(Charge& charge);
   void Shed(const Roster& roster);
-  // What to call, on any thread, to have `then` run on the strand.
-  WorldHost::Done OnStrand(WorldHost::Done then);
+  // What to call once, on any thread, to have `then` run on the strand.
+  template <typename Then>
+  auto OnStrand(Then then) {
+    return [this, hold = strand_.Hold(), then = std::move(then)](auto result) mutable {
+      strand_.Post([then = std::move(then), result = std::move(result)]() mutable {
+        then(std::move(result));
+      });
+    };
+  }
 
   Ledger& ledger_;
   const Heartbeat& heartbeat_;

@@ -1,3 +1,4 @@
+#include <absl/strings/match.h>
 #include <sys/resource.h>
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/lsan_interface.h>
@@ -72,7 +73,9 @@ absl::Status CopyToDatabase(const std::string& directory, const std::string& url
 
 int BackUp(const Settings& settings) {
   const std::string& target = settings.backup_to;
-  const bool to_database = target.starts_with("postgres://") || target.starts_with("postgresql://");
+  // What only looks like a database's address is no directory's name either, and holds a password.
+  const bool to_database =
+      absl::StrContains(target, ":/") || absl::StrContains(target, "password=");
   const absl::Status status = to_database ? CopyToDatabase(settings.data_dir, target)
                                           : BackUpSqliteStore(settings.data_dir, target);
   if (!status.ok()) {

@@ -12,7 +12,10 @@ namespace {
 constexpr double kListSeconds = 2;
 
 // Returns whether it was this call that made the world. It blocks.
-absl::StatusOr<bool> FoundIfAbsent(Worlds& worlds, const Roster& roster, const NewWorld& world) {
+absl::StatusOr<bool> FoundIfAbsent(Cluster& cluster, const NewWorld& world) {
+  Worlds& worlds = cluster.worlds();
+  ORRERY_ASSIGN_OR_RETURN(const ChartRef chart, cluster.directory().AwaitNextChart());
+  const Roster& roster = chart->roster;
   if (roster.leases.contains(world.name)) return false;
   if (roster.leases.size() >= worlds.options().max_worlds) {
     return TooManyWorlds(roster.leases.size());
@@ -57,16 +60,13 @@ grpc::ServerUnaryReactor* CreateInCluster(CallContext& context, NewWorld world,
                                           const v1::CreateWorldRequest& request,
                                           v1::World& response) {
   auto* const call = new ForwardedCall(context, "CreateWorld", response);
-  Worlds& worlds = context.cluster->worlds();
-  context.cluster->directory().NextChart(
-      [=, &worlds, world = std::move(world)](const absl::StatusOr<ChartRef>& chart) {
-        if (!chart.ok()) return call->End(chart.status());
-        worlds.RunBlocking([=, &worlds, request = request]() mutable {
-          const absl::StatusOr<bool> made = FoundIfAbsent(worlds, (*chart)->roster, world);
-          if (!made.ok()) return call->End(made.status());
-          if (*made) request.set_if_exists(v1::IF_EXISTS_KEEP);
-          call->Send(world.name, request);
-        });
+  Cluster& cluster = *context.cluster;
+  cluster.worlds().RunBlocking(
+      [&cluster, call, world = std::move(world), request = request]() mutable {
+        const absl::StatusOr<bool> made = FoundIfAbsent(cluster, world);
+        if (!made.ok()) return call->End(made.status());
+        if (*made) request.set_if_exists(v1::IF_EXISTS_KEEP);
+        call->Send(world.name, request);
       });
   return call;
 }

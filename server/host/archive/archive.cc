@@ -21,6 +21,8 @@ struct WorldLog {
 
 namespace {
 
+constexpr std::chrono::milliseconds kPromptFailure(2500);
+
 size_t SizeOf(const LogEntry& entry) {
   size_t bytes = 0;
   for (const std::string& part : entry.parts) bytes += StoredSize(part);
@@ -83,24 +85,31 @@ void Archive::CommitWaiting() {
       request.log->next.parts = Encode(*changes);
     }
   }
-  Commit(group);
+  WallClock::time_point asked = WallClock::now();
+  absl::Status status = Commit(group);
+  if (status.ok()) return;
+
+  // One world's entry may be too much for the disk, where the others' would fit. But a store that
+  // is slow to fail is not there at all, and is not waited for once for each world.
+  for (Request& request : group) {
+    if (status.ok() || (group.size() > 1 && WallClock::now() - asked < kPromptFailure)) {
+      asked = WallClock::now();
+      status = Commit({&request, 1});
+    }
+    if (!status.ok()) request.done(status);
+  }
 }
 
-void Archive::Commit(std::span<Request> group) {
+absl::Status Archive::Commit(std::span<Request> group) {
   std::vector<const LogEntry*> entries;
   entries.reserve(group.size());
   for (const Request& request : group) entries.push_back(&request.log->next);
-  const absl::StatusOr<std::vector<absl::Status>> verdicts = store_.Append(entries);
-  if (!verdicts.ok() && group.size() > 1) {
-    // One world's entry may be too much for the disk, where the others' would fit.
-    for (Request& request : group) Commit({&request, 1});
-    return;
-  }
+  ORRERY_ASSIGN_OR_RETURN(const std::vector<absl::Status> verdicts, store_.Append(entries));
   for (size_t i = 0; i < group.size(); ++i) {
-    const absl::Status& status = verdicts.ok() ? (*verdicts)[i] : verdicts.status();
-    if (status.ok()) Committed(group[i].log);
-    group[i].done(status);
+    if (verdicts[i].ok()) Committed(group[i].log);
+    group[i].done(verdicts[i]);
   }
+  return absl::OkStatus();
 }
 
 void Archive::Committed(const std::shared_ptr<WorldLog>& log) {

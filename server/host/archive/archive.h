@@ -59,7 +59,8 @@ class Archive {
   };
 
   void CommitWaiting();
-  void Commit(std::span<Request> group);
+  // After an error, none of them has been answered.
+  absl::Status Commit(std::span<Request> group);
   void Committed(const std::shared_ptr<WorldLog>& log);
   void Compact(WorldLog& log);
 

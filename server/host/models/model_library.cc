@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <future>
+#include <random>
 #include <utility>
 
 #include "server/host/common/event_loop.h"
@@ -191,16 +192,19 @@ absl::Status ModelLibrary::Delete(const std::string& name) {
     return FailedPrecondition("MODEL_IS_BUILTIN", "model %s is built in, and cannot be deleted",
                               Quoted(name));
   }
-  const auto check_unused = [&](bool hide) {
-    return sharers_ != nullptr ? sharers_->CheckUnused(name, hide) : CheckUnused(name, hide);
+  const auto check_unused = [&](DeletionId deletion) {
+    return sharers_ != nullptr ? sharers_->CheckUnused(name, deletion)
+                               : CheckUnused(name, deletion);
   };
   // Asking first keeps a model that is plainly in use from vanishing for a moment.
-  ORRERY_RETURN_IF_ERROR(check_unused(/*hide=*/false));
+  ORRERY_RETURN_IF_ERROR(check_unused(0));
   // A spawn may have found the model since the first check. None can find it after this one.
-  absl::Status status = check_unused(/*hide=*/true);
+  std::random_device source;
+  const DeletionId deletion = std::uniform_int_distribution<DeletionId>(1)(source);
+  absl::Status status = check_unused(deletion);
   if (status.ok()) status = Remove(name);
-  shelf_->HideUntil(name, {});
-  if (sharers_ != nullptr) sharers_->Announce(name);
+  shelf_->Unhide(name, deletion);
+  if (sharers_ != nullptr) sharers_->Announce(name, deletion);
   return status;
 }
 
@@ -218,8 +222,8 @@ absl::Status ModelLibrary::Refresh(const std::string& name) {
   return absl::OkStatus();
 }
 
-absl::Status ModelLibrary::CheckUnused(const std::string& name, bool hide) {
-  if (hide) shelf_->HideUntil(name, WallClock::now() + kLongestHiding);
+absl::Status ModelLibrary::CheckUnused(const std::string& name, DeletionId deletion) {
+  if (deletion != 0) shelf_->Hide(name, deletion, WallClock::now() + kLongestHiding);
   if (users_ == nullptr) return absl::OkStatus();
   const auto answer = std::make_shared<std::promise<std::optional<std::string>>>();
   auto answered = answer->get_future();
@@ -231,9 +235,9 @@ absl::Status ModelLibrary::CheckUnused(const std::string& name, bool hide) {
                             Quoted(name), *user);
 }
 
-absl::Status ModelLibrary::Reveal(const std::string& name) {
+absl::Status ModelLibrary::Reveal(const std::string& name, DeletionId deletion) {
   absl::Status status = Refresh(name);
-  shelf_->HideUntil(name, {});
+  shelf_->Unhide(name, deletion);
   return status;
 }
 
@@ -244,7 +248,7 @@ absl::StatusOr<ModelLibrary::Entry> ModelLibrary::Change(const std::string& name
     if (sharers_ != nullptr || attempt > 1) ORRERY_RETURN_IF_ERROR(Refresh(name));
     absl::StatusOr<Entry> entry = edit(shelf_->NextRevision(name));
     if (absl::IsAborted(entry.status()) && attempt < kMaxChangeAttempts) continue;
-    if (entry.ok() && sharers_ != nullptr) sharers_->Announce(name);
+    if (entry.ok() && sharers_ != nullptr) sharers_->Announce(name, 0);
     return entry;
   }
 }

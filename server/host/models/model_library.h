@@ -94,10 +94,10 @@ class ModelLibrary {
 
   // Takes in what another server has made of a name, and waits until its users have that.
   absl::Status Refresh(const std::string& name);
-  // Asks this server's users. With `hide`, none can take the model up until Reveal, or for a while.
-  absl::Status CheckUnused(const std::string& name, bool hide);
-  // Refreshes too.
-  absl::Status Reveal(const std::string& name);
+  // Asks this server's users. None can take the model up until `deletion` ends, or for a while.
+  absl::Status CheckUnused(const std::string& name, DeletionId deletion);
+  // Refreshes, and ends `deletion`.
+  absl::Status Reveal(const std::string& name, DeletionId deletion);
 
  private:
   class Turn;

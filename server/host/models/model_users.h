@@ -24,15 +24,18 @@ class ModelUsers {
   virtual void Rebind(ModelRef model, std::function<void()> done) = 0;
 };
 
+// Tells apart the deletions that hide a model while they check that it is unused. 0 is none.
+using DeletionId = uint64_t;
+
 // All the servers that share a store, this one among them. Both calls block.
 class ModelSharers {
  public:
   virtual ~ModelSharers() = default;
 
   // Has each of them do its library's CheckUnused.
-  virtual absl::Status CheckUnused(const std::string& name, bool hide) = 0;
+  virtual absl::Status CheckUnused(const std::string& name, DeletionId deletion) = 0;
   // Has each of them do its library's Reveal. One that cannot be reached catches up by itself.
-  virtual void Announce(const std::string& name) = 0;
+  virtual void Announce(const std::string& name, DeletionId deletion) = 0;
 };
 
 }  // namespace orrery::server

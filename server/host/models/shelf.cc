@@ -1,5 +1,6 @@
 #include "server/host/models/shelf.h"
 
+#include <algorithm>
 #include <future>
 
 #include "server/host/models/summary.h"
@@ -71,7 +72,7 @@ absl::StatusOr<Shelf::Entry> Shelf::Peek(std::string_view name) {
   std::vector<ModelRef> dropped;  // Freed outside the lock, for which ticks wait.
   const std::lock_guard lock(mutex_);
   const auto found = places_.find(name);
-  if (found == places_.end() || found->second.hidden()) return NoSuchModel(name);
+  if (found == places_.end() || IsHidden(name)) return NoSuchModel(name);
   const Place& place = found->second;
   Entry entry{place.model.lock(), place.summary};
   if (entry.model && !place.kept) dropped = recent_.Use(entry.model, place.bytes);
@@ -160,11 +161,14 @@ absl::Status Shelf::Remove(const std::string& name) {
   return absl::OkStatus();
 }
 
-void Shelf::HideUntil(const std::string& name, WallClock::time_point time) {
+void Shelf::Hide(const std::string& name, DeletionId deletion, WallClock::time_point until) {
   const std::lock_guard lock(mutex_);
-  if (const auto found = places_.find(name); found != places_.end()) {
-    found->second.hidden_until = time;
-  }
+  hidden_until_[{name, deletion}] = until;
+}
+
+void Shelf::Unhide(const std::string& name, DeletionId deletion) {
+  const std::lock_guard lock(mutex_);
+  hidden_until_.erase({name, deletion});
 }
 
 absl::StatusOr<bool> Shelf::Reread(const std::string& name) {
@@ -240,6 +244,12 @@ uint64_t Shelf::NextRevision(const std::string& name) const {
   }
   const auto deleted = deleted_revisions_.find(name);
   return (deleted != deleted_revisions_.end() ? deleted->second : forgotten_revision_) + 1;
+}
+
+bool Shelf::IsHidden(std::string_view name) {
+  std::erase_if(hidden_until_, [](const auto& hiding) { return hiding.second < WallClock::now(); });
+  return std::ranges::any_of(hidden_until_,
+                             [&](const auto& hiding) { return hiding.first.first == name; });
 }
 
 ModelRef Shelf::Replace(const std::string& name, Place place) {

@@ -53,18 +53,15 @@ class Shelf {
   ModelRef PutBuiltin(const std::string& name, const ImportedModel& imported);
   absl::Status Remove(const std::string& name);
 
-  // Until then, the model cannot be found.
-  void HideUntil(const std::string& name, WallClock::time_point time);
+  // While any deletion hides a name, no revision of it can be found.
+  void Hide(const std::string& name, DeletionId deletion, WallClock::time_point until);
+  void Unhide(const std::string& name, DeletionId deletion);
 
   // Learns what another server has made of a name. Returns whether that replaces a model in memory.
   absl::StatusOr<bool> Reread(const std::string& name);
 
  private:
   struct Place {
-    bool hidden() const {
-      return hidden_until != WallClock::time_point() && WallClock::now() < hidden_until;
-    }
-
     Label label;
     std::shared_ptr<const std::string> summary;
     std::weak_ptr<const NamedModel> model;
@@ -72,7 +69,6 @@ class Shelf {
     // Of a model that the store does not have.
     ModelRef kept;
     SourceRef source;
-    WallClock::time_point hidden_until;
   };
 
   template <typename Value>
@@ -83,7 +79,9 @@ class Shelf {
   absl::StatusOr<ModelRef> Recompile(const std::string& name, const Label& label);
   bool IsAt(std::string_view name, uint64_t revision) const;
 
-  // With `mutex_` held. They return the model that was there, to be freed after that.
+  // With `mutex_` held.
+  bool IsHidden(std::string_view name);
+  // These two return the model that was there, to be freed after that.
   ModelRef Replace(const std::string& name, Place place);
   ModelRef Vacate(const std::string& name, uint64_t revision);
 
@@ -96,6 +94,7 @@ class Shelf {
   mutable std::mutex mutex_;
   ByName<Place> places_;
   RecentModels recent_;
+  std::map<std::pair<std::string, DeletionId>, WallClock::time_point> hidden_until_;
   ByName<uint64_t> deleted_revisions_;  // The last revision of each name that was deleted.
   uint64_t forgotten_revision_ = 0;     // The highest that was dropped from there to bound it.
 };

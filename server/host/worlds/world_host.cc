@@ -218,6 +218,7 @@ void WorldHost::Delete(Done done) {
 void WorldHost::Watch(std::shared_ptr<WorldWatcher> watcher) {
   if (closed()) return watcher->OnWorldClosed(status());
   watchers_.push_back(std::move(watcher));
+  NoteAudience();
 }
 
 void WorldHost::Unwatch(const WorldWatcher* watcher) {
@@ -225,6 +226,7 @@ void WorldHost::Unwatch(const WorldWatcher* watcher) {
   if (found == watchers_.end()) return;
   // It may be the caller, so it is let go of later.
   Post([this, leaving = std::move(*found)] { std::erase(watchers_, nullptr); });
+  NoteAudience();
 }
 
 void WorldHost::RequestPublish() {
@@ -309,6 +311,10 @@ void WorldHost::Publish() {
   for (size_t i = 0; i < watchers_.size(); ++i) {
     if (watchers_[i]) watchers_[i]->OnWorldChanged(*this);
   }
+  NoteAudience();
+}
+
+void WorldHost::NoteAudience() {
   watched_ = std::ranges::any_of(
       watchers_, [](const auto& watcher) { return watcher && watcher->has_audience(); });
 }

@@ -117,7 +117,7 @@ class WorldHost : public std::enable_shared_from_this<WorldHost> {
   bool departed() const;
   // How long its tasks and ticks have taken in all.
   WallClock::duration busy_time() const { return WallClock::duration(busy_time_); }
-  // Whether any client had a stream of it open, when it last published.
+  // Whether any watcher has an audience.
   bool watched() const { return watched_; }
 
   // The rest belong to the strand.
@@ -171,6 +171,7 @@ class WorldHost : public std::enable_shared_from_this<WorldHost> {
   void Changed(std::span<const EntityId> touched = {});
   void Summarize();
   void Publish();
+  void NoteAudience();
 
   const std::string name_;
   const uint64_t incarnation_;

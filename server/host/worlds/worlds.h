@@ -76,9 +76,10 @@ class Worlds : public ModelUsers {
 
   // Stores a new world, for some server to adopt. ABORTED if the name is taken.
   absl::Status Found(const NewWorld& world);
-  // Serves a stored world while `tenure` holds, or sets it aside. After an error, try again.
-  absl::StatusOr<std::shared_ptr<WorldHost>> Adopt(const WorldKey& key,
-                                                   std::shared_ptr<const Tenure> tenure);
+  // Serves a stored world while `tenure` holds, or sets it aside. It returns once the world is
+  // read, and calls `done` when that has reserved ids too. After an error, try again.
+  using Adopted = absl::AnyInvocable<void(absl::StatusOr<std::shared_ptr<WorldHost>>)>;
+  void Adopt(const WorldKey& key, std::shared_ptr<const Tenure> tenure, Adopted done);
   // Stops serving a world. Flush its host to learn when all of it is stored.
   void Dismiss(WorldHost& host);
 
@@ -114,6 +115,7 @@ class Worlds : public ModelUsers {
                                                     std::shared_ptr<const Tenure> tenure,
                                                     std::set<ModelRef>& models);
   std::shared_ptr<WorldHost> SetAside(const WorldKey& key, const absl::Status& cause);
+  void Admit(const std::shared_ptr<WorldHost>& host, const std::set<ModelRef>& models);
   absl::Status StoreAndClose(WorldHost& host);
   absl::Status DeleteSetAside(const WorldHost& host);
   void Remove(const WorldHost& host);

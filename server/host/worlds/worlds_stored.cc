@@ -56,31 +56,40 @@ absl::Status Worlds::Found(const NewWorld& world) {
   return absl::OkStatus();
 }
 
-absl::StatusOr<std::shared_ptr<WorldHost>> Worlds::Adopt(const WorldKey& key,
-                                                         std::shared_ptr<const Tenure> tenure) {
+void Worlds::Adopt(const WorldKey& key, std::shared_ptr<const Tenure> tenure, Adopted done) {
   std::set<ModelRef> models;
-  absl::StatusOr<std::shared_ptr<WorldHost>> resumed = Resume(key, std::move(tenure), models);
-  const absl::Status& status = resumed.status();
-  if (absl::IsUnavailable(status) || ReasonOf(status) == "WORLD_NOT_FOUND") return status;
-  if (!status.ok()) return SetAside(key, status);
+  const absl::StatusOr<std::shared_ptr<WorldHost>> host = Resume(key, std::move(tenure), models);
+  const absl::Status& status = host.status();
+  if (absl::IsUnavailable(status) || ReasonOf(status) == "WORLD_NOT_FOUND") return done(status);
+  if (!status.ok()) return done(SetAside(key, status));
 
-  WorldHost& host = **resumed;
-  const absl::Status reserved =
-      host.Await([&](WorldHost::Done done) { host.Flush(std::move(done)); });
-  if (!reserved.ok()) {
-    Dismiss(host);
-    return reserved;
-  }
+  auto conclude = [this, host = *host, models = std::move(models),
+                   done = std::move(done)](const absl::Status& reserved) mutable {
+    if (!reserved.ok()) {
+      Dismiss(*host);
+      return done(reserved);
+    }
+    RunAside([this, host, models = std::move(models), done = std::move(done)]() mutable {
+      Admit(host, models);
+      done(host);
+    });
+  };
+  (*host)->Post([&host = **host, conclude = std::move(conclude)]() mutable {
+    host.Flush(std::move(conclude));
+  });
+}
+
+void Worlds::Admit(const std::shared_ptr<WorldHost>& host, const std::set<ModelRef>& models) {
   {
     const std::lock_guard lock(mutex_);
-    hosts_[key.name] = *resumed;
+    hosts_[host->name()] = host;
+    if (closed_) host->Post([host] { host->Close(WorldMoved(host->name())); });
   }
   // It was not here to be told of a model that was replaced while it loaded.
   for (const ModelRef& model : models) {
     const ModelRef latest = models_.Find(model->name).value_or(model);
-    if (latest != model) host.Post([&host, latest] { host.Rebind(latest); });
+    if (latest != model) host->Post([host, latest] { host->Rebind(latest); });
   }
-  return resumed;
 }
 
 void Worlds::Dismiss(WorldHost& host) {

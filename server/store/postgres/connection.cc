@@ -115,7 +115,9 @@ absl::Status Connection::CheckUrl(const std::string& url) {
   // Part of a password with a bare @ or / in it is taken for something else, which errors quote.
   for (const PQconninfoOption* option = options.get(); valid && option->keyword; ++option) {
     const std::string_view keyword = option->keyword;
-    if (option->val == nullptr || (keyword != "host" && keyword != "dbname")) continue;
+    if (option->val == nullptr || (keyword != "host" && keyword != "port" && keyword != "dbname")) {
+      continue;
+    }
     valid = std::string_view(option->val).find('@') == std::string_view::npos;
   }
   if (valid) return absl::OkStatus();

@@ -10,7 +10,8 @@
 namespace orrery::server::postgres {
 namespace {
 
-constexpr size_t kMaxIdleConnections = 4;
+constexpr size_t kMaxIdleConnections = 6;
+constexpr std::chrono::seconds kComplainEvery(5);
 
 uint64_t NewPodId() {
   std::random_device source;
@@ -35,14 +36,28 @@ absl::StatusOr<std::shared_ptr<Database>> Database::Open(const std::string& url,
   ORRERY_RETURN_IF_ERROR(Connection::CheckUrl(url));
   AwaitServer(url, wait);
   std::shared_ptr<Database> database(new Database(url));
-  ORRERY_RETURN_IF_ERROR(database->Use([&](Connection& sql) {
+  const auto prepare = [&](Connection& sql) {
     database->local_host_ = sql.LocalHost();
     return PrepareSchema(sql);
-  }));
+  };
+  ORRERY_RETURN_IF_ERROR(database->TryUse(prepare, kPatience));
   return database;
 }
 
 absl::Status Database::Use(Work work, Seconds patience) {
+  absl::Status status = TryUse(work, patience);
+  if (status.ok() || ReasonOf(status) != "STORE_FAILED") return status;
+  const std::lock_guard lock(mutex_);
+  idle_.clear();  // They may lead to a host that has gone without a word.
+  const auto now = std::chrono::steady_clock::now();
+  if (now >= quiet_until_) {
+    LogWarning("%s", status.message());
+    quiet_until_ = now + kComplainEvery;
+  }
+  return Unavailable("STORE_FAILED", "the database has failed, as the server's log tells");
+}
+
+absl::Status Database::TryUse(Work work, Seconds patience) {
   ORRERY_ASSIGN_OR_RETURN(std::unique_ptr<Connection> connection, Borrow());
   connection->set_patience(patience);
   ORRERY_RETURN_IF_ERROR(work(*connection));

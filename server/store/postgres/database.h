@@ -27,7 +27,8 @@ class Database {
   // As Connection's.
   const std::string& local_host() const { return local_host_; }
 
-  // Lends `work` a connection. Each of its statements commits by itself.
+  // Lends `work` a connection. Each of its statements commits by itself. How the database has
+  // failed goes to the log, because callers of the API are not to learn its address.
   absl::Status Use(Work work, Seconds patience = kPatience);
   // Commits what `work` does, unless it fails.
   absl::Status Transact(Work work, const char* begin = "BEGIN");
@@ -36,6 +37,7 @@ class Database {
   explicit Database(std::string url);
 
   absl::StatusOr<std::unique_ptr<Connection>> Borrow();
+  absl::Status TryUse(Work work, Seconds patience);
 
   const std::string url_;
   const uint64_t pod_;
@@ -43,6 +45,7 @@ class Database {
 
   std::mutex mutex_;
   std::vector<std::unique_ptr<Connection>> idle_;
+  std::chrono::steady_clock::time_point quiet_until_;  // So that an outage does not fill the log.
 };
 
 }  // namespace orrery::server::postgres

@@ -2,19 +2,23 @@
 
 #include "server/store/postgres/ledger.h"
 
-#include "server/store/checks.h"
+#include <absl/strings/str_join.h>
+
 #include "sim/base/error.h"
 
 namespace orrery::server {
 
 using postgres::Row;
 
-absl::Status Ledger::Renew(const std::string& address, bool open) {
-  return Run(
-      "INSERT INTO orrery.pods VALUES ($1, $2, $3 <> 0, now() + make_interval(secs => $4)) "
-      "ON CONFLICT (id) DO UPDATE "
-      "SET open = excluded.open, expiry = greatest(pods.expiry, excluded.expiry)",
-      {self(), address, static_cast<uint64_t>(open), term_.count()});
+absl::Status Ledger::Renew(const std::string& address, bool open, Seconds patience) {
+  const auto renew = [&](postgres::Connection& sql) {
+    return sql.Run(
+        "INSERT INTO orrery.pods VALUES ($1, $2, $3 <> 0, now() + make_interval(secs => $4)) "
+        "ON CONFLICT (id) DO UPDATE "
+        "SET open = excluded.open, expiry = greatest(pods.expiry, excluded.expiry)",
+        {self(), address, static_cast<uint64_t>(open), term_.count()});
+  };
+  return database_->Use(renew, patience);
 }
 
 absl::Status Ledger::Resign() { return Run("DELETE FROM orrery.pods WHERE id = $1", {self()}); }
@@ -58,24 +62,36 @@ absl::StatusOr<Roster> Ledger::Read() {
   return roster;
 }
 
-absl::StatusOr<WorldKey> Ledger::Claim(const WorldKey& world) {
-  absl::StatusOr<WorldKey> claimed = StaleWrite(world);
-  ORRERY_RETURN_IF_ERROR(
-      Query("UPDATE orrery.worlds SET owner = $3, epoch = epoch + 1, serving = false "
-            "WHERE id = $1 AND epoch = $2 AND coalesce(owner, $3) = $3 RETURNING epoch",
-            {world.id, world.epoch, self()},
-            [&](const Row& row) { claimed = WorldKey{world.name, world.id, row.Number(0)}; }));
+absl::StatusOr<std::vector<WorldKey>> Ledger::Claim(std::span<const WorldKey> worlds) {
+  const auto array_of = [&](uint64_t WorldKey::* field) {
+    const auto print = [&](std::string* out, const WorldKey& world) {
+      absl::StrAppend(out, world.*field);
+    };
+    return "{" + absl::StrJoin(worlds, ",", print) + "}";
+  };
+  std::vector<WorldKey> claimed;
+  ORRERY_RETURN_IF_ERROR(Query(
+      "UPDATE orrery.worlds SET owner = $3, epoch = epoch + 1, serving = false WHERE id IN ("
+      "  SELECT id FROM orrery.worlds JOIN unnest($1::bigint[], $2::bigint[]) AS read (id, epoch)"
+      "  USING (id, epoch) WHERE coalesce(owner, $3) = $3 FOR UPDATE OF worlds SKIP LOCKED"
+      ") RETURNING name, id, epoch",
+      {array_of(&WorldKey::id), array_of(&WorldKey::epoch), self()},
+      [&](const Row& row) { claimed.push_back({row.Text(0), row.Number(1), row.Number(2)}); }));
   return claimed;
 }
 
 absl::Status Ledger::MarkServing(const WorldKey& world, double load) {
-  return Run("UPDATE orrery.worlds SET serving = true, load = $3 WHERE id = $1 AND epoch = $2",
-             {world.id, world.epoch, load});
+  return Run(
+      "UPDATE orrery.worlds SET serving = true, load = $3 WHERE id = $1 AND epoch = $2 "
+      "RETURNING set_config('synchronous_commit', 'off', true)",
+      {world.id, world.epoch, load});
 }
 
 absl::Status Ledger::Release(const WorldKey& world) {
-  return Run("UPDATE orrery.worlds SET owner = NULL WHERE id = $1 AND epoch = $2",
-             {world.id, world.epoch});
+  return Run(
+      "UPDATE orrery.worlds SET owner = NULL WHERE id = $1 AND epoch = $2 "
+      "RETURNING set_config('synchronous_commit', 'off', true)",
+      {world.id, world.epoch});
 }
 
 absl::StatusOr<std::map<uint64_t, std::string>> Ledger::ModelChanges(uint64_t seen) {

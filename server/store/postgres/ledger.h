@@ -47,7 +47,7 @@ class Ledger {
   Seconds term() const { return term_; }
 
   // Puts this pod on the roster, and has its leases last for a term from now.
-  absl::Status Renew(const std::string& address, bool open);
+  absl::Status Renew(const std::string& address, bool open, Seconds patience);
   // Takes this pod off the roster, which leaves its worlds without an owner.
   absl::Status Resign();
   // The same for the pods whose leases have expired. Returns their addresses.
@@ -55,10 +55,11 @@ class Ledger {
 
   absl::StatusOr<Roster> Read();
 
-  // Takes a world that no other pod has, and returns the one key that can write it from now on.
-  // ABORTED if it has been claimed since `world` was read.
-  absl::StatusOr<WorldKey> Claim(const WorldKey& world);
-  // These two do nothing unless the key is the latest.
+  // Takes those of the worlds that no other pod has, is writing, or has claimed since they were
+  // read. Returns the only keys that can write them from now on.
+  absl::StatusOr<std::vector<WorldKey>> Claim(std::span<const WorldKey> worlds);
+  // These two do nothing unless the key is the latest. They do not wait for the disk, because the
+  // next round makes up for one that is lost.
   absl::Status MarkServing(const WorldKey& world, double load);
   absl::Status Release(const WorldKey& world);
 

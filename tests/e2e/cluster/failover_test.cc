@@ -76,6 +76,28 @@ TEST_F(Failover, ADrainingPodForwardsWhatWasItsOwn) {
   Kill(0);
 }
 
+TEST_F(Failover, AModelIsNotDeletedWhileItsUsersWorldIsOnItsWay) {
+  StartWithWorld("3600");
+  const TestServer& pod = *pods_[other_];
+  ASSERT_OK(pod.Upload("arm", ArmGlb()));
+  ASSERT_OK(Apply(pod, "w", Spawn("user", "arm")));
+  // The world's last entry waits for as long as the table `gate` is empty.
+  postgres_.Ask(R"(
+      CREATE TABLE public.gate ();
+      CREATE FUNCTION wait() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+        WHILE NOT EXISTS (SELECT FROM public.gate) LOOP PERFORM pg_sleep(0.01); END LOOP;
+        RETURN new;
+      END $$;
+      CREATE TRIGGER waiting BEFORE INSERT ON orrery.log FOR EACH ROW EXECUTE FUNCTION wait();)");
+  pods_[owner_]->process().Signal(SIGTERM);
+  ASSERT_TRUE(Eventually([&] { return WorldsOn(owner_) == 0; }));
+
+  EXPECT_THAT(pod.Do("DeleteModel", R"({"name": "arm"})"), FailsWith("WORLD_MOVED", "may use"));
+  postgres_.Ask("INSERT INTO public.gate DEFAULT VALUES");
+  EXPECT_EQ(pods_[owner_]->process().Wait(), 0);
+  EXPECT_THAT(NamesIn(AwaitEntities(pod, "w")), ElementsAre("hand", "user"));
+}
+
 TEST_F(Failover, ADeadPodsWorldGoesOnElsewhereAndAReplicaFollows) {
   StartWithWorld("5");
   const TestServer& pod = *pods_[other_];

@@ -63,6 +63,16 @@ TEST_F(Forwarding, WorldsAreSpreadAndEveryPodKnowsThemAll) {
   EXPECT_EQ(AwaitWorld(*pods_[2], "a").entity_count(), 0);
 }
 
+TEST_F(Forwarding, CallsAtOnceDoNotGetPastMaxWorlds) {
+  flags_ = {"--max-worlds", "3"};
+  Start(0);
+  std::vector<std::future<absl::Status>> outcomes(12);
+  for (int i = 0; auto& outcome : outcomes) {
+    outcome = std::async([this, name = std::to_string(i++)] { return Create(*pods_[0], name); });
+  }
+  EXPECT_EQ(std::ranges::count_if(outcomes, [](auto& outcome) { return outcome.get().ok(); }), 3);
+}
+
 // So a new method that is not forwarded fails here.
 TEST_F(Forwarding, EveryMethodThatNamesAWorldReachesIt) {
   StartAll();

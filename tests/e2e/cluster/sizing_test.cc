@@ -79,7 +79,7 @@ TEST_F(DISABLED_Sizing, Batches) {
   StartTwo([](const TestServer& pod) { AddCrowd(pod, 1); });
   const auto batch = FromJson<v1::ApplyRequest>(R"({"world": "w", "commands": [
       {"setTransform": {"entity": "walker-0", "transform": {"position": [1, 2, 3]}}}]})");
-  constexpr int kBatches = 4000;
+  constexpr int kBatches = 3200;
   const auto send = [&](int pod, int callers) {
     return CostOf([&] {
       std::vector<std::jthread> threads(callers);

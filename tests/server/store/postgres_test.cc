@@ -32,7 +32,13 @@ INSTANTIATE_TEST_SUITE_P(Postgres, StoreContract, testing::Values(NewPostgresMed
 struct TestPod {
   TestPod(const TestPostgres& postgres, const std::string& address)
       : database(Database::Open(postgres.url()).value()) {
-    EXPECT_OK(ledger.Renew(address, /*open=*/true));
+    EXPECT_OK(ledger.Renew(address, /*open=*/true, ledger.term()));
+  }
+
+  absl::StatusOr<WorldKey> Claim(const WorldKey& world) {
+    ORRERY_ASSIGN_OR_RETURN(const std::vector<WorldKey> claimed, ledger.Claim({&world, 1}));
+    if (claimed.empty()) return absl::AbortedError("");
+    return claimed.front();
   }
 
   std::shared_ptr<Database> database;
@@ -55,9 +61,9 @@ class Leases : public testing::Test {
 };
 
 TEST_F(Leases, AWorldIsClaimedOnlyOnceItsOwnerHasGone) {
-  ASSERT_OK_AND_ASSIGN(const WorldKey of_a, a_.ledger.Claim(world_));
-  EXPECT_TRUE(absl::IsAborted(b_.ledger.Claim(world_).status()));
-  EXPECT_TRUE(absl::IsAborted(b_.ledger.Claim(of_a).status()));
+  ASSERT_OK_AND_ASSIGN(const WorldKey of_a, a_.Claim(world_));
+  EXPECT_TRUE(absl::IsAborted(b_.Claim(world_).status()));
+  EXPECT_TRUE(absl::IsAborted(b_.Claim(of_a).status()));
   EXPECT_THAT(b_.ledger.EvictExpired().value(), testing::IsEmpty());
 
   ASSERT_OK(a_.ledger.MarkServing(of_a, 0.25));
@@ -69,14 +75,14 @@ TEST_F(Leases, AWorldIsClaimedOnlyOnceItsOwnerHasGone) {
   EXPECT_TRUE(b_.ledger.Read()->pods.at(a_.ledger.self()).expired);
   EXPECT_THAT(b_.ledger.EvictExpired().value(), ElementsAre("a"));
   EXPECT_FALSE(b_.ledger.Read()->leases.at("w").serving);
-  EXPECT_EQ(b_.ledger.Claim(of_a)->epoch, of_a.epoch + 1);
+  EXPECT_EQ(b_.Claim(of_a)->epoch, of_a.epoch + 1);
 }
 
 TEST_F(Leases, EveryWriteUnderAnOldEpochFailsInTheDatabase) {
-  ASSERT_OK_AND_ASSIGN(const WorldKey of_a, a_.ledger.Claim(world_));
+  ASSERT_OK_AND_ASSIGN(const WorldKey of_a, a_.Claim(world_));
   ASSERT_OK(AppendOne(*a_.store, {of_a, 2, {"a's"}}));
   ASSERT_OK(a_.ledger.Release(of_a));
-  ASSERT_OK_AND_ASSIGN(const WorldKey of_b, b_.ledger.Claim(of_a));
+  ASSERT_OK_AND_ASSIGN(const WorldKey of_b, b_.Claim(of_a));
 
   const auto is_refused = FailsWith("STALE_WRITE", "\"w\"");
   EXPECT_THAT(AppendOne(*a_.store, {of_a, 3, {"late"}}), is_refused);
@@ -93,12 +99,12 @@ TEST_F(Leases, EveryWriteUnderAnOldEpochFailsInTheDatabase) {
 }
 
 TEST_F(Leases, APodThatFreezesInAWriteDoesNotKeepItsWorld) {
-  ASSERT_OK_AND_ASSIGN(const WorldKey of_a, a_.ledger.Claim(world_));
+  ASSERT_OK_AND_ASSIGN(const WorldKey of_a, a_.Claim(world_));
   const absl::Status frozen = a_.database->Transact([&](postgres::Connection& sql) {
     ORRERY_RETURN_IF_ERROR(sql.Run("UPDATE orrery.worlds SET last_sequence = 2"));
     LetLeasesOfAExpire();
     ORRERY_RETURN_IF_ERROR(b_.ledger.EvictExpired().status());
-    return b_.ledger.Claim(of_a).status();
+    return b_.Claim(of_a).status();
   });
   EXPECT_THAT(frozen, FailsWith("STORE_FAILED", ""));
   EXPECT_EQ(postgres_.Ask("SELECT epoch, last_sequence FROM orrery.worlds"), "2|1");
@@ -118,7 +124,9 @@ TEST_F(Leases, ModelChangesAreListedInTheirOrder) {
 TEST_F(Leases, ACommitOutlastsACrashAndConnectionsMend) {
   ASSERT_OK(AppendOne(*a_.store, {world_, 2, {"second"}}));
   postgres_.Kill();
-  EXPECT_THAT(AppendOne(*a_.store, {world_, 3, {"third"}}), FailsWith("STORE_FAILED", "refused"));
+  EXPECT_THAT(
+      AppendOne(*a_.store, {world_, 3, {"third"}}),
+      testing::AllOf(FailsWith("STORE_FAILED", ""), Not(FailsWith("STORE_FAILED", "127."))));
   postgres_.Start();
   EXPECT_THAT(PartsOf(*b_.store, world_).value(), ElementsAre("1:first", "2:second"));
   EXPECT_OK(AppendOne(*a_.store, {world_, 3, {"third"}}));
@@ -127,7 +135,7 @@ TEST_F(Leases, ACommitOutlastsACrashAndConnectionsMend) {
 TEST_F(Leases, AFrozenDatabaseIsGivenUpOn) {
   postgres_.Signal(SIGSTOP);
   EXPECT_THAT(Ledger(a_.database, std::chrono::milliseconds(50)).Read(),
-              FailsWith("STORE_FAILED", "has not answered"));
+              FailsWith("STORE_FAILED", ""));
   postgres_.Signal(SIGCONT);
   EXPECT_OK(a_.ledger.Read());
 }
@@ -146,6 +154,7 @@ TEST_F(Leases, WhatIsNoStoreOfOursIsRefusedUntouched) {
 TEST_F(Leases, NoErrorQuotesThePassword) {
   for (const auto& [password, complaint] : {std::pair{"hunter2", "password authentication failed"},
                                             {"x@hunter2", "percent-encoded"},
+                                            {"x@y:hunter2", "percent-encoded"},
                                             {"hunter2/x", "percent-encoded"},
                                             {"hunter2%", "percent-encoded"}}) {
     const auto database = Database::Open(
