@@ -8,6 +8,7 @@
 #include "server/grpc/worlds/apply.h"
 #include "server/grpc/worlds/batch_relay.h"
 #include "server/host/archive/receipts.h"
+#include "server/host/worlds/worlds.h"
 #include "sim/base/error.h"
 
 namespace orrery::server {
@@ -97,6 +98,12 @@ class ApplyStream final
 
   void OnCancel() override { relay_.Cancel(); }
 
+  void OnServerClosing() {
+    Lock lock(mutex_);
+    if (!input_ended_) EndInput(Unavailable("SHUTTING_DOWN", "the server is shutting down"));
+    Proceed(std::move(lock));
+  }
+
   void EndInput(const absl::Status& why) {
     input_ended_ = true;
     outcome_.Update(why);
@@ -148,6 +155,10 @@ class ApplyStream final
   bool broken_ = false;
   bool finished_ = false;
   absl::Status outcome_;
+
+  // Last, because it may be called at once.
+  const std::stop_callback<std::function<void()>> on_closing_{worlds_.closing(),
+                                                              [this] { OnServerClosing(); }};
 };
 
 }  // namespace

@@ -132,6 +132,7 @@ std::vector<WorldSummary> Worlds::List(std::string_view after, size_t count) con
 }
 
 void Worlds::CloseAll() {
+  closing_.request_stop();
   const std::lock_guard lock(mutex_);
   closed_ = true;
   for (const auto& [name, host] : hosts_) CloseSoon(*host, ShuttingDown());

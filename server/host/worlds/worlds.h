@@ -7,6 +7,7 @@
 #include <memory>
 #include <mutex>
 #include <set>
+#include <stop_token>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -98,6 +99,8 @@ class Worlds : public ModelUsers {
 
   // Ends every world's streams, and refuses all that comes after.
   void CloseAll();
+  // Tells of that, for a stream that belongs to no world.
+  std::stop_token closing() const { return closing_.get_token(); }
 
   const Options& options() const { return options_; }
 
@@ -135,6 +138,7 @@ class Worlds : public ModelUsers {
   std::map<std::string, WorldKey> set_aside_;
   std::set<std::string> withheld_;
   bool closed_ = false;
+  std::stop_source closing_;
 
   // Last, so that their tasks end before the rest goes.
   std::unique_ptr<EventLoop> loop_;

@@ -31,6 +31,14 @@ absl::Status SpawnDriven(const PausedWorld& server) {
       .status();
 }
 
+TEST(ApplyStreamTest, AnIdleStreamIsToldThatTheServerStops) {
+  PausedWorld server;
+  rpc::Stream stream = server.caller().Open("ApplyStream");
+  EXPECT_TRUE(Exchange(stream, FromJson<v1::ApplyRequest>(R"({"world": "w"})")).has_applied());
+  EXPECT_EQ(server.Stop(), 0);
+  EXPECT_THAT(stream.Finish(), FailsWith("SHUTTING_DOWN", ""));
+}
+
 TEST(ApplyStreamTest, DrivesTenThousandTransformsAndGoesOnAfterABadBatch) {
   const PausedWorld server;
   ASSERT_OK(SpawnDriven(server));
