@@ -218,7 +218,6 @@ void WorldHost::Delete(Done done) {
 void WorldHost::Watch(std::shared_ptr<WorldWatcher> watcher) {
   if (closed()) return watcher->OnWorldClosed(status());
   watchers_.push_back(std::move(watcher));
-  NoteAudience();
 }
 
 void WorldHost::Unwatch(const WorldWatcher* watcher) {
@@ -226,7 +225,6 @@ void WorldHost::Unwatch(const WorldWatcher* watcher) {
   if (found == watchers_.end()) return;
   // It may be the caller, so it is let go of later.
   Post([this, leaving = std::move(*found)] { std::erase(watchers_, nullptr); });
-  NoteAudience();
 }
 
 void WorldHost::RequestPublish() {
@@ -252,6 +250,8 @@ void WorldHost::Run(absl::FunctionRef<void()> task) {
   const WallClock::time_point start = WallClock::now();
   if (!closed() && departed()) Close(WorldMoved(name_));
   task();
+  watched_ = std::ranges::any_of(
+      watchers_, [](const auto& watcher) { return watcher && watcher->has_audience(); });
   busy_time_ += (WallClock::now() - start).count();
 }
 
@@ -311,12 +311,6 @@ void WorldHost::Publish() {
   for (size_t i = 0; i < watchers_.size(); ++i) {
     if (watchers_[i]) watchers_[i]->OnWorldChanged(*this);
   }
-  NoteAudience();
-}
-
-void WorldHost::NoteAudience() {
-  watched_ = std::ranges::any_of(
-      watchers_, [](const auto& watcher) { return watcher && watcher->has_audience(); });
 }
 
 }  // namespace orrery::server

@@ -171,7 +171,6 @@ class WorldHost : public std::enable_shared_from_this<WorldHost> {
   void Changed(std::span<const EntityId> touched = {});
   void Summarize();
   void Publish();
-  void NoteAudience();
 
   const std::string name_;
   const uint64_t incarnation_;
