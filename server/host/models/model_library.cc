@@ -289,7 +289,8 @@ void ModelLibrary::PublishBuiltin(const std::string& name) {
   if (builtin.model == nullptr) return;
   builtin.compiled = SaveCompiledModel(*builtin.model);
   builtin.hash = ContentHash(builtin.compiled);
-  if (const ModelRef model = shelf_->PutBuiltin(name, builtin)) RebindUsers(model);
+  const ModelRef model = shelf_->PutBuiltin(name, builtin);
+  if (model != nullptr && model->revision > 1) RebindUsers(model);
 }
 
 void ModelLibrary::RebindUsers(const ModelRef& model) const {
