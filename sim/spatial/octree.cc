@@ -4,10 +4,12 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstddef>
 #include <mutex>
 #include <utility>
 
 #include "sim/base/check.h"
+#include "sim/base/prefetch.h"
 #include "sim/base/workers.h"
 
 namespace orrery {
@@ -76,16 +78,18 @@ void Octree::Move(std::span<const uint32_t> slots, std::span<const Sphere> spher
 }
 
 void Octree::Move(std::span<const uint32_t> slots, Workers& workers, Placer place) {
+  const auto prefetch = [&](uint32_t slot) {
+    Prefetch(&cells_[homes_[slot].cell], offsetof(Cell, filled));
+    __builtin_prefetch(&SphereOf(slot));
+  };
   std::mutex strays_mutex;
   strays_.clear();
   workers.ForEachRange(slots.size(), kMovesAtOnce, [&](size_t begin, size_t end) {
     std::array<Sphere, kMovesAtOnce> spheres;
-    for (size_t i = begin; i < std::min(begin + kMovesAhead, end); ++i) {
-      __builtin_prefetch(&SphereOf(slots[i]));
-    }
+    for (size_t i = begin; i < std::min(begin + kMovesAhead, end); ++i) prefetch(slots[i]);
     place(begin, std::span(spheres).first(end - begin));
     for (size_t i = begin; i < end; ++i) {
-      if (i + kMovesAhead < end) __builtin_prefetch(&SphereOf(slots[i + kMovesAhead]));
+      if (i + kMovesAhead < end) prefetch(slots[i + kMovesAhead]);
       if (MoveWithinCell(slots[i], spheres[i - begin])) continue;
       const std::lock_guard lock(strays_mutex);
       strays_.emplace_back(slots[i], spheres[i - begin]);

@@ -1,15 +1,20 @@
 #include "server/host/replication/event_index.h"
 
 #include <algorithm>
+#include <bit>
 
 namespace orrery::server {
+namespace {
+
+constexpr uint64_t kBitsAnEvent = 16;
+
+}  // namespace
 
 void EventIndex::Rebuild(const EventLog& log, uint64_t first) {
-  if (!numbers_.empty()) {
-    named_.reset();
-    numbers_.clear();
-  }
   first = std::clamp(first, log.begin(), log.end());
+  mask_ = std::bit_ceil(kBitsAnEvent * (log.end() - first)) - 1;
+  named_.assign(mask_ + 1, false);
+  numbers_.clear();
   numbers_.reserve(log.end() - first);
   for (uint64_t number = first; number < log.end(); ++number) {
     const Event event = log[number];
@@ -19,7 +24,7 @@ void EventIndex::Rebuild(const EventLog& log, uint64_t first) {
 }
 
 void EventIndex::Add(EntityId id, uint64_t number) {
-  named_.set(id % named_.size());
+  named_[id & mask_] = true;
   numbers_[id].push_back(number);
 }
 

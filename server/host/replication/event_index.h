@@ -3,9 +3,9 @@
 #include <absl/container/flat_hash_map.h>
 #include <absl/container/inlined_vector.h>
 
-#include <bitset>
 #include <cstdint>
 #include <span>
+#include <vector>
 
 #include "sim/world/event.h"
 
@@ -19,7 +19,7 @@ class EventIndex {
 
   // Their numbers, in order.
   std::span<const uint64_t> Of(EntityId id) const {
-    return named_[id % named_.size()] ? Find(id) : std::span<const uint64_t>();
+    return named_[id & mask_] ? Find(id) : std::span<const uint64_t>();
   }
 
  private:
@@ -27,8 +27,9 @@ class EventIndex {
   std::span<const uint64_t> Find(EntityId id) const;
 
   // Every client asks about all that it sees, and most have no event. A clear bit says so without
-  // a look at the map. All of them fit in the nearest cache.
-  std::bitset<1 << 17> named_;
+  // a look at the map. They go by the low bits of the id.
+  std::vector<bool> named_{false};
+  uint64_t mask_ = 0;
   absl::flat_hash_map<EntityId, absl::InlinedVector<uint64_t, 2>> numbers_;
 };
 

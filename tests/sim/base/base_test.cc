@@ -3,7 +3,9 @@
 #include <vector>
 
 #include "sim/base/error.h"
+#include "sim/base/shared_array.h"
 #include "sim/base/sizes.h"
+#include "sim/base/sparse.h"
 #include "sim/base/text.h"
 #include "sim/base/workers.h"
 #include "tests/support/matchers.h"
@@ -67,6 +69,28 @@ TEST(SizesTest, AreWrittenInTheLargestUnitThatFits) {
   EXPECT_EQ(SizeText(1536), "1.5 KiB");
   EXPECT_EQ(SizeText(uint64_t{4} << 30), "4 GiB");
   EXPECT_EQ(SizeText(uint64_t{1} << 50), "1024 TiB");
+}
+
+TEST(Sparse, IsAValueThatHoldsNothingWhileItIsUsual) {
+  Sparse<std::string> text = std::string();
+  EXPECT_FALSE(text);
+  text.Edit() += "a";
+  Sparse<std::string> copy = text;
+  copy.Edit().clear();
+  EXPECT_EQ(*text, "a");
+  EXPECT_TRUE(copy == Sparse<std::string>());
+}
+
+TEST(SharedArray, KeepsOneCopyUntilItsLastOwnerGoes) {
+  const auto item = std::make_shared<int>();
+  SharedArray<std::shared_ptr<int>> first({&item, 1});
+  SharedArray<std::shared_ptr<int>> second = first;
+  EXPECT_EQ(item.use_count(), 2);
+  first = {};
+  EXPECT_TRUE(first.empty());
+  EXPECT_EQ(second[0], item);
+  second = first;
+  EXPECT_EQ(item.use_count(), 1);
 }
 
 }  // namespace
