@@ -20,13 +20,14 @@ constexpr int kSeenByEach = 300;
 constexpr int kSettlingTicks = 15;
 constexpr int kGrowth = 10;
 
-// What the allocator has no use for is given back first.
+// Without the program's code. What the allocator has no use for is given back first.
 double ResidentBytes() {
   malloc_trim(0);
   double mapped_pages = 0;
   double resident_pages = 0;
-  std::ifstream("/proc/self/statm") >> mapped_pages >> resident_pages;
-  return resident_pages * getpagesize();
+  double file_pages = 0;
+  std::ifstream("/proc/self/statm") >> mapped_pages >> resident_pages >> file_pages;
+  return (resident_pages - file_pages) * getpagesize();
 }
 
 ModelRef WalkerModel() {
