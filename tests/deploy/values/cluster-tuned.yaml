@@ -1,5 +1,5 @@
 mode: cluster
-image: {repository: registry.example.com/orrery, tag: "1", pullSecrets: [registry]}
+image: {repository: ours/orrery, tag: "1", pullSecrets: [registry]}
 secrets:
   database: {name: postgres, key: url}
   tokens: {name: mine, key: people}
