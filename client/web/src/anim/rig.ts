@@ -51,7 +51,10 @@ export class Rig {
   constructor(private readonly wire: WireRig) {
     this.parents = wire.nodes.map((node) => node.parent ?? -1);
     this.nodes = new Map(wire.nodes.map((node, index) => [node.name, index]));
-    this.sphere = new Sphere(toVector(wire.boundingSphere?.center), wire.boundingSphere?.radius ?? 0);
+    this.sphere = new Sphere(
+      toVector(wire.boundingSphere?.center),
+      wire.boundingSphere?.radius ?? 0,
+    );
     this.box = new Box3(toVector(wire.bounds?.min), toVector(wire.bounds?.max));
 
     for (const node of wire.nodes) {
