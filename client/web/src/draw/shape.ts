@@ -55,8 +55,8 @@ export function markerShape(): Shape {
   const rig = new Rig(
     create(RigSchema, {
       nodes: [{ name: "marker" }],
-      sphere: { radius: MARKER_RADIUS },
-      box: { min: corner(-MARKER_RADIUS), max: corner(MARKER_RADIUS) },
+      boundingSphere: { radius: MARKER_RADIUS },
+      bounds: { min: corner(-MARKER_RADIUS), max: corner(MARKER_RADIUS) },
     }),
   );
   const part: Part = {
