@@ -202,8 +202,12 @@ absl::Status ModelLibrary::Delete(const std::string& name) {
   std::random_device source;
   const DeletionId deletion = std::uniform_int_distribution<DeletionId>(1)(source);
   absl::Status status = check_unused(deletion);
-  if (status.ok()) status = Remove(name);
+  if (status.ok()) status = shelf_->Remove(name);
   shelf_->Unhide(name, deletion);
+  if (status.ok()) {
+    PublishBuiltin(name);
+    LogInfo("model %s deleted", name);
+  }
   if (sharers_ != nullptr) sharers_->Announce(name, deletion);
   return status;
 }
@@ -273,13 +277,6 @@ absl::StatusOr<ModelLibrary::Entry> ModelLibrary::Import(const std::string& name
   LogInfo("model %s imported as revision %d, with %d warnings", name, revision,
           imported.model->warnings.size());
   return entry;
-}
-
-absl::Status ModelLibrary::Remove(const std::string& name) {
-  ORRERY_RETURN_IF_ERROR(shelf_->Remove(name));
-  PublishBuiltin(name);
-  LogInfo("model %s deleted", name);
-  return absl::OkStatus();
 }
 
 // If there is one of that name, and no upload hides it.

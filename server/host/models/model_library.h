@@ -110,7 +110,6 @@ class ModelLibrary {
   // `previous` is the source of the present revision, if there is one.
   absl::StatusOr<Entry> Import(const std::string& name, uint64_t revision, const SourceRef& source,
                                const SourceRef& previous, const std::stop_token& stop);
-  absl::Status Remove(const std::string& name);
   void PublishBuiltin(const std::string& name);
   void RebindUsers(const ModelRef& model) const;
   absl::Status CheckRoom() const;
