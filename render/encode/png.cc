@@ -15,28 +15,36 @@
 namespace orrery::render {
 namespace {
 
+// ISA-L 2.30 lets its own state's address into the hash table when it starts a long input with no
+// history, so the same picture would not always give the same file. This much history prevents it.
+constexpr int kPrimerBytes = 4;
+
 // In place of stb's own deflate. ISA-L's first level is five times as quick as libdeflate's, for
 // files about a tenth larger. stb frees the result.
 unsigned char* Deflate(unsigned char* data, int size, int* compressed_size, int /*level*/) {
-  // What does not shrink is stored, at five bytes more for each 64 KiB.
-  const uint32_t bound = size + size / 8192 + ISAL_DEF_MAX_HDR_SIZE;
+  // No match of four bytes takes more than six.
+  const uint32_t bound = size + size / 2 + 2 * ISAL_DEF_MAX_HDR_SIZE;
   auto* compressed = static_cast<unsigned char*>(std::malloc(bound));
   if (compressed == nullptr) return nullptr;
 
   thread_local std::vector<uint8_t> scratch(ISAL_DEF_LVL1_DEFAULT);
-  // Zeroed, because in ISA-L 2.30 the call below leaves the size of the window unset.
   const auto stream = std::make_unique<isal_zstream>();
-  isal_deflate_stateless_init(stream.get());
+  isal_deflate_init(stream.get());
   stream->level = 1;
   stream->level_buf = scratch.data();
   stream->level_buf_size = scratch.size();
   stream->gzip_flag = IGZIP_ZLIB;
   stream->next_in = data;
-  stream->avail_in = size;
-  stream->end_of_stream = 1;
   stream->next_out = compressed;
   stream->avail_out = bound;
-  ORRERY_CHECK(isal_deflate_stateless(stream.get()) == COMP_OK);
+
+  stream->avail_in = kPrimerBytes;
+  stream->flush = SYNC_FLUSH;
+  ORRERY_CHECK(isal_deflate(stream.get()) == COMP_OK);
+  stream->avail_in = size - kPrimerBytes;  // One pixel has five.
+  stream->flush = NO_FLUSH;
+  stream->end_of_stream = 1;
+  ORRERY_CHECK(isal_deflate(stream.get()) == COMP_OK && stream->internal_state.state == ZSTATE_END);
   *compressed_size = static_cast<int>(stream->total_out);
   return compressed;
 }

@@ -50,6 +50,18 @@ TEST(EncodeTest, PngHoldsNoiseThatDoesNotShrink) {
   }
 }
 
+TEST(EncodeTest, PngDoesNotDependOnWhereTheEncodersMemoryLies) {
+  Frame grey = {.width = 2, .height = 2};
+  for (int i = 0; i < 4; ++i) grey.rgba.insert(grey.rgba.end(), {128, 128, 128, 255});
+  const std::string first = *EncodePng(grey);
+  // Each takes the place where the encoder's state has just been. None is touched.
+  std::vector<std::vector<char>> squatters(2000);
+  for (std::vector<char>& squatter : squatters) {
+    squatter.reserve(70'000);
+    ASSERT_TRUE(*EncodePng(grey) == first);
+  }
+}
+
 TEST(EncodeTest, LossyWebpKeepsAlpha) {
   ASSERT_OK_AND_ASSIGN(const Image image, DecodeImage(*EncodeWebp(Flag())));
   EXPECT_THAT(ColorOfBand(image, 1), IsNear(glm::dvec3(0, 0, 255), 8));
