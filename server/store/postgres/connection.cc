@@ -58,7 +58,7 @@ absl::Status FailureOf(const PGresult* result) {
 struct Parameters {
   static constexpr size_t kMost = 8;
 
-  explicit Parameters(Values values) {
+  Parameters(Values values) {
     ORRERY_CHECK(values.size() <= kMost);
     formats.fill(kBinary);
     for (const auto& value : values) {
