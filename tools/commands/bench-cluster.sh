@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Measure what a cluster's work costs, and how long worlds take to move. It takes about three minutes.
+# Measure what a cluster's work costs, and how long worlds take to move. It takes about two minutes.
 source tools/common.sh
 need_groups database
 build cluster_e2e_test
