@@ -2,15 +2,12 @@
 
 #include <future>
 
+#include "server/host/common/shutting_down.h"
 #include "server/host/worlds/tenure.h"
 #include "server/host/worlds/worlds.h"
 
 namespace orrery::server {
 namespace {
-
-absl::Status DirectoryClosed() {
-  return Unavailable("SHUTTING_DOWN", "the server is shutting down");
-}
 
 absl::StatusOr<std::shared_ptr<Peer>> ServerOf(const Chart& chart, const std::string& world) {
   const auto lease = chart.roster.leases.find(world);
@@ -30,7 +27,7 @@ void Directory::NextChart(Charted done) {
   std::unique_lock lock(mutex_);
   if (closed_) {
     lock.unlock();
-    return done(DirectoryClosed());
+    return done(ShuttingDown());
   }
   waiting_.push_back(std::move(done));
   wake_();
@@ -91,7 +88,7 @@ void Directory::Close() {
   const ChartRef last = std::exchange(latest_, std::make_shared<Chart>());
   lock.unlock();
   for (const auto& [id, peer] : last->peers) peer->Abandon();
-  for (Charted& done : waiting) done(DirectoryClosed());
+  for (Charted& done : waiting) done(ShuttingDown());
 }
 
 ChartRef Directory::latest() const {

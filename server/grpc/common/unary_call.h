@@ -5,6 +5,7 @@
 
 #include <utility>
 
+#include "server/host/common/shutting_down.h"
 #include "server/metrics/metrics.h"
 #include "sim/base/error.h"
 
@@ -30,7 +31,7 @@ class UnaryCall {
         reactor_(other.reactor_),
         counted_(std::move(other.counted_)) {}
   ~UnaryCall() {
-    if (context_ != nullptr) Finish(Unavailable("SHUTTING_DOWN", "the server is shutting down"));
+    if (context_ != nullptr) Finish(ShuttingDown());
   }
 
   // What the method's handler returns. It is still valid after a move.

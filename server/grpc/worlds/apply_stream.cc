@@ -100,7 +100,7 @@ class ApplyStream final
 
   void OnServerClosing() {
     Lock lock(mutex_);
-    if (!input_ended_) EndInput(Unavailable("SHUTTING_DOWN", "the server is shutting down"));
+    if (!input_ended_) EndInput(ShuttingDown());
     Proceed(std::move(lock));
   }
 

@@ -47,8 +47,6 @@ void LowerPriority(int niceness) {
 
 }  // namespace
 
-absl::Status ShuttingDown() { return Unavailable("SHUTTING_DOWN", "the server is shutting down"); }
-
 // A job is never answered or destroyed under the queue's mutex: both run other people's code.
 class RenderQueue::Job {
  public:

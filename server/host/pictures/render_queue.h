@@ -13,15 +13,13 @@
 #include <string_view>
 #include <thread>
 
+#include "server/host/common/shutting_down.h"
 #include "server/host/pictures/caller.h"
 #include "server/host/pictures/fair_queue.h"
 #include "server/host/pictures/options.h"
 #include "server/host/pictures/render_workers.h"
 
 namespace orrery::server {
-
-// What jobs and streams end with when the server stops.
-absl::Status ShuttingDown();
 
 // The render threads, and the jobs that wait for them. Each thread has a renderer, or else hands
 // its frames to render workers. Any thread may call anything. The threads share ownership of the

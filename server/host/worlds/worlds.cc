@@ -1,6 +1,7 @@
 #include "server/host/worlds/worlds.h"
 
 #include "server/host/archive/archive.h"
+#include "server/host/common/shutting_down.h"
 #include "server/host/models/model_library.h"
 #include "server/host/worlds/tenure.h"
 #include "server/log/log.h"
@@ -12,8 +13,6 @@
 
 namespace orrery::server {
 namespace {
-
-absl::Status ShuttingDown() { return Unavailable("SHUTTING_DOWN", "the server is shutting down"); }
 
 void CloseSoon(WorldHost& host, absl::Status why) {
   host.Post([&host, why = std::move(why)] { host.Close(why); });
