@@ -17,7 +17,7 @@ find_package(glm CONFIG REQUIRED)
 
 # As part of another project, only the SDK is built, and none of the server's libraries is needed.
 if(NOT PROJECT_IS_TOP_LEVEL)
-  foreach(folder sim proto client/cpp client/mirror client/replica client/sdk)
+  foreach(folder sim assets/bundle proto client/cpp client/sdk)
     add_subdirectory(${folder} EXCLUDE_FROM_ALL)
   endforeach()
   return()
@@ -25,6 +25,7 @@ endif()
 
 enable_testing()
 add_subdirectory(sim)
+add_subdirectory(assets)
 add_subdirectory(proto)
 add_subdirectory(render)
 add_subdirectory(server)

@@ -6,8 +6,8 @@
 #include <iostream>
 #include <sstream>
 
+#include "assets/bundle/encodings.h"
 #include "proto/fields/read.h"
-#include "proto/gather/encodings.h"
 #include "sim/base/sizes.h"
 #include "sim/base/text.h"
 
@@ -155,7 +155,7 @@ absl::StatusOr<std::string> ReadText(const std::string& file) {
   }
   std::ostringstream text;
   text << (file == "-" ? std::cin.rdbuf() : opened.rdbuf());
-  return PlainText(text.view());
+  return assets::PlainText(text.view());
 }
 
 absl::Status ForEachFile(const std::vector<std::string>& files,

@@ -5,9 +5,9 @@
 #include <mutex>
 #include <utility>
 
+#include "assets/bundle/encodings.h"
 #include "client/cli/command.h"
 #include "client/cli/output.h"
-#include "proto/gather/encodings.h"
 
 namespace orrery::client::cli {
 namespace {
@@ -72,7 +72,7 @@ absl::Status Feed(const Invocation& call) {
 
   size_t number = 0;
   for (std::string line; std::getline(std::cin, line);) {
-    const absl::StatusOr<v1::ApplyRequest> batch = Parse<v1::ApplyRequest>(PlainText(line));
+    const absl::StatusOr<v1::ApplyRequest> batch = Parse<v1::ApplyRequest>(assets::PlainText(line));
     std::unique_lock lock(mutex);
     ++number;
     if (!batch.ok()) refuse(number, batch.status().message());

@@ -4,8 +4,8 @@
 #include <random>
 #include <set>
 
+#include "assets/bundle/format.h"
 #include "client/cli/command.h"
-#include "proto/gather/format.h"
 
 namespace orrery::client::cli {
 namespace {
@@ -66,12 +66,13 @@ absl::StatusOr<std::vector<std::string>> WithFoldersOpened(
       const std::string name = entry->path().filename();
       if (name.starts_with('.')) {
         entry.disable_recursion_pending();
-      } else if (FormatByName(name) && !entry->is_directory()) {
+      } else if (assets::FormatByName(name) && !entry->is_directory()) {
         files.insert(entry->path());
       }
     }
     if (files.empty()) {
-      return NotFound("FILE_NOT_FOUND", "%s holds no %s file", Quoted(argument), kModelFormatNames);
+      return NotFound("FILE_NOT_FOUND", "%s holds no %s file", Quoted(argument),
+                      assets::kModelFormatNames);
     }
     subjects.insert(subjects.end(), files.begin(), files.end());
   }
@@ -97,7 +98,7 @@ absl::StatusOr<v1::Picture> DrawModel(const Invocation& call, const std::string&
     request.set_model(subject);
     absl::StatusOr<v1::Picture> picture = call.client.Thumbnail(request);
     // What looks like a file's name is reported as a missing file.
-    if (picture.ok() || !FormatByName(subject) || call.client.GetModel(subject).ok())
+    if (picture.ok() || !assets::FormatByName(subject) || call.client.GetModel(subject).ok())
       return picture;
   }
   std::random_device random;

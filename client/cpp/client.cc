@@ -9,7 +9,7 @@
 #include <thread>
 #include <utility>
 
-#include "proto/gather/gather.h"
+#include "assets/bundle/gather.h"
 #include "proto/rpc/methods.h"
 
 namespace orrery::client {
@@ -125,7 +125,7 @@ absl::Status Client::Persist(absl::FunctionRef<absl::Status(const rpc::Caller&)>
 absl::StatusOr<v1::ModelInfo> Client::AddModel(const std::string& name,
                                                const std::filesystem::path& path,
                                                const ModelOptions& options) const {
-  ORRERY_ASSIGN_OR_RETURN(const GatheredModel file, GatherModel(path));
+  ORRERY_ASSIGN_OR_RETURN(const assets::GatheredModel file, assets::GatherModel(path));
   v1::UploadModelHeader header = options.header;
   header.set_name(name);
   if (header.filename().empty()) header.set_filename(file.filename);

@@ -1,4 +1,4 @@
-// The C++ SDK. docs/cpp-sdk.md is its manual; client/replica keeps a live copy of a view.
+// The C++ SDK. docs/cpp-sdk.md is its manual; client/cpp/replica keeps a live copy of a view.
 //
 //   const Client client("127.0.0.1:50051");
 //   ORRERY_RETURN_IF_ERROR(client.AddModel("fox", "Fox.glb").status());

@@ -2,4 +2,4 @@ find_package(yaml-cpp CONFIG REQUIRED)
 
 orrery_library(orrery_scene COLD
   PUBLIC orrery_fields orrery_rpc
-  PRIVATE orrery_gather yaml-cpp)
+  PRIVATE orrery_bundle yaml-cpp)

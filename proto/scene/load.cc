@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "proto/gather/gather.h"
+#include "assets/bundle/gather.h"
 #include "proto/rpc/caller.h"
 #include "proto/scene/scene.h"
 #include "sim/base/error.h"
@@ -96,7 +96,7 @@ class Load {
   }
 
   absl::Status Upload(const Scene::Model& model) {
-    ORRERY_ASSIGN_OR_RETURN(const GatheredModel file, GatherModel(model.path));
+    ORRERY_ASSIGN_OR_RETURN(const assets::GatheredModel file, assets::GatherModel(model.path));
     v1::UploadModelHeader header = model.header;
     if (header.filename().empty()) header.set_filename(file.filename);
     const std::string& name = header.name();

@@ -14,10 +14,10 @@
 #include <span>
 #include <utility>
 
+#include "assets/bundle/encodings.h"
 #include "proto/fields/json.h"
 #include "proto/fields/read.h"
 #include "proto/fields/scalars.h"
-#include "proto/gather/encodings.h"
 #include "proto/scene/yaml.h"
 #include "sim/base/error.h"
 #include "sim/base/text.h"
@@ -142,7 +142,7 @@ absl::Status Scene::Located(const absl::Status& error) const {
 
 absl::StatusOr<Scene> ParseScene(std::string_view bytes, const std::filesystem::path& file) {
   Scene scene = {.file = file.string()};
-  ORRERY_ASSIGN_OR_RETURN(scene.document, ParseDocument(PlainText(bytes), scene.file));
+  ORRERY_ASSIGN_OR_RETURN(scene.document, ParseDocument(assets::PlainText(bytes), scene.file));
   if (!scene.document.is_map()) {
     return At(scene, scene.document,
               fields::Expected("a scene, with world, models and commands", scene.document));

@@ -5,7 +5,7 @@
 #include <memory>
 #include <system_error>
 
-#include "proto/gather/encodings.h"
+#include "assets/bundle/encodings.h"
 #include "sim/base/error.h"
 
 namespace orrery::server {
@@ -28,7 +28,7 @@ absl::StatusOr<std::string> ReadSecretFile(std::string_view flag, const std::str
     return InvalidArgument("UNREADABLE_FILE", "%s: %s is over %d MiB; is it the right file?", flag,
                            Quoted(path), kMaxSecretFileBytes >> 20);
   }
-  return PlainText(bytes);
+  return assets::PlainText(bytes);
 }
 
 }  // namespace orrery::server

@@ -1,1 +1,1 @@
-orrery_library(orrery_demo COLD PUBLIC orrery_world PRIVATE orrery_import_lod)
+orrery_library(orrery_demo COLD PUBLIC orrery_model_compile orrery_world PRIVATE orrery_lod)

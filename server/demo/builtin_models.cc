@@ -2,14 +2,14 @@
 
 #include <utility>
 
+#include "assets/lod/lod.h"
 #include "server/demo/primitives.h"
 #include "server/demo/scenery.h"
 #include "server/demo/valley.h"
 #include "server/demo/walker.h"
 #include "server/demo/windmill.h"
-#include "server/import/lod/lod.h"
 #include "sim/base/check.h"
-#include "sim/model/compile.h"
+#include "sim/model/compile/compile.h"
 
 namespace orrery::server {
 namespace {
@@ -21,7 +21,7 @@ BuiltinModel Compiled(std::string name, Asset asset) {
 }
 
 Asset WithLevels(Asset asset) {
-  AddLevelsOfDetail(asset);
+  assets::AddLevelsOfDetail(asset);
   return asset;
 }
 

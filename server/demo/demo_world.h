@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "sim/world/command.h"
+#include "sim/world/commands/command.h"
 
 namespace orrery::server {
 

@@ -3,7 +3,7 @@
 
 #pragma once
 
-#include "sim/model/asset.h"
+#include "sim/model/compile/asset.h"
 
 namespace orrery::server {
 

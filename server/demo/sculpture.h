@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "sim/model/asset.h"
+#include "sim/model/compile/asset.h"
 
 namespace orrery::server {
 

@@ -2,9 +2,9 @@
 
 #include <utility>
 
+#include "assets/lod/lod.h"
 #include "server/demo/sculpture.h"
 #include "server/demo/walker_skeleton.h"
-#include "server/import/lod/lod.h"
 
 namespace orrery::server {
 namespace {
@@ -159,7 +159,7 @@ void AddStickFigure(Sculpture& body) {
 void AddFinerLevels(Asset& asset) {
   std::vector<LevelOfDetail>& levels = asset.meshes[0].primitives[0].levels;
   const std::vector<LevelOfDetail> sculpted = std::exchange(levels, {});
-  AddLevelsOfDetail(asset);
+  assets::AddLevelsOfDetail(asset);
   std::erase_if(levels,
                 [&](const LevelOfDetail& level) { return level.error >= sculpted[0].error; });
   levels.insert(levels.end(), sculpted.begin(), sculpted.end());

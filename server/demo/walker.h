@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sim/model/asset.h"
+#include "sim/model/compile/asset.h"
 
 namespace orrery::server {
 

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "sim/model/asset.h"
+#include "sim/model/compile/asset.h"
 
 namespace orrery::server {
 

@@ -3,5 +3,5 @@ find_package(OpenSSL REQUIRED)
 
 orrery_library(orrery_http COLD ALONE peer.cc
   PUBLIC orrery_base
-  PRIVATE orrery_fields orrery_gather orrery_log orrery_metrics orrery_net orrery_rpc orrery_viewer absl::time
+  PRIVATE orrery_fields orrery_bundle orrery_log orrery_metrics orrery_net orrery_rpc orrery_viewer absl::time
     Boost::headers Boost::url OpenSSL::SSL)

@@ -7,8 +7,8 @@
 #include <algorithm>
 #include <cstdint>
 
+#include "assets/bundle/encodings.h"
 #include "proto/fields/json.h"
-#include "proto/gather/encodings.h"
 #include "proto/rpc/methods.h"
 #include "sim/base/error.h"
 #include "sim/base/text.h"
@@ -40,7 +40,7 @@ class UnaryRelay : public Relay {
   absl::StatusOr<std::string> Encode(std::string body) override {
     const auto request = rpc::NewMessage(*method().input_type());
     if (codec_ == Codec::kJson) {
-      ORRERY_RETURN_IF_ERROR(fields::FromJson(PlainText(body), *request));
+      ORRERY_RETURN_IF_ERROR(fields::FromJson(assets::PlainText(body), *request));
       return request->SerializeAsString();
     }
     if (request->ParseFromString(body)) return body;

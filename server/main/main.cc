@@ -9,7 +9,7 @@
 #include <cstdlib>
 
 #include "render/gl/device.h"
-#include "server/import/process/child.h"
+#include "server/host/imports/child.h"
 #include "server/main/render_key.h"
 #include "server/main/server.h"
 #include "server/main/settings.h"

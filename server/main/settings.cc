@@ -2,7 +2,7 @@
 
 #include <sched.h>
 
-#include "server/import/source/image.h"
+#include "assets/import/source/image.h"
 #include "server/main/flags.h"
 
 namespace orrery::server {
@@ -154,7 +154,7 @@ void AddModelFlags(Flags& flags, Settings& settings) {
   flags.Bytes("--max-unpacked-bytes", importer.bundle.max_unpacked_bytes, "A zip's contents");
   flags.Number("--max-bundle-files", importer.bundle.max_files, "Files in a zip");
   flags.Number("--max-texture-side", importer.bundle.max_texture_side, "Pixels across or down", 1,
-               kMaxImageSide);
+               assets::kMaxImageSide);
   flags.Bytes("--max-texture-bytes", importer.bundle.max_texture_bytes,
               "One model's textures, decoded");
   flags.Number("--max-running-imports", importer.max_running, "Import processes", 1, 1024);

@@ -9,12 +9,12 @@
 #include "server/cluster/cluster.h"
 #include "server/grpc/models/model_service.h"
 #include "server/grpc/server/grpc_server.h"
+#include "server/host/imports/importer.h"
 #include "server/host/models/model_library.h"
 #include "server/host/pictures/options.h"
 #include "server/host/sessions/sessions.h"
 #include "server/host/worlds/worlds.h"
 #include "server/http/gateway.h"
-#include "server/import/process/importer.h"
 #include "server/log/log.h"
 
 namespace orrery::server {

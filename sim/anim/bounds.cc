@@ -1,5 +1,5 @@
 #include "sim/anim/controller.h"
-#include "sim/model/reach.h"
+#include "sim/model/bounds/reach.h"
 
 namespace orrery {
 namespace {

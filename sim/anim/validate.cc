@@ -3,7 +3,7 @@
 
 #include "sim/anim/patching.h"
 #include "sim/base/error.h"
-#include "sim/model/reach.h"
+#include "sim/model/bounds/reach.h"
 
 namespace orrery {
 namespace {

@@ -1,6 +1,7 @@
 #include "sim/collision/body.h"
 
 #include "sim/anim/posing.h"
+#include "sim/world/observer.h"
 
 namespace orrery {
 namespace {
@@ -17,19 +18,19 @@ Body Body::Of(const World& world, Slot slot) {
   const Pose pose =
       entity.model ? PoseOf(entity.model->rig(), entity.controller, world.time()) : Pose{};
   Body body;
-  body.Assign(world, slot, pose.matrices);
+  body.Assign(entity.model, Observer(world).TransformOf(slot), pose.matrices);
   return body;
 }
 
-void Body::Assign(const World& world, Slot slot, std::span<const glm::mat4> matrices) {
+void Body::Assign(const ModelRef& model, const Transform& transform,
+                  std::span<const glm::mat4> matrices) {
   pieces_.clear();
   bounds_ = {};
-  const ModelRef& model = world.entity(slot).model;
   if (!model) {
-    Add(kNone, {.center = world.transform(slot).position});
+    Add(kNone, {.center = transform.position});
     return;
   }
-  const glm::dmat4 placement = world.transform(slot).ToMatrix();
+  const glm::dmat4 placement = transform.ToMatrix();
   const Rig& rig = model->rig();
   for (int node = 0; node < rig.skeleton.size(); ++node) {
     if (rig.part_boxes[node].empty()) continue;

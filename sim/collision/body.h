@@ -23,8 +23,9 @@ class Body {
   // Poses the entity as it is now.
   static Body Of(const World& world, Slot slot);
 
-  // Takes the shape of the entity in a pose, reusing this body's memory.
-  void Assign(const World& world, Slot slot, std::span<const glm::mat4> matrices);
+  // Takes the shape of a model, or of none, in a pose, reusing this body's memory.
+  void Assign(const ModelRef& model, const Transform& transform,
+              std::span<const glm::mat4> matrices);
 
   // Calls visit(node, other_node) for each two pieces that touch, in order of the nodes, until it
   // returns false.

@@ -58,7 +58,8 @@ void Contacts::FindActive(const World& world) {
     const Stamps& stamps = world.stamps(slot);
     if (!world.colliders().contains(slot)) continue;
     if (animating_[slot] ||
-        std::max({stamps.moved, stamps.animated, stamps.described}) > revision_) {
+        std::max(stamps.moved, stamps.Latest({EntityPart::kIdentity, EntityPart::kController})) >
+            revision_) {
       active_.push_back(slot);
       notes_[slot].active = true;
     }
@@ -116,7 +117,7 @@ void Contacts::PoseCandidates(const World& world) {
   PoseBatch(jobs_, world.workers());
   world.workers().ForEachRange(posed_.size(), kBodiesInARange, [&](size_t begin, size_t end) {
     for (size_t i = begin; i < end; ++i) {
-      bodies_[i].Assign(world, posed_[i],
+      bodies_[i].Assign(world.entity(posed_[i]).model, world.transform(posed_[i]),
                         i < jobs_.size() ? jobs_[i].matrices : std::span<glm::mat4>());
     }
   });
@@ -182,7 +183,7 @@ bool Contacts::AreColliders(const World& world, const Pair& pair) const {
   const auto collides = [&](Slot slot, EntityId id) {
     const Stamps& stamps = world.stamps(slot);
     return stamps.id == id &&
-           (stamps.described <= revision_ || world.entity(slot).traits->collider);
+           (stamps[EntityPart::kIdentity] <= revision_ || world.entity(slot).traits->collider);
   };
   return collides(pair.slot, pair.ids.first) && collides(pair.other, pair.ids.second);
 }

@@ -7,6 +7,7 @@
 #include "sim/anim/posing.h"
 #include "sim/collision/body.h"
 #include "sim/collision/triangles.h"
+#include "sim/world/observer.h"
 
 namespace orrery {
 namespace {
@@ -29,7 +30,7 @@ std::optional<NodeHit> HitTriangles(const World& world, Slot slot, const Ray& ra
   const Entity& entity = world.entity(slot);
   return Hit(ray, *entity.model->model,
              PoseOf(entity.model->rig(), entity.controller, world.time()),
-             world.transform(slot).ToMatrix());
+             Observer(world).TransformOf(slot).ToMatrix());
 }
 
 // Whether the entity could be hit sooner than `distance`.
@@ -44,7 +45,8 @@ std::vector<RayHit> Raycast(const World& world, const Ray& ray, const RaycastOpt
   std::vector<RayHit> hits;
   if (options.max_hits == 0) return hits;
   std::vector<Crossing> crossings;
-  world.octree().Query(ray, crossings);
+  const Observer observer(world);
+  observer.Query(ray, crossings);
 
   // Ties go to the older entity, which does not depend on how slots were reused.
   const auto nearer = [&](const RayHit& a, const RayHit& b) {
@@ -54,7 +56,7 @@ std::vector<RayHit> Raycast(const World& world, const Ray& ray, const RaycastOpt
   for (const Crossing& crossing : crossings) {
     const Slot slot = crossing.slot;
     const bool full = hits.size() == options.max_hits;
-    if (full && !CouldBeat(ray, world.bounds(slot), hits.back().distance)) continue;
+    if (full && !CouldBeat(ray, observer.BoundsOf(slot), hits.back().distance)) continue;
     const Entity& entity = world.entity(slot);
     if (slot == options.ignore || !entity.model || !options.tags.Admits(*entity.traits)) continue;
     if (options.exists && !options.exists(slot)) continue;

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "sim/world/entity_table.h"
+#include "sim/world/entities/entity_table.h"
 
 namespace orrery {
 

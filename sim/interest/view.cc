@@ -3,7 +3,7 @@
 #include "sim/base/error.h"
 #include "sim/interest/budget.h"
 #include "sim/math/ranges.h"
-#include "sim/world/limits.h"
+#include "sim/world/entities/limits.h"
 
 namespace orrery {
 namespace {

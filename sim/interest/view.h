@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "sim/math/region.h"
-#include "sim/world/entity.h"
+#include "sim/world/entities/entity.h"
 
 namespace orrery {
 

@@ -1,1 +1,2 @@
 orrery_library(orrery_model PUBLIC orrery_math)
+orrery_subdirectories()

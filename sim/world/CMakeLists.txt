@@ -1,1 +1,2 @@
-orrery_library(orrery_world PUBLIC orrery_anim orrery_spatial absl::btree absl::node_hash_map)
+orrery_library(orrery_world PUBLIC orrery_commands orrery_spatial absl::node_hash_map)
+orrery_subdirectories()

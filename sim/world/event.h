@@ -10,7 +10,7 @@
 
 #include "sim/anim/events.h"
 #include "sim/base/prefetch.h"
-#include "sim/world/entity.h"
+#include "sim/world/entities/entity.h"
 
 namespace orrery {
 

@@ -4,21 +4,21 @@
 #include <span>
 #include <vector>
 
-#include "sim/world/entity.h"
-#include "sim/world/leg.h"
+#include "sim/world/entities/entity.h"
+#include "sim/world/path_segment.h"
 
 namespace orrery {
 
 // The entities whose world transforms change with time. All of one depth can move at once, after
-// those above them. Walkers are the roots that a Leg suits: crowds are made of them, so they stand
-// apart, each with its present leg.
+// those above them. Walkers are the roots that a PathSegment suits: crowds are made of them, so
+// they stand apart, each with its present leg.
 class Movers {
  public:
   size_t size() const { return size_; }
   bool Contains(Slot slot) const { return slot < places_.size() && places_[slot].index != kAbsent; }
 
   std::span<const Slot> walkers() const { return lists_[kWalkers]; }
-  std::span<Leg> legs() { return legs_; }
+  std::span<PathSegment> legs() { return legs_; }
 
   // The others.
   uint32_t depth_count() const { return static_cast<uint32_t>(lists_.size()) - 1; }
@@ -26,7 +26,7 @@ class Movers {
 
   void Add(Slot slot, uint32_t depth) { Enlist(slot, depth + 1); }
 
-  void AddWalker(Slot slot, const Leg& leg) {
+  void AddWalker(Slot slot, const PathSegment& leg) {
     Enlist(slot, kWalkers);
     legs_.resize(walkers().size());
     legs_[places_[slot].index] = leg;
@@ -68,7 +68,7 @@ class Movers {
   }
 
   std::vector<std::vector<Slot>> lists_{1};  // The walkers, and then one for each depth.
-  std::vector<Leg> legs_;
+  std::vector<PathSegment> legs_;
   std::vector<Place> places_;  // By slot.
   size_t size_ = 0;
 };

@@ -1,6 +1,6 @@
 #include "sim/world/observer.h"
 
-#include "sim/world/hierarchy.h"
+#include "sim/world/entities/hierarchy.h"
 
 namespace orrery {
 
@@ -22,6 +22,37 @@ Transform Observer::TransformOf(Slot slot) const {
   if (entity.parent == kNoSlot) return entity.placement.At(time_);
   return CarriedBy(world_->entity(entity.parent), TransformOf(entity.parent),
                    ControllerOf(entity.parent), entity, time_);
+}
+
+Sphere Observer::BoundsOf(Slot slot) const {
+  const Entity& entity = world_->entity(slot);
+  const Controller& controller = ControllerOf(slot);
+  if (&controller == &entity.controller && time_ == world_->time() && !IsPrivatelyPlaced(slot)) {
+    return world_->bounds(slot);
+  }
+  return TransformOf(slot) *
+         (entity.model ? orrery::BoundsOf(entity.model->rig(), controller) : Sphere());
+}
+
+void Observer::Query(const Region& region, std::vector<Slot>& out) const {
+  const auto first = std::ssize(out);
+  if (time_ == world_->time()) {
+    world_->octree().Query(region, out);
+  } else {  // The octree knows only the present.
+    const Observer shared(*world_, nullptr, time_);
+    for (const auto& [id, slot] : world_->entities().by_id()) {
+      if (Touches(region, shared.BoundsOf(slot))) out.push_back(slot);
+    }
+  }
+  const auto unseen = [&](Slot slot) { return !Sees(slot); };
+  out.erase(std::remove_if(out.begin() + first, out.end(), unseen), out.end());
+}
+
+void Observer::Query(const Ray& ray, std::vector<Crossing>& out) const {
+  const auto first = std::ssize(out);
+  world_->octree().Query(ray, out);
+  const auto unseen = [&](const Crossing& crossing) { return !Sees(crossing.slot); };
+  out.erase(std::remove_if(out.begin() + first, out.end(), unseen), out.end());
 }
 
 bool Observer::IsPrivatelyPlaced(Slot slot) const {

@@ -40,6 +40,14 @@ class Observer {
   // In the world. It follows the joints of privately animated ancestors.
   Transform TransformOf(Slot slot) const;
 
+  // Around all that its model may do, carried by its transform.
+  Sphere BoundsOf(Slot slot) const;
+
+  // These append the entities that it sees whose bounds touch a region, in no order, or that a ray
+  // enters, nearest first. They go by the shared controllers.
+  void Query(const Region& region, std::vector<Slot>& out) const;
+  void Query(const Ray& ray, std::vector<Crossing>& out) const;
+
   // Whether the entity, or an ancestor, hangs from a joint that is animated privately.
   bool IsPrivatelyPlaced(Slot slot) const;
 

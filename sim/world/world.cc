@@ -6,8 +6,8 @@
 
 #include "sim/base/error.h"
 #include "sim/base/prefetch.h"
-#include "sim/world/hierarchy.h"
-#include "sim/world/interpreter.h"
+#include "sim/world/commands/interpreter.h"
+#include "sim/world/entities/hierarchy.h"
 
 namespace orrery {
 namespace {
@@ -73,7 +73,7 @@ std::vector<EntityId> World::Rebind(const ModelRef& model) {
       ChangeModel(transaction, slot, model);
     }
   }
-  if (transaction.descriptions().empty()) return {};
+  if (transaction.edited<EntityPart::kIdentity>().empty()) return {};
   return Settle(transaction);
 }
 
@@ -123,29 +123,26 @@ std::vector<EntityId> World::Settle(const Transaction& transaction) {
 
 std::vector<Slot> World::Stamp(const Transaction& transaction) {
   std::vector<Slot> changed;
-  changed.reserve(transaction.placements().size() + transaction.created().size());
-  const auto stamp = [&](const auto& saved, uint64_t Stamps::* side) {
-    for (const auto& [slot, old] : saved) {
-      if (stamps_[slot].id == 0) continue;
-      if (!IsJustChanged(slot)) changed.push_back(slot);
-      stamps_[slot].*side = revision_;
+  changed.reserve(transaction.edited<EntityPart::kPlacement>().size() +
+                  transaction.created().size());
+  ForEachEntityPart([&]<EntityPart part> {
+    for (const auto& edit : transaction.edited<part>()) {
+      Stamps& stamps = stamps_[edit.first];
+      if (stamps.id == 0) continue;
+      if (!IsJustChanged(edit.first)) changed.push_back(edit.first);
+      stamps.parts[IndexOf(part)] = revision_;
     }
-  };
-  stamp(transaction.placements(), &Stamps::placed);
-  stamp(transaction.controllers(), &Stamps::animated);
-  stamp(transaction.descriptions(), &Stamps::described);
+  });
   for (const Slot slot : transaction.created()) {
     if (entities_[slot].id == 0) continue;
-    stamps_[slot] = {entities_[slot].id, revision_, revision_, revision_, revision_};
+    stamps_[slot] = {entities_[slot].id, revision_};
+    stamps_[slot].parts.fill(revision_);
     changed.push_back(slot);
   }
   return changed;
 }
 
-bool World::IsJustChanged(Slot slot) const {
-  const Stamps& stamps = stamps_[slot];
-  return std::max({stamps.placed, stamps.animated, stamps.described}) == revision_;
-}
+bool World::IsJustChanged(Slot slot) const { return stamps_[slot].Latest() == revision_; }
 
 // Placing an entity places its descendants, so only the topmost changed ones start it.
 void World::PlaceAll(std::span<const Slot> changed) {
@@ -166,8 +163,8 @@ void World::PlaceAll(std::span<const Slot> changed) {
 void World::Forget(Slot slot) {
   if (octree_.Contains(slot)) octree_.Remove(slot);
   movers_.Remove(slot);
-  animation_agenda_.Set(slot, kNever);
-  arrival_agenda_.Set(slot, kNever);
+  animation_timers_.Set(slot, kNever);
+  arrival_timers_.Set(slot, kNever);
   enlarged_bounds_.erase(slot);
   always_visible_.erase(slot);
   if (colliders_.erase(slot) > 0) disturbed_colliders_.insert(slot);
@@ -179,11 +176,11 @@ void World::Forget(Slot slot) {
 void World::Refresh(Slot slot) {
   const Entity& entity = entities_[slot];
   const Stamps& stamps = stamps_[slot];
-  if (stamps.animated == revision_) {
+  if (stamps[EntityPart::kController] == revision_) {
     RefreshModelBounds(slot);
-    animation_agenda_.Set(slot, NextAnimationEventOf(entity));
+    animation_timers_.Set(slot, NextAnimationEventOf(entity));
   }
-  if (stamps.described == revision_) {
+  if (stamps[EntityPart::kIdentity] == revision_) {
     if (colliders_.contains(slot)) disturbed_colliders_.insert(slot);
     SetMember(always_visible_, slot, entity.traits->always_visible);
     SetMember(colliders_, slot, entity.traits->collider);
@@ -206,10 +203,10 @@ void World::Place(Slot slot) {
   if (entity.parent == kNoSlot && placement.motions.empty() && !placement.glide) {
     // An outside simulator's entities, thousands in every tick, have nothing to evaluate.
     movers_.Remove(slot);
-    arrival_agenda_.Set(slot, kNever);
+    arrival_timers_.Set(slot, kNever);
     Retransform(slot, placement.transform);
   } else {
-    arrival_agenda_.Set(slot, placement.NextArrival(time()));
+    arrival_timers_.Set(slot, placement.NextArrival(time()));
     Retransform(slot, SetInMotion(slot));
   }
 
@@ -228,9 +225,9 @@ Transform World::SetInMotion(Slot slot) {
   Transform transform = TransformFromParent(entity, now);
   if (!KeepsMoving(entity, now)) {
     movers_.Remove(slot);
-  } else if (entity.parent == kNoSlot && Leg::Suits(entity.placement)) {
+  } else if (entity.parent == kNoSlot && PathSegment::Suits(entity.placement)) {
     // To the last bit, it stands where a tick would have put it.
-    const Leg leg = Leg::Of(entity.placement, now);
+    const PathSegment leg = PathSegment::Of(entity.placement, now);
     if (!leg.empty()) leg.Move(now, transform);
     movers_.AddWalker(slot, leg);
   } else {

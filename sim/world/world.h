@@ -2,7 +2,6 @@
 
 #include <absl/container/flat_hash_set.h>
 #include <absl/container/node_hash_map.h>
-#include <absl/functional/function_ref.h>
 #include <absl/status/statusor.h>
 
 #include <cstdint>
@@ -13,13 +12,14 @@
 
 #include "sim/base/workers.h"
 #include "sim/spatial/octree.h"
-#include "sim/world/agenda.h"
-#include "sim/world/command.h"
-#include "sim/world/entity_table.h"
+#include "sim/world/commands/command.h"
+#include "sim/world/entities/entity_table.h"
+#include "sim/world/entities/limits.h"
+#include "sim/world/entities/transaction.h"
 #include "sim/world/event.h"
-#include "sim/world/limits.h"
 #include "sim/world/movers.h"
-#include "sim/world/transaction.h"
+#include "sim/world/stamps.h"
+#include "sim/world/timer_table.h"
 
 namespace orrery {
 
@@ -27,24 +27,6 @@ struct WorldOptions {
   double tick_hz = 30;
   OctreeOptions octree;
   WorldLimits limits;
-};
-
-using ModelLookup = absl::FunctionRef<absl::StatusOr<ModelRef>(std::string_view name)>;
-
-// The world's revision when each side of an entity last changed. A reader that remembers a revision
-// can tell from these what to send.
-struct Stamps {
-  EntityId id = 0;         // As in the Entity; 0 in a free slot.
-  uint64_t moved = 0;      // Its world transform, for any reason.
-  uint64_t placed = 0;     // Its Placement's parameters.
-  uint64_t animated = 0;   // Its Controller.
-  uint64_t described = 0;  // Its parent, socket, model or Traits.
-};
-
-struct Applied {
-  std::vector<EntityId> spawned;  // For each Spawn command, in order; a Scatter adds none.
-  // Every entity that was spawned, edited or despawned. Its Stamps tell which sides changed.
-  std::vector<EntityId> touched;
 };
 
 // All that a world needs to go on from where another stood.
@@ -173,8 +155,8 @@ class World {
   std::vector<uint32_t> depths_;  // Empty until an entity has a parent.
   Octree octree_;
   Movers movers_;
-  Agenda animation_agenda_;
-  Agenda arrival_agenda_;
+  TimerTable animation_timers_;
+  TimerTable arrival_timers_;
   absl::flat_hash_set<Slot> always_visible_;
   absl::flat_hash_set<Slot> colliders_;
   absl::flat_hash_set<Slot> disturbed_colliders_;

@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "sim/base/prefetch.h"
-#include "sim/world/hierarchy.h"
+#include "sim/world/entities/hierarchy.h"
 #include "sim/world/world.h"
 
 namespace orrery {
@@ -45,10 +45,10 @@ void World::MoveAll() {
 void World::MoveWalkers(size_t first, std::span<Sphere> bounds) {
   const double now = time();
   const std::span<const Slot> slots = movers_.walkers().subspan(first, bounds.size());
-  const std::span<Leg> legs = movers_.legs().subspan(first, bounds.size());
+  const std::span<PathSegment> legs = movers_.legs().subspan(first, bounds.size());
   std::array<uint32_t, Octree::kMovesAtOnce> indices;
   const std::span<const uint32_t> ended =
-      std::span(indices).first(Leg::MoveLasting(legs, now, slots, transforms_, indices));
+      std::span(indices).first(PathSegment::MoveLasting(legs, now, slots, transforms_, indices));
 
   // An entity leads to its motion, and that to its route. Each step is asked for all at once.
   for (const size_t i : ended) entities_.PrefetchPlacement(slots[i]);
@@ -57,7 +57,7 @@ void World::MoveWalkers(size_t first, std::span<Sphere> bounds) {
     std::get<Path>(entities_[slots[i]].placement.motions[0].kind).route.Prefetch();
   }
   for (const size_t i : ended) {
-    legs[i] = Leg::Of(entities_[slots[i]].placement, now);
+    legs[i] = PathSegment::Of(entities_[slots[i]].placement, now);
     if (legs[i].empty()) {
       MoveOne(slots[i], now);
     } else {
@@ -119,7 +119,7 @@ void World::RaiseDueEvents(uint64_t from) {
 
 void World::CollectAnimationEvents(double from, double to) {
   due_.clear();
-  animation_agenda_.TakeDue(to, due_);
+  animation_timers_.TakeDue(to, due_);
   for (size_t i = 0; i < due_.size(); ++i) {
     if (i + kTurnsAhead < due_.size()) {
       Prefetch(&entities_[due_[i + kTurnsAhead]].id, sizeof(Entity) - sizeof(Placement));
@@ -128,21 +128,21 @@ void World::CollectAnimationEvents(double from, double to) {
     const auto add = [&](const AnimationEvent& event) {
       events_.Stage(Event::Of(entity, event), tick_);
     };
-    animation_agenda_.Set(due_[i],
+    animation_timers_.Set(due_[i],
                           CollectEvents(entity.model->rig(), entity.controller, from, to, add));
   }
 }
 
 void World::CollectArrivals(double from, double to) {
   due_.clear();
-  arrival_agenda_.TakeDue(to, due_);
+  arrival_timers_.TakeDue(to, due_);
   for (const Slot slot : due_) {
     const Entity& entity = entities_[slot];
     double arrival = from;
     while ((arrival = entity.placement.NextArrival(arrival)) <= to) {
       events_.Stage({Event::Kind::kArrival, arrival, entity.id, entity.name}, tick_);
     }
-    arrival_agenda_.Set(slot, arrival);
+    arrival_timers_.Set(slot, arrival);
   }
 }
 

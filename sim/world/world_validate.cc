@@ -1,5 +1,5 @@
 #include "sim/base/error.h"
-#include "sim/world/hierarchy.h"
+#include "sim/world/entities/hierarchy.h"
 #include "sim/world/world.h"
 
 namespace orrery {
@@ -26,8 +26,8 @@ absl::Status World::Validate() const {
     ORRERY_RETURN_IF_ERROR(expect(octree_.Contains(slot) == (entity.id != 0), "octree membership"));
     ORRERY_RETURN_IF_ERROR(expect(movers_.Contains(slot) == KeepsMoving(entity, time()), "movers"));
     ORRERY_RETURN_IF_ERROR(
-        expect(animation_agenda_.TimeOf(slot) == NextAnimationEventOf(entity) &&
-                   arrival_agenda_.TimeOf(slot) == entity.placement.NextArrival(time()),
+        expect(animation_timers_.TimeOf(slot) == NextAnimationEventOf(entity) &&
+                   arrival_timers_.TimeOf(slot) == entity.placement.NextArrival(time()),
                "agenda"));
     ORRERY_RETURN_IF_ERROR(
         expect(colliders_.contains(slot) == entity.traits->collider &&

@@ -1,12 +1,12 @@
 #include "tests/arm_files/arm_files.h"
 
-#include "server/export/glb.h"
-#include "sim/model/compile.h"
+#include "assets/export/glb.h"
+#include "sim/model/compile/compile.h"
 
 namespace orrery {
 
 std::string GlbOf(Asset asset) {
-  return server::ExportGlb(*CompileModel(std::move(asset)).value()).value();
+  return assets::ExportGlb(*CompileModel(std::move(asset)).value()).value();
 }
 
 std::string ReachGlb() {

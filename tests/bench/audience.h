@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "client/mirror/mirror.h"
+#include "client/cpp/mirror/mirror.h"
 #include "orrery/v1/session.pb.h"
 
 namespace orrery::bench {

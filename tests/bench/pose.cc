@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <set>
 
-#include "server/import/pipeline/pipeline.h"
+#include "assets/import/pipeline/pipeline.h"
 #include "sim/anim/edit.h"
 #include "sim/anim/posing.h"
 #include "sim/base/error.h"
@@ -49,7 +49,7 @@ class PoseBenchmark : public Benchmark {
   }
 
   absl::StatusOr<Report> Run() override {
-    ORRERY_ASSIGN_OR_RETURN(const auto model, server::ImportModelFile(path_));
+    ORRERY_ASSIGN_OR_RETURN(const auto model, assets::ImportModelFile(path_));
     const Rig& rig = model->rig;
     const size_t nodes = rig.skeleton.size();
     if (nodes * instances_ > kMaxMatrices) {

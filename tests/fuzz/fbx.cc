@@ -1,12 +1,12 @@
 // FBX, binary and text.
 
-#include "server/import/fbx/fbx.h"
+#include "assets/import/fbx/fbx.h"
 
 #include "tests/fuzz/fuzz.h"
 #include "tests/fuzz/import.h"
 
 namespace orrery {
 
-void Fuzz(std::string_view input) { ImportAndCompile(server::ImportFbx, input); }
+void Fuzz(std::string_view input) { ImportAndCompile(assets::ImportFbx, input); }
 
 }  // namespace orrery

@@ -1,6 +1,6 @@
 // A client's Mirror, given anything by its server. The input is a SessionUpdate.
 
-#include "client/mirror/mirror.h"
+#include "client/cpp/mirror/mirror.h"
 
 #include "tests/fixtures/arm.h"
 #include "tests/fuzz/fuzz.h"

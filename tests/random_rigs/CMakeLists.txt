@@ -1,1 +1,1 @@
-orrery_library(orrery_test_random_rigs COLD PUBLIC orrery_anim)
+orrery_library(orrery_test_random_rigs COLD PUBLIC orrery_model_compile orrery_anim)

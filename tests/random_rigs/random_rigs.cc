@@ -1,7 +1,7 @@
 #include "tests/random_rigs/random_rigs.h"
 
 #include "sim/base/check.h"
-#include "sim/model/compile.h"
+#include "sim/model/compile/compile.h"
 
 namespace orrery {
 namespace {

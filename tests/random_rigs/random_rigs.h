@@ -6,7 +6,7 @@
 
 #include "sim/anim/edit.h"
 #include "sim/base/random.h"
-#include "sim/model/asset.h"
+#include "sim/model/compile/asset.h"
 #include "sim/model/model.h"
 
 namespace orrery {

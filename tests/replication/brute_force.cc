@@ -26,9 +26,11 @@ class BruteForce {
 
   absl::Status CheckDescription(Slot slot, const v1::Entity& seen) const {
     const Entity& entity = world_.entity(slot);
-    ORRERY_ASSIGN_OR_RETURN(const Traits traits, wire::TraitsFromProto(seen));
+    Entity read;
+    ORRERY_RETURN_IF_ERROR(wire::FromProto(seen, {EntityPart::kIdentity}, read));
     const bool right =
-        seen.name() == entity.name && traits == *entity.traits && seen.socket() == *entity.socket &&
+        seen.name() == entity.name && read.traits == entity.traits &&
+        seen.socket() == *entity.socket &&
         seen.parent_id() == (entity.parent == kNoSlot ? 0 : world_.entity(entity.parent).id) &&
         seen.model_hash() == (entity.model ? entity.model->hash : "") &&
         seen.private_controller() == (&observer_.ControllerOf(slot) != &entity.controller);

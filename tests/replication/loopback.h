@@ -8,7 +8,7 @@
 #include <memory>
 #include <string>
 
-#include "client/mirror/mirror.h"
+#include "client/cpp/mirror/mirror.h"
 #include "server/host/sessions/session.h"
 
 namespace orrery {

@@ -16,4 +16,4 @@ build export-models
 rm -rf "$exports"
 mkdir -p "$exports"
 "$build_dir/test-bin/export-models" "$exports"
-NODE_PATH=$validator/node_modules node tests/server/export/validate/validate.cjs "$exports"/*.glb
+NODE_PATH=$validator/node_modules node tests/assets/export/validate/validate.cjs "$exports"/*.glb

@@ -3,4 +3,4 @@
 #pragma once
 
 #include "client/cpp/client.h"
-#include "client/replica/replica.h"
+#include "client/cpp/replica/replica.h"

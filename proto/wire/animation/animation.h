@@ -5,6 +5,7 @@
 #include "orrery/v1/animation.pb.h"
 #include "sim/anim/controller.h"
 #include "sim/anim/edit.h"
+#include "sim/anim/named_controller.h"
 
 namespace orrery::wire {
 
@@ -12,6 +13,8 @@ namespace orrery::wire {
 AnimationPatch FromProto(const v1::Animation& message);
 NodePatch FromProto(const v1::NodeOverride& message);
 MorphPatch FromProto(const v1::MorphOverride& message);
+
+absl::StatusOr<NamedController> FromProto(const v1::Controller& message);
 
 // A controller comes back equal. Its names are those of `rig`, against which it is checked.
 absl::StatusOr<Controller> FromProto(const v1::Controller& message, const Rig& rig);

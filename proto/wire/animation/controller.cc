@@ -62,14 +62,12 @@ void Write(const Playback& playback, const Rig& rig, Message::Playback* out) {
   out->set_start_share(playback.start_share);
 }
 
-absl::StatusOr<Playback> Read(const Message::Playback& message, const Rig& rig) {
-  ORRERY_ASSIGN_OR_RETURN(const int clip,
-                          message.clip().empty() ? kNone : rig.FindClip(message.clip()));
+Playback Read(const Message::Playback& message, NamedController& names) {
+  names.clips.push_back(message.clip());
   return Playback{.start_time = message.start_time(),
                   .start_phase = message.time(),
                   .speed = message.has_speed() ? message.speed() : 1,
                   .start_share = message.start_share(),
-                  .clip = static_cast<int16_t>(clip),
                   .loop = FromProto(message.loop()),
                   .paused = message.paused()};
 }
@@ -87,7 +85,7 @@ void Write(const Layer& layer, const Rig& rig, Message::Layer* out) {
   out->set_additive(layer.additive);
 }
 
-absl::StatusOr<Layer> Read(const Message::Layer& message, const Rig& rig) {
+absl::StatusOr<Layer> Read(const Message::Layer& message, NamedController& names) {
   if (message.layer() < 0 || message.layer() >= kMaxLayers) {
     return InvalidArgument("INVALID_CONTROLLER", "layer is %d; it must be from 0 to %d",
                            message.layer(), kMaxLayers - 1);
@@ -97,17 +95,13 @@ absl::StatusOr<Layer> Read(const Message::Layer& message, const Rig& rig) {
               .additive = message.additive(),
               .one_shot = message.one_shot()};
   for (const Message::Playback& fading : message.fading()) {
-    ORRERY_ASSIGN_OR_RETURN(layer.clips.emplace_back(), Read(fading, rig));
+    layer.clips.push_back(Read(fading, names));
   }
-  ORRERY_ASSIGN_OR_RETURN(layer.clips.emplace_back(), Read(message.playing(), rig));
+  layer.clips.push_back(Read(message.playing(), names));
   if (message.fading().empty()) layer.clips[0].start_share = 1;
   if (message.has_weight()) layer.weight = ReadTween(message.weight());
-  std::vector<int> mask;
-  for (const std::string& name : message.mask()) {
-    ORRERY_ASSIGN_OR_RETURN(mask.emplace_back(), rig.FindNode(name));
-  }
-  std::ranges::sort(mask);
-  layer.mask = std::move(mask);
+  layer.mask = std::vector<int>(message.mask_size());
+  names.nodes.insert(names.nodes.end(), message.mask().begin(), message.mask().end());
   return layer;
 }
 
@@ -118,9 +112,9 @@ void Write(const NodeOverride& node, const Rig& rig, Message::Node* out) {
   if (node.scale) Write(*node.scale, out->mutable_scale());
 }
 
-absl::StatusOr<NodeOverride> Read(const Message::Node& message, const Rig& rig) {
+NodeOverride Read(const Message::Node& message, NamedController& names) {
+  names.nodes.push_back(message.node());
   NodeOverride node;
-  ORRERY_ASSIGN_OR_RETURN(node.node, rig.FindNode(message.node()));
   if (message.has_position()) node.position = ReadTween(message.position());
   if (message.has_rotation()) node.rotation = ReadTween(message.rotation());
   if (message.has_scale()) node.scale = ReadTween(message.scale());
@@ -133,37 +127,30 @@ void Write(const MorphOverride& morph, const Rig& rig, Message::Morph* out) {
   Write(morph.weight, out->mutable_weight());
 }
 
-absl::StatusOr<MorphOverride> Read(const Message::Morph& message, const Rig& rig) {
-  ORRERY_ASSIGN_OR_RETURN(const int node, rig.FindNode(message.node()));
-  const std::optional<int> morph = MorphNamed(rig.skeleton, node, message.target());
-  if (!morph) {
-    return NotFound("MORPH_TARGET_NOT_FOUND", "node %s has no morph target %s",
-                    Quoted(message.node()), Quoted(message.target()));
-  }
-  return MorphOverride{*morph, ReadTween(message.weight())};
+MorphOverride Read(const Message::Morph& message, NamedController& names) {
+  names.morphs.push_back({message.node(), message.target()});
+  return {.weight = ReadTween(message.weight())};
 }
 
 }  // namespace
 
-absl::StatusOr<Controller> FromProto(const v1::Controller& message, const Rig& rig) {
-  Controller controller;
+absl::StatusOr<NamedController> FromProto(const v1::Controller& message) {
+  NamedController named;
   for (const Message::Layer& layer : message.layers()) {
-    ORRERY_ASSIGN_OR_RETURN(controller.layers.emplace_back(), Read(layer, rig));
+    ORRERY_ASSIGN_OR_RETURN(named.controller.layers.emplace_back(), Read(layer, named));
   }
   std::vector<NodeOverride> nodes;
-  for (const Message::Node& node : message.nodes()) {
-    ORRERY_ASSIGN_OR_RETURN(nodes.emplace_back(), Read(node, rig));
-  }
+  for (const Message::Node& node : message.nodes()) nodes.push_back(Read(node, named));
+  named.controller.nodes = std::move(nodes);
   std::vector<MorphOverride> morphs;
-  for (const Message::Morph& morph : message.morphs()) {
-    ORRERY_ASSIGN_OR_RETURN(morphs.emplace_back(), Read(morph, rig));
-  }
-  std::ranges::sort(nodes, {}, &NodeOverride::node);
-  std::ranges::sort(morphs, {}, &MorphOverride::morph);
-  controller.nodes = std::move(nodes);
-  controller.morphs = std::move(morphs);
-  ORRERY_RETURN_IF_ERROR(Validate(controller, rig));
-  return controller;
+  for (const Message::Morph& morph : message.morphs()) morphs.push_back(Read(morph, named));
+  named.controller.morphs = std::move(morphs);
+  return named;
+}
+
+absl::StatusOr<Controller> FromProto(const v1::Controller& message, const Rig& rig) {
+  ORRERY_ASSIGN_OR_RETURN(const NamedController named, FromProto(message));
+  return Bind(named, rig);
 }
 
 void ToProto(const Controller& controller, const Rig& rig, v1::Controller* message) {

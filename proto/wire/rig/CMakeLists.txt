@@ -1,1 +1,1 @@
-orrery_library(orrery_wire_rig COLD PUBLIC orrery_model orrery_proto_rig orrery_wire_geometry)
+orrery_library(orrery_wire_rig COLD PUBLIC orrery_model_compile orrery_proto_rig orrery_wire_geometry)

@@ -4,7 +4,7 @@
 
 #include "proto/wire/geometry/geometry.h"
 #include "sim/base/error.h"
-#include "sim/model/compile.h"
+#include "sim/model/compile/compile.h"
 
 namespace orrery::wire {
 namespace {

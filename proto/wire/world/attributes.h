@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "sim/world/command.h"
+#include "sim/world/commands/command.h"
 
 namespace orrery::wire {
 

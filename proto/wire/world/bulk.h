@@ -5,7 +5,7 @@
 #include <absl/status/statusor.h>
 
 #include "orrery/v1/command.pb.h"
-#include "sim/world/command.h"
+#include "sim/world/commands/command.h"
 
 namespace orrery::wire {
 

@@ -174,8 +174,9 @@ absl::StatusOr<Spawn> FromProto(const v1::Spawn& spawn) {
   if (spawn.has_parent()) result.parent = spawn.parent();
   if (spawn.has_glide()) result.glide = FromProto(spawn.glide());
   if (spawn.has_controller()) {
-    result.controller = [message = std::make_shared<const v1::Controller>(spawn.controller())](
-                            const Rig& rig) { return FromProto(*message, rig); };
+    absl::StatusOr<NamedController> controller = FromProto(spawn.controller());
+    if (!controller.ok()) return Within("controller", controller.status());
+    result.controller = std::make_shared<const NamedController>(*std::move(controller));
   }
   if (!spawn.motions().empty()) {
     ORRERY_ASSIGN_OR_RETURN(result.motions, FromProto(spawn.motions()));

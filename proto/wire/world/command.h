@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "orrery/v1/command.pb.h"
-#include "sim/world/command.h"
+#include "sim/world/commands/command.h"
 
 namespace orrery::wire {
 

@@ -5,8 +5,8 @@
 #include "proto/wire/world/attributes.h"
 #include "proto/wire/world/motion.h"
 #include "sim/base/error.h"
+#include "sim/world/commands/traits.h"
 #include "sim/world/observer.h"
-#include "sim/world/traits.h"
 
 namespace orrery::wire {
 namespace {
@@ -18,28 +18,7 @@ void Write(const Fade& fade, v1::Controller::Fade* out) {
 
 Fade Read(const v1::Controller::Fade& fade) { return {fade.start_time(), fade.seconds()}; }
 
-}  // namespace
-
-void ToProto(const Observer& observer, Slot slot, v1::Entity* out) {
-  const Entity& entity = observer.world().entity(slot);
-  IdentityToProto(observer.world().entities(), slot, out);
-  ToProto(observer.TransformOf(slot), out->mutable_world_transform());
-  ToProto(entity.placement, out);
-  if (!entity.model) return;
-  const Controller& controller = observer.ControllerOf(slot);
-  ToProto(controller, entity.model->rig(), out->mutable_controller());
-  out->set_private_controller(&controller != &entity.controller);
-}
-
-void IdentityToProto(const EntityTable& entities, Slot slot, v1::Entity* out) {
-  const Entity& entity = entities[slot];
-  IdentityToProto(entity, out);
-  if (entity.parent == kNoSlot) return;
-  out->set_parent(entities[entity.parent].name);
-  out->set_parent_id(entities[entity.parent].id);
-}
-
-void IdentityToProto(const Entity& entity, v1::Entity* out) {
+void WriteIdentity(const Entity& entity, v1::Entity* out) {
   out->set_name(entity.name);
   out->set_id(entity.id);
   out->set_socket(*entity.socket);
@@ -56,7 +35,23 @@ void IdentityToProto(const Entity& entity, v1::Entity* out) {
   out->mutable_audience()->Assign(traits.audience.begin(), traits.audience.end());
 }
 
-void ToProto(const Placement& placement, v1::Entity* out) {
+absl::Status ReadIdentity(const v1::Entity& message, Entity& entity) {
+  entity.name = message.name();
+  entity.socket = message.socket();
+  TraitsPatch patch{.add_tags = {message.tags().begin(), message.tags().end()},
+                    .always_visible = message.always_visible(),
+                    .collider = message.collider()};
+  patch.audience.emplace(message.audience().begin(), message.audience().end());
+  if (message.has_tint()) patch.tint = FromProto(message.tint());
+  ORRERY_RETURN_IF_ERROR(ReadAttributes(message.attributes(), patch));
+  Traits traits;
+  ORRERY_RETURN_IF_ERROR(Patch(traits, patch, {.max_trait_bytes = SIZE_MAX}));
+  entity.traits = std::move(traits);
+  return absl::OkStatus();
+}
+
+void WritePlacement(const Entity& entity, v1::Entity* out) {
+  const Placement& placement = entity.placement;
   ToProto(placement.transform, out->mutable_transform());
   for (const Motion& motion : placement.motions) ToProto(motion, out->add_motions());
   if (!placement.glide) return;
@@ -66,6 +61,72 @@ void ToProto(const Placement& placement, v1::Entity* out) {
   Write(placement.glide->rotation, glide->mutable_rotation());
   Write(placement.glide->scale, glide->mutable_scale());
   glide->set_arrives(placement.glide->arrives);
+}
+
+absl::Status ReadPlacement(const v1::Entity& message, Entity& entity) {
+  ORRERY_ASSIGN_OR_RETURN(entity.placement, PlacementFromProto(message));
+  return absl::OkStatus();
+}
+
+void WriteController(const Entity& entity, v1::Entity* out) {
+  if (entity.model) ToProto(entity.controller, entity.model->rig(), out->mutable_controller());
+}
+
+absl::Status ReadController(const v1::Entity& message, Entity& entity) {
+  if (!entity.model) return absl::OkStatus();
+  ORRERY_ASSIGN_OR_RETURN(entity.controller, FromProto(message.controller(), entity.model->rig()));
+  return absl::OkStatus();
+}
+
+struct PartCodec {
+  EntityPart part;
+  void (*write)(const Entity&, v1::Entity*);
+  absl::Status (*read)(const v1::Entity&, Entity&);
+};
+
+constexpr PartCodec kPartCodecs[] = {
+    {EntityPart::kIdentity, WriteIdentity, ReadIdentity},
+    {EntityPart::kPlacement, WritePlacement, ReadPlacement},
+    {EntityPart::kController, WriteController, ReadController},
+};
+static_assert(std::size(kPartCodecs) == kEntityPartCount);
+
+}  // namespace
+
+void ToProto(const Observer& observer, Slot slot, v1::Entity* out) {
+  ToProto(observer, slot, EntityParts::All(), out);
+}
+
+void ToProto(const Observer& observer, Slot slot, EntityParts parts, v1::Entity* out) {
+  const Entity& entity = observer.world().entity(slot);
+  ToProto(observer.world().entities(), slot, parts, out);
+  ToProto(observer.TransformOf(slot), out->mutable_world_transform());
+  if (!parts.Has(EntityPart::kController)) return;
+  if (const Controller& seen = observer.ControllerOf(slot); &seen != &entity.controller) {
+    ToProto(seen, entity.model->rig(), out->mutable_controller());
+    out->set_private_controller(true);
+  }
+}
+
+void ToProto(const EntityTable& entities, Slot slot, EntityParts parts, v1::Entity* out) {
+  const Entity& entity = entities[slot];
+  ToProto(entity, parts, out);
+  if (!parts.Has(EntityPart::kIdentity) || entity.parent == kNoSlot) return;
+  out->set_parent(entities[entity.parent].name);
+  out->set_parent_id(entities[entity.parent].id);
+}
+
+void ToProto(const Entity& entity, EntityParts parts, v1::Entity* out) {
+  for (const PartCodec& codec : kPartCodecs) {
+    if (parts.Has(codec.part)) codec.write(entity, out);
+  }
+}
+
+absl::Status FromProto(const v1::Entity& message, EntityParts parts, Entity& entity) {
+  for (const PartCodec& codec : kPartCodecs) {
+    if (parts.Has(codec.part)) ORRERY_RETURN_IF_ERROR(codec.read(message, entity));
+  }
+  return absl::OkStatus();
 }
 
 std::shared_ptr<const Glide> FromProto(const v1::Glide& glide) {
@@ -85,18 +146,6 @@ absl::StatusOr<Placement> PlacementFromProto(const v1::Entity& entity) {
   }
   placement.motions = SharedArray<Motion>(started);
   return placement;
-}
-
-absl::StatusOr<Traits> TraitsFromProto(const v1::Entity& entity) {
-  TraitsPatch patch{.add_tags = {entity.tags().begin(), entity.tags().end()},
-                    .always_visible = entity.always_visible(),
-                    .collider = entity.collider()};
-  patch.audience.emplace(entity.audience().begin(), entity.audience().end());
-  if (entity.has_tint()) patch.tint = FromProto(entity.tint());
-  ORRERY_RETURN_IF_ERROR(ReadAttributes(entity.attributes(), patch));
-  Traits traits;
-  ORRERY_RETURN_IF_ERROR(Patch(traits, patch, {.max_trait_bytes = SIZE_MAX}));
-  return traits;
 }
 
 void ToProto(const Event& event, v1::Event* out) {

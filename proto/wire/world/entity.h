@@ -5,7 +5,7 @@
 #include <absl/status/statusor.h>
 
 #include "orrery/v1/entity.pb.h"
-#include "sim/world/entity.h"
+#include "sim/world/entities/parts.h"
 #include "sim/world/event.h"
 
 namespace orrery {
@@ -17,17 +17,20 @@ namespace orrery::wire {
 
 // All of an entity, as `observer` sees it.
 void ToProto(const Observer& observer, Slot slot, v1::Entity* out);
+// Its world transform and some of its parts.
+void ToProto(const Observer& observer, Slot slot, EntityParts parts, v1::Entity* out);
 
-// Its parts, for a sender that wants only some. The identity is the name, id, parent, socket, model
-// and traits: all that Stamps::described covers.
-void IdentityToProto(const EntityTable& entities, Slot slot, v1::Entity* out);
-void IdentityToProto(const Entity& entity, v1::Entity* out);  // Without the parent.
-void ToProto(const Placement& placement, v1::Entity* out);
+// Writes the fields of some parts. The identity includes the name, the id and the parent.
+void ToProto(const EntityTable& entities, Slot slot, EntityParts parts, v1::Entity* out);
+// The same without the parent.
+void ToProto(const Entity& entity, EntityParts parts, v1::Entity* out);
+
+// Reads some parts into `entity`, which has the model that the message names already.
+absl::Status FromProto(const v1::Entity& message, EntityParts parts, Entity& entity);
 
 // What was sent comes back equal.
 std::shared_ptr<const Glide> FromProto(const v1::Glide& glide);
 absl::StatusOr<Placement> PlacementFromProto(const v1::Entity& entity);
-absl::StatusOr<Traits> TraitsFromProto(const v1::Entity& entity);
 
 void ToProto(const Event& event, v1::Event* out);
 

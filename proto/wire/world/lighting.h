@@ -3,7 +3,7 @@
 #include <absl/status/statusor.h>
 
 #include "orrery/v1/lighting.pb.h"
-#include "sim/world/lighting.h"
+#include "sim/world/entities/lighting.h"
 
 namespace orrery::wire {
 

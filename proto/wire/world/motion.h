@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "orrery/v1/entity.pb.h"
-#include "sim/world/motion.h"
+#include "sim/world/motion/motion.h"
 
 namespace orrery::wire {
 

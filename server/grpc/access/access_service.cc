@@ -12,7 +12,7 @@
 #include "server/grpc/common/call_context.h"
 #include "server/grpc/common/unary_call.h"
 #include "sim/base/names.h"
-#include "sim/world/limits.h"
+#include "sim/world/entities/limits.h"
 
 namespace orrery::server {
 namespace {

@@ -1,7 +1,7 @@
 #include "server/grpc/models/downloads.h"
 
+#include "assets/export/glb.h"
 #include "proto/wire/rig/rig.h"
-#include "server/export/glb.h"
 #include "sim/base/error.h"
 #include "sim/base/text.h"
 
@@ -79,13 +79,13 @@ absl::StatusOr<Downloads::File> Downloads::FileOf(const ModelLibrary::Entry& ent
                               "model %s is built in and has no source; download it as a GLB",
                               Quoted(model.name));
   }
-  const ImportRequest& source = uploads->request;
+  const assets::ImportRequest& source = uploads->request;
   if (request.source() == 0) return File{source.filename, {uploads, &source.bytes}};
   if (request.source() > source.clip_files.size()) {
     return NotFound("SOURCE_NOT_FOUND", "source: model %s has sources 0 to %d", Quoted(model.name),
                     source.clip_files.size());
   }
-  const ImportRequest::ClipFile& clips = source.clip_files[request.source() - 1];
+  const assets::ImportRequest::ClipFile& clips = source.clip_files[request.source() - 1];
   return File{clips.filename, {uploads, &clips.bytes}};
 }
 
@@ -100,7 +100,7 @@ absl::StatusOr<std::shared_ptr<const std::string>> Downloads::Converted(const Na
     if (conversion == nullptr) shared = conversion = std::make_shared<Conversion>();
   }
   std::call_once(conversion->once, [&] {
-    conversion->bytes = to_rig ? SerializedRig(model.rig()) : ExportGlb(*model.model);
+    conversion->bytes = to_rig ? SerializedRig(model.rig()) : assets::ExportGlb(*model.model);
   });
   ORRERY_RETURN_IF_ERROR(conversion->bytes.status());
   return std::shared_ptr<const std::string>(conversion, &*conversion->bytes);

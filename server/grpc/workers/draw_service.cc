@@ -2,13 +2,13 @@
 
 #include <future>
 
+#include "assets/compiled/compiled.h"
 #include "orrery/draw/draw.grpc.pb.h"
 #include "server/grpc/common/quota.h"
 #include "server/grpc/common/unary_call.h"
 #include "server/grpc/workers/fetched_models.h"
 #include "server/grpc/workers/scene_messages.h"
 #include "server/host/pictures/render_queue.h"
-#include "server/import/compiled/compiled.h"
 
 namespace orrery::server {
 namespace {
@@ -58,7 +58,7 @@ class DrawService final : public draw::DrawService::Service {
     ORRERY_ASSIGN_OR_RETURN(const render::Device device, queue_.device());
     info.set_threads(options_.threads);
     info.set_draining(stage_ == WorkerStage::kDraining);
-    info.set_model_version(kCompiledModelVersion);
+    info.set_model_version(assets::kCompiledModelVersion);
     info.set_device_name(device.name);
     info.set_device_version(device.version);
     info.set_software(device.software);

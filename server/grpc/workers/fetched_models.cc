@@ -2,7 +2,7 @@
 
 #include <chrono>
 
-#include "server/import/compiled/compiled.h"
+#include "assets/compiled/compiled.h"
 #include "server/metrics/metrics.h"
 #include "sim/base/error.h"
 
@@ -14,10 +14,10 @@ constexpr std::chrono::seconds kLongestWaitForModel(5);
 
 absl::StatusOr<ModelRef> Load(const std::string& hash, const absl::StatusOr<std::string>& bytes) {
   ORRERY_RETURN_IF_ERROR(bytes.status());
-  if (ContentHash(*bytes) != hash) {
+  if (assets::ContentHash(*bytes) != hash) {
     return DataLoss("WRONG_MODEL_HASH", "the model sent for the hash %s has another", Quoted(hash));
   }
-  ORRERY_ASSIGN_OR_RETURN(std::shared_ptr<const Model> model, LoadCompiledModel(*bytes));
+  ORRERY_ASSIGN_OR_RETURN(std::shared_ptr<const Model> model, assets::LoadCompiledModel(*bytes));
   return std::make_shared<const NamedModel>(NamedModel{.hash = hash, .model = std::move(model)});
 }
 

@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <tuple>
 
+#include "assets/compiled/compiled.h"
 #include "server/grpc/pods/pod_channel.h"
-#include "server/import/compiled/compiled.h"
 #include "server/log/log.h"
 #include "server/metrics/metrics.h"
 #include "sim/base/error.h"
@@ -22,7 +22,7 @@ constexpr std::chrono::seconds kPatience(3);
 constexpr int kMostWorkerThreads = 256;
 
 absl::StatusOr<draw::WorkerInfo> IfUsable(const draw::WorkerInfo& info) {
-  if (info.model_version() == kCompiledModelVersion && info.threads() >= 1 &&
+  if (info.model_version() == assets::kCompiledModelVersion && info.threads() >= 1 &&
       info.threads() <= kMostWorkerThreads) {
     return info;
   }

@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
+#include "assets/compiled/compiled.h"
 #include "server/grpc/workers/roster.h"
 #include "server/grpc/workers/scene_messages.h"
 #include "server/host/pictures/render_workers.h"
-#include "server/import/compiled/compiled.h"
 #include "server/metrics/metrics.h"
 #include "sim/base/error.h"
 
@@ -64,7 +64,7 @@ class DrawCall {
       context_.TryCancel();
       return false;
     }
-    const std::string bytes = SaveCompiledModel(*(*model)->model);
+    const std::string bytes = assets::SaveCompiledModel(*(*model)->model);
     draw::DrawRequest request;
     for (size_t sent = 0; sent < bytes.size(); sent += kModelChunkBytes) {
       request.mutable_model_chunk()->set_data(bytes.substr(sent, kModelChunkBytes));

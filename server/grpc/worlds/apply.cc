@@ -6,7 +6,7 @@
 #include "server/host/sessions/sessions.h"
 #include "server/host/worlds/worlds.h"
 #include "sim/base/error.h"
-#include "sim/world/interpreter.h"
+#include "sim/world/commands/interpreter.h"
 
 namespace orrery::server {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "server/host/archive/parts.h"
+#include "server/host/archive/entry_writer.h"
 #include "server/host/archive/replay.h"
 #include "server/host/archive/restore.h"
 #include "server/log/log.h"

@@ -2,28 +2,20 @@
 
 #include <utility>
 
-#include "sim/world/hierarchy.h"
+#include "sim/world/entities/hierarchy.h"
 
 namespace orrery::server {
 namespace {
 
-// The sides that changed after the revision `since`.
+// The parts that changed after the revision `since`.
 Changes::Edit EditOf(const World& world, Slot slot, uint64_t since) {
   const Entity& entity = world.entity(slot);
-  const Stamps& stamps = world.stamps(slot);
-  Changes::Edit edit{.id = entity.id};
-  if (stamps.described > since) {
-    edit.identity = std::make_unique<Entity>(Entity{.name = entity.name,
-                                                    .socket = entity.socket,
-                                                    .model = entity.model,
-                                                    .traits = entity.traits});
-    if (entity.parent != kNoSlot) edit.parent_id = world.entity(entity.parent).id;
-  }
-  if (stamps.placed > since) edit.placement = std::make_unique<Placement>(entity.placement);
-  if (stamps.animated > since) {
-    edit.animation =
-        std::make_unique<Changes::Animation>(Changes::Animation{entity.model, entity.controller});
-  }
+  Changes::Edit edit{.parts = world.stamps(slot).ChangedAfter(since),
+                     .entity = {.id = entity.id, .name = entity.name, .model = entity.model}};
+  ForEachEntityPart([&]<EntityPart part> {
+    if (edit.parts.Has(part)) MembersOf<part>(edit.entity) = MembersOf<part>(entity);
+  });
+  if (entity.parent != kNoSlot) edit.parent_id = world.entity(entity.parent).id;
   return edit;
 }
 
@@ -44,8 +36,9 @@ ChangeTracker ChangeTracker::OfStored(const World& world) {
 }
 
 Changes ChangeTracker::Take(const World& world) {
-  TouchWhatChangedHands(world);
+  TouchReparentedSubtrees(world);
   Changes changes{.receipts = std::exchange(receipts_, {})};
+  changes.edits.reserve(touched_.size());
   for (const EntityId id : std::exchange(touched_, {})) {
     const bool was_stored = WasStored(id);
     const Slot slot = world.entities().SlotOf(id);
@@ -68,12 +61,13 @@ Changes ChangeTracker::Take(const World& world) {
 
 // What an avatar picks up or puts down takes along descendants that no command has touched. They
 // are found from each entity that has a new parent.
-void ChangeTracker::TouchWhatChangedHands(const World& world) {
+void ChangeTracker::TouchReparentedSubtrees(const World& world) {
   const EntityTable& entities = world.entities();
   std::vector<Slot> open;
   for (const EntityId id : touched_) {
     const Slot slot = entities.SlotOf(id);
-    if (slot != kNoSlot && id <= last_id_ && world.stamps(slot).described > revision_ &&
+    if (slot != kNoSlot && id <= last_id_ &&
+        world.stamps(slot)[EntityPart::kIdentity] > revision_ &&
         WasStored(id) == IsTransient(entities, slot)) {
       open.push_back(slot);
     }

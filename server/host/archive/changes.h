@@ -2,7 +2,6 @@
 
 #include <absl/container/flat_hash_set.h>
 
-#include <memory>
 #include <span>
 #include <string>
 #include <vector>
@@ -26,18 +25,10 @@ struct WorldHeader {
 
 // What takes a stored world to a later moment. It is a copy, so any thread may encode it.
 struct Changes {
-  struct Animation {
-    ModelRef model;
-    Controller controller;
-  };
-
-  // The sides of an entity that changed are not null.
   struct Edit {
-    EntityId id = 0;
+    EntityParts parts;  // Those that changed.
+    Entity entity;      // Its id, name and model, and those parts.
     EntityId parent_id = 0;
-    std::unique_ptr<Entity> identity;
-    std::unique_ptr<Placement> placement;
-    std::unique_ptr<Animation> animation;
   };
 
   WorldHeader header;
@@ -65,7 +56,7 @@ class ChangeTracker {
 
  private:
   bool WasStored(EntityId id) const { return id <= last_id_ && !transient_.contains(id); }
-  void TouchWhatChangedHands(const World& world);
+  void TouchReparentedSubtrees(const World& world);
 
   absl::flat_hash_set<EntityId> touched_;
   Receipts receipts_;

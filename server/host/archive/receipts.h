@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "sim/world/entity.h"
+#include "sim/world/entities/entity.h"
 
 namespace orrery::server {
 

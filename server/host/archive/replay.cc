@@ -1,6 +1,6 @@
 #include "server/host/archive/replay.h"
 
-#include "server/host/archive/parts.h"
+#include "server/host/archive/entry_writer.h"
 #include "sim/base/error.h"
 
 namespace orrery::server {
@@ -41,7 +41,7 @@ absl::StatusOr<Replay> Replay::Of(Store& store, const WorldKey& world) {
 }
 
 LogEntry Replay::ToCheckpoint() && {
-  PartWriter writer(header);
+  EntryWriter writer(header);
   for (auto& [id, state] : entities) writer.AddEntity(std::move(state));
   writer.AddReceipts(receipts);
   return {world, sequence, std::move(writer).Finish()};

@@ -5,6 +5,7 @@
 #include "proto/wire/animation/animation.h"
 #include "proto/wire/world/entity.h"
 #include "proto/wire/world/lighting.h"
+#include "server/host/archive/entity_state.h"
 #include "server/log/log.h"
 #include "sim/base/error.h"
 #include "sim/math/ranges.h"
@@ -57,18 +58,14 @@ Controller ControllerFor(const v1::Controller& stored, const Rig& rig, bool& tri
 
 absl::StatusOr<WorldState::Member> MemberOf(const stored::EntityState& state,
                                             ModelLookup find_model, bool& trimmed) {
-  v1::Entity message;
-  if (!state.has_identity() || !state.has_placement() ||
-      !message.ParseFromString(state.identity() + state.placement() + state.controller())) {
-    return DataLoss("STORE_DAMAGED", "it is not whole");
-  }
-  Entity entity{.id = state.id(), .name = message.name(), .socket = message.socket()};
-  ORRERY_ASSIGN_OR_RETURN(entity.placement, wire::PlacementFromProto(message));
-  ORRERY_ASSIGN_OR_RETURN(entity.traits, wire::TraitsFromProto(message));
+  ORRERY_ASSIGN_OR_RETURN(const v1::Entity message, JoinParts(state));
+  Entity entity{.id = state.id()};
   if (!message.model().empty()) {
     ORRERY_ASSIGN_OR_RETURN(entity.model, find_model(message.model()));
     entity.controller = ControllerFor(message.controller(), entity.model->rig(), trimmed);
   }
+  ORRERY_RETURN_IF_ERROR(
+      wire::FromProto(message, EntityParts::All().Without(EntityPart::kController), entity));
   return WorldState::Member{std::move(entity), message.parent_id()};
 }
 

@@ -5,9 +5,9 @@
 #include <random>
 #include <utility>
 
+#include "assets/compiled/compiled.h"
 #include "server/host/common/event_loop.h"
 #include "server/host/models/shelf.h"
-#include "server/import/compiled/compiled.h"
 #include "server/log/log.h"
 #include "sim/base/error.h"
 #include "sim/base/names.h"
@@ -22,28 +22,29 @@ constexpr int kMaxChangeAttempts = 4;
 constexpr std::chrono::seconds kLongestHiding(30);
 
 // Whether `model` began as `upload`, whatever clips were added since.
-bool IsMadeFrom(const ModelSource& model, const ImportRequest& upload) {
+bool IsMadeFrom(const ModelSource& model, const assets::ImportRequest& upload) {
   return upload.clip_files.empty() && model.request.filename == upload.filename &&
          model.request.skinning == upload.skinning &&
          model.markers_by_file.front() == upload.markers && model.request.bytes == upload.bytes;
 }
 
-bool HaveSameBytes(const ImportRequest& a, const ImportRequest& b) {
-  constexpr auto kBytes = &ImportRequest::ClipFile::bytes;
+bool HaveSameBytes(const assets::ImportRequest& a, const assets::ImportRequest& b) {
+  constexpr auto kBytes = &assets::ImportRequest::ClipFile::bytes;
   return a.bytes == b.bytes && std::ranges::equal(a.clip_files, b.clip_files, {}, kBytes, kBytes);
 }
 
 // Whether `file` is `earlier` sent again, perhaps edited.
-bool Supersedes(const ImportRequest::ClipFile& file, const ImportRequest::ClipFile& earlier) {
+bool Supersedes(const assets::ImportRequest::ClipFile& file,
+                const assets::ImportRequest::ClipFile& earlier) {
   if (!file.name.empty() || !earlier.name.empty()) return file.name == earlier.name;
   return file.bytes == earlier.bytes ||
          (!file.filename.empty() && file.filename == earlier.filename);
 }
 
 absl::StatusOr<ModelSource> WithClips(ModelSource source, const std::string& name,
-                                      const ImportRequest::ClipFile& file,
+                                      const assets::ImportRequest::ClipFile& file,
                                       const ModelSource::Markers& markers) {
-  std::vector<ImportRequest::ClipFile>& files = source.request.clip_files;
+  std::vector<assets::ImportRequest::ClipFile>& files = source.request.clip_files;
   const size_t place =
       std::ranges::find_if(files, std::bind_front(Supersedes, std::cref(file))) - files.begin();
   if (place == kMaxClipFiles) {
@@ -144,7 +145,8 @@ void ModelLibrary::AddBuiltin(const std::string& name, std::shared_ptr<const Mod
   PublishBuiltin(name);
 }
 
-absl::StatusOr<ModelLibrary::Entry> ModelLibrary::Put(const std::string& name, ImportRequest upload,
+absl::StatusOr<ModelLibrary::Entry> ModelLibrary::Put(const std::string& name,
+                                                      assets::ImportRequest upload,
                                                       const std::stop_token& stop) {
   ORRERY_RETURN_IF_ERROR(CheckUrlSafeName("name", name));
   std::vector<Markers> markers_by_file(1 + upload.clip_files.size());
@@ -165,10 +167,9 @@ absl::StatusOr<ModelLibrary::Entry> ModelLibrary::Put(const std::string& name, I
   });
 }
 
-absl::StatusOr<ModelLibrary::Entry> ModelLibrary::AddClips(const std::string& name,
-                                                           const ImportRequest::ClipFile& file,
-                                                           const Markers& markers,
-                                                           const std::stop_token& stop) {
+absl::StatusOr<ModelLibrary::Entry> ModelLibrary::AddClips(
+    const std::string& name, const assets::ImportRequest::ClipFile& file, const Markers& markers,
+    const std::stop_token& stop) {
   return Change(name, [&](uint64_t revision) -> absl::StatusOr<Entry> {
     ORRERY_ASSIGN_OR_RETURN(const Shelf::Label present, shelf_->LabelOf(name));
     if (present.builtin) {
@@ -284,8 +285,8 @@ void ModelLibrary::PublishBuiltin(const std::string& name) {
   ImportedModel builtin;
   if (const std::lock_guard lock(mutex_); builtins_.contains(name)) builtin.model = builtins_[name];
   if (builtin.model == nullptr) return;
-  builtin.compiled = SaveCompiledModel(*builtin.model);
-  builtin.hash = ContentHash(builtin.compiled);
+  builtin.compiled = assets::SaveCompiledModel(*builtin.model);
+  builtin.hash = assets::ContentHash(builtin.compiled);
   const ModelRef model = shelf_->PutBuiltin(name, builtin);
   if (model != nullptr && model->revision > 1) RebindUsers(model);
 }

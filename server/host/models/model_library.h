@@ -79,12 +79,13 @@ class ModelLibrary {
 
   // Imports a model, or replaces one and waits until its users have the new revision. Sending what
   // the model was made from changes nothing, and neither does a failure.
-  absl::StatusOr<Entry> Put(const std::string& name, ImportRequest upload,
+  absl::StatusOr<Entry> Put(const std::string& name, assets::ImportRequest upload,
                             const std::stop_token& stop = {});
 
   // The same for a file whose clips are added to an uploaded model. It takes the place of an
   // earlier one with its clip name or, without one, with its filename or bytes.
-  absl::StatusOr<Entry> AddClips(const std::string& name, const ImportRequest::ClipFile& file,
+  absl::StatusOr<Entry> AddClips(const std::string& name,
+                                 const assets::ImportRequest::ClipFile& file,
                                  const Markers& markers, const std::stop_token& stop = {});
 
   // Refuses a model that is in use.

@@ -39,7 +39,7 @@ absl::StatusOr<ModelSource> ModelSource::Parse(std::string_view bytes) {
   ModelSource source;
   ReadFile(*message.mutable_model(), source.request, source.markers_by_file.emplace_back());
   for (StoredFile& clips : *message.mutable_clips()) {
-    ImportRequest::ClipFile& file = source.request.clip_files.emplace_back();
+    assets::ImportRequest::ClipFile& file = source.request.clip_files.emplace_back();
     ReadFile(clips, file, source.markers_by_file.emplace_back());
     file.name = clips.clip_name();
   }

@@ -6,13 +6,13 @@
 #include <string_view>
 #include <vector>
 
-#include "server/import/pipeline/request.h"
+#include "assets/import/pipeline/request.h"
 
 namespace orrery::server {
 
 // The uploads that a model was made from.
 struct ModelSource {
-  using Markers = std::vector<ImportRequest::ClipMarker>;
+  using Markers = std::vector<assets::ImportRequest::ClipMarker>;
 
   // As stored.proto's ModelSource.
   static absl::StatusOr<ModelSource> Parse(std::string_view bytes);
@@ -21,7 +21,7 @@ struct ModelSource {
   // Brings the request's markers up to date with `markers_by_file`.
   void GatherMarkers();
 
-  ImportRequest request;
+  assets::ImportRequest request;
   // The request's markers, by the upload that brought them: the model's, then each clip file's.
   std::vector<Markers> markers_by_file;
 };

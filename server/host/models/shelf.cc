@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <future>
 
+#include "assets/compiled/compiled.h"
 #include "server/host/models/summary.h"
-#include "server/import/compiled/compiled.h"
 #include "server/log/log.h"
 #include "server/store/store.h"
 #include "sim/base/error.h"
@@ -193,7 +193,7 @@ absl::StatusOr<ModelRef> Shelf::Load(const std::string& name, const Label& label
   const absl::StatusOr<std::string> compiled =
       store_->ReadModel(name, label.revision, ModelFile::kCompiled);
   if (!compiled.ok() && !absl::IsDataLoss(compiled.status())) return compiled.status();
-  const auto loaded = compiled.ok() ? LoadCompiledModel(*compiled) : compiled.status();
+  const auto loaded = compiled.ok() ? assets::LoadCompiledModel(*compiled) : compiled.status();
   if (!loaded.ok()) {
     LogInfo("model %s is imported again from its source: %s", name, loaded.status().message());
     return Recompile(name, label);

@@ -6,9 +6,9 @@
 #include <mutex>
 
 #include "server/host/common/event_loop.h"
+#include "server/host/imports/importer.h"
 #include "server/host/models/model_library.h"
 #include "server/host/models/recent_models.h"
-#include "server/import/process/importer.h"
 
 namespace orrery::server {
 

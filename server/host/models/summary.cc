@@ -41,7 +41,8 @@ void AddSource(const File& file, v1::ModelInfo& info) {
 
 }  // namespace
 
-std::string Summarize(const NamedModel& named, size_t compiled_bytes, const ImportRequest* source) {
+std::string Summarize(const NamedModel& named, size_t compiled_bytes,
+                      const assets::ImportRequest* source) {
   v1::ModelInfo info;
   const Model& model = *named.model;
   info.set_name(named.name);
@@ -59,7 +60,7 @@ std::string Summarize(const NamedModel& named, size_t compiled_bytes, const Impo
   info.set_builtin(source == nullptr);
   if (source != nullptr) {
     AddSource(*source, info);
-    for (const ImportRequest::ClipFile& file : source->clip_files) AddSource(file, info);
+    for (const assets::ImportRequest::ClipFile& file : source->clip_files) AddSource(file, info);
   }
   return info.SerializeAsString();
 }

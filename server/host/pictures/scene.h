@@ -8,7 +8,7 @@
 
 #include "render/frame/draw_list.h"
 #include "sim/anim/controller.h"
-#include "sim/world/lighting.h"
+#include "sim/world/entities/lighting.h"
 
 namespace orrery::server {
 

@@ -11,7 +11,7 @@
 #include "server/host/pictures/options.h"
 #include "server/host/pictures/print.h"
 #include "server/host/pictures/viewpoint.h"
-#include "sim/world/lighting.h"
+#include "sim/world/entities/lighting.h"
 
 namespace orrery::server {
 

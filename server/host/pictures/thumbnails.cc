@@ -3,12 +3,12 @@
 #include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
 
+#include "assets/compiled/compiled.h"
 #include "server/host/models/model_library.h"
 #include "server/host/pictures/exposure.h"
 #include "server/host/pictures/model_scenes.h"
 #include "server/host/pictures/picture_cache.h"
 #include "server/host/pictures/render_queue.h"
-#include "server/import/compiled/compiled.h"
 #include "sim/base/error.h"
 
 namespace orrery::server {
@@ -35,7 +35,7 @@ std::string EtagOf(v1::ThumbnailRequest request, const NamedModel& model,
   request.clear_max_bytes();
   request.clear_if_none_match();
   request.set_hash(model.hash);
-  const std::string hash = ContentHash(
+  const std::string hash = assets::ContentHash(
       absl::StrCat(ORRERY_VERSION, device.name, device.version, request.SerializeAsString()));
   return absl::StrCat("\"", hash.substr(0, 32), "\"");
 }

@@ -10,16 +10,6 @@ struct Sighting {
   Sphere bounds;
 };
 
-Sphere BoundsAsSeen(const Observer& observer, Slot slot) {
-  const World& world = observer.world();
-  const Controller& controller = observer.ControllerOf(slot);
-  const bool shared = &controller == &world.entity(slot).controller;
-  if (shared && observer.time() == world.time() && !observer.IsPrivatelyPlaced(slot)) {
-    return world.bounds(slot);
-  }
-  return observer.TransformOf(slot) * BoundsOf(world.entity(slot).model->rig(), controller);
-}
-
 void KeepLargestOnScreen(size_t count, const render::Camera& camera,
                          std::vector<Sighting>& sightings) {
   const bool perspective = camera.projection == render::Projection::kPerspective;
@@ -42,7 +32,7 @@ WorldCopy::WorldCopy(const Observer& observer, std::span<const Slot> candidates,
   sightings.reserve(candidates.size());
   for (const Slot slot : candidates) {
     if (observer.world().entity(slot).model == nullptr) continue;
-    const Sphere bounds = BoundsAsSeen(observer, slot);
+    const Sphere bounds = observer.BoundsOf(slot);
     if (Touches(reach, bounds)) sightings.push_back({slot, bounds});
   }
   if (sightings.size() > limit) {

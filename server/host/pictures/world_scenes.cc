@@ -76,14 +76,8 @@ Subject InSurroundings(Subject portrait, const Region& view) {
 bool DifferMuch(size_t a, size_t b) { return 4 * std::max(a, b) > 5 * std::min(a, b); }
 
 std::vector<Slot> CandidatesFor(const Observer& observer, const render::DrawList& list) {
-  const World& world = observer.world();
   std::vector<Slot> slots;
-  if (observer.time() == world.time()) {
-    world.octree().Query(list.Reach(), slots);
-  } else {  // The octree knows only the present.
-    slots.reserve(world.entities().size());
-    for (const auto& [id, slot] : world.entities().by_id()) slots.push_back(slot);
-  }
+  observer.Query(list.Reach(), slots);
   return slots;
 }
 

@@ -123,7 +123,7 @@ absl::Status Query(const Observer& observer, const v1::QueryRequest& request,
 
   const World& world = observer.world();
   std::vector<Slot> slots;
-  world.octree().Query(*region, slots);
+  observer.Query(*region, slots);
   std::erase_if(slots, [&](Slot slot) { return !page.Wants(slot); });
   // One more than fits, which shows that there is another page.
   const auto end = slots.begin() + std::min(slots.size(), page.size() + 1);

@@ -6,7 +6,7 @@
 #include "proto/wire/animation/animation.h"
 #include "proto/wire/world/entity.h"
 #include "proto/wire/world/lighting.h"
-#include "sim/world/hierarchy.h"
+#include "sim/world/entities/hierarchy.h"
 
 namespace orrery::server {
 namespace {
@@ -84,15 +84,12 @@ class SceneText {
     Write(entity.parent);
 
     v1::Entity message;
-    wire::IdentityToProto(entities_, slot, &message);
+    wire::ToProto(entities_, slot, EntityParts::All(), &message);
     message.clear_id();
     message.clear_parent_id();
     message.clear_model_hash();
     if (entity.socket_node == kNone) message.clear_socket();
-    wire::ToProto(entity.placement, &message);
-    if (entity.controller != Controller()) {
-      wire::ToProto(entity.controller, entity.model->rig(), message.mutable_controller());
-    }
+    if (entity.controller == Controller()) message.clear_controller();
     text_ += ",\n{\"spawn\":" + JsonOf(message) + "}";
   }
 

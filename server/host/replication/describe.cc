@@ -23,15 +23,9 @@ std::string SerializeEntity(const Observer& observer, Slot slot, bool with_place
   google::protobuf::Arena arena(block.data(), block.size());
   auto* const message = google::protobuf::Arena::CreateMessage<v1::Entity>(&arena);
 
-  const Entity& entity = observer.world().entity(slot);
-  wire::IdentityToProto(observer.world().entities(), slot, message);
-  wire::ToProto(observer.TransformOf(slot), message->mutable_world_transform());
-  if (with_placement) wire::ToProto(entity.placement, message);
-  if (entity.model) {
-    const Controller& controller = observer.ControllerOf(slot);
-    wire::ToProto(controller, entity.model->rig(), message->mutable_controller());
-    message->set_private_controller(&controller != &entity.controller);
-  }
+  const EntityParts all = EntityParts::All();
+  wire::ToProto(observer, slot, with_placement ? all : all.Without(EntityPart::kPlacement),
+                message);
   return message->SerializeAsString();
 }
 

@@ -79,7 +79,8 @@ void Digest::Follow(const World& world, Slot slot) {
   Source& source = sources_[slot];
   const Stamps& stamps = world.stamps(slot);
   const uint64_t since = std::exchange(source.revision, world.revision());
-  if (std::max(stamps.described, stamps.animated) > since) ++entry.descriptions;
+  if (stamps.Latest(EntityParts::All().Without(EntityPart::kPlacement)) > since)
+    ++entry.descriptions;
   if (stamps.moved <= since) return;
 
   const Transform& transform = world.transform(slot);
@@ -100,7 +101,7 @@ void Digest::Classify(const World& world, Slot slot) {
   uint64_t& classified = predictions_[slot].classified;
   const Stamps& stamps = world.stamps(slot);
   const bool child = world.depth(slot) > 0;
-  if (child || classified < std::max(stamps.placed, stamps.described)) {
+  if (child || classified < stamps.Latest({EntityPart::kIdentity, EntityPart::kPlacement})) {
     entry.evaluated = IsEvaluated(world, slot);
     classified = world.revision();
   }

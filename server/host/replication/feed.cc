@@ -129,8 +129,7 @@ class Feed::Writer {
   // A number that changes whenever the description does.
   uint64_t DescriptionOf(Slot slot, bool evaluated) const {
     if (!evaluated) return digest_[slot].descriptions;
-    const Stamps& stamps = world_.stamps(slot);
-    return std::max({stamps.described, stamps.animated, stamps.placed});
+    return world_.stamps(slot).Latest();
   }
 
   bool IsReparented(const Member& member) const {

@@ -6,7 +6,7 @@
 #include <span>
 
 #include "sim/interest/clearance.h"
-#include "sim/world/command.h"
+#include "sim/world/commands/command.h"
 
 namespace orrery::server {
 

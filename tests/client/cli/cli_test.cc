@@ -1,8 +1,8 @@
 #include <absl/strings/str_split.h>
 
+#include "assets/export/glb.h"
 #include "orrery/v1/world.pb.h"
 #include "proto/rpc/methods.h"
-#include "server/export/glb.h"
 #include "tests/e2e/harness/decoded_picture.h"
 #include "tests/e2e/harness/test_server.h"
 #include "tests/fixtures/arm.h"
@@ -57,7 +57,7 @@ class CliTest : public testing::Test {
   }
 
   const fs::path root = fs::current_path();
-  const std::string arm_glb = server::ExportGlb(*ArmModel()).value();
+  const std::string arm_glb = assets::ExportGlb(*ArmModel()).value();
   TemporaryFolder folder;
   TestServer server;
   Environment environment = {{"ORRERY_SERVER", server.grpc_address()}};

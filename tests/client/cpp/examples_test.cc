@@ -1,6 +1,6 @@
 // client/examples. `./dev test-packages` runs the one that needs grpcurl.
 
-#include "server/export/glb.h"
+#include "assets/export/glb.h"
 #include "tests/e2e/harness/decoded_picture.h"
 #include "tests/e2e/harness/test_server.h"
 #include "tests/fixtures/arm.h"
@@ -29,7 +29,7 @@ TEST(ExamplesTest, CurlSavesThreePictures) {
   const TestServer server;
   const TemporaryFolder folder;
   Process script(std::filesystem::absolute("client/examples/pictures.sh").string(),
-                 {folder.Write("my arm.glb", server::ExportGlb(*ArmModel()).value()),
+                 {folder.Write("my arm.glb", assets::ExportGlb(*ArmModel()).value()),
                   folder.path() / "out", "http://" + server.http_address()});
   ASSERT_EQ(script.Wait(), 0) << script.output() << script.errors();
   const auto saved = [&](const char* name) { return FileContents(folder.path() / "out" / name); };

@@ -7,7 +7,7 @@
 #include <numeric>
 
 #include "client/cpp/client.h"
-#include "client/replica/replica.h"
+#include "client/cpp/replica/replica.h"
 #include "tests/e2e/harness/readings.h"
 #include "tests/e2e/harness/test_server.h"
 #include "tests/support/files.h"

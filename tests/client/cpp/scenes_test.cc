@@ -1,7 +1,7 @@
 // Loading scenes into a server. tests/proto/scene has the reading of them.
 
+#include "assets/export/glb.h"
 #include "client/cpp/client.h"
-#include "server/export/glb.h"
 #include "tests/e2e/harness/test_server.h"
 #include "tests/fixtures/arm.h"
 #include "tests/support/files.h"
@@ -24,7 +24,7 @@ commands:
 
 class ScenesTest : public testing::Test {
  protected:
-  ScenesTest() { folder.Write("parts/arm.glb", server::ExportGlb(*ArmModel()).value()); }
+  ScenesTest() { folder.Write("parts/arm.glb", assets::ExportGlb(*ArmModel()).value()); }
 
   static std::vector<glm::dvec3> Positions(const Client& client, const std::string& world) {
     const v1::ListEntitiesResponse list = client.ListEntities(world).value();

@@ -3,8 +3,8 @@
 
 #include <algorithm>
 
-#include "server/export/glb.h"
-#include "server/import/pipeline/pipeline.h"
+#include "assets/export/glb.h"
+#include "assets/import/pipeline/pipeline.h"
 #include "sim/model/deform.h"
 #include "tests/conformance/reference/clip_pose.h"
 #include "tests/conformance/reference/reference.h"
@@ -88,14 +88,14 @@ class PoseConformance : public testing::TestWithParam<std::filesystem::path> {};
 
 TEST_P(PoseConformance, MatchesAsImportedAndAsExported) {
   const Reference reference = ReadReference(GetParam());
-  ASSERT_OK_AND_ASSIGN(const auto model, ImportModelFile(reference.model));
+  ASSERT_OK_AND_ASSIGN(const auto model, assets::ImportModelFile(reference.model));
   ExpectDurations(reference, *model);
   ExpectPoses(reference, *model, *model);
   ExpectCoveringBounds(reference, *model);
 
   SCOPED_TRACE("exported as a GLB, and imported again");
-  ASSERT_OK_AND_ASSIGN(const std::string glb, ExportGlb(*model));
-  ASSERT_OK_AND_ASSIGN(const auto again, ImportModel({.bytes = glb}));
+  ASSERT_OK_AND_ASSIGN(const std::string glb, assets::ExportGlb(*model));
+  ASSERT_OK_AND_ASSIGN(const auto again, assets::ImportModel({.bytes = glb}));
   ExpectDurations(reference, *again);
   ExpectPoses(reference, *model, *again);
 }

@@ -1,7 +1,7 @@
 // The files of the corpus that have no reference, held against each other and against common sense.
 
-#include "proto/gather/zip.h"
-#include "server/import/pipeline/pipeline.h"
+#include "assets/bundle/zip.h"
+#include "assets/import/pipeline/pipeline.h"
 #include "sim/model/deform.h"
 #include "tests/conformance/reference/clip_pose.h"
 #include "tests/support/files.h"
@@ -15,7 +15,7 @@ class UnreferencedCorpus : public testing::Test {
   void SetUp() override { SKIP_WITHOUT_CORPUS(); }
 
   static std::shared_ptr<const Model> Load(const std::string& path) {
-    return ImportModelFile(CorpusFolder() / path).value();
+    return assets::ImportModelFile(CorpusFolder() / path).value();
   }
 
   static std::string Sausage(const std::string& variant) {
@@ -86,22 +86,23 @@ TEST_F(UnreferencedCorpus, PeopleStandUpright) {
 
 // It names a texture that has been renamed since.
 TEST_F(UnreferencedCorpus, TheCowboyTakesTheOnlyTextureInItsZip) {
-  std::vector<ZipEntry> files;
+  std::vector<assets::ZipEntry> files;
   for (const std::string name : {"model.dae", "diffuse.png"}) {
     files.push_back({name, FileContents(CorpusFolder() / "DAE_Cowboy" / name)});
   }
-  ASSERT_OK_AND_ASSIGN(const auto model, ImportModel({.bytes = WriteZip(files).value()}));
+  ASSERT_OK_AND_ASSIGN(const auto model,
+                       assets::ImportModel({.bytes = assets::WriteZip(files).value()}));
   EXPECT_EQ(model->images.size(), 1);
   EXPECT_THAT(model->warnings, testing::ElementsAre(testing::HasSubstr("is used instead")));
 }
 
 TEST_F(UnreferencedCorpus, SeparateTakesPlayAsTheCombinedOnes) {
-  ImportRequest request{.bytes = FileContents(CorpusFolder() / Sausage("7500_binary"))};
+  assets::ImportRequest request{.bytes = FileContents(CorpusFolder() / Sausage("7500_binary"))};
   for (const std::string take : {"spin", "wiggle", "deform"}) {
     request.clip_files.push_back(
         {.bytes = FileContents(CorpusFolder() / Sausage("7500_binary_" + take)), .name = take});
   }
-  ASSERT_OK_AND_ASSIGN(const auto model, ImportModel(request));
+  ASSERT_OK_AND_ASSIGN(const auto model, assets::ImportModel(request));
   EXPECT_THAT(model->warnings, testing::IsEmpty());
   const auto combined = Load(Sausage("7500_binary_combined"));
   ASSERT_EQ(combined->rig.clips.size(), 3);

@@ -2,9 +2,9 @@
 
 #include <absl/strings/str_format.h>
 
+#include "assets/export/glb.h"
 #include "orrery/v1/session.pb.h"
 #include "orrery/v1/world.pb.h"
-#include "server/export/glb.h"
 #include "tests/e2e/api/matchers.h"
 #include "tests/e2e/harness/decoded_picture.h"
 #include "tests/e2e/harness/test_server.h"
@@ -200,7 +200,7 @@ TEST_F(ConnectTest, HangingUpEndsAnIdleStreamsSession) {
 }
 
 TEST_F(ConnectTest, UploadsWholeOrInChunks) {
-  const std::string glb = server::ExportGlb(*ArmModel()).value();
+  const std::string glb = assets::ExportGlb(*ArmModel()).value();
   const HttpResponse put = Put("/v1/models/arm?filename=My+Arm%20(2).glb", glb);
   ASSERT_EQ(put.status, 200) << put.body;
   EXPECT_EQ(put.body, server.Post("ModelService/GetModel", R"({"name": "arm"})").body);

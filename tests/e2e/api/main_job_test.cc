@@ -6,10 +6,10 @@
 #include <map>
 #include <numbers>
 
+#include "assets/export/glb.h"
 #include "orrery/v1/render.pb.h"
 #include "orrery/v1/session.pb.h"
 #include "orrery/v1/world.pb.h"
-#include "server/export/glb.h"
 #include "tests/e2e/harness/decoded_picture.h"
 #include "tests/e2e/harness/test_server.h"
 #include "tests/fixtures/arm.h"
@@ -91,7 +91,7 @@ class MainJobTest : public testing::Test {
   }
 
   void AddArms() const {
-    ASSERT_OK(server.Upload("arm", server::ExportGlb(*ArmModel()).value()));
+    ASSERT_OK(server.Upload("arm", assets::ExportGlb(*ArmModel()).value()));
     ASSERT_OK(server.Do("Apply", R"({"world": "w", "commands": [
       {"spawn": {"name": "west", "model": "arm", "transform": {"position": {"x": -1000}},
                  "animation": {"clip": "bend"}}},

@@ -1,6 +1,6 @@
 // One thing goes wrong at a time.
 
-#include "client/replica/replica.h"
+#include "client/cpp/replica/replica.h"
 #include "tests/e2e/cluster/cluster_fixture.h"
 
 namespace orrery {

@@ -3,7 +3,7 @@
 #include <list>
 #include <thread>
 
-#include "client/replica/replica.h"
+#include "client/cpp/replica/replica.h"
 #include "tests/e2e/cluster/cluster_fixture.h"
 
 namespace orrery {

@@ -1,7 +1,7 @@
 // Each thing that a controller can do, through the API, on the arm of tests/fixtures/arm.h.
 
+#include "assets/export/glb.h"
 #include "orrery/v1/world.pb.h"
-#include "server/export/glb.h"
 #include "tests/e2e/harness/test_server.h"
 #include "tests/fixtures/arm.h"
 #include "tests/support/matchers.h"
@@ -19,7 +19,7 @@ auto IsBentBy(double degrees, double lift = 0) {
 class ControllerApi : public testing::Test {
  protected:
   void SetUp() override {
-    ASSERT_OK(server.Upload("arm", server::ExportGlb(*ArmModel()).value()));
+    ASSERT_OK(server.Upload("arm", assets::ExportGlb(*ArmModel()).value()));
     ASSERT_OK(server.Do("CreateWorld", R"({"name": "w", "tickHz": 100, "paused": true})"));
     Command(R"({"spawn": {"name": "robot", "model": "arm"}})");
   }
@@ -156,7 +156,7 @@ TEST_F(ControllerApi, ExactBoundsAreOfTheTrianglesAlone) {
   points.topology = Topology::kPoints;
   for (glm::vec3& position : points.positions) position.y += 9;
   primitives.push_back(std::move(points));
-  ASSERT_OK(server.Upload("arm", server::ExportGlb(model).value()));
+  ASSERT_OK(server.Upload("arm", assets::ExportGlb(model).value()));
   ASSERT_OK_AND_ASSIGN(const auto pose,
                        server.Call<v1::Pose>(
                            "GetPose", R"({"world": "w", "entity": "robot", "exactBounds": true})"));

@@ -1,12 +1,12 @@
 #include <absl/strings/str_format.h>
 
+#include "assets/bundle/zip.h"
 #include "orrery/v1/world.pb.h"
-#include "proto/gather/zip.h"
 #include "proto/wire/geometry/geometry.h"
 #include "proto/wire/rig/rig.h"
 #include "tests/arm_files/arm_files.h"
+#include "tests/assets/import/gltf/file/gltf_file.h"
 #include "tests/e2e/harness/test_server.h"
-#include "tests/server/import/gltf/file/gltf_file.h"
 #include "tests/support/matchers.h"
 
 namespace orrery {
@@ -214,9 +214,9 @@ TEST_F(ModelsTest, AZipBringsCompanionsAndAMissingTextureIsAWarning) {
   const std::string text = file.Text("data.bin");
   EXPECT_THAT(server.Upload("lamp", text, "lamp.gltf"), FailsWith("MISSING_FILE", "data.bin"));
 
-  const ZipEntry entries[] = {{"lamp/lamp.gltf", text}, {"lamp/Data.BIN", file.buffer()}};
+  const assets::ZipEntry entries[] = {{"lamp/lamp.gltf", text}, {"lamp/Data.BIN", file.buffer()}};
   ASSERT_OK_AND_ASSIGN(const v1::ModelInfo info,
-                       server.Upload("lamp", WriteZip(entries).value(), "lamp.gltf"));
+                       server.Upload("lamp", assets::WriteZip(entries).value(), "lamp.gltf"));
   EXPECT_EQ(info.triangles(), 1);
   EXPECT_THAT(info.warnings(), ElementsAre(HasSubstr("glow.png")));
 }

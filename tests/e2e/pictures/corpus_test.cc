@@ -2,7 +2,7 @@
 
 #include <absl/strings/str_format.h>
 
-#include "proto/gather/gather.h"
+#include "assets/bundle/gather.h"
 #include "tests/conformance/reference/reference.h"
 #include "tests/e2e/pictures/gallery.h"
 #include "tests/support/files.h"
@@ -43,7 +43,7 @@ std::string UrlOf(const Reference::View& view) {
 }
 
 void ExpectLikeItsPicture(const TestServer& server, const Reference& reference) {
-  ASSERT_OK_AND_ASSIGN(const GatheredModel model, GatherModel(reference.model));
+  ASSERT_OK_AND_ASSIGN(const assets::GatheredModel model, assets::GatherModel(reference.model));
   ASSERT_OK(server.Upload("m", model.bytes, model.filename));
   const DecodedPicture drawn = DecodePicture(server.Get(UrlOf(*reference.view)).body);
   const DecodedPicture expected = DecodePicture(FileContents(reference.view->unlit_picture));

@@ -6,8 +6,8 @@
 #include <chrono>
 #include <cstring>
 
-#include "server/export/glb.h"
-#include "sim/model/compile.h"
+#include "assets/export/glb.h"
+#include "sim/model/compile/compile.h"
 #include "tests/fixtures/arm.h"
 
 namespace orrery {
@@ -33,7 +33,7 @@ Gallery::Gallery(std::vector<std::string> flags, const Environment& environment)
 }
 
 absl::StatusOr<v1::ModelInfo> Gallery::Add(const std::string& name, Asset asset) const {
-  return Upload(name, server::ExportGlb(*CompileModel(std::move(asset)).value()).value());
+  return Upload(name, assets::ExportGlb(*CompileModel(std::move(asset)).value()).value());
 }
 
 void Gallery::Apply(std::string_view commands) const {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "orrery/v1/render.pb.h"
-#include "sim/model/asset.h"
+#include "sim/model/compile/asset.h"
 #include "tests/e2e/harness/decoded_picture.h"
 #include "tests/e2e/harness/test_server.h"
 #include "tests/support/matchers.h"

@@ -1,5 +1,5 @@
+#include "assets/export/glb.h"
 #include "proto/wire/geometry/geometry.h"
-#include "server/export/glb.h"
 #include "tests/e2e/sessions/served_world.h"
 #include "tests/fixtures/arm.h"
 
@@ -14,7 +14,7 @@ using testing::SizeIs;
 class Collisions : public ServedWorld {
  protected:
   Collisions() {
-    EXPECT_OK(server_.Upload("arm", server::ExportGlb(*ArmModel()).value()));
+    EXPECT_OK(server_.Upload("arm", assets::ExportGlb(*ArmModel()).value()));
     Apply(R"({"spawn": {"name": "arm", "model": "arm", "collider": true, "tags": "limb",
                         "transform": {"position": [5e6, 0, 0]},
                         "animation": {"clip": "bend", "loop": "ping_pong"}}},

@@ -1,4 +1,4 @@
-#include "client/replica/replica.h"
+#include "client/cpp/replica/replica.h"
 
 #include "proto/wire/geometry/geometry.h"
 #include "tests/e2e/sessions/cable.h"

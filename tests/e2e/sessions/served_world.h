@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "client/mirror/mirror.h"
+#include "client/cpp/mirror/mirror.h"
 #include "orrery/v1/world.pb.h"
 #include "tests/e2e/harness/test_server.h"
 #include "tests/support/matchers.h"

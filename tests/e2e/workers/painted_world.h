@@ -2,9 +2,9 @@
 
 #include <absl/strings/str_format.h>
 
+#include "assets/export/glb.h"
 #include "orrery/v1/render.pb.h"
-#include "server/export/glb.h"
-#include "sim/model/compile.h"
+#include "sim/model/compile/compile.h"
 #include "tests/e2e/harness/readings.h"
 #include "tests/e2e/harness/test_worker.h"
 #include "tests/fixtures/arm.h"
@@ -28,7 +28,7 @@ class PaintedWorld : public TestServer {
     // So that it travels in several chunks.
     arm.images[0] = {
         .width = 1024, .height = 600, .rgba = std::vector<uint8_t>(1024 * 600 * 4, 200)};
-    EXPECT_OK(Upload("arm", server::ExportGlb(*CompileModel(std::move(arm)).value()).value()));
+    EXPECT_OK(Upload("arm", assets::ExportGlb(*CompileModel(std::move(arm)).value()).value()));
     EXPECT_OK(Do("CreateWorld", R"({"name": "w", "tickHz": 10, "paused": true})"));
     EXPECT_OK(Do("Apply", R"({"world": "w", "commands": [
       {"spawn": {"name": "a", "model": "arm", "animation": "swing",

@@ -4,11 +4,11 @@
 
 #include <cmath>
 
+#include "assets/compiled/compiled.h"
 #include "orrery/draw/draw.grpc.pb.h"
 #include "server/grpc/pods/pod_channel.h"
 #include "server/grpc/workers/roster.h"
 #include "server/grpc/workers/scene_messages.h"
-#include "server/import/compiled/compiled.h"
 #include "tests/e2e/workers/painted_world.h"
 #include "tests/support/files.h"
 
@@ -74,7 +74,7 @@ TEST(WorkerRefusalTest, BadSettingsAreNamed) {
 struct Drawing {
   Drawing() {
     const ModelRef arm = std::make_shared<const NamedModel>(
-        NamedModel{.hash = server::ContentHash(model), .model = ArmModel()});
+        NamedModel{.hash = assets::ContentHash(model), .model = ArmModel()});
     server::ToProto({.width = 8, .height = 8}, &form);
     server::ToProto(
         {.list = {.instances = {{.model = arm->model}}}, .models = {arm}, .actors = {{}}}, &scene);
@@ -96,7 +96,7 @@ struct Drawing {
     return server::OutcomeOf(call->Finish(), context);
   }
 
-  std::string model = server::SaveCompiledModel(*ArmModel());
+  std::string model = assets::SaveCompiledModel(*ArmModel());
   draw::Form form;
   draw::Scene scene;
 };
@@ -108,7 +108,7 @@ TEST(WorkerRefusalTest, WhatCannotBeDrawnIsRefusedAndTheWorkerGoesOn) {
   const std::vector<std::pair<std::string, void (*)(Drawing&)>> faults = {
       {"WRONG_MODEL_HASH", [](Drawing& d) { d.model.back() ^= 1; }},
       {"BAD_COMPILED_MODEL",
-       [](Drawing& d) { d.scene.set_model_hashes(0, server::ContentHash(d.model = "junk")); }},
+       [](Drawing& d) { d.scene.set_model_hashes(0, assets::ContentHash(d.model = "junk")); }},
       {"INVALID_NUMBER", [](Drawing& d) { d.form.set_width(-1); }},
       {"INVALID_NUMBER", [](Drawing& d) { d.form.set_columns(0); }},
       {"PICTURE_TOO_LARGE", [](Drawing& d) { d.form.set_frames(INT32_MAX); }},

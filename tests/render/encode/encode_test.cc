@@ -4,16 +4,16 @@
 
 #include <cstring>
 
+#include "assets/import/source/image.h"
 #include "render/encode/sheet.h"
 #include "render/encode/webp.h"
-#include "server/import/source/image.h"
 #include "sim/base/random.h"
 #include "tests/support/matchers.h"
 
 namespace orrery::render {
 namespace {
 
-using server::DecodeImage;
+using assets::DecodeImage;
 using testing::ElementsAre;
 using testing::HasSubstr;
 
@@ -34,7 +34,7 @@ glm::dvec3 ColorOfBand(const Image& image, int band) {
 TEST(EncodeTest, PngAndBestWebpLoseNothing) {
   for (const Format format : {Format::kPng, Format::kWebp}) {
     ASSERT_OK_AND_ASSIGN(const std::string file, Encode(Flag(), format, kBestImageQuality));
-    ASSERT_OK_AND_ASSIGN(const Image image, DecodeImage(file));
+    ASSERT_OK_AND_ASSIGN(const Image image, assets::DecodeImage(file));
     EXPECT_EQ(image.width, 33);
     EXPECT_EQ(image.rgba, Flag().rgba) << ContentTypeOf(format);
   }
@@ -45,7 +45,7 @@ TEST(EncodeTest, PngHoldsNoiseThatDoesNotShrink) {
   for (const int side : {1, 7, 300}) {
     Frame frame = {.width = side, .height = side};
     for (int i = 0; i < 4 * side * side; ++i) frame.rgba.push_back(random.Below(256));
-    ASSERT_OK_AND_ASSIGN(const Image image, DecodeImage(*EncodePng(frame)));
+    ASSERT_OK_AND_ASSIGN(const Image image, assets::DecodeImage(*EncodePng(frame)));
     EXPECT_TRUE(image.rgba == frame.rgba) << side;
   }
 }
@@ -63,13 +63,13 @@ TEST(EncodeTest, PngDoesNotDependOnWhereTheEncodersMemoryLies) {
 }
 
 TEST(EncodeTest, LossyWebpKeepsAlpha) {
-  ASSERT_OK_AND_ASSIGN(const Image image, DecodeImage(*EncodeWebp(Flag())));
+  ASSERT_OK_AND_ASSIGN(const Image image, assets::DecodeImage(*EncodeWebp(Flag())));
   EXPECT_THAT(ColorOfBand(image, 1), IsNear(glm::dvec3(0, 0, 255), 8));
   for (size_t i = 3; i < image.rgba.size(); i += 4 * 33) EXPECT_EQ(image.rgba[i], Flag().rgba[i]);
 }
 
 TEST(EncodeTest, JpegLiesOnWhite) {
-  ASSERT_OK_AND_ASSIGN(const Image image, DecodeImage(*EncodeJpeg(Flag())));
+  ASSERT_OK_AND_ASSIGN(const Image image, assets::DecodeImage(*EncodeJpeg(Flag())));
   EXPECT_THAT(ColorOfBand(image, 0), IsNear(glm::dvec3(255, 0, 0), 4));
   EXPECT_THAT(ColorOfBand(image, 1), IsNear(glm::dvec3(127, 127, 255), 4));
   EXPECT_THAT(ColorOfBand(image, 2), IsNear(glm::dvec3(255), 4));
@@ -78,10 +78,11 @@ TEST(EncodeTest, JpegLiesOnWhite) {
 TEST(EncodeTest, PngHoldsMillimetresAndIds) {
   ASSERT_OK_AND_ASSIGN(
       const Image depth,
-      DecodeImage(*EncodePng({.width = 3, .height = 1, .depth = {0, 66.051F, 1e9}})));
+      assets::DecodeImage(*EncodePng({.width = 3, .height = 1, .depth = {0, 66.051F, 1e9}})));
   EXPECT_THAT(depth.rgba, ElementsAre(0, 0, 0, 0, 1, 2, 3, 255, 255, 255, 255, 255));
-  ASSERT_OK_AND_ASSIGN(const Image ids,
-                       DecodeImage(*EncodePng({.width = 1, .height = 2, .ids = {0x0a0b0c, 0}})));
+  ASSERT_OK_AND_ASSIGN(
+      const Image ids,
+      assets::DecodeImage(*EncodePng({.width = 1, .height = 2, .ids = {0x0a0b0c, 0}})));
   EXPECT_THAT(ids.rgba, ElementsAre(10, 11, 12, 255, 0, 0, 0, 0));
   EXPECT_THAT(EncodePng({.width = 1, .height = 1, .ids = {1 << 24}}),
               FailsWith("ID_TOO_LARGE", "use NPY"));

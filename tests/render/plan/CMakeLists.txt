@@ -1,1 +1,1 @@
-orrery_test(render_plan_test PRIVATE orrery_render_plan orrery_test_drawing orrery_import_lod)
+orrery_test(render_plan_test PRIVATE orrery_render_plan orrery_test_drawing orrery_lod)

@@ -1,7 +1,7 @@
+#include "assets/lod/lod.h"
 #include "render/plan/planner.h"
 #include "render/plan/screen.h"
 #include "render/plan/solids.h"
-#include "server/import/lod/lod.h"
 #include "sim/base/random.h"
 #include "tests/render/support/drawing.h"
 #include "tests/render/support/props.h"
@@ -14,7 +14,7 @@ constexpr int kBallTriangles = 1024;
 
 std::shared_ptr<const Model> BallWithLevels() {
   Asset asset = AssetOf(Ball());
-  server::AddLevelsOfDetail(asset);
+  assets::AddLevelsOfDetail(asset);
   return Compiled(std::move(asset));
 }
 

@@ -1,1 +1,1 @@
-orrery_library(orrery_test_drawing COLD PUBLIC orrery_render_gl)
+orrery_library(orrery_test_drawing COLD PUBLIC orrery_model_compile orrery_render_gl)

@@ -5,7 +5,7 @@
 #include <numbers>
 
 #include "sim/base/check.h"
-#include "sim/model/compile.h"
+#include "sim/model/compile/compile.h"
 
 namespace orrery::render {
 

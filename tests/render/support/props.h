@@ -7,7 +7,7 @@
 
 #include "render/frame/draw_list.h"
 #include "render/frame/frame.h"
-#include "sim/model/asset.h"
+#include "sim/model/compile/asset.h"
 
 namespace orrery::render {
 

@@ -3,7 +3,7 @@
 #include "sim/anim/edit.h"
 #include "sim/anim/events.h"
 #include "sim/anim/posing.h"
-#include "sim/model/compile.h"
+#include "sim/model/compile/compile.h"
 #include "tests/allocations/allocations.h"
 #include "tests/fixtures/arm.h"
 #include "tests/plain_pose/plain_pose.h"

@@ -6,7 +6,7 @@
 #include "sim/anim/blend_plan.h"
 #include "sim/base/workers.h"
 #include "sim/model/baked.h"
-#include "sim/model/compile.h"
+#include "sim/model/compile/compile.h"
 #include "sim/model/deform.h"
 #include "tests/allocations/allocations.h"
 #include "tests/fixtures/arm.h"

@@ -1,4 +1,4 @@
-#include "sim/model/compile.h"
+#include "sim/model/compile/compile.h"
 
 #include <functional>
 #include <limits>

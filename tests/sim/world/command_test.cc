@@ -1,6 +1,6 @@
 #include <limits>
 
-#include "sim/model/compile.h"
+#include "sim/model/compile/compile.h"
 #include "sim/world/observer.h"
 #include "tests/sim/world/world_fixture.h"
 
@@ -170,8 +170,9 @@ TEST_F(Commands, StampsSayWhatChanged) {
   const uint64_t seen = world_.revision();
   const auto changes = [&](const std::string& name) {
     const Stamps& stamps = world_.stamps(SlotOf(name));
-    return std::vector{stamps.moved > seen, stamps.placed > seen, stamps.animated > seen,
-                       stamps.described > seen};
+    return std::vector{stamps.moved > seen, stamps[EntityPart::kPlacement] > seen,
+                       stamps[EntityPart::kController] > seen,
+                       stamps[EntityPart::kIdentity] > seen};
   };
   Do({Animate{"arm", {AnimationPatch{.time = 0.5}}}, Update{"rock", {}, {.add_tags = {"x"}}}});
   EXPECT_THAT(changes("arm"), ElementsAre(false, false, true, false));

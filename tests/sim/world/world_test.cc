@@ -112,9 +112,9 @@ TEST(World, StateIsTheSameAtAnyThreadCountAndStride) {
   }
 }
 
-TEST(Agenda, TakesWhatAPlainListWould) {
+TEST(TimerTable, TakesWhatAPlainListWould) {
   Random random(1);
-  Agenda agenda;
+  TimerTable agenda;
   std::vector<double> plain(2000, kNever);
   for (int now = 0; now < 300; ++now) {
     for (size_t edits = random.Below(6); edits > 0; --edits) {

@@ -4,8 +4,8 @@
 #include <random>
 
 #include "server/store/sqlite/sqlite_store.h"
-#include "sim/model/compile.h"
-#include "sim/world/hierarchy.h"
+#include "sim/model/compile/compile.h"
+#include "sim/world/entities/hierarchy.h"
 #include "tests/sim/world/world_fixture.h"
 #include "tests/support/files.h"
 

@@ -1,3 +1,3 @@
 orrery_test(model_library_test
-  PRIVATE orrery_host_models orrery_import_process orrery_test_fixtures orrery_test_gltf_file
+  PRIVATE orrery_host_models orrery_host_imports orrery_test_fixtures orrery_test_gltf_file
     orrery_test_import_child)

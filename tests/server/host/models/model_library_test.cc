@@ -5,9 +5,9 @@
 #include <deque>
 #include <thread>
 
-#include "server/import/process/importer.h"
+#include "server/host/imports/importer.h"
+#include "tests/assets/import/gltf/file/gltf_file.h"
 #include "tests/fixtures/arm.h"
-#include "tests/server/import/gltf/file/gltf_file.h"
 #include "tests/support/matchers.h"
 
 namespace orrery::server {
@@ -17,13 +17,13 @@ using testing::ElementsAre;
 using testing::IsEmpty;
 
 // A model whose clip "slide" lasts `seconds`.
-ImportRequest Slider(float seconds = 1) {
+assets::ImportRequest Slider(float seconds = 1) {
   GltfFile file;
   file.Animate(0, 0, "translation", {0, seconds}, {0, 0, 0, 1, 0, 0});
   return {.filename = "slider.glb", .bytes = file.Set("/animations/0/name", R"("slide")").Glb()};
 }
 
-ImportRequest::ClipFile Clips(const std::string& name, float seconds) {
+assets::ImportRequest::ClipFile Clips(const std::string& name, float seconds) {
   return {.filename = name + ".glb", .bytes = Slider(seconds).bytes, .name = name};
 }
 
@@ -77,7 +77,7 @@ TEST_F(ModelLibraryTest, ReplacingRaisesTheRevisionAndWaitsForUsers) {
 
 TEST_F(ModelLibraryTest, TheSameBytesChangeNothingUnlessTheOptionsDo) {
   ASSERT_OK_AND_ASSIGN(const auto first, library.Put("m", Slider()));
-  ImportRequest again = Slider();
+  assets::ImportRequest again = Slider();
   EXPECT_EQ(library.Put("m", again).value().model, first.model);
   again.filename = "renamed.glb";
   EXPECT_EQ(library.Put("m", again).value().model, first.model);
@@ -89,7 +89,7 @@ TEST_F(ModelLibraryTest, TheSameBytesChangeNothingUnlessTheOptionsDo) {
 
 TEST_F(ModelLibraryTest, AFailedChangeKeepsTheOldModel) {
   ASSERT_OK_AND_ASSIGN(const auto first, library.Put("m", Slider()));
-  ImportRequest cut = Slider(2);
+  assets::ImportRequest cut = Slider(2);
   cut.bytes.pop_back();
   EXPECT_THAT(library.Put("m", cut), FailsWith("INVALID_MODEL", "cut short"));
   EXPECT_THAT(library.AddClips("m", {.bytes = GltfFile().Glb()}, {}), FailsWith("NO_CLIPS", ""));

@@ -1,8 +1,8 @@
 #include <absl/strings/str_cat.h>
 
+#include "assets/import/source/image.h"
 #include "server/host/pictures/picture_cache.h"
-#include "server/import/source/image.h"
-#include "sim/model/compile.h"
+#include "sim/model/compile/compile.h"
 #include "tests/fixtures/arm.h"
 #include "tests/server/host/pictures/studio.h"
 
@@ -27,7 +27,7 @@ TEST(ThumbnailTest, DefaultIsALitPngOnNothing) {
   Studio studio;
   ASSERT_OK_AND_ASSIGN(const v1::Picture picture, studio.Thumbnail(""));
   EXPECT_EQ(picture.content_type(), "image/png");
-  ASSERT_OK_AND_ASSIGN(const Image image, DecodeImage(picture.data()));
+  ASSERT_OK_AND_ASSIGN(const Image image, assets::DecodeImage(picture.data()));
   ASSERT_EQ(image.width, 512);
   ASSERT_EQ(image.height, 512);
   EXPECT_EQ(image.rgba[3], 0);

@@ -5,7 +5,7 @@
 
 #include "sim/base/random.h"
 #include "sim/interest/view.h"
-#include "sim/world/command.h"
+#include "sim/world/commands/command.h"
 
 namespace orrery {
 

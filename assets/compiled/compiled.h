@@ -1,0 +1,29 @@
+// The compiled model: a Model as bytes, which load without any importer.
+
+#pragma once
+
+#include <absl/status/statusor.h>
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "sim/model/model.h"
+
+namespace orrery::assets {
+
+// Rises with every change to the layout.
+inline constexpr uint32_t kCompiledModelVersion = 1;
+
+// Equal models give equal bytes. Clips are stored as authored, so the posing kernels can change
+// their layout without a new version.
+std::string SaveCompiledModel(const Model& model);
+
+// Trusts nothing in `bytes`: checks the model and bakes its clips again.
+absl::StatusOr<std::shared_ptr<const Model>> LoadCompiledModel(std::string_view bytes);
+
+// SHA-256, in hexadecimal.
+std::string ContentHash(std::string_view bytes);
+
+}  // namespace orrery::assets

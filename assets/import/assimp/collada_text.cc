@@ -1,0 +1,195 @@
+#include "assets/import/assimp/collada_text.h"
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/match.h>
+#include <absl/strings/str_join.h>
+#include <absl/strings/str_replace.h>
+#include <absl/strings/str_split.h>
+#include <absl/strings/strip.h>
+#include <tinyxml2.h>
+
+#include <algorithm>
+#include <map>
+
+#include "sim/base/error.h"
+#include "sim/model/naming.h"
+
+namespace orrery::assets::assimp {
+namespace {
+
+using tinyxml2::XMLDocument;
+using tinyxml2::XMLElement;
+
+std::string AttributeOf(const XMLElement& element, const char* name) {
+  const char* const value = element.Attribute(name);
+  return value ? value : "";
+}
+
+std::string NameOrId(const XMLElement& element) {
+  return AttributeOf(element, AttributeOf(element, "name").empty() ? "id" : "name");
+}
+
+std::string ContentOf(const XMLElement& element) {
+  return std::string(absl::StripAsciiWhitespace(element.GetText() ? element.GetText() : ""));
+}
+
+// The elements with `tag` at any depth, in the file's order. They are constant if `parent` is.
+template <typename Node>
+auto Descendants(Node& parent, std::string_view tag) -> std::vector<decltype(parent.ToElement())> {
+  std::vector<decltype(parent.ToElement())> found;
+  for (auto* child = parent.FirstChildElement(); child; child = child->NextSiblingElement()) {
+    if (child->Name() == tag) found.push_back(child);
+    std::ranges::copy(Descendants(*child, tag), std::back_inserter(found));
+  }
+  return found;
+}
+
+// By "#id".
+std::map<std::string, XMLElement*> ByUrl(XMLDocument& document, std::string_view tag) {
+  std::map<std::string, XMLElement*> elements;
+  for (XMLElement* element : Descendants(document, tag)) {
+    elements.emplace("#" + AttributeOf(*element, "id"), element);
+  }
+  return elements;
+}
+
+void NameNodes(XMLDocument& document) {
+  const std::vector<XMLElement*> nodes = Descendants(document, "node");
+  std::vector<std::string> names(nodes.size());
+  std::ranges::transform(nodes, names.begin(), [](auto* node) { return NameOrId(*node); });
+  MakeUnique(names, "node");
+  for (size_t i = 0; i < nodes.size(); ++i) nodes[i]->SetAttribute("name", names[i].c_str());
+}
+
+// From sid to id, in the skeletons that an instance of a skin names.
+std::map<std::string, std::string> JointsOf(const XMLElement& instance,
+                                            const std::map<std::string, XMLElement*>& nodes) {
+  std::map<std::string, std::string> joints;
+  for (const XMLElement* skeleton : Descendants(instance, "skeleton")) {
+    const auto root = nodes.find(ContentOf(*skeleton));
+    if (root == nodes.end()) continue;
+    std::vector<XMLElement*> members = Descendants(*root->second, "node");
+    members.insert(members.begin(), root->second);
+    for (const XMLElement* node : members) {
+      if (node->Attribute("id")) joints.emplace(AttributeOf(*node, "sid"), node->Attribute("id"));
+    }
+  }
+  return joints;
+}
+
+// Makes each skin name its joints by id, since two skeletons may have the same sids.
+void BindSkins(XMLDocument& document, std::vector<std::string>& warnings) {
+  const auto nodes = ByUrl(document, "node");
+  const auto controllers = ByUrl(document, "controller");
+  std::map<std::string, std::map<std::string, std::string>> bound;
+  for (const XMLElement* instance : Descendants(document, "instance_controller")) {
+    const auto skin = controllers.find(AttributeOf(*instance, "url"));
+    if (skin == controllers.end()) continue;
+    const auto warn = [&](std::string_view text) {
+      warnings.push_back(absl::StrFormat("skin %s %s", Quoted(NameOrId(*skin->second)), text));
+    };
+    const auto joints = JointsOf(*instance, nodes);
+    if (const auto [first, is_new] = bound.emplace(skin->first, joints); !is_new) {
+      if (first->second != joints) warn("is on several skeletons, and follows only the first");
+      continue;
+    }
+    for (XMLElement* list : Descendants(*skin->second, "Name_array")) {
+      std::vector<std::string> names = absl::StrSplit(ContentOf(*list), absl::ByAnyChar(" \t\n"));
+      for (std::string& name : names) {
+        if (!name.empty() && joints.contains(name)) name = joints.at(name);
+      }
+      list->SetText(absl::StrJoin(names, " ").c_str());
+    }
+    for (const XMLElement* weights : Descendants(*skin->second, "v")) {
+      if (absl::StrContains(ContentOf(*weights), "-1")) {
+        warn("has weights for no joint (-1), so it may be deformed wrongly");
+      }
+    }
+  }
+}
+
+// Assimp takes "hip/place(1)" for the first number, and "hip/place.Y" for the second.
+void SpellOutTargets(XMLDocument& document) {
+  for (XMLElement* channel : Descendants(document, "channel")) {
+    const std::string target = AttributeOf(*channel, "target");
+    const bool is_of_node = absl::StrContains(target, '/') && !absl::StrContains(target, "weights");
+    if (!is_of_node || absl::StrContains(target, ")(")) continue;
+    const std::string spelled = absl::StrReplaceAll(
+        target, {{"(0)", ".X"}, {"(1)", ".Y"}, {"(2)", ".Z"}, {"(3)", ".ANGLE"}});
+    channel->SetAttribute("target", spelled.c_str());
+  }
+}
+
+class TidyPrinter : public tinyxml2::XMLPrinter {
+ public:
+  explicit TidyPrinter(const ColladaText::Ids* animations)
+      : XMLPrinter(nullptr, /*compact=*/true), animations_(animations) {}
+
+  bool VisitEnter(const XMLElement& element, const tinyxml2::XMLAttribute* first) override {
+    return Keeps(element) && XMLPrinter::VisitEnter(element, first);
+  }
+  bool VisitExit(const XMLElement& element) override {
+    return !Keeps(element) || XMLPrinter::VisitExit(element);
+  }
+  bool Visit(const tinyxml2::XMLDeclaration& /*encoding*/) override { return true; }
+  bool Visit(const tinyxml2::XMLComment& /*comment*/) override { return true; }
+  bool Visit(const tinyxml2::XMLText& text) override {
+    // Assimp takes every % for an escape. The bundle tries a name both ways.
+    const absl::string_view trimmed = absl::StripAsciiWhitespace(text.Value());
+    PushText(absl::StrReplaceAll(trimmed, {{"%", "%25"}}).c_str());
+    return true;
+  }
+
+ private:
+  bool Keeps(const XMLElement& element) const {
+    const std::string_view tag = element.Name();
+    if (tag == "library_animation_clips") return false;
+    if (tag != "animation" || !animations_) return true;
+    const auto is_wanted = [&](const XMLElement* animation) {
+      return animations_->contains(AttributeOf(*animation, "id"));
+    };
+    for (const XMLElement* above = &element; above; above = above->Parent()->ToElement()) {
+      if (is_wanted(above)) return true;
+    }
+    return std::ranges::any_of(Descendants(element, "animation"), is_wanted);
+  }
+
+  const ColladaText::Ids* animations_;
+};
+
+}  // namespace
+
+absl::StatusOr<ColladaText> ColladaText::Parse(std::string_view text) {
+  ColladaText parsed;
+  parsed.document_ = std::make_shared<XMLDocument>();
+  XMLDocument& document = *parsed.document_;
+  if (document.Parse(text.data(), text.size()) != tinyxml2::XML_SUCCESS) {
+    return InvalidArgument("INVALID_MODEL", "line %d: the XML is damaged or cut short (%s)",
+                           document.ErrorLineNum(), document.ErrorName());
+  }
+  NameNodes(document);
+  BindSkins(document, parsed.warnings_);
+  SpellOutTargets(document);
+  return parsed;
+}
+
+std::vector<ColladaText::Clip> ColladaText::Clips() const {
+  std::vector<Clip> clips;
+  for (const XMLElement* source : Descendants(*document_, "animation_clip")) {
+    Clip clip{.name = NameOrId(*source), .start = source->FloatAttribute("start")};
+    if (source->Attribute("end")) clip.end = source->FloatAttribute("end");
+    for (const XMLElement* instance : Descendants(*source, "instance_animation")) {
+      clip.animations.emplace(absl::StripPrefix(AttributeOf(*instance, "url"), "#"));
+    }
+    clips.push_back(std::move(clip));
+  }
+  return clips;
+}
+
+std::string ColladaText::Print(const Ids* animations) const {
+  TidyPrinter printer(animations);
+  document_->Accept(&printer);
+  return printer.CStr();
+}
+
+}  // namespace orrery::assets::assimp

@@ -1,0 +1,76 @@
+#include <algorithm>
+#include <limits>
+
+#include "assets/bundle/encodings.h"
+#include "assets/import/assimp/assimp.h"
+#include "assets/import/assimp/convert.h"
+#include "assets/import/assimp/directx_text.h"
+#include "assets/import/assimp/read.h"
+#include "sim/base/error.h"
+
+namespace orrery::assets {
+namespace {
+
+bool IsBinary(std::string_view bytes) {
+  return bytes.starts_with("xof ") && bytes.find("bin ") == 8;
+}
+
+absl::StatusOr<std::string> Prepare(std::string_view file) {
+  ORRERY_ASSIGN_OR_RETURN(std::string bytes, UncompressedDirectX(file));
+  if (IsBinary(bytes)) return bytes;
+  const std::string text = PlainText(bytes);
+  const size_t start = text.find("xof ");
+  if (start == std::string::npos || text.size() < start + 16) {
+    return InvalidArgument("INVALID_MODEL",
+                           "it does not start with a header such as \"xof 0303txt 0032\"");
+  }
+  return assimp::TidyDirectXText(std::string_view(text).substr(start));
+}
+
+// DirectX's own default is 4800 ticks a second, but most exporters that state no rate count frames.
+// The two are easily told apart.
+void GuessTickRate(Asset& asset) {
+  float longest = 0;
+  float closest = std::numeric_limits<float>::infinity();
+  for (const Asset::Clip& clip : asset.clips) {
+    for (const Track& track : clip.tracks) {
+      for (size_t key = 1; key < track.times.size(); ++key) {
+        longest = std::max(longest, track.times[key]);
+        const float gap = track.times[key] - track.times[key - 1];
+        if (gap > 0) closest = std::min(closest, gap);
+      }
+    }
+  }
+  const float rate = longest >= 1000 && closest >= 16 ? 4800 : 25;
+  for (Asset::Clip& clip : asset.clips) {
+    for (Track& track : clip.tracks) {
+      for (float& time : track.times) time /= rate;
+    }
+  }
+  asset.warnings.push_back(absl::StrFormat(
+      "the file states no ticks a second, so %g are assumed; add AnimTicksPerSecond to it", rate));
+}
+
+}  // namespace
+
+absl::StatusOr<Asset> ImportDirectX(const Bundle& bundle) {
+  ORRERY_ASSIGN_OR_RETURN(const std::string bytes, Prepare(bundle.main().bytes));
+  // Assimp mirrors the scene, since the format is left-handed.
+  ORRERY_ASSIGN_OR_RETURN(const auto scene, assimp::ReadScene(bytes, "x"));
+  const aiNode& root = *scene->mRootNode;
+  const bool without_root = root.mName == aiString("$dummy_root") && root.mNumMeshes == 0;
+  ORRERY_ASSIGN_OR_RETURN(Asset asset, assimp::ConvertScene(*scene, without_root));
+  ORRERY_RETURN_IF_ERROR(AddMaterials(assimp::ReadSurfaces(*scene), bundle, asset));
+
+  if (!asset.clips.empty() && scene->mAnimations[0]->mTicksPerSecond == 0) GuessTickRate(asset);
+  const auto lacks_uvs = [](const aiMesh* mesh) { return !mesh->HasTextureCoords(0); };
+  if (!asset.images.empty() &&
+      std::any_of(scene->mMeshes, scene->mMeshes + scene->mNumMeshes, lacks_uvs) &&
+      bytes.find("DeclData") != std::string::npos) {
+    asset.warnings.emplace_back(
+        "texture coordinates in DeclData are not read; export them as MeshTextureCoords");
+  }
+  return asset;
+}
+
+}  // namespace orrery::assets

@@ -1,0 +1,1 @@
+orrery_library(orrery_import_convert COLD PUBLIC orrery_import_source PRIVATE orrery_bundle)

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <absl/status/status.h>
+
+#include "assets/import/fbx/hierarchy.h"
+#include "assets/import/fbx/materials.h"
+#include "sim/model/compile/asset.h"
+
+namespace orrery::assets::fbx {
+
+// Gives the asset's nodes their meshes, with morph targets and skins.
+absl::Status AddMeshes(const Hierarchy& hierarchy, Materials& materials, Asset& asset);
+
+}  // namespace orrery::assets::fbx

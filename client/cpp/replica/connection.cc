@@ -1,0 +1,83 @@
+#include "client/cpp/replica/connection.h"
+
+#include "orrery/v1/model.pb.h"
+#include "proto/wire/rig/rig.h"
+#include "sim/base/error.h"
+
+namespace orrery::client {
+namespace {
+
+constexpr double kNoTimeout = 0;
+constexpr double kUnarySeconds = 30;
+constexpr double kCloseSeconds = 2;
+
+}  // namespace
+
+absl::Status SessionConnection::Subscribe(
+    const v1::SubscribeRequest& request,
+    absl::FunctionRef<absl::Status(const v1::SessionUpdate&)> take) {
+  return Call("Subscribe", request, kNoTimeout, [&](rpc::Stream& stream) {
+    for (v1::SessionUpdate update; stream.Read(update);) ORRERY_RETURN_IF_ERROR(take(update));
+    return stream.Finish();
+  });
+}
+
+absl::Status SessionConnection::UpdateView(const v1::UpdateViewRequest& request) {
+  return Call("UpdateView", request, kUnarySeconds);
+}
+
+absl::Status SessionConnection::AnimatePrivately(const v1::AnimatePrivatelyRequest& request) {
+  return Call("AnimatePrivately", request, kUnarySeconds);
+}
+
+absl::Status SessionConnection::Acknowledge(const v1::AcknowledgeRequest& request) {
+  return Call("Acknowledge", request, kUnarySeconds);
+}
+
+absl::Status SessionConnection::CloseSession(const v1::CloseSessionRequest& request) {
+  v1::CloseSessionResponse response;
+  return caller_.WithTimeout(kCloseSeconds).Unary("CloseSession", request, response);
+}
+
+absl::StatusOr<Rig> SessionConnection::DownloadRig(const std::string& model,
+                                                   const std::string& hash) {
+  v1::DownloadModelRequest request;
+  request.set_name(model);
+  request.set_hash(hash);
+  request.set_format(v1::MODEL_FORMAT_RIG);
+  std::string bytes;
+  ORRERY_RETURN_IF_ERROR(Call("DownloadModel", request, kNoTimeout, [&](rpc::Stream& stream) {
+    for (v1::DownloadModelResponse piece; stream.Read(piece);) bytes += piece.data();
+    return stream.Finish();
+  }));
+  v1::Rig message;
+  if (!message.ParseFromString(bytes)) {
+    return DataLoss("BAD_RIG", "the rig of model %s cannot be read", Quoted(model));
+  }
+  return wire::FromProto(message);
+}
+
+void SessionConnection::Cancel() {
+  const std::lock_guard lock(mutex_);
+  cancelled_ = true;
+  for (rpc::Stream* call : calls_) call->Cancel();
+}
+
+absl::Status SessionConnection::Call(std::string_view method, const rpc::Message& request,
+                                     double timeout_seconds,
+                                     absl::FunctionRef<absl::Status(rpc::Stream&)> read) {
+  rpc::Stream stream = caller_.WithTimeout(timeout_seconds).Open(method);
+  std::unique_lock lock(mutex_);
+  if (cancelled_) return absl::CancelledError();
+  calls_.insert(&stream);
+  lock.unlock();
+
+  stream.Write(request, /*last=*/true);
+  absl::Status outcome = read(stream);
+
+  lock.lock();
+  calls_.erase(&stream);
+  return outcome;
+}
+
+}  // namespace orrery::client

@@ -1,0 +1,306 @@
+#include "client/cpp/replica/replica.h"
+
+#include <absl/container/flat_hash_map.h>
+
+#include <algorithm>
+#include <condition_variable>
+#include <mutex>
+#include <optional>
+#include <random>
+#include <thread>
+
+#include "client/cpp/mirror/server_clock.h"
+#include "client/cpp/replica/connection.h"
+#include "proto/wire/geometry/geometry.h"
+#include "sim/base/error.h"
+#include "sim/base/random.h"
+
+namespace orrery::client {
+namespace {
+
+using std::chrono::milliseconds;
+
+constexpr uint32_t kDefaultWindow = 30;
+constexpr milliseconds kFirstRetry(50);
+constexpr milliseconds kSlowestRetry(2000);
+// Beyond this many, rigs that no entity uses are forgotten.
+constexpr size_t kRigsToKeep = 64;
+
+double WallSeconds() {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
+bool IsTransient(const absl::Status& status) {
+  return absl::IsUnavailable(status) || absl::IsCancelled(status) || absl::IsUnknown(status) ||
+         absl::IsInternal(status) || absl::IsDeadlineExceeded(status) ||
+         absl::IsResourceExhausted(status);
+}
+
+// A server that has restarted may not have been given its worlds yet, and a session whose first
+// update was lost holds the avatar's name until its grace period ends.
+bool MayPass(const absl::Status& refusal) {
+  return absl::IsNotFound(refusal) || absl::IsAlreadyExists(refusal);
+}
+
+// The server is there, and will have the world soon: it is starting, or the world is moving.
+bool AsksToWait(const absl::Status& status) {
+  return absl::IsUnavailable(status) && ReasonOf(status) != rpc::kUnreachableReason;
+}
+
+double SlowestRingSeconds(const v1::View& view) {
+  double seconds = 0;
+  for (const v1::View::Ring& ring : view.rings()) seconds = std::max(seconds, 1 / ring.rate_hz());
+  return seconds;
+}
+
+}  // namespace
+
+// One thread reads the stream. Another acknowledges, so that reading never waits for a round trip.
+class Replica::Link {
+ public:
+  Link(const rpc::Caller& caller, v1::SubscribeRequest request, ReplicaOptions options)
+      : options_(std::move(options)),
+        connection_(caller),
+        request_(std::move(request)),
+        mirror_(options_.callbacks,
+                [this](const std::string&, const std::string& hash) { return RigOf(hash); }) {
+    if (request_.max_unacknowledged() == 0) request_.set_max_unacknowledged(kDefaultWindow);
+    if (options_.reconnect) request_.set_resumable(true);
+    options_.download_rigs |= request_.encoding() == v1::ENCODING_PREDICTED;
+  }
+
+  void Start() {
+    reader_ = std::thread([this] { KeepSubscribed(); });
+    acknowledger_ = std::thread([this] { KeepAcknowledging(); });
+  }
+
+  void Close() {
+    std::call_once(closed_, [&] {
+      End(absl::OkStatus());
+      connection_.Cancel();
+      reader_.join();
+      acknowledger_.join();
+      // A session that another stream has resumed is no longer ours to end.
+      if (mirror_.session().empty() || absl::IsAborted(*outcome_)) return;
+      connection_.CloseSession(Addressed(v1::CloseSessionRequest())).IgnoreError();
+    });
+  }
+
+ private:
+  friend class Replica;
+
+  using Lock = std::unique_lock<std::recursive_mutex>;
+
+  template <typename Request>
+  Request Addressed(Request request) const {
+    const Lock lock(mutex_);
+    request.set_world(request_.world());
+    request.set_session(mirror_.session());
+    return request;
+  }
+
+  void End(const absl::Status& outcome) {
+    const Lock lock(mutex_);
+    if (!outcome_) outcome_ = outcome;
+    changed_.notify_all();
+    acknowledgement_due_.notify_all();
+  }
+
+  // Returns whether the replica goes on.
+  bool Pause(milliseconds time) const {
+    Lock lock(mutex_);
+    return !changed_.wait_for(lock, time, [&] { return outcome_.has_value(); });
+  }
+
+  void KeepSubscribed() {
+    Random random(std::random_device{}());
+    for (milliseconds retry = kFirstRetry;; retry = std::min(2 * retry, kSlowestRetry)) {
+      bool started = false;
+      const absl::Status status =
+          connection_.Subscribe(NextRequest(), [&](const v1::SessionUpdate& update) {
+            ORRERY_RETURN_IF_ERROR(FetchRigs(update));
+            started = true;
+            return Take(update);
+          });
+      const bool hopeful = mirror_.session().empty()
+                               ? AsksToWait(status)
+                               : IsTransient(status) || (!started && MayPass(status));
+      if (!options_.reconnect || !hopeful || !Pause({})) return End(status);
+      if (options_.on_disconnect) options_.on_disconnect(status);
+      if (started) retry = kFirstRetry;
+      // At random, so that a server's clients do not all come back at once.
+      if (!Pause(retry / 2 + milliseconds(random.Below(retry.count() / 2)))) return;
+    }
+  }
+
+  v1::SubscribeRequest NextRequest() const {
+    const Lock lock(mutex_);
+    v1::SubscribeRequest request = request_;
+    if (!mirror_.session().empty()) {
+      request.set_session(mirror_.session());
+      request.set_after_event(mirror_.last_event());
+      if (request.has_avatar()) PlaceAsLastSeen(*request.mutable_avatar());
+    }
+    return request;
+  }
+
+  // For a session that turns out to have ended. A parent or motions would move it from there again.
+  void PlaceAsLastSeen(v1::Spawn& avatar) const {
+    const SeenEntity* const seen = mirror_.Find(mirror_.avatar_id());
+    if (seen == nullptr || !avatar.parent().empty() || !avatar.motions().empty()) return;
+    const Transform last = mirror_.TransformOf(*seen);
+    wire::ToProto(last.position, avatar.mutable_transform()->mutable_position());
+    wire::ToProto(last.rotation, avatar.mutable_transform()->mutable_rotation());
+  }
+
+  // Before taking the lock, so that no reader waits for a download.
+  absl::Status FetchRigs(const v1::SessionUpdate& update) {
+    if (!options_.download_rigs) return absl::OkStatus();
+    if (rigs_.size() > kRigsToKeep) {
+      absl::erase_if(rigs_, [](const auto& entry) { return entry.second.use_count() == 1; });
+    }
+    for (const auto* descriptions : {&update.entered(), &update.changed()}) {
+      for (const v1::Entity& entity : *descriptions) {
+        if (entity.model().empty() || rigs_.contains(entity.model_hash())) continue;
+        absl::StatusOr<Rig> rig = connection_.DownloadRig(entity.model(), entity.model_hash());
+        if (IsTransient(rig.status())) return rig.status();
+        // Otherwise it failed because the model has just been replaced, and a change will follow.
+        rigs_[entity.model_hash()] = rig.ok() ? std::make_shared<Rig>(*std::move(rig)) : nullptr;
+      }
+    }
+    return absl::OkStatus();
+  }
+
+  std::shared_ptr<const Rig> RigOf(const std::string& hash) const {
+    const auto found = rigs_.find(hash);
+    return found == rigs_.end() ? nullptr : found->second;
+  }
+
+  absl::Status Take(const v1::SessionUpdate& update) {
+    const double now = WallSeconds();
+    const Lock lock(mutex_);
+    if (outcome_) return absl::CancelledError();
+    if (update.has_pace()) {
+      clock_.Set(update.time(), update.pace(), now);
+    } else {
+      clock_.Observe(update.time(), now);
+    }
+    if (!update.session().empty()) acknowledged_ = update.sequence() - 1;
+    mirror_.SetInterpolation(2 * options_.delay_seconds * clock_.pace(),
+                             SlowestRingSeconds(request_.view()));
+    const absl::Status status = mirror_.Apply(update);
+    absl::erase_if(rigs_, [](const auto& entry) { return entry.second == nullptr; });
+    changed_.notify_all();
+    if (IsAcknowledgementDue()) acknowledgement_due_.notify_one();
+    return status;
+  }
+
+  // At half the window, which leaves the other half for the round trip.
+  bool IsAcknowledgementDue() const {
+    return mirror_.sequence() >= acknowledged_ + std::max(request_.max_unacknowledged() / 2, 1U);
+  }
+
+  void KeepAcknowledging() {
+    for (Lock lock(mutex_);;) {
+      acknowledgement_due_.wait(lock, [&] { return outcome_ || IsAcknowledgementDue(); });
+      if (outcome_) return;
+      auto request = Addressed(v1::AcknowledgeRequest());
+      request.set_sequence(mirror_.sequence());
+      lock.unlock();
+      const bool done = connection_.Acknowledge(request).ok();
+      if (!done) Pause(4 * kFirstRetry);
+      lock.lock();
+      if (done && request.session() == mirror_.session()) {
+        acknowledged_ = std::max(acknowledged_, request.sequence());
+      }
+    }
+  }
+
+  ReplicaOptions options_;
+  SessionConnection connection_;
+  absl::flat_hash_map<std::string, std::shared_ptr<const Rig>> rigs_;  // The reader's, by hash.
+
+  // Recursive, so that a callback may use the replica.
+  mutable std::recursive_mutex mutex_;
+  mutable std::condition_variable_any changed_;
+  std::condition_variable_any acknowledgement_due_;
+  v1::SubscribeRequest request_;
+  Mirror mirror_;  // Only the reader changes it.
+  ServerClock clock_;
+  uint64_t acknowledged_ = 0;
+  std::optional<absl::Status> outcome_;
+
+  std::once_flag closed_;
+  std::thread reader_;
+  std::thread acknowledger_;
+};
+
+Replica::Replica(const rpc::Caller& caller, v1::SubscribeRequest request, ReplicaOptions options)
+    : link_(std::make_unique<Link>(caller, std::move(request), std::move(options))) {
+  link_->Start();
+}
+
+Replica::~Replica() { Close(); }
+
+void Replica::Close() { link_->Close(); }
+
+void Replica::Read(absl::FunctionRef<void(const Mirror&)> read) const {
+  const Link::Lock lock(link_->mutex_);
+  read(link_->mirror_);
+}
+
+absl::Status Replica::WaitUntil(absl::FunctionRef<bool(const Mirror&)> condition,
+                                milliseconds timeout) const {
+  Link::Lock lock(link_->mutex_);
+  bool met = false;
+  link_->changed_.wait_for(lock, timeout, [&] {
+    met = condition(link_->mirror_);
+    return met || link_->outcome_;
+  });
+  if (met) return absl::OkStatus();
+  if (!link_->outcome_) {
+    return DeadlineExceeded("TIMED_OUT", "the replica waited %d ms in vain", timeout.count());
+  }
+  return link_->outcome_->ok() ? Cancelled("SESSION_CLOSED", "the session has been closed")
+                               : *link_->outcome_;
+}
+
+absl::Status Replica::WaitUntilSynced(milliseconds timeout) const {
+  return WaitUntil([](const Mirror& mirror) { return mirror.synced(); }, timeout);
+}
+
+absl::Status Replica::Wait() const {
+  Link::Lock lock(link_->mutex_);
+  link_->changed_.wait(lock, [&] { return link_->outcome_.has_value(); });
+  return *link_->outcome_;
+}
+
+double Replica::ServerTime() const {
+  const Link::Lock lock(link_->mutex_);
+  return link_->clock_.TimeAt(WallSeconds());
+}
+
+double Replica::DisplayTime() const {
+  const Link::Lock lock(link_->mutex_);
+  return link_->clock_.DelayedTimeAt(WallSeconds(), link_->options_.delay_seconds);
+}
+
+std::string Replica::session() const {
+  const Link::Lock lock(link_->mutex_);
+  return link_->mirror_.session();
+}
+
+absl::Status Replica::UpdateView(const v1::View& view) {
+  auto request = link_->Addressed(v1::UpdateViewRequest());
+  *request.mutable_view() = view;
+  ORRERY_RETURN_IF_ERROR(link_->connection_.UpdateView(request));
+  const Link::Lock lock(link_->mutex_);
+  *link_->request_.mutable_view() = view;
+  return absl::OkStatus();
+}
+
+absl::Status Replica::AnimatePrivately(v1::AnimatePrivatelyRequest request) {
+  return link_->connection_.AnimatePrivately(link_->Addressed(std::move(request)));
+}
+
+}  // namespace orrery::client

@@ -1,0 +1,57 @@
+#include "server/host/archive/entity_state.h"
+
+#include <array>
+#include <string>
+
+#include "proto/wire/world/entity.h"
+#include "sim/base/check.h"
+#include "sim/base/error.h"
+
+namespace orrery::server {
+namespace {
+
+using google::protobuf::FieldDescriptor;
+
+const FieldDescriptor* FieldOf(EntityPart part) {
+  static const auto fields = [] {
+    std::array<const FieldDescriptor*, kEntityPartCount> found{};
+    for (size_t i = 0; i < found.size(); ++i) {
+      found[i] = stored::EntityState::descriptor()->FindFieldByName(kEntityPartNames[i]);
+      ORRERY_CHECK(found[i] != nullptr);
+    }
+    return found;
+  }();
+  return fields[IndexOf(part)];
+}
+
+}  // namespace
+
+stored::EntityState ToStored(const Changes::Edit& edit) {
+  stored::EntityState state;
+  state.set_id(edit.entity.id);
+  ForEachEntityPart([&]<EntityPart part> {
+    if (!edit.parts.Has(part)) return;
+    v1::Entity message;
+    wire::ToProto(edit.entity, {part}, &message);
+    if (part == EntityPart::kIdentity) message.set_parent_id(edit.parent_id);
+    message.clear_model_hash();
+    stored::EntityState::GetReflection()->SetString(&state, FieldOf(part),
+                                                    message.SerializeAsString());
+  });
+  return state;
+}
+
+absl::StatusOr<v1::Entity> JoinParts(const stored::EntityState& state) {
+  std::string bytes;
+  ForEachEntityPart([&]<EntityPart part> {
+    bytes += stored::EntityState::GetReflection()->GetString(state, FieldOf(part));
+  });
+  v1::Entity message;
+  // Any later part may be absent, and then has its default.
+  if (!state.has_identity() || !state.has_placement() || !message.ParseFromString(bytes)) {
+    return DataLoss("STORE_DAMAGED", "it is not whole");
+  }
+  return message;
+}
+
+}  // namespace orrery::server

@@ -1,0 +1,71 @@
+#include "server/host/archive/entry_writer.h"
+
+#include "proto/wire/world/lighting.h"
+#include "server/host/archive/entity_state.h"
+
+namespace orrery::server {
+namespace {
+
+constexpr size_t kPartBytes = 1 << 20;
+
+stored::WorldHeader ToStored(const WorldHeader& header) {
+  stored::WorldHeader out;
+  out.set_tick_hz(header.tick_hz);
+  out.set_octree_leaf_size(header.octree.leaf_size);
+  out.set_octree_max_depth(header.octree.max_depth);
+  out.set_tick(header.tick);
+  out.set_revision(header.revision);
+  out.set_paused(header.paused);
+  out.set_pace(header.pace);
+  out.set_highest_id(header.highest_id);
+  wire::ToProto(header.lighting, out.mutable_lighting());
+  return out;
+}
+
+}  // namespace
+
+void EntryWriter::AddDespawned(EntityId id) {
+  MakeRoomFor(sizeof id);
+  part_.add_despawned(id);
+}
+
+void EntryWriter::AddEntity(stored::EntityState state) {
+  MakeRoomFor(state.ByteSizeLong());
+  *part_.add_entities() = std::move(state);
+}
+
+void EntryWriter::AddReceipts(const Receipts& receipts) {
+  for (const std::string& request_id : receipts.request_ids()) {
+    const Receipt& receipt = *receipts.Find(request_id);
+    stored::Receipt out;
+    out.set_request_id(request_id);
+    out.set_revision(receipt.revision);
+    out.set_tick(receipt.tick);
+    out.mutable_spawned()->Assign(receipt.spawned.begin(), receipt.spawned.end());
+    MakeRoomFor(out.ByteSizeLong());
+    *part_.add_receipts() = std::move(out);
+  }
+}
+
+std::vector<std::string> EntryWriter::Finish() && {
+  parts_.push_back(part_.SerializeAsString());
+  return std::move(parts_);
+}
+
+void EntryWriter::MakeRoomFor(size_t bytes) {
+  if (bytes_ + bytes > kPartBytes) {
+    parts_.push_back(std::exchange(part_, {}).SerializeAsString());
+    bytes_ = 0;
+  }
+  bytes_ += bytes;
+}
+
+std::vector<std::string> Encode(const Changes& changes) {
+  EntryWriter writer(ToStored(changes.header));
+  for (const EntityId id : changes.despawned) writer.AddDespawned(id);
+  for (const Changes::Edit& edit : changes.edits) writer.AddEntity(ToStored(edit));
+  writer.AddReceipts(changes.receipts);
+  return std::move(writer).Finish();
+}
+
+}  // namespace orrery::server

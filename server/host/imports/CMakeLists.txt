@@ -1,0 +1,3 @@
+orrery_library(orrery_host_imports COLD
+  PUBLIC orrery_import_source
+  PRIVATE orrery_metrics orrery_compiled_model orrery_import_pipeline)

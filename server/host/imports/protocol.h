@@ -1,0 +1,39 @@
+// What passes between an Importer and its child. Both are the same program, so it has no version.
+//
+// The standard input holds ChildLimits and an ImportRequest. The standard output gets an Outcome,
+// and after a good one the compiled model.
+
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "assets/compiled/layout.h"
+#include "assets/import/pipeline/request.h"
+#include "assets/import/source/bundle.h"
+
+namespace orrery::server {
+
+inline constexpr char kChildArgument[] = "--import-child";
+inline constexpr int kOutOfMemoryExitCode = 86;
+
+struct ChildLimits {
+  uint64_t max_memory_bytes = 0;
+  assets::BundleLimits bundle;
+};
+
+// An absl::Status.
+struct Outcome {
+  int32_t code = 0;
+  std::string reason;
+  std::string message;
+};
+
+ORRERY_LAYOUT(ChildLimits, v.max_memory_bytes, v.bundle.max_unpacked_bytes, v.bundle.max_files,
+              v.bundle.max_texture_side, v.bundle.max_texture_bytes);
+ORRERY_LAYOUT(assets::ImportRequest::ClipFile, v.filename, v.bytes, v.name);
+ORRERY_LAYOUT(assets::ImportRequest::ClipMarker, v.clip, v.name, v.time);
+ORRERY_LAYOUT(assets::ImportRequest, v.filename, v.bytes, v.skinning, v.markers, v.clip_files);
+ORRERY_LAYOUT(Outcome, v.code, v.reason, v.message);
+
+}  // namespace orrery::server

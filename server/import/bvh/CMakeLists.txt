@@ -1,3 +1,0 @@
-orrery_library(orrery_import_bvh COLD
-  PUBLIC orrery_import_source
-  PRIVATE orrery_gather orrery_import_convert)

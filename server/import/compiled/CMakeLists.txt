@@ -1,3 +1,0 @@
-find_package(OpenSSL REQUIRED COMPONENTS Crypto)
-
-orrery_library(orrery_import_compiled COLD PUBLIC orrery_model PRIVATE OpenSSL::Crypto)

@@ -1,5 +1,0 @@
-find_package(ZLIB REQUIRED)
-
-orrery_library(orrery_import_fbx COLD
-  PUBLIC orrery_import_source
-  PRIVATE orrery_gather orrery_import_convert ZLIB::ZLIB)

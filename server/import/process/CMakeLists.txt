@@ -1,3 +1,0 @@
-orrery_library(orrery_import_process COLD
-  PUBLIC orrery_import_source
-  PRIVATE orrery_metrics orrery_import_compiled orrery_import_pipeline)

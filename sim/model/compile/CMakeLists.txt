@@ -1,0 +1,1 @@
+orrery_library(orrery_model_compile PUBLIC orrery_model PRIVATE orrery_model_bounds)

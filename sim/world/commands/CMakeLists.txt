@@ -1,0 +1,1 @@
+orrery_library(orrery_commands PUBLIC orrery_entities)

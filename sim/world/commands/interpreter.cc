@@ -1,0 +1,262 @@
+#include "sim/world/commands/interpreter.h"
+
+#include <algorithm>
+#include <array>
+
+#include "sim/base/error.h"
+#include "sim/base/prefetch.h"
+#include "sim/world/commands/scatter.h"
+#include "sim/world/commands/traits.h"
+#include "sim/world/entities/hierarchy.h"
+
+namespace orrery {
+namespace {
+
+// As the API spells them, in the order of Command's alternatives.
+constexpr std::array kCommandNames = {
+    "spawn",     "scatter", "despawn", "despawn",     "setTransform",  "setMotions", "moveTo",
+    "setParent", "animate", "update",  "setLighting", "setTransforms", "setNodes"};
+static_assert(kCommandNames.size() == std::variant_size_v<Command>);
+
+// The field that holds each alternative of ControllerEdit.
+constexpr std::array kEditNames = {"animation", "nodes", "morphs"};
+
+constexpr Slot kItemsAhead = 12;
+
+absl::Status CheckName(const std::string& name) {
+  if (name.empty()) return InvalidArgument("INVALID_NAME", "name is required");
+  if (name.size() <= kMaxEntityNameBytes) return absl::OkStatus();
+  return InvalidArgument("INVALID_NAME", "name has %d bytes; the most is %d", name.size(),
+                         kMaxEntityNameBytes);
+}
+
+absl::Status CheckHasModel(const Entity& entity) {
+  if (entity.model) return absl::OkStatus();
+  return FailedPrecondition("NO_MODEL", "%s has no model to animate; give it one",
+                            Quoted(entity.name));
+}
+
+}  // namespace
+
+absl::Status CheckBatchSize(size_t commands, const WorldLimits& limits) {
+  if (commands <= limits.max_batch) return absl::OkStatus();
+  return ResourceExhausted("BATCH_TOO_LARGE",
+                           "commands has %d items, over %d; send fewer, or raise --max-batch",
+                           commands, limits.max_batch);
+}
+
+absl::StatusOr<Applied> Interpreter::RunAll(std::span<const Command> commands) {
+  ORRERY_RETURN_IF_ERROR(CheckBatchSize(commands.size(), limits_));
+  for (size_t i = 0; i < commands.size(); ++i) {
+    const absl::Status status =
+        std::visit([&](const auto& command) { return Run(command); }, commands[i]);
+    if (!status.ok()) {
+      return Within(absl::StrFormat("commands[%d].%s", i, kCommandNames[commands[i].index()]),
+                    status);
+    }
+  }
+  return std::move(applied_);
+}
+
+absl::Status Interpreter::Run(const Spawn& spawn) {
+  ORRERY_ASSIGN_OR_RETURN(const Slot slot, SpawnOne(spawn));
+  applied_.spawned.push_back(entities()[slot].id);
+  return absl::OkStatus();
+}
+
+absl::Status Interpreter::Run(const Scatter& scatter) {
+  // Copies that are kept or updated take no more room.
+  const size_t reusable = scatter.entity.if_exists == IfExists::kFail
+                              ? 0
+                              : std::min<size_t>(scatter.count, entities().size());
+  ORRERY_RETURN_IF_ERROR(CheckRoomFor(scatter.count - reusable));
+  const absl::StatusOr<ModelRef> model = FindModel(scatter.entity.model.value_or(""));
+  ORRERY_RETURN_IF_ERROR(Within("entity", model.status()));
+  return Expand(scatter, *model ? &(*model)->rig() : nullptr, limits_,
+                [&](const Spawn& copy) { return SpawnOne(copy).status(); });
+}
+
+absl::Status Interpreter::Run(const Despawn& despawn) {
+  const absl::StatusOr<Slot> slot = entities().Find(despawn.entity);
+  if (slot.ok()) transaction_.Destroy(*slot);
+  return despawn.if_present && absl::IsNotFound(slot.status()) ? absl::OkStatus() : slot.status();
+}
+
+absl::Status Interpreter::Run(const DespawnTagged& despawn) {
+  if (despawn.tag.empty()) return InvalidArgument("INVALID_NAME", "tag may not be empty");
+  for (Slot slot = 0; slot < entities().slot_count(); ++slot) {
+    if (entities()[slot].traits->HasTag(despawn.tag)) transaction_.Destroy(slot);
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Interpreter::Run(const SetTransform& command) {
+  // A simulator lists its entities as it spawned them, so the next is usually in the next slot.
+  const auto* const id = std::get_if<EntityId>(&command.entity);
+  const bool foreseen = id != nullptr && *id != 0 && next_slot_ < entities().slot_count() &&
+                        entities()[next_slot_].id == *id;
+  const Slot slot = foreseen ? next_slot_ : entities().SlotOfKey(command.entity);
+  if (slot == kNoSlot) return NoSuchEntity(command.entity);
+  next_slot_ = slot + 1;
+  entities().PrefetchPlacement(slot + kItemsAhead);
+  ORRERY_RETURN_IF_ERROR(SetTransformOf(transaction_.EditPlacement(slot), command.transform,
+                                        command.over_seconds, now_));
+  return command.transform.scale ? CheckLineage(entities(), slot, limits_) : absl::OkStatus();
+}
+
+absl::Status Interpreter::Run(const SetMotions& command) {
+  ORRERY_ASSIGN_OR_RETURN(const Slot slot, entities().Find(command.entity));
+  ORRERY_RETURN_IF_ERROR(CheckSizes(command.motions));
+  return SetMotionsOf(transaction_.EditPlacement(slot), command.motions, now_);
+}
+
+absl::Status Interpreter::Run(const MoveTo& command) {
+  ORRERY_ASSIGN_OR_RETURN(const Slot slot, entities().Find(command.entity));
+  return Walk(transaction_.EditPlacement(slot), command.position, command.speed,
+              command.face_forward, now_);
+}
+
+absl::Status Interpreter::Run(const SetParent& command) {
+  ORRERY_ASSIGN_OR_RETURN(const Slot slot, entities().Find(command.entity));
+  const Transform before = WorldTransformAt(entities(), slot, now_);
+  ORRERY_RETURN_IF_ERROR(Attach(transaction_, slot, command.parent, command.socket));
+  if (command.keep_world) {
+    Placement& placement = transaction_.EditPlacement(slot);
+    // With no placement of its own, the entity is exactly where it hangs.
+    Placement own = std::exchange(placement, {});
+    const Transform anchor = WorldTransformAt(entities(), slot, now_);
+    placement = std::move(own);
+    PlaceAt(placement, RelativeTo(anchor, before), now_);
+  }
+  return CheckLineage(entities(), slot, limits_);
+}
+
+absl::Status Interpreter::Run(const Animate& command) {
+  ORRERY_ASSIGN_OR_RETURN(const Slot slot, entities().Find(command.entity));
+  for (const ControllerEdit& edit : command.edits)
+    ORRERY_RETURN_IF_ERROR(EditController(slot, edit));
+  return absl::OkStatus();
+}
+
+absl::Status Interpreter::Run(const SetNode& command) {
+  ORRERY_ASSIGN_OR_RETURN(const Slot slot, entities().Find(command.entity));
+  return EditController(slot, command.node);
+}
+
+absl::Status Interpreter::Run(const Update& update) {
+  ORRERY_ASSIGN_OR_RETURN(const Slot slot, entities().Find(update.entity));
+  return Describe(slot, update.model, update.traits);
+}
+
+absl::Status Interpreter::Run(const SetLighting& command) {
+  ORRERY_RETURN_IF_ERROR(Within("lighting", command.lighting.Validate()));
+  Lighting& lighting = transaction_.EditLighting();
+  if (command.reset) lighting = {};
+  lighting.Override(command.lighting);
+  return absl::OkStatus();
+}
+
+template <typename Item>
+absl::Status Interpreter::Run(const Bulk<Item>& bulk) {
+  for (size_t i = 0; i < bulk.items.size(); ++i) {
+    Prefetch(bulk.items[std::min<size_t>(i + kItemsAhead, bulk.items.size() - 1)]);
+    if (const absl::Status status = Run(bulk.items[i]); !status.ok()) {
+      return Within(absl::StrFormat("item %d", i), status);
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Slot> Interpreter::SpawnOne(const Spawn& spawn) {
+  ORRERY_RETURN_IF_ERROR(CheckName(spawn.name));
+  Slot slot = entities().SlotOf(spawn.name);
+  if (slot == kNoSlot) {
+    ORRERY_RETURN_IF_ERROR(CheckRoomFor(1));
+    slot = transaction_.Create(spawn.name, spawn.transient);
+  } else if (spawn.if_exists == IfExists::kKeep) {
+    return slot;
+  } else if (spawn.if_exists == IfExists::kFail) {
+    return AlreadyExists("ENTITY_EXISTS",
+                         "there is already an entity %s; choose another name, or set ifExists",
+                         Quoted(spawn.name));
+  }
+  ORRERY_RETURN_IF_ERROR(Fill(slot, spawn));
+  return slot;
+}
+
+absl::Status Interpreter::Fill(Slot slot, const Spawn& spawn) {
+  ORRERY_RETURN_IF_ERROR(Describe(slot, spawn.model, spawn.traits));
+  if (spawn.parent || !spawn.socket.empty()) {
+    ORRERY_RETURN_IF_ERROR(Attach(transaction_, slot, spawn.parent.value_or(""), spawn.socket));
+  }
+  if (spawn.motions) ORRERY_RETURN_IF_ERROR(CheckSizes(*spawn.motions));
+  ORRERY_RETURN_IF_ERROR(
+      Restate(transaction_.EditPlacement(slot), spawn.transform, spawn.motions, now_));
+  if (spawn.glide) {
+    ORRERY_RETURN_IF_ERROR(
+        Within("glide", ResumeGlide(transaction_.EditPlacement(slot), *spawn.glide)));
+  }
+  if (spawn.controller) {
+    ORRERY_RETURN_IF_ERROR(CheckHasModel(entities()[slot]));
+    absl::StatusOr<Controller> controller = Bind(*spawn.controller, entities()[slot].model->rig());
+    if (!controller.ok()) return Within("controller", controller.status());
+    transaction_.EditController(slot) = *std::move(controller);
+  }
+  for (const ControllerEdit& edit : spawn.animation) {
+    ORRERY_RETURN_IF_ERROR(EditController(slot, edit));
+  }
+  return CheckLineage(entities(), slot, limits_);
+}
+
+absl::Status Interpreter::Describe(Slot slot, const std::optional<std::string>& model,
+                                   const TraitsPatch& traits) {
+  if (model) {
+    ORRERY_ASSIGN_OR_RETURN(const ModelRef found, FindModel(*model));
+    ChangeModel(transaction_, slot, found);
+  }
+  Sparse<Traits>& own = transaction_.EditIdentity(slot).traits;
+  Traits patched = *own;
+  ORRERY_RETURN_IF_ERROR(Patch(patched, traits, limits_));
+  own = std::move(patched);
+  return absl::OkStatus();
+}
+
+absl::Status Interpreter::EditController(Slot slot, const ControllerEdit& edit) {
+  const Entity& entity = entities()[slot];
+  ORRERY_RETURN_IF_ERROR(CheckHasModel(entity));
+  return Within(kEditNames[edit.index()],
+                Edit(transaction_.EditController(slot), entity.model->rig(), edit, now_));
+}
+
+absl::StatusOr<ModelRef> Interpreter::FindModel(const std::string& name) {
+  if (name.empty()) return nullptr;
+  if (const auto known = models_.find(name); known != models_.end()) return known->second;
+  absl::StatusOr<ModelRef> model = find_model_(name);
+  if (!model.ok()) return Within("model", model.status());
+  return models_[name] = *std::move(model);
+}
+
+absl::Status Interpreter::CheckRoomFor(size_t count) const {
+  if (entities().size() + count <= limits_.max_entities) return absl::OkStatus();
+  return ResourceExhausted("TOO_MANY_ENTITIES",
+                           "the world would hold %d entities, over %d; raise --max-entities",
+                           entities().size() + count, limits_.max_entities);
+}
+
+absl::Status Interpreter::CheckSizes(std::span<const NewMotion> motions) const {
+  if (motions.size() > limits_.max_motions) {
+    return ResourceExhausted("TOO_MANY_MOTIONS",
+                             "motions has %d items, over %d; raise --max-motions", motions.size(),
+                             limits_.max_motions);
+  }
+  for (const NewMotion& motion : motions) {
+    const auto* path = std::get_if<Path>(&motion.kind);
+    if (path == nullptr || path->route.size() <= limits_.max_path_points) continue;
+    return ResourceExhausted("PATH_TOO_LONG",
+                             "path.points has %d items, over %d; raise --max-path-points",
+                             path->route.size(), limits_.max_path_points);
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace orrery

@@ -1,0 +1,84 @@
+#include "sim/world/commands/traits.h"
+
+#include <absl/container/btree_map.h>
+#include <absl/container/btree_set.h>
+
+#include "sim/base/error.h"
+#include "sim/math/color.h"
+
+namespace orrery {
+namespace {
+
+// What a tag or an attribute counts for beside its text, so that tiny ones are bounded too.
+constexpr size_t kItemBytes = 8;
+
+absl::Status PatchTags(std::vector<std::string>& tags, const TraitsPatch& patch) {
+  if (!patch.tags && patch.add_tags.empty() && patch.remove_tags.empty()) return absl::OkStatus();
+  const std::vector<std::string>& base = patch.tags ? *patch.tags : tags;
+  absl::btree_set<std::string> sorted(base.begin(), base.end());
+  sorted.insert(patch.add_tags.begin(), patch.add_tags.end());
+  for (const std::string& tag : patch.remove_tags) sorted.erase(tag);
+  if (sorted.contains("")) return InvalidArgument("INVALID_NAME", "tags: a tag may not be empty");
+  tags.assign(sorted.begin(), sorted.end());
+  return absl::OkStatus();
+}
+
+absl::Status PatchAttributes(std::vector<Attribute>& attributes, const TraitsPatch& patch) {
+  if (patch.attributes.empty() && patch.remove_attributes.empty()) return absl::OkStatus();
+  absl::btree_map<std::string, Attribute::Value> sorted;
+  for (const auto& [key, value] : attributes) sorted[key] = value;
+  for (const auto& [key, value] : patch.attributes) {
+    if (key.empty()) return InvalidArgument("INVALID_NAME", "attributes: a key may not be empty");
+    if (const auto* number = std::get_if<double>(&value); number && !std::isfinite(*number)) {
+      return InvalidArgument("INVALID_NUMBER", "attributes: %s is not a finite number",
+                             Quoted(key));
+    }
+    sorted[key] = value;
+  }
+  for (const std::string& key : patch.remove_attributes) sorted.erase(key);
+  attributes.clear();
+  for (auto& [key, value] : sorted) attributes.push_back({key, std::move(value)});
+  return absl::OkStatus();
+}
+
+absl::Status PatchAudience(std::vector<std::string>& audience, const TraitsPatch& patch) {
+  if (!patch.audience) return absl::OkStatus();
+  const absl::btree_set<std::string> sorted(patch.audience->begin(), patch.audience->end());
+  if (sorted.contains(""))
+    return InvalidArgument("INVALID_NAME", "audience: a name may not be empty");
+  audience.assign(sorted.begin(), sorted.end());
+  return absl::OkStatus();
+}
+
+size_t BytesOf(const Traits& traits) {
+  size_t bytes = 0;
+  for (const std::string& tag : traits.tags) bytes += kItemBytes + tag.size();
+  for (const std::string& name : traits.audience) bytes += kItemBytes + name.size();
+  for (const auto& [key, value] : traits.attributes) {
+    const auto* text = std::get_if<std::string>(&value);
+    bytes += kItemBytes + key.size() + (text != nullptr ? text->size() : 0);
+  }
+  return bytes;
+}
+
+}  // namespace
+
+absl::Status Patch(Traits& traits, const TraitsPatch& patch, const WorldLimits& limits) {
+  ORRERY_RETURN_IF_ERROR(PatchTags(traits.tags, patch));
+  ORRERY_RETURN_IF_ERROR(PatchAttributes(traits.attributes, patch));
+  ORRERY_RETURN_IF_ERROR(PatchAudience(traits.audience, patch));
+  if (const size_t bytes = BytesOf(traits); bytes > limits.max_trait_bytes) {
+    return ResourceExhausted("TRAITS_TOO_LARGE",
+                             "tags and attributes take %d bytes, over %d; raise --max-trait-bytes",
+                             bytes, limits.max_trait_bytes);
+  }
+  if (patch.tint) {
+    ORRERY_RETURN_IF_ERROR(CheckColor("tint", *patch.tint));
+    traits.tint = *patch.tint;
+  }
+  traits.always_visible = patch.always_visible.value_or(traits.always_visible);
+  traits.collider = patch.collider.value_or(traits.collider);
+  return absl::OkStatus();
+}
+
+}  // namespace orrery

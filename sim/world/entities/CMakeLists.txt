@@ -1,0 +1,1 @@
+orrery_library(orrery_entities PUBLIC orrery_motion absl::btree)

@@ -1,0 +1,100 @@
+#include "sim/world/entities/entity_table.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "sim/base/check.h"
+#include "sim/base/error.h"
+
+namespace orrery {
+
+EntityTable::EntityTable(const EntityTable& other)
+    : entities_(other.entities_),
+      links_(other.links_),
+      child_count_(other.child_count_),
+      free_(other.free_),
+      by_id_(other.by_id_) {
+  by_name_.reserve(size());
+  for (const auto& [id, slot] : by_id_) by_name_.insert(slot);
+}
+
+Slot EntityTable::SlotOf(std::string_view name) const {
+  const auto found = by_name_.find(name);
+  return found != by_name_.end() ? *found : kNoSlot;
+}
+
+Slot EntityTable::SlotOf(EntityId id) const {
+  const auto found = by_id_.find(id);
+  return found != by_id_.end() ? found->second : kNoSlot;
+}
+
+Slot EntityTable::SlotOfKey(const EntityKey& key) const {
+  return std::visit([&](const auto& name_or_id) { return SlotOf(name_or_id); }, key);
+}
+
+absl::StatusOr<Slot> EntityTable::Find(const EntityKey& key) const {
+  if (const Slot slot = SlotOfKey(key); slot != kNoSlot) return slot;
+  return NoSuchEntity(key);
+}
+
+absl::Status NoSuchEntity(const EntityKey& key) {
+  const auto* name = std::get_if<std::string>(&key);
+  if (name == nullptr) {
+    return NotFound("ENTITY_NOT_FOUND", "no entity has the id %d", std::get<EntityId>(key));
+  }
+  if (name->empty()) return InvalidArgument("INVALID_NAME", "entity is required: give its name");
+  return NotFound("ENTITY_NOT_FOUND", "there is no entity %s; spawn it first", Quoted(*name));
+}
+
+Slot EntityTable::Reserve() {
+  if (free_.empty()) {
+    entities_.emplace_back();
+    return slot_count() - 1;
+  }
+  const Slot slot = free_.back();
+  free_.pop_back();
+  return slot;
+}
+
+void EntityTable::Fill(Slot slot, Entity entity) {
+  by_id_.emplace(entity.id, slot);
+  entities_[slot] = std::move(entity);
+  by_name_.insert(slot);
+  Link(slot);
+}
+
+Entity EntityTable::Empty(Slot slot) {
+  ORRERY_CHECK(!HasChildren(slot));
+  Unlink(slot);
+  by_name_.erase(slot);
+  by_id_.erase(entities_[slot].id);
+  return std::exchange(entities_[slot], {});
+}
+
+void EntityTable::SetParent(Slot slot, Slot parent) {
+  Unlink(slot);
+  entities_[slot].parent = parent;
+  Link(slot);
+}
+
+void EntityTable::Link(Slot slot) {
+  const Slot parent = entities_[slot].parent;
+  if (parent == kNoSlot) return;
+  ++child_count_;
+  links_.resize(std::max<size_t>(links_.size(), std::max(slot, parent) + 1));
+  const Slot next = std::exchange(links_[parent].first_child, slot);
+  links_[slot].next = next;
+  if (next != kNoSlot) links_[next].previous = slot;
+}
+
+void EntityTable::Unlink(Slot slot) {
+  const Slot parent = entities_[slot].parent;
+  if (parent == kNoSlot) return;
+  --child_count_;
+  const Slot previous = std::exchange(links_[slot].previous, kNoSlot);
+  const Slot next = std::exchange(links_[slot].next, kNoSlot);
+  (previous != kNoSlot ? links_[previous].next : links_[parent].first_child) = next;
+  if (next != kNoSlot) links_[next].previous = previous;
+}
+
+}  // namespace orrery

@@ -1,0 +1,106 @@
+#pragma once
+
+#include <absl/container/btree_map.h>
+#include <absl/container/flat_hash_set.h>
+#include <absl/status/statusor.h>
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "sim/base/prefetch.h"
+#include "sim/world/entities/entity.h"
+
+namespace orrery {
+
+// The error for a key that names nothing.
+absl::Status NoSuchEntity(const EntityKey& key);
+
+// A world's entities in one array, found by slot, name or id, and linked into trees.
+class EntityTable {
+ public:
+  EntityTable() = default;
+  EntityTable(const EntityTable& other);
+  EntityTable& operator=(const EntityTable&) = delete;
+
+  // A free slot's entity has the id 0.
+  const Entity& operator[](Slot slot) const { return entities_[slot]; }
+  // An entity's id, name and parent change only through the methods below.
+  Entity& operator[](Slot slot) { return entities_[slot]; }
+
+  // Starts to load into the cache what it takes to find and place the entity, if there is one.
+  void PrefetchPlacement(Slot slot) const {
+    if (slot < slot_count()) Prefetch(&entities_[slot], sizeof(Placement) + 2 * sizeof(EntityId));
+  }
+
+  size_t size() const { return by_id_.size(); }
+  // Every slot is below this.
+  Slot slot_count() const { return static_cast<Slot>(entities_.size()); }
+
+  // kNoSlot if there is none.
+  Slot SlotOf(std::string_view name) const;
+  Slot SlotOf(EntityId id) const;
+  Slot SlotOfKey(const EntityKey& key) const;
+  // The same, with an error to show a user.
+  absl::StatusOr<Slot> Find(const EntityKey& key) const;
+
+  // Oldest first.
+  const absl::btree_map<EntityId, Slot>& by_id() const { return by_id_; }
+
+  bool HasChildren(Slot slot) const { return FirstChild(slot) != kNoSlot; }
+  // Whether any entity has a parent.
+  bool has_trees() const { return child_count_ > 0; }
+
+  // Calls visit(Slot child), which may remove that child.
+  template <typename Visit>
+  void ForEachChild(Slot slot, Visit visit) const {
+    for (Slot child = FirstChild(slot), next = kNoSlot; child != kNoSlot; child = next) {
+      next = links_[child].next;
+      visit(child);
+    }
+  }
+
+  // A slot is reserved, filled, emptied and released. Between the last two it can be filled again,
+  // which is how a despawn is undone.
+  Slot Reserve();
+  void Fill(Slot slot, Entity entity);
+  Entity Empty(Slot slot);  // It must have no children.
+  void Release(Slot slot) { free_.push_back(slot); }
+
+  void SetParent(Slot slot, Slot parent);
+
+ private:
+  struct Links {
+    Slot first_child = kNoSlot;
+    Slot previous = kNoSlot;
+    Slot next = kNoSlot;
+  };
+
+  // Hashes and compares a slot as its entity's name, so that the index needs no copies of those.
+  struct ByName {
+    using is_transparent = void;
+
+    std::string_view NameOf(Slot slot) const { return (*entities)[slot].name; }
+    static std::string_view NameOf(std::string_view name) { return name; }
+
+    size_t operator()(const auto& key) const { return absl::Hash<std::string_view>()(NameOf(key)); }
+    bool operator()(const auto& a, const auto& b) const { return NameOf(a) == NameOf(b); }
+
+    const std::vector<Entity>* entities;
+  };
+
+  void Link(Slot slot);
+  void Unlink(Slot slot);
+  Slot FirstChild(Slot slot) const {
+    return slot < links_.size() ? links_[slot].first_child : kNoSlot;
+  }
+
+  std::vector<Entity> entities_;
+  std::vector<Links> links_;  // By slot, up to the last that has been in a tree.
+  size_t child_count_ = 0;
+  std::vector<Slot> free_;
+  absl::flat_hash_set<Slot, ByName, ByName> by_name_{0, ByName{&entities_}, ByName{&entities_}};
+  absl::btree_map<EntityId, Slot> by_id_;
+};
+
+}  // namespace orrery

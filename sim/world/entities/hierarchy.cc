@@ -1,0 +1,159 @@
+#include "sim/world/entities/hierarchy.h"
+
+#include <algorithm>
+
+#include "sim/anim/posing.h"
+#include "sim/base/error.h"
+#include "sim/math/ranges.h"
+
+namespace orrery {
+namespace {
+
+// What an entity gathers from itself and its ancestors.
+struct Lineage {
+  // Glides included.
+  Lineage With(const Placement& placement) const {
+    const glm::dvec3 to = glm::abs(placement.transform.scale);
+    const glm::dvec3 from = placement.glide ? glm::abs(placement.glide->from.scale) : to;
+    return {generations + 1, smallest_scale * -MaxComponent(-glm::min(from, to)),
+            largest_scale * MaxComponent(glm::max(from, to))};
+  }
+
+  size_t generations = 0;
+  double smallest_scale = 1;
+  double largest_scale = 1;
+};
+
+absl::Status UnevenScale(const Entity& parent) {
+  return FailedPrecondition("UNEVEN_SCALE",
+                            "%s cannot have both children and an uneven scale, which would shear "
+                            "them; put the scale on a child of its own",
+                            Quoted(parent.name));
+}
+
+absl::Status CheckSubtree(const EntityTable& entities, Slot slot, const Lineage& ancestors,
+                          const WorldLimits& limits) {
+  const Entity& entity = entities[slot];
+  if (ancestors.generations > limits.max_depth) {
+    return ResourceExhausted("TOO_DEEP",
+                             "%s would have more than %d ancestors; raise --max-hierarchy-depth",
+                             Quoted(entity.name), limits.max_depth);
+  }
+  const Lineage lineage = ancestors.With(entity.placement);
+  if (lineage.largest_scale > kMaxMagnitude || lineage.smallest_scale < 1 / kMaxMagnitude) {
+    return InvalidArgument("INVALID_NUMBER",
+                           "the scales of %s and its ancestors must multiply to between %g and %g",
+                           Quoted(entity.name), 1 / kMaxMagnitude, kMaxMagnitude);
+  }
+  if (entities.HasChildren(slot) && !entity.placement.HasEvenScale()) return UnevenScale(entity);
+
+  absl::Status status;
+  entities.ForEachChild(slot, [&](Slot child) {
+    if (status.ok()) status = CheckSubtree(entities, child, lineage, limits);
+  });
+  return status;
+}
+
+absl::Status CheckNoCycle(const EntityTable& entities, Slot slot, Slot parent) {
+  for (Slot ancestor = parent; ancestor != kNoSlot; ancestor = entities[ancestor].parent) {
+    if (ancestor != slot) continue;
+    return FailedPrecondition("PARENT_CYCLE", "parent %s would make %s its own ancestor, a cycle",
+                              Quoted(entities[parent].name), Quoted(entities[slot].name));
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<int> FindSocket(const EntityTable& entities, Slot parent, std::string_view socket) {
+  if (socket.empty()) return kNone;
+  if (parent == kNoSlot || !entities[parent].model) {
+    return FailedPrecondition("NO_MODEL", "socket %s needs a parent that has a model",
+                              Quoted(socket));
+  }
+  const absl::StatusOr<int> node = entities[parent].model->rig().FindNode(socket);
+  return node.ok() ? node : Within("socket", node.status());
+}
+
+int NodeNamed(const ModelRef& model, const std::string& name) {
+  if (!model || name.empty()) return kNone;
+  const std::vector<std::string>& names = model->rig().skeleton.names;
+  const auto found = std::ranges::find(names, name);
+  return found != names.end() ? static_cast<int>(found - names.begin()) : kNone;
+}
+
+}  // namespace
+
+Transform CarriedBy(const Entity& parent, const Transform& parent_transform,
+                    const Controller& parent_controller, const Entity& child, double time) {
+  const Transform local = child.placement.At(time);
+  if (child.socket_node == kNone) return parent_transform * local;
+  const glm::mat4 joint = PoseNode(parent.model->rig(), parent_controller, time, child.socket_node);
+  return Attached(parent_transform, joint, local);
+}
+
+Transform WorldTransformAt(const EntityTable& entities, Slot slot, double time) {
+  const Entity& entity = entities[slot];
+  if (entity.parent == kNoSlot) return entity.placement.At(time);
+  const Entity& parent = entities[entity.parent];
+  return CarriedBy(parent, WorldTransformAt(entities, entity.parent, time), parent.controller,
+                   entity, time);
+}
+
+absl::Status CheckLineage(const EntityTable& entities, Slot slot, const WorldLimits& limits) {
+  Lineage ancestors;
+  for (Slot above = entities[slot].parent; above != kNoSlot; above = entities[above].parent) {
+    if (!entities[above].placement.HasEvenScale()) return UnevenScale(entities[above]);
+    ancestors = ancestors.With(entities[above].placement);
+  }
+  return CheckSubtree(entities, slot, ancestors, limits);
+}
+
+absl::Status Attach(Transaction& transaction, Slot slot, const std::string& parent,
+                    std::string_view socket) {
+  const EntityTable& entities = transaction.entities();
+  Slot parent_slot = kNoSlot;
+  if (!parent.empty()) {
+    const absl::StatusOr<Slot> found = entities.Find(parent);
+    if (!found.ok()) return Within("parent", found.status());
+    parent_slot = *found;
+  }
+  ORRERY_RETURN_IF_ERROR(CheckNoCycle(entities, slot, parent_slot));
+  ORRERY_ASSIGN_OR_RETURN(const int node, FindSocket(entities, parent_slot, socket));
+
+  transaction.SetParent(slot, parent_slot);
+  Entity& entity = transaction.EditIdentity(slot);
+  entity.socket_node = node;
+  entity.socket = node == kNone ? "" : entities[parent_slot].model->rig().skeleton.names[node];
+  return absl::OkStatus();
+}
+
+absl::Status Reattach(Transaction& transaction, Slot slot, EntityId parent) {
+  const EntityTable& entities = transaction.entities();
+  ORRERY_ASSIGN_OR_RETURN(const Slot parent_slot, entities.Find(parent));
+  ORRERY_RETURN_IF_ERROR(CheckNoCycle(entities, slot, parent_slot));
+  transaction.SetParent(slot, parent_slot);
+  Entity& entity = transaction.EditIdentity(slot);
+  entity.socket_node = NodeNamed(entities[parent_slot].model, *entity.socket);
+  return absl::OkStatus();
+}
+
+bool IsTransient(const EntityTable& entities, Slot slot) {
+  while (slot != kNoSlot && !entities[slot].transient) slot = entities[slot].parent;
+  return slot != kNoSlot;
+}
+
+void ChangeModel(Transaction& transaction, Slot slot, const ModelRef& model) {
+  const EntityTable& entities = transaction.entities();
+  const ModelRef old = entities[slot].model;
+  if (model == old) return;
+  Controller& controller = transaction.EditController(slot);
+  controller = old && model ? Rebound(controller, old->rig(), model->rig()) : Controller();
+  transaction.EditIdentity(slot).model = model;
+
+  entities.ForEachChild(slot, [&](Slot child) {
+    if (entities[child].socket->empty()) return;
+    Entity& hanging = transaction.EditIdentity(child);
+    hanging.socket_node = NodeNamed(model, *hanging.socket);
+  });
+}
+
+}  // namespace orrery

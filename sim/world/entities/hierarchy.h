@@ -1,0 +1,40 @@
+// The rules of the entity tree.
+
+#pragma once
+
+#include <absl/status/status.h>
+
+#include <string_view>
+
+#include "sim/world/entities/limits.h"
+#include "sim/world/entities/transaction.h"
+
+namespace orrery {
+
+// The world transform of `child` at `time`, from its parent's and the controller that poses the
+// parent's joints.
+Transform CarriedBy(const Entity& parent, const Transform& parent_transform,
+                    const Controller& parent_controller, const Entity& child, double time);
+
+// From the parameters alone, up the whole chain of ancestors.
+Transform WorldTransformAt(const EntityTable& entities, Slot slot, double time);
+
+// Checks an entity's subtree after its scale or its parent has changed.
+absl::Status CheckLineage(const EntityTable& entities, Slot slot, const WorldLimits& limits);
+
+// Hangs an entity from `parent` (empty: nothing), at its node `socket` (empty: its origin). It
+// leaves CheckLineage to the caller.
+absl::Status Attach(Transaction& transaction, Slot slot, const std::string& parent,
+                    std::string_view socket);
+
+// The same for an entity that has its `socket` already, which the parent's model may have lost.
+absl::Status Reattach(Transaction& transaction, Slot slot, EntityId parent);
+
+// Whether it or an ancestor is transient.
+bool IsTransient(const EntityTable& entities, Slot slot);
+
+// Gives an entity another model, or none. Its controller and its children's sockets carry over by
+// name.
+void ChangeModel(Transaction& transaction, Slot slot, const ModelRef& model);
+
+}  // namespace orrery

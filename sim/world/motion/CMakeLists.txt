@@ -1,0 +1,1 @@
+orrery_library(orrery_motion PUBLIC orrery_anim)

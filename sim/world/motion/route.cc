@@ -1,0 +1,106 @@
+#include "sim/world/motion/route.h"
+
+#include <algorithm>
+#include <vector>
+
+namespace orrery {
+
+Curve Curve::Part(double from, double to) const {
+  const double width = to - from;
+  return {At(from), HeadingAt(from) * width, (square + 3.0 * from * cubic) * (width * width),
+          cubic * (width * width * width)};
+}
+
+Route::Route(std::span<const glm::dvec3> points, bool closed, bool smooth)
+    : closed_(closed), smooth_(smooth) {
+  const auto same = [](const glm::dvec3& a, const glm::dvec3& b) {
+    return LengthSquared(a - b) < 1e-18;
+  };
+  std::vector<Knot> knots;
+  knots.reserve(points.size());
+  for (const glm::dvec3& point : points) {
+    if (knots.empty() || !same(point, knots.back().point)) knots.push_back({point});
+  }
+  while (closed && knots.size() > 1 && same(knots.back().point, knots[0].point)) knots.pop_back();
+
+  const size_t spans = closed && knots.size() > 1 ? knots.size() : knots.size() - 1;
+  for (size_t index = 0; index < spans; ++index) {
+    const Piece span = Span(knots, index);
+    knots[index].end = smooth ? Measure(span).back() : span.start + glm::length(span.chord);
+  }
+  if (spans > 0) knots.back().end = knots[spans - 1].end;
+  knots_ = SharedArray<Knot>(knots);
+}
+
+Route::Spot Route::At(double distance) const {
+  if (size() == 1) return {point(0), glm::dvec3(0)};
+  const Piece piece = PieceAt(distance);
+  const double share = piece.length > 0 ? (distance - piece.start) / piece.length : 0;
+  const double progress = piece.from + (piece.to - piece.from) * Steadied(share, piece.growth);
+  const glm::dvec3 heading = piece.span.HeadingAt(progress);
+  return {piece.span.At(progress),
+          LengthSquared(heading) > 1e-12 * LengthSquared(piece.chord) ? heading : piece.chord};
+}
+
+Route::Piece Route::PieceAt(double distance) const {
+  const std::span<const Knot> knots(knots_.begin(), knots_.end());
+  const std::span<const Knot> all_but_last = knots.first(size() - (closed_ ? 1 : 2));
+  const auto knot = std::ranges::upper_bound(all_but_last, distance, {}, &Knot::end);
+  Piece piece = Span(knots, knot - all_but_last.begin());
+  piece.length = knots[knot - all_but_last.begin()].end - piece.start;
+  if (!smooth_) return piece;
+
+  const Milestones stones = Measure(piece);
+  const auto length = [&](size_t of) { return stones[of + 1] - stones[of]; };
+  size_t index = 0;
+  for (size_t i = 1; i < kPieces; ++i) index += stones[i] <= distance ? 1 : 0;
+  piece.from = static_cast<double>(index) / kPieces;
+  piece.to = static_cast<double>(index + 1) / kPieces;
+  piece.start = stones[index];
+  piece.length = length(index);
+
+  // The growth is judged by its neighbours in the span. Beyond 2, progress would run backward.
+  const size_t before = std::max<size_t>(index, 1) - 1;
+  const size_t after = std::min(index + 1, kPieces - 1);
+  const double reach = static_cast<double>(after - before) * piece.length;
+  if (reach > 0) piece.growth = std::clamp((length(after) - length(before)) / reach, -2.0, 2.0);
+  return piece;
+}
+
+// All but its length.
+Route::Piece Route::Span(std::span<const Knot> knots, size_t index) const {
+  const auto next = [&](size_t at) { return at + 1 < knots.size() ? at + 1 : 0; };
+  const auto chord_from = [&](size_t at) { return knots[next(at)].point - knots[at].point; };
+  const glm::dvec3 chord = chord_from(index);
+  Piece piece{.span = {knots[index].point, chord},
+              .chord = chord,
+              .start = index > 0 ? knots[index - 1].end : 0};
+  if (!smooth_) return piece;
+
+  // A cubic Hermite curve. At a point it takes the mean of the directions in and out, so a sharper
+  // corner is turned more tightly.
+  const double square_length = LengthSquared(chord);
+  const auto tangent_with = [&](const glm::dvec3& other) {
+    return (chord + other * std::sqrt(square_length / LengthSquared(other))) * 0.5;
+  };
+  const bool first = !closed_ && index == 0;
+  const bool last = !closed_ && index + 2 == knots.size();
+  Curve& curve = piece.span;
+  curve.linear = first ? chord : tangent_with(chord_from((index > 0 ? index : knots.size()) - 1));
+  curve.cubic = curve.linear + (last ? chord : tangent_with(chord_from(next(index)))) - 2.0 * chord;
+  curve.square = chord - curve.linear - curve.cubic;
+  return piece;
+}
+
+Route::Milestones Route::Measure(const Piece& span) {
+  Milestones stones{span.start};
+  glm::dvec3 last = span.span.origin;
+  for (size_t i = 1; i <= kPieces; ++i) {
+    const glm::dvec3 next = span.span.At(static_cast<double>(i) / kPieces);
+    stones[i] = stones[i - 1] + glm::distance(last, next);
+    last = next;
+  }
+  return stones;
+}
+
+}  // namespace orrery

@@ -1,0 +1,119 @@
+#include "sim/world/path_segment.h"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "sim/base/prefetch.h"
+
+namespace orrery {
+namespace {
+
+// In lengths of a leg, the most that a time or a distance may be. A double then resolves a
+// millionth of the leg.
+constexpr double kMostLegs = 1e10;
+
+// Whether the heading stays well above the length at which a route takes the chord instead. It is
+// at least |linear| - 2 |square| - 3 |cubic|, and (a + b + c)^2 <= 3 (a^2 + b^2 + c^2).
+bool KeepsItsHeading(const Curve& curve, const glm::dvec3& chord) {
+  return LengthSquared(curve.linear) >
+         3 * (4 * LengthSquared(curve.square) + 9 * LengthSquared(curve.cubic) +
+              1e-10 * LengthSquared(chord));
+}
+
+// Facing(forward), as a turn about Y after one about X. Each is the sum of two directions, which
+// lies at half the angle between them.
+[[gnu::always_inline]] inline glm::dquat Upright(const glm::dvec3& forward) {
+  const double level_square = forward.x * forward.x + forward.z * forward.z;
+  const double square = level_square + forward.y * forward.y;
+  if (level_square <= 1e-12 * square) return Facing(forward);
+  const double level = std::sqrt(level_square);
+  const double length = forward.y == 0 ? level : std::sqrt(square);
+  const double sum = level + std::abs(forward.z);
+  // Half of a crowd faces backward, so an index is cheaper than a branch.
+  const double yaw[] = {sum, forward.x};
+  const bool backward = forward.z < 0;
+  const double norm = 0.5 / std::sqrt(level * sum * length * (length + level));
+  const double w = yaw[backward ? 1 : 0] * norm;
+  const double y = yaw[backward ? 0 : 1] * norm;
+  // Starting from 0 keeps a level heading clear of -0.
+  return {w * (length + level), 0 - w * forward.y, y * (length + level), 0 + y * forward.y};
+}
+
+}  // namespace
+
+bool PathSegment::Suits(const Placement& placement) {
+  return !placement.glide && placement.motions.size() == 1 &&
+         std::holds_alternative<Path>(placement.motions[0].kind);
+}
+
+PathSegment PathSegment::Of(const Placement& placement, double time) {
+  const Motion& motion = placement.motions[0];
+  if (time < motion.start_time || time >= motion.EndTime()) return {};
+  const Path& path = std::get<Path>(motion.kind);
+  const Path::Progress progress = path.ProgressAfter(time - motion.start_time);
+  const double length = path.route.length();
+  const bool returning = progress.distance > length;
+  Route::Piece piece =
+      path.route.PieceAt(returning ? 2 * length - progress.distance : progress.distance);
+  if (returning) {
+    std::swap(piece.from, piece.to);
+    piece.start = 2 * length - (piece.start + piece.length);
+    piece.growth = -piece.growth;
+  }
+
+  PathSegment leg;
+  const double start = progress.earlier_rounds + piece.start;
+  leg.curve_ = piece.span.Part(piece.from, piece.to);
+  leg.curve_.origin += placement.transform.position;
+  leg.start_time_ = motion.start_time + (start - path.start_distance) / path.speed;
+  leg.growth_ = static_cast<int32_t>(std::lround(piece.growth / kGrowthUnit));
+  const double largest = (std::abs(leg.start_time_) + std::abs(motion.start_time)) * path.speed +
+                         start + path.start_distance;
+  if (largest >= kMostLegs * piece.length) return {};
+  if (path.face_forward && !KeepsItsHeading(leg.curve_, piece.chord)) return {};
+  leg.rate_ = path.speed / piece.length;
+  leg.face_forward_ = path.face_forward;
+  return leg;
+}
+
+void PathSegment::Move(double time, Transform& transform) const {
+  const double progress = ProgressAt(time);
+  transform.position = curve_.At(progress);
+  if (face_forward_) transform.rotation = Upright(curve_.HeadingAt(progress));
+}
+
+// Each walker is a long chain of arithmetic. Cut in two, the processor overlaps more of them; and
+// while it waits for the square roots of one batch, it loads the next.
+size_t PathSegment::MoveLasting(std::span<const PathSegment> legs, double time,
+                                std::span<const Slot> slots, std::span<Transform> transforms,
+                                std::span<uint32_t> ended) {
+  constexpr size_t kBatch = 32;
+  std::array<glm::dvec3, kBatch> headings;
+  std::array<bool, kBatch> turns{};
+  size_t ended_count = 0;
+  for (size_t first = 0; first < legs.size(); first += kBatch) {
+    const size_t end = std::min(first + kBatch, legs.size());
+    for (size_t i = first; i < end; ++i) {
+      const PathSegment& leg = legs[i];
+      turns[i - first] = leg.Lasts(time) && leg.face_forward_;
+      if (!leg.Lasts(time)) {
+        ended[ended_count++] = static_cast<uint32_t>(i);
+        continue;
+      }
+      const double progress = leg.ProgressAt(time);
+      headings[i - first] = leg.curve_.HeadingAt(progress);
+      transforms[slots[i]].position = leg.curve_.At(progress);
+    }
+    for (size_t i = first; i < end; ++i) {
+      if (i + kBatch < legs.size()) {
+        Prefetch(legs[i + kBatch]);
+        Prefetch(transforms[slots[i + kBatch]]);
+      }
+      if (turns[i - first]) transforms[slots[i]].rotation = Upright(headings[i - first]);
+    }
+  }
+  return ended_count;
+}
+
+}  // namespace orrery

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "sim/math/time.h"
+#include "sim/world/entities/entity.h"
+
+namespace orrery {
+
+// When each entity next raises an event, so that a tick looks only at those that are due.
+//
+// In a walking crowd one in fifteen is due in each tick, and reading all the times in a row costs a
+// tenth of what a heap does. Blocks of slots in which nothing is due are passed over.
+class TimerTable {
+ public:
+  void Set(Slot slot, double time);
+  double TimeOf(Slot slot) const { return slot < times_.size() ? times_[slot] : kNever; }
+
+  // Takes off the entities that are due by `time`, and appends them to `due` in the order of slots.
+  void TakeDue(double time, std::vector<Slot>& due);
+
+ private:
+  static constexpr size_t kBlockSize = 256;
+
+  void TakeDueInBlock(size_t block, double time, std::vector<Slot>& due);
+
+  std::vector<double> times_;   // By slot.
+  std::vector<double> blocks_;  // No time in the block is earlier.
+  double earliest_ = kNever;    // Nor any at all.
+};
+
+}  // namespace orrery

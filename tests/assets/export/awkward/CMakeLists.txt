@@ -1,0 +1,2 @@
+orrery_library(orrery_test_awkward COLD PUBLIC orrery_model_compile PRIVATE orrery_test_fixtures)
+set_target_properties(orrery_test_awkward PROPERTIES EXCLUDE_FROM_ALL ON)

@@ -1,0 +1,4 @@
+orrery_library(orrery_test_samples COLD
+  PUBLIC orrery_bundle orrery_import_pipeline
+  PRIVATE orrery_render_encode orrery_test_reference orrery_test_support)
+set_target_properties(orrery_test_samples PROPERTIES EXCLUDE_FROM_ALL ON)

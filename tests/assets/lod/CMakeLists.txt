@@ -1,0 +1,1 @@
+orrery_test(lod_test PRIVATE orrery_lod orrery_test_drawing)

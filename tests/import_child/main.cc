@@ -1,0 +1,3 @@
+#include "server/host/imports/child.h"
+
+int main() { return orrery::server::ImportChildMain(); }

@@ -1,2 +1,0 @@
-orrery_library(orrery_test_awkward COLD PUBLIC orrery_model PRIVATE orrery_test_fixtures)
-set_target_properties(orrery_test_awkward PROPERTIES EXCLUDE_FROM_ALL ON)

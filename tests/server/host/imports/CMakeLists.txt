@@ -1,0 +1,2 @@
+orrery_test(importer_test
+  PRIVATE orrery_compiled_model orrery_host_imports orrery_test_import_child orrery_test_samples)

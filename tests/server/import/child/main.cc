@@ -1,3 +1,0 @@
-#include "server/import/process/child.h"
-
-int main() { return orrery::server::ImportChildMain(); }

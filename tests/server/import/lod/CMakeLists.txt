@@ -1,1 +1,0 @@
-orrery_test(import_lod_test PRIVATE orrery_import_lod orrery_test_drawing)
