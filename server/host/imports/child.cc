@@ -71,7 +71,7 @@ int ImportChildMain() {
   const void* mapped = mmap(nullptr, size, PROT_READ, MAP_SHARED, STDIN_FILENO, 0);
   if (mapped == MAP_FAILED) return EXIT_FAILURE;
 
-  LayoutReader read({static_cast<const char*>(mapped), size});
+  assets::LayoutReader read({static_cast<const char*>(mapped), size});
   ChildLimits limits;
   read(limits);
   LimitMemory(limits.max_memory_bytes);
@@ -80,7 +80,7 @@ int ImportChildMain() {
   if (!read.finished()) return EXIT_FAILURE;
 
   const auto model = assets::ImportModel(std::move(request), limits.bundle);
-  LayoutWriter write;
+  assets::LayoutWriter write;
   write(Outcome{.code = static_cast<int32_t>(model.status().code()),
                 .reason = ReasonOf(model.status()),
                 .message = std::string(model.status().message())});

@@ -24,7 +24,7 @@ namespace {
 // A file in memory: it needs no writable disk, and unlike a pipe it never blocks its writer.
 absl::StatusOr<Descriptor> WriteInput(const assets::ImportRequest& request,
                                       const Importer::Options& options) {
-  LayoutWriter write;
+  assets::LayoutWriter write;
   write(ChildLimits{options.max_memory_bytes, options.bundle}, request);
   Descriptor input(memfd_create("orrery-import", MFD_CLOEXEC));
   if (!input.valid() || !input.Write(std::move(write).Finish())) return CannotStartImport(errno);
@@ -134,7 +134,7 @@ absl::Status CheckExit(int status, const Importer::Options& options) {
 }
 
 absl::StatusOr<ImportedModel> ParseAnswer(std::string bytes) {
-  LayoutReader read(bytes);
+  assets::LayoutReader read(bytes);
   Outcome outcome;
   read(outcome);
   if (!read.ok()) return Crashed("no answer");

@@ -57,7 +57,7 @@ void ExpectRoundTrip(const std::string& name, const Model& model) {
 }
 
 TEST(ExportGlb, KeepsThePosesOfBuiltinModels) {
-  for (const auto& [name, model] : BuiltinModels()) ExpectRoundTrip(name, *model);
+  for (const auto& [name, model] : server::BuiltinModels()) ExpectRoundTrip(name, *model);
 }
 
 TEST(ExportGlb, KeepsThePosesOfModelsThatBreakGltfRules) {

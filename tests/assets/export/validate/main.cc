@@ -37,7 +37,7 @@ void AddCorpus(Models& models) {
 
 bool Export(const fs::path& folder) {
   Models models = AwkwardModels();
-  for (const auto& [name, model] : BuiltinModels()) models["builtin_" + name] = model;
+  for (const auto& [name, model] : server::BuiltinModels()) models["builtin_" + name] = model;
   AddCorpus(models);
   for (const auto& [name, model] : models) {
     const absl::StatusOr<std::string> glb = ExportGlb(*model);
