@@ -49,7 +49,7 @@ TEST_F(ImporterTest, GivesWhatThePipelineGives) {
   ASSERT_OK_AND_ASSIGN(const ImportedModel imported, Submit(importer, request).result.get());
   EXPECT_EQ(imported.hash,
             assets::ContentHash(assets::SaveCompiledModel(*assets::ImportModel(request).value())));
-  EXPECT_THAT(HandAt(*imported.model, 1, "wave"), IsNear(glm::dvec3(-1, 1, 0), 1e-3));
+  EXPECT_THAT(assets::HandAt(*imported.model, 1, "wave"), IsNear(glm::dvec3(-1, 1, 0), 1e-3));
   EXPECT_THAT(Submit(importer, {.bytes = "xof "}).result.get(),
               FailsWith("INVALID_MODEL", "header"));
 }
