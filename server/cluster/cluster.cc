@@ -5,12 +5,12 @@
 
 #include "orrery/pod/pod.pb.h"
 #include "server/access/authority.h"
+#include "server/channel/pod_channel.h"
 #include "server/cluster/errand.h"
 #include "server/cluster/heartbeat.h"
 #include "server/cluster/placement.h"
 #include "server/cluster/shared_models.h"
 #include "server/cluster/steward.h"
-#include "server/grpc/pods/pod_channel.h"
 #include "server/log/log.h"
 #include "server/metrics/metrics.h"
 #include "server/secrets/secrets.h"

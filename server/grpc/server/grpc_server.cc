@@ -13,8 +13,8 @@
 #include <atomic>
 #include <chrono>
 
+#include "server/channel/grpc_setup.h"
 #include "server/grpc/common/call_context.h"
-#include "server/grpc/common/setup.h"
 #include "server/log/log.h"
 #include "server/metrics/metrics.h"
 #include "server/net/acceptor.h"

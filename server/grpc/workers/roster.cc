@@ -7,7 +7,7 @@
 #include <tuple>
 
 #include "assets/compiled/compiled.h"
-#include "server/grpc/pods/pod_channel.h"
+#include "server/channel/pod_channel.h"
 #include "server/log/log.h"
 #include "server/metrics/metrics.h"
 #include "sim/base/error.h"

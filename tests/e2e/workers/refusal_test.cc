@@ -6,7 +6,7 @@
 
 #include "assets/compiled/compiled.h"
 #include "orrery/draw/draw.grpc.pb.h"
-#include "server/grpc/pods/pod_channel.h"
+#include "server/channel/pod_channel.h"
 #include "server/grpc/workers/roster.h"
 #include "server/grpc/workers/scene_messages.h"
 #include "tests/e2e/workers/painted_world.h"

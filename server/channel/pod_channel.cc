@@ -1,9 +1,9 @@
-#include "server/grpc/pods/pod_channel.h"
+#include "server/channel/pod_channel.h"
 
 #include <grpcpp/create_channel.h>
 #include <grpcpp/security/credentials.h>
 
-#include "server/grpc/common/setup.h"
+#include "server/channel/grpc_setup.h"
 #include "sim/base/check.h"
 
 namespace orrery::server {

@@ -1,1 +1,0 @@
-orrery_library(orrery_grpc_pods COLD PUBLIC orrery_access PRIVATE orrery_grpc_common)
