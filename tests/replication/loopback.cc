@@ -20,7 +20,7 @@ Loopback::Loopback(const View& view, const server::FeedOptions& options, client:
 void Loopback::Reconnect(const server::FeedOptions& options, uint32_t max_unacknowledged) {
   pipe = std::make_shared<Pipe>();
   session.Detach();
-  session.Attach({.outlet = pipe,
+  session.Attach({.writer = pipe,
                   .feed = options,
                   .max_unacknowledged = max_unacknowledged,
                   .next_event = mirror.last_event() + 1});

@@ -14,7 +14,7 @@
 namespace orrery {
 
 // Holds serialised updates, as a transport's buffers do. One thread uses it at a time.
-class Pipe final : public server::UpdateOutlet {
+class Pipe final : public server::UpdateWriter {
  public:
   void Listen(Listener /*listener*/) override {}
   bool ready() const override { return messages.size() < capacity; }

@@ -10,20 +10,20 @@
 
 #include "server/grpc/common/call_context.h"
 #include "server/grpc/common/unary_call.h"
-#include "server/host/common/outlet.h"
+#include "server/host/common/stream_writer.h"
 
 namespace orrery::server {
 
-// A server-streaming call as an Outlet. It keeps gRPC's rules (one write in flight, and one Finish,
-// after it) and finishes itself when cancelled, so it never holds up a shutdown.
+// A server-streaming call as a StreamWriter. It keeps gRPC's rules (one write in flight, and one
+// Finish, after it) and finishes itself when cancelled, so it never holds up a shutdown.
 //
 //   auto stream = ServerStream<v1::Event>::Open(context);
 //   HandOver(stream);
 //   return stream.get();
 template <typename Message>
-class ServerStream final : public grpc::ServerWriteReactor<Message>, public Outlet<Message> {
+class ServerStream final : public grpc::ServerWriteReactor<Message>, public StreamWriter<Message> {
  public:
-  using Listener = typename Outlet<Message>::Listener;
+  using Listener = typename StreamWriter<Message>::Listener;
 
   static std::shared_ptr<ServerStream> Open(grpc::CallbackServerContext* context) {
     std::shared_ptr<ServerStream> stream(new ServerStream(context));

@@ -9,7 +9,7 @@
 #include <utility>
 
 #include "orrery/v1/model.pb.h"
-#include "server/host/common/outlet.h"
+#include "server/host/common/stream_writer.h"
 #include "server/host/models/model_library.h"
 
 namespace orrery::server {
@@ -18,7 +18,7 @@ namespace orrery::server {
 // overlap share one copy, so slow readers do not multiply it. Thread-safe.
 class Downloads {
  public:
-  using Stream = Outlet<v1::DownloadModelResponse>;
+  using Stream = StreamWriter<v1::DownloadModelResponse>;
 
   explicit Downloads(const ModelLibrary& library) : library_(library) {}
 

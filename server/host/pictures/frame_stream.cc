@@ -27,18 +27,18 @@ FrameStream::FrameStream(WorldHost& host, std::shared_ptr<RenderQueue> queue, Pl
       period_(std::chrono::duration_cast<Clock::duration>(
           std::chrono::duration<double>(1 / *plan_.shot.fps))) {}
 
-bool FrameStream::Join(WorldHost& host, const std::shared_ptr<Outlet<v1::Picture>>& outlet,
+bool FrameStream::Join(WorldHost& host, const std::shared_ptr<StreamWriter<v1::Picture>>& writer,
                        uint64_t max_bytes) {
   {
     const std::lock_guard lock(mutex_);
     if (over_) return false;
-    viewers_.push_back({outlet, max_bytes});
+    viewers_.push_back({writer, max_bytes});
     revision_ = host.world().revision();
   }
   const auto self = shared_from_this();
-  outlet->Listen({.ready = [self, key = outlet.get()] { self->OnReady(key); },
-                  .gone = [self, key = outlet.get()] { self->OnGone(key); }});
-  OnReady(outlet.get());
+  writer->Listen({.ready = [self, key = writer.get()] { self->OnReady(key); },
+                  .gone = [self, key = writer.get()] { self->OnGone(key); }});
+  OnReady(writer.get());
   return true;
 }
 
@@ -56,17 +56,17 @@ void FrameStream::OnWorldChanged(WorldHost& host) {
   DrawIfWanted(std::move(lock));
 }
 
-void FrameStream::OnReady(const Outlet<v1::Picture>* outlet) {
+void FrameStream::OnReady(const StreamWriter<v1::Picture>* writer) {
   std::unique_lock lock(mutex_);
-  for (Viewer& viewer : viewers_) viewer.ready |= viewer.outlet.get() == outlet;
+  for (Viewer& viewer : viewers_) viewer.ready |= viewer.writer.get() == writer;
   // Rather than an overdue frame, it gets the next.
   if (latest_ && (!IsStale() || Clock::now() < due_)) return Deliver(std::move(lock));
   DrawIfWanted(std::move(lock));
 }
 
-void FrameStream::OnGone(const Outlet<v1::Picture>* outlet) {
+void FrameStream::OnGone(const StreamWriter<v1::Picture>* writer) {
   std::unique_lock lock(mutex_);
-  std::erase_if(viewers_, [&](const Viewer& viewer) { return viewer.outlet.get() == outlet; });
+  std::erase_if(viewers_, [&](const Viewer& viewer) { return viewer.writer.get() == writer; });
   if (viewers_.empty()) End(std::move(lock), absl::CancelledError());
 }
 
@@ -106,9 +106,9 @@ void FrameStream::Deliver(std::unique_lock<std::mutex> lock) {
   lock.unlock();
   for (const Viewer& viewer : takers) {
     if (const absl::Status fits = CheckBytes(picture->data().size(), viewer.max_bytes); fits.ok()) {
-      viewer.outlet->Send(*picture);
+      viewer.writer->Send(*picture);
     } else {
-      viewer.outlet->Close(fits);
+      viewer.writer->Close(fits);
     }
   }
   DrawIfWanted(std::unique_lock(mutex_));
@@ -144,7 +144,7 @@ void FrameStream::End(std::unique_lock<std::mutex> lock, const absl::Status& why
   lock.unlock();
   const auto self = shared_from_this();
   cancel_.request_stop();
-  for (const Viewer& viewer : viewers) viewer.outlet->Close(why);
+  for (const Viewer& viewer : viewers) viewer.writer->Close(why);
   if (const std::shared_ptr<WorldHost> host = host_.lock()) {
     host->Post([host, self] { host->Unwatch(self.get()); });
   }

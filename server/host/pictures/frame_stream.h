@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "orrery/v1/render.pb.h"
-#include "server/host/common/outlet.h"
+#include "server/host/common/stream_writer.h"
 #include "server/host/pictures/scene.h"
 #include "server/host/pictures/shot.h"
 #include "server/host/worlds/world_host.h"
@@ -31,10 +31,10 @@ class FrameStream final : public WorldWatcher, public std::enable_shared_from_th
   FrameStream(WorldHost& host, std::shared_ptr<RenderQueue> queue, Plan plan);
 
   // On the world's strand. False if the stream has ended.
-  bool Join(WorldHost& host, const std::shared_ptr<Outlet<v1::Picture>>& outlet,
+  bool Join(WorldHost& host, const std::shared_ptr<StreamWriter<v1::Picture>>& writer,
             uint64_t max_bytes);
 
-  // Closes every viewer's outlet.
+  // Closes every viewer's writer.
   void End(const absl::Status& why);
 
   // 0 once it has ended.
@@ -47,14 +47,14 @@ class FrameStream final : public WorldWatcher, public std::enable_shared_from_th
   using Clock = std::chrono::steady_clock;
 
   struct Viewer {
-    std::shared_ptr<Outlet<v1::Picture>> outlet;
+    std::shared_ptr<StreamWriter<v1::Picture>> writer;
     uint64_t max_bytes = 0;
     uint64_t last_frame = 0;  // The number of the last one that it was sent.
     bool ready = false;
   };
 
-  void OnReady(const Outlet<v1::Picture>* outlet);
-  void OnGone(const Outlet<v1::Picture>* outlet);
+  void OnReady(const StreamWriter<v1::Picture>* writer);
+  void OnGone(const StreamWriter<v1::Picture>* writer);
   void OnDrawn(absl::StatusOr<v1::Picture> picture);
   void OnFailed(const absl::Status& why);
   void OnDue();

@@ -49,8 +49,8 @@ void Pictures::Snapshot(const v1::SnapshotRequest& request, const Caller& caller
 }
 
 void Pictures::Stream(const v1::SnapshotRequest& request,
-                      std::shared_ptr<Outlet<v1::Picture>> outlet) {
-  streams_->Open(request, std::move(outlet));
+                      std::shared_ptr<StreamWriter<v1::Picture>> writer) {
+  streams_->Open(request, std::move(writer));
 }
 
 absl::Status Pictures::Health() const { return queue_->Health(); }

@@ -4,7 +4,7 @@
 
 #include <memory>
 
-#include "server/host/common/outlet.h"
+#include "server/host/common/stream_writer.h"
 #include "server/host/pictures/caller.h"
 #include "server/host/pictures/options.h"
 
@@ -34,8 +34,9 @@ class Pictures {
 
   void Thumbnail(const v1::ThumbnailRequest& request, const Caller& caller, PictureReply reply);
   void Snapshot(const v1::SnapshotRequest& request, const Caller& caller, PictureReply reply);
-  // An error closes the outlet.
-  void Stream(const v1::SnapshotRequest& request, std::shared_ptr<Outlet<v1::Picture>> outlet);
+  // An error closes the writer.
+  void Stream(const v1::SnapshotRequest& request,
+              std::shared_ptr<StreamWriter<v1::Picture>> writer);
 
   // UNAVAILABLE if no renderer could start (NO_RENDERER, saying why), or while one is stuck
   // (RENDERER_STUCK); or, with render workers, while there is none (NO_RENDER_WORKER). It never

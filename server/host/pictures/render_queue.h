@@ -13,9 +13,9 @@
 #include <string_view>
 #include <thread>
 
+#include "server/host/common/fair_queue.h"
 #include "server/host/common/shutting_down.h"
 #include "server/host/pictures/caller.h"
-#include "server/host/pictures/fair_queue.h"
 #include "server/host/pictures/options.h"
 #include "server/host/pictures/render_workers.h"
 

@@ -36,15 +36,15 @@ Streams::Streams(Worlds& worlds, Sessions& sessions, std::shared_ptr<RenderQueue
       options_(std::move(options)) {}
 
 void Streams::Open(const v1::SnapshotRequest& request,
-                   std::shared_ptr<Outlet<v1::Picture>> outlet) {
+                   std::shared_ptr<StreamWriter<v1::Picture>> writer) {
   const absl::StatusOr<Shot> shot = Read(request);
-  if (!shot.ok()) return outlet->Close(shot.status());
+  if (!shot.ok()) return writer->Close(shot.status());
   worlds_.Visit(request.world(),
                 [self = shared_from_this(), request, shot = *shot,
-                 outlet = std::move(outlet)](const absl::StatusOr<WorldHost*>& host) {
+                 writer = std::move(writer)](const absl::StatusOr<WorldHost*>& host) {
                   const absl::Status joined =
-                      host.ok() ? self->Join(**host, request, shot, outlet) : host.status();
-                  if (!joined.ok()) outlet->Close(joined);
+                      host.ok() ? self->Join(**host, request, shot, writer) : host.status();
+                  if (!joined.ok()) writer->Close(joined);
                 });
 }
 
@@ -80,14 +80,14 @@ absl::StatusOr<Shot> Streams::Read(const v1::SnapshotRequest& request) const {
 }
 
 absl::Status Streams::Join(WorldHost& host, const v1::SnapshotRequest& request, const Shot& shot,
-                           const std::shared_ptr<Outlet<v1::Picture>>& outlet) {
+                           const std::shared_ptr<StreamWriter<v1::Picture>>& writer) {
   const std::lock_guard lock(mutex_);
   if (stopped_) return ShuttingDown();
   // A stream may lose its last viewer just as this one joins. The next try then starts a new one.
   while (true) {
     ORRERY_ASSIGN_OR_RETURN(const std::shared_ptr<FrameStream> stream,
                             FindOrStart(host, request, shot));
-    if (stream->Join(host, outlet, shot.max_bytes)) return absl::OkStatus();
+    if (stream->Join(host, writer, shot.max_bytes)) return absl::OkStatus();
   }
 }
 

@@ -20,8 +20,8 @@ class Streams : public std::enable_shared_from_this<Streams> {
   Streams(Worlds& worlds, Sessions& sessions, std::shared_ptr<RenderQueue> queue,
           PictureOptions options);
 
-  // An error closes the outlet.
-  void Open(const v1::SnapshotRequest& request, std::shared_ptr<Outlet<v1::Picture>> outlet);
+  // An error closes the writer.
+  void Open(const v1::SnapshotRequest& request, std::shared_ptr<StreamWriter<v1::Picture>> writer);
 
   // Ends every stream, and refuses more.
   void Stop();
@@ -31,7 +31,7 @@ class Streams : public std::enable_shared_from_this<Streams> {
 
   // These run on the world's strand.
   absl::Status Join(WorldHost& host, const v1::SnapshotRequest& request, const Shot& shot,
-                    const std::shared_ptr<Outlet<v1::Picture>>& outlet);
+                    const std::shared_ptr<StreamWriter<v1::Picture>>& writer);
   absl::StatusOr<std::shared_ptr<FrameStream>> FindOrStart(WorldHost& host,
                                                            const v1::SnapshotRequest& request,
                                                            const Shot& shot);

@@ -11,8 +11,8 @@ namespace {
 
 class EventReader : public WorldWatcher, public std::enable_shared_from_this<EventReader> {
  public:
-  EventReader(std::shared_ptr<Outlet<v1::EventBatch>> outlet, uint32_t kinds, uint64_t next)
-      : outlet_(std::move(outlet)), kinds_(kinds), next_(next) {}
+  EventReader(std::shared_ptr<StreamWriter<v1::EventBatch>> writer, uint32_t kinds, uint64_t next)
+      : writer_(std::move(writer)), kinds_(kinds), next_(next) {}
 
   void Start(WorldHost& host) {
     const auto on_strand = [&](auto action) {
@@ -21,20 +21,20 @@ class EventReader : public WorldWatcher, public std::enable_shared_from_this<Eve
       };
     };
     host.Watch(shared_from_this());
-    outlet_->Listen(
+    writer_->Listen(
         {.ready =
              on_strand([](WorldHost& world, EventReader& self) { self.OnWorldChanged(world); }),
          .gone = on_strand([](WorldHost& world, EventReader& self) { world.Unwatch(&self); })});
-    outlet_->Send(NextBatch(host));
+    writer_->Send(NextBatch(host));
   }
 
   void OnWorldChanged(WorldHost& host) override {
-    if (next_ == host.world().events().end() || !outlet_->ready()) return;
+    if (next_ == host.world().events().end() || !writer_->ready()) return;
     v1::EventBatch batch = NextBatch(host);
-    if (!batch.events().empty() || batch.missed() > 0) outlet_->Send(std::move(batch));
+    if (!batch.events().empty() || batch.missed() > 0) writer_->Send(std::move(batch));
   }
 
-  void OnWorldClosed(const absl::Status& why) override { outlet_->Close(why); }
+  void OnWorldClosed(const absl::Status& why) override { writer_->Close(why); }
 
  private:
   v1::EventBatch NextBatch(const WorldHost& host) {
@@ -53,7 +53,7 @@ class EventReader : public WorldWatcher, public std::enable_shared_from_this<Eve
     return batch;
   }
 
-  std::shared_ptr<Outlet<v1::EventBatch>> outlet_;
+  std::shared_ptr<StreamWriter<v1::EventBatch>> writer_;
   uint32_t kinds_;  // A bit for each v1::Event::Kind.
   uint64_t next_;
 };
@@ -61,7 +61,7 @@ class EventReader : public WorldWatcher, public std::enable_shared_from_this<Eve
 }  // namespace
 
 absl::Status WatchEvents(WorldHost& host, const v1::WatchEventsRequest& request,
-                         std::shared_ptr<Outlet<v1::EventBatch>> outlet) {
+                         std::shared_ptr<StreamWriter<v1::EventBatch>> writer) {
   uint32_t kinds = request.kinds().empty() ? UINT32_MAX : 0;
   for (const int kind : request.kinds()) {
     if (kind == v1::Event::KIND_UNSPECIFIED || !v1::Event::Kind_IsValid(kind)) {
@@ -77,7 +77,7 @@ absl::Status WatchEvents(WorldHost& host, const v1::WatchEventsRequest& request,
                               "incarnation, start from 0",
                               after, last);
   }
-  std::make_shared<EventReader>(std::move(outlet), kinds, after + 1)->Start(host);
+  std::make_shared<EventReader>(std::move(writer), kinds, after + 1)->Start(host);
   return absl::OkStatus();
 }
 

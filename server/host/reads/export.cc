@@ -103,19 +103,19 @@ class SceneText {
 }  // namespace
 
 void ExportWorld(const WorldHost& host,
-                 const std::shared_ptr<Outlet<v1::ExportWorldResponse>>& outlet,
+                 const std::shared_ptr<StreamWriter<v1::ExportWorldResponse>>& writer,
                  std::shared_ptr<void> slot) {
   auto scene = std::make_unique<SceneText>(host);
   v1::ExportWorldResponse first;
   for (const std::string& model : scene->Models()) first.add_models(model);
 
-  outlet->Listen({.ready = [outlet, scene = std::move(scene), slot = std::move(slot)] {
+  writer->Listen({.ready = [writer, scene = std::move(scene), slot = std::move(slot)] {
     v1::ExportWorldResponse next;
     next.set_text(scene->NextPiece());
-    if (next.text().empty()) return outlet->Close(absl::OkStatus());
-    outlet->Send(std::move(next));
+    if (next.text().empty()) return writer->Close(absl::OkStatus());
+    writer->Send(std::move(next));
   }});
-  outlet->Send(std::move(first));
+  writer->Send(std::move(first));
 }
 
 }  // namespace orrery::server

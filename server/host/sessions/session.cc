@@ -45,7 +45,7 @@ void Session::Publish(const Moment& moment, Digest& digest, std::span<Session* c
   for_each_due([&](Session& session) { session.WriteUpdate(moment, digest); });
   // Only now, because each send wakes other threads, which would take turns with the work above.
   // If a stream has just ended, so has all that its feed remembers.
-  for_each_due([](Session& session) { session.stream_.outlet->Send(std::move(session.update_)); });
+  for_each_due([](Session& session) { session.stream_.writer->Send(std::move(session.update_)); });
 }
 
 void Session::Attach(Stream stream) {
@@ -56,7 +56,7 @@ void Session::Attach(Stream stream) {
 }
 
 void Session::Detach() {
-  stream_.outlet = nullptr;
+  stream_.writer = nullptr;
   feed_.Restart(stream_.feed, feed_.next_event());
 }
 
@@ -90,14 +90,14 @@ absl::Status Session::Acknowledge(uint64_t sequence) {
 }
 
 bool Session::IsOwedUpdate(const Moment& moment) const {
-  return stream_.outlet &&
+  return stream_.writer &&
          (has_backlog_ || told_ != Told{moment.world.revision(), edits_, moment.pace});
 }
 
 bool Session::CanSend() const {
   const uint32_t window = stream_.max_unacknowledged;
-  return stream_.outlet && (window == 0 || sequence_ - acknowledged_ < window) &&
-         stream_.outlet->ready();
+  return stream_.writer && (window == 0 || sequence_ - acknowledged_ < window) &&
+         stream_.writer->ready();
 }
 
 const PrivateControllers& Session::Controllers(const World& world) {

@@ -9,13 +9,13 @@
 #include <string>
 
 #include "orrery/v1/session.pb.h"
-#include "server/host/common/outlet.h"
+#include "server/host/common/stream_writer.h"
 #include "server/host/replication/feed.h"
 #include "sim/interest/budget.h"
 
 namespace orrery::server {
 
-using UpdateOutlet = Outlet<v1::SessionUpdate>;
+using UpdateWriter = StreamWriter<v1::SessionUpdate>;
 
 // A world as a round of updates finds it.
 struct Moment {
@@ -36,7 +36,7 @@ class Session {
   };
 
   struct Stream {
-    std::shared_ptr<UpdateOutlet> outlet;
+    std::shared_ptr<UpdateWriter> writer;
     FeedOptions feed;
     uint32_t max_unacknowledged = 0;  // 0: no limit.
     uint64_t next_event = 1;
@@ -78,7 +78,7 @@ class Session {
 
   const Identity& identity() const { return identity_; }
   // Null while detached.
-  const std::shared_ptr<UpdateOutlet>& outlet() const { return stream_.outlet; }
+  const std::shared_ptr<UpdateWriter>& writer() const { return stream_.writer; }
   const Feed& feed() const { return feed_; }
   uint64_t sequence() const { return sequence_; }
   uint64_t acknowledged() const { return acknowledged_; }

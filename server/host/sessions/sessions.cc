@@ -86,9 +86,9 @@ absl::StatusOr<Sight> Sessions::SightOf(WorldHost& host, std::string_view secret
 }
 
 absl::Status Sessions::Subscribe(WorldHost& host, const v1::SubscribeRequest& request,
-                                 std::shared_ptr<Outlet<v1::SessionUpdate>> outlet,
+                                 std::shared_ptr<StreamWriter<v1::SessionUpdate>> writer,
                                  const std::optional<Player>& player) {
-  return In(host)->Subscribe(request, std::move(outlet), player);
+  return In(host)->Subscribe(request, std::move(writer), player);
 }
 
 absl::Status Sessions::UpdateView(WorldHost& host, const v1::UpdateViewRequest& request,

@@ -10,7 +10,7 @@
 #include <string_view>
 #include <vector>
 
-#include "server/host/common/outlet.h"
+#include "server/host/common/stream_writer.h"
 #include "sim/math/region.h"
 #include "sim/world/observer.h"
 
@@ -77,9 +77,9 @@ class Sessions {
 
   absl::StatusOr<Sight> SightOf(WorldHost& host, std::string_view secret);
 
-  // SessionService's methods. After an error nothing has changed, and `outlet` is untouched.
+  // SessionService's methods. After an error nothing has changed, and `writer` is untouched.
   absl::Status Subscribe(WorldHost& host, const v1::SubscribeRequest& request,
-                         std::shared_ptr<Outlet<v1::SessionUpdate>> outlet,
+                         std::shared_ptr<StreamWriter<v1::SessionUpdate>> writer,
                          const std::optional<Player>& player = std::nullopt);
   absl::Status UpdateView(WorldHost& host, const v1::UpdateViewRequest& request,
                           v1::UpdateViewResponse* response);

@@ -64,9 +64,9 @@ absl::StatusOr<WorldSessions::Seat*> WorldSessions::FindSeat(std::string_view se
 }
 
 absl::Status WorldSessions::Subscribe(const v1::SubscribeRequest& request,
-                                      std::shared_ptr<UpdateOutlet> outlet,
+                                      std::shared_ptr<UpdateWriter> writer,
                                       const std::optional<Player>& player) {
-  Session::Stream stream{.outlet = std::move(outlet),
+  Session::Stream stream{.writer = std::move(writer),
                          .max_unacknowledged = request.max_unacknowledged(),
                          .next_event = host_.world().events().end()};
   ORRERY_ASSIGN_OR_RETURN(stream.feed, FeedOptionsOf(request));
@@ -185,7 +185,7 @@ absl::StatusOr<Session*> WorldSessions::UpdateView(const v1::UpdateViewRequest& 
 
 void WorldSessions::Attach(Seat& seat, Session::Stream stream) {
   const std::weak_ptr<WorldHost> weak_host = host_.weak_from_this();
-  stream.outlet->Listen(
+  stream.writer->Listen(
       {.ready =
            [weak_host, wake = wake_when_ready_] {
              if (!wake->exchange(false)) return;
@@ -232,11 +232,11 @@ WorldSessions::Seat* WorldSessions::SeatOnStream(uint64_t id, uint64_t stream) {
 }
 
 void WorldSessions::HangUp(Seat& seat, const absl::Status& why) {
-  const std::shared_ptr<UpdateOutlet>& outlet = seat.session.outlet();
-  if (!outlet) return;
-  outlet->Close(why);
+  const std::shared_ptr<UpdateWriter>& writer = seat.session.writer();
+  if (!writer) return;
+  writer->Close(why);
   // A client that has stopped reading would hold its stream open for good.
-  host_.PostAfter(kHangUpPatience, [weak = std::weak_ptr(outlet)] {
+  host_.PostAfter(kHangUpPatience, [weak = std::weak_ptr(writer)] {
     if (const auto stuck = weak.lock()) stuck->Abort();
   });
 }
@@ -284,7 +284,7 @@ absl::Status WorldSessions::List(const v1::ListSessionsRequest& request,
     }
     v1::SessionInfo& info = *response->add_sessions();
     info.set_id(seat.id);
-    info.set_connected(seat.session.outlet() != nullptr);
+    info.set_connected(seat.session.writer() != nullptr);
     info.set_encoding(seat.session.feed().options().encoding);
     *info.mutable_view() = seat.view;
     info.set_avatar(seat.session.identity().avatar);
@@ -315,7 +315,7 @@ void WorldSessions::PublishAgainIfOwed(const Moment& moment) {
   bool waits_for_budget = false;
   for (Session* const session : sessions_) {
     if (!session->IsOwedUpdate(moment)) continue;
-    // Before looking at the outlet, so that it cannot become ready unnoticed.
+    // Before looking at the writer, so that it cannot become ready unnoticed.
     *wake_when_ready_ = true;
     if (!session->CanSend()) continue;
     if (session->HasBudgetAt(moment.wall_seconds)) {
@@ -335,7 +335,7 @@ void WorldSessions::PublishAgainIfOwed(const Moment& moment) {
 
 void WorldSessions::OnWorldClosed(const absl::Status& why) {
   for (const auto& [id, seat] : seats_) {
-    if (seat->session.outlet()) seat->session.outlet()->Close(why);
+    if (seat->session.writer()) seat->session.writer()->Close(why);
   }
   *session_count_ -= seats_.size();
   by_secret_.clear();

@@ -31,7 +31,7 @@ class WorldSessions final : public WorldWatcher,
 
   absl::StatusOr<Session*> Find(std::string_view secret);
 
-  absl::Status Subscribe(const v1::SubscribeRequest& request, std::shared_ptr<UpdateOutlet> outlet,
+  absl::Status Subscribe(const v1::SubscribeRequest& request, std::shared_ptr<UpdateWriter> writer,
                          const std::optional<Player>& player);
   absl::StatusOr<Receipt> Apply(std::string_view secret, std::span<const Command> commands,
                                 const std::string& request_id);
@@ -89,7 +89,7 @@ class WorldSessions final : public WorldWatcher,
   uint64_t last_id_ = 0;
   Digest digest_;
   std::vector<Session*> sessions_;  // Kept between ticks for its memory.
-  // Set while the world is paused and an update is owed: then an outlet that becomes ready has to
+  // Set while the world is paused and an update is owed: then a writer that becomes ready has to
   // wake the strand. At other times that would be a wasted task for each client and tick.
   std::shared_ptr<std::atomic<bool>> wake_when_ready_ = std::make_shared<std::atomic<bool>>(false);
   bool retry_scheduled_ = false;

@@ -58,9 +58,9 @@ struct Gate {
 
 // The receiving end of a stream, which takes a message only when asked to.
 template <typename Message>
-class Inbox final : public Outlet<Message> {
+class Inbox final : public StreamWriter<Message> {
  public:
-  using Listener = typename Outlet<Message>::Listener;
+  using Listener = typename StreamWriter<Message>::Listener;
 
   Message Take() {
     slot_.Await([](const Slot& slot) { return slot.message.has_value(); });

@@ -65,7 +65,7 @@ class SlowWatcher : public WorldWatcher {
 };
 
 // Takes a message only when the test has taken the last.
-class SlowOutlet : public Outlet<v1::EventBatch> {
+class SlowWriter : public StreamWriter<v1::EventBatch> {
  public:
   void Listen(Listener listener) override { listener_ = std::move(listener); }
   bool ready() const override { return !held_; }
@@ -143,24 +143,24 @@ TEST_F(HostedWorld, LimitsNameTheirFlags) {
 }
 
 TEST_F(HostedWorld, SlowEventReaderIsToldWhatItMissed) {
-  const auto outlet = std::make_shared<SlowOutlet>();
+  const auto writer = std::make_shared<SlowWriter>();
   ASSERT_OK(On([&](WorldHost& host) {
     const std::vector<Command> spawn = {
         Spawn{.name = "a", .model = "arm", .animation = {AnimationPatch{.clip = "bend"}}}};
     ASSERT_OK(host.Apply(spawn));
-    ASSERT_OK(WatchEvents(host, {}, outlet));
+    ASSERT_OK(WatchEvents(host, {}, writer));
   }));
   ASSERT_OK(Step(10'000));
-  ASSERT_OK(On([&](WorldHost&) { EXPECT_EQ(outlet->Take().events_size(), 0); }));
+  ASSERT_OK(On([&](WorldHost&) { EXPECT_EQ(writer->Take().events_size(), 0); }));
   ASSERT_OK(On([&](WorldHost&) {
-    const v1::EventBatch batch = outlet->Take();
+    const v1::EventBatch batch = writer->Take();
     EXPECT_EQ(batch.missed(), 6);
     ASSERT_EQ(batch.events_size(), 4);
     EXPECT_EQ(batch.events(0).number(), 7);
     EXPECT_EQ(batch.last_number(), 10);
   }));
   ASSERT_OK(worlds_.Delete("w"));
-  EXPECT_THAT(outlet->closed.get_future().get(), FailsWith("WORLD_DELETED", "\"w\""));
+  EXPECT_THAT(writer->closed.get_future().get(), FailsWith("WORLD_DELETED", "\"w\""));
   EXPECT_THAT(On([](WorldHost&) {}), FailsWith("WORLD_NOT_FOUND", "CreateWorld"));
 }
 

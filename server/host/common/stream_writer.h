@@ -8,7 +8,7 @@ namespace orrery::server {
 // The sending end of a stream, whatever carries it. It holds one message and no queue: a sender
 // builds the next when the last has gone. Every method is safe from any thread, at any time.
 template <typename Message>
-class Outlet {
+class StreamWriter {
  public:
   // Called on the transport's threads, so they must not block. Both are dropped after `gone`.
   struct Listener {
@@ -16,7 +16,7 @@ class Outlet {
     absl::AnyInvocable<void()> gone;   // The stream has ended, at either end. Called once.
   };
 
-  virtual ~Outlet() = default;
+  virtual ~StreamWriter() = default;
 
   // At most once, before the first Send. If the stream has already ended, `gone` is called at once.
   virtual void Listen(Listener listener) = 0;
