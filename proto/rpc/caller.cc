@@ -26,12 +26,13 @@ Stream::Stream(std::shared_ptr<Link> link, const Method& method, const CallOptio
     : link_(std::move(link)), call_(link_->Start(method, options)) {}
 
 bool Stream::Write(const Message& message, bool last) {
+  if (!call_) return false;
   const std::string bytes = message.SerializeAsString();
   return Await([&](Call::Done done) { call_->Write(bytes, last, std::move(done)); });
 }
 
 void Stream::CloseWrites() {
-  Await([&](Call::Done done) { call_->CloseWrites(std::move(done)); });
+  if (call_) Await([&](Call::Done done) { call_->CloseWrites(std::move(done)); });
 }
 
 bool Stream::Read(Message& message) {
@@ -62,6 +63,10 @@ absl::Status Stream::Finish(Message& answer) {
   return answered ? absl::OkStatus() : Internal("NO_ANSWER", "the server sent no answer");
 }
 
+void Stream::Cancel() {
+  if (call_) call_->Cancel();
+}
+
 Caller Caller::WithTimeout(double seconds) const {
   Caller copy = *this;
   copy.options_.timeout_seconds = seconds;
@@ -69,7 +74,8 @@ Caller Caller::WithTimeout(double seconds) const {
 }
 
 Stream Caller::Open(std::string_view method) const {
-  return {link_, MethodNamed(method), options_};
+  const absl::StatusOr<const Method*> found = FindMethod(method);
+  return found.ok() ? Stream(link_, **found, options_) : Stream(found.status());
 }
 
 absl::Status Caller::Unary(std::string_view method, const Message& request,

@@ -27,26 +27,38 @@ namespace orrery::rpc {
 
 using Message = google::protobuf::Message;
 
+// A source of a call's responses. One thread reads, and any may cancel.
+class Reader {
+ public:
+  virtual ~Reader() = default;
+
+  // False at the end; Finish tells why.
+  virtual bool Read(Message& message) = 0;
+  // Skips what is unread, and waits for the outcome. The reading thread may call it repeatedly.
+  virtual absl::Status Finish() = 0;
+  virtual void Cancel() = 0;
+};
+
 // An open call of any kind. One thread may write while another reads, and any may cancel.
 // Destroying it cancels it.
-class Stream {
+class Stream final : public Reader {
  public:
   Stream(std::shared_ptr<Link> link, const Method& method, const CallOptions& options);
+  // A call that could not be started. It has ended already, and Finish gives `failure`.
+  explicit Stream(absl::Status failure) : drained_(true), outcome_(std::move(failure)) {}
 
   // False if the call has ended; Finish tells why.
   bool Write(const Message& message, bool last = false);
   void CloseWrites();
-  // False at the end; Finish tells why.
-  bool Read(Message& message);
-  // Skips what is unread, and waits for the outcome. The reader calls it, as often as it likes.
-  absl::Status Finish();
+  bool Read(Message& message) override;
+  absl::Status Finish() override;
   // Read and Finish, for a method that answers once.
   absl::Status Finish(Message& answer);
-  void Cancel() { call_->Cancel(); }
+  void Cancel() override;
 
  private:
   std::shared_ptr<Link> link_;
-  std::unique_ptr<Call> call_;
+  std::unique_ptr<Call> call_;  // Null if it could not be started.
   bool drained_ = false;
   std::optional<absl::Status> outcome_;
 };
@@ -58,25 +70,27 @@ class Stream {
 template <typename Response>
 class Answers {
  public:
-  explicit Answers(Stream stream) : stream_(std::move(stream)) {}
+  explicit Answers(Stream stream) : reader_(std::make_unique<Stream>(std::move(stream))) {}
+  explicit Answers(std::unique_ptr<Reader> reader) : reader_(std::move(reader)) {}
 
   // Waits for the next one. Nothing means that the stream has ended.
   std::optional<Response> Next() {
     Response response;
-    if (!stream_.Read(response)) return std::nullopt;
+    if (!reader_->Read(response)) return std::nullopt;
     return response;
   }
 
   // Waits for the end, and tells why it came.
-  absl::Status Finish() { return stream_.Finish(); }
+  absl::Status Finish() { return reader_->Finish(); }
   // Any thread may call it.
-  void Cancel() { stream_.Cancel(); }
+  void Cancel() { reader_->Cancel(); }
 
  private:
-  Stream stream_;
+  std::unique_ptr<Reader> reader_;
 };
 
-// Calls methods by their names, as in FindMethod. Copies share the link. Thread-safe.
+// Calls methods by their names, as in FindMethod. With a name that is no method's, the call fails
+// with UNKNOWN_METHOD. Copies share the link. Thread-safe.
 class Caller {
  public:
   explicit Caller(const std::shared_ptr<grpc::Channel>& channel, CallOptions options = {})

@@ -61,6 +61,25 @@ TEST(ClientTest, AFeederReportsABadBatchAndGoesOn) {
   EXPECT_THAT(applied, testing::ElementsAre(true, false, true));
 }
 
+TEST(ClientTest, AMistypedMethodNameIsAnError) {
+  const TestServer server;
+  const Client client(server.grpc_address());
+  const v1::GetWorldRequest request;
+  const auto is_unknown = FailsWith("UNKNOWN_METHOD", "GetWorld,");
+  EXPECT_THAT(client.Call<v1::World>("GetWrold", request).status(), is_unknown);
+  EXPECT_THAT(client.caller().Unary<v1::World>("", request).status(), is_unknown);
+
+  auto answers = client.caller().Watch<v1::EventBatch>("WatchEvent", request);
+  EXPECT_FALSE(answers.Next());
+  EXPECT_THAT(answers.Finish(), is_unknown);
+
+  rpc::Stream stream = client.caller().Open("ApplyStreams");
+  EXPECT_FALSE(stream.Write(request));
+  stream.CloseWrites();
+  stream.Cancel();
+  EXPECT_THAT(stream.Finish(), is_unknown);
+}
+
 TEST(ClientTest, TellsAnAbsentServerFromARefusal) {
   TestServer server;
   const Client client(server.grpc_address(), {.retry_seconds = 0});
