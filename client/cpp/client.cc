@@ -4,12 +4,12 @@
 #include <absl/strings/match.h>
 #include <absl/strings/strip.h>
 
-#include <algorithm>
 #include <chrono>
 #include <thread>
 #include <utility>
 
 #include "assets/bundle/gather.h"
+#include "proto/rpc/method_rules.h"
 #include "proto/rpc/methods.h"
 
 namespace orrery::client {
@@ -36,15 +36,6 @@ bool AsksForTls(std::string_view address) {
 std::string Authorization(absl::string_view token) {
   token = absl::StripAsciiWhitespace(token);
   return token.empty() ? "" : "Bearer " + std::string(token);
-}
-
-// Whether a second call does no harm if the first took effect unanswered.
-bool IsSafeToRepeat(std::string_view method) {
-  constexpr std::string_view kOthers[] = {"Apply",     "MintToken", "Overlap", "Query",
-                                          "Raycast",   "SetClock",  "SignUrl", "Snapshot",
-                                          "Thumbnail", "UpdateView"};
-  return method.starts_with("Get") || method.starts_with("List") ||
-         std::ranges::count(kOthers, method) > 0;
 }
 
 template <typename Request>
@@ -92,6 +83,7 @@ Client::Client(const std::string& address, const ClientOptions& options)
 
 absl::Status Client::Unary(std::string_view method, const rpc::Message& request,
                            rpc::Message& response) const {
+  ORRERY_ASSIGN_OR_RETURN(const rpc::Method* const found, rpc::FindMethod(method));
   const auto* batch = google::protobuf::DynamicCastToGenerated<v1::ApplyRequest>(&request);
   std::optional<v1::ApplyRequest> identified;
   if (batch != nullptr && batch->request_id().empty()) {
@@ -100,13 +92,14 @@ absl::Status Client::Unary(std::string_view method, const rpc::Message& request,
   const auto attempt = [&](const rpc::Caller& caller) {
     return caller.Unary(method, identified ? *identified : request, response);
   };
-  if (IsSafeToRepeat(rpc::MethodNamed(method).name())) return Persist(attempt);
+  if (rpc::RulesOf(*found).retry() == v1::MethodRules::RETRY_SAFE) return WithRetries(attempt);
   const absl::Status outcome = attempt(caller_);
-  Retries(retries_).After(outcome);  // It may be the server's first answer.
+  Retries(retries_).After(outcome);  // Records whether a server has ever answered.
   return outcome;
 }
 
-absl::Status Client::Persist(absl::FunctionRef<absl::Status(const rpc::Caller&)> attempt) const {
+absl::Status Client::WithRetries(
+    absl::FunctionRef<absl::Status(const rpc::Caller&)> attempt) const {
   using Clock = std::chrono::steady_clock;
   const auto deadline = Clock::now() + Retries::Seconds(timeout_seconds_);
   Retries retries = retries_;
@@ -144,7 +137,7 @@ absl::StatusOr<ModelFile> Client::DownloadModel(const std::string& name,
   auto request = Named<v1::DownloadModelRequest>(name);
   request.set_format(format);
   ModelFile file;
-  ORRERY_RETURN_IF_ERROR(Persist([&](const rpc::Caller& caller) {
+  ORRERY_RETURN_IF_ERROR(WithRetries([&](const rpc::Caller& caller) {
     auto chunks = caller.Watch<v1::DownloadModelResponse>("DownloadModel", request);
     file = {};
     while (const auto chunk = chunks.Next()) {
@@ -201,7 +194,7 @@ absl::StatusOr<v1::World> Client::Step(const std::string& world, uint32_t ticks)
 absl::StatusOr<SceneFile> Client::ExportWorld(const std::string& world) const {
   const auto request = InWorld<v1::ExportWorldRequest>(world);
   SceneFile file;
-  ORRERY_RETURN_IF_ERROR(Persist([&](const rpc::Caller& caller) {
+  ORRERY_RETURN_IF_ERROR(WithRetries([&](const rpc::Caller& caller) {
     auto pieces = caller.Watch<v1::ExportWorldResponse>("ExportWorld", request);
     file = {};
     while (const auto piece = pieces.Next()) {

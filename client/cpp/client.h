@@ -138,7 +138,7 @@ class Client {
  private:
   absl::Status Unary(std::string_view method, const rpc::Message& request,
                      rpc::Message& response) const;
-  absl::Status Persist(absl::FunctionRef<absl::Status(const rpc::Caller&)> attempt) const;
+  absl::Status WithRetries(absl::FunctionRef<absl::Status(const rpc::Caller&)> attempt) const;
 
   std::string address_;
   std::shared_ptr<grpc::Channel> channel_;

@@ -1,5 +1,5 @@
 // The calling end of gRPC, for any method, on serialised messages. The gateway, the scene loader
-// and the SDK all stand on it, and none of them includes gRPC.
+// and the SDK all use it, so that none of them has to include gRPC's headers.
 
 #pragma once
 
@@ -28,7 +28,7 @@ inline constexpr char kUnreachableReason[] = "SERVER_UNREACHABLE";
 struct CallOptions {
   std::string authorization;   // As HTTP's header: "Bearer TOKEN".
   double timeout_seconds = 0;  // 0 is none.
-  std::string peer;            // The address of the client that a gateway calls for.
+  std::string peer;            // The client that a gateway or another server calls for.
 };
 
 // One call. It begins with its first Write. One write and one read may be pending at a time, and

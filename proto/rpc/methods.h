@@ -24,7 +24,7 @@ std::span<const Method* const> AllMethods();
 // method's name. The error lists the methods.
 absl::StatusOr<const Method*> FindMethod(std::string_view name);
 
-// The same for a name in the program's own text, which has to be right.
+// The same for a name in Orrery's own source, where a wrong one is a bug and aborts.
 const Method& MethodNamed(std::string_view name);
 
 std::unique_ptr<google::protobuf::Message> NewMessage(const google::protobuf::Descriptor& type);

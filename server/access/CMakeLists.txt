@@ -3,5 +3,5 @@ find_package(cpp-jwt CONFIG REQUIRED)
 
 orrery_library(orrery_access COLD ALONE signed_token.cc
   PUBLIC orrery_base absl::time
-  PRIVATE orrery_bundle orrery_proto_render orrery_proto_session orrery_secrets cpp-jwt::cpp-jwt
+  PRIVATE orrery_bundle orrery_rpc orrery_secrets cpp-jwt::cpp-jwt
           OpenSSL::SSL)

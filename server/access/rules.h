@@ -1,5 +1,6 @@
-// Who may do what. These are all the rules that can be told from a request. What depends on a world
-// follows from them: a player has to name its session, and that confines it.
+// Enforces the access rules that each method declares in its .proto file. These are all the checks
+// that need only the request. A player has to name its own session, and the world then limits the
+// call to what that session may see and change.
 
 #pragma once
 
@@ -19,12 +20,12 @@ namespace orrery::server {
 // The one route that needs a token and is no method.
 inline constexpr std::string_view kMetricsRoute = "/metrics";
 
-// `method` is a bare name, such as "Apply". One that has no rule is refused to everyone. `request`
-// is null for a method that takes a stream of them.
+// `method` is a bare name, such as "Apply", or kMetricsRoute. `request` is null for a method that
+// takes a stream of requests.
 absl::Status Authorize(const Grant& grant, std::string_view method,
                        const google::protobuf::Message* request = nullptr);
 
-// Stands for one call of a RenderService method, with all of its parameters.
+// A hash of one call of a RenderService method, with all of its parameters.
 std::string PictureFingerprint(std::string_view method, const google::protobuf::Message& request);
 
 }  // namespace orrery::server

@@ -1,10 +1,15 @@
 #include "server/grpc/server/guard.h"
 
+#include <optional>
+#include <string>
+
 #include "orrery/v1/access.grpc.pb.h"
 #include "orrery/v1/model.grpc.pb.h"
 #include "orrery/v1/render.grpc.pb.h"
 #include "orrery/v1/session.grpc.pb.h"
 #include "orrery/v1/world.grpc.pb.h"
+#include "proto/rpc/method_rules.h"
+#include "proto/rpc/methods.h"
 #include "server/access/authority.h"
 #include "server/access/rules.h"
 #include "server/grpc/cluster/forward.h"
@@ -17,33 +22,46 @@ namespace orrery::server {
 namespace {
 
 using Context = grpc::CallbackServerContext;
+using google::protobuf::Message;
 
 template <typename Reactor>
-class Refusal final : public Reactor {
+class RefusedCall final : public Reactor {
  public:
-  explicit Refusal(grpc::Status status) { this->Finish(std::move(status)); }
+  explicit RefusedCall(grpc::Status status) { this->Finish(std::move(status)); }
 
  private:
   void OnDone() override { delete this; }
 };
 
-absl::Status Admit(const Gate& gate, CallContext& context, std::string_view method,
-                   const google::protobuf::Message* request) {
+absl::Status Admit(const GuardOptions& options, CallContext& context, std::string_view method,
+                   const Message* request) {
   ORRERY_RETURN_IF_ERROR(context.refusal);
   std::string_view authorization;
   const auto& metadata = context.client_metadata();
   if (const auto found = metadata.find("authorization"); found != metadata.end()) {
     authorization = {found->second.data(), found->second.size()};
   }
-  // A world that is being seeded is neither whole nor stored, so a change to it could be lost.
-  const bool loading = gate.loading();
-  if (loading && Fingerprint(authorization) != Fingerprint(gate.authority.own_authorization())) {
+  // A world of --scene that is still loading is incomplete and not stored, so a change to it could
+  // be lost.
+  const bool loading = options.loading();
+  if (loading && Fingerprint(authorization) != Fingerprint(options.authority.own_authorization())) {
     return Unavailable("STARTING", "the server is still loading its worlds; retry");
   }
-  context.cluster = loading ? nullptr : gate.cluster;
-  context.forwarded = gate.for_pods;
-  ORRERY_ASSIGN_OR_RETURN(context.grant, gate.authority.Identify(authorization));
+  context.cluster = loading ? nullptr : options.cluster;
+  context.forwarded = options.for_pods;
+  ORRERY_ASSIGN_OR_RETURN(context.grant, options.authority.Identify(authorization));
   return Authorize(context.grant, method, request);
+}
+
+// The request's world, if the call has to be forwarded to another server that owns it.
+std::optional<std::string> RemoteWorldOf(const CallContext& context, const rpc::Method& method,
+                                         const Message& request) {
+  if (context.cluster == nullptr ||
+      rpc::RulesOf(method).routing() != v1::MethodRules::ROUTING_OWNER)
+    return std::nullopt;
+  std::string world = rpc::WorldOf(method, request);
+  if (!IsElsewhere(context, world)) return std::nullopt;
+  return world;
 }
 
 template <typename Api>
@@ -51,63 +69,67 @@ class Guard : public Api::CallbackService {
  public:
   using Service = typename Api::CallbackService;
 
-  Guard(Service& inner, Gate gate) : inner_(inner), gate_(std::move(gate)) {}
+  Guard(Service& inner, GuardOptions options) : inner_(inner), options_(std::move(options)) {}
 
  protected:
   // `serve` calls the method on the service that it is given.
   template <typename Serve>
-  auto* Pass(Context* context, std::string_view method, const google::protobuf::Message* request,
-             Serve serve) {
+  auto* IfAdmitted(Context* context, std::string_view method, const Message* request, Serve serve) {
     using Reactor = std::remove_pointer_t<std::invoke_result_t<Serve, Service&>>;
     CallContext& call = CallContext::Of(context);
-    const absl::Status status = Admit(gate_, call, method, request);
+    const absl::Status status = Admit(options_, call, method, request);
     if (!status.ok()) {
-      return static_cast<Reactor*>(new Refusal<Reactor>(ToGrpc(call, status)));
+      return static_cast<Reactor*>(new RefusedCall<Reactor>(ToGrpc(call, status)));
     }
     Reactor* const reactor = serve(inner_);
     if constexpr (!std::is_same_v<Reactor, grpc::ServerUnaryReactor>) EndAtExpiry(call);
     return reactor;
   }
 
+  template <typename Serve>
+  grpc::ServerUnaryReactor* GuardUnary(Context* context, const rpc::Method& method,
+                                       const Message& request, Message& response, Serve serve) {
+    return IfAdmitted(
+        context, method.name(), &request, [&](Service& inner) -> grpc::ServerUnaryReactor* {
+          CallContext& call = CallContext::Of(context);
+          const std::optional<std::string> world = RemoteWorldOf(call, method, request);
+          if (!world) return serve(inner);
+          auto* const forwarded = new ForwardedCall(call, method.name(), response);
+          forwarded->Send(*world, request);
+          return forwarded;
+        });
+  }
+
+  template <typename Response, typename Serve>
+  grpc::ServerWriteReactor<Response>* GuardStream(Context* context, const rpc::Method& method,
+                                                  const Message& request, Serve serve) {
+    return IfAdmitted(context, method.name(), &request, [&](Service& inner) {
+      CallContext& call = CallContext::Of(context);
+      const std::optional<std::string> world = RemoteWorldOf(call, method, request);
+      if (!world) return serve(inner);
+      return ForwardedStream::Open<Response>(call, method.name(), *world, request);
+    });
+  }
+
  private:
   Service& inner_;
-  const Gate gate_;
+  const GuardOptions options_;
 };
 
-#define ORRERY_PASS_UNARY(Method, Request, Response)                                 \
-  grpc::ServerUnaryReactor* Method(Context* context, const v1::Request* request,     \
-                                   v1::Response* response) override {                \
-    return Pass(context, #Method, request,                                           \
-                [=](Service& to) { return to.Method(context, request, response); }); \
+#define ORRERY_GUARD_UNARY(Method, Request, Response)                                            \
+  grpc::ServerUnaryReactor* Method(Context* context, const v1::Request* request,                 \
+                                   v1::Response* response) override {                            \
+    static const auto& method = rpc::MethodNamed(#Method);                                       \
+    return GuardUnary(context, method, *request, *response,                                      \
+                      [=](Service& inner) { return inner.Method(context, request, response); }); \
   }
 
-#define ORRERY_PASS_STREAM(Method, Request, Response)                                          \
+#define ORRERY_GUARD_STREAM(Method, Request, Response)                                         \
   grpc::ServerWriteReactor<v1::Response>* Method(Context* context, const v1::Request* request) \
       override {                                                                               \
-    return Pass(context, #Method, request,                                                     \
-                [=](Service& to) { return to.Method(context, request); });                     \
-  }
-
-// These two are for methods that the pod which serves the world in the field `key` must answer.
-#define ORRERY_ROUTE_UNARY(Method, Request, Response, key)                                  \
-  grpc::ServerUnaryReactor* Method(Context* context, const v1::Request* request,            \
-                                   v1::Response* response) override {                       \
-    return Pass(context, #Method, request, [=](Service& to) -> grpc::ServerUnaryReactor* {  \
-      CallContext& call = CallContext::Of(context);                                         \
-      if (!IsElsewhere(call, request->key())) return to.Method(context, request, response); \
-      auto* const forwarded = new ForwardedCall(call, #Method, *response);                  \
-      forwarded->Send(request->key(), *request);                                            \
-      return forwarded;                                                                     \
-    });                                                                                     \
-  }
-
-#define ORRERY_ROUTE_STREAM(Method, Request, Response, key)                                    \
-  grpc::ServerWriteReactor<v1::Response>* Method(Context* context, const v1::Request* request) \
-      override {                                                                               \
-    return Pass(context, #Method, request, [=](Service& to) {                                  \
-      CallContext& call = CallContext::Of(context);                                            \
-      if (!IsElsewhere(call, request->key())) return to.Method(context, request);              \
-      return ForwardedStream::Open<v1::Response>(call, #Method, request->key(), *request);     \
+    static const auto& method = rpc::MethodNamed(#Method);                                     \
+    return GuardStream<v1::Response>(context, method, *request, [=](Service& inner) {          \
+      return inner.Method(context, request);                                                   \
     });                                                                                        \
   }
 
@@ -116,14 +138,14 @@ struct ModelGuard final : Guard<v1::ModelService> {
 
   grpc::ServerReadReactor<v1::UploadModelRequest>* UploadModel(Context* context,
                                                                v1::ModelInfo* response) override {
-    return Pass(context, "UploadModel", nullptr,
-                [=](Service& to) { return to.UploadModel(context, response); });
+    return IfAdmitted(context, "UploadModel", nullptr,
+                      [=](Service& inner) { return inner.UploadModel(context, response); });
   }
 
-  ORRERY_PASS_STREAM(DownloadModel, DownloadModelRequest, DownloadModelResponse)
-  ORRERY_PASS_UNARY(GetModel, GetModelRequest, ModelInfo)
-  ORRERY_PASS_UNARY(ListModels, ListModelsRequest, ListModelsResponse)
-  ORRERY_PASS_UNARY(DeleteModel, DeleteModelRequest, DeleteModelResponse)
+  ORRERY_GUARD_STREAM(DownloadModel, DownloadModelRequest, DownloadModelResponse)
+  ORRERY_GUARD_UNARY(GetModel, GetModelRequest, ModelInfo)
+  ORRERY_GUARD_UNARY(ListModels, ListModelsRequest, ListModelsResponse)
+  ORRERY_GUARD_UNARY(DeleteModel, DeleteModelRequest, DeleteModelResponse)
 };
 
 struct WorldGuard final : Guard<v1::WorldService> {
@@ -131,68 +153,69 @@ struct WorldGuard final : Guard<v1::WorldService> {
 
   grpc::ServerBidiReactor<v1::ApplyRequest, v1::ApplyStreamResponse>* ApplyStream(
       Context* context) override {
-    return Pass(context, "ApplyStream", nullptr,
-                [=](Service& to) { return to.ApplyStream(context); });
+    return IfAdmitted(context, "ApplyStream", nullptr,
+                      [=](Service& inner) { return inner.ApplyStream(context); });
   }
 
-  ORRERY_PASS_UNARY(CreateWorld, CreateWorldRequest, World)
-  ORRERY_ROUTE_UNARY(GetWorld, GetWorldRequest, World, name)
-  ORRERY_PASS_UNARY(ListWorlds, ListWorldsRequest, ListWorldsResponse)
-  ORRERY_ROUTE_UNARY(DeleteWorld, DeleteWorldRequest, DeleteWorldResponse, name)
-  ORRERY_ROUTE_UNARY(SetClock, SetClockRequest, World, world)
-  ORRERY_ROUTE_UNARY(Step, StepRequest, World, world)
-  ORRERY_ROUTE_UNARY(Apply, ApplyRequest, ApplyResponse, world)
-  ORRERY_ROUTE_UNARY(GetEntity, GetEntityRequest, Entity, world)
-  ORRERY_ROUTE_UNARY(ListEntities, ListEntitiesRequest, ListEntitiesResponse, world)
-  ORRERY_ROUTE_UNARY(GetPose, GetPoseRequest, Pose, world)
-  ORRERY_ROUTE_UNARY(Query, QueryRequest, QueryResponse, world)
-  ORRERY_ROUTE_UNARY(Raycast, RaycastRequest, RaycastResponse, world)
-  ORRERY_ROUTE_UNARY(Overlap, OverlapRequest, OverlapResponse, world)
-  ORRERY_ROUTE_STREAM(WatchEvents, WatchEventsRequest, EventBatch, world)
-  ORRERY_ROUTE_STREAM(ExportWorld, ExportWorldRequest, ExportWorldResponse, world)
+  ORRERY_GUARD_UNARY(CreateWorld, CreateWorldRequest, World)
+  ORRERY_GUARD_UNARY(GetWorld, GetWorldRequest, World)
+  ORRERY_GUARD_UNARY(ListWorlds, ListWorldsRequest, ListWorldsResponse)
+  ORRERY_GUARD_UNARY(DeleteWorld, DeleteWorldRequest, DeleteWorldResponse)
+  ORRERY_GUARD_UNARY(SetClock, SetClockRequest, World)
+  ORRERY_GUARD_UNARY(Step, StepRequest, World)
+  ORRERY_GUARD_UNARY(Apply, ApplyRequest, ApplyResponse)
+  ORRERY_GUARD_UNARY(GetEntity, GetEntityRequest, Entity)
+  ORRERY_GUARD_UNARY(ListEntities, ListEntitiesRequest, ListEntitiesResponse)
+  ORRERY_GUARD_UNARY(GetPose, GetPoseRequest, Pose)
+  ORRERY_GUARD_UNARY(Query, QueryRequest, QueryResponse)
+  ORRERY_GUARD_UNARY(Raycast, RaycastRequest, RaycastResponse)
+  ORRERY_GUARD_UNARY(Overlap, OverlapRequest, OverlapResponse)
+  ORRERY_GUARD_STREAM(WatchEvents, WatchEventsRequest, EventBatch)
+  ORRERY_GUARD_STREAM(ExportWorld, ExportWorldRequest, ExportWorldResponse)
 };
 
 struct SessionGuard final : Guard<v1::SessionService> {
   using Guard::Guard;
 
-  ORRERY_ROUTE_STREAM(Subscribe, SubscribeRequest, SessionUpdate, world)
-  ORRERY_ROUTE_UNARY(UpdateView, UpdateViewRequest, UpdateViewResponse, world)
-  ORRERY_ROUTE_UNARY(AnimatePrivately, AnimatePrivatelyRequest, AnimatePrivatelyResponse, world)
-  ORRERY_ROUTE_UNARY(Acknowledge, AcknowledgeRequest, AcknowledgeResponse, world)
-  ORRERY_ROUTE_UNARY(ListSessions, ListSessionsRequest, ListSessionsResponse, world)
-  ORRERY_ROUTE_UNARY(CloseSession, CloseSessionRequest, CloseSessionResponse, world)
+  ORRERY_GUARD_STREAM(Subscribe, SubscribeRequest, SessionUpdate)
+  ORRERY_GUARD_UNARY(UpdateView, UpdateViewRequest, UpdateViewResponse)
+  ORRERY_GUARD_UNARY(AnimatePrivately, AnimatePrivatelyRequest, AnimatePrivatelyResponse)
+  ORRERY_GUARD_UNARY(Acknowledge, AcknowledgeRequest, AcknowledgeResponse)
+  ORRERY_GUARD_UNARY(ListSessions, ListSessionsRequest, ListSessionsResponse)
+  ORRERY_GUARD_UNARY(CloseSession, CloseSessionRequest, CloseSessionResponse)
 };
 
 struct RenderGuard final : Guard<v1::RenderService> {
   using Guard::Guard;
 
-  ORRERY_PASS_UNARY(Thumbnail, ThumbnailRequest, Picture)
-  ORRERY_ROUTE_UNARY(Snapshot, SnapshotRequest, Picture, world)
-  ORRERY_ROUTE_STREAM(StreamFrames, SnapshotRequest, Picture, world)
+  ORRERY_GUARD_UNARY(Thumbnail, ThumbnailRequest, Picture)
+  ORRERY_GUARD_UNARY(Snapshot, SnapshotRequest, Picture)
+  ORRERY_GUARD_STREAM(StreamFrames, SnapshotRequest, Picture)
 };
 
 struct AccessGuard final : Guard<v1::AccessService> {
   using Guard::Guard;
 
-  ORRERY_PASS_UNARY(MintToken, MintTokenRequest, MintTokenResponse)
-  ORRERY_PASS_UNARY(SignUrl, SignUrlRequest, SignUrlResponse)
+  ORRERY_GUARD_UNARY(MintToken, MintTokenRequest, MintTokenResponse)
+  ORRERY_GUARD_UNARY(SignUrl, SignUrlRequest, SignUrlResponse)
 };
 
-// Puts the first of the guards that fits in front of `service`. One has to.
+// Wraps `service` in whichever of the guards is for its type.
 template <typename First, typename... Rest>
-std::unique_ptr<grpc::Service> GuardWith(grpc::Service& service, const Gate& gate) {
+std::unique_ptr<grpc::Service> GuardWith(grpc::Service& service, const GuardOptions& options) {
   auto* const fitting = dynamic_cast<typename First::Service*>(&service);
   if constexpr (sizeof...(Rest) > 0) {
-    if (fitting == nullptr) return GuardWith<Rest...>(service, gate);
+    if (fitting == nullptr) return GuardWith<Rest...>(service, options);
   }
   ORRERY_CHECK(fitting != nullptr);
-  return std::make_unique<First>(*fitting, gate);
+  return std::make_unique<First>(*fitting, options);
 }
 
 }  // namespace
 
-std::unique_ptr<grpc::Service> Guarded(grpc::Service& service, const Gate& gate) {
-  return GuardWith<ModelGuard, WorldGuard, SessionGuard, RenderGuard, AccessGuard>(service, gate);
+std::unique_ptr<grpc::Service> Guarded(grpc::Service& service, const GuardOptions& options) {
+  return GuardWith<ModelGuard, WorldGuard, SessionGuard, RenderGuard, AccessGuard>(service,
+                                                                                   options);
 }
 
 }  // namespace orrery::server

@@ -12,19 +12,19 @@ namespace orrery::server {
 class Authority;
 class Cluster;
 
-// How the calls on one port are let in. What it refers to outlives them.
-struct Gate {
+// How the calls on one port are admitted. The objects that it refers to outlive the calls.
+struct GuardOptions {
   const Authority& authority;
-  // While it says so, only the server's own calls pass. Any thread may call it.
+  // While it returns true, only the server's own calls are admitted. Any thread may call it.
   std::function<bool()> loading = [] { return false; };
   // Where calls go for worlds that are not here.
   Cluster* cluster = nullptr;
   bool for_pods = false;
 };
 
-// A service that stands in front of one of the API's, and passes on only the calls that the rules
-// allow. gRPC never sees the one behind, so a method that is not passed on here cannot be reached.
-// `service` outlives it.
-std::unique_ptr<grpc::Service> Guarded(grpc::Service& service, const Gate& gate);
+// Wraps one of the API's services, and admits and routes each call by its method's declared rules.
+// Only the wrapper is registered with gRPC, so a method that it does not override cannot be
+// reached. `service` must outlive it.
+std::unique_ptr<grpc::Service> Guarded(grpc::Service& service, const GuardOptions& options);
 
 }  // namespace orrery::server

@@ -169,7 +169,7 @@ TEST(AccessTableRows, CoverEveryMethodAndRoute) {
   std::vector<std::string> served = server::http::AllRoutes();
   for (const rpc::Method* method : rpc::AllMethods()) served.push_back(method->name());
   EXPECT_THAT(served, testing::UnorderedElementsAreArray(rows))
-      << "give it a rule in server/access/rules.cc, and a row here";
+      << "give it a row here, to say who may call it";
 }
 
 TEST_F(AccessTable, MethodsOverGrpc) {

@@ -78,7 +78,7 @@ class Client(Closing):
             with self.stream("DownloadModel", request, model_pb2.DownloadModelResponse) as pieces:
                 return b"".join(piece.data for piece in pieces)
 
-        return self._connection.persist(download)
+        return self._connection.with_retries(download)
 
     def model(self, name: str) -> ModelInfo:
         return self.call("GetModel", model_pb2.GetModelRequest(name=name), ModelInfo)

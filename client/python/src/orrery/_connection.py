@@ -14,7 +14,7 @@ from google.protobuf.message import Message
 
 from orrery._errors import Error, from_rpc
 from orrery._retries import Retries
-from orrery.v1 import access_pb2, model_pb2, render_pb2, session_pb2, world_pb2
+from orrery.v1 import access_pb2, method_pb2, model_pb2, render_pb2, session_pb2, world_pb2
 
 Answer = TypeVar("Answer", bound=Message)
 Item = TypeVar("Item")
@@ -28,11 +28,12 @@ _METHODS: dict[str, MethodDescriptor] = {
     for method in service.methods
 }
 
-# A second call of these does no harm if the first took effect unanswered.
-_SAFE_TO_REPEAT = re.compile(
-    "(Get|List).*|Apply|MintToken|Overlap|Query|Raycast|SetClock|SignUrl"
-    "|Snapshot|Thumbnail|UpdateView"
-)
+_SAFE_TO_RETRY = {
+    name
+    for name, method in _METHODS.items()
+    if method.GetOptions().Extensions[method_pb2.method_rules].retry
+    == method_pb2.MethodRules.RETRY_SAFE
+}
 
 _CHANNEL_OPTIONS = (
     ("grpc.max_receive_message_length", -1),
@@ -116,19 +117,19 @@ class Connection:
         self._timeout = timeout
         self._retry = retry
         self._closed = threading.Event()
-        #: Whether a server ever has.
+        #: Set once any call on this connection has reached a server.
         self.answered = threading.Event()
 
     def call(
         self, method: str, request: Message | Iterator[Message], answer: type[Answer]
     ) -> Answer:
         """Tries again while the server is away, if that is safe."""
-        if not _SAFE_TO_REPEAT.fullmatch(method):
+        if method not in _SAFE_TO_RETRY:
             return self.call_once(method, request, answer)
         if isinstance(request, world_pb2.ApplyRequest) and not request.request_id:
             given, request = request, world_pb2.ApplyRequest(request_id=uuid.uuid4().hex)
             request.MergeFrom(given)
-        return self.persist(lambda timeout: self.call_once(method, request, answer, timeout))
+        return self.with_retries(lambda timeout: self.call_once(method, request, answer, timeout))
 
     def call_once(
         self,
@@ -145,7 +146,7 @@ class Connection:
         self.answered.set()
         return result
 
-    def persist(self, attempt: Callable[[float | None], Item]) -> Item:
+    def with_retries(self, attempt: Callable[[float | None], Item]) -> Item:
         """Repeats `attempt` while the server is away. It gets what is left of the timeout."""
         retries = self.retries(self._closed)
         deadline = time.monotonic() + (math.inf if self._timeout is None else self._timeout)

@@ -1,0 +1,1 @@
+orrery_test(rpc_test PRIVATE orrery_rpc)
