@@ -50,12 +50,11 @@ absl::Status Snapshot(const Invocation& call) {
 }
 
 // Each of `arguments`, with a folder replaced by the model files anywhere in it.
-absl::StatusOr<std::vector<std::string>> WithFoldersOpened(
-    const std::vector<std::string>& arguments) {
-  std::vector<std::string> subjects;
+absl::StatusOr<std::vector<std::string>> ExpandFolders(const std::vector<std::string>& arguments) {
+  std::vector<std::string> models;
   for (const std::string& argument : arguments) {
     if (std::error_code ignored; !fs::is_directory(argument, ignored)) {
-      subjects.push_back(argument);
+      models.push_back(argument);
       continue;
     }
     std::set<std::string> files;
@@ -74,37 +73,37 @@ absl::StatusOr<std::vector<std::string>> WithFoldersOpened(
       return NotFound("FILE_NOT_FOUND", "%s holds no %s file", Quoted(argument),
                       assets::kModelFormatNames);
     }
-    subjects.insert(subjects.end(), files.begin(), files.end());
+    models.insert(models.end(), files.begin(), files.end());
   }
-  return subjects;
+  return models;
 }
 
-fs::path WholePath(const fs::path& path) { return fs::absolute(path).lexically_normal(); }
+fs::path AbsolutePath(const fs::path& path) { return fs::absolute(path).lexically_normal(); }
 
 fs::path CommonFolder(const std::vector<std::string>& files) {
-  fs::path common = WholePath(files.front()).parent_path();
+  fs::path common = AbsolutePath(files.front()).parent_path();
   for (const std::string& file : files) {
-    while (*WholePath(file).lexically_relative(common).begin() == "..")
+    while (*AbsolutePath(file).lexically_relative(common).begin() == "..")
       common = common.parent_path();
   }
   return common;
 }
 
 // Of a model on the server; or of a file, which is uploaded only for as long as that takes.
-absl::StatusOr<v1::Picture> DrawModel(const Invocation& call, const std::string& subject,
+absl::StatusOr<v1::Picture> DrawModel(const Invocation& call, const std::string& source,
                                       v1::ThumbnailRequest request) {
   if (std::error_code ignored;
-      !fs::is_regular_file(subject, ignored) && subject.find('/') == std::string::npos) {
-    request.set_model(subject);
+      !fs::is_regular_file(source, ignored) && source.find('/') == std::string::npos) {
+    request.set_model(source);
     absl::StatusOr<v1::Picture> picture = call.client.Thumbnail(request);
     // What looks like a file's name is reported as a missing file.
-    if (picture.ok() || !assets::FormatByName(subject) || call.client.GetModel(subject).ok())
+    if (picture.ok() || !assets::FormatByName(source) || call.client.GetModel(source).ok())
       return picture;
   }
   std::random_device random;
   request.set_model(absl::StrFormat("thumbnail-%08x%08x", random(), random()));
-  ORRERY_ASSIGN_OR_RETURN(const v1::ModelInfo model, call.Upload(request.model(), subject));
-  PrintWarnings(subject, model);
+  ORRERY_ASSIGN_OR_RETURN(const v1::ModelInfo model, call.Upload(request.model(), source));
+  PrintWarnings(source, model);
   absl::StatusOr<v1::Picture> picture = call.client.Thumbnail(request);
   absl::Status deleted = call.client.DeleteModel(request.model());
   if (picture.ok() && !deleted.ok()) return deleted;
@@ -112,26 +111,26 @@ absl::StatusOr<v1::Picture> DrawModel(const Invocation& call, const std::string&
 }
 
 absl::Status Thumbnail(const Invocation& call) {
-  ORRERY_ASSIGN_OR_RETURN(const auto subjects, WithFoldersOpened(call.All("MODEL")));
+  ORRERY_ASSIGN_OR_RETURN(const auto models, ExpandFolders(call.All("MODEL")));
   const std::string output = call.Get("--output");
   const bool names_file =
       output == "-" || (fs::path(output).has_extension() && !fs::is_directory(output));
-  if (names_file && subjects.size() > 1) {
+  if (names_file && models.size() > 1) {
     return UsageError("--output: several pictures need a folder; end its name with /");
   }
   ORRERY_ASSIGN_OR_RETURN(const auto request,
                           RequestFor<v1::ThumbnailRequest>(call, names_file ? output : ""));
-  const fs::path common = CommonFolder(subjects);
+  const fs::path common = CommonFolder(models);
 
-  return ForEachFile(subjects, [&](const std::string& subject) -> absl::Status {
-    ORRERY_ASSIGN_OR_RETURN(const v1::Picture picture, DrawModel(call, subject, request));
+  return ForEachFile(models, [&](const std::string& source) -> absl::Status {
+    ORRERY_ASSIGN_OR_RETURN(const v1::Picture picture, DrawModel(call, source, request));
     if (names_file) return call.Save(output, picture.data());
     // The file's own extension stays, or fox.obj's picture would replace its texture fox.png.
-    fs::path file = subject + ExtensionOf(picture);
+    fs::path file = source + ExtensionOf(picture);
     if (!output.empty()) {
-      file = output / WholePath(file).lexically_relative(common);
-      std::error_code told_by_save;
-      fs::create_directories(file.parent_path(), told_by_save);
+      file = output / AbsolutePath(file).lexically_relative(common);
+      std::error_code reported_by_save;
+      fs::create_directories(file.parent_path(), reported_by_save);
     }
     return call.Save(file, picture.data());
   });

@@ -22,7 +22,7 @@ absl::StatusOr<uint64_t> CountOf(const Invocation& call) {
   return count;
 }
 
-void PrintHappening(double time, std::string_view kind, std::string_view what) {
+void PrintTimedLine(double time, std::string_view kind, std::string_view what) {
   PrintLine(absl::StrFormat("%10.3f  %-13s  %s", time, kind, what));
 }
 
@@ -31,48 +31,49 @@ void PrintEvent(const v1::Event& event) {
   for (const std::string& detail : {event.clip(), event.marker(), event.other()}) {
     if (!detail.empty()) what.append("  ").append(detail);
   }
-  PrintHappening(event.time(), EnumText(v1::Event::Kind_Name(event.kind())), what);
+  PrintTimedLine(event.time(), EnumText(v1::Event::Kind_Name(event.kind())), what);
 }
 
-// Tells a session's updates line by line.
-class Commentary {
+// Prints a session's updates line by line.
+class UpdatePrinter {
  public:
-  explicit Commentary(bool with_moves) : with_moves_(with_moves) {}
+  explicit UpdatePrinter(bool with_moves) : with_moves_(with_moves) {}
 
-  void Tell(const v1::SessionUpdate& update) {
-    for (const v1::Entity& entity : update.entered()) TellOf(update, "enter", entity);
-    for (const v1::Entity& entity : update.changed()) TellOf(update, "change", entity);
-    if (with_moves_) TellMoves(update);
+  void Print(const v1::SessionUpdate& update) {
+    for (const v1::Entity& entity : update.entered()) PrintEntity(update, "enter", entity);
+    for (const v1::Entity& entity : update.changed()) PrintEntity(update, "change", entity);
+    if (with_moves_) PrintMoves(update);
     for (const v1::Event& event : update.events()) PrintEvent(event);
     for (const auto& left : update.left()) {
       const bool gone = left.reason() == v1::SessionUpdate::Left::REASON_DESPAWNED;
-      PrintHappening(update.time(), gone ? "despawn" : "leave", names_[left.id()]);
+      PrintTimedLine(update.time(), gone ? "despawn" : "leave", names_[left.id()]);
       names_.erase(left.id());
     }
     if (update.synced() && !synced_) {
-      PrintHappening(update.time(), "synced",
+      PrintTimedLine(update.time(), "synced",
                      CountText(names_.size(), "entity", "entities") + " in view");
     }
     synced_ = update.synced();
   }
 
  private:
-  void TellOf(const v1::SessionUpdate& update, std::string_view kind, const v1::Entity& entity) {
+  void PrintEntity(const v1::SessionUpdate& update, std::string_view kind,
+                   const v1::Entity& entity) {
     names_[entity.id()] = entity.name();
     const std::string model = entity.model().empty() ? "" : " (" + entity.model() + ")";
-    PrintHappening(update.time(), kind,
+    PrintTimedLine(update.time(), kind,
                    absl::StrFormat("%s%s at %s", entity.name(), model,
                                    VectorText(entity.world_transform().position())));
   }
 
-  void TellMoves(const v1::SessionUpdate& update) {
+  void PrintMoves(const v1::SessionUpdate& update) {
     const auto& moved = update.moved();
     for (int i = 0; i < moved.ids_size() && 3 * i + 2 < moved.positions_size(); ++i) {
       v1::Vec3 position;
       position.set_x(moved.positions(3 * i));
       position.set_y(moved.positions(3 * i + 1));
       position.set_z(moved.positions(3 * i + 2));
-      PrintHappening(update.time(), "move", names_[moved.ids(i)] + " to " + VectorText(position));
+      PrintTimedLine(update.time(), "move", names_[moved.ids(i)] + " to " + VectorText(position));
     }
   }
 
@@ -88,13 +89,13 @@ absl::Status Watch(const Invocation& call) {
   ORRERY_RETURN_IF_ERROR(CheckRegion(call));
   ORRERY_ASSIGN_OR_RETURN(uint64_t remaining, CountOf(call));
 
-  Commentary commentary(call.Has("--moves"));
+  UpdatePrinter printer(call.Has("--moves"));
   auto updates = call.client.Subscribe(request);
   while (const auto update = updates.Next()) {
     if (call.json) {
       PrintLine(fields::ToJson(*update));
     } else {
-      commentary.Tell(*update);
+      printer.Print(*update);
     }
     if (--remaining == 0 || (call.Has("--once") && update->synced())) return absl::OkStatus();
   }

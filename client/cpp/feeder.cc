@@ -5,7 +5,7 @@
 namespace orrery::client {
 namespace {
 
-// As many as the server reads ahead.
+// The number of batches that the server reads ahead of its answers.
 constexpr size_t kMaxUnanswered = 128;
 
 absl::Status RefusalIn(const v1::ApplyStreamResponse& answer) {
@@ -96,7 +96,7 @@ absl::Status Feeder::FeedOneStream(Lock& lock) {
   return Unavailable("NO_ANSWER", "the server has ended the feeder's stream");
 }
 
-// Returns whether the stream takes more.
+// Returns whether the stream is still open for writing.
 bool Feeder::SendNext(Lock& lock) {
   changed_.wait(lock, [&] { return stream_ended_ || finishing_ || sent_ < unanswered_.size(); });
   if (stream_ended_) return false;
@@ -112,7 +112,7 @@ absl::Status Feeder::ReadAnswers() {
   for (v1::ApplyStreamResponse answer; stream_->Read(answer);) {
     answer.set_batch(answered_);
     absl::Status refusal = RefusalIn(answer);
-    // The server takes no batch after such a one, so sending again keeps their order.
+    // The server applies no later batch of this stream, so resending keeps their order.
     if (absl::IsUnavailable(refusal)) return refusal;
     Lock lock(mutex_);
     if (sent_ == 0) return Internal("BAD_ANSWER", "the server answers a batch that was not sent");

@@ -35,10 +35,10 @@ std::optional<Retries::Seconds> Retries::After(const absl::Status& outcome) {
   const auto now = std::chrono::steady_clock::now();
   if (!failing_since_) failing_since_ = now;
   const Seconds lasted = now - *failing_since_;
-  if (lasted >= patience_) return std::nullopt;
+  if (lasted >= max_outage_) return std::nullopt;
   // At random, so that a server's clients do not all come back at once.
   const double share = 0.5 + 0x1p-65 * static_cast<double>(RandomBits());
-  return std::min(share * std::clamp(lasted, kShortestPause, kLongestPause), patience_ - lasted);
+  return std::min(share * std::clamp(lasted, kShortestPause, kLongestPause), max_outage_ - lasted);
 }
 
 bool IsOutage(const absl::Status& outcome) {

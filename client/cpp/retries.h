@@ -18,21 +18,22 @@ class Retries {
   using Seconds = std::chrono::duration<double>;
 
   // It gives up on an outage that has lasted this long.
-  explicit Retries(double seconds) : patience_(seconds) {}
+  explicit Retries(double seconds) : max_outage_(seconds) {}
 
   // Takes each attempt's outcome, and gives the pause before the next, if there is to be one.
   std::optional<Seconds> After(const absl::Status& outcome);
 
  private:
-  Seconds patience_;
+  Seconds max_outage_;
   std::shared_ptr<std::atomic<bool>> answered_ = std::make_shared<std::atomic<bool>>();
   std::optional<std::chrono::steady_clock::time_point> failing_since_;
 };
 
-// Whether a call that we did not cancel ended for want of a server. One that stops cancels its own.
+// Whether a call that the client did not cancel failed because no server could take it. CANCELLED
+// counts, because a server that stops cancels its open calls.
 bool IsOutage(const absl::Status& outcome);
 
-// One that no other batch has.
+// A random `request_id` for a batch.
 std::string NewRequestId();
 
 }  // namespace orrery::client

@@ -38,11 +38,12 @@ absl::StatusOr<std::string> GivenKey(const Authority::Options& options) {
 
 }  // namespace
 
-absl::StatusOr<Authority> Authority::Open(const Options& options, bool exposed, KeyKeeper keeper) {
+absl::StatusOr<Authority> Authority::Open(const Options& options, bool exposed,
+                                          KeyStorage storage) {
   Authority authority;
   const bool has_key = !options.signing_key.empty() || !options.signing_key_file.empty();
   ORRERY_ASSIGN_OR_RETURN(authority.key_,
-                          has_key ? GivenKey(options) : keeper(RandomHex(kKeyBytes)));
+                          has_key ? GivenKey(options) : storage(RandomHex(kKeyBytes)));
   authority.own_token_ = authority.AddAdminToken(RandomHex(kTokenBytes));
 
   if (!options.token_file.empty()) {
@@ -82,7 +83,7 @@ absl::StatusOr<Grant> Authority::Identify(std::string_view authorization) const 
   const bool bearer = absl::EqualsIgnoreCase(words.first, "Bearer");
   const bool signature = words.first == "Signature";
 
-  // An open server still honours what it has signed, so that players can be tried out on it.
+  // A server without tokens still applies those that it signed, so that roles can be tried on it.
   if (!requires_tokens_ && !signature && !(bearer && absl::StartsWith(token, kSignedTokenStart))) {
     return Grant{.role = Role::kAdmin};
   }
@@ -96,7 +97,8 @@ absl::StatusOr<Grant> Authority::Identify(std::string_view authorization) const 
   }
 
   absl::StatusOr<Grant> grant = VerifyToken(ToStd(token), key_, absl::Now());
-  // A token is no signature, so that nobody comes to put one in a URL, where logs would keep it.
+  // A token is not accepted as a signature. Otherwise people would put tokens in URLs, and so in
+  // logs.
   if (signature &&
       (grant.ok() ? grant->picture.empty() : ReasonOf(grant.status()) != "TOKEN_EXPIRED")) {
     return Unauthenticated("INVALID_SIGNATURE",

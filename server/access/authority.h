@@ -11,7 +11,7 @@
 
 namespace orrery::server {
 
-// Tells what callers' credentials grant, and signs new ones. It never changes, so any thread may
+// Verifies callers' credentials, and signs new ones. It never changes, so any thread may
 // use it.
 class Authority {
  public:
@@ -23,14 +23,14 @@ class Authority {
     bool shared = false;           // With other servers, which must accept the same tokens.
   };
 
-  // Gives the signing key from an earlier run, or else keeps and gives `fresh`.
-  using KeyKeeper = absl::FunctionRef<absl::StatusOr<std::string>(const std::string& fresh)>;
+  // Gives the signing key from an earlier run, or else stores and gives `fresh`.
+  using KeyStorage = absl::FunctionRef<absl::StatusOr<std::string>(const std::string& fresh)>;
 
-  // `exposed` is whether the server listens beyond loopback. `keeper` is asked only if the options
+  // `exposed` is whether the server listens beyond loopback. `storage` is asked only if the options
   // give no key.
-  static absl::StatusOr<Authority> Open(const Options& options, bool exposed, KeyKeeper keeper);
+  static absl::StatusOr<Authority> Open(const Options& options, bool exposed, KeyStorage storage);
 
-  // One that honours only what is signed with `key`.
+  // An authority that accepts only tokens signed with `key`.
   static Authority OfKey(std::string key);
 
   // `authorization` is "Bearer TOKEN", "Signature SIGNATURE" from a signed URL, or empty.

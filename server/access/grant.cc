@@ -16,7 +16,7 @@ namespace {
 constexpr std::array<std::string_view, 4> kRoleNames = {"none", "player", "viewer", "admin"};
 
 // Other sessions' secrets are all hexadecimal.
-constexpr char kPlayersMark = 'p';
+constexpr char kPlayerSessionPrefix = 'p';
 constexpr size_t kOwnerDigits = 15;
 
 }  // namespace
@@ -33,10 +33,10 @@ std::optional<Role> RoleNamed(std::string_view name) {
 std::string Grant::SessionPrefix() const {
   const std::string owner =
       subject.empty() ? "audiences " + absl::StrJoin(audiences, "\n") : "subject " + subject;
-  return kPlayersMark + Fingerprint(owner).substr(0, kOwnerDigits);
+  return kPlayerSessionPrefix + Fingerprint(owner).substr(0, kOwnerDigits);
 }
 
-bool IsPlayersSession(std::string_view secret) { return secret.starts_with(kPlayersMark); }
+bool IsPlayersSession(std::string_view secret) { return secret.starts_with(kPlayerSessionPrefix); }
 
 absl::Status Expired(const Grant& grant) {
   return Unauthenticated("TOKEN_EXPIRED", "the %s expired at %s; get a new one",

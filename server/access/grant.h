@@ -24,7 +24,7 @@ struct Grant {
   bool Covers(std::string_view name) const { return world.empty() || world == name; }
 
   // What the secrets of a player's sessions start with. It is the same for all of one subject's
-  // tokens, so whose a session is can be told without asking its world.
+  // tokens, so a session's owner can be checked without asking its world.
   std::string SessionPrefix() const;
 
   bool operator==(const Grant&) const = default;

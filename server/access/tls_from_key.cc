@@ -25,7 +25,7 @@ std::shared_ptr<EVP_PKEY> DeriveKey(std::string_view secret) {
           EVP_PKEY_free};
 }
 
-// Nothing in it varies, and Ed25519 signs without chance, so one key gives one certificate.
+// Every field is fixed and Ed25519 is deterministic, so one key always gives the same certificate.
 std::shared_ptr<X509> SelfSigned(EVP_PKEY* key) {
   const std::shared_ptr<X509> certificate(X509_new(), X509_free);
   X509* const x509 = certificate.get();

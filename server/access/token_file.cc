@@ -14,7 +14,7 @@ namespace orrery::server {
 namespace {
 
 std::vector<std::string> WordsBeforeComment(absl::string_view line) {
-  // What comes of pasting from a page, and of joining files that have byte-order marks.
+  // These characters come from pasting from a web page, or joining files with byte-order marks.
   const std::string plain =
       absl::StrReplaceAll(line, {{"\u00A0", " "}, {"\u200B", ""}, {"\uFEFF", ""}});
   std::vector<std::string> words =

@@ -32,10 +32,10 @@ std::string Enveloped(char flags, std::string_view message) {
   return envelope += message;
 }
 
-class UnaryRelay : public Relay {
+class UnaryTranscoder : public Transcoder {
  public:
-  UnaryRelay(const rpc::Method& method, double timeout_seconds, Codec codec)
-      : Relay(method, timeout_seconds), codec_(codec) {}
+  UnaryTranscoder(const rpc::Method& method, double timeout_seconds, Codec codec)
+      : Transcoder(method, timeout_seconds), codec_(codec) {}
 
   absl::StatusOr<std::string> Encode(std::string body) override {
     const auto request = rpc::NewMessage(*method().input_type());
@@ -68,9 +68,9 @@ class UnaryRelay : public Relay {
 };
 
 // The status is always 200, and the last envelope tells the outcome.
-class EnvelopeRelay final : public UnaryRelay {
+class EnvelopeTranscoder final : public UnaryTranscoder {
  public:
-  using UnaryRelay::UnaryRelay;
+  using UnaryTranscoder::UnaryTranscoder;
 
   absl::StatusOr<std::string> Encode(std::string body) override {
     std::string message = body.substr(std::min(body.size(), kEnvelopeHeadBytes));
@@ -79,7 +79,7 @@ class EnvelopeRelay final : public UnaryRelay {
                              "the body must be one uncompressed message, after a zero byte and its "
                              "length in four; or send plain JSON as application/json");
     }
-    return UnaryRelay::Encode(std::move(message));
+    return UnaryTranscoder::Encode(std::move(message));
   }
 
   Response Begin(const std::string& answer) override {
@@ -97,7 +97,7 @@ class EnvelopeRelay final : public UnaryRelay {
                                      ErrorJson(outcome), fields::JsonString(ReasonOf(outcome))));
   }
 
-  Response Conclude(const absl::Status& outcome) override {
+  Response WithoutAnswer(const absl::Status& outcome) override {
     return {.headers = ContentType(), .body = *End(outcome)};
   }
 
@@ -105,9 +105,9 @@ class EnvelopeRelay final : public UnaryRelay {
   Headers ContentType() const { return {{"Content-Type", "application/connect+" + CodecName()}}; }
 };
 
-class LinesRelay final : public UnaryRelay {
+class LinesTranscoder final : public UnaryTranscoder {
  public:
-  using UnaryRelay::UnaryRelay;
+  using UnaryTranscoder::UnaryTranscoder;
 
   Response Begin(const std::string& answer) override {
     return {.headers = {{"Content-Type", "application/x-ndjson"}},
@@ -121,7 +121,7 @@ class LinesRelay final : public UnaryRelay {
     return outcome.ok() ? "" : absl::StrFormat("{\"error\":%s}\n", ErrorJson(outcome));
   }
 
-  Response Conclude(const absl::Status& outcome) override {
+  Response WithoutAnswer(const absl::Status& outcome) override {
     return outcome.ok() ? Response() : ErrorResponse(outcome);
   }
 };
@@ -138,7 +138,7 @@ absl::StatusOr<double> TimeoutSeconds(const Request& request) {
   return static_cast<double>(milliseconds) / 1000;
 }
 
-// What tools label a body with when they are told nothing counts as JSON too.
+// The default content types of curl and fetch count as JSON too.
 bool IsJson(std::string_view type) {
   return type == "application/json" || type == "application/x-www-form-urlencoded" ||
          type == "text/plain" || type.empty();
@@ -161,11 +161,11 @@ Response UnsupportedType(const rpc::Method& method, std::string_view type) {
 
 Routing ConnectCall(const rpc::Method& method, const Request& request) {
   if (method.client_streaming()) {
-    const char* const way_out =
+    const char* const alternative =
         method.name() == "UploadModel" ? "PUT /v1/models/NAME" : "send each batch to Apply";
-    return ErrorResponse(MakeError(
-        absl::StatusCode::kUnimplemented, "NEEDS_GRPC",
-        absl::StrFormat("%s takes a stream; call it over gRPC, or %s", method.name(), way_out)));
+    return ErrorResponse(MakeError(absl::StatusCode::kUnimplemented, "NEEDS_GRPC",
+                                   absl::StrFormat("%s takes a stream; call it over gRPC, or %s",
+                                                   method.name(), alternative)));
   }
   const absl::StatusOr<double> timeout = TimeoutSeconds(request);
   if (!timeout.ok()) return ErrorResponse(timeout.status());
@@ -174,11 +174,11 @@ Routing ConnectCall(const rpc::Method& method, const Request& request) {
   const Codec codec = type.ends_with("proto") ? Codec::kProto : Codec::kJson;
   if (!method.server_streaming()) {
     if (!IsJson(type) && type != "application/proto") return UnsupportedType(method, type);
-    return std::make_unique<UnaryRelay>(method, *timeout, codec);
+    return std::make_unique<UnaryTranscoder>(method, *timeout, codec);
   }
-  if (IsJson(type)) return std::make_unique<LinesRelay>(method, *timeout, codec);
+  if (IsJson(type)) return std::make_unique<LinesTranscoder>(method, *timeout, codec);
   if (type == "application/connect+json" || type == "application/connect+proto") {
-    return std::make_unique<EnvelopeRelay>(method, *timeout, codec);
+    return std::make_unique<EnvelopeTranscoder>(method, *timeout, codec);
   }
   return UnsupportedType(method, type);
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "server/http/relay.h"
+#include "server/http/transcoder.h"
 
 namespace orrery::server::http {
 

@@ -28,10 +28,10 @@ class Connection::Completion {
 
   rpc::Call::Done Callback() const {
     return [state = state_](bool ok) mutable {
-      const asio::any_io_executor strand = state->bell.get_executor();
+      const asio::any_io_executor strand = state->wakeup.get_executor();
       asio::post(strand, [state = std::move(state), ok] {
         state->ok = ok;
-        state->bell.cancel();
+        state->wakeup.cancel();
       });
     };
   }
@@ -43,16 +43,16 @@ class Connection::Completion {
  private:
   struct State {
     explicit State(const asio::any_io_executor& strand)
-        : bell(strand, asio::steady_timer::time_point::max()) {}
+        : wakeup(strand, asio::steady_timer::time_point::max()) {}
 
-    asio::steady_timer bell;  // Never expires; cancelling it wakes the waiter.
+    asio::steady_timer wakeup;  // Never expires; cancelling it wakes the waiter.
     std::optional<bool> ok;
   };
 
   static Task<bool> WaitFor(std::shared_ptr<State> state) {
     boost::system::error_code cancelled;
     while (!state->ok) {
-      co_await state->bell.async_wait(asio::redirect_error(asio::use_awaitable, cancelled));
+      co_await state->wakeup.async_wait(asio::redirect_error(asio::use_awaitable, cancelled));
     }
     co_return *state->ok;
   }
@@ -63,133 +63,135 @@ class Connection::Completion {
 Connection::Connection(asio::ip::tcp::socket socket, rpc::Link& link,
                        const Gateway::Options& options)
     : strand_(socket.get_executor()),
-      peer_(Peer::On(std::move(socket), options)),
+      transport_(Transport::On(std::move(socket), options)),
       link_(link),
       options_(options) {}
 
 Task<void> Connection::Serve() {
   while (true) {
-    const std::optional<Request> request = co_await peer_->ReadHeader();
+    const std::optional<Request> request = co_await transport_->ReadHeader();
     if (!request) break;
-    peer_->SetCommonHeaders(CorsHeaders(*request, options_));
+    transport_->SetCommonHeaders(CorsHeaders(*request, options_));
     const Routing routing = Route(*request, options_);
     if (const Response* response = std::get_if<Response>(&routing)) {
-      co_await peer_->Send(*response);
+      co_await transport_->Send(*response);
     } else {
-      co_await Forward(*request, *std::get<std::unique_ptr<Relay>>(routing));
+      co_await Forward(*request, *std::get<std::unique_ptr<Transcoder>>(routing));
       call_ = nullptr;
-      if (retiring_) co_return;
+      if (closing_) co_return;
     }
   }
-  co_await peer_->TakeLeave();
+  co_await transport_->CloseGracefully();
 }
 
-Task<void> Connection::TurnAway() {
+Task<void> Connection::RefuseAsFull() {
   const Response response = ErrorResponse(Unavailable(
       "TOO_MANY_CONNECTIONS", "%d HTTP connections are open; raise --max-http-connections",
       options_.max_connections));
-  co_await peer_->Send(response);
-  co_await peer_->TakeLeave();
+  co_await transport_->Send(response);
+  co_await transport_->CloseGracefully();
 }
 
 void Connection::Close() {
   closed_ = true;
-  peer_->Close();
+  transport_->Close();
   if (call_) call_->Cancel();
 }
 
-void Connection::Retire() {
-  retiring_ = true;
+void Connection::CloseWhenIdle() {
+  closing_ = true;
   if (!call_) Close();
 }
 
-Task<void> Connection::Forward(const Request& request, Relay& relay) {
-  const bool uploads = relay.method().client_streaming();
+Task<void> Connection::Forward(const Request& request, Transcoder& transcoder) {
+  const bool uploads = transcoder.method().client_streaming();
   std::string body;
   if (!uploads) {
     const bool read = co_await ReadWholeBody(request, body);
     if (!read) co_return;
   }
-  const absl::StatusOr<std::string> message = relay.Encode(std::move(body));
+  const absl::StatusOr<std::string> message = transcoder.Encode(std::move(body));
   if (!message.ok()) {
-    const Response refusal = relay.Conclude(message.status());
-    co_await peer_->Send(refusal);
+    const Response refusal = transcoder.WithoutAnswer(message.status());
+    co_await transport_->Send(refusal);
     co_return;
   }
   if (closed_) co_return;
 
-  call_ = link_.Start(relay.method(), {.authorization = relay.AuthorizationOf(request),
-                                       .timeout_seconds = relay.timeout_seconds(),
-                                       .peer = peer_->address()});
-  // A change is seen through, since some clients close their half as soon as they have sent it.
-  if (relay.method().server_streaming() || relay.method().service()->name() == "RenderService") {
-    peer_->OnHangUp([watched = std::weak_ptr(call_)] {
+  call_ = link_.Start(transcoder.method(), {.authorization = transcoder.AuthorizationOf(request),
+                                            .timeout_seconds = transcoder.timeout_seconds(),
+                                            .peer = transport_->address()});
+  // Only reads are cancelled, because some clients close their half as soon as a change is sent.
+  if (transcoder.method().server_streaming() ||
+      transcoder.method().service()->name() == "RenderService") {
+    transport_->OnDisconnect([watched = std::weak_ptr(call_)] {
       if (const auto call = watched.lock()) call->Cancel();
     });
   }
   co_await StartWrite(*message, /*last=*/!uploads).Wait();
 
   const Completion answer = StartRead();
-  bool present = true;
-  if (uploads) present = co_await Upload(relay, answer);
-  if (!present) call_->Cancel();
+  bool connected = true;
+  if (uploads) connected = co_await Upload(transcoder, answer);
+  if (!connected) call_->Cancel();
   const bool answered = co_await answer.Wait();
-  if (present) co_await Respond(request, relay, answered);
+  if (connected) co_await Respond(request, transcoder, answered);
 }
 
 Task<bool> Connection::ReadWholeBody(const Request& request, std::string& body) {
   const uint64_t max_bytes = options_.max_request_bytes;
   while (request.body_bytes.value_or(body.size()) <= max_bytes) {
-    if (peer_->body_done()) co_return true;
-    const bool read = co_await peer_->ReadBody(body);
+    if (transport_->body_done()) co_return true;
+    const bool read = co_await transport_->ReadBody(body);
     if (!read) co_return false;
   }
   const Response refusal = ErrorResponse(
       ResourceExhausted("REQUEST_TOO_LARGE", "the body is over %s; raise --max-request-bytes",
                         SizeText(max_bytes)),
       413);
-  co_await peer_->Send(refusal);
+  co_await transport_->Send(refusal);
   co_return false;
 }
 
 // Stops early if the server has already refused. False if the client is gone.
-Task<bool> Connection::Upload(Relay& relay, const Completion& answer) {
+Task<bool> Connection::Upload(Transcoder& transcoder, const Completion& answer) {
   for (bool open = true; open && !answer.ready();) {
     std::string piece;
-    const bool read = co_await peer_->ReadBody(piece);
+    const bool read = co_await transport_->ReadBody(piece);
     if (!read) co_return false;
-    const std::string message = relay.Encode(std::move(piece)).value();
-    open = co_await StartWrite(message, peer_->body_done()).Wait();
-    open = open && !peer_->body_done();
+    const std::string message = transcoder.Encode(std::move(piece)).value();
+    open = co_await StartWrite(message, transport_->body_done()).Wait();
+    open = open && !transport_->body_done();
   }
   co_return true;
 }
 
-Task<void> Connection::Respond(const Request& request, Relay& relay, bool answered) {
+Task<void> Connection::Respond(const Request& request, Transcoder& transcoder, bool answered) {
   absl::Status outcome;
-  if (!answered || !relay.method().server_streaming()) outcome = co_await Finish();
-  Response response = answered && outcome.ok() ? relay.Begin(answer_) : relay.Conclude(outcome);
+  if (!answered || !transcoder.method().server_streaming()) outcome = co_await Finish();
+  Response response =
+      answered && outcome.ok() ? transcoder.Begin(answer_) : transcoder.WithoutAnswer(outcome);
   std::string().swap(answer_);
-  if (!relay.AuthorizationOf(request).empty()) KeepFromSharedCaches(response);
+  if (!transcoder.AuthorizationOf(request).empty()) KeepFromSharedCaches(response);
 
-  const bool sent = co_await peer_->Send(response);
-  if (sent && response.continues && request.method != "HEAD") co_await StreamRest(relay);
+  const bool sent = co_await transport_->Send(response);
+  if (sent && response.continues && request.method != "HEAD") co_await StreamRest(transcoder);
 }
 
-Task<void> Connection::StreamRest(Relay& relay) {
+Task<void> Connection::StreamRest(Transcoder& transcoder) {
   while (true) {
     const bool answered = co_await StartRead().Wait();
     if (!answered) break;
-    const std::string piece = relay.Continue(answer_);
-    const bool sent = co_await peer_->SendMore(piece, /*last=*/false);
+    const std::string piece = transcoder.Continue(answer_);
+    const bool sent = co_await transport_->SendMore(piece, /*last=*/false);
     if (!sent) co_return;
   }
   const absl::Status outcome = co_await Finish();
-  const std::optional<std::string> ending = relay.End(outcome);
+  const std::optional<std::string> ending = transcoder.End(outcome);
   if (ending) {
-    co_await peer_->SendMore(*ending, /*last=*/true);
+    co_await transport_->SendMore(*ending, /*last=*/true);
   } else {
-    peer_->Close();
+    transport_->Close();
   }
 }
 

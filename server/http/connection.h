@@ -4,8 +4,8 @@
 #include <string>
 
 #include "proto/rpc/link.h"
-#include "server/http/peer.h"
-#include "server/http/relay.h"
+#include "server/http/transcoder.h"
+#include "server/http/transport.h"
 
 namespace orrery::server::http {
 
@@ -21,20 +21,20 @@ class Connection {
 
   Task<void> Serve();
   // Answers 503 without reading a request.
-  Task<void> TurnAway();
-  // Makes either of those end soon.
+  Task<void> RefuseAsFull();
+  // Makes Serve or RefuseAsFull return soon.
   void Close();
   // The same, once a call in progress has been answered.
-  void Retire();
+  void CloseWhenIdle();
 
  private:
   class Completion;
 
-  Task<void> Forward(const Request& request, Relay& relay);
+  Task<void> Forward(const Request& request, Transcoder& transcoder);
   Task<bool> ReadWholeBody(const Request& request, std::string& body);
-  Task<bool> Upload(Relay& relay, const Completion& answer);
-  Task<void> Respond(const Request& request, Relay& relay, bool answered);
-  Task<void> StreamRest(Relay& relay);
+  Task<bool> Upload(Transcoder& transcoder, const Completion& answer);
+  Task<void> Respond(const Request& request, Transcoder& transcoder, bool answered);
+  Task<void> StreamRest(Transcoder& transcoder);
 
   // Operations on `call_`. The reads fill `answer_`.
   Completion StartWrite(const std::string& message, bool last);
@@ -42,13 +42,13 @@ class Connection {
   Task<absl::Status> Finish();
 
   boost::asio::any_io_executor strand_;
-  std::shared_ptr<Peer> peer_;
+  std::shared_ptr<Transport> transport_;
   rpc::Link& link_;
   const Gateway::Options& options_;
   std::shared_ptr<rpc::Call> call_;
   std::string answer_;
   bool closed_ = false;
-  bool retiring_ = false;
+  bool closing_ = false;
 };
 
 }  // namespace orrery::server::http

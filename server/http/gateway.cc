@@ -27,7 +27,7 @@ using boost::system::error_code;
 using http::Connection;
 
 // How many connections past the limit are told why. Any more are just closed.
-constexpr size_t kMaxTurnedAway = 64;
+constexpr size_t kMaxRefused = 64;
 // For answers that are on their way when the gateway stops.
 constexpr std::chrono::seconds kLastAnswerGrace(1);
 
@@ -70,11 +70,11 @@ class Listener final : public Gateway {
       return;
     }
     const bool full = served_.size() >= options_.max_connections;
-    if (full && turned_away_.size() >= kMaxTurnedAway) return;
-    Connections& group = full ? turned_away_ : served_;
+    if (full && refused_.size() >= kMaxRefused) return;
+    Connections& group = full ? refused_ : served_;
     const auto connection = std::make_shared<Connection>(std::move(socket), *link_, options_);
     group.insert(connection);
-    asio::co_spawn(connection->strand(), full ? connection->TurnAway() : connection->Serve(),
+    asio::co_spawn(connection->strand(), full ? connection->RefuseAsFull() : connection->Serve(),
                    [this, &group, connection, counted = Counted(Metrics().http_connections)](
                        const std::exception_ptr& failure) {
                      LogFailure(failure);
@@ -87,14 +87,14 @@ class Listener final : public Gateway {
   }
 
   void Stop() {
-    TellAll(&Connection::Retire);
+    ForEachConnection(&Connection::CloseWhenIdle);
     if (served_.empty()) return;
     grace_.expires_after(kLastAnswerGrace);
-    grace_.async_wait([this](const error_code&) { TellAll(&Connection::Close); });
+    grace_.async_wait([this](const error_code&) { ForEachConnection(&Connection::Close); });
   }
 
-  void TellAll(void (Connection::*action)()) {
-    for (const Connections* group : {&served_, &turned_away_}) {
+  void ForEachConnection(void (Connection::*action)()) {
+    for (const Connections* group : {&served_, &refused_}) {
       for (const auto& connection : *group) {
         asio::post(connection->strand(), [connection, action] { (*connection.*action)(); });
       }
@@ -111,7 +111,7 @@ class Listener final : public Gateway {
   const asio::any_io_executor strand_ = asio::make_strand(pool_);  // The rest belong to it.
   asio::steady_timer grace_{strand_};
   Connections served_;
-  Connections turned_away_;
+  Connections refused_;
 };
 
 }  // namespace

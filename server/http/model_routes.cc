@@ -11,9 +11,10 @@
 namespace orrery::server::http {
 namespace {
 
-class UploadRelay final : public Relay {
+class UploadTranscoder final : public Transcoder {
  public:
-  explicit UploadRelay(v1::UploadModelHeader header) : Relay(rpc::MethodNamed("UploadModel")) {
+  explicit UploadTranscoder(v1::UploadModelHeader header)
+      : Transcoder(rpc::MethodNamed("UploadModel")) {
     *next_.mutable_header() = std::move(header);
   }
 
@@ -30,7 +31,7 @@ class UploadRelay final : public Relay {
   }
 
   // 429 would invite a client to send the same file again.
-  Response Conclude(const absl::Status& outcome) override {
+  Response WithoutAnswer(const absl::Status& outcome) override {
     return ErrorResponse(outcome, ReasonOf(outcome).ends_with("TOO_LARGE") ? 413 : 0);
   }
 
@@ -38,18 +39,18 @@ class UploadRelay final : public Relay {
   v1::UploadModelRequest next_;
 };
 
-// The model that a URL insists on. Empty parts set no condition.
-struct Pin {
+// The version of the model that a URL asks for. Empty parts set no condition.
+struct RequiredVersion {
   std::string revision;
   std::string hash;
 };
 
-class GlbRelay final : public Relay {
+class GlbTranscoder final : public Transcoder {
  public:
-  GlbRelay(std::string name, Pin pin, std::string_view if_none_match)
-      : Relay(rpc::MethodNamed("DownloadModel")),
+  GlbTranscoder(std::string name, RequiredVersion required, std::string_view if_none_match)
+      : Transcoder(rpc::MethodNamed("DownloadModel")),
         name_(std::move(name)),
-        pin_(std::move(pin)),
+        required_(std::move(required)),
         if_none_match_(if_none_match) {}
 
   absl::StatusOr<std::string> Encode(std::string /*body*/) override {
@@ -61,15 +62,15 @@ class GlbRelay final : public Relay {
   Response Begin(const std::string& answer) override {
     v1::DownloadModelResponse first;
     first.ParseFromString(answer);
-    if ((!pin_.revision.empty() && pin_.revision != std::to_string(first.revision())) ||
-        (!pin_.hash.empty() && pin_.hash != first.hash())) {
+    if ((!required_.revision.empty() && required_.revision != std::to_string(first.revision())) ||
+        (!required_.hash.empty() && required_.hash != first.hash())) {
       return ErrorResponse(NotFound("MODEL_CHANGED", "model %s now has revision %d and hash %s",
                                     Quoted(name_), first.revision(), first.hash()));
     }
 
     const std::string etag = '"' + first.hash() + '"';
-    const bool pinned = !pin_.revision.empty() || !pin_.hash.empty();
-    Headers headers = {{"ETag", etag}, {"Cache-Control", CacheControl(pinned)}};
+    const bool immutable = !required_.revision.empty() || !required_.hash.empty();
+    Headers headers = {{"ETag", etag}, {"Cache-Control", CacheControl(immutable)}};
     if (if_none_match_ == "*" || if_none_match_.find(etag) != std::string::npos) {
       return {.status = 304, .headers = std::move(headers)};
     }
@@ -88,7 +89,7 @@ class GlbRelay final : public Relay {
 
  private:
   std::string name_;
-  Pin pin_;
+  RequiredVersion required_;
   std::string if_none_match_;
 };
 
@@ -107,12 +108,12 @@ absl::StatusOr<Routing> PutModel(const std::string& name, const fields::Node& pa
   }
   header.set_name(name);
   if (request.body_bytes) header.set_size_bytes(*request.body_bytes);
-  return std::make_unique<UploadRelay>(std::move(header));
+  return std::make_unique<UploadTranscoder>(std::move(header));
 }
 
 absl::StatusOr<Routing> GetGlb(const std::string& name, const fields::Node& parameters,
                                const Request& request) {
-  Pin pin;
+  RequiredVersion required;
   for (const fields::Node& parameter : parameters.children) {
     if (parameter.key != "revision" && parameter.key != "hash") {
       return InvalidArgument("UNKNOWN_FIELD", "there is no field %s; model.glb has revision, hash",
@@ -121,9 +122,10 @@ absl::StatusOr<Routing> GetGlb(const std::string& name, const fields::Node& para
     if (parameter.text.empty()) {
       return InvalidArgument("BAD_VALUE", "%s: it needs one value", parameter.key);
     }
-    (parameter.key == "hash" ? pin.hash : pin.revision) = parameter.text;
+    (parameter.key == "hash" ? required.hash : required.revision) = parameter.text;
   }
-  return std::make_unique<GlbRelay>(name, std::move(pin), request.Header("If-None-Match"));
+  return std::make_unique<GlbTranscoder>(name, std::move(required),
+                                         request.Header("If-None-Match"));
 }
 
 }  // namespace orrery::server::http

@@ -3,7 +3,7 @@
 #include <string>
 
 #include "proto/fields/node.h"
-#include "server/http/relay.h"
+#include "server/http/transcoder.h"
 
 namespace orrery::server::http {
 

@@ -20,8 +20,8 @@ std::string HostName(std::string_view host) {
   return absl::AsciiStrToLower(absl::StripSuffix(ToAbsl(host.substr(0, end)), "."));
 }
 
-// Whether no site could have pointed this name at the server.
-bool IsNobodysName(const std::string& name) {
+// Such a name does not go through DNS, so no other site can point it at this server.
+bool IsAddressOrLocalhost(const std::string& name) {
   in_addr ip{};
   return name == "localhost" || name.ends_with(".localhost") || name.starts_with('[') ||
          inet_pton(AF_INET, name.c_str(), &ip) == 1;
@@ -35,7 +35,8 @@ absl::Status CheckHost(const Request& request, const Gateway::Options& options) 
   const auto allows = [&](const std::string& entry) {
     return entry == "*" || HostName(entry) == name;
   };
-  if (host.empty() || IsNobodysName(name) || std::ranges::any_of(options.allowed_hosts, allows)) {
+  if (host.empty() || IsAddressOrLocalhost(name) ||
+      std::ranges::any_of(options.allowed_hosts, allows)) {
     return absl::OkStatus();
   }
   return PermissionDenied("UNKNOWN_HOST",
@@ -87,7 +88,7 @@ absl::Status CheckEmbedding(const Request& request, const Gateway::Options& opti
 
 }  // namespace
 
-std::optional<Response> Screen(const Request& request, const Gateway::Options& options) {
+std::optional<Response> ApplyOriginPolicy(const Request& request, const Gateway::Options& options) {
   for (const auto check : {CheckHost, CheckOrigin, CheckEmbedding}) {
     if (const absl::Status status = check(request, options); !status.ok()) {
       return ErrorResponse(status);

@@ -1,5 +1,5 @@
-// What keeps other sites' pages from using a visitor's browser against this server. Only the
-// gateway sees the headers that tell, so these are its only rules.
+// Keeps other sites' pages from using a visitor's browser against this server. These are the only
+// access rules in the gateway, because only it sees the Origin, Host and Sec-Fetch-* headers.
 
 #pragma once
 
@@ -11,7 +11,7 @@
 namespace orrery::server::http {
 
 // The response, if the request goes no further: it is refused, or it is a CORS preflight.
-std::optional<Response> Screen(const Request& request, const Gateway::Options& options);
+std::optional<Response> ApplyOriginPolicy(const Request& request, const Gateway::Options& options);
 
 // For every response to `request`.
 Headers CorsHeaders(const Request& request, const Gateway::Options& options);

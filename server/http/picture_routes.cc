@@ -24,10 +24,10 @@ v1::Picture Parsed(const std::string& answer) {
   return picture;
 }
 
-class PictureRelay : public Relay {
+class PictureTranscoder : public Transcoder {
  public:
-  PictureRelay(std::string_view method, const google::protobuf::Message& request)
-      : Relay(rpc::MethodNamed(method)), request_(request.SerializeAsString()) {}
+  PictureTranscoder(std::string_view method, const google::protobuf::Message& request)
+      : Transcoder(rpc::MethodNamed(method)), request_(request.SerializeAsString()) {}
 
   absl::StatusOr<std::string> Encode(std::string /*body*/) override { return request_; }
 
@@ -49,9 +49,10 @@ class PictureRelay : public Relay {
   std::string request_;
 };
 
-class MjpegRelay final : public PictureRelay {
+class MjpegTranscoder final : public PictureTranscoder {
  public:
-  explicit MjpegRelay(const v1::SnapshotRequest& request) : PictureRelay("StreamFrames", request) {}
+  explicit MjpegTranscoder(const v1::SnapshotRequest& request)
+      : PictureTranscoder("StreamFrames", request) {}
 
   Response Begin(const std::string& answer) override {
     return {.headers = {{"Content-Type", "multipart/x-mixed-replace; boundary=frame"}},
@@ -71,7 +72,7 @@ class MjpegRelay final : public PictureRelay {
   std::optional<std::string> End(const absl::Status& /*outcome*/) override { return ""; }
 };
 
-// That of a file named `stem`, or else unspecified.
+// The format that the extension of `file` gives, or unspecified if its stem is not `stem`.
 v1::Format FormatOf(std::string_view file, std::string_view stem) {
   if (!file.starts_with(stem)) return v1::FORMAT_UNSPECIFIED;
   const std::string_view extension = file.substr(stem.size());
@@ -117,7 +118,7 @@ absl::StatusOr<Routing> GetModelPicture(const std::string& name, std::string_vie
   thumbnail.set_model(name);
   if (animated) thumbnail.set_animated(true);
   thumbnail.set_if_none_match(ValidUtf8(request.Header("If-None-Match")));
-  return std::make_unique<PictureRelay>("Thumbnail", thumbnail);
+  return std::make_unique<PictureTranscoder>("Thumbnail", thumbnail);
 }
 
 absl::StatusOr<Routing> GetWorldPicture(const std::string& name, std::string_view file,
@@ -132,8 +133,8 @@ absl::StatusOr<Routing> GetWorldPicture(const std::string& name, std::string_vie
   }
   ORRERY_ASSIGN_OR_RETURN(auto snapshot, RequestFor<v1::SnapshotRequest>(parameters, format));
   snapshot.set_world(name);
-  if (streams) return std::make_unique<MjpegRelay>(snapshot);
-  return std::make_unique<PictureRelay>("Snapshot", snapshot);
+  if (streams) return std::make_unique<MjpegTranscoder>(snapshot);
+  return std::make_unique<PictureTranscoder>("Snapshot", snapshot);
 }
 
 }  // namespace orrery::server::http

@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "proto/fields/node.h"
-#include "server/http/relay.h"
+#include "server/http/transcoder.h"
 
 namespace orrery::server::http {
 

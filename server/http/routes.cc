@@ -50,31 +50,32 @@ Response Text(int status, const std::string& line) {
           .body = line + "\n"};
 }
 
-// What a route's handler goes by.
-struct Visit {
+// The input of a route's handler.
+struct RouteContext {
   const Request& request;
   const Target& target;
   const Gateway::Options& options;
 };
 
-absl::StatusOr<Routing> Liveness(const Visit& /*visit*/) { return Text(200, "ok"); }
+absl::StatusOr<Routing> Liveness(const RouteContext& /*context*/) { return Text(200, "ok"); }
 
-absl::StatusOr<Routing> Readiness(const Visit& visit) {
-  const Gateway::Health health = visit.options.health ? visit.options.health() : Gateway::Health();
+absl::StatusOr<Routing> Readiness(const RouteContext& context) {
+  const Gateway::Health health =
+      context.options.health ? context.options.health() : Gateway::Health();
   return Text(health.ready ? 200 : 503, health.detail.empty() ? "ok" : health.detail);
 }
 
-absl::StatusOr<Routing> MetricsRoute(const Visit& visit) {
+absl::StatusOr<Routing> MetricsRoute(const RouteContext& context) {
   ORRERY_ASSIGN_OR_RETURN(std::string page,
-                          visit.options.metrics(visit.request.Header("Authorization")));
+                          context.options.metrics(context.request.Header("Authorization")));
   return Response{.headers = {{"Content-Type", "text/plain; version=0.0.4; charset=utf-8"}},
                   .body = std::move(page)};
 }
 
-absl::StatusOr<Routing> ViewerRoute(const Visit& visit) {
-  const ViewerFile* const file = FindViewerFile(visit.target.segments[0]);
+absl::StatusOr<Routing> ViewerRoute(const RouteContext& context) {
+  const ViewerFile* const file = FindViewerFile(context.target.segments[0]);
   Headers headers = {{"ETag", file->etag}, {"Cache-Control", CacheControl(/*immutable=*/false)}};
-  if (visit.request.Header("If-None-Match").find(file->etag) != std::string_view::npos) {
+  if (context.request.Header("If-None-Match").find(file->etag) != std::string_view::npos) {
     return Response{.status = 304, .headers = std::move(headers)};
   }
   headers.emplace_back("Content-Type", file->content_type);
@@ -82,52 +83,53 @@ absl::StatusOr<Routing> ViewerRoute(const Visit& visit) {
   return Response{.headers = std::move(headers), .body = std::string(file->bytes)};
 }
 
-absl::StatusOr<Routing> MethodRoute(const Visit& visit) {
-  const auto method = rpc::FindMethod(absl::StrJoin(visit.target.segments, "/"));
+absl::StatusOr<Routing> MethodRoute(const RouteContext& context) {
+  const auto method = rpc::FindMethod(absl::StrJoin(context.target.segments, "/"));
   if (!method.ok()) return ErrorResponse(method.status(), 404);
-  if (const auto& parameters = visit.target.parameters.children; !parameters.empty()) {
+  if (const auto& parameters = context.target.parameters.children; !parameters.empty()) {
     return InvalidArgument("UNKNOWN_FIELD", "a method takes no parameters; put %s in the JSON body",
                            Quoted(parameters.front().key));
   }
   // JSON takes some forty times its size to parse. The call itself checks the token in any case.
   constexpr uint64_t kHarmlessBytes = 64 << 10;
-  if (visit.request.body_bytes.value_or(UINT64_MAX) > kHarmlessBytes) {
-    ORRERY_RETURN_IF_ERROR(visit.options.identify(visit.request.Header("Authorization")));
+  if (context.request.body_bytes.value_or(UINT64_MAX) > kHarmlessBytes) {
+    ORRERY_RETURN_IF_ERROR(context.options.identify(context.request.Header("Authorization")));
   }
-  return ConnectCall(**method, visit.request);
+  return ConnectCall(**method, context.request);
 }
 
-absl::StatusOr<Routing> UploadRoute(const Visit& visit) {
-  return PutModel(visit.target.segments[2], visit.target.parameters, visit.request);
+absl::StatusOr<Routing> UploadRoute(const RouteContext& context) {
+  return PutModel(context.target.segments[2], context.target.parameters, context.request);
 }
 
-absl::StatusOr<Routing> GlbRoute(const Visit& visit) {
-  return GetGlb(visit.target.segments[2], visit.target.parameters, visit.request);
+absl::StatusOr<Routing> GlbRoute(const RouteContext& context) {
+  return GetGlb(context.target.segments[2], context.target.parameters, context.request);
 }
 
-absl::StatusOr<Routing> PictureRoute(const Visit& visit) {
+absl::StatusOr<Routing> PictureRoute(const RouteContext& context) {
   std::optional<std::string> signature;
-  fields::Node parameters = visit.target.parameters;
+  fields::Node parameters = context.target.parameters;
   if (const fields::Node* const node = parameters.Find(kSignatureParameter)) {
     signature = node->text;
     parameters.children.erase(parameters.children.begin() + (node - parameters.children.data()));
   }
-  const std::vector<std::string>& path = visit.target.segments;
+  const std::vector<std::string>& path = context.target.segments;
   absl::StatusOr<Routing> routing =
       path[1] == "worlds" ? GetWorldPicture(path[2], path[3], parameters)
-                          : GetModelPicture(path[2], path[3], parameters, visit.request);
+                          : GetModelPicture(path[2], path[3], parameters, context.request);
   if (routing.ok() && signature)
-    std::get<std::unique_ptr<Relay>>(*routing)->set_signature(*signature);
+    std::get<std::unique_ptr<Transcoder>>(*routing)->set_signature(*signature);
   return routing;
 }
 
 struct RouteEntry {
   std::string_view method;  // GET takes HEAD too.
   std::string_view path;    // A * stands for a segment, or for the start of one.
-  absl::StatusOr<Routing> (*handle)(const Visit& visit);
+  absl::StatusOr<Routing> (*handle)(const RouteContext& context);
 };
 
-// The first whose path fits decides. A route that is not relayed is open to anyone, unless it asks.
+// The first whose path fits decides. A route that makes no gRPC call is open to anyone, unless it
+// asks.
 // clang-format off
 constexpr RouteEntry kRoutes[] = {
     {"GET",  "/healthz",               Liveness},
@@ -181,7 +183,8 @@ absl::StatusOr<Routing> TryRoute(const Request& request, const Gateway::Options&
 }  // namespace
 
 Routing Route(const Request& request, const Gateway::Options& options) {
-  if (std::optional<Response> response = Screen(request, options)) return *std::move(response);
+  if (std::optional<Response> response = ApplyOriginPolicy(request, options))
+    return *std::move(response);
   absl::StatusOr<Routing> routing = TryRoute(request, options);
   if (!routing.ok()) return ErrorResponse(routing.status());
   return *std::move(routing);
@@ -206,9 +209,9 @@ absl::StatusOr<std::pair<std::string, std::string>> ResolvePicture(const std::st
         "BAD_URL", "it has a signature or a #; leave the one out, and write the other as %%23");
   }
   ORRERY_ASSIGN_OR_RETURN(const Routing routing, PictureRoute({{}, target, {}}));
-  Relay& relay = *std::get<std::unique_ptr<Relay>>(routing);
-  ORRERY_ASSIGN_OR_RETURN(std::string request, relay.Encode(""));
-  return std::pair(relay.method().name(), std::move(request));
+  Transcoder& transcoder = *std::get<std::unique_ptr<Transcoder>>(routing);
+  ORRERY_ASSIGN_OR_RETURN(std::string request, transcoder.Encode(""));
+  return std::pair(transcoder.method().name(), std::move(request));
 }
 
 }  // namespace orrery::server::http

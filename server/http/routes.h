@@ -1,7 +1,7 @@
 #pragma once
 
 #include "server/http/gateway.h"
-#include "server/http/relay.h"
+#include "server/http/transcoder.h"
 
 namespace orrery::server::http {
 

@@ -11,9 +11,9 @@
 #include "render/gl/device.h"
 #include "server/host/imports/child.h"
 #include "server/main/render_key.h"
+#include "server/main/render_worker.h"
 #include "server/main/server.h"
 #include "server/main/settings.h"
-#include "server/main/worker.h"
 #include "server/store/copy.h"
 #include "server/store/postgres/postgres_store.h"
 #include "server/store/sqlite/sqlite_store.h"
@@ -34,8 +34,8 @@ class StopSignals {
 
   // Whether one came within a second. After that, a second one ends the program at once.
   bool Wait() {
-    const timespec patience{.tv_sec = 1};
-    if (sigtimedwait(&signals_, nullptr, &patience) < 0) return false;
+    const timespec timeout{.tv_sec = 1};
+    if (sigtimedwait(&signals_, nullptr, &timeout) < 0) return false;
     pthread_sigmask(SIG_UNBLOCK, &signals_, nullptr);
     return true;
   }
@@ -73,7 +73,7 @@ absl::Status CopyToDatabase(const std::string& directory, const std::string& url
 
 int BackUp(const Settings& settings) {
   const std::string& target = settings.backup_to;
-  // What only looks like a database's address is no directory's name either, and holds a password.
+  // A malformed database address must not become a directory's name, because it holds a password.
   const bool to_database =
       absl::StrContains(target, ":/") || absl::StrContains(target, "password=");
   const absl::Status status = to_database ? CopyToDatabase(settings.data_dir, target)
@@ -104,12 +104,12 @@ void PrintWelcome(const Server& server, const Settings& settings) {
   }
 }
 
-void PrintWelcome(const Worker& worker, const Settings& /*settings*/) {
+void PrintWelcome(const RenderWorker& worker, const Settings& /*settings*/) {
   absl::PrintF("Orrery %s is running as a render worker.\n  gRPC  %s\n  HTTP  http://%s\n",
                ORRERY_VERSION, worker.grpc_address(), worker.http_address());
 }
 
-// `Role` is Server or Worker.
+// `Role` is Server or RenderWorker.
 template <typename Role>
 int Run(const absl::StatusOr<Settings>& settings, StopSignals& stop) {
   const absl::StatusOr<std::unique_ptr<Role>> role =
@@ -130,7 +130,7 @@ int Serve(const Settings& settings) {
   std::signal(SIGPIPE, SIG_IGN);
   RaiseDescriptorLimit();
   StopSignals stop;
-  return settings.role == Settings::Role::kRender ? Run<Worker>(settings, stop)
+  return settings.role == Settings::Role::kRender ? Run<RenderWorker>(settings, stop)
                                                   : Run<Server>(WithRenderWorkers(settings), stop);
 }
 

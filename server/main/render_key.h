@@ -7,7 +7,8 @@
 
 namespace orrery::server {
 
-// What servers and render workers know each other by, from --render-key or its file.
+// The certificate by which servers and render workers authenticate each other, from --render-key or
+// its file.
 absl::StatusOr<Tls> RenderTls(const Settings& settings);
 
 // `settings`, with its pictures drawn by the --render-workers, if it names any.

@@ -14,8 +14,9 @@
 #include "server/grpc/sessions/session_service.h"
 #include "server/grpc/worlds/world_service.h"
 #include "server/http/routes.h"
+#include "server/main/initial_worlds.h"
 #include "server/main/metrics_page.h"
-#include "server/main/seeder.h"
+#include "server/main/open_calls.h"
 #include "server/metrics/metrics.h"
 #include "server/store/copy.h"
 #include "server/store/postgres/postgres_store.h"
@@ -71,7 +72,7 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(const Settings& settings) 
                             Cluster::Create(database, *server->store_, server->worlds_,
                                             server->models_, settings.cluster));
   }
-  ORRERY_RETURN_IF_ERROR(server->Secure(settings));
+  ORRERY_RETURN_IF_ERROR(server->SetUpAccess(settings));
   ORRERY_RETURN_IF_ERROR(Within(database ? "--database" : "--data-dir", server->Load()));
   server->MakeServices(settings);
   if (database) ORRERY_RETURN_IF_ERROR(server->JoinCluster(settings));
@@ -79,8 +80,8 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(const Settings& settings) 
 
   const rpc::Caller self(server->grpc_->NewLocalChannel(),
                          {.authorization = server->authority_->own_authorization()});
-  ORRERY_RETURN_IF_ERROR(
-      Seed(server->worlds_, server->store_.get(), self, settings.demo, settings.scenes));
+  ORRERY_RETURN_IF_ERROR(LoadInitialWorlds(server->worlds_, server->store_.get(), self,
+                                           settings.demo, settings.scenes));
   if (database) server->cluster_->Open();
   server->stage_ = Stage::kServing;
   server->RefreshHealth();
@@ -119,21 +120,17 @@ void Server::Drain(const Settings& settings) {
   const auto drained = WallClock::now() + Seconds(settings.drain_seconds);
   if (cluster_) cluster_->HandOver();
   std::this_thread::sleep_until(drained);
-
-  const auto deadline = WallClock::now() + Seconds(settings.stop_seconds);
-  while (Metrics().open_calls.Value() > 0 && WallClock::now() < deadline) {
-    std::this_thread::sleep_for(std::chrono::milliseconds(5));
-  }
+  WaitForOpenCalls(settings.stop_seconds);
 }
 
-absl::Status Server::Secure(const Settings& settings) {
+absl::Status Server::SetUpAccess(const Settings& settings) {
   ORRERY_ASSIGN_OR_RETURN(tls_, Tls::Load(settings.tls));
   const bool exposed = !IsLoopback(settings.grpc.address) || !IsLoopback(settings.http.address);
-  const auto keep_key = [&](const std::string& fresh) -> absl::StatusOr<std::string> {
+  const auto store_key = [&](const std::string& fresh) -> absl::StatusOr<std::string> {
     if (store_) return store_->Secret(kSigningKeyName, fresh);
     return fresh;
   };
-  ORRERY_ASSIGN_OR_RETURN(authority_, Authority::Open(settings.access, exposed, keep_key));
+  ORRERY_ASSIGN_OR_RETURN(authority_, Authority::Open(settings.access, exposed, store_key));
   if (exposed && !authority_->requires_tokens()) {
     LogWarning("--allow-anonymous: whoever can reach this server may do anything");
   } else if (exposed && !tls_.enabled()) {
@@ -142,7 +139,7 @@ absl::Status Server::Secure(const Settings& settings) {
   return absl::OkStatus();
 }
 
-// Before it listens, so that no call finds a stored world missing.
+// This runs before the ports open, so that no call finds a stored world missing.
 absl::Status Server::Load() {
   ORRERY_RETURN_IF_ERROR(models_.Open());
   for (const BuiltinModel& builtin : BuiltinModels())
@@ -158,15 +155,16 @@ void Server::MakeServices(const Settings& settings) {
   services_.push_back(MakeAccessService(*authority_, http::ResolvePicture));
 }
 
-std::vector<std::unique_ptr<grpc::Service>> Server::ServicesBehind(const Gate& gate) const {
+std::vector<std::unique_ptr<grpc::Service>> Server::GuardedServices(
+    const GuardOptions& options) const {
   std::vector<std::unique_ptr<grpc::Service>> guarded;
   guarded.reserve(services_.size());
-  for (const auto& service : services_) guarded.push_back(Guarded(*service, gate));
+  for (const auto& service : services_) guarded.push_back(Guarded(*service, options));
   return guarded;
 }
 
 absl::Status Server::JoinCluster(const Settings& settings) {
-  auto services = ServicesBehind({.authority = cluster_->authority(), .for_pods = true});
+  auto services = GuardedServices({.authority = cluster_->authority(), .for_pods = true});
   services.push_back(MakePodService(*cluster_));
   GrpcServer::Options port = settings.grpc;
   port.tls = cluster_->tls();
@@ -180,12 +178,12 @@ absl::Status Server::JoinCluster(const Settings& settings) {
 }
 
 absl::Status Server::Listen(const Settings& settings) {
-  const Gate gate = {.authority = *authority_,
-                     .loading = [this] { return stage_ == Stage::kLoading; },
-                     .cluster = cluster_.get()};
+  const GuardOptions guard = {.authority = *authority_,
+                              .loading = [this] { return stage_ == Stage::kLoading; },
+                              .cluster = cluster_.get()};
   GrpcServer::Options grpc = settings.grpc;
   grpc.tls = tls_;
-  ORRERY_ASSIGN_OR_RETURN(grpc_, GrpcServer::Start(ServicesBehind(gate), grpc));
+  ORRERY_ASSIGN_OR_RETURN(grpc_, GrpcServer::Start(GuardedServices(guard), grpc));
   RefreshHealth();
 
   Gateway::Options http = settings.http;

@@ -45,10 +45,10 @@ class Server {
 
   Server(const Settings& settings, std::unique_ptr<Store> store);
 
-  absl::Status Secure(const Settings& settings);
+  absl::Status SetUpAccess(const Settings& settings);
   absl::Status Load();
   void MakeServices(const Settings& settings);
-  std::vector<std::unique_ptr<grpc::Service>> ServicesBehind(const Gate& gate) const;
+  std::vector<std::unique_ptr<grpc::Service>> GuardedServices(const GuardOptions& options) const;
   absl::Status JoinCluster(const Settings& settings);
   absl::Status Listen(const Settings& settings);
   Gateway::Health Readiness() const;

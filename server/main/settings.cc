@@ -10,7 +10,7 @@ namespace {
 
 constexpr int kUsageError = 2;
 
-// Those that this process may run on, which in a container can be fewer than the machine has.
+// The cores that this process may run on, which in a container can be fewer than the machine has.
 int UsableCores() {
   cpu_set_t cores;
   return sched_getaffinity(0, sizeof(cores), &cores) == 0 ? CPU_COUNT(&cores) : 1;
@@ -76,7 +76,7 @@ std::string CheckCorsOrigin(const std::string& origin) {
   return valid ? "" : "give a scheme and a host, such as https://example.com, or *";
 }
 
-// A flag that a script left empty would otherwise open the server without a word.
+// A flag that a script left empty would otherwise silently leave the server open.
 std::string CheckNotEmpty(const std::string& value) { return value.empty() ? "it is empty" : ""; }
 
 void AddAccessFlags(Flags& flags, Settings& settings) {

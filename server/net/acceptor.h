@@ -8,8 +8,9 @@
 
 namespace orrery::server {
 
-// A listening port, with a thread that accepts on it until this is destroyed. It serves gRPC too,
-// whose own cannot bound connections, and stops for good once descriptors have run out.
+// A listening port, with a thread that accepts on it until this is destroyed. The gRPC port uses
+// it too, because gRPC's own listener cannot limit connections, and stops accepting for good once
+// file descriptors have run out.
 class Acceptor {
  public:
   // Errors name the `protocol`, and the `flag` that gave the address.

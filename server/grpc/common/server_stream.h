@@ -98,7 +98,7 @@ class ServerStream final : public grpc::ServerWriteReactor<Message>, public Stre
 
   void OnDone() override {
     std::unique_lock lock(mutex_);
-    const std::shared_ptr<ServerStream> last_of_grpc = std::move(self_);
+    const std::shared_ptr<ServerStream> keep_alive = std::move(self_);
     Listener listener = std::move(listener_);
     context_ = nullptr;
     lock.unlock();
@@ -107,7 +107,7 @@ class ServerStream final : public grpc::ServerWriteReactor<Message>, public Stre
 
   mutable std::mutex mutex_;
   grpc::CallbackServerContext* context_;  // Null once the call is done.
-  std::shared_ptr<ServerStream> self_;    // gRPC's share of this object.
+  std::shared_ptr<ServerStream> self_;    // Keeps this alive until gRPC is done with it.
   Listener listener_;
   Message message_;  // Belongs to the write in flight.
   bool writing_ = false;

@@ -19,7 +19,7 @@ inline grpc::Status ToGrpc(grpc::ServerContextBase& context, const absl::Status&
   return {static_cast<grpc::StatusCode>(status.code()), std::string(status.message())};
 }
 
-// The duty to answer a unary call, which moves with the work from thread to thread. The request and
+// An unanswered unary call. It is moved with the work from thread to thread. The request and
 // the response live until Finish. Work that is dropped answers UNAVAILABLE, so no call is left
 // open.
 class UnaryCall {

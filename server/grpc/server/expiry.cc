@@ -37,7 +37,7 @@ class Expiry {
   }
 
  private:
-  // An alarm may ring just as the call ends.
+  // An alarm may fire just as the call ends.
   struct Target {
     std::mutex mutex;
     CallContext* context = nullptr;

@@ -18,17 +18,17 @@
 #include "server/log/log.h"
 #include "server/metrics/metrics.h"
 #include "server/net/acceptor.h"
-#include "server/net/socket_census.h"
+#include "server/net/open_sockets.h"
 #include "sim/base/error.h"
 
 namespace orrery::server {
 namespace {
 
-// A silent peer is pinged after the first, and dropped after the second: 20 s in all.
+// A silent client is pinged after 10 s, and dropped if it has not answered 10 s later.
 constexpr int kKeepaliveMs = 10'000;
 constexpr int kKeepaliveTimeoutMs = 10'000;
 constexpr int kHandshakeTimeoutMs = 20'000;
-// For calls to end by themselves at shutdown.
+// How long calls have to end by themselves at shutdown.
 constexpr std::chrono::milliseconds kShutdownGrace(500);
 
 class CallContexts final : public grpc::ContextAllocator {
@@ -60,15 +60,16 @@ class CallContexts final : public grpc::ContextAllocator {
 };
 
 // Hands accepted connections to gRPC, up to a limit.
-class Doorway {
+class ConnectionLimiter {
  public:
-  Doorway(std::shared_ptr<grpc::experimental::ExternalConnectionAcceptor> grpc, size_t limit)
-      : grpc_(std::move(grpc)), census_(limit) {}
+  ConnectionLimiter(std::shared_ptr<grpc::experimental::ExternalConnectionAcceptor> grpc,
+                    size_t limit)
+      : grpc_(std::move(grpc)), sockets_(limit) {}
 
   void operator()(int descriptor) {
-    if (!census_.Add(descriptor)) return TurnAway(descriptor);
+    if (!sockets_.Add(descriptor)) return Refuse(descriptor);
     full_ = false;
-    // A keepalive ping cannot overtake data that a dead peer will never take.
+    // A keepalive ping waits behind unsent data, so TCP has to detect a client that died mid-write.
     setsockopt(descriptor, IPPROTO_TCP, TCP_USER_TIMEOUT, &kKeepaliveTimeoutMs, sizeof(int));
     grpc::experimental::ExternalConnectionAcceptor::NewConnectionParameters connection;
     connection.fd = descriptor;
@@ -76,7 +77,7 @@ class Doorway {
   }
 
  private:
-  void TurnAway(int descriptor) {
+  void Refuse(int descriptor) {
     if (!std::exchange(full_, true)) {
       LogWarning("turning gRPC connections away; raise --max-grpc-connections");
     }
@@ -85,7 +86,7 @@ class Doorway {
   }
 
   std::shared_ptr<grpc::experimental::ExternalConnectionAcceptor> grpc_;
-  SocketCensus census_;
+  OpenSockets sockets_;
   bool full_ = false;
 };
 
@@ -106,7 +107,7 @@ void Configure(grpc::ServerBuilder& builder, const GrpcServer::Options& options)
   builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, kKeepaliveTimeoutMs);
   builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_PERMIT_WITHOUT_CALLS, 1);
   builder.AddChannelArgument(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
-  // Clients may ping as well, without being thrown out for it.
+  // By default gRPC disconnects a client that sends its own keepalive pings.
   builder.AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS, 500);
   builder.SetResourceQuota(grpc::ResourceQuota().SetMaxThreads(options.max_threads));
   builder.SetMaxReceiveMessageSize(static_cast<int>(options.max_request_bytes));
@@ -129,17 +130,18 @@ absl::StatusOr<std::unique_ptr<GrpcServer>> GrpcServer::Start(
   Configure(builder, options);
   builder.SetContextAllocator(std::make_unique<CallContexts>(options.max_calls));
   for (const auto& service : server->services_) builder.RegisterService(service.get());
-  Doorway doorway(builder.experimental().AddExternalConnectionAcceptor(
-                      grpc::ServerBuilder::experimental_type::ExternalConnectionType::FROM_FD,
-                      CredentialsOf(options.tls)),
-                  options.max_connections);
+  ConnectionLimiter limiter(
+      builder.experimental().AddExternalConnectionAcceptor(
+          grpc::ServerBuilder::experimental_type::ExternalConnectionType::FROM_FD,
+          CredentialsOf(options.tls)),
+      options.max_connections);
   server->server_ = builder.BuildAndStart();
   if (!server->server_) {
     return Unavailable("CANNOT_LISTEN", "gRPC did not start; --log-level debug shows why");
   }
   server->address_ = acceptor->address();
   server->acceptor_ = std::move(acceptor);
-  server->acceptor_->Start(std::move(doorway));
+  server->acceptor_->Start(std::move(limiter));
   return server;
 }
 

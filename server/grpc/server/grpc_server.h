@@ -25,10 +25,10 @@ class GrpcServer {
  public:
   struct Options {
     std::string address = "127.0.0.1:50051";  // Port 0 takes a free one.
-    std::string flag = "--grpc";              // That gave it.
+    std::string flag = "--grpc";              // Errors name it as the source of `address`.
     size_t max_request_bytes = 16 << 20;      // --max-request-bytes
     size_t max_connections = 16'384;          // --max-grpc-connections
-    size_t max_calls = 100'000;               // --max-calls: the gateway's too.
+    size_t max_calls = 100'000;               // --max-calls, which counts HTTP calls too.
     // For services that take a thread for each call, as reflection does.
     int max_threads = 32;
     Tls tls;
@@ -43,7 +43,7 @@ class GrpcServer {
   // HOST:PORT, as bound.
   const std::string& address() const { return address_; }
 
-  // To the services, within this process. It takes answers of any size.
+  // An in-process channel to the services, which takes responses of any size.
   std::shared_ptr<grpc::Channel> NewLocalChannel();
 
   // What the health service says of `service`, such as "orrery.v1.RenderService".

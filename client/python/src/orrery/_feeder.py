@@ -77,10 +77,10 @@ class Feeder(Closing):
         with self._changed:
             self._ending = self._ending or ending
             self._closed.set()
-            self._hang_up()
+            self._close_stream()
             self._changed.notify_all()
 
-    def _hang_up(self) -> None:
+    def _close_stream(self) -> None:
         self._outbox.put(None)
         if self._answers:
             self._answers.close()
@@ -111,7 +111,7 @@ class Feeder(Closing):
             for answer in self._answers:
                 self._take(answer)
         finally:
-            self._hang_up()
+            self._close_stream()
         raise Error("UNAVAILABLE", "NO_ANSWER", "the server has ended the feeder's stream")
 
     def _take(self, answer: ApplyStreamResponse) -> None:
@@ -119,7 +119,7 @@ class Feeder(Closing):
         if answer.HasField("error"):
             message = f"batch {self._answered}: {answer.error.message}"
             refusal = Error(code_name(answer.error.code), answer.error.reason, message)
-            # The server takes no batch after such a one, so sending again keeps their order.
+            # The server applies no later batch of this stream, so resending keeps their order.
             if refusal.code == "UNAVAILABLE":
                 raise refusal
         self._answered += 1

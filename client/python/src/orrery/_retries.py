@@ -13,7 +13,7 @@ _LONGEST_PAUSE = 1.0
 
 
 def is_outage(error: Error) -> bool:
-    """Whether a call ended for want of a server. One that stops cancels its calls."""
+    """Whether no server could take a call. A server that stops ends its calls with CANCELLED."""
     return error.code in ("UNAVAILABLE", "CANCELLED") and error.reason != "CLIENT_CLOSED"
 
 
@@ -32,7 +32,7 @@ class Retries:
         closed: threading.Event,
     ) -> None:
         self._channel = channel
-        self._patience = seconds
+        self._max_outage = seconds
         self._answered = answered
         self._closed = closed
         self._failing_since: float | None = None
@@ -49,9 +49,9 @@ class Retries:
         # At random, so that a server's clients do not all come back at once.
         share = random.SystemRandom().uniform(0.5, 1)
         pause = share * min(max(lasted, _SHORTEST_PAUSE), _LONGEST_PAUSE)
-        may_pass = is_outage(error) and error.reason != "NO_RENDERER"
-        has_time = lasted < self._patience and now + pause < deadline
-        if not (may_pass and has_time and self._answered.is_set()) or self._closed.is_set():
+        is_temporary = is_outage(error) and error.reason != "NO_RENDERER"
+        has_time = lasted < self._max_outage and now + pause < deadline
+        if not (is_temporary and has_time and self._answered.is_set()) or self._closed.is_set():
             raise error
         self._connect(pause)
         if self._closed.wait(now + pause - time.monotonic()):
@@ -59,6 +59,6 @@ class Retries:
 
     def _connect(self, seconds: float) -> None:
         """Unless some call is waiting, gRPC takes a step toward connecting only every 5 s."""
-        with contextlib.suppress(grpc.RpcError, ValueError):  # The latter, of a closed channel.
+        with contextlib.suppress(grpc.RpcError, ValueError):  # A closed channel raises the last.
             check = self._channel.unary_unary("/grpc.health.v1.Health/Check")
             check(b"", timeout=seconds, wait_for_ready=True)

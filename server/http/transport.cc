@@ -1,4 +1,4 @@
-#include "server/http/peer.h"
+#include "server/http/transport.h"
 
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_replace.h>
@@ -34,17 +34,17 @@ constexpr uint32_t kMaxHeaderBytes = 16 << 10;
 constexpr size_t kReadBytes = 64 << 10;
 // Left to itself the kernel queues megabytes, which is seconds of a stream for a slow viewer.
 constexpr int kMaxUnsentBytes = 64 << 10;
-constexpr double kLeaveSeconds = 5;
-// TLS says goodbye in a record of at most this size, and any request takes a larger one.
-constexpr size_t kMaxGoodbyeBytes = 31;
-// Of the record that TLS begins with. No HTTP method starts so.
+constexpr double kLingerSeconds = 5;
+// TLS's close_notify record has at most this size, and any request needs a larger record.
+constexpr size_t kMaxCloseNotifyBytes = 31;
+// The first byte of a TLS connection. No HTTP method starts with it.
 constexpr char kTlsHandshake = 22;
 
 auto Into(error_code& error) { return asio::redirect_error(asio::use_awaitable, error); }
 
-class BeastPeer final : public Peer, public std::enable_shared_from_this<BeastPeer> {
+class BeastTransport final : public Transport, public std::enable_shared_from_this<BeastTransport> {
  public:
-  BeastPeer(tcp::socket socket, const Gateway::Options& options)
+  BeastTransport(tcp::socket socket, const Gateway::Options& options)
       : socket_(std::move(socket)), options_(options) {
     std::ignore = socket_.set_option(tcp::socket::keep_alive(true), ignored_);
     SetTcpOption(TCP_NOTSENT_LOWAT, kMaxUnsentBytes);
@@ -58,19 +58,19 @@ class BeastPeer final : public Peer, public std::enable_shared_from_this<BeastPe
   std::string address() const override { return address_; }
 
   Task<std::optional<Request>> ReadHeader() override {
-    std::ignore = socket_.cancel(ignored_);  // The watch for a hang-up.
+    std::ignore = socket_.cancel(ignored_);  // Ends the wait of OnDisconnect.
     if (!keep_alive_) co_return std::nullopt;
     common_headers_.clear();
-    const bool greeted = co_await Greet();
-    if (!greeted) co_return std::nullopt;
+    const bool connected = co_await StartTls();
+    if (!connected) co_return std::nullopt;
     parser_.emplace();
     parser_->header_limit(kMaxHeaderBytes);
     parser_->body_limit(std::numeric_limits<uint64_t>::max());
 
-    Allow(options_.header_seconds);
+    SetTimeout(options_.header_seconds);
     error_code error;
     while (!error && !parser_->is_header_done()) error = co_await ParseMore();
-    StopClock();
+    ClearTimeout();
     // The parser would take a body in any other coding for the next request.
     if (!error && !parser_->chunked() &&
         parser_->get().count(beast::http::field::transfer_encoding) > 0) {
@@ -78,7 +78,7 @@ class BeastPeer final : public Peer, public std::enable_shared_from_this<BeastPe
     }
     if (error) {
       // An idle connection just ends.
-      if (parser_->got_some()) co_await Refuse(error, "header", options_.header_seconds);
+      if (parser_->got_some()) co_await SendReadError(error, "header", options_.header_seconds);
       co_return std::nullopt;
     }
     awaits_continue_ = beast::iequals(parser_->get()[beast::http::field::expect], "100-continue");
@@ -95,27 +95,27 @@ class BeastPeer final : public Peer, public std::enable_shared_from_this<BeastPe
     room.data = body.data() + start;
     room.size = kReadBytes;
 
-    Allow(options_.body_seconds);
+    SetTimeout(options_.body_seconds);
     error_code error;
     while (!error && room.size > 0 && !body_done()) error = co_await ParseMore();
-    StopClock();
+    ClearTimeout();
     body.resize(body.size() - room.size);
-    if (error) co_await Refuse(error, "body", options_.body_seconds);
+    if (error) co_await SendReadError(error, "body", options_.body_seconds);
     co_return !error;
   }
 
   Task<bool> Send(const Response& response) override {
-    const bool greeted = co_await Greet();
-    if (!greeted) co_return false;
-    const bool understood = parser_ && parser_->is_header_done();
+    const bool connected = co_await StartTls();
+    if (!connected) co_return false;
+    const bool parsed = parser_ && parser_->is_header_done();
     const bool unknown_length = response.continues && !response.whole_bytes;
     chunked_ = unknown_length && parser_->get().version() >= 11;
     // An unread body would be taken for the next request.
-    keep_alive_ = keep_alive_ && understood && parser_->keep_alive() && body_done() &&
-                  chunked_ == unknown_length;
+    keep_alive_ =
+        keep_alive_ && parsed && parser_->keep_alive() && body_done() && chunked_ == unknown_length;
 
     const std::string head = HeadOf(response);
-    if (understood && parser_->get().method() == beast::http::verb::head) {
+    if (parsed && parser_->get().method() == beast::http::verb::head) {
       co_return co_await Write(head);
     }
     co_return co_await WritePiece(head, response.body, /*last=*/false);
@@ -129,22 +129,22 @@ class BeastPeer final : public Peer, public std::enable_shared_from_this<BeastPe
 
   bool body_done() const override { return parser_->is_done(); }
 
-  void OnHangUp(std::function<void()> left) override {
+  void OnDisconnect(std::function<void()> callback) override {
     socket_.async_receive(
         asio::buffer(peeked_), tcp::socket::message_peek,
-        [self = shared_from_this(), left = std::move(left)](error_code error, size_t size) {
+        [self = shared_from_this(), callback = std::move(callback)](error_code error, size_t size) {
           if (error == asio::error::operation_aborted) return;
-          if (error || (self->tls_ && size <= kMaxGoodbyeBytes)) left();
+          if (error || (self->tls_ && size <= kMaxCloseNotifyBytes)) callback();
         });
   }
 
   // Closing with data unread would reset the connection, and the client might lose the answer.
-  Task<void> TakeLeave() override {
+  Task<void> CloseGracefully() override {
     error_code error;
-    Allow(kLeaveSeconds, /*writing=*/true);
+    SetTimeout(kLingerSeconds, /*writing=*/true);
     if (tls_) co_await tls_->async_shutdown(Into(error));
     std::ignore = socket_.shutdown(tcp::socket::shutdown_send, error);
-    while (!error && !late_) {
+    while (!error && !timed_out_) {
       buffer_.clear();
       co_await socket_.async_read_some(buffer_.prepare(kReadBytes), Into(error));
     }
@@ -153,7 +153,7 @@ class BeastPeer final : public Peer, public std::enable_shared_from_this<BeastPe
 
   void Close() override {
     keep_alive_ = false;
-    StopClock();
+    ClearTimeout();
     std::ignore = socket_.close(ignored_);
   }
 
@@ -163,9 +163,9 @@ class BeastPeer final : public Peer, public std::enable_shared_from_this<BeastPe
   }
 
   // Sets up TLS, the first time and if the server has it. False if the client is gone.
-  Task<bool> Greet() {
-    if (!options_.tls || std::exchange(greeted_, true)) co_return true;
-    Allow(options_.header_seconds, /*writing=*/true);
+  Task<bool> StartTls() {
+    if (!options_.tls || std::exchange(tls_started_, true)) co_return true;
+    SetTimeout(options_.header_seconds, /*writing=*/true);
     error_code error;
     co_await socket_.async_receive(asio::buffer(peeked_), tcp::socket::message_peek, Into(error));
     const bool plain = !error && peeked_.front() != kTlsHandshake;
@@ -173,7 +173,7 @@ class BeastPeer final : public Peer, public std::enable_shared_from_this<BeastPe
       tls_.emplace(socket_, SSL_new(options_.tls.get()));
       co_await tls_->async_handshake(asio::ssl::stream_base::server, Into(error));
     }
-    StopClock();
+    ClearTimeout();
     if (error) Close();
     if (plain) {
       const Response refusal =
@@ -203,7 +203,7 @@ class BeastPeer final : public Peer, public std::enable_shared_from_this<BeastPe
       if (error == beast::http::error::need_buffer) co_return error_code();
       if (error != beast::http::error::need_more) co_return error;
     }
-    if (late_) co_return asio::error::timed_out;
+    if (timed_out_) co_return asio::error::timed_out;
     // The parser limits the header, but not the line that starts a chunk.
     if (buffer_.size() > kMaxHeaderBytes) co_return beast::http::error::header_limit;
     const size_t size = co_await ReadSome(error);
@@ -222,11 +222,11 @@ class BeastPeer final : public Peer, public std::enable_shared_from_this<BeastPe
   }
 
   // Tells the client why its header or body could not be read.
-  Task<void> Refuse(error_code error, const char* part, double seconds) {
+  Task<void> SendReadError(error_code error, const char* part, double seconds) {
     Response response = ErrorResponse(
         InvalidArgument("BAD_HTTP", "the request's %s is not HTTP/1.1 (%s); this port speaks %s",
                         part, error.message(), tls_ ? "no gRPC" : "neither gRPC nor TLS"));
-    if (late_) {
+    if (timed_out_) {
       response = ErrorResponse(
           DeadlineExceeded("REQUEST_TOO_SLOW",
                            "the request's %s stalled for %g s; raise --http-%s-seconds", part,
@@ -284,52 +284,52 @@ class BeastPeer final : public Peer, public std::enable_shared_from_this<BeastPe
     beast::buffers_suffix<Buffers> rest(Buffers{asio::buffer(a), asio::buffer(b), asio::buffer(c)});
     error_code error;
     while (!error && asio::buffer_size(rest) > 0) {
-      Allow(options_.body_seconds, /*writing=*/true);
+      SetTimeout(options_.body_seconds, /*writing=*/true);
       const size_t size = co_await WriteSome(rest, error);
       rest.consume(size);
     }
-    StopClock();
+    ClearTimeout();
     if (error) Close();
     co_return !error;
   }
 
-  // Gives what follows a time limit. A late read ends as if the client had hung up, which leaves
-  // the way open for an answer.
-  void Allow(double seconds, bool writing = false) {
-    late_ = false;
-    clock_.expires_after(
+  // Limits the time of the operations that follow. A read that times out ends as if the client had
+  // closed its half of the connection, so that an error response can still be written.
+  void SetTimeout(double seconds, bool writing = false) {
+    timed_out_ = false;
+    timer_.expires_after(
         std::chrono::duration_cast<Clock::duration>(std::chrono::duration<double>(seconds)));
-    clock_.async_wait([this, self = shared_from_this(), writing](error_code error) {
-      if (error || clock_.expiry() > Clock::now()) return;
-      late_ = true;
+    timer_.async_wait([this, self = shared_from_this(), writing](error_code error) {
+      if (error || timer_.expiry() > Clock::now()) return;
+      timed_out_ = true;
       std::ignore = socket_.shutdown(tcp::socket::shutdown_receive, ignored_);
       if (writing) Close();
     });
   }
 
-  void StopClock() { clock_.expires_at(Clock::time_point::max()); }
+  void ClearTimeout() { timer_.expires_at(Clock::time_point::max()); }
 
   tcp::socket socket_;
   std::optional<asio::ssl::stream<tcp::socket&>> tls_;
   const Gateway::Options& options_;
   std::string address_;
-  asio::steady_timer clock_{socket_.get_executor()};
+  asio::steady_timer timer_{socket_.get_executor()};
   beast::flat_buffer buffer_;
   std::optional<beast::http::request_parser<beast::http::buffer_body>> parser_;
   Headers common_headers_;
-  std::array<char, kMaxGoodbyeBytes + 1> peeked_{};
+  std::array<char, kMaxCloseNotifyBytes + 1> peeked_{};
   error_code ignored_;  // Of calls that fail only on a socket that is already dead.
-  bool greeted_ = false;
+  bool tls_started_ = false;
   bool keep_alive_ = true;
   bool awaits_continue_ = false;
   bool chunked_ = false;
-  bool late_ = false;
+  bool timed_out_ = false;
 };
 
 }  // namespace
 
-std::shared_ptr<Peer> Peer::On(tcp::socket socket, const Gateway::Options& options) {
-  return std::make_shared<BeastPeer>(std::move(socket), options);
+std::shared_ptr<Transport> Transport::On(tcp::socket socket, const Gateway::Options& options) {
+  return std::make_shared<BeastTransport>(std::move(socket), options);
 }
 
 }  // namespace orrery::server::http

@@ -12,13 +12,13 @@
 namespace orrery::server {
 
 // The whole of --role render: it draws what servers send, and keeps nothing but a cache of models.
-class Worker {
+class RenderWorker {
  public:
   // Returns once it listens. Without a renderer it starts all the same, and is never ready.
-  static absl::StatusOr<std::unique_ptr<Worker>> Start(const Settings& settings);
+  static absl::StatusOr<std::unique_ptr<RenderWorker>> Start(const Settings& settings);
 
-  // Fails the pictures in the making, which their servers then take elsewhere.
-  ~Worker();
+  // Fails the pictures in progress. Their servers then send them to another worker.
+  ~RenderWorker();
 
   // HOST:PORT, as bound.
   std::string grpc_address() const { return grpc_->address(); }
@@ -31,7 +31,7 @@ class Worker {
   void Drain(const Settings& settings);
 
  private:
-  Worker() = default;
+  RenderWorker() = default;
 
   absl::Status ListenForServers(const Settings& settings, const Tls& tls);
   absl::Status ListenForProbes(const Settings& settings);

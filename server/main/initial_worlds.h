@@ -10,7 +10,7 @@ namespace orrery::server {
 
 // Adds the worlds of --demo and --scene, unless they are stored already. `store` may be null, and
 // `self` calls this server.
-absl::Status Seed(Worlds& worlds, Store* store, const rpc::Caller& self, bool demo,
-                  std::span<const std::string> scenes);
+absl::Status LoadInitialWorlds(Worlds& worlds, Store* store, const rpc::Caller& self, bool demo,
+                               std::span<const std::string> scenes);
 
 }  // namespace orrery::server

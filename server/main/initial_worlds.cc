@@ -1,4 +1,4 @@
-#include "server/main/seeder.h"
+#include "server/main/initial_worlds.h"
 
 #include <future>
 #include <set>
@@ -10,13 +10,13 @@
 namespace orrery::server {
 namespace {
 
-class Seeder {
+class InitialWorlds {
  public:
-  Seeder(Worlds& worlds, std::span<const WorldKey> stored) : worlds_(worlds) {
+  InitialWorlds(Worlds& worlds, std::span<const WorldKey> stored) : worlds_(worlds) {
     for (const WorldKey& world : stored) stored_.insert(world.name);
   }
 
-  // Alone, a server makes it anew at each start. In a cluster, one server has to own it.
+  // A single server builds the demo at each start. A cluster stores it, so that one server owns it.
   absl::Status AddDemo() {
     const bool shared = worlds_.options().shared;
     if (stored_.contains("demo")) {
@@ -24,7 +24,7 @@ class Seeder {
       return absl::OkStatus();
     }
     worlds_.Withhold("demo");
-    if (shared) seeded_.emplace_back("demo");
+    if (shared) created_.emplace_back("demo");
     ORRERY_RETURN_IF_ERROR(worlds_.Create({.name = "demo", .octree = worlds_.options().octree}));
     std::promise<absl::Status> promise;
     std::future<absl::Status> applied = promise.get_future();
@@ -42,7 +42,7 @@ class Seeder {
                 Quoted(world));
         return false;
       }
-      if (!worlds_.Contains(world)) worlds_.Withhold(seeded_.emplace_back(world));
+      if (!worlds_.Contains(world)) worlds_.Withhold(created_.emplace_back(world));
       return true;
     };
     ORRERY_ASSIGN_OR_RETURN(const LoadedScene scene, LoadScene(self, file, {.wanted = wanted}));
@@ -53,10 +53,10 @@ class Seeder {
     return absl::OkStatus();
   }
 
-  // Only once every file is loaded, so a crash never leaves half of a world, which the next start
-  // would take for whole.
+  // Worlds are stored only after every file has loaded. Otherwise a crash could leave half of a
+  // world, which the next start would treat as complete.
   absl::Status StoreAll() {
-    for (const std::string& world : seeded_) {
+    for (const std::string& world : created_) {
       const absl::Status status = worlds_.StoreWithheld(world);
       if (!absl::IsAborted(status)) ORRERY_RETURN_IF_ERROR(status);
       if (!status.ok()) LogInfo("another server has seeded world %s first", Quoted(world));
@@ -67,21 +67,21 @@ class Seeder {
  private:
   Worlds& worlds_;
   std::set<std::string> stored_;
-  std::vector<std::string> seeded_;
+  std::vector<std::string> created_;
 };
 
 }  // namespace
 
-absl::Status Seed(Worlds& worlds, Store* store, const rpc::Caller& self, bool demo,
-                  std::span<const std::string> scenes) {
+absl::Status LoadInitialWorlds(Worlds& worlds, Store* store, const rpc::Caller& self, bool demo,
+                               std::span<const std::string> scenes) {
   std::vector<WorldKey> stored;
   if (store != nullptr) {
     ORRERY_ASSIGN_OR_RETURN(stored, store->ListWorlds());
   }
-  Seeder seeder(worlds, stored);
-  if (demo) ORRERY_RETURN_IF_ERROR(Within("--demo", seeder.AddDemo()));
-  for (const std::string& file : scenes) ORRERY_RETURN_IF_ERROR(seeder.AddScene(self, file));
-  return Within("--scene", seeder.StoreAll());
+  InitialWorlds initial(worlds, stored);
+  if (demo) ORRERY_RETURN_IF_ERROR(Within("--demo", initial.AddDemo()));
+  for (const std::string& file : scenes) ORRERY_RETURN_IF_ERROR(initial.AddScene(self, file));
+  return Within("--scene", initial.StoreAll());
 }
 
 }  // namespace orrery::server

@@ -7,10 +7,11 @@
 
 namespace orrery::server {
 
-// Bounds the sockets that were handed to a library which does not say when it closes them.
-class SocketCensus {
+// Counts and limits the sockets that were handed to a library which does not say when it closes
+// them.
+class OpenSockets {
  public:
-  explicit SocketCensus(size_t limit) : limit_(limit) {}
+  explicit OpenSockets(size_t limit) : limit_(limit) {}
 
   // False if `limit` others are still open.
   bool Add(int descriptor) {
@@ -22,7 +23,7 @@ class SocketCensus {
   }
 
  private:
-  // It tells a socket from a later one with the same descriptor.
+  // The inode tells a socket from a later one that reuses its descriptor.
   static ino_t InodeOf(int descriptor) {
     struct stat status = {};
     return fstat(descriptor, &status) == 0 && S_ISSOCK(status.st_mode) ? status.st_ino : 0;

@@ -22,20 +22,20 @@ namespace orrery::server::http {
 template <typename Result>
 using Task = boost::asio::awaitable<Result>;
 
-// The client at the other end of a socket, spoken to in HTTP/1.1: TLS, framing, keep-alive and time
-// limits. It is used only on the socket's strand. A client that breaks the protocol or is too slow
-// is told so here, and then counts as gone.
-class Peer {
+// HTTP/1.1 on one socket: TLS, framing, keep-alive and timeouts. It is used only on the socket's
+// strand. A client that breaks the protocol or is too slow gets its error response from here, and
+// then counts as disconnected.
+class Transport {
  public:
   // `options` must outlive it.
-  static std::shared_ptr<Peer> On(boost::asio::ip::tcp::socket socket,
-                                  const Gateway::Options& options);
+  static std::shared_ptr<Transport> On(boost::asio::ip::tcp::socket socket,
+                                       const Gateway::Options& options);
 
-  virtual ~Peer() = default;
+  virtual ~Transport() = default;
 
   virtual std::string address() const = 0;
 
-  // The next request's header. Nothing means that the conversation is over.
+  // The next request's header. Nothing means that the connection has ended.
   virtual Task<std::optional<Request>> ReadHeader() = 0;
 
   // Appends some more of the body, after a "100 Continue" if the client waits for one. These three
@@ -50,11 +50,11 @@ class Peer {
 
   virtual bool body_done() const = 0;
 
-  // Calls `left` if the client hangs up before the next ReadHeader.
-  virtual void OnHangUp(std::function<void()> left) = 0;
+  // Calls `callback` if the client disconnects before the next ReadHeader.
+  virtual void OnDisconnect(std::function<void()> callback) = 0;
 
-  // Ends the conversation so that the client can still read what it was sent.
-  virtual Task<void> TakeLeave() = 0;
+  // Ends the connection so that the client can still read what it was sent.
+  virtual Task<void> CloseGracefully() = 0;
   // Ends it at once, and makes what is pending fail.
   virtual void Close() = 0;
 };

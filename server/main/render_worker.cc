@@ -1,4 +1,4 @@
-#include "server/main/worker.h"
+#include "server/main/render_worker.h"
 
 #include <grpcpp/impl/service_type.h>
 
@@ -8,6 +8,7 @@
 
 #include "server/host/pictures/render_queue.h"
 #include "server/main/metrics_page.h"
+#include "server/main/open_calls.h"
 #include "server/main/render_key.h"
 #include "server/metrics/metrics.h"
 #include "sim/base/error.h"
@@ -22,10 +23,10 @@ int MaxPictures(const RenderQueueOptions& queue) { return queue.threads + queue.
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Worker>> Worker::Start(const Settings& settings) {
+absl::StatusOr<std::unique_ptr<RenderWorker>> RenderWorker::Start(const Settings& settings) {
   ORRERY_ASSIGN_OR_RETURN(const Tls tls, RenderTls(settings));
-  std::unique_ptr<Worker> worker(new Worker);
-  // A picture is refused at its start or not at all, so there is room for a frame of each.
+  std::unique_ptr<RenderWorker> worker(new RenderWorker);
+  // An accepted picture must not be refused halfway, so the queue has room for a frame of each.
   RenderQueueOptions queue = settings.pictures.queue;
   queue.max_waiting = MaxPictures(queue);
   worker->queue_ = RenderQueue::Start(queue);
@@ -40,27 +41,24 @@ absl::StatusOr<std::unique_ptr<Worker>> Worker::Start(const Settings& settings) 
   return worker;
 }
 
-Worker::~Worker() {
+RenderWorker::~RenderWorker() {
   queue_->Stop();
   gateway_.reset();
   grpc_.reset();
 }
 
-void Worker::RefreshHealth() { Metrics().renderer_up.Set(queue_->Health().ok() ? 1 : 0); }
+void RenderWorker::RefreshHealth() { Metrics().renderer_up.Set(queue_->Health().ok() ? 1 : 0); }
 
-void Worker::Drain(const Settings& settings) {
+void RenderWorker::Drain(const Settings& settings) {
   using Seconds = std::chrono::duration<double>;
   stage_ = WorkerStage::kDraining;
   std::this_thread::sleep_for(Seconds(settings.drain_seconds));
 
   stage_ = WorkerStage::kStopping;
-  const auto deadline = WallClock::now() + Seconds(settings.stop_seconds);
-  while (Metrics().open_calls.Value() > 0 && WallClock::now() < deadline) {
-    std::this_thread::sleep_for(std::chrono::milliseconds(5));
-  }
+  WaitForOpenCalls(settings.stop_seconds);
 }
 
-absl::Status Worker::ListenForServers(const Settings& settings, const Tls& tls) {
+absl::Status RenderWorker::ListenForServers(const Settings& settings, const Tls& tls) {
   const DrawServiceOptions drawing = {.limits = settings.pictures.limits,
                                       .threads = settings.pictures.queue.threads,
                                       .max_pictures = MaxPictures(settings.pictures.queue),
@@ -77,7 +75,7 @@ absl::Status Worker::ListenForServers(const Settings& settings, const Tls& tls) 
 }
 
 // Its metrics name no world or model, so they need no token.
-absl::Status Worker::ListenForProbes(const Settings& settings) {
+absl::Status RenderWorker::ListenForProbes(const Settings& settings) {
   Gateway::Options http = settings.http;
   http.probes_only = true;
   http.loopback = IsLoopback(http.address);
@@ -87,7 +85,7 @@ absl::Status Worker::ListenForProbes(const Settings& settings) {
   return absl::OkStatus();
 }
 
-Gateway::Health Worker::Readiness() const {
+Gateway::Health RenderWorker::Readiness() const {
   if (stage_ != WorkerStage::kServing) return {false, "stopping"};
   const absl::Status health = queue_->Health();
   return {health.ok(), std::string(health.message())};

@@ -14,11 +14,11 @@ namespace orrery::server::http {
 
 // How one HTTP request becomes one gRPC call, and its answers an HTTP response. It only translates:
 // the connection does the waiting. Messages are serialised.
-class Relay {
+class Transcoder {
  public:
-  explicit Relay(const rpc::Method& method, double timeout_seconds = 0)
+  explicit Transcoder(const rpc::Method& method, double timeout_seconds = 0)
       : method_(method), timeout_seconds_(timeout_seconds) {}
-  virtual ~Relay() = default;
+  virtual ~Transcoder() = default;
 
   const rpc::Method& method() const { return method_; }
   double timeout_seconds() const { return timeout_seconds_; }
@@ -36,13 +36,14 @@ class Relay {
   virtual Response Begin(const std::string& answer) = 0;
   // If that continues, what each later answer adds to its body.
   virtual std::string Continue(const std::string& /*answer*/) { return {}; }
-  // And the body's last bytes. Nothing breaks it off, so that the client sees it is incomplete.
+  // And the body's last bytes. With nothing, the connection is closed, to show that it is
+  // incomplete.
   virtual std::optional<std::string> End(const absl::Status& outcome) {
     return outcome.ok() ? std::optional<std::string>("") : std::nullopt;
   }
 
   // The response when there is no first answer.
-  virtual Response Conclude(const absl::Status& outcome) { return ErrorResponse(outcome); }
+  virtual Response WithoutAnswer(const absl::Status& outcome) { return ErrorResponse(outcome); }
 
  private:
   const rpc::Method& method_;
@@ -50,7 +51,7 @@ class Relay {
   std::optional<std::string> signature_;
 };
 
-// What to do with a request: answer it at once, or relay it.
-using Routing = std::variant<Response, std::unique_ptr<Relay>>;
+// What to do with a request: answer it at once, or make a call.
+using Routing = std::variant<Response, std::unique_ptr<Transcoder>>;
 
 }  // namespace orrery::server::http
