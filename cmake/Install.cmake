@@ -18,7 +18,7 @@ endfunction()
 # Adds the headers of ours that `header` reaches to `list`, but for the generated ones.
 function(_orrery_gather_headers header list)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${header})
-  file(STRINGS ${header} includes REGEX "^#include \"(client|proto|sim)/")
+  file(STRINGS ${header} includes REGEX "^#include \"(assets|client|proto|sim)/")
   list(TRANSFORM includes REPLACE "^#include \"([^\"]+).*" "\\1")
   foreach(include IN LISTS includes)
     if(NOT include IN_LIST ${list})
@@ -49,12 +49,20 @@ write_basic_package_version_file(OrreryConfigVersion.cmake COMPATIBILITY SameMin
 install(FILES cmake/OrreryConfig.cmake ${PROJECT_BINARY_DIR}/OrreryConfigVersion.cmake
   DESTINATION ${package_dir})
 
-_orrery_gather_headers(client/sdk/orrery/sdk.h sdk_headers)
-foreach(header IN LISTS sdk_headers)
-  get_filename_component(folder ${header} DIRECTORY)
-  install(FILES ${header} DESTINATION ${include_dir}/${folder})
+# The SDK's headers are sdk.h, the old paths of moved headers, and all that those include. ./dev
+# compat compares sdk-headers.txt, which lists their include paths, with the last release's.
+file(GLOB_RECURSE entry_headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} client/sdk/*.h)
+set(sdk_headers ${entry_headers})
+foreach(header IN LISTS entry_headers)
+  _orrery_gather_headers(${header} sdk_headers)
 endforeach()
-install(FILES client/sdk/orrery/sdk.h DESTINATION ${include_dir}/orrery)
+file(WRITE ${PROJECT_BINARY_DIR}/sdk-headers.txt "")
+foreach(header IN LISTS sdk_headers)
+  string(REGEX REPLACE "^client/sdk/(moved/)?" "" include_path ${header})
+  get_filename_component(folder ${include_path} DIRECTORY)
+  install(FILES ${header} DESTINATION ${include_dir}/${folder})
+  file(APPEND ${PROJECT_BINARY_DIR}/sdk-headers.txt "${include_path}\n")
+endforeach()
 install(DIRECTORY ${PROJECT_BINARY_DIR}/proto/generated/orrery/v1 DESTINATION ${include_dir}/orrery
   FILES_MATCHING PATTERN *.pb.h PATTERN *.grpc.pb.h EXCLUDE)
 

@@ -44,6 +44,16 @@ need_npm_tools() {
   bash tools/npm.sh all
 }
 
+# Puts grpcurl on the PATH, or fails. Debian 12 does not package it.
+need_grpcurl() {
+  local folder=$PWD/build/grpcurl
+  PATH=$PATH:$folder/bin
+  ! command -v grpcurl >/dev/null || return 0
+  command -v micromamba >/dev/null || return 1
+  echo "dev: installing grpcurl from conda-forge"
+  micromamba create --quiet --yes --prefix "$folder" --channel conda-forge grpcurl
+}
+
 # Builds the named targets, or else the three programs.
 build() {
   need_groups build
@@ -52,10 +62,11 @@ build() {
   cmake --build --preset release --parallel "$jobs" --target "${@:-all}"
 }
 
-# Prints the project's files that match the patterns, committed or not.
+# Prints the project's files that match the patterns, committed or not. It leaves out the last
+# release's example programs, which no formatter may change.
 project_files() {
   local file
   git ls-files --cached --others --exclude-standard -- "$@" | while IFS= read -r file; do
-    [[ ! -f $file ]] || echo "$file"
+    [[ ! -f $file || $file =~ ^tests/released/(examples|manual)/ ]] || echo "$file"
   done
 }

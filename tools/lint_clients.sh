@@ -56,5 +56,6 @@ if ((${#modules[@]})); then
   "$python" -m flake8 --max-line-length 100 --extend-ignore E203,W503 "${modules[@]}"
   "$python" client/python/generate.py
   "$python" -m mypy --config-file "$settings" \
-    client/python/src/orrery client/python/generate.py client/examples/*.py tests/bench/table
+    client/python/src/orrery client/python/generate.py client/examples/*.py tests/bench/table \
+    tools/compat
 fi

@@ -26,7 +26,7 @@ paths=("${@:-.}")
 files '\.(cc|h|proto)$' | xargs -r clang-format-22 --dry-run --Werror
 files '(\.sh|^dev|^\.ci/run)$' | xargs -r shellcheck --external-sources
 bash tools/lint_clients.sh "${paths[@]}"
-[[ -z $(files '\.proto$|^docs/flags\.md$') ]] || ./dev compat
+[[ -z $(files '\.proto$|^docs/flags\.md$|^client/(cli|cpp|python|sdk)/|^proto/.*\.h$') ]] || ./dev compat
 
 forbid_includes sim 'grpc|google/protobuf|orrery/|epoxy|boost/|proto/|render/|server/|client/'
 forbid_includes render 'grpc|orrery/|proto/|server/|client/|sim/world|sim/interest'

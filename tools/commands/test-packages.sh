@@ -12,16 +12,6 @@ fail() {
   exit 1
 }
 
-# Debian 12 does not package grpcurl.
-need_grpcurl() {
-  local folder=$checkout/build/grpcurl
-  PATH=$PATH:$folder/bin
-  ! command -v grpcurl >/dev/null || return 0
-  command -v micromamba >/dev/null || fail "install grpcurl, or micromamba to get it with"
-  echo "dev: installing grpcurl from conda-forge"
-  micromamba create --quiet --yes --prefix "$folder" --channel conda-forge grpcurl
-}
-
 # Starts the demo from a prefix, and sets $grpc and $http.
 start_server() {
   local label address
@@ -69,7 +59,7 @@ check_player() {
 }
 
 need_packages curl git
-need_grpcurl
+need_grpcurl || fail "install grpcurl, or micromamba to get it with"
 ./dev package
 cp -r tests/packages/fetch "$scratch"
 cd "$scratch"
@@ -94,6 +84,11 @@ check_programs unpacked/usr
 stop_server
 check_player unpacked/usr/share/doc/orrery/examples/player found \
   -DCMAKE_PREFIX_PATH="$scratch/unpacked/usr"
+
+echo "test-packages: the last release's include paths and player, against the installed SDK"
+cp -r "$checkout/tests/released/examples/player" released
+sed 's/.*/#include <&>/' "$checkout/tests/released/headers.txt" >>released/player.cc
+check_player released found-released -DCMAKE_PREFIX_PATH="$scratch/unpacked/usr"
 
 echo "test-packages: FetchContent"
 check_player fetch fetched -DURL="file://$checkout" -DTAG="$(git -C "$checkout" rev-parse HEAD)"

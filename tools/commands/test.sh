@@ -3,5 +3,6 @@
 source tools/common.sh
 need_groups browser database python
 need_npm_tools
+need_grpcurl || echo "dev: there is no grpcurl, so its example is skipped" >&2
 build all orrery_tests
 exec ctest --preset release --parallel "$jobs" "$@"

@@ -1,4 +1,4 @@
-// client/examples. `./dev test-packages` runs the one that needs grpcurl.
+// Runs client/examples. `./dev test-packages` runs the one that needs grpcurl.
 
 #include "assets/export/glb.h"
 #include "tests/e2e/harness/decoded_picture.h"

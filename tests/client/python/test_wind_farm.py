@@ -4,10 +4,11 @@ import sys
 import pytest
 
 
-def test_the_example_drives_a_farm_and_can_be_run_again(address, client):
+@pytest.mark.parametrize("folder", ["client/examples", "tests/released/examples"])
+def test_the_example_drives_a_farm_and_can_be_run_again(address, client, folder):
     flags = ["--server", address, "--turbines", "4", "--reports", "3", "--pace", "20"]
     for _ in range(2):
-        output = subprocess.check_output([sys.executable, "client/examples/wind_farm.py", *flags])
+        output = subprocess.check_output([sys.executable, f"{folder}/wind_farm.py", *flags])
         assert output.decode().count("kW from 3 turbines") == 3
 
     farm = client.world("wind-farm")

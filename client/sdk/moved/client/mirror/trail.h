@@ -1,0 +1,5 @@
+// An earlier release installed the header below at this path.
+
+#pragma once
+
+#include "client/cpp/mirror/trail.h"

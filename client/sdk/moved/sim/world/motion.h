@@ -1,0 +1,5 @@
+// An earlier release installed the header below at this path.
+
+#pragma once
+
+#include "sim/world/motion/motion.h"
