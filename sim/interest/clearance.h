@@ -10,7 +10,7 @@ namespace orrery {
 
 // The most that a player may see, whatever its view asks for.
 struct Clearance {
-  // Whether it belongs to the audience of the entity, and to that of each ancestor.
+  // Whether the player belongs to the audience of the entity, and to that of each ancestor.
   bool Admits(const EntityTable& entities, Slot slot) const {
     for (; slot != kNoSlot; slot = entities[slot].parent) {
       const std::vector<std::string>& audience = entities[slot].traits->audience;
@@ -22,7 +22,7 @@ struct Clearance {
   }
 
   std::vector<std::string> audiences;
-  double radius = 0;  // Around its avatar.
+  double radius = 0;  // How far the player sees from its avatar.
 };
 
 }  // namespace orrery

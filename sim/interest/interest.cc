@@ -51,7 +51,7 @@ class Interest::Selection {
 };
 
 void Interest::Survey(const World& world) {
-  // The roster loads while the octree is searched.
+  // The member list loads while the octree is searched.
   if (!members_.empty()) {
     Prefetch(members_.data(), std::min(std::span(members_).size_bytes(), kMostPrefetchedBytes));
   }

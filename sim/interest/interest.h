@@ -41,7 +41,7 @@ class Interest {
   // In world space.
   const Region& region() const { return region_; }
   Slot followed() const { return followed_; }
-  // The roster: Admit appends to it, and Dismiss puts its last member in a leaver's place.
+  // The member list: Admit appends to it, and Dismiss puts its last member in a leaver's place.
   std::span<const Member> members() const { return members_; }
   std::span<const Slot> entering() const { return entering_; }
   size_t leaving_count() const { return leaving_.size(); }

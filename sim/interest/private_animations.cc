@@ -49,14 +49,14 @@ absl::Status PrivateAnimations::Animate(const World& world, Slot slot,
     ORRERY_RETURN_IF_ERROR(Edit(controller, entity.model->rig(), edit, world.time()));
   }
   controllers_[entity.id] = {entity.model, std::move(controller)};
-  last_edition_ = last_edition_ % UINT32_MAX + 1;
-  editions_[entity.id] = last_edition_;
+  last_version_ = last_version_ % UINT32_MAX + 1;
+  versions_[entity.id] = last_version_;
   return absl::OkStatus();
 }
 
 void PrivateAnimations::Release(EntityId id) {
   controllers_.erase(id);
-  editions_.erase(id);
+  versions_.erase(id);
 }
 
 void PrivateAnimations::Raise(const World& world, const Entity& entity,

@@ -23,15 +23,15 @@ class PrivateAnimations {
 
   const PrivateControllers& controllers() const { return controllers_; }
 
-  // Another number after each edit of the entity's controller, and 0 while it has none.
-  uint32_t EditionOf(EntityId id) const {
-    if (editions_.empty()) return 0;
-    const auto found = editions_.find(id);
-    return found == editions_.end() ? 0 : found->second;
+  // Changes with each edit of the entity's private controller. It is 0 while there is none.
+  uint32_t VersionOf(EntityId id) const {
+    if (versions_.empty()) return 0;
+    const auto found = versions_.find(id);
+    return found == versions_.end() ? 0 : found->second;
   }
 
   // Raises the events since the last call, forgets despawned entities, and follows replaced models.
-  // Call it before all else, whenever the world may have changed.
+  // Call it before any other method whenever the world may have changed.
   void CatchUp(const World& world);
 
   // Edits the session's copy of the entity's controller, made now if need be. All or nothing.
@@ -45,8 +45,8 @@ class PrivateAnimations {
   void Raise(const World& world, const Entity& entity, const AnimationEvent& event);
 
   PrivateControllers controllers_;
-  absl::flat_hash_map<EntityId, uint32_t> editions_;
-  uint32_t last_edition_ = 0;
+  absl::flat_hash_map<EntityId, uint32_t> versions_;
+  uint32_t last_version_ = 0;
   uint64_t revision_ = 0;
   double time_ = 0;
   Events raised_;

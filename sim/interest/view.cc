@@ -1,7 +1,7 @@
 #include "sim/interest/view.h"
 
 #include "sim/base/error.h"
-#include "sim/interest/budget.h"
+#include "sim/interest/byte_budget.h"
 #include "sim/math/ranges.h"
 #include "sim/world/entities/limits.h"
 
@@ -58,10 +58,11 @@ absl::Status Validate(const View& view) {
   ORRERY_RETURN_IF_ERROR(CheckNames("tags.all", view.tags.all, kMaxFilterTags));
   ORRERY_RETURN_IF_ERROR(CheckNames("tags.none", view.tags.none, kMaxFilterTags));
   ORRERY_RETURN_IF_ERROR(CheckRings(view.rings));
-  if (view.max_bytes_per_second != 0 && view.max_bytes_per_second < Budget::kSmallestAllowance) {
+  if (view.max_bytes_per_second != 0 &&
+      view.max_bytes_per_second < ByteBudget::kSmallestAllowance) {
     return InvalidArgument("INVALID_VIEW",
                            "maxBytesPerSecond is %d; give at least %d, or 0 for no limit",
-                           view.max_bytes_per_second, Budget::kSmallestAllowance);
+                           view.max_bytes_per_second, ByteBudget::kSmallestAllowance);
   }
   return absl::OkStatus();
 }

@@ -76,7 +76,7 @@ class Town {
     for (int i = 0; i < count; ++i) {
       clients_.push_back(std::make_unique<Loopback>(
           View{.region = ViewAmong(walkers_, kSeenByEach, random_)},
-          server::FeedOptions{v1::ENCODING_COMPACT}, client::Mirror({}, rig)));
+          server::ReplicationOptions{v1::ENCODING_COMPACT}, client::Mirror({}, rig)));
       sessions_.push_back(&clients_.back()->session);
     }
   }
@@ -88,7 +88,7 @@ class Town {
       const double start = CpuSeconds();
       world_.Advance();
       ORRERY_RETURN_IF_ERROR(contacts_.Update(world_));
-      server::Session::Publish({world_}, digest_, sessions_);
+      server::Session::Publish({world_}, cache_, sessions_);
       if (tick >= 0) times.push_back(1000 * (CpuSeconds() - start));
       if (!clients_.empty()) ORRERY_RETURN_IF_ERROR(clients_.front()->Read());
       for (const auto& client : clients_) client->pipe->messages.clear();
@@ -115,7 +115,7 @@ class Town {
   Random random_{1};
   World world_;
   Contacts contacts_;
-  server::Digest digest_;
+  server::SharedUpdateCache cache_;
   std::vector<std::unique_ptr<Loopback>> clients_;
   std::vector<server::Session*> sessions_;
 };

@@ -17,12 +17,12 @@ class BruteForce {
   BruteForce(const World& world, server::Session& session)
       : world_(world),
         session_(session),
-        view_(session.feed().interest().view()),
+        view_(session.replicator().interest().view()),
         observer_(world, &session.Controllers(world)),
         region_(RegionInWorld()) {}
 
-  std::set<Slot> Required() const { return Chosen(region_, Outskirts(), 1 / Advantage()); }
-  std::set<Slot> Allowed() const { return Chosen(Outskirts(), region_, Advantage()); }
+  std::set<Slot> Required() const { return Chosen(region_, RegionWithMargin(), 1 / Advantage()); }
+  std::set<Slot> Allowed() const { return Chosen(RegionWithMargin(), region_, Advantage()); }
 
   absl::Status CheckDescription(Slot slot, const v1::Entity& seen) const {
     const Entity& entity = world_.entity(slot);
@@ -44,7 +44,7 @@ class BruteForce {
     const double degrees = glm::degrees(2 * std::atan2(sine, std::abs(between.w)));
     const double metres = MaxComponent(glm::abs(seen.position - truth.position));
     const double scale = MaxComponent(glm::abs(seen.scale / truth.scale - 1.0));
-    const bool plain = session_.feed().options().encoding == v1::ENCODING_PLAIN;
+    const bool plain = session_.replicator().options().encoding == v1::ENCODING_PLAIN;
     if (metres <= (plain ? 0 : 0.001) && degrees <= (plain ? 1e-4 : 0.25) && scale <= 1e-12) {
       return absl::OkStatus();
     }
@@ -76,13 +76,13 @@ class BruteForce {
   Region RegionInWorld() const {
     if (view_.follow.empty()) return view_.region;
     const Slot followed = world_.entities().SlotOf(view_.follow);
-    if (followed == kNoSlot) return session_.feed().interest().region();  // It stays put.
+    if (followed == kNoSlot) return session_.replicator().interest().region();  // It stays put.
     const Transform& carrier = world_.transform(followed);
     return Carried(view_.region, carrier.position,
                    view_.turn ? carrier.rotation : Transform().rotation);
   }
 
-  Region Outskirts() const { return Grown(region_, view_.Margin()); }
+  Region RegionWithMargin() const { return Grown(region_, view_.Margin()); }
   double Advantage() const { return view_.Margin() > 0 ? 0.95 : 1; }
 
   double Distance(Slot slot) const {
@@ -145,7 +145,12 @@ absl::Status CheckAgainstBruteForce(const World& world, Loopback& client, bool r
     }
     absl::Status status = truth.CheckDescription(slot, seen.description());
     if (!running || !truth.IsInRing(slot)) {
-      status.Update(truth.CheckTransform(slot, mirror.TransformOf(seen)));
+      // After quiet ticks the mirror's latest update is older than the world.
+      const bool quiet = mirror.time() < world.time();
+      const bool evaluated = seen.description().has_transform();
+      status.Update(truth.CheckTransform(slot, quiet && evaluated
+                                                   ? mirror.TransformAt(seen, world.time())
+                                                   : mirror.TransformOf(seen)));
       status.Update(truth.CheckPose(slot, mirror.PoseAt(seen, world.time())));
     }
     ORRERY_RETURN_IF_ERROR(Within(Quoted(seen.name()), status));

@@ -39,7 +39,8 @@ Crowd::Crowd(const CrowdOptions& options)
   }
   for (int i = 0; i < options.clients; ++i) {
     viewers_.push_back(NewWalker(kViewRadius));
-    clients_.push_back(std::make_unique<Loopback>(View(), server::FeedOptions{options.encoding}));
+    clients_.push_back(
+        std::make_unique<Loopback>(View(), server::ReplicationOptions{options.encoding}));
     sessions_.push_back(&clients_.back()->session);
   }
 }
@@ -98,7 +99,7 @@ absl::Status Crowd::Serve() {
     sessions_[i]->SetView(ViewAround(viewers_[i].transform.position));
   }
   world_.Advance();
-  server::Session::Publish({world_, kIncarnation}, digest_, sessions_);
+  server::Session::Publish({world_, kIncarnation}, cache_, sessions_);
   return absl::OkStatus();
 }
 
@@ -109,7 +110,7 @@ absl::StatusOr<Crowd::Traffic> Crowd::Receive() {
     for (const std::string& message : client.pipe->messages) {
       traffic.bytes += kGrpcPrefixBytes + message.size();
     }
-    traffic.updates += client.session.feed().interest().members().size();
+    traffic.updates += client.session.replicator().interest().members().size();
     if (i < kCheckedClients) ORRERY_RETURN_IF_ERROR(client.Read());
     client.pipe->messages.clear();
   }

@@ -6,7 +6,7 @@
 #include <memory>
 #include <vector>
 
-#include "server/host/replication/digest.h"
+#include "server/host/replication/shared_update_cache.h"
 #include "sim/world/world.h"
 #include "tests/replication/loopback.h"
 
@@ -63,7 +63,7 @@ class Crowd {
   std::vector<Walker> viewers_;
   Command transforms_;
   World world_;
-  server::Digest digest_;
+  server::SharedUpdateCache cache_;
   std::vector<std::unique_ptr<Loopback>> clients_;
   std::vector<server::Session*> sessions_;
 };

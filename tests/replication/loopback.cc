@@ -10,18 +10,18 @@ bool Pipe::Send(v1::SessionUpdate update) {
   return true;
 }
 
-Loopback::Loopback(const View& view, const server::FeedOptions& options, client::Mirror mirror,
-                   server::Session::Identity identity)
+Loopback::Loopback(const View& view, const server::ReplicationOptions& options,
+                   client::Mirror mirror, server::Session::Identity identity)
     : session(std::move(identity)), mirror(std::move(mirror)) {
   session.SetView(view);
   Reconnect(options);
 }
 
-void Loopback::Reconnect(const server::FeedOptions& options, uint32_t max_unacknowledged) {
+void Loopback::Reconnect(const server::ReplicationOptions& options, uint32_t max_unacknowledged) {
   pipe = std::make_shared<Pipe>();
   session.Detach();
   session.Attach({.writer = pipe,
-                  .feed = options,
+                  .options = options,
                   .max_unacknowledged = max_unacknowledged,
                   .next_event = mirror.last_event() + 1});
 }

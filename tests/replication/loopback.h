@@ -29,11 +29,11 @@ class Pipe final : public server::UpdateWriter {
 // Both ends of one session.
 class Loopback {
  public:
-  explicit Loopback(const View& view, const server::FeedOptions& options = {},
+  explicit Loopback(const View& view, const server::ReplicationOptions& options = {},
                     client::Mirror mirror = {}, server::Session::Identity identity = {"secret"});
 
   // Starts another stream. What was on its way in the last one is lost.
-  void Reconnect(const server::FeedOptions& options, uint32_t max_unacknowledged = 0);
+  void Reconnect(const server::ReplicationOptions& options, uint32_t max_unacknowledged = 0);
 
   // Applies and acknowledges all that is on its way.
   absl::Status Read();

@@ -5,6 +5,7 @@
 #include "proto/wire/animation/animation.h"
 #include "proto/wire/compact/deltas.h"
 #include "proto/wire/geometry/geometry.h"
+#include "proto/wire/patch/patches.h"
 #include "proto/wire/world/entity.h"
 #include "sim/anim/posing.h"
 #include "sim/base/error.h"
@@ -45,6 +46,7 @@ struct Mirror::News {
   std::vector<const SeenEntity*> entered;
   std::vector<const SeenEntity*> changed;
   std::vector<const SeenEntity*> moved;
+  std::vector<SeenEntity*> patched;  // These are in `changed` too.
 };
 
 absl::Status Mirror::Apply(const v1::SessionUpdate& update) {
@@ -53,22 +55,24 @@ absl::Status Mirror::Apply(const v1::SessionUpdate& update) {
   const absl::Status status = ApplyFields(update, news);
   streaming_ = status.ok();
   synced_ &= status.ok();
-  Announce(update, news);
+  RunCallbacks(update, news);
   return status.ok() ? status
                      : DataLoss("BAD_UPDATE", "update %d: %s", update.sequence(), status.message());
 }
 
 void Mirror::StartStream(const v1::SessionUpdate& update, News& news) {
-  for (SeenEntity* entity : roster_) entity->roster_index_.reset();
-  roster_.clear();
+  for (SeenEntity* entity : members_) entity->member_index_.reset();
+  members_.clear();
   tracks_.clear();
   // Another incarnation's ids mean other entities.
-  if (update.incarnation() != incarnation_) DropLeftovers(Left::REASON_DESPAWNED, news);
+  if (update.incarnation() != incarnation_) DropNonMembers(Left::REASON_DESPAWNED, news);
   incarnation_ = update.incarnation();
   session_ = update.session();
   avatar_id_ = update.avatar_id();
   sequence_ = update.sequence() - 1;
   timing_.time = update.time();
+  tick_hz_ = update.tick_hz();
+  quiet_ticks_ = std::ranges::count(update.features(), int{v1::FEATURE_QUIET_TICKS}) > 0;
   synced_ = false;
   streaming_ = true;
 }
@@ -83,33 +87,65 @@ absl::Status Mirror::ApplyFields(const v1::SessionUpdate& update, News& news) {
   revision_ = update.revision();
   last_event_ = update.last_event();
   backlog_ = update.backlog();
-  timing_.previous_time = std::exchange(timing_.time, update.time());
-  if (update.has_pace()) paused_ = update.pace() == 0;
+  AdvanceTime(update);
 
+  ORRERY_ASSIGN_OR_RETURN(const std::vector<v1::Entity> patched, Patched(update));
   for (const v1::Entity& description : update.entered()) {
     ORRERY_RETURN_IF_ERROR(Enter(description, news));
   }
   for (const v1::Entity& description : update.changed()) {
-    ORRERY_ASSIGN_OR_RETURN(SeenEntity* const entity, InRoster(description.id()));
+    ORRERY_ASSIGN_OR_RETURN(SeenEntity* const entity, FindMember(description.id()));
     ORRERY_RETURN_IF_ERROR(Describe(*entity, description));
     news.changed.push_back(entity);
   }
+  for (const v1::Entity& description : patched) {
+    ORRERY_ASSIGN_OR_RETURN(SeenEntity* const entity, FindMember(description.id()));
+    ORRERY_RETURN_IF_ERROR(Describe(*entity, description, /*patched=*/true));
+    news.changed.push_back(entity);
+    news.patched.push_back(entity);
+  }
   ORRERY_RETURN_IF_ERROR(ApplyMoves(update, news));
+  // A patch has no position or rotation, but a description is to say where the entity was then.
+  for (SeenEntity* const entity : news.patched) {
+    wire::ToProto(TransformOf(*entity), entity->description_.mutable_world_transform());
+  }
   for (const auto& joints : update.poses()) ORRERY_RETURN_IF_ERROR(ApplyPose(joints));
   for (const Left& left : update.left()) ORRERY_RETURN_IF_ERROR(Leave(left, news));
 
-  // Nobody knows why these went while no stream was there to tell.
+  // These left between two streams, so the reason is not known.
   if (update.synced() && !std::exchange(synced_, true)) {
-    DropLeftovers(Left::REASON_UNSPECIFIED, news);
+    DropNonMembers(Left::REASON_UNSPECIFIED, news);
   }
   return absl::OkStatus();
+}
+
+// A change dates from the last tick that is known not to have had it. With quiet ticks that can be
+// much later than the previous update.
+void Mirror::AdvanceTime(const v1::SessionUpdate& update) {
+  timing_.previous_time = std::exchange(timing_.time, update.time());
+  if (quiet_ticks_ && update.tick() > update.skipped_ticks()) {
+    const double quiet = static_cast<double>(update.tick() - update.skipped_ticks() - 1) / tick_hz_;
+    if (quiet > timing_.previous_time && quiet <= timing_.time) timing_.previous_time = quiet;
+  }
+  if (update.has_pace()) paused_ = update.pace() == 0;
+}
+
+absl::StatusOr<std::vector<v1::Entity>> Mirror::Patched(const v1::SessionUpdate& update) const {
+  std::vector<v1::Entity> descriptions;
+  const auto copy_member = [&](uint64_t index) -> v1::Entity* {
+    if (index >= members_.size() || descriptions.size() == members_.size()) return nullptr;
+    return &descriptions.emplace_back(members_[index]->description_);
+  };
+  ORRERY_RETURN_IF_ERROR(
+      wire::ReadPatches(update.patches(), {update.tick(), tick_hz_}, copy_member));
+  return descriptions;
 }
 
 absl::Status Mirror::Enter(const v1::Entity& description, News& news) {
   SeenEntity* entity = nullptr;
   if (const auto known = by_id_.find(description.id()); known != by_id_.end()) {
     entity = known->second.get();
-    if (entity->roster_index_) {
+    if (entity->member_index_) {
       return DataLoss("BAD_UPDATE", "entity %d enters twice", entity->id());
     }
     ORRERY_RETURN_IF_ERROR(Describe(*entity, description));
@@ -122,18 +158,18 @@ absl::Status Mirror::Enter(const v1::Entity& description, News& news) {
     by_id_[description.id()] = std::move(made);
     news.entered.push_back(entity);
   }
-  entity->roster_index_ = roster_.size();
-  roster_.push_back(entity);
+  entity->member_index_ = members_.size();
+  members_.push_back(entity);
   tracks_.emplace_back();
   return absl::OkStatus();
 }
 
-absl::Status Mirror::Describe(SeenEntity& entity, const v1::Entity& description) {
+absl::Status Mirror::Describe(SeenEntity& entity, const v1::Entity& description, bool patched) {
   if (description.id() == 0 || (entity.id() != 0 && entity.name() != description.name())) {
     return DataLoss("BAD_UPDATE", "entity %s has the wrong id", Quoted(description.name()));
   }
   if (description.parent_id() != 0) {
-    ORRERY_RETURN_IF_ERROR(Within("parentId", InRoster(description.parent_id()).status()));
+    ORRERY_RETURN_IF_ERROR(Within("parentId", FindMember(description.parent_id()).status()));
   }
   SeenEntity::Parameters parameters;
   if (description.has_transform()) {
@@ -151,12 +187,18 @@ absl::Status Mirror::Describe(SeenEntity& entity, const v1::Entity& description)
   if (entity.parameters_.placement && !parameters.placement) {
     entity.trail_.Restart(TransformAt(entity, timing_.previous_time), timing_.previous_time);
   }
-  entity.trail_.Add(wire::FromProto(description.world_transform()), timing_);
+  const Transform transform = wire::FromProto(description.world_transform());
+  if (!patched) {
+    entity.trail_.Add(transform, timing_);
+  } else if (const Transform& latest = entity.trail_.latest();
+             !parameters.placement && transform.scale != latest.scale) {
+    entity.trail_.Add({latest.position, latest.rotation, transform.scale}, timing_);
+  }
   // Parameters mean nothing with another rig or under another parent.
   const v1::Entity& old = entity.description_;
   if (old.id() != 0 && entity.rig_ == rig && old.parent_id() == description.parent_id() &&
       old.socket() == description.socket()) {
-    Retire(entity);
+    KeepFormerParameters(entity);
   } else {
     entity.former_.clear();
   }
@@ -168,8 +210,8 @@ absl::Status Mirror::Describe(SeenEntity& entity, const v1::Entity& description)
   return absl::OkStatus();
 }
 
-// Commands run between ticks, so the change dates from the previous update.
-void Mirror::Retire(SeenEntity& entity) const {
+// Commands run between ticks, so the change dates from the tick before this update's.
+void Mirror::KeepFormerParameters(SeenEntity& entity) const {
   auto& former = entity.former_;
   std::erase_if(former, [&](const auto& each) {
     return each.first < timing_.time - timing_.history_seconds;
@@ -188,18 +230,18 @@ absl::Status Mirror::ApplyMoves(const v1::SessionUpdate& update, News& news) {
     return DataLoss("BAD_UPDATE", "moved or exact has too few or too many numbers for its ids");
   }
   for (int i = 0; i < moved.ids_size(); ++i) {
-    ORRERY_ASSIGN_OR_RETURN(SeenEntity* const entity, InRoster(moved.ids(i)));
+    ORRERY_ASSIGN_OR_RETURN(SeenEntity* const entity, FindMember(moved.ids(i)));
     const double* const at = moved.positions().data() + 3 * i;
     const float* const turn = moved.rotations().data() + 4 * i;
     Move(*entity, {at[0], at[1], at[2]}, {turn[3], turn[0], turn[1], turn[2]}, news);
   }
   for (int i = 0; i < exact.ids_size(); ++i) {
-    ORRERY_ASSIGN_OR_RETURN(SeenEntity* const entity, InRoster(exact.ids(i)));
+    ORRERY_ASSIGN_OR_RETURN(SeenEntity* const entity, FindMember(exact.ids(i)));
     const double* const at = exact.values().data() + 7 * i;
     Move(*entity, {at[0], at[1], at[2]}, {at[6], at[3], at[4], at[5]}, news);
   }
   return wire::ReadDeltas(update.deltas(), tracks_, [&](size_t index) {
-    Move(*roster_[index], tracks_[index].point.Position(), tracks_[index].point.Rotation(), news);
+    Move(*members_[index], tracks_[index].point.Position(), tracks_[index].point.Rotation(), news);
   });
 }
 
@@ -210,7 +252,7 @@ void Mirror::Move(SeenEntity& entity, const glm::dvec3& position, const glm::dqu
 }
 
 absl::Status Mirror::ApplyPose(const v1::SessionUpdate::Joints& joints) {
-  ORRERY_ASSIGN_OR_RETURN(SeenEntity* const entity, InRoster(joints.id()));
+  ORRERY_ASSIGN_OR_RETURN(SeenEntity* const entity, FindMember(joints.id()));
   if (joints.matrices_size() % 16 != 0) {
     return DataLoss("BAD_UPDATE", "the pose of entity %d ends within a matrix", joints.id());
   }
@@ -224,21 +266,21 @@ absl::Status Mirror::ApplyPose(const v1::SessionUpdate::Joints& joints) {
 }
 
 absl::Status Mirror::Leave(const Left& left, News& news) {
-  ORRERY_ASSIGN_OR_RETURN(SeenEntity* const entity, InRoster(left.id()));
-  const uint32_t index = *entity->roster_index_;
-  roster_[index] = roster_.back();
-  roster_[index]->roster_index_ = index;
-  roster_.pop_back();
+  ORRERY_ASSIGN_OR_RETURN(SeenEntity* const entity, FindMember(left.id()));
+  const uint32_t index = *entity->member_index_;
+  members_[index] = members_.back();
+  members_[index]->member_index_ = index;
+  members_.pop_back();
   tracks_[index] = tracks_.back();
   tracks_.pop_back();
   Drop(*entity, left.reason(), news);
   return absl::OkStatus();
 }
 
-void Mirror::DropLeftovers(Left::Reason reason, News& news) {
+void Mirror::DropNonMembers(Left::Reason reason, News& news) {
   std::vector<std::pair<size_t, EntityId>> by_depth;
   for (const SeenEntity& entity : entities()) {
-    if (entity.roster_index_) continue;
+    if (entity.member_index_) continue;
     size_t depth = 0;
     for (const SeenEntity* up = ParentOf(entity); up && depth < size(); up = ParentOf(*up)) ++depth;
     by_depth.emplace_back(depth, entity.id());
@@ -253,7 +295,7 @@ void Mirror::Drop(SeenEntity& entity, Left::Reason reason, News& news) {
   news.left.emplace_back(std::move(by_id_.extract(entity.id()).mapped()), reason);
 }
 
-void Mirror::Announce(const v1::SessionUpdate& update, const News& news) const {
+void Mirror::RunCallbacks(const v1::SessionUpdate& update, const News& news) const {
   if (callbacks_.on_leave) {
     for (const auto& [entity, reason] : news.left) callbacks_.on_leave(*entity, reason);
   }
@@ -264,7 +306,12 @@ void Mirror::Announce(const v1::SessionUpdate& update, const News& news) const {
   if (callbacks_.on_event) {
     for (const v1::Event& event : update.events()) callbacks_.on_event(event);
   }
-  if (callbacks_.on_update) callbacks_.on_update(update);
+  if (!callbacks_.on_update) return;
+  if (news.patched.empty()) return callbacks_.on_update(update);
+  v1::SessionUpdate expanded = update;
+  expanded.clear_patches();
+  for (const SeenEntity* entity : news.patched) *expanded.add_changed() = entity->description_;
+  callbacks_.on_update(expanded);
 }
 
 void Mirror::SetInterpolation(double history_seconds, double ring_seconds) {
@@ -282,9 +329,9 @@ const SeenEntity* Mirror::Find(std::string_view name) const {
   return found == by_name_.end() ? nullptr : found->second;
 }
 
-absl::StatusOr<SeenEntity*> Mirror::InRoster(EntityId id) const {
+absl::StatusOr<SeenEntity*> Mirror::FindMember(EntityId id) const {
   const auto found = by_id_.find(id);
-  if (found != by_id_.end() && found->second->roster_index_) return found->second.get();
+  if (found != by_id_.end() && found->second->member_index_) return found->second.get();
   return DataLoss("BAD_UPDATE", "entity %d has not entered", id);
 }
 
@@ -296,7 +343,7 @@ Transform Mirror::TransformAt(const SeenEntity& entity, double time) const {
   return Evaluate(entity, time);
 }
 
-// Down from the nearest ancestor whose world transform the server sends.
+// Works down from the nearest ancestor whose world transform the server sends.
 Transform Mirror::Evaluate(const SeenEntity& entity, std::optional<double> time) const {
   const double when = time.value_or(timing_.time);
   const bool latest = !time || (paused_ && when >= timing_.time);

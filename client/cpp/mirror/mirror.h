@@ -2,6 +2,7 @@
 
 #include <absl/container/flat_hash_map.h>
 #include <absl/status/status.h>
+#include <absl/status/statusor.h>
 
 #include <cstdint>
 #include <functional>
@@ -46,11 +47,11 @@ class SeenEntity {
   Trail trail_;
   std::shared_ptr<const Rig> rig_;
   Parameters parameters_;
-  // Those that lately held, each until a world time, oldest first. A picture runs a little behind
-  // the server, and would jump if new parameters took effect in it at once.
+  // Earlier parameters, each with the world time at which it ended, oldest first. A picture runs a
+  // little behind the server, and would jump if new parameters took effect in it at once.
   std::vector<std::pair<double, Parameters>> former_;
   std::optional<Pose> pose_;              // From the server.
-  std::optional<uint32_t> roster_index_;  // None if only an earlier stream told of it.
+  std::optional<uint32_t> member_index_;  // None if only an earlier stream had it.
 };
 
 // A client's copy of what its session sees, kept by applying updates in any encoding. It knows no
@@ -66,6 +67,7 @@ class Mirror {
     std::function<void(const SeenEntity&)> on_change;
     std::function<void(const SeenEntity&)> on_move;  // Not for what the mirror evaluates itself.
     std::function<void(const v1::Event&)> on_event;
+    // Its `patches` have been turned into whole descriptions in `changed`.
     std::function<void(const v1::SessionUpdate&)> on_update;
   };
 
@@ -82,6 +84,10 @@ class Mirror {
   //
   // After an error the mirror is still safe to read, and takes nothing but a new stream.
   absl::Status Apply(const v1::SessionUpdate& update);
+
+  // The descriptions that the `patches` of the next update make, without applying it. Their world
+  // transforms are out of date.
+  absl::StatusOr<std::vector<v1::Entity>> Patched(const v1::SessionUpdate& update) const;
 
   // TransformAt and PoseAt reach `history_seconds` into the past. A move that a ring held back for
   // up to `ring_seconds` is spread over that time.
@@ -123,26 +129,27 @@ class Mirror {
   struct News;
 
   void StartStream(const v1::SessionUpdate& update, News& news);
+  void AdvanceTime(const v1::SessionUpdate& update);
   absl::Status ApplyFields(const v1::SessionUpdate& update, News& news);
   absl::Status Leave(const v1::SessionUpdate::Left& left, News& news);
   absl::Status Enter(const v1::Entity& description, News& news);
-  absl::Status Describe(SeenEntity& entity, const v1::Entity& description);
-  void Retire(SeenEntity& entity) const;
+  absl::Status Describe(SeenEntity& entity, const v1::Entity& description, bool patched = false);
+  void KeepFormerParameters(SeenEntity& entity) const;
   absl::Status ApplyMoves(const v1::SessionUpdate& update, News& news);
   absl::Status ApplyPose(const v1::SessionUpdate::Joints& joints);
   void Move(SeenEntity& entity, const glm::dvec3& position, const glm::dquat& rotation, News& news);
-  void DropLeftovers(v1::SessionUpdate::Left::Reason reason, News& news);
+  void DropNonMembers(v1::SessionUpdate::Left::Reason reason, News& news);
   void Drop(SeenEntity& entity, v1::SessionUpdate::Left::Reason reason, News& news);
-  void Announce(const v1::SessionUpdate& update, const News& news) const;
-  absl::StatusOr<SeenEntity*> InRoster(EntityId id) const;
+  void RunCallbacks(const v1::SessionUpdate& update, const News& news) const;
+  absl::StatusOr<SeenEntity*> FindMember(EntityId id) const;
   Transform Evaluate(const SeenEntity& entity, std::optional<double> time) const;
 
   Callbacks callbacks_;
   RigSource rigs_;
   absl::flat_hash_map<EntityId, std::unique_ptr<SeenEntity>> by_id_;
   absl::flat_hash_map<std::string, SeenEntity*> by_name_;
-  // In the order that deltas go by.
-  std::vector<SeenEntity*> roster_;
+  // The member list, by whose indices deltas and patches name entities.
+  std::vector<SeenEntity*> members_;
   std::vector<wire::Track> tracks_;
 
   std::string session_;
@@ -154,6 +161,8 @@ class Mirror {
   uint64_t last_event_ = 0;
   uint32_t backlog_ = 0;
   Trail::Timing timing_{.history_seconds = 0.5};
+  double tick_hz_ = 1;
+  bool quiet_ticks_ = false;
   bool paused_ = false;
   bool synced_ = false;
   bool streaming_ = false;

@@ -6,12 +6,12 @@
 
 namespace orrery::client {
 
-// Where an entity has lately been, to interpolate in. Times are world times.
+// An entity's recent transforms, for interpolation. Times are world times.
 class Trail {
  public:
   struct Timing {
     double time = 0;             // Of the update that brings a transform.
-    double previous_time = 0;    // Of the update before that.
+    double previous_time = 0;    // Of the last tick that is known not to have had it.
     double ring_seconds = 0;     // The longest that the view's rings hold a move back.
     double history_seconds = 0;  // How far back At must reach.
   };

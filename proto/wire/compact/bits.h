@@ -36,6 +36,14 @@ class BitWriter {
     used_ = used % 8;
   }
 
+  void Append(const BitWriter& other) {
+    for (size_t i = 0; i < other.size_; ++i) Put(static_cast<uint8_t>(other.bytes_[i]), 8);
+    Put(other.word_, other.used_);
+  }
+
+  // In bits.
+  size_t size() const { return 8 * size_ + used_; }
+
   // Padded with zeros, and valid until the next call.
   std::string_view bytes() const { return {bytes_.data(), size_ + (used_ > 0 ? 1 : 0)}; }
 

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstdlib>
 
+#include "proto/wire/compact/golomb.h"
 #include "sim/base/error.h"
 
 namespace orrery::wire {
@@ -23,18 +24,6 @@ constexpr Rules kRotationRules{kRotationSteps, 400};
 constexpr int kMaxOrder = 16;
 constexpr int kMaxShortOrder = 3;
 
-uint64_t Zigzag(int64_t value) { return static_cast<uint64_t>(value << 1) ^ (value >> 63); }
-int64_t Unzigzag(uint64_t code) { return static_cast<int64_t>((code >> 1) ^ -(code & 1)); }
-
-// Exponential Golomb: the zeros say how many bits beyond `order` follow the 1.
-template <typename Put>
-constexpr void PutAnyNumber(uint64_t value, int order, Put& put) {
-  const uint64_t biased = value + (uint64_t{1} << order);
-  const int width = std::bit_width(biased | 1) - 1;
-  put(uint64_t{1} << (width - order), width - order + 1);
-  put(LowBits(biased, width), width);
-}
-
 // The codes of the small misses that steady motion makes, by order and value.
 struct ShortCode {
   uint16_t bits = 0;
@@ -48,7 +37,7 @@ constexpr auto kShortCodes = [] {
         code.bits |= bits << code.length;
         code.length += count;
       };
-      PutAnyNumber(value, order, put);
+      EmitGolomb(value, order, put);
     }
   }
   return codes;
@@ -59,17 +48,8 @@ template <typename Put>
   if (order <= kMaxShortOrder && value < kShortCodes[0].size()) [[likely]] {
     put(kShortCodes[order][value].bits, kShortCodes[order][value].length);
   } else {
-    PutAnyNumber(value, order, put);
+    EmitGolomb(value, order, put);
   }
-}
-
-std::optional<uint64_t> TakeNumber(int order, BitReader& reader) {
-  const int zeros = std::countr_zero(reader.Peek());
-  const int width = zeros + order;
-  if (width >= kMaxBitsAtOnce || !reader.Take(zeros + 1)) return std::nullopt;
-  const std::optional<uint64_t> low = reader.Take(width);
-  if (!low) return std::nullopt;
-  return (uint64_t{1} << width) + *low - (uint64_t{1} << order);
 }
 
 [[gnu::always_inline]] inline void Learn(Trend& trend, const Triple& step, uint64_t sum_of_misses,
@@ -103,7 +83,7 @@ absl::Status TakeTriple(Values& values, Trend& trend, const Rules& rules, BitRea
   Triple step;
   uint64_t sum_of_misses = 0;
   for (int axis = 0; axis < 3; ++axis) {
-    const std::optional<uint64_t> miss = TakeNumber(trend.order, reader);
+    const std::optional<uint64_t> miss = TakeGolomb(trend.order, reader);
     if (!miss) return DataLoss("BAD_UPDATE", "deltas has a number that is cut short or too long");
     step[axis] = trend.stride[axis] + Unzigzag(*miss);
     if (std::abs(values[axis] + step[axis]) > rules.max_value) {
@@ -150,7 +130,7 @@ absl::Status ReadDeltas(std::string_view bytes, std::span<Track> tracks,
   BitReader reader(bytes);
   // Every step has a 1 in it, so the padding cannot be taken for one.
   for (size_t index = 0; reader.remaining() >= 8 || reader.Peek() != 0; ++index) {
-    const std::optional<uint64_t> gap = TakeNumber(0, reader);
+    const std::optional<uint64_t> gap = TakeGolomb(0, reader);
     if (!gap || *gap >= tracks.size() - index) {
       return DataLoss("BAD_UPDATE", "deltas names an entity beyond the %d in view", tracks.size());
     }

@@ -27,7 +27,7 @@ struct StepCode {
 // Moves `track` to `point`.
 StepCode Step(Track& track, const GridPoint& point);
 
-// Takes steps in the order of their `index`, the entity's place in the client's roster.
+// Takes steps in the order of their `index`, the entity's place in the client's member list.
 class DeltaWriter {
  public:
   // Moves `track` to `point`.
@@ -59,8 +59,8 @@ class DeltaWriter {
   uint32_t next_index_ = 0;
 };
 
-// Moves `tracks`, which are in the roster's order, and calls `moved` after each. `bytes` may be
-// anything; after an error, the steps before it have been taken.
+// Moves `tracks`, which are in the member list's order, and calls `moved` after each. `bytes` may
+// be anything; after an error, the steps before it have been taken.
 absl::Status ReadDeltas(std::string_view bytes, std::span<Track> tracks,
                         absl::FunctionRef<void(size_t index)> moved);
 

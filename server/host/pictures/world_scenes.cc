@@ -59,9 +59,9 @@ Viewpoint Through(const Frustum& frustum, Viewpoint viewpoint) {
 }
 
 // What a session's view is about, measured from `origin`.
-Subject SubjectOf(const Observer& observer, const Sight& sight, const glm::dvec3& origin) {
-  Subject subject = OverviewOf(observer, sight.slots);
-  if (subject.points.empty()) subject.points = {FocusOf(sight.region)};
+Subject SubjectOf(const Observer& observer, const VisibleSet& visible, const glm::dvec3& origin) {
+  Subject subject = OverviewOf(observer, visible.slots);
+  if (subject.points.empty()) subject.points = {FocusOf(visible.region)};
   for (glm::dvec3& point : subject.points) point -= origin;
   return subject;
 }
@@ -118,56 +118,57 @@ absl::StatusOr<WorldCopy> WorldScenes::Copy(WorldHost& host, int frame, Scene& s
   scene.tick = world.tick();
   scene.revision = world.revision();
 
-  std::optional<Sight> sight;
+  std::optional<VisibleSet> visible;
   if (!session_.empty()) {
-    ORRERY_ASSIGN_OR_RETURN(sight, sessions_.SightOf(host, session_));
+    ORRERY_ASSIGN_OR_RETURN(visible, sessions_.VisibleSetOf(host, session_));
   }
-  Observer observer(world, sight ? sight->controllers : nullptr, scene.time);
-  if (sight && sight->confined) {
-    std::ranges::sort(sight->slots);
-    observer.ConfineTo(sight->slots);
+  Observer observer(world, visible ? visible->controllers : nullptr, scene.time);
+  if (visible && visible->confined) {
+    std::ranges::sort(visible->slots);
+    observer.ConfineTo(visible->slots);
   }
-  ORRERY_ASSIGN_OR_RETURN(const Aim aim, TakeAim(observer, sight));
+  ORRERY_ASSIGN_OR_RETURN(const Aim aim, TakeAim(observer, visible));
 
   render::DrawList& list = scene.list;
   list.environment = EnvironmentOf(world);
   list.camera = aim.camera;
   list.camera.near = shot_.viewpoint.near.value_or(0);
   list.camera.far = shot_.viewpoint.far.value_or(Visibility(list));
-  return WorldCopy(observer, sight ? std::move(sight->slots) : CandidatesFor(observer, list), list,
-                   max_instances_);
+  return WorldCopy(observer, visible ? std::move(visible->slots) : CandidatesFor(observer, list),
+                   list, max_instances_);
 }
 
 absl::StatusOr<Aim> WorldScenes::TakeAim(const Observer& observer,
-                                         const std::optional<Sight>& sight) {
+                                         const std::optional<VisibleSet>& visible) {
   const World& world = observer.world();
   const Viewpoint& viewpoint = shot_.viewpoint;
-  const bool sessions_camera = sight && follow_.empty() && !viewpoint.eye && !viewpoint.target;
-  if (sessions_camera && !viewpoint.placed() && std::holds_alternative<Frustum>(sight->region)) {
-    aim_ = AimAt({}, Through(std::get<Frustum>(sight->region), viewpoint), shot_.aspect());
+  const bool sessions_camera = visible && follow_.empty() && !viewpoint.eye && !viewpoint.target;
+  if (sessions_camera && !viewpoint.placed() && std::holds_alternative<Frustum>(visible->region)) {
+    aim_ = AimAt({}, Through(std::get<Frustum>(visible->region), viewpoint), shot_.aspect());
     entities_aimed_at_ = 0;
     return *aim_;
   }
 
-  Slot followed = sessions_camera ? sight->followed : kNoSlot;
+  Slot followed = sessions_camera ? visible->followed : kNoSlot;
   if (!follow_.empty()) {
     const absl::StatusOr<Slot> found = observer.Find(follow_);
     if (!found.ok()) return Within("follow", found.status());
     followed = *found;
   }
   const glm::dvec3 origin = followed != kNoSlot ? observer.TransformOf(followed).position
-                            : sessions_camera   ? FocusOf(sight->region)
+                            : sessions_camera   ? FocusOf(visible->region)
                                                 : glm::dvec3(0);
   const size_t entities = followed != kNoSlot ? 1
-                          : sight             ? sight->slots.size()
+                          : visible           ? visible->slots.size()
                                               : world.entities().size();
   if (!aim_ || DifferMuch(entities, entities_aimed_at_)) {
     Subject subject;
     if (followed != kNoSlot) {
       subject = PortraitOf(observer, followed);
-      if (sessions_camera) subject = InSurroundings(subject, sight->region);
+      if (sessions_camera) subject = InSurroundings(subject, visible->region);
     } else if (viewpoint.needs_subject()) {
-      subject = sight ? SubjectOf(observer, *sight, origin) : OverviewOf(observer, SampleOf(world));
+      subject =
+          visible ? SubjectOf(observer, *visible, origin) : OverviewOf(observer, SampleOf(world));
     }
     aim_ = AimAt(subject, viewpoint, shot_.aspect());
     entities_aimed_at_ = entities;

@@ -12,7 +12,7 @@ namespace orrery::server {
 class Sessions;
 class WorldHost;
 class Worlds;
-struct Sight;
+struct VisibleSet;
 
 inline constexpr Shot::Defaults kWorldDefaults = {.width = 1280, .height = 720};
 
@@ -29,7 +29,7 @@ class WorldScenes final : public SceneSource {
  private:
   // These run on the world's strand.
   absl::StatusOr<WorldCopy> Copy(WorldHost& host, int frame, Scene& scene);
-  absl::StatusOr<Aim> TakeAim(const Observer& observer, const std::optional<Sight>& sight);
+  absl::StatusOr<Aim> TakeAim(const Observer& observer, const std::optional<VisibleSet>& visible);
   render::Environment EnvironmentOf(const World& world) const;
 
   Worlds& worlds_;

@@ -1,2 +1,2 @@
 orrery_library(orrery_host_replication
-  PUBLIC orrery_interest orrery_proto_session orrery_wire_compact orrery_wire_world)
+  PUBLIC orrery_interest orrery_proto_session orrery_wire_patch orrery_wire_world)

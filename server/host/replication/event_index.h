@@ -15,9 +15,11 @@ namespace orrery::server {
 class EventIndex {
  public:
   // Takes the events from the number `first` on.
-  void Rebuild(const EventLog& log, uint64_t first);
+  void Rebuild(const EventLog& log, uint64_t first, bool with_markers);
 
-  // Their numbers, in order.
+  // The entities that they name, once each.
+  std::span<const EntityId> entities() const { return entities_; }
+  // The numbers of those that name the entity, in order.
   std::span<const uint64_t> Of(EntityId id) const {
     return named_[id & mask_] ? Find(id) : std::span<const uint64_t>();
   }
@@ -26,10 +28,11 @@ class EventIndex {
   void Add(EntityId id, uint64_t number);
   std::span<const uint64_t> Find(EntityId id) const;
 
-  // Every client asks about all that it sees, and most have no event. A clear bit says so without
-  // a look at the map. They go by the low bits of the id.
+  // A filter by the low bits of an id. Most entities that clients ask about have no event, and a
+  // clear bit says so without a look at the map.
   std::vector<bool> named_{false};
   uint64_t mask_ = 0;
+  std::vector<EntityId> entities_;
   absl::flat_hash_map<EntityId, absl::InlinedVector<uint64_t, 2>> numbers_;
 };
 

@@ -11,7 +11,7 @@ template <typename Kind>
 concept MovesOrAnimates = std::same_as<Kind, SetMotions> || std::same_as<Kind, MoveTo> ||
                           std::same_as<Kind, Animate> || std::same_as<Kind, SetNode>;
 
-// None of the commands that it allows changes the tree, so a batch is judged before it runs.
+// No allowed command changes the hierarchy, so a whole batch can be checked before it runs.
 struct AvatarCheck {
   absl::StatusOr<Slot> FindHeld(const EntityKey& key) const {
     const Slot slot = entities.SlotOfKey(key);
@@ -22,7 +22,8 @@ struct AvatarCheck {
                             "entity is neither the session's avatar nor something that it holds");
   }
 
-  // A giant would be in everyone's view, and errors about scale can name hidden descendants.
+  // Scale is refused because a huge avatar would be in everyone's view, and because errors about
+  // scale can name hidden descendants.
   absl::Status operator()(const SetTransform& command) const {
     ORRERY_ASSIGN_OR_RETURN(const Slot slot, FindHeld(command.entity));
     const auto& scale = command.transform.scale;

@@ -1,6 +1,7 @@
 #include "server/host/sessions/session.h"
 
 #include <algorithm>
+#include <utility>
 #include <vector>
 
 #include "server/metrics/metrics.h"
@@ -9,74 +10,72 @@
 namespace orrery::server {
 namespace {
 
-// With what may come on top of it, this stays under the 4 MiB that a gRPC client takes by default.
+// With `left` and `events` on top, an update stays under the 4 MiB that a gRPC client takes by
+// default.
 constexpr size_t kMaxUpdateBytes = 2 << 20;
-// In a running world, so that a large initial state does not make the next tick late.
+// This applies in a running world, so that a large initial state does not make the next tick late.
 constexpr size_t kMaxDescriptionsPerTick = 4096;
 // Sessions that one thread takes at a time.
 constexpr size_t kSessionGrain = 4;
 
 }  // namespace
 
-void Session::Publish(const Moment& moment, Digest& digest, std::span<Session* const> sessions) {
+void Session::Publish(const PublishContext& context, SharedUpdateCache& cache,
+                      std::span<Session* const> sessions) {
   thread_local std::vector<Session*> of_this_thread;
   std::vector<Session*>& due = of_this_thread;
   due.clear();
-  bool predicted = false;
-  uint64_t first_event = UINT64_MAX;
   for (Session* session : sessions) {
-    if (!session->IsOwedUpdate(moment) || !session->CanSend()) continue;
-    if (!session->HasBudgetAt(moment.wall_seconds)) continue;
-    due.push_back(session);
-    predicted |= session->feed_.options().encoding == v1::ENCODING_PREDICTED;
-    first_event = std::min(first_event, session->feed_.next_event());
+    if (!session->IsOwedUpdate(context) || !session->CanSend()) continue;
+    if (session->HasBudgetAt(context.wall_seconds)) due.push_back(session);
   }
   if (due.empty()) return;
 
   const auto for_each_due = [&](auto work) {
-    moment.world.workers().ForEachRange(due.size(), kSessionGrain, [&](size_t begin, size_t end) {
+    context.world.workers().ForEachRange(due.size(), kSessionGrain, [&](size_t begin, size_t end) {
       for (size_t i = begin; i < end; ++i) work(*due[i]);
     });
   };
-  digest.Begin(moment.world);
-  for_each_due([&](Session& session) { session.feed_.Survey(moment.world); });
-  for (const Session* session : due) session->feed_.Declare(digest);
-  digest.Refresh(moment.world, predicted, first_event);
-  for_each_due([&](Session& session) { session.WriteUpdate(moment, digest); });
-  // Only now, because each send wakes other threads, which would take turns with the work above.
-  // If a stream has just ended, so has all that its feed remembers.
-  for_each_due([](Session& session) { session.stream_.writer->Send(std::move(session.update_)); });
+  cache.BeginRound(context.world);
+  for_each_due([&](Session& session) { session.replicator_.Prepare(context.world); });
+  for (const Session* session : due) session->replicator_.Declare(cache);
+  cache.Refresh(context.world);
+  for_each_due([&](Session& session) { session.WriteUpdate(context, cache); });
+  // Sending comes last, because each send wakes gRPC's threads, which would compete for the cores.
+  std::erase_if(due, [](const Session* session) { return !session->update_; });
+  for_each_due([](Session& session) { session.SendUpdate(); });
 }
 
 void Session::Attach(Stream stream) {
   stream_ = std::move(stream);
-  feed_.Restart(stream_.feed, stream_.next_event);
-  told_.reset();
+  replicator_.Restart(stream_.options, stream_.next_event);
+  last_round_.reset();
+  missed_events_ = 0;
   acknowledged_ = sequence_;
 }
 
 void Session::Detach() {
   stream_.writer = nullptr;
-  feed_.Restart(stream_.feed, feed_.next_event());
+  replicator_.Restart(stream_.options, replicator_.next_event());
 }
 
 void Session::SetView(View view) {
   budget_.SetRate(view.max_bytes_per_second);
-  feed_.SetView(std::move(view));
+  replicator_.SetView(std::move(view));
   ++edits_;
 }
 
 absl::Status Session::Animate(const World& world, Slot slot, std::span<const ControllerEdit> edits,
                               size_t max_controllers) {
-  feed_.animations().CatchUp(world);
-  ORRERY_RETURN_IF_ERROR(feed_.animations().Animate(world, slot, edits, max_controllers));
+  replicator_.animations().CatchUp(world);
+  ORRERY_RETURN_IF_ERROR(replicator_.animations().Animate(world, slot, edits, max_controllers));
   ++edits_;
   return absl::OkStatus();
 }
 
 void Session::Release(const World& world, EntityId id) {
-  feed_.animations().CatchUp(world);
-  feed_.animations().Release(id);
+  replicator_.animations().CatchUp(world);
+  replicator_.animations().Release(id);
   ++edits_;
 }
 
@@ -89,9 +88,9 @@ absl::Status Session::Acknowledge(uint64_t sequence) {
   return absl::OkStatus();
 }
 
-bool Session::IsOwedUpdate(const Moment& moment) const {
+bool Session::IsOwedUpdate(const PublishContext& context) const {
   return stream_.writer &&
-         (has_backlog_ || told_ != Told{moment.world.revision(), edits_, moment.pace});
+         (!last_round_ || last_round_->has_backlog || last_round_->inputs != InputsOf(context));
 }
 
 bool Session::CanSend() const {
@@ -101,56 +100,98 @@ bool Session::CanSend() const {
 }
 
 const PrivateControllers& Session::Controllers(const World& world) {
-  feed_.animations().CatchUp(world);
-  return feed_.animations().controllers();
+  replicator_.animations().CatchUp(world);
+  return replicator_.animations().controllers();
 }
 
-const Interest& Session::Look(const World& world) {
-  feed_.Survey(world);
-  return feed_.interest();
+const Interest& Session::Survey(const World& world) {
+  replicator_.Survey(world);
+  return replicator_.interest();
 }
 
 Observer Session::Observe(const World& world) {
   Observer observer(world, &Controllers(world));
   if (!clearance()) return observer;
-  observed_ = Look(world).SlotsInView();
+  observed_ = Survey(world).SlotsInView();
   std::ranges::sort(observed_);
   observer.ConfineTo(observed_);
   return observer;
 }
 
-void Session::WriteUpdate(const Moment& moment, Digest& digest) {
-  const bool running = moment.pace > 0;
-  const Allowance allowance{
-      .bytes = std::min(budget_.AllowanceAt(moment.wall_seconds), kMaxUpdateBytes),
+void Session::WriteUpdate(const PublishContext& context, SharedUpdateCache& cache) {
+  const World& world = context.world;
+  const bool running = context.pace > 0;
+  const UpdateLimits limits{
+      .bytes = std::min(budget_.AllowanceAt(context.wall_seconds), kMaxUpdateBytes),
       .descriptions = running ? kMaxDescriptionsPerTick : SIZE_MAX,
       .rings = running};
-  update_.Clear();
-  WriteHeader(moment, update_);
-  feed_.Write(moment.world, digest, allowance, update_);
-
-  told_ = {moment.world.revision(), edits_, moment.pace};
-  has_backlog_ = update_.backlog() > 0 || feed_.next_event() < moment.world.events().end();
-  const size_t bytes = update_.ByteSizeLong();
-  budget_.Spend(bytes);
-  bytes_sent_ += bytes;
-  Metrics().session_updates.Increment();
-  Metrics().session_bytes.Increment(static_cast<double>(bytes));
+  const Replicator::Progress progress = replicator_.Write(world, cache, limits, update_.emplace());
+  missed_events_ += progress.missed_events;
+  if (MayStayQuiet(context) && progress.backlog == 0 && update_->ByteSizeLong() == 0) {
+    update_.reset();
+  } else {
+    WriteHeader(context, progress);
+    last_update_seconds_ = context.wall_seconds;
+  }
+  last_round_ = {
+      .inputs = InputsOf(context),
+      .tick = world.tick(),
+      .has_backlog = progress.backlog > 0 || replicator_.next_event() < world.events().end()};
 }
 
-void Session::WriteHeader(const Moment& moment, v1::SessionUpdate& update) {
+// Whether an update without news may be left out. A paused world's client has no running clock, so
+// the time is news to it. UpdateView and AnimatePrivately promise an update.
+bool Session::MayStayQuiet(const PublishContext& context) const {
+  return stream_.options.quiet_ticks && context.pace > 0 && last_round_ &&
+         !last_round_->has_backlog && last_round_->inputs.pace == context.pace &&
+         last_round_->inputs.edits == edits_ &&
+         context.wall_seconds < last_update_seconds_ + kHeartbeatSeconds;
+}
+
+void Session::WriteHeader(const PublishContext& context, const Replicator::Progress& progress) {
+  const World& world = context.world;
+  v1::SessionUpdate& update = *update_;
   update.set_sequence(++sequence_);
-  update.set_tick(moment.world.tick());
-  update.set_time(moment.world.time());
-  update.set_revision(moment.world.revision());
-  update.set_incarnation(moment.incarnation);
-  if (!told_ || told_->pace != moment.pace) update.set_pace(moment.pace);
-  if (told_) return;
+  update.set_tick(world.tick());
+  update.set_time(world.time());
+  update.set_revision(world.revision());
+  update.set_incarnation(context.incarnation);
+  update.set_synced(progress.synced);
+  update.set_backlog(progress.backlog);
+  update.set_last_event(replicator_.next_event() - 1);
+  update.set_missed_events(std::exchange(missed_events_, 0));
+  // A plain update has `moved` even if it is empty, so that its JSON always has the lists.
+  if (stream_.options.encoding == v1::ENCODING_PLAIN) update.mutable_moved();
+  if (!last_round_ || last_round_->inputs.pace != context.pace) update.set_pace(context.pace);
+  if (!last_round_) return WriteStreamHeader(world);
+  if (stream_.options.quiet_ticks && world.tick() > last_round_->tick) {
+    update.set_skipped_ticks(world.tick() - last_round_->tick - 1);
+  }
+}
+
+void Session::WriteStreamHeader(const World& world) {
+  v1::SessionUpdate& update = *update_;
   update.set_session(identity_.secret);
   update.set_reset(stream_.reset);
   update.set_avatar(identity_.avatar);
   update.set_avatar_id(identity_.avatar_id);
-  update.set_tick_hz(moment.world.options().tick_hz);
+  update.set_tick_hz(world.options().tick_hz);
+  if (stream_.options.partial_changes) update.add_features(v1::FEATURE_PARTIAL_CHANGES);
+  if (stream_.options.quiet_ticks) {
+    update.add_features(v1::FEATURE_QUIET_TICKS);
+    update.set_heartbeat_seconds(kHeartbeatSeconds);
+  }
+}
+
+// A send fails only if the stream has just ended, and the next stream starts from nothing anyway.
+void Session::SendUpdate() {
+  const size_t bytes = update_->ByteSizeLong();
+  budget_.Spend(bytes);
+  bytes_sent_ += bytes;
+  Metrics().session_updates.Increment();
+  Metrics().session_bytes.Increment(static_cast<double>(bytes));
+  stream_.writer->Send(*std::move(update_));
+  update_.reset();
 }
 
 }  // namespace orrery::server

@@ -10,23 +10,26 @@
 
 #include "orrery/v1/session.pb.h"
 #include "server/host/common/stream_writer.h"
-#include "server/host/replication/feed.h"
-#include "sim/interest/budget.h"
+#include "server/host/replication/replicator.h"
+#include "sim/interest/byte_budget.h"
 
 namespace orrery::server {
 
 using UpdateWriter = StreamWriter<v1::SessionUpdate>;
 
-// A world as a round of updates finds it.
-struct Moment {
+// How long a running world leaves a client with FEATURE_QUIET_TICKS without an update.
+inline constexpr double kHeartbeatSeconds = 1;
+
+// The world and its clock, for one round of updates.
+struct PublishContext {
   const World& world;
   uint64_t incarnation = 0;
   double pace = 1;          // 0 while it is paused.
   double wall_seconds = 0;  // On any steady clock.
 };
 
-// One client's place in a world. It may outlive a stream and get another. It knows no clock and no
-// thread: whoever owns it says when to send.
+// One client's view of a world, and what the client has been sent. It may outlive a stream and get
+// another. It has no clock and no thread: its owner says when to send.
 class Session {
  public:
   struct Identity {
@@ -37,49 +40,50 @@ class Session {
 
   struct Stream {
     std::shared_ptr<UpdateWriter> writer;
-    FeedOptions feed;
+    ReplicationOptions options;
     uint32_t max_unacknowledged = 0;  // 0: no limit.
     uint64_t next_event = 1;
     bool reset = false;  // The client asked for a session that has ended.
   };
 
   explicit Session(Identity identity)
-      : identity_(std::move(identity)), feed_(identity_.avatar_id) {}
+      : identity_(std::move(identity)), replicator_(identity_.avatar_id) {}
 
-  // Gives each of `sessions` that can take an update and is owed one its next, in parallel.
-  static void Publish(const Moment& moment, Digest& digest, std::span<Session* const> sessions);
+  // Sends an update to each of `sessions` that is owed one and can take it, in parallel.
+  static void Publish(const PublishContext& context, SharedUpdateCache& cache,
+                      std::span<Session* const> sessions);
 
-  // The client starts from nothing, and the view and private controllers carry on.
+  // Starts a stream, whose client holds nothing. The view and the private controllers are kept.
   void Attach(Stream stream);
   void Detach();
 
   void SetView(View view);
-  // Makes it a player's.
-  void SetClearance(Clearance clearance) { feed_.SetClearance(std::move(clearance)); }
+  // Limits the session to what a player may see.
+  void SetClearance(Clearance clearance) { replicator_.SetClearance(std::move(clearance)); }
   absl::Status Animate(const World& world, Slot slot, std::span<const ControllerEdit> edits,
                        size_t max_controllers);
   void Release(const World& world, EntityId id);
   absl::Status Acknowledge(uint64_t sequence);
 
-  // Whether the client lacks something of `moment`.
-  bool IsOwedUpdate(const Moment& moment) const;
+  // Whether the world has changed since the last round that served the client, or news is waiting.
+  bool IsOwedUpdate(const PublishContext& context) const;
   // Whether the transport and the acknowledgement window would take an update.
   bool CanSend() const;
   bool HasBudgetAt(double wall_seconds) { return budget_.AllowanceAt(wall_seconds) > 0; }
 
-  // As of now, however far behind the client is.
+  // These give the present, however far behind the client is.
   const PrivateControllers& Controllers(const World& world);
-  const Interest& Look(const World& world);
-  // Through its private controllers; and if it is a player's, confined to what it sees. It is valid
+  const Interest& Survey(const World& world);
+  // The world through the private controllers, confined to the view for a player. It is valid
   // until the world or the session changes, or this is called again.
   Observer Observe(const World& world);
 
-  const std::optional<Clearance>& clearance() const { return feed_.interest().clearance(); }
+  const std::optional<Clearance>& clearance() const { return replicator_.interest().clearance(); }
 
   const Identity& identity() const { return identity_; }
   // Null while detached.
   const std::shared_ptr<UpdateWriter>& writer() const { return stream_.writer; }
-  const Feed& feed() const { return feed_; }
+  const Replicator& replicator() const { return replicator_; }
   uint64_t sequence() const { return sequence_; }
   uint64_t acknowledged() const { return acknowledged_; }
   uint64_t bytes_sent() const { return bytes_sent_; }
@@ -87,26 +91,40 @@ class Session {
   uint64_t edits() const { return edits_; }
 
  private:
-  // What the stream's last update went by.
-  struct Told {
-    bool operator==(const Told&) const = default;
+  // If none of these has changed, the client lacks nothing but its backlog.
+  struct Inputs {
+    bool operator==(const Inputs&) const = default;
 
     uint64_t revision = 0;
     uint64_t edits = 0;
     double pace = 0;
   };
 
-  void WriteUpdate(const Moment& moment, Digest& digest);
-  void WriteHeader(const Moment& moment, v1::SessionUpdate& update);
+  // The last round that served this stream, with an update or with a quiet tick.
+  struct LastRound {
+    Inputs inputs;
+    uint64_t tick = 0;
+    bool has_backlog = false;
+  };
+
+  Inputs InputsOf(const PublishContext& context) const {
+    return {context.world.revision(), edits_, context.pace};
+  }
+  void WriteUpdate(const PublishContext& context, SharedUpdateCache& cache);
+  bool MayStayQuiet(const PublishContext& context) const;
+  void WriteHeader(const PublishContext& context, const Replicator::Progress& progress);
+  void WriteStreamHeader(const World& world);
+  void SendUpdate();
 
   Identity identity_;
   Stream stream_;
-  Feed feed_;
+  Replicator replicator_;
   std::vector<Slot> observed_;
-  v1::SessionUpdate update_;  // Between being written and being sent.
-  Budget budget_;
-  std::optional<Told> told_;
-  bool has_backlog_ = false;
+  std::optional<v1::SessionUpdate> update_;  // Between being written and being sent.
+  ByteBudget budget_;
+  std::optional<LastRound> last_round_;
+  double last_update_seconds_ = 0;  // Wall time.
+  uint64_t missed_events_ = 0;      // Since the last update.
   uint64_t edits_ = 0;
   uint64_t sequence_ = 0;
   uint64_t acknowledged_ = 0;

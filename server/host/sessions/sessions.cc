@@ -20,7 +20,7 @@ std::vector<ControllerEdit> EditsOf(const v1::AnimatePrivatelyRequest& request) 
   return edits;
 }
 
-// A player may release its own controller after the entity has gone out of its sight.
+// A player may release its own controller after the entity has gone out of its view.
 absl::StatusOr<Slot> FindToAnimate(const World& world, Session& session,
                                    const v1::AnimatePrivatelyRequest& request) {
   const Slot slot = world.entities().SlotOf(request.entity());
@@ -31,9 +31,9 @@ absl::StatusOr<Slot> FindToAnimate(const World& world, Session& session,
 
 }  // namespace
 
-// Worlds hold it too, so they may close before or after Sessions goes.
-struct Sessions::Directory {
-  explicit Directory(const SessionOptions& options) : options(options) {}
+// Each world's sessions share ownership of it, so a world may close after Sessions is destroyed.
+struct Sessions::Registry {
+  explicit Registry(const SessionOptions& options) : options(options) {}
 
   const SessionOptions options;
   std::atomic<size_t> session_count = 0;
@@ -42,18 +42,18 @@ struct Sessions::Directory {
 };
 
 Sessions::Sessions(const SessionOptions& options)
-    : directory_(std::make_shared<Directory>(options)) {}
+    : registry_(std::make_shared<Registry>(options)) {}
 
-std::shared_ptr<WorldSessions> Sessions::In(WorldHost& host) {
-  std::unique_lock lock(directory_->mutex);
-  std::weak_ptr<WorldSessions>& known = directory_->worlds[&host];
+std::shared_ptr<WorldSessions> Sessions::OfWorld(WorldHost& host) {
+  std::unique_lock lock(registry_->mutex);
+  std::weak_ptr<WorldSessions>& known = registry_->worlds[&host];
   if (auto sessions = known.lock()) return sessions;
   const auto sessions = std::make_shared<WorldSessions>(
-      host, directory_->options,
-      std::shared_ptr<std::atomic<size_t>>(directory_, &directory_->session_count),
-      [directory = directory_, &host] {
-        const std::lock_guard closing(directory->mutex);
-        directory->worlds.erase(&host);
+      host, registry_->options,
+      std::shared_ptr<std::atomic<size_t>>(registry_, &registry_->session_count),
+      [registry = registry_, &host] {
+        const std::lock_guard closing(registry->mutex);
+        registry->worlds.erase(&host);
       });
   known = sessions;
   lock.unlock();
@@ -63,37 +63,37 @@ std::shared_ptr<WorldSessions> Sessions::In(WorldHost& host) {
 
 absl::StatusOr<Observer> Sessions::ObserverOf(WorldHost& host, std::string_view secret) {
   if (secret.empty()) return Observer(host.world());
-  ORRERY_ASSIGN_OR_RETURN(Session* const session, In(host)->Find(secret));
+  ORRERY_ASSIGN_OR_RETURN(Session* const session, OfWorld(host)->Find(secret));
   return session->Observe(host.world());
 }
 
 absl::StatusOr<Receipt> Sessions::Apply(WorldHost& host, std::string_view secret,
                                         std::span<const Command> commands,
                                         const std::string& request_id) {
-  return In(host)->Apply(secret, commands, request_id);
+  return OfWorld(host)->Apply(secret, commands, request_id);
 }
 
-absl::StatusOr<Sight> Sessions::SightOf(WorldHost& host, std::string_view secret) {
-  ORRERY_ASSIGN_OR_RETURN(Session* const session, In(host)->Find(secret));
-  const Interest& interest = session->Look(host.world());
-  return Sight{.controllers = &session->Controllers(host.world()),
-               .slots = interest.SlotsInView(),
-               .region = interest.region(),
-               .followed = interest.followed(),
-               .avatar = host.world().entities().SlotOf(session->identity().avatar_id),
-               .edits = session->edits(),
-               .confined = session->clearance().has_value()};
+absl::StatusOr<VisibleSet> Sessions::VisibleSetOf(WorldHost& host, std::string_view secret) {
+  ORRERY_ASSIGN_OR_RETURN(Session* const session, OfWorld(host)->Find(secret));
+  const Interest& interest = session->Survey(host.world());
+  return VisibleSet{.controllers = &session->Controllers(host.world()),
+                    .slots = interest.SlotsInView(),
+                    .region = interest.region(),
+                    .followed = interest.followed(),
+                    .avatar = host.world().entities().SlotOf(session->identity().avatar_id),
+                    .edits = session->edits(),
+                    .confined = session->clearance().has_value()};
 }
 
 absl::Status Sessions::Subscribe(WorldHost& host, const v1::SubscribeRequest& request,
                                  std::shared_ptr<StreamWriter<v1::SessionUpdate>> writer,
                                  const std::optional<Player>& player) {
-  return In(host)->Subscribe(request, std::move(writer), player);
+  return OfWorld(host)->Subscribe(request, std::move(writer), player);
 }
 
 absl::Status Sessions::UpdateView(WorldHost& host, const v1::UpdateViewRequest& request,
                                   v1::UpdateViewResponse* response) {
-  ORRERY_ASSIGN_OR_RETURN(const Session* const session, In(host)->UpdateView(request));
+  ORRERY_ASSIGN_OR_RETURN(const Session* const session, OfWorld(host)->UpdateView(request));
   response->set_sequence(session->sequence() + 1);
   host.RequestPublish();
   return absl::OkStatus();
@@ -102,7 +102,7 @@ absl::Status Sessions::UpdateView(WorldHost& host, const v1::UpdateViewRequest& 
 absl::Status Sessions::AnimatePrivately(WorldHost& host, const v1::AnimatePrivatelyRequest& request,
                                         v1::AnimatePrivatelyResponse* response) {
   const World& world = host.world();
-  ORRERY_ASSIGN_OR_RETURN(Session* const session, In(host)->Find(request.session()));
+  ORRERY_ASSIGN_OR_RETURN(Session* const session, OfWorld(host)->Find(request.session()));
   ORRERY_ASSIGN_OR_RETURN(const Slot slot, FindToAnimate(world, *session, request));
   const std::vector<ControllerEdit> edits = EditsOf(request);
   if (request.release() != edits.empty()) {
@@ -113,7 +113,7 @@ absl::Status Sessions::AnimatePrivately(WorldHost& host, const v1::AnimatePrivat
     session->Release(world, world.entity(slot).id);
   } else {
     ORRERY_RETURN_IF_ERROR(
-        session->Animate(world, slot, edits, directory_->options.max_private_controllers));
+        session->Animate(world, slot, edits, registry_->options.max_private_controllers));
   }
   response->set_sequence(session->sequence() + 1);
   host.RequestPublish();
@@ -122,21 +122,21 @@ absl::Status Sessions::AnimatePrivately(WorldHost& host, const v1::AnimatePrivat
 
 absl::Status Sessions::Acknowledge(WorldHost& host, const v1::AcknowledgeRequest& request,
                                    v1::AcknowledgeResponse* /*response*/) {
-  const std::shared_ptr<WorldSessions> sessions = In(host);
+  const std::shared_ptr<WorldSessions> sessions = OfWorld(host);
   ORRERY_ASSIGN_OR_RETURN(Session* const session, sessions->Find(request.session()));
   ORRERY_RETURN_IF_ERROR(session->Acknowledge(request.sequence()));
-  sessions->Nudge(*session);
+  sessions->publisher().PublishSoonIfOwed(*session);
   return absl::OkStatus();
 }
 
 absl::Status Sessions::List(WorldHost& host, const v1::ListSessionsRequest& request,
                             v1::ListSessionsResponse* response) {
-  return In(host)->List(request, response);
+  return OfWorld(host)->List(request, response);
 }
 
 absl::Status Sessions::Close(WorldHost& host, const v1::CloseSessionRequest& request,
                              v1::CloseSessionResponse* /*response*/) {
-  return In(host)->Close(request);
+  return OfWorld(host)->Close(request);
 }
 
 }  // namespace orrery::server

@@ -42,22 +42,22 @@ struct SessionOptions {
   double max_player_radius = 200;  // --max-player-radius: how far a player sees from its avatar.
 };
 
-// A subscriber whose session is confined.
+// A subscriber with a player's token, which limits what its session may see.
 struct Player {
   std::string secret_prefix;  // What its session's secret starts with.
-  std::string avatar;         // Its avatar's name. If empty, that gets one.
+  std::string avatar;         // Its avatar's name. If it is empty, a name is generated.
   std::vector<std::string> audiences;
 };
 
 // What a session sees now. It is valid until the strand's present task ends or changes the world.
-struct Sight {
+struct VisibleSet {
   const PrivateControllers* controllers = nullptr;  // For an Observer.
   std::vector<Slot> slots;                          // In no order.
   Region region;                                    // In world space.
   Slot followed = kNoSlot;
   Slot avatar = kNoSlot;
   uint64_t edits = 0;     // Rises with each UpdateView and AnimatePrivately.
-  bool confined = false;  // It is a player's, for whom nothing exists but `slots`.
+  bool confined = false;  // The session is a player's, for whom only `slots` exist.
 };
 
 // The sessions of all worlds. Call each method on the strand of the `host` that it is given. An
@@ -66,8 +66,8 @@ class Sessions {
  public:
   explicit Sessions(const SessionOptions& options = {});
 
-  // The world as a session sees it, valid as long as a Sight. For a player's, only what is in view
-  // exists. An empty `secret` gives the shared state.
+  // The world as a session sees it, valid as long as a VisibleSet. For a player's, only what is in
+  // view exists. An empty `secret` gives the shared state.
   absl::StatusOr<Observer> ObserverOf(WorldHost& host, std::string_view secret);
 
   // Applies `commands` if they only move and animate the session's avatar and what that holds. A
@@ -75,7 +75,7 @@ class Sessions {
   absl::StatusOr<Receipt> Apply(WorldHost& host, std::string_view secret,
                                 std::span<const Command> commands, const std::string& request_id);
 
-  absl::StatusOr<Sight> SightOf(WorldHost& host, std::string_view secret);
+  absl::StatusOr<VisibleSet> VisibleSetOf(WorldHost& host, std::string_view secret);
 
   // SessionService's methods. After an error nothing has changed, and `writer` is untouched.
   absl::Status Subscribe(WorldHost& host, const v1::SubscribeRequest& request,
@@ -93,11 +93,11 @@ class Sessions {
                      v1::CloseSessionResponse* response);
 
  private:
-  struct Directory;
+  struct Registry;
 
-  std::shared_ptr<WorldSessions> In(WorldHost& host);
+  std::shared_ptr<WorldSessions> OfWorld(WorldHost& host);
 
-  std::shared_ptr<Directory> directory_;
+  std::shared_ptr<Registry> registry_;
 };
 
 }  // namespace orrery::server

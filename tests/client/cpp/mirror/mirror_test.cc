@@ -121,6 +121,17 @@ TEST(ServerClock, FollowsTheQuickestUpdatesThroughJitterAndDrift) {
   }
 }
 
+TEST(ServerClock, DoesNotJumpBetweenHeartbeats) {
+  ServerClock clock;
+  clock.Set(0, 1, /*now=*/0);
+  for (int second = 1; second < 20; ++second) {
+    const double now = second + (second % 2 == 1 ? 0.08 : 0);
+    const double before = clock.TimeAt(now);
+    clock.Observe(second, now);
+    EXPECT_NEAR(clock.TimeAt(now), before, 0.003) << second;
+  }
+}
+
 TEST(ServerClock, StandsWhilePausedAndDoesNotStepBackOnResuming) {
   ServerClock clock;
   clock.Set(5, 0, /*now=*/100);

@@ -40,7 +40,7 @@ TEST_P(Streams, OnlyPredictedCarriesMotionAndClipsForNothing) {
                             Oscillate{kY, 0.2, 0.7}, Spin{kY, 40, kX}, Linear{0.1 * kZ}});
   Do({walker, Spawn{.name = "torch", .parent = "walker", .socket = "hand"},
       Child("flame", "torch", 0.5)});
-  Watcher& client = Join(Around(0, 50));
+  RecordingClient& client = Join(Around(0, 50));
   EXPECT_THAT(client.News(), SizeIs(3));
   for (int tick = 0; tick < 300; ++tick) {
     Tick();
@@ -51,7 +51,7 @@ TEST_P(Streams, OnlyPredictedCarriesMotionAndClipsForNothing) {
 
 TEST_P(Streams, WhatStandsStillCostsNothingEvenIfItAnimates) {
   Do({Arm("arm", "swing")});
-  Watcher& client = Join(Around(0, 10));
+  RecordingClient& client = Join(Around(0, 10));
   Tick({Put("arm", 1)});
   Tick({Put("arm", 1)});
   EXPECT_EQ(client.NewsBytes(), 0);
@@ -59,7 +59,7 @@ TEST_P(Streams, WhatStandsStillCostsNothingEvenIfItAnimates) {
 
 TEST_P(Streams, ADrivenParentIsExactOnlyWhileTheClientBuildsOnIt) {
   Do({Point("crane", 0), Child("hook", "crane", 1000)});
-  Watcher& client = Join(Around(0, 2000));
+  RecordingClient& client = Join(Around(0, 2000));
   Tick({SetTransform{"crane", {.rotation = Turned(1.2345, kY)}}});
   EXPECT_FALSE(client.last.has_exact());
   // A quarter of a degree would put the hook metres off.
@@ -73,7 +73,7 @@ TEST_P(Streams, ADrivenParentIsExactOnlyWhileTheClientBuildsOnIt) {
 
 TEST_P(Streams, APictureThatRunsBehindShowsWhatWasThereThen) {
   Do({Arm("arm", "swing"), Spawn{.name = "torch", .parent = "arm", .socket = "hand"}});
-  Watcher& client = Join(Around(0, 50));
+  RecordingClient& client = Join(Around(0, 50));
   const std::map<int, Command> script = {{5, MoveTo{"arm", At(9), 3}},
                                          {10, MoveTo{"arm", At(-9), 3}},
                                          {12, Animate{"arm", {AnimationPatch{.paused = true}}}},
@@ -99,7 +99,7 @@ TEST_P(Streams, PosedJointsComeUntilThePoseSettles) {
       Animate{"arm",
               {AnimationPatch{.loop = LoopMode::kOnce},
                MorphPatch{.target = "bulge", .weight = 0.25}}}});
-  Watcher& client = Join(Around(0, 10), {.posed_joints = true});
+  RecordingClient& client = Join(Around(0, 10), {.posed_joints = true});
   for (int tick = 0; tick < 30; ++tick) {
     Tick();
     ASSERT_THAT(client.last.poses(), SizeIs(1));
@@ -116,10 +116,10 @@ TEST_P(Streams, PosedJointsComeUntilThePoseSettles) {
 
 TEST_P(Streams, APrivateControllerChangesOneClientAndWhatHangsFromIt) {
   Do({Arm("arm", "bend"), Spawn{.name = "torch", .parent = "arm", .socket = "hand"}});
-  Watcher& owner = Join(Around(0, 10), {.markers = true});
-  Watcher& other = Join(Around(0, 10), {.markers = true});
+  RecordingClient& owner = Join(Around(0, 10), {.markers = true});
+  RecordingClient& other = Join(Around(0, 10), {.markers = true});
   other.News();
-  const auto torch = [](const Watcher& client) {
+  const auto torch = [](const RecordingClient& client) {
     return client.mirror.TransformOf(*client.mirror.Find("torch")).position;
   };
   const ControllerEdit pause = AnimationPatch{.paused = true};
@@ -147,11 +147,11 @@ TEST_P(Streams, EventsComeOnceEachAcrossABrokenStream) {
   for (int i = 0; i < 8; ++i) Do({Point(absl::StrCat(i), i)});
   View view = Around(0, 10);
   view.max_bytes_per_second = 256;  // So that "far" enters long after the stream starts.
-  Watcher& client = Join(view, {.markers = true});
+  RecordingClient& client = Join(view, {.markers = true});
   RunTicks(300);
   Wait(2);
   Publish();
-  client.Reconnect(client.session.feed().options());
+  client.Reconnect(client.session.replicator().options());
   RunTicks(600);
   ASSERT_GE(client.events.size(), 30);
   for (size_t i = 0; i < client.events.size(); ++i) {
@@ -162,8 +162,8 @@ TEST_P(Streams, EventsComeOnceEachAcrossABrokenStream) {
 
 TEST_P(Streams, MarkersCanBeDeclinedAndAreInPredictedOnlyIfAsked) {
   Do({Arm("arm", "bend"), Animate{"arm", {AnimationPatch{.loop = LoopMode::kOnce}}}});
-  const Watcher& silent = Join(Around(0, 10));
-  const Watcher& declining = Join(Around(0, 10), {.markers = false});
+  const RecordingClient& silent = Join(Around(0, 10));
+  const RecordingClient& declining = Join(Around(0, 10), {.markers = false});
   RunTicks(40);
   EXPECT_THAT(silent.events, SizeIs(encoding() == v1::ENCODING_PREDICTED ? 1 : 2));
   ASSERT_THAT(declining.events, SizeIs(1));
@@ -175,11 +175,11 @@ TEST(Events, AClientThatFallsBehindIsToldHowManyItMissed) {
   const Command spawn =
       Spawn{.name = "arm", .model = "arm", .animation = {AnimationPatch{.clip = "bend"}}};
   ASSERT_OK(world.Apply({&spawn, 1}, FindArm));
-  Watcher client({.region = Sphere()}, {});
-  server::Digest digest;
+  RecordingClient client({.region = Sphere()}, {});
+  server::SharedUpdateCache cache;
   for (const int ticks : {1, 300}) {
     world.Advance(ticks);
-    server::Session::Publish({world}, digest, std::array{&client.session});
+    server::Session::Publish({world}, cache, std::array{&client.session});
     ASSERT_OK(client.Read());
   }
   EXPECT_EQ(client.last.missed_events(), 6);

@@ -19,8 +19,8 @@ TEST_P(Replication, AnEntityFarOutsideAllOthersIsSeen) {
 
 TEST_P(Replication, AMovedEntityIsSeenWhereItIsAndNotWhereItWas) {
   Do({Point("a", 0)});
-  Watcher& here = Join(Around(0, 10));
-  Watcher& there = Join(Around(1e5, 10));
+  RecordingClient& here = Join(Around(0, 10));
+  RecordingClient& there = Join(Around(1e5, 10));
   Tick({Put("a", 1e5)});
   EXPECT_THAT(here.News(), ElementsAre("enter a", "leave a"));
   EXPECT_THAT(there.News(), ElementsAre("enter a"));
@@ -30,7 +30,7 @@ TEST_P(Replication, ACrowdAtOnePointArrivesInPiecesAndLeavesWhole) {
   Do({Scatter{.entity = {.name = "a", .traits = {.add_tags = {"crowd"}}},
               .count = 5000,
               .area = Sphere{At(3), 0}}});
-  Watcher& client = Join(Around(0, 10));
+  RecordingClient& client = Join(Around(0, 10));
   EXPECT_FALSE(client.mirror.synced());
   EXPECT_EQ(client.mirror.size() + client.mirror.backlog(), 5000);
   Tick();
@@ -49,7 +49,7 @@ TEST_P(Replication, NothingFlickersAtTheBorder) {
   Do({Spawn{.name = "a",
             .transform = {At(10)},
             .motions = Motions({Oscillate{kX, 0.9, /*period_seconds=*/0.3}})}});
-  Watcher& client = Join(Around(0, 10));
+  RecordingClient& client = Join(Around(0, 10));
   RunTicks(60);
   EXPECT_THAT(client.News(), ElementsAre("enter a"));
   Tick({Put("a", 12)});
@@ -61,7 +61,7 @@ TEST_P(Replication, NothingFlickersAtTheBorder) {
 
 TEST_P(Replication, AQuickLeaveAndReturnMakesNoDuplicate) {
   Do({Point("a", 0)});
-  Watcher& client = Join(Around(0, 10));
+  RecordingClient& client = Join(Around(0, 10));
   client.News();
   Tick({Put("a", 100), Put("a", 1)});
   EXPECT_THAT(client.News(), IsEmpty());
@@ -78,7 +78,7 @@ TEST_P(Replication, AncestorsOutOfViewEnterFirstAndLeaveLast) {
   Do({Point("child", 0), Point("parent", 100), Point("root", 200),
       SetParent{"child", "parent", "", /*keep_world=*/true},
       SetParent{"parent", "root", "", /*keep_world=*/true}, Child("uncle", "root", 5)});
-  Watcher& client = Join(Around(0, 10));
+  RecordingClient& client = Join(Around(0, 10));
   EXPECT_THAT(client.News(), ElementsAre("enter root", "enter parent", "enter child"));
   Tick({Put("root", 300)});
   EXPECT_THAT(client.News(), ElementsAre("leave child", "leave parent", "leave root"));
@@ -90,7 +90,7 @@ TEST_P(Replication, AncestorsOutOfViewEnterFirstAndLeaveLast) {
 
 TEST_P(Replication, ParentAndChildCanChangePlaces) {
   Do({Point("a", 0), Child("b", "a", 1)});
-  Watcher& client = Join(Around(0, 10));
+  RecordingClient& client = Join(Around(0, 10));
   client.News();
   Tick({SetParent{"b", "", "", /*keep_world=*/true}, SetParent{"a", "b", "", /*keep_world=*/true}});
   EXPECT_THAT(client.News(), ElementsAre("change b", "change a"));
@@ -98,12 +98,12 @@ TEST_P(Replication, ParentAndChildCanChangePlaces) {
 
 TEST_P(Replication, ALateJoinerIsInPhase) {
   Do({Arm("arm", "swing")});
-  Watcher& early = Join(Around(0, 10));
+  RecordingClient& early = Join(Around(0, 10));
   RunTicks(10);
   Tick({Animate{"arm", {AnimationPatch{.clip = "bend"}}}});
   RunTicks(74);
-  Watcher& late = Join(Around(0, 10));
-  for (const Watcher* client : {&early, &late}) {
+  RecordingClient& late = Join(Around(0, 10));
+  for (const RecordingClient* client : {&early, &late}) {
     const Pose pose = client->mirror.PoseAt(*client->mirror.Find("arm"), client->mirror.time());
     EXPECT_THAT(glm::dvec3(pose.matrices[kHand][3]), IsAt(-M_SQRT1_2, 1 + M_SQRT1_2, 0, 1e-3));
   }
@@ -111,7 +111,7 @@ TEST_P(Replication, ALateJoinerIsInPhase) {
 
 TEST_P(Replication, NothingIsSaidOfWhatIsOutOfView) {
   Do({Arm("secret", "bend", 100)});
-  Watcher& client = Join(Around(0, 10));
+  RecordingClient& client = Join(Around(0, 10));
   for (int tick = 0; tick < 30; ++tick) {
     Tick({Put("secret", 100 + tick), Update{.entity = "secret", .traits = {.collider = true}}});
     EXPECT_EQ(client.NewsBytes(), 0);
@@ -121,7 +121,7 @@ TEST_P(Replication, NothingIsSaidOfWhatIsOutOfView) {
 
 TEST_P(Replication, ANewcomerWithAnOldNameAndSlotIsAnotherEntity) {
   Do({Point("a", 0)});
-  Watcher& client = Join(Around(0, 10));
+  RecordingClient& client = Join(Around(0, 10));
   Tick({Put("a", 1)});
   client.News();
   const EntityId old_id = EntityOf("a").id;
@@ -136,8 +136,8 @@ TEST_P(Replication, ANewcomerWithAnOldNameAndSlotIsAnotherEntity) {
 
 TEST_P(Replication, AStalledClientCostsNothingAndWakesInThePresent) {
   Do({Point("a", 0)});
-  Watcher& unread = Join(Around(0, 10));
-  Watcher& unacknowledged = Join(Around(0, 10));
+  RecordingClient& unread = Join(Around(0, 10));
+  RecordingClient& unacknowledged = Join(Around(0, 10));
   unread.pipe->capacity = 3;
   unacknowledged.Reconnect({encoding()}, /*max_unacknowledged=*/3);
   const std::array sessions = {&unread.session, &unacknowledged.session};
@@ -145,13 +145,13 @@ TEST_P(Replication, AStalledClientCostsNothingAndWakesInThePresent) {
     Do({Put("a", 0.01 * tick), Point("brief", 0)});
     world_.Advance();
     const size_t allocations = AllocationCount();
-    server::Session::Publish(Now(), digest_, sessions);
+    server::Session::Publish(Now(), cache_, sessions);
     if (tick >= 3) {
       ASSERT_EQ(AllocationCount(), allocations);
     }
     Do({Despawn{"brief"}});
   }
-  for (Watcher* client : {&unread, &unacknowledged}) {
+  for (RecordingClient* client : {&unread, &unacknowledged}) {
     EXPECT_THAT(client->pipe->messages, SizeIs(3));
     ASSERT_OK(client->Read());
     Publish();
@@ -164,7 +164,7 @@ TEST_P(Replication, AStalledClientCostsNothingAndWakesInThePresent) {
 
 TEST_P(Replication, ASlowCreepNeverJittersBack) {
   Do({Point("a", 0)});
-  Watcher& client = Join(Around(0, 10));
+  RecordingClient& client = Join(Around(0, 10));
   double last = At(0).x;
   for (int tick = 1; tick <= 100; ++tick) {
     Tick({Put("a", 0.0003 * tick)});
@@ -177,7 +177,7 @@ TEST_P(Replication, ASlowCreepNeverJittersBack) {
 
 TEST_P(Replication, TheIdentityRotationSurvives) {
   Do({Point("a", 0)});
-  Watcher& client = Join(Around(0, 10));
+  RecordingClient& client = Join(Around(0, 10));
   Tick({SetTransform{"a", {.rotation = Turned(180, kY)}}});
   Tick({SetTransform{"a", {.rotation = Transform().rotation}}});
   EXPECT_EQ(client.mirror.TransformOf(*client.mirror.Find("a")).rotation, Transform().rotation);
@@ -185,7 +185,7 @@ TEST_P(Replication, TheIdentityRotationSurvives) {
 
 TEST_P(Replication, APlaceBeyondTheGridIsNotClamped) {
   Do({Spawn{.name = "lever", .transform = {.scale = glm::dvec3(1e6)}}, Child("a", "lever", 1)});
-  Watcher& client = Join({.region = Sphere(), .include = {"a"}});
+  RecordingClient& client = Join({.region = Sphere(), .include = {"a"}});
   for (const double x : {2.0, 1e9, -1e9, 3.0}) {
     Tick({SetTransform{"a", {x * kX}}});
     EXPECT_EQ(client.mirror.TransformOf(*client.mirror.Find("a")).position.x, x * 1e6);
@@ -194,7 +194,7 @@ TEST_P(Replication, APlaceBeyondTheGridIsNotClamped) {
 
 TEST_P(Replication, AResumedStreamTellsOnlyTheDifference) {
   Do({Point("stays", 0), Point("goes", 1)});
-  Watcher& client = Join(Around(0, 10));
+  RecordingClient& client = Join(Around(0, 10));
   client.News();
   Do({Despawn{"goes"}, Point("comes", 2)});
   Publish();

@@ -24,9 +24,9 @@ inline std::shared_ptr<const Rig> ArmRig(const std::string& /*model*/,
 }
 
 // A client that notes what happens to its mirror, as in "enter a" and "despawn a".
-class Watcher : public Loopback {
+class RecordingClient : public Loopback {
  public:
-  Watcher(const View& view, const server::FeedOptions& options)
+  RecordingClient(const View& view, const server::ReplicationOptions& options)
       : Loopback(view, options, client::Mirror(Callbacks(), ArmRig)) {}
 
   // Since the last call.
@@ -106,28 +106,28 @@ class SessionTest : public WorldTest,
   }
   static SetTransform Put(const std::string& name, double x) { return {name, {At(x)}}; }
 
-  Watcher& Join(const View& view, server::FeedOptions options = {}) {
+  RecordingClient& Join(const View& view, server::ReplicationOptions options = {}) {
     options.encoding = encoding();
-    Watcher& watcher = watchers_.emplace_back(view, options);
+    RecordingClient& client = clients_.emplace_back(view, options);
     Exchange();
-    return watcher;
+    return client;
   }
 
-  server::Moment Now() const { return {world_, 1, pace_, world_.time()}; }
+  server::PublishContext Now() const { return {world_, 1, pace_, world_.time()}; }
 
   // The server sends, and nobody reads.
   void Publish() {
     std::vector<server::Session*> sessions;
-    for (Watcher& watcher : watchers_) sessions.push_back(&watcher.session);
-    server::Session::Publish(Now(), digest_, sessions);
+    for (RecordingClient& client : clients_) sessions.push_back(&client.session);
+    server::Session::Publish(Now(), cache_, sessions);
   }
 
   void Exchange() {
     Publish();
-    for (Watcher& watcher : watchers_) {
-      ASSERT_OK(watcher.Read());
-      if (watcher.session.IsOwedUpdate(Now())) continue;
-      ASSERT_OK(CheckAgainstBruteForce(world_, watcher, pace_ > 0));
+    for (RecordingClient& client : clients_) {
+      ASSERT_OK(client.Read());
+      if (client.session.IsOwedUpdate(Now())) continue;
+      ASSERT_OK(CheckAgainstBruteForce(world_, client, pace_ > 0));
     }
   }
 
@@ -142,8 +142,8 @@ class SessionTest : public WorldTest,
   }
 
   double pace_ = 1;
-  server::Digest digest_;
-  std::list<Watcher> watchers_;
+  server::SharedUpdateCache cache_;
+  std::list<RecordingClient> clients_;
 };
 
 inline std::string NameOfSetting(const testing::TestParamInfo<SessionTest::ParamType>& setting) {
@@ -153,7 +153,8 @@ inline std::string NameOfSetting(const testing::TestParamInfo<SessionTest::Param
 
 }  // namespace orrery
 
-#define ORRERY_SESSION_SUITE(name)                                             \
-  class name : public SessionTest {}; /* NOLINT(bugprone-macro-parentheses) */ \
-  INSTANTIATE_TEST_SUITE_P(                                                    \
+#define ORRERY_SESSION_SUITE(name) ORRERY_SESSION_SUITE_OF(name, SessionTest)
+#define ORRERY_SESSION_SUITE_OF(name, fixture)                             \
+  class name : public fixture {}; /* NOLINT(bugprone-macro-parentheses) */ \
+  INSTANTIATE_TEST_SUITE_P(                                                \
       , name, testing::Combine(testing::ValuesIn(kEncodings), testing::Bool()), NameOfSetting)

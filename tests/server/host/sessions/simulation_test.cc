@@ -1,8 +1,11 @@
 // Random commands, moving views, private controllers, stalls and reconnections, with clients of all
-// encodings in one world. For more seeds: sessions_test --gtest_filter='Simulation*'
+// encodings and features in one world. For more seeds: sessions_test --gtest_filter='Simulation*'
 // --gtest_shuffle --gtest_repeat=100.
 
-#include "tests/server/host/sessions/mischief.h"
+#include <algorithm>
+#include <ranges>
+
+#include "tests/server/host/sessions/random_inputs.h"
 #include "tests/server/host/sessions/session_fixture.h"
 #include "tests/support/anywhere.h"
 
@@ -12,25 +15,27 @@ namespace {
 class Simulation : public testing::TestWithParam<int> {
  protected:
   struct Player {
-    Player(const View& view, v1::Encoding encoding) : client(view, {encoding}) {}
+    Player(const View& view, const server::ReplicationOptions& options) : client(view, options) {}
 
-    Watcher client;
-    int stalled_for = 0;  // Rounds.
+    RecordingClient client;
+    bool animates = false;  // Privately, which keeps all its members awake.
+    int stalled_for = 0;    // Rounds.
     uint64_t last_event = 0;
   };
 
   Simulation() {
-    for (int i = 0; i < 100; ++i) Try(mischief_.AnySpawn());
+    for (int i = 0; i < 100; ++i) Try(inputs_.AnySpawn());
     for (int i = 0; i < 9; ++i) {
-      sessions_.push_back(
-          &players_.emplace_back(mischief_.AnyView(), kEncodings[i % 3]).client.session);
+      const server::ReplicationOptions options{
+          .encoding = kEncodings[i % 3], .partial_changes = i >= 3, .quiet_ticks = i >= 6};
+      sessions_.push_back(&players_.emplace_back(inputs_.AnyView(), options).client.session);
     }
   }
 
   void Try(const Command& command) { world_.Apply({&command, 1}, FindArm).IgnoreError(); }
 
-  void StirWorld() {
-    for (uint64_t count = random_.Below(6); count > 0; --count) Try(mischief_.AnyCommand());
+  void RunCommands() {
+    for (uint64_t count = random_.Below(6); count > 0; --count) Try(inputs_.AnyCommand());
     // An outside simulator drives a third of the entities, smoothly enough to predict.
     for (const auto& [id, slot] : world_.entities().by_id()) {
       const Placement& placement = world_.entity(slot).placement;
@@ -40,26 +45,44 @@ class Simulation : public testing::TestWithParam<int> {
                         placement.transform.rotation * Turned(3, kY)}});
     }
     if (random_.Chance(0.005)) world_.Rebind(NamedArm("arm", world_.revision()));
+  }
+
+  void ChangeWorld() {
+    // Spells without commands let members fall asleep, and ticks be quiet.
+    if (random_.Chance(commanding_ ? 0.03 : 0.1)) commanding_ = !commanding_;
+    if (commanding_) {
+      RunCommands();
+    } else if (random_.Chance(0.2)) {
+      Try(inputs_.AnyCommand());
+    }
     if (random_.Chance(pace_ > 0 ? 0.02 : 0.15)) pace_ = 1 - pace_;
     if (pace_ > 0) world_.Advance(random_.Chance(0.05) ? 1 + random_.Below(20) : 1);
     wall_seconds_ += 1.0 / 30;
   }
 
-  void Stir(Player& player) {
+  void ChangeSession(Player& player) {
     server::Session& session = player.client.session;
-    if (random_.Chance(0.02)) session.SetView(mischief_.AnyView());
-    if (View view = session.feed().interest().view(); random_.Chance(0.3)) {
+    if (random_.Chance(0.02)) session.SetView(inputs_.AnyView());
+    if (View view = session.replicator().interest().view(); commanding_ && random_.Chance(0.3)) {
       view.region = Carried(view.region, Anywhere(random_, 1), Transform().rotation);
       session.SetView(view);
     }
-    if (const Slot slot = world_.entities().SlotOf(mischief_.AnyName());
-        slot != kNoSlot && random_.Chance(0.3)) {
-      const ControllerEdit edit = mischief_.AnyEdit();
+    if (const Slot slot = world_.entities().SlotOf(inputs_.AnyName());
+        slot != kNoSlot && player.animates && random_.Chance(0.3)) {
+      const ControllerEdit edit = inputs_.AnyEdit();
       session.Animate(world_, slot, {&edit, 1}, /*max_controllers=*/8).IgnoreError();
       if (random_.Chance(0.5)) session.Release(world_, world_.entity(slot).id);
     }
+    if (random_.Chance(0.01)) player.animates = !player.animates;
+    if (!player.animates && !session.Controllers(world_).empty()) {
+      const auto ids = std::views::keys(session.Controllers(world_));
+      session.Release(world_, std::ranges::min(ids));
+    }
     if (random_.Chance(0.015)) {
-      player.client.Reconnect({kEncodings[random_.Below(3)], /*posed_joints=*/random_.Chance(0.3)},
+      player.client.Reconnect({.encoding = kEncodings[random_.Below(3)],
+                               .posed_joints = random_.Chance(0.3),
+                               .partial_changes = random_.Chance(0.6),
+                               .quiet_ticks = random_.Chance(0.6)},
                               /*max_unacknowledged=*/random_.Below(4));
       player.client.pipe->capacity = 1 + random_.Below(8);
     }
@@ -86,17 +109,19 @@ class Simulation : public testing::TestWithParam<int> {
 
   // Returns how many players have caught up.
   size_t Exchange() {
-    const server::Moment moment{world_, 1, pace_, wall_seconds_};
-    server::Session::Publish(moment, digest_, sessions_);
+    const server::PublishContext context{world_, 1, pace_, wall_seconds_};
+    server::Session::Publish(context, cache_, sessions_);
     size_t caught_up = 0;
     for (Player& player : players_) {
       if (player.stalled_for-- > 0) continue;
-      const server::FeedOptions& options = player.client.session.feed().options();
+      const server::ReplicationOptions& options = player.client.session.replicator().options();
       SCOPED_TRACE(v1::Encoding_Name(options.encoding));
       EXPECT_OK(player.client.Read());
       CheckIntegrity(player);
-      if (player.client.session.IsOwedUpdate(moment)) continue;
+      if (player.client.session.IsOwedUpdate(context)) continue;
       EXPECT_OK(CheckAgainstBruteForce(world_, player.client, pace_ > 0));
+      patch_bytes_ += player.client.last.patches().size();
+      quiet_ticks_ += player.client.mirror.tick() < world_.tick() ? 1 : 0;
       entities_checked_[options.encoding] += player.client.mirror.size();
       ++caught_up;
     }
@@ -108,28 +133,33 @@ class Simulation : public testing::TestWithParam<int> {
       GetParam() +
       100 * (GTEST_FLAG_GET(shuffle) ? testing::UnitTest::GetInstance()->random_seed() : 0);
   Random random_{static_cast<uint64_t>(seed_)};
-  Mischief mischief_{random_, seed_ % 2 == 0 ? glm::dvec3(0) : kFarAway};
+  RandomInputs inputs_{random_, seed_ % 2 == 0 ? glm::dvec3(0) : kFarAway};
   Workers workers_{1 + seed_ % 3};
   World world_{{.octree = {.leaf_size = 4}}, workers_};
+  bool commanding_ = true;
   double pace_ = 1;
   double wall_seconds_ = 0;
-  server::Digest digest_;
+  server::SharedUpdateCache cache_;
   std::list<Player> players_;
   std::vector<server::Session*> sessions_;
   std::map<v1::Encoding, size_t> entities_checked_;
+  size_t patch_bytes_ = 0;
+  int quiet_ticks_ = 0;
 };
 
 INSTANTIATE_TEST_SUITE_P(, Simulation, testing::Range(0, 12));
 
 TEST_P(Simulation, EveryCaughtUpClientAgreesWithBruteForce) {
   for (int round = 0; round < 600; ++round) {
-    StirWorld();
-    for (Player& player : players_) Stir(player);
+    ChangeWorld();
+    for (Player& player : players_) ChangeSession(player);
     Exchange();
     ASSERT_FALSE(HasFailure()) << "in round " << round << " of seed " << seed_;
   }
   EXPECT_OK(world_.Validate());
   for (const v1::Encoding encoding : kEncodings) EXPECT_GT(entities_checked_[encoding], 1000);
+  EXPECT_GT(patch_bytes_, 0);
+  EXPECT_GT(quiet_ticks_, 0);
 
   // Once the world holds still, everybody catches up, however small the budget.
   pace_ = 0;

@@ -26,7 +26,7 @@ TEST_P(Views, SphereBoxAndFrustumEachTakeTheirOwn) {
 
 TEST_P(Views, AMovedViewSwapsWhatItSees) {
   Do({Point("west", 0), Point("middle", 8), Point("east", 16)});
-  Watcher& client = Join(Around(0, 10));
+  RecordingClient& client = Join(Around(0, 10));
   client.News();
   client.session.SetView(Around(16, 10));
   Exchange();
@@ -35,7 +35,7 @@ TEST_P(Views, AMovedViewSwapsWhatItSees) {
 
 TEST_P(Views, FollowAnEntityAndStayPutWhileItIsGone) {
   Do({Point("hero", 0), Point("home", 1), Point("inn", 101)});
-  Watcher& client = Join({.region = Sphere{{}, 10}, .follow = "hero"});
+  RecordingClient& client = Join({.region = Sphere{{}, 10}, .follow = "hero"});
   EXPECT_THAT(client.Names(), ElementsAre("hero", "home"));
   Tick({Put("hero", 100)});
   EXPECT_THAT(client.Names(), ElementsAre("hero", "inn"));
@@ -48,9 +48,9 @@ TEST_P(Views, FollowAnEntityAndStayPutWhileItIsGone) {
 TEST_P(Views, TurnWithWhatTheyFollowIfAsked) {
   Do({Point("hero", 0), Point("east", 10), Spawn{.name = "south", .transform = {At(0, 0, 10)}}});
   View view{.region = Frustum::Perspective({}, Facing(kZ), 60, 1, 1, 20), .follow = "hero"};
-  Watcher& fixed = Join(view);
+  RecordingClient& fixed = Join(view);
   view.turn = true;
-  Watcher& turning = Join(view);
+  RecordingClient& turning = Join(view);
   Tick({SetTransform{"hero", {.rotation = Turned(90, kY)}}});
   EXPECT_THAT(fixed.Names(), ElementsAre("hero", "south"));
   EXPECT_THAT(turning.Names(), ElementsAre("east", "hero"));
@@ -60,7 +60,7 @@ TEST_P(Views, NearestKeepsAMemberUntilAnotherIsClearlyNearer) {
   Do({Point("a", 1), Point("b", -10), Point("c", 20), Point("d", 30)});
   View view = Around(0, 50);
   view.nearest = 2;
-  Watcher& client = Join(view);
+  RecordingClient& client = Join(view);
   EXPECT_THAT(client.Names(), ElementsAre("a", "b"));
   Tick({Put("c", 9.8)});
   EXPECT_THAT(client.Names(), ElementsAre("a", "b"));
@@ -79,7 +79,7 @@ TEST_P(Views, TagsFilterTheRegionAndFollowChanges) {
       tagged("rock", {"wild"})});
   View view = Around(0, 10);
   view.tags = {.any = {"animal", "plant"}, .all = {"wild"}, .none = {"dead"}};
-  Watcher& client = Join(view);
+  RecordingClient& client = Join(view);
   EXPECT_THAT(client.News(), UnorderedElementsAre("enter fox", "enter oak"));
   Tick({Update{.entity = "fox", .traits = {.add_tags = {"dead"}}},
         Update{.entity = "dog", .traits = {.add_tags = {"wild"}}}});
@@ -92,7 +92,7 @@ TEST_P(Views, AlwaysVisibleAndIncludedEntitiesPassEveryFilter) {
   view.tags.all = {"nobody's"};
   view.nearest = 1;
   view.include = {"friend", "unborn"};
-  Watcher& client = Join(view);
+  RecordingClient& client = Join(view);
   EXPECT_THAT(client.Names(), ElementsAre("friend"));
   Tick({Update{.entity = "sun", .traits = {.always_visible = true}}, Point("unborn", 500)});
   EXPECT_THAT(client.Names(), ElementsAre("friend", "sky", "sun", "unborn"));
@@ -102,7 +102,7 @@ TEST_P(Views, AlwaysVisibleAndIncludedEntitiesPassEveryFilter) {
 
 TEST_P(Views, AttributesTravelWhenTheyChangeAndOnlyThen) {
   Do({Point("door", 0)});
-  Watcher& client = Join(Around(0, 10));
+  RecordingClient& client = Join(Around(0, 10));
   client.News();
   const auto& attributes = client.mirror.Find("door")->description().attributes();
   Tick({Update{.entity = "door", .traits = {.attributes = {{"open", true}, {"health", 7.5}}}}});
@@ -120,7 +120,7 @@ TEST_P(Views, RingsSlowTheMovesOfFarEntitiesAndNothingElse) {
   for (const auto& [name, x] : places) Do({Point(name, x)});
   View view = Around(0, 100);
   view.rings = {{20, 10}, {50, 2}};
-  Watcher& client = Join(view);
+  RecordingClient& client = Join(view);
   for (int tick = 1; tick <= 90; ++tick) {
     for (const auto& [name, x] : places) Do({Put(name, x + 0.01 * tick)});
     Tick();
@@ -148,7 +148,7 @@ TEST_P(Views, ABudgetIsKeptFavoursTheNearAndStarvesNobody) {
   Bulk<SetTransform> moves;
   for (int i = 0; i < kCount; ++i) Do({Point(absl::StrCat(i), i)});
   View view = Around(0, kCount + 5);
-  Watcher& client = Join(view);
+  RecordingClient& client = Join(view);
   view.max_bytes_per_second = 3000;
   client.session.SetView(view);
 
@@ -178,7 +178,7 @@ TEST_P(Views, TheSmallestBudgetStillSyncsAmidChangeAndPassesLargeEntities) {
   Do({Update{.entity = "9", .traits = {.attributes = {{"essay", std::string(1000, 'x')}}}}});
   View view = Around(0, 20);
   view.max_bytes_per_second = 256;
-  Watcher& client = Join(view);
+  RecordingClient& client = Join(view);
   EXPECT_FALSE(client.mirror.synced());
   EXPECT_LT(client.mirror.size(), 10);
   for (int tick = 0; tick < 30 * 60 && !client.mirror.synced(); ++tick) {

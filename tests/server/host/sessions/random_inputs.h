@@ -11,9 +11,9 @@ namespace orrery {
 
 // Seeded commands and views, about a few dozen entities around `origin`. The names are few, so they
 // are used again and again; and some commands are bound to fail.
-class Mischief {
+class RandomInputs {
  public:
-  Mischief(Random& random, const glm::dvec3& origin) : random_(random), origin_(origin) {}
+  RandomInputs(Random& random, const glm::dvec3& origin) : random_(random), origin_(origin) {}
 
   std::string AnyName();
   Spawn AnySpawn();

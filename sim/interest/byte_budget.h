@@ -8,9 +8,9 @@ namespace orrery {
 
 // A token bucket of bytes. It may be overdrawn, so that an item of any size can be sent; the debt
 // is paid before the next.
-class Budget {
+class ByteBudget {
  public:
-  // Any less would go mostly on an update's header.
+  // A smaller allowance would be spent mostly on an update's header.
   static constexpr uint32_t kSmallestAllowance = 256;
 
   // 0 sets no limit.

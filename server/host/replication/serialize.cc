@@ -1,4 +1,4 @@
-#include "server/host/replication/describe.h"
+#include "server/host/replication/serialize.h"
 
 #include <google/protobuf/arena.h>
 #include <google/protobuf/unknown_field_set.h>
@@ -11,22 +11,45 @@
 #include "sim/anim/posing.h"
 
 namespace orrery::server {
+namespace {
 
-std::string& AddSerialized(v1::SessionUpdate& update, int field) {
-  static const google::protobuf::Reflection* const reflection = v1::SessionUpdate::GetReflection();
-  return *reflection->MutableUnknownFields(&update)->AddLengthDelimited(field);
-}
-
-std::string SerializeEntity(const Observer& observer, Slot slot, bool with_placement) {
+// `trim` may remove fields before the entity is serialised.
+template <typename Trim>
+std::string Serialize(const Observer& observer, Slot slot, bool evaluated, Trim trim) {
   // An entity is a dozen small messages, which this keeps off the heap.
   alignas(std::max_align_t) std::array<char, 4096> block;
   google::protobuf::Arena arena(block.data(), block.size());
   auto* const message = google::protobuf::Arena::CreateMessage<v1::Entity>(&arena);
 
   const EntityParts all = EntityParts::All();
-  wire::ToProto(observer, slot, with_placement ? all : all.Without(EntityPart::kPlacement),
-                message);
+  wire::ToProto(observer, slot, evaluated ? all : all.Without(EntityPart::kPlacement), message);
+  trim(*message);
   return message->SerializeAsString();
+}
+
+}  // namespace
+
+std::string& AddSerialized(v1::SessionUpdate& update, int field) {
+  static const google::protobuf::Reflection* const reflection = v1::SessionUpdate::GetReflection();
+  return *reflection->MutableUnknownFields(&update)->AddLengthDelimited(field);
+}
+
+size_t AddSerialized(v1::SessionUpdate& update, int field, const std::string& message) {
+  constexpr size_t kTagAndLength = 3;
+  AddSerialized(update, field) = message;
+  return message.size() + kTagAndLength;
+}
+
+std::string SerializeEntity(const Observer& observer, Slot slot, bool evaluated) {
+  return Serialize(observer, slot, evaluated, [](const v1::Entity&) {});
+}
+
+std::string SerializeBaseline(const Observer& observer, Slot slot, bool evaluated) {
+  return Serialize(observer, slot, evaluated, [evaluated](v1::Entity& entity) {
+    if (evaluated) return entity.clear_world_transform();
+    entity.mutable_world_transform()->clear_position();
+    entity.mutable_world_transform()->clear_rotation();
+  });
 }
 
 std::string SerializeJoints(const Observer& observer, Slot slot) {

@@ -1,4 +1,4 @@
-#include "tests/server/host/sessions/mischief.h"
+#include "tests/server/host/sessions/random_inputs.h"
 
 #include "tests/support/anywhere.h"
 
@@ -10,16 +10,16 @@ constexpr double kReach = 25;
 
 }  // namespace
 
-std::string Mischief::AnyName() { return std::to_string(random_.Below(kNames)); }
-std::string Mischief::AnyTag() { return OneOf({"red", "green", "blue"}); }
-std::string Mischief::AnySocket() { return OneOf({"", "", "hand", "elbow"}); }
+std::string RandomInputs::AnyName() { return std::to_string(random_.Below(kNames)); }
+std::string RandomInputs::AnyTag() { return OneOf({"red", "green", "blue"}); }
+std::string RandomInputs::AnySocket() { return OneOf({"", "", "hand", "elbow"}); }
 
-glm::dquat Mischief::AnyRotation() {
+glm::dquat RandomInputs::AnyRotation() {
   const glm::dvec3 forward = Anywhere(random_, 1);
   return Facing(forward, Anywhere(random_, 1));
 }
 
-Motion::Kind Mischief::AnyMotion() {
+Motion::Kind RandomInputs::AnyMotion() {
   const std::vector points = {Anywhere(random_, 9), Anywhere(random_, 9), Anywhere(random_, 9)};
   const LoopMode loop = OneOf({LoopMode::kRepeat, LoopMode::kOnce, LoopMode::kPingPong});
   const bool smooth = random_.Chance(0.5);
@@ -29,13 +29,13 @@ Motion::Kind Mischief::AnyMotion() {
                               Path::Through(points, 9, loop, smooth, random_.Chance(0.5))});
 }
 
-std::vector<NewMotion> Mischief::AnyMotions() {
+std::vector<NewMotion> RandomInputs::AnyMotions() {
   std::vector<NewMotion> motions;
   while (motions.size() < 3 && random_.Chance(0.35)) motions.push_back({AnyMotion()});
   return motions;
 }
 
-ControllerEdit Mischief::AnyEdit() {
+ControllerEdit RandomInputs::AnyEdit() {
   const double seconds = OneOf({0.0, 0.4});
   return OneOf<ControllerEdit>(
       {AnimationPatch{.clip = OneOf({"bend", "swing", "lift", "flex"}),
@@ -49,13 +49,13 @@ ControllerEdit Mischief::AnyEdit() {
        MorphPatch{.target = "bulge", .weight = random_.Between(0, 1), .over_seconds = seconds}});
 }
 
-TraitsPatch Mischief::AnyTraits() {
+TraitsPatch RandomInputs::AnyTraits() {
   return {.tags = std::vector{AnyTag()},
           .attributes = {{AnyTag(), random_.Between(0, 1)}},
           .always_visible = random_.Chance(0.04)};
 }
 
-Spawn Mischief::AnySpawn() {
+Spawn RandomInputs::AnySpawn() {
   Spawn spawn{.name = AnyName(),
               .transform = {origin_ + Anywhere(random_, kReach), AnyRotation()},
               .motions = AnyMotions(),
@@ -72,7 +72,7 @@ Spawn Mischief::AnySpawn() {
   return spawn;
 }
 
-Command Mischief::AnyCommand() {
+Command RandomInputs::AnyCommand() {
   const std::string name = AnyName();
   const double seconds = OneOf({0.0, 0.0, 0.5});
   switch (random_.Below(14)) {
@@ -103,13 +103,13 @@ Command Mischief::AnyCommand() {
   }
 }
 
-Region Mischief::AnyRegion(const glm::dvec3& center) {
+Region RandomInputs::AnyRegion(const glm::dvec3& center) {
   const double size = random_.Between(10, 30);
   return OneOf<Region>({Sphere{center, size}, Box{center - size, center + size / 2},
                         Frustum::Perspective(center, AnyRotation(), 90, 1.5, 1, 2 * size)});
 }
 
-View Mischief::AnyView() {
+View RandomInputs::AnyView() {
   View view{.region = AnyRegion(origin_ + Anywhere(random_, 12))};
   if (random_.Chance(0.3)) {
     view = {.region = AnyRegion({}), .follow = AnyName(), .turn = random_.Chance(0.5)};

@@ -1,0 +1,1 @@
+orrery_library(orrery_wire_patch PUBLIC orrery_proto_entity orrery_wire_compact)

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+#include "orrery/v1/session.pb.h"
+#include "server/host/replication/entity_scheduler.h"
+#include "server/host/replication/member_table.h"
+#include "server/host/replication/options.h"
+#include "server/host/replication/shared_update_cache.h"
+#include "sim/interest/interest.h"
+#include "sim/interest/private_animations.h"
+
+namespace orrery::server {
+
+// Keeps one client in step with a world. It holds what the client was last sent and no queue, so
+// its size depends on the view, never on how far behind the client is. Replicators may work in
+// parallel. An update takes Prepare, Declare, SharedUpdateCache::Refresh and Write, in that order.
+class Replicator {
+ public:
+  // How far an update has brought the client.
+  struct Progress {
+    bool synced = false;
+    size_t backlog = 0;
+    uint64_t missed_events = 0;
+  };
+
+  // `avatar` is always in view; 0 is none.
+  explicit Replicator(EntityId avatar = 0) : interest_(avatar) {}
+
+  const Interest& interest() const { return interest_; }
+  void SetView(View view) { interest_.SetView(std::move(view)); }
+  void SetClearance(Clearance clearance) { interest_.SetClearance(std::move(clearance)); }
+  const PrivateAnimations& animations() const { return animations_; }
+  PrivateAnimations& animations() { return animations_; }
+  const ReplicationOptions& options() const { return options_; }
+  uint64_t next_event() const { return next_event_; }
+
+  // For a new stream, whose client holds nothing.
+  void Restart(const ReplicationOptions& options, uint64_t next_event);
+
+  // Finds what is in view now.
+  void Survey(const World& world);
+  // Surveys, and finds the members that may have news.
+  void Prepare(const World& world);
+  // Tells the cache what Write will ask about.
+  void Declare(SharedUpdateCache& cache) const;
+  // Adds the news of entities and the events to an empty update, and takes them as delivered.
+  // Shared parts go in already serialised, so `update` has to be serialised before it can be read.
+  Progress Write(const World& world, SharedUpdateCache& cache, const UpdateLimits& limits,
+                 v1::SessionUpdate& update);
+
+ private:
+  void WakeEditedMembers(const World& world);
+  void WakeParents(const World& world);
+  void ListAwakeMembers();
+  void NoteWhetherSynced();
+  void WriteLeft(v1::SessionUpdate& update);
+
+  Interest interest_;
+  PrivateAnimations animations_;
+  ReplicationOptions options_;
+  MemberTable members_;
+  WaitingEntrants waiting_entrants_;
+  std::vector<uint32_t> awake_;     // From Prepare, for Declare and Write. None of them is leaving.
+  uint64_t prepared_revision_ = 0;  // Edits up to it have woken their members.
+  uint64_t next_event_ = 1;
+  uint32_t updates_before_sync_ = 0;
+  bool synced_ = false;
+};
+
+}  // namespace orrery::server

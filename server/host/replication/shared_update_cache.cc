@@ -1,0 +1,125 @@
+#include "server/host/replication/shared_update_cache.h"
+
+#include <algorithm>
+#include <atomic>
+#include <utility>
+
+#include "sim/base/prefetch.h"
+
+namespace orrery::server {
+namespace {
+
+constexpr size_t kRefreshGrain = 2048;
+constexpr size_t kEntriesAhead = 8;
+// A longer path would make one entity's description a large share of a message.
+constexpr size_t kMaxPredictedPoints = 20'000;
+
+size_t PointCount(const Placement& placement) {
+  size_t count = 0;
+  for (const Motion& motion : placement.motions) {
+    if (const auto* path = std::get_if<Path>(&motion.kind)) count += path->route.size();
+  }
+  return count;
+}
+
+// Whether the entity, or an ancestor, is placed by a function of time.
+bool IsEvaluated(const World& world, Slot slot) {
+  for (; slot != kNoSlot; slot = world.entity(slot).parent) {
+    const Entity& entity = world.entity(slot);
+    if (PointCount(entity.placement) > kMaxPredictedPoints) return false;
+    if (!entity.placement.motions.empty() || entity.placement.glide) return true;
+    if (entity.socket_node != kNone) return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+void SharedUpdateCache::BeginRound(const World& world) {
+  revision_ = world.revision();
+  demand_ = {};
+  entries_.resize(world.entities().slot_count());
+  samples_.resize(entries_.size());
+  for (IndexSet* const slots : {&wanted_, &transforms_wanted_}) {
+    slots->Clear();
+    slots->Reserve(entries_.size());
+  }
+  descriptions_.BeginRound();
+}
+
+void SharedUpdateCache::WantStream(const ReplicationOptions& options, uint64_t first_event) {
+  demand_.predicted |= options.predicted();
+  uint64_t& first =
+      options.WantsMarkers() ? demand_.first_event : demand_.first_event_without_markers;
+  first = std::min(first, first_event);
+}
+
+void SharedUpdateCache::Refresh(const World& world) {
+  wanted_.List(wanted_slots_);
+  if (demand_.predicted) predictions_.resize(entries_.size());
+  // An extra first range indexes the events, so that one thread does that while others take slots.
+  Workers& workers = wanted_slots_.size() > kRefreshGrain ? world.workers() : Workers::Serial();
+  workers.ForEachRange(
+      kRefreshGrain + wanted_slots_.size(), kRefreshGrain, [&](size_t begin, size_t end) {
+        if (begin == 0) return RefreshEvents(world.events());
+        RefreshSlots(world, std::span(wanted_slots_).subspan(begin - kRefreshGrain, end - begin));
+      });
+}
+
+void SharedUpdateCache::RefreshEvents(const EventLog& log) {
+  all_events_.Rebuild(log, demand_.first_event, /*with_markers=*/true);
+  events_without_markers_.Rebuild(log, demand_.first_event_without_markers, /*with_markers=*/false);
+}
+
+void SharedUpdateCache::RefreshSlots(const World& world, std::span<const Slot> slots) {
+  const Observer observer(world);
+  for (size_t i = 0; i < slots.size(); ++i) {
+    const Slot later = slots[std::min(i + kEntriesAhead, slots.size() - 1)];
+    Prefetch(world.stamps(later));
+    Prefetch(samples_[later]);
+    __builtin_prefetch(&entries_[later]);
+    const Slot slot = slots[i];
+    if (demand_.predicted) Classify(world, slot);
+    if (transforms_wanted_.Contains(slot) || !entries_[slot].evaluated) {
+      SampleTransform(observer, slot);
+    }
+  }
+}
+
+void SharedUpdateCache::Classify(const World& world, Slot slot) {
+  Entry& entry = entries_[slot];
+  const bool child = world.depth(slot) > 0;
+  const uint64_t since = std::exchange(predictions_[slot].revision, revision_);
+  if (!child && world.stamps(slot).Latest() <= since) return;
+  const Slot parent = world.entity(slot).parent;
+  entry.evaluated = IsEvaluated(world, slot);
+  entry.needs_exact_parent = child && entry.evaluated && !IsEvaluated(world, parent);
+  if (entry.needs_exact_parent) {
+    std::atomic_ref(predictions_[parent].child_revision)
+        .store(revision_, std::memory_order_relaxed);
+  }
+}
+
+void SharedUpdateCache::SampleTransform(const Observer& observer, Slot slot) {
+  constexpr EntityParts kDescribed = EntityParts::All().Without(EntityPart::kPlacement);
+  const World& world = observer.world();
+  Entry& entry = entries_[slot];
+  Sample& sample = samples_[slot];
+  const uint64_t since = std::exchange(sample.revision, revision_);
+  if (world.stamps(slot).Latest(kDescribed) > since) ++entry.description_version;
+  entry.moving = world.IsMoving(slot);
+
+  const Transform transform = observer.TransformOf(slot);
+  if (transform == sample.transform) return;
+  if (transform.scale != sample.transform.scale) ++entry.description_version;
+  sample.transform = transform;
+  sample.moved_revision = revision_;
+  const std::optional<wire::GridPoint> point = wire::ToGrid(transform);
+  entry.off_grid = !point;
+  if (point && *point != entry.track.point) {
+    entry.code = wire::Step(entry.track, *point);
+    ++entry.steps;
+  }
+}
+
+}  // namespace orrery::server

@@ -1,0 +1,109 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "proto/wire/compact/deltas.h"
+#include "server/host/replication/description_cache.h"
+#include "server/host/replication/event_index.h"
+#include "server/host/replication/index_set.h"
+#include "server/host/replication/options.h"
+#include "sim/world/observer.h"
+
+namespace orrery::server {
+
+// The work on a world's entities that all its clients share. It is done once in a round of updates,
+// and only for entities that may be news to somebody. A round is BeginRound, the Want methods and
+// Refresh, on one thread; and then the rest, on any. The world does not change meanwhile.
+class SharedUpdateCache {
+ public:
+  // All that a client needs of an entity that only moves, in one cache line. It outlives its
+  // entity: the next one in the slot looks like a change in everything.
+  struct alignas(64) Entry {
+    // The entity's track for a client that has had every step, the code of the last step, and the
+    // number of steps.
+    wire::Track track;
+    wire::StepCode code;
+    uint32_t steps = 0;
+    uint32_t description_version : 28 =
+        0;  // Rises when its scale or a part but its placement does.
+    bool off_grid : 1 = false;
+    bool moving : 1 = false;  // Whether time alone can change its transform.
+    // These two are for ENCODING_PREDICTED: whether the client works out the entity's transform,
+    // and whether it does so from a parent's transform that the server sends.
+    bool evaluated : 1 = false;
+    bool needs_exact_parent : 1 = false;
+  };
+  static_assert(sizeof(Entry) == 64);
+
+  void BeginRound(const World& world);
+  // Reading a transform costs an evaluation, so it is not read for a `predicted` client that
+  // evaluates the entity itself.
+  void Want(Slot slot, bool predicted) {
+    wanted_.Insert(slot);
+    if (!predicted) transforms_wanted_.Insert(slot);
+  }
+  // Each client of the round calls it once. It is sent the events from `first_event` on.
+  void WantStream(const ReplicationOptions& options, uint64_t first_event);
+  void Refresh(const World& world);
+
+  // These are for a slot that was wanted.
+
+  const Entry& operator[](Slot slot) const { return entries_[slot]; }
+  const Transform& TransformOf(Slot slot) const { return samples_[slot].transform; }
+  // The revision at which the transform was found to have changed.
+  uint64_t MovedRevision(Slot slot) const { return samples_[slot].moved_revision; }
+  // In ENCODING_PREDICTED: whether some client works out a child's transform from this one, which
+  // therefore may not be rounded.
+  bool HasEvaluatedChild(Slot slot) const { return predictions_[slot].child_revision == revision_; }
+
+  DescriptionCache& descriptions() { return descriptions_; }
+  const EventIndex& events(bool with_markers) const {
+    return with_markers ? all_events_ : events_without_markers_;
+  }
+
+  // How many entities the last round looked at.
+  size_t wanted_count() const { return wanted_slots_.size(); }
+
+ private:
+  // The transform that an entry was last made from.
+  struct Sample {
+    uint64_t revision = 0;
+    uint64_t moved_revision = 1;
+    Transform transform;
+  };
+
+  struct Prediction {
+    uint64_t revision = 0;        // At which `evaluated` was worked out.
+    uint64_t child_revision = 0;  // The last at which a child needed it to be exact.
+  };
+
+  // What the round's clients have asked for, besides slots.
+  struct Demand {
+    bool predicted = false;
+    uint64_t first_event = UINT64_MAX;
+    uint64_t first_event_without_markers = UINT64_MAX;
+  };
+
+  void RefreshEvents(const EventLog& log);
+  void RefreshSlots(const World& world, std::span<const Slot> slots);
+  void Classify(const World& world, Slot slot);
+  void SampleTransform(const Observer& observer, Slot slot);
+
+  // By slot.
+  std::vector<Entry> entries_;
+  std::vector<Sample> samples_;
+  std::vector<Prediction> predictions_;  // Empty until a client predicts.
+  IndexSet wanted_;
+  IndexSet transforms_wanted_;
+
+  uint64_t revision_ = 0;  // The world's, in this round.
+  Demand demand_;
+  std::vector<Slot> wanted_slots_;  // In order, so that the arrays are read forward.
+  DescriptionCache descriptions_;
+  EventIndex all_events_;
+  EventIndex events_without_markers_;
+};
+
+}  // namespace orrery::server

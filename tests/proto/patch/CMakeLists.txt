@@ -1,0 +1,1 @@
+orrery_test(patch_test PRIVATE orrery_wire_patch)
