@@ -9,36 +9,13 @@
 
 #include "sim/base/error.h"
 #include "sim/base/text.h"
+#include "sim/base/utf16.h"
 
 namespace orrery::assets {
 namespace {
 
 constexpr size_t kMsZipBlockBytes = 32768;
 constexpr size_t kMaxDirectXBytes = size_t{1} << 30;
-
-void AppendUtf8(uint32_t code, std::string& text) {
-  constexpr uint8_t kLeads[] = {0x00, 0xC0, 0xE0, 0xF0};
-  const int trail = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-  text += static_cast<char>(kLeads[trail] | code >> 6 * trail);
-  for (int i = trail - 1; i >= 0; --i) text += static_cast<char>(0x80 | (code >> 6 * i & 0x3F));
-}
-
-std::string FromUtf16(std::string_view bytes, bool big_endian) {
-  const auto unit = [&](size_t offset) -> uint32_t {
-    const auto value = NumberAt<uint16_t>(bytes, offset);
-    return big_endian ? __builtin_bswap16(value) : value;
-  };
-  std::string text;
-  for (size_t i = 0; i + 2 <= bytes.size(); i += 2) {
-    uint32_t code = unit(i);
-    if ((code & 0xFC00) == 0xD800 && i + 4 <= bytes.size()) {
-      i += 2;
-      code = 0x10000 + ((code & 0x3FF) << 10 | (unit(i) & 0x3FF));
-    }
-    AppendUtf8(code, text);
-  }
-  return text;
-}
 
 // Each block is a deflate stream of its own, which may refer back into the one before.
 std::optional<std::string> InflateBlock(std::string_view block, std::string_view before) {
@@ -63,7 +40,8 @@ std::optional<std::string> InflateBlock(std::string_view block, std::string_view
 std::string PlainText(std::string_view bytes) {
   std::string text;
   if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF")) {
-    text = FromUtf16(bytes.substr(2), /*big_endian=*/bytes.front() == '\xFE');
+    text = Utf16ToUtf8(bytes.substr(2),
+                       bytes.front() == '\xFE' ? std::endian::big : std::endian::little);
     bytes = text;
   } else if (bytes.starts_with("\xEF\xBB\xBF")) {
     bytes.remove_prefix(3);

@@ -1,4 +1,4 @@
-// The wrappings that come off a model file before anything in it can be read.
+// Undoes a model file's text encoding or compression, so that a parser can read it.
 
 #pragma once
 

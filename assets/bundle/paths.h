@@ -1,4 +1,4 @@
-// File names as they stand in models: written on another machine, by any tool, in any encoding.
+// File names as models give them: written on another machine, by any tool, in any encoding.
 // Nothing here touches the disk.
 
 #pragma once

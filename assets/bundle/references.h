@@ -1,5 +1,5 @@
 // Finds the names of other files in a model without importing it, so that a client needs no
-// importer. A name too many costs nothing: it is only looked for.
+// importer. A false match does no harm, because a file that is not found is skipped.
 
 #pragma once
 

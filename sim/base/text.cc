@@ -1,58 +1,71 @@
+// Every conversion between text encodings, by the C library's iconv.
+
 #include "sim/base/text.h"
 
-#include <bit>
+#include <iconv.h>
+
+#include <algorithm>
+#include <array>
 #include <cstdint>
+
+#include "sim/base/check.h"
+#include "sim/base/utf16.h"
 
 namespace orrery {
 namespace {
 
-// The length of the valid UTF-8 sequence that starts `text`, or 0.
-size_t SequenceLength(std::string_view text) {
-  const auto lead = static_cast<uint8_t>(text[0]);
-  const size_t length = std::countl_one(lead);
-  if (length == 0) return 1;
-  if (length == 1 || length > 4 || length > text.size()) return 0;
-
-  uint32_t code = lead & (0x7fU >> length);
-  for (const char byte : text.substr(1, length - 1)) {
-    if ((byte & 0xc0) != 0x80) return 0;
-    code = code << 6 | (byte & 0x3f);
+class Iconv {
+ public:
+  Iconv(const char* from, const char* to) : handle_(iconv_open(to, from)) {
+    ORRERY_CHECK(reinterpret_cast<intptr_t>(handle_) != -1);
   }
-  constexpr uint32_t kSmallest[] = {0, 0, 0x80, 0x800, 0x10000};
-  const bool surrogate = code >= 0xd800 && code <= 0xdfff;
-  return code >= kSmallest[length] && code <= 0x10ffff && !surrogate ? length : 0;
-}
+  Iconv(const Iconv&) = delete;
+  Iconv& operator=(const Iconv&) = delete;
+  ~Iconv() { iconv_close(handle_); }
 
-// A byte from 0x80 up, in UTF-8. As in a browser, Latin-1 is taken to be Windows-1252, which is
-// what editors save: it has quotes, dashes and the euro in place of unused control characters.
-void AppendLatin1(uint8_t byte, std::string& text) {
-  constexpr std::u16string_view kWindows = u"€\x81‚ƒ„…†‡ˆ‰Š‹Œ\x8dŽ\x8f\x90‘’“”•–—˜™š›œ\x9džŸ";
-  static_assert(kWindows.size() == 0x20);
-  const uint32_t code = byte < 0xa0 ? kWindows[byte - 0x80] : byte;
-  if (code < 0x800) {
-    text += static_cast<char>(0xc0 | code >> 6);
-  } else {
-    text += static_cast<char>(0xe0 | code >> 12);
-    text += static_cast<char>(0x80 | (code >> 6 & 0x3f));
+  // Converts as much of `in` as is valid, and appends that to `out`. Returns the rest.
+  std::string_view Append(std::string_view in, std::string& out) const {
+    // glibc may decode all that it is given before it reports an error near the start, so long
+    // input goes in pieces. Otherwise text with many errors would take quadratic time.
+    constexpr size_t kPieceBytes = 256;
+    std::array<char, 4 * kPieceBytes> buffer;
+    while (!in.empty()) {
+      char* source = const_cast<char*>(in.data());
+      size_t unread = std::min(in.size(), kPieceBytes);
+      char* target = buffer.data();
+      size_t room = buffer.size();
+      iconv(handle_, &source, &unread, &target, &room);
+      if (source == in.data()) break;
+      out.append(buffer.data(), target);
+      in.remove_prefix(source - in.data());
+    }
+    return in;
   }
-  text += static_cast<char>(0x80 | (code & 0x3f));
-}
+
+ private:
+  iconv_t handle_;
+};
 
 }  // namespace
 
+// It goes by way of UTF-16, because from UTF-8 to UTF-8 iconv lets codes above U+10FFFF through.
 std::string ValidUtf8(std::string_view text) {
-  std::string valid;
-  valid.reserve(text.size());
-  while (!text.empty()) {
-    if (const size_t length = SequenceLength(text); length > 0) {
-      valid += text.substr(0, length);
-      text.remove_prefix(length);
-    } else {
-      AppendLatin1(static_cast<uint8_t>(text[0]), valid);
-      text.remove_prefix(1);
-    }
+  if (std::ranges::all_of(text, [](uint8_t byte) { return byte < 0x80; })) return std::string(text);
+  const Iconv utf8("UTF-8", "UTF-16LE");
+  const Iconv windows("WINDOWS-1252", "UTF-16LE");
+  std::string utf16;
+  for (; !(text = utf8.Append(text, utf16)).empty(); text.remove_prefix(1)) {
+    // As in a browser, the five bytes that Windows-1252 leaves undefined stand for their own codes.
+    if (!windows.Append(text.substr(0, 1), utf16).empty()) utf16 += {text.front(), '\0'};
   }
-  return valid;
+  return Utf16ToUtf8(utf16, std::endian::little);
+}
+
+std::string Utf16ToUtf8(std::string_view bytes, std::endian order) {
+  const Iconv utf16(order == std::endian::big ? "UTF-16BE" : "UTF-16LE", "UTF-8");
+  std::string text;
+  for (; (bytes = utf16.Append(bytes, text)).size() >= 2; bytes.remove_prefix(2)) text += "\uFFFD";
+  return text;
 }
 
 }  // namespace orrery

@@ -7,6 +7,7 @@
 #include "sim/base/sizes.h"
 #include "sim/base/sparse.h"
 #include "sim/base/text.h"
+#include "sim/base/utf16.h"
 #include "sim/base/workers.h"
 #include "tests/support/matchers.h"
 
@@ -35,6 +36,29 @@ TEST(Text, StrayBytesAreReadAsLatin1) {
 TEST(Text, StrayBytesHaveWindowsPunctuation) {
   EXPECT_EQ(ValidUtf8("l\x92\x9cuvre \x96 5 \x80"), "l’œuvre – 5 €");
   EXPECT_EQ(ValidUtf8("\x81 \x9f \xa0"), "\u0081 Ÿ \u00a0");
+}
+
+TEST(Text, CodesBeyondUnicodeAndSequencesCutShortAreStrayBytes) {
+  EXPECT_EQ(ValidUtf8("\xf4\xa0\xa1\xa1"), "ô\u00a0¡¡");
+  EXPECT_EQ(ValidUtf8("\xf8\xa8\xa1\xa1\xa1"), "ø¨¡¡¡");
+  EXPECT_EQ(ValidUtf8("剣\xe5\xa1"), "剣å¡");
+}
+
+TEST(Text, LongTextIsKeptWhereverItsCharactersStart) {
+  std::string text = "\uFEFF\uFFFF";
+  for (int i = 0; i < 600; ++i) {
+    text += i % 7 == 0 ? "é" : "🗡x";
+    ASSERT_EQ(ValidUtf8(text + "\xe9" + text), text + "é" + text);
+  }
+}
+
+TEST(Text, ALoneSurrogateLeavesItsNeighboursAlone) {
+  using std::string_view_literals::operator""sv;
+  EXPECT_EQ(Utf16ToUtf8("\x3d\xd8\xe1\xddx\0"sv, std::endian::little), "🗡x");
+  EXPECT_EQ(Utf16ToUtf8("\xd8\x3d\xdd\xe1\0x"sv, std::endian::big), "🗡x");
+  EXPECT_EQ(Utf16ToUtf8("\x3d\xd8x\0y\0"sv, std::endian::little), "\uFFFDxy");
+  EXPECT_EQ(Utf16ToUtf8("x\0\xe1\xddy\0\x3d\xd8"sv, std::endian::little), "x\uFFFDy\uFFFD");
+  EXPECT_EQ(Utf16ToUtf8("x\0y"sv, std::endian::little), "x");
 }
 
 TEST(Workers, LoopsFromSeveralThreadsEachCoverTheirRangeOnce) {
