@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "render/encode/encode.h"
+#include "assets/png/png.h"
 #include "sim/base/error.h"
 
 namespace orrery::assets::glb {
@@ -23,9 +23,7 @@ float Fraction(float value) { return std::clamp(value, 0.0F, 1.0F); }
 absl::Status WriteImage(const Image& image, Writer& writer) {
   std::string encoded;
   if (image.file.empty()) {
-    ORRERY_ASSIGN_OR_RETURN(
-        encoded,
-        render::EncodePng({.width = image.width, .height = image.height, .rgba = image.rgba}));
+    ORRERY_ASSIGN_OR_RETURN(encoded, EncodePng(image.width, image.height, image.rgba));
   }
   const std::string& file = image.file.empty() ? encoded : image.file;
   writer.Add("images", {{"bufferView", writer.AddView(file)},
