@@ -49,7 +49,7 @@ Path Orbit(double radius, int direction, double speed) {
   return Path::Through(points, speed, LoopMode::kRepeat, /*smooth=*/true, /*face_forward=*/true);
 }
 
-class Layout {
+class DemoBuilder {
  public:
   std::vector<Command> Build() && {
     commands_.emplace_back(
@@ -223,6 +223,6 @@ class Layout {
 
 }  // namespace
 
-std::vector<Command> DemoCommands() { return Layout().Build(); }
+std::vector<Command> DemoCommands() { return DemoBuilder().Build(); }
 
 }  // namespace orrery::server

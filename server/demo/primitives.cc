@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "server/demo/sculpture.h"
+#include "server/demo/mesh_builder.h"
 
 namespace orrery::server {
 namespace {
@@ -22,7 +22,7 @@ void AddArc(std::vector<Ring>& outline, float radius, float y, float size, int f
 }
 
 Asset Turned(const std::string& name, const std::vector<Ring>& outline) {
-  Sculpture shape;
+  MeshBuilder shape;
   shape.Loft(outline, kSides);
   return std::move(shape).Finish(name, kRoughness);
 }
@@ -30,13 +30,13 @@ Asset Turned(const std::string& name, const std::vector<Ring>& outline) {
 }  // namespace
 
 Asset MakeBox() {
-  Sculpture box;
+  MeshBuilder box;
   box.Block({0, 0, 0}, {1, 1, 1}, kChalk);
   return std::move(box).Finish("box", kRoughness);
 }
 
 Asset MakePlane() {
-  Sculpture plane;
+  MeshBuilder plane;
   plane.Face({{-0.5, 0, -0.5}, {-0.5, 0, 0.5}, {0.5, 0, 0.5}, {0.5, 0, -0.5}}, kChalk);
   Asset asset = std::move(plane).Finish("plane");
   asset.materials[0].double_sided = true;
@@ -44,7 +44,7 @@ Asset MakePlane() {
 }
 
 Asset MakeSphere() {
-  Sculpture sphere;
+  MeshBuilder sphere;
   sphere.Ball({0, 0, 0}, glm::vec3(0.5), kChalk, kSides);
   return std::move(sphere).Finish("sphere", kRoughness);
 }

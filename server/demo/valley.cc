@@ -3,7 +3,7 @@
 #include <span>
 #include <utility>
 
-#include "server/demo/sculpture.h"
+#include "server/demo/mesh_builder.h"
 #include "sim/base/random.h"
 
 namespace orrery::server {
@@ -121,7 +121,7 @@ class Landscape {
     land_.Face({last[0], last[1], last[2], last[3]}, kLeaves);
   }
 
-  Sculpture land_;
+  MeshBuilder land_;
   Random random_{1};
   double radius_ = 0;
   double y_ = kWaterLevel;

@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "assets/lod/lod.h"
-#include "server/demo/sculpture.h"
+#include "server/demo/mesh_builder.h"
 #include "server/demo/walker_skeleton.h"
 
 namespace orrery::server {
@@ -20,7 +20,7 @@ glm::vec3 RestPosition(Side side, WalkerJoint joint) {
   return kBones[joint].position * glm::vec3(side, 1, 1);
 }
 
-void AddTorso(Sculpture& body) {
+void AddTorso(MeshBuilder& body) {
   body.Loft({{0.79, 0, kRubber, 0.75, 0, {kHips}},
              {0.84, 0.15, kRubber, 0.75, 0, {kHips}},
              {0.94, 0.18, kTrim, 0.72, 0, {kHips}},
@@ -34,7 +34,7 @@ void AddTorso(Sculpture& body) {
   body.Ball({0, 1.22, -0.14}, {0.14, 0.17, 0.1}, kTrim, 6, {kChest});
 }
 
-void AddHead(Sculpture& body) {
+void AddHead(MeshBuilder& body) {
   body.Loft({{1.46, 0, kShell, 0.92, 0, {kHead}},
              {1.48, 0.115, kShell, 0.92, 0, {kHead}},
              {1.55, 0.175, kShell, 0.92, 0, {kHead}},
@@ -44,23 +44,23 @@ void AddHead(Sculpture& body) {
              {1.8, 0, kShell, 0.92, 0, {kHead}}},
             12);
   // Turned to face forward, so that the visor's outline is one of its rings.
-  body.Place({{0, 1.625, 0.112}, AboutX(90)});
+  body.SetTransform({{0, 1.625, 0.112}, AboutX(90)});
   body.Loft({{-0.02, 0.158, kVisor, 0.62, 0, {kHead}},
              {0.052, 0.14, kVisor, 0.6, 0, {kHead}},
              {0.082, 0.085, kVisor, 0.6, 0, {kHead}},
              {0.092, 0, kVisor, 0.6, 0, {kHead}}},
             12);
   for (const Side side : {kLeft, kRight}) {
-    body.Place({{0.055F * side, 1.63, 0.194}, AboutX(90)});
+    body.SetTransform({{0.055F * side, 1.63, 0.194}, AboutX(90)});
     body.Loft({{0, 0.028, kEyes, 1.4, 0, {kHead}}, {0.014, 0, kEyes, 1.4, 0, {kHead}}}, 6);
   }
 }
 
-void AddArm(Sculpture& body, Side side) {
+void AddArm(MeshBuilder& body, Side side) {
   const int upper = On(side, kUpperArm);
   const int lower = On(side, kForearm);
   const int hand = On(side, kHand);
-  body.Place({{RestPosition(side, kUpperArm).x, 0, 0}});
+  body.SetTransform({{RestPosition(side, kUpperArm).x, 0, 0}});
   body.Loft({{0.84, 0, kShell, 1, 0, {lower}},
              {0.85, 0.054, kShell, 1, 0, {lower}},
              {1.02, 0.056, kTrim, 1, 0, {lower}},
@@ -73,11 +73,11 @@ void AddArm(Sculpture& body, Side side) {
   body.Ball({0, 0.785, 0}, {0.048, 0.078, 0.062}, kRubber, 7, {hand});
 }
 
-void AddLeg(Sculpture& body, Side side) {
+void AddLeg(MeshBuilder& body, Side side) {
   const int upper = On(side, kThigh);
   const int lower = On(side, kShin);
   const int foot = On(side, kFoot);
-  body.Place({{RestPosition(side, kThigh).x, 0, 0}});
+  body.SetTransform({{RestPosition(side, kThigh).x, 0, 0}});
   body.Loft({{0.08, 0.055, kShell, 1, 0, {lower, foot, 0.5}},
              {0.15, 0.07, kShell, 1, 0, {lower}},
              {0.41, 0.074, kRubber, 1, 0, {lower}},
@@ -96,8 +96,8 @@ void AddLeg(Sculpture& body, Side side) {
 }
 
 // For some tens of pixels. A polygon of few sides needs a larger radius to look as wide.
-void AddMannequin(Sculpture& body) {
-  body.Place({});
+void AddMannequin(MeshBuilder& body) {
+  body.SetTransform({});
   body.Loft({{0.82, 0.17, kTrim, 0.75, 0, {kHips}},
              {0.98, 0.19, kShell, 0.8, 0, {kHips}},
              {1.34, 0.235, kShell, 0.8, -0.02, {kChest}},
@@ -108,10 +108,10 @@ void AddMannequin(Sculpture& body) {
              {1.72, 0.19, kShell, 0.92, 0, {kHead}},
              {1.815, 0, kShell, 0.92, 0, {kHead}}},
             6);
-  body.Place({{0, 1.625, 0.14}, AboutX(90)});
+  body.SetTransform({{0, 1.625, 0.14}, AboutX(90)});
   body.Loft({{0, 0.17, kVisor, 0.62, 0, {kHead}}, {0.07, 0, kVisor, 0.62, 0, {kHead}}}, 5);
   for (const Side side : {kLeft, kRight}) {
-    body.Place({{RestPosition(side, kUpperArm).x, 0, 0}});
+    body.SetTransform({{RestPosition(side, kUpperArm).x, 0, 0}});
     body.Loft({{0.7, 0, kRubber, 1, 0, {On(side, kHand)}},
                {0.82, 0.072, kShell, 1, 0, {On(side, kForearm)}},
                {1.08, 0.068, kShell, 1, 0, {On(side, kForearm), On(side, kUpperArm), 0.5}},
@@ -120,7 +120,7 @@ void AddMannequin(Sculpture& body) {
               3);
     const int shin = On(side, kShin);
     const int foot = On(side, kFoot);
-    body.Place({{RestPosition(side, kThigh).x, 0, 0}});
+    body.SetTransform({{RestPosition(side, kThigh).x, 0, 0}});
     body.Loft({{0.08, 0.07, kShell, 1, 0, {shin}},
                {0.46, 0.082, kRubber, 1, 0, {shin, On(side, kThigh), 0.5}},
                {0.9, 0.1, kRubber, 1, 0, {On(side, kThigh)}}},
@@ -132,8 +132,8 @@ void AddMannequin(Sculpture& body) {
 }
 
 // For a handful of pixels.
-void AddStickFigure(Sculpture& body) {
-  body.Place({});
+void AddStickFigure(MeshBuilder& body) {
+  body.SetTransform({});
   body.Loft({{0.82, 0.19, kShell, 0.8, 0, {kHips}},
              {1.36, 0.24, kShell, 0.8, 0, {kChest}},
              {1.48, 0, kShell, 0.8, 0, {kChest}}},
@@ -143,11 +143,11 @@ void AddStickFigure(Sculpture& body) {
              {1.84, 0, kShell, 1, 0, {kHead}}},
             4);
   for (const Side side : {kLeft, kRight}) {
-    body.Place({{RestPosition(side, kUpperArm).x, 0, 0}});
+    body.SetTransform({{RestPosition(side, kUpperArm).x, 0, 0}});
     body.Loft({{0.68, 0, kShell, 1, 0, {On(side, kHand)}},
                {1.38, 0.12, kShell, 1, 0, {On(side, kUpperArm)}}},
               3);
-    body.Place({{RestPosition(side, kThigh).x, 0, 0}});
+    body.SetTransform({{RestPosition(side, kThigh).x, 0, 0}});
     body.Loft({{0.03, 0.085, kLegsFromAfar, 1, 0, {On(side, kFoot)}},
                {0.88, 0.115, kLegsFromAfar, 1, 0, {kHips}}},
               3);
@@ -194,7 +194,7 @@ void AddSkeleton(Asset& asset) {
 }  // namespace
 
 Asset MakeWalker() {
-  Sculpture body;
+  MeshBuilder body;
   AddTorso(body);
   AddHead(body);
   for (const Side side : {kLeft, kRight}) {

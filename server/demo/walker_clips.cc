@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "server/demo/sculpture.h"
+#include "server/demo/mesh_builder.h"
 #include "server/demo/walker.h"
 #include "server/demo/walker_skeleton.h"
 

@@ -84,7 +84,8 @@ absl::StatusOr<Asset> ImportObj(const Bundle& bundle) {
 
   std::vector<Surface> surfaces = assimp::ReadSurfaces(*scene);
   for (Surface& surface : surfaces) {
-    surface.double_sided = true;  // OBJ cannot say, and its winding is often careless.
+    surface.double_sided =
+        true;  // OBJ has no flag for double-sided faces, and its winding is often careless.
     if (surface.name == AI_DEFAULT_MATERIAL_NAME) surface.color = Surface().color;
   }
   ORRERY_RETURN_IF_ERROR(AddMaterials(surfaces, bundle, asset));

@@ -15,7 +15,7 @@
 namespace orrery::assets::assimp {
 namespace {
 
-// Takes the place of the disk.
+// The file system that Assimp sees, which holds only the upload's files.
 class Files final : public Assimp::IOSystem {
  public:
   Files(std::string main_name, std::string_view main, Companions companions)
@@ -36,7 +36,7 @@ class Files final : public Assimp::IOSystem {
     return new Assimp::MemoryIOStream(reinterpret_cast<const uint8_t*>(bytes.data()), bytes.size());
   }
 
-  // Assimp's own make, change and delete real files and folders.
+  // Assimp's default versions of these would make, change and delete real files and folders.
   bool CreateDirectory(const std::string& /*path*/) override { return false; }
   bool ChangeDirectory(const std::string& /*path*/) override { return false; }
   bool DeleteFile(const std::string& /*path*/) override { return false; }

@@ -177,7 +177,7 @@ class BvhParser {
 };
 
 struct Unit {
-  double largest;  // The most that a person spans in it.
+  double largest;  // The greatest size of a person, in this unit.
   float metres;
   const char* name;
 };

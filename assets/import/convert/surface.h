@@ -41,7 +41,7 @@ struct Surface {
 // unreadable is a warning.
 absl::Status AddMaterials(std::span<const Surface> surfaces, const Bundle& bundle, Asset& asset);
 
-// Makes a placement for coordinates that run up an image fit ours, which run down.
+// Converts a texture transform for coordinates that run up an image to ours, which run down.
 void FlipVertically(Texture& sampling);
 
 }  // namespace orrery::assets

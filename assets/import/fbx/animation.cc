@@ -25,7 +25,8 @@ bool Same(std::span<const float> a, std::span<const float> b) {
   });
 }
 
-bool PlacementFits(const Placement& a, const Placement& b, double share, const Placement& actual) {
+bool TransformFits(const LocalTransform& a, const LocalTransform& b, double share,
+                   const LocalTransform& actual) {
   const auto near = [](const glm::dvec3& guess, const glm::dvec3& value, double size) {
     return glm::distance(guess, value) <= kTolerance * size + 1e-9;
   };
@@ -82,11 +83,11 @@ int CompensatorOf(int node, const Hierarchy& hierarchy, Asset& asset) {
   return asset.nodes[node].parent;
 }
 
-void AddTransformTracks(const Take& take, const Motion& motion, int node, const Placement& rest,
-                        const Hierarchy& hierarchy, Asset& asset) {
+void AddTransformTracks(const Take& take, const TakeEvaluator& evaluator, int node,
+                        const LocalTransform& rest, const Hierarchy& hierarchy, Asset& asset) {
   const auto samples = SampleTake(
-      take, motion.Corners(node), [&](double time) { return motion.Evaluate(node, time); },
-      PlacementFits);
+      take, evaluator.Corners(node), [&](double time) { return evaluator.Evaluate(node, time); },
+      TransformFits);
   std::vector<Track>& tracks = asset.clips.back().tracks;
   // What the take does not key can still move, by a pivot or with a parent's scale.
   const auto add = [&](Track::Property property, bool keyed, const auto& pick) {
@@ -95,15 +96,15 @@ void AddTransformTracks(const Take& take, const Motion& motion, int node, const 
     if (needed) tracks.push_back(std::move(track));
     return needed;
   };
-  const Motion::Node& source = motion.node(node);
+  const TakeEvaluator::Node& source = evaluator.node(node);
   add(Track::Property::kPosition, source.translation.animated(),
-      [](const Placement& p) { return FloatsOf(glm::vec3(p.local.position)); });
+      [](const LocalTransform& p) { return FloatsOf(glm::vec3(p.local.position)); });
   add(Track::Property::kRotation, source.rotation.animated(),
-      [](const Placement& p) { return FloatsOf(glm::quat(p.local.rotation)); });
+      [](const LocalTransform& p) { return FloatsOf(glm::quat(p.local.rotation)); });
   add(Track::Property::kScale, source.scaling.animated(),
-      [](const Placement& p) { return FloatsOf(glm::vec3(p.local.scale)); });
+      [](const LocalTransform& p) { return FloatsOf(glm::vec3(p.local.scale)); });
   if (add(Track::Property::kScale, false,
-          [](const Placement& p) { return FloatsOf(glm::vec3(p.compensation)); })) {
+          [](const LocalTransform& p) { return FloatsOf(glm::vec3(p.compensation)); })) {
     tracks.back().node = CompensatorOf(node, hierarchy, asset);
   }
 }
@@ -144,8 +145,8 @@ class Sliders {
 void AddNodesAndClips(const Hierarchy& hierarchy, std::span<const Take> takes, Asset& asset) {
   const int count = static_cast<int>(hierarchy.models.size());
   const Take no_take;
-  const Motion at_rest(hierarchy, no_take);
-  std::vector<Placement> rests;
+  const TakeEvaluator at_rest(hierarchy, no_take);
+  std::vector<LocalTransform> rests;
   for (int node = 0; node < count; ++node) {
     const Transform& local = rests.emplace_back(at_rest.Evaluate(node, 0)).local;
     asset.nodes.push_back({.name = hierarchy.models[node]->name,
@@ -160,10 +161,10 @@ void AddNodesAndClips(const Hierarchy& hierarchy, std::span<const Take> takes, A
   }
 
   for (const Take& take : takes) {
-    const Motion motion(hierarchy, take);
+    const TakeEvaluator evaluator(hierarchy, take);
     asset.clips.push_back({.name = take.name});
     for (int node = 0; node < count; ++node) {
-      AddTransformTracks(take, motion, node, rests[node], hierarchy, asset);
+      AddTransformTracks(take, evaluator, node, rests[node], hierarchy, asset);
       const Sliders sliders(*hierarchy.models[node], take);
       if (!sliders.animated()) continue;
       asset.clips.back().tracks.push_back(

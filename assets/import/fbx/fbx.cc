@@ -47,11 +47,11 @@ float MetresPerUnit(const Object& settings) {
 }
 
 // A model has one way of skinning, and a file one for each mesh.
-void ChooseSkinning(const Scene& scene, Asset& asset) {
+void ChooseSkinning(const ObjectGraph& graph, Asset& asset) {
   int linear = 0;
   int dual = 0;
   int blended = 0;
-  for (const Object* deformer : scene.All("Deformer")) {
+  for (const Object* deformer : graph.All("Deformer")) {
     if (deformer->subtype != "Skin") continue;
     const std::string_view type = (*deformer->record)["SkinningType"].Text();
     ++(type == "DualQuaternion" ? dual : (type == "Blend" ? blended : linear));
@@ -78,9 +78,9 @@ bool MovesItself(const Object& model, std::span<const Take> takes) {
 }
 
 // What changes the look of a file in its authoring tool, and not here.
-void WarnOfOmissions(const Scene& scene, std::span<const Take> takes, Asset& asset) {
+void WarnOfOmissions(const ObjectGraph& graph, std::span<const Take> takes, Asset& asset) {
   const auto warn_of = [&](std::string_view type, std::string_view warning, const auto& applies) {
-    const std::vector<const Object*> objects = scene.All(type);
+    const std::vector<const Object*> objects = graph.All(type);
     const auto found = std::ranges::find_if(objects, [&](const Object* o) { return applies(*o); });
     if (found == objects.end()) return;
     asset.warnings.push_back(absl::StrFormat("%s %s", Quoted((*found)->name), warning));
@@ -108,18 +108,18 @@ void WarnOfOmissions(const Scene& scene, std::span<const Take> takes, Asset& ass
 
 absl::StatusOr<Asset> Import(const Bundle& bundle) {
   ORRERY_ASSIGN_OR_RETURN(const Document document, Parse(bundle.main().bytes));
-  const Scene scene(document);
-  ORRERY_ASSIGN_OR_RETURN(const Hierarchy hierarchy, ReadHierarchy(scene));
-  const std::vector<Take> takes = ReadTakes(scene);
+  const ObjectGraph graph(document);
+  ORRERY_ASSIGN_OR_RETURN(const Hierarchy hierarchy, ReadHierarchy(graph));
+  const std::vector<Take> takes = ReadTakes(graph);
 
   Asset asset;
   AddNodesAndClips(hierarchy, takes, asset);
-  Materials materials(scene);
+  Materials materials(graph);
   ORRERY_RETURN_IF_ERROR(AddMeshes(hierarchy, materials, asset));
   ORRERY_RETURN_IF_ERROR(AddMaterials(materials.surfaces(), bundle, asset));
-  ChooseSkinning(scene, asset);
-  WarnOfOmissions(scene, takes, asset);
-  Reorient(AxesOf(scene.settings()), MetresPerUnit(scene.settings()), asset);
+  ChooseSkinning(graph, asset);
+  WarnOfOmissions(graph, takes, asset);
+  Reorient(AxesOf(graph.settings()), MetresPerUnit(graph.settings()), asset);
   return asset;
 }
 

@@ -7,7 +7,7 @@
 namespace orrery::assets::fbx {
 namespace {
 
-using Inheritance = Motion::Node::Inheritance;
+using Inheritance = TakeEvaluator::Node::Inheritance;
 
 // ScalesOf recurses through a node's ancestors.
 constexpr int kMaxDepth = 4096;
@@ -25,15 +25,15 @@ bool IsEditorView(const Object& model) {
          (model.subtype == "Camera" && model.name.starts_with("Producer "));
 }
 
-Motion::Node ReadNode(const Object& model, int parent, const Take& take) {
-  Motion::Node node = {.translation = {take, model, "Lcl Translation"},
-                       .rotation = {take, model, "Lcl Rotation"},
-                       .scaling = {take, model, "Lcl Scaling", 1},
-                       .parent = parent,
-                       .rotation_offset = model.Vector("RotationOffset"),
-                       .rotation_pivot = model.Vector("RotationPivot"),
-                       .scaling_offset = model.Vector("ScalingOffset"),
-                       .scaling_pivot = model.Vector("ScalingPivot")};
+TakeEvaluator::Node ReadNode(const Object& model, int parent, const Take& take) {
+  TakeEvaluator::Node node = {.translation = {take, model, "Lcl Translation"},
+                              .rotation = {take, model, "Lcl Rotation"},
+                              .scaling = {take, model, "Lcl Scaling", 1},
+                              .parent = parent,
+                              .rotation_offset = model.Vector("RotationOffset"),
+                              .rotation_pivot = model.Vector("RotationPivot"),
+                              .scaling_offset = model.Vector("ScalingOffset"),
+                              .scaling_pivot = model.Vector("ScalingPivot")};
   const double inheritance = model.Number("InheritType", 1);
   if (parent != kNone && inheritance == 0) node.inheritance = Inheritance::kScaleByAxis;
   if (parent != kNone && inheritance == 2) node.inheritance = Inheritance::kNoScale;
@@ -49,10 +49,10 @@ Motion::Node ReadNode(const Object& model, int parent, const Take& take) {
 
 }  // namespace
 
-absl::StatusOr<Hierarchy> ReadHierarchy(const Scene& scene) {
+absl::StatusOr<Hierarchy> ReadHierarchy(const ObjectGraph& graph) {
   Hierarchy hierarchy;
   std::vector<int> depths;
-  for (const Object* model : scene.All("Model")) {
+  for (const Object* model : graph.All("Model")) {
     if (IsEditorView(*model)) continue;
     std::vector<const Object*> unplaced;
     for (; model && !hierarchy.indices.contains(model); model = ParentOf(*model)) {
@@ -76,13 +76,13 @@ absl::StatusOr<Hierarchy> ReadHierarchy(const Scene& scene) {
   return hierarchy;
 }
 
-Motion::Motion(const Hierarchy& hierarchy, const Take& take) {
+TakeEvaluator::TakeEvaluator(const Hierarchy& hierarchy, const Take& take) {
   for (size_t i = 0; i < hierarchy.models.size(); ++i) {
     nodes_.push_back(ReadNode(*hierarchy.models[i], hierarchy.parents[i], take));
   }
 }
 
-Motion::Scales Motion::ScalesOf(int index, double time) const {
+TakeEvaluator::Scales TakeEvaluator::ScalesOf(int index, double time) const {
   const Node& node = nodes_[index];
   glm::dvec3 inherited(1);
   if (node.inheritance != Inheritance::kWhole) {
@@ -92,7 +92,7 @@ Motion::Scales Motion::ScalesOf(int index, double time) const {
   return {inherited * node.scaling.Scale(time), inherited};
 }
 
-Placement Motion::Evaluate(int index, double time) const {
+LocalTransform TakeEvaluator::Evaluate(int index, double time) const {
   const Node& node = nodes_[index];
   const glm::dvec3 scale = node.scaling.Scale(time);
   const glm::dquat rotation =
@@ -116,7 +116,7 @@ Placement Motion::Evaluate(int index, double time) const {
           .local = {position * uneven, rotation, kept * scale / even}};
 }
 
-std::vector<double> Motion::Corners(int index) const {
+std::vector<double> TakeEvaluator::Corners(int index) const {
   std::vector<double> times;
   nodes_[index].translation.AddCorners(times);
   nodes_[index].rotation.AddCorners(times);

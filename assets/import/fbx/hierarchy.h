@@ -5,8 +5,8 @@
 
 #include <vector>
 
+#include "assets/import/fbx/object_graph.h"
 #include "assets/import/fbx/property.h"
-#include "assets/import/fbx/scene.h"
 #include "sim/math/transform.h"
 #include "sim/model/mesh.h"
 
@@ -19,10 +19,10 @@ struct Hierarchy {
   absl::flat_hash_map<const Object*, int> indices;
 };
 
-absl::StatusOr<Hierarchy> ReadHierarchy(const Scene& scene);
+absl::StatusOr<Hierarchy> ReadHierarchy(const ObjectGraph& graph);
 
-// A node's place in its parent, in our terms.
-struct Placement {
+// A node's transform relative to its parent, without FBX's pivots and offsets.
+struct LocalTransform {
   // A node may escape its parent's scale, as Maya's joints do. If that scale is uneven, no one
   // transform can say so: this one, a scale only, comes between the two.
   glm::dvec3 compensation{1};
@@ -30,9 +30,9 @@ struct Placement {
 };
 
 // Evaluates FBX's chain of offsets, pivots and rotations for every node through one take.
-class Motion {
+class TakeEvaluator {
  public:
-  Motion(const Hierarchy& hierarchy, const Take& take);
+  TakeEvaluator(const Hierarchy& hierarchy, const Take& take);
 
   struct Node {
     enum class Inheritance { kScaleByAxis, kWhole, kNoScale };
@@ -52,8 +52,8 @@ class Motion {
   };
 
   const Node& node(int index) const { return nodes_[index]; }
-  Placement Evaluate(int index, double time) const;
-  // The times between which a node's Placement is smooth.
+  LocalTransform Evaluate(int index, double time) const;
+  // The times between which a node's LocalTransform is smooth.
   std::vector<double> Corners(int index) const;
 
  private:

@@ -145,7 +145,7 @@ size_t ReadKeyLetters(const Record& list, size_t index, Key& key, Tangent& tange
     if (weights == "a" || weights == "r") key.out.reach = list.Number(++index);
     if (weights == "a" || weights == "l") key.next_in.reach = list.Number(++index);
   }
-  // Whatever else this key has, the next one is two numbers before a capital.
+  // The next key starts at the two numbers before the next capital letter.
   for (; index + 2 < list.values.size(); ++index) {
     const std::string_view letter = list.Text(index + 2);
     if (!letter.empty() && absl::ascii_isupper(letter.front())) return index;

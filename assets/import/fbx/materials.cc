@@ -75,8 +75,8 @@ const Object* Slot(const std::vector<const Object*>& objects, int slot) {
 
 }  // namespace
 
-Materials::Materials(const Scene& scene) : binary_(scene.document().binary) {
-  for (const Object* video : scene.All("Video")) {
+Materials::Materials(const ObjectGraph& graph) : binary_(graph.document().binary) {
+  for (const Object* video : graph.All("Video")) {
     const Record& content = (*video->record)["Content"];
     if (!content.Text().empty()) contents_.try_emplace(FileNameOf(*video), &content);
   }
@@ -124,7 +124,7 @@ Surface Materials::ReadSurface(const Object& material, const Polygons& polygons)
                             "Roughness_Map", "roughnessMap"}),
       .metallic = static_cast<float>(material.Number(metallic)),
       .metallic_map = map({"TEX_metallic_map", "metalness", "metalness_map", "metalnessMap"}),
-      // FBX cannot say, and its tools draw both sides.
+      // FBX has no flag for double-sided faces, and its tools draw both sides.
       .double_sided = true,
   };
 }

@@ -7,15 +7,15 @@
 #include <vector>
 
 #include "assets/import/convert/surface.h"
+#include "assets/import/fbx/object_graph.h"
 #include "assets/import/fbx/polygons.h"
-#include "assets/import/fbx/scene.h"
 
 namespace orrery::assets::fbx {
 
 // Collects the materials that meshes use, each once.
 class Materials {
  public:
-  explicit Materials(const Scene& scene);
+  explicit Materials(const ObjectGraph& graph);
 
   // The index among surfaces() for a group of the model's polygons, or kNone.
   int Use(const Object& model, const Polygons& polygons, const PolygonGroup& group);

@@ -4,8 +4,8 @@
 #include <string_view>
 #include <vector>
 
+#include "assets/import/fbx/object_graph.h"
 #include "assets/import/fbx/property.h"
-#include "assets/import/fbx/scene.h"
 
 namespace orrery::assets::fbx {
 

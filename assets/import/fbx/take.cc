@@ -82,15 +82,15 @@ void ReadOldChannels(const Record& parent, const Object& object, const Document&
   }
 }
 
-Take ReadOldTake(const Record& record, const Scene& scene) {
-  const double ticks_per_second = TicksPerSecond(scene.document());
+Take ReadOldTake(const Record& record, const ObjectGraph& graph) {
+  const double ticks_per_second = TicksPerSecond(graph.document());
   Take take = {.name = ValidUtf8(record.Text()),
                .start = record["LocalTime"].Number(0) / ticks_per_second,
                .stop = record["LocalTime"].Number(1) / ticks_per_second,
                .layers = std::vector<Layer>(1)};
   for (const Record& child : record.children) {
-    if (const Object* object = scene.Find(child, 0)) {
-      ReadOldChannels(child, *object, scene.document(), take.layers.front());
+    if (const Object* object = graph.Find(child, 0)) {
+      ReadOldChannels(child, *object, graph.document(), take.layers.front());
     }
   }
   return take;
@@ -127,15 +127,15 @@ const Channels* Layer::Find(const Object& object, std::string_view property) con
   return found == channels.end() ? nullptr : &found->second;
 }
 
-std::vector<Take> ReadTakes(const Scene& scene) {
-  const Document& document = scene.document();
+std::vector<Take> ReadTakes(const ObjectGraph& graph) {
+  const Document& document = graph.document();
   std::vector<Take> takes;
-  for (const Object* stack : scene.All("AnimationStack"))
+  for (const Object* stack : graph.All("AnimationStack"))
     takes.push_back(ReadStack(*stack, document));
   for (const Record& record : document.root["Takes"].children) {
     if (record.name != "Take") continue;
     // Version 7 keeps the list of version 6, and some exporters state a take's times only there.
-    Take old = ReadOldTake(record, scene);
+    Take old = ReadOldTake(record, graph);
     const auto same = std::ranges::find(takes, old.name, &Take::name);
     if (document.version < 7000) {
       takes.push_back(std::move(old));

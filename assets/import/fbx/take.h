@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "assets/import/fbx/curve.h"
-#include "assets/import/fbx/scene.h"
+#include "assets/import/fbx/object_graph.h"
 
 namespace orrery::assets::fbx {
 
@@ -43,6 +43,6 @@ struct Take {
 };
 
 // Those that have keys.
-std::vector<Take> ReadTakes(const Scene& scene);
+std::vector<Take> ReadTakes(const ObjectGraph& graph);
 
 }  // namespace orrery::assets::fbx

@@ -1,3 +1,3 @@
 orrery_library(orrery_host_imports COLD
   PUBLIC orrery_import_source
-  PRIVATE orrery_metrics orrery_compiled_model orrery_import_pipeline)
+  PRIVATE orrery_host_common orrery_metrics orrery_compiled_model orrery_import_pipeline)

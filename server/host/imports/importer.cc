@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "server/host/common/shutting_down.h"
 #include "server/host/imports/descriptor.h"
 #include "server/host/imports/run.h"
 #include "sim/base/check.h"
@@ -33,7 +34,7 @@ absl::StatusOr<Importer::Ticket> Importer::Submit(
   if (!cancel.valid()) return CannotStartImport(errno);
 
   const std::lock_guard lock(mutex_);
-  if (stopping_) return Unavailable("SHUTTING_DOWN", "the server is shutting down");
+  if (stopping_) return ShuttingDown();
   if (std::ssize(queued_) + std::ssize(running_) >= options_.max_queued + options_.max_running) {
     return ResourceExhausted("IMPORT_QUEUE_FULL",
                              "%d imports are waiting already; try again soon, or raise "

@@ -1,4 +1,4 @@
-#include "server/demo/sculpture.h"
+#include "server/demo/mesh_builder.h"
 
 #include <algorithm>
 #include <utility>
@@ -36,7 +36,7 @@ bool IsSmoothAt(std::span<const Ring> rings, size_t index) {
 
 }  // namespace
 
-void Sculpture::Loft(const std::vector<Ring>& rings, int sides) {
+void MeshBuilder::Loft(const std::vector<Ring>& rings, int sides) {
   uint32_t upper = 0;
   for (size_t band = 0; band + 1 < rings.size(); ++band) {
     const bool continues = IsSmoothAt(rings, band) && rings[band - 1].color == rings[band].color;
@@ -51,7 +51,7 @@ void Sculpture::Loft(const std::vector<Ring>& rings, int sides) {
 }
 
 // Adds the vertices of ring `index` as an edge of `band`, and returns the first.
-uint32_t Sculpture::AddRing(std::span<const Ring> rings, size_t index, size_t band, int sides) {
+uint32_t MeshBuilder::AddRing(std::span<const Ring> rings, size_t index, size_t band, int sides) {
   const uint32_t first = primitive_.positions.size();
   const bool smooth = IsSmoothAt(rings, index);
   for (int side = 0; side < sides; ++side) {
@@ -68,8 +68,8 @@ uint32_t Sculpture::AddRing(std::span<const Ring> rings, size_t index, size_t ba
   return first;
 }
 
-void Sculpture::Ball(const glm::vec3& center, const glm::vec3& radii, Rgb color, int sides,
-                     Binding binding) {
+void MeshBuilder::Ball(const glm::vec3& center, const glm::vec3& radii, Rgb color, int sides,
+                       Binding binding) {
   const int bands = (sides + 1) / 2;
   std::vector<Ring> rings;
   for (int i = 0; i <= bands; ++i) {
@@ -80,12 +80,12 @@ void Sculpture::Ball(const glm::vec3& center, const glm::vec3& radii, Rgb color,
                      .depth = radii.z / radii.x,
                      .binding = binding});
   }
-  const NodeTransform outer = std::exchange(placement_, placement_ * NodeTransform{center});
+  const NodeTransform outer = std::exchange(transform_, transform_ * NodeTransform{center});
   Loft(rings, sides);
-  placement_ = outer;
+  transform_ = outer;
 }
 
-void Sculpture::Block(const glm::vec3& center, const glm::vec3& size, Rgb color) {
+void MeshBuilder::Block(const glm::vec3& center, const glm::vec3& size, Rgb color) {
   const glm::mat3 half({size.x / 2, 0, 0}, {0, size.y / 2, 0}, {0, 0, size.z / 2});
   for (int axis = 0; axis < 3; ++axis) {
     for (const float sign : {-1.0F, 1.0F}) {
@@ -97,7 +97,7 @@ void Sculpture::Block(const glm::vec3& center, const glm::vec3& size, Rgb color)
   }
 }
 
-void Sculpture::Face(const std::vector<glm::vec3>& corners, Rgb color) {
+void MeshBuilder::Face(const std::vector<glm::vec3>& corners, Rgb color) {
   const glm::vec3 normal =
       glm::normalize(glm::cross(corners[1] - corners[0], corners[2] - corners[0]));
   const uint32_t first = primitive_.positions.size();
@@ -107,7 +107,7 @@ void Sculpture::Face(const std::vector<glm::vec3>& corners, Rgb color) {
   }
 }
 
-void Sculpture::Roughen(float distance) {
+void MeshBuilder::Roughen(float distance) {
   // A function of the position alone, so vertices that coincide move together.
   const glm::mat3 frequencies({17.1F, 31.7F, 11.3F}, {23.9F, 13.7F, 29.3F}, {37.3F, 19.1F, 41.9F});
   for (glm::vec3& position : primitive_.positions) {
@@ -115,16 +115,16 @@ void Sculpture::Roughen(float distance) {
   }
 }
 
-void Sculpture::AddTriangle(uint32_t a, uint32_t b, uint32_t c) {
+void MeshBuilder::AddTriangle(uint32_t a, uint32_t b, uint32_t c) {
   std::vector<uint32_t>& indices =
       primitive_.levels.empty() ? primitive_.indices : primitive_.levels.back().indices;
   indices.insert(indices.end(), {a, b, c});
 }
 
-uint32_t Sculpture::AddVertex(const glm::vec3& position, const glm::vec3& normal, Rgb color,
-                              const Binding& binding) {
-  primitive_.positions.push_back(placement_.Apply(position));
-  primitive_.normals.push_back(placement_.rotation * normal);
+uint32_t MeshBuilder::AddVertex(const glm::vec3& position, const glm::vec3& normal, Rgb color,
+                                const Binding& binding) {
+  primitive_.positions.push_back(transform_.Apply(position));
+  primitive_.normals.push_back(transform_.rotation * normal);
   primitive_.colors.push_back(LinearOf(color));
   primitive_.joints.push_back(binding.joint);
   primitive_.joints.push_back(binding.other);
@@ -133,7 +133,7 @@ uint32_t Sculpture::AddVertex(const glm::vec3& position, const glm::vec3& normal
   return primitive_.positions.size() - 1;
 }
 
-Asset Sculpture::Finish(const std::string& name, float roughness) && {
+Asset MeshBuilder::Finish(const std::string& name, float roughness) && {
   if (std::ranges::max(primitive_.joints) > 0) {
     primitive_.influences = 2;
   } else {

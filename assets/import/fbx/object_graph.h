@@ -39,11 +39,11 @@ struct Object {
 };
 
 // It points into its Document.
-class Scene {
+class ObjectGraph {
  public:
-  explicit Scene(const Document& document);
-  Scene(const Scene&) = delete;
-  Scene& operator=(const Scene&) = delete;
+  explicit ObjectGraph(const Document& document);
+  ObjectGraph(const ObjectGraph&) = delete;
+  ObjectGraph& operator=(const ObjectGraph&) = delete;
 
   const Document& document() const { return document_; }
   const Object& settings() const { return settings_; }

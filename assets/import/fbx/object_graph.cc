@@ -1,4 +1,4 @@
-#include "assets/import/fbx/scene.h"
+#include "assets/import/fbx/object_graph.h"
 
 #include "sim/base/text.h"
 
@@ -62,7 +62,7 @@ std::vector<const Object*> Object::Parts(std::string_view type, std::string_view
   return found;
 }
 
-Scene::Scene(const Document& document) : document_(document) {
+ObjectGraph::ObjectGraph(const Document& document) : document_(document) {
   const Record& root = document.root;
   settings_.record =
       root["GlobalSettings"] ? &root["GlobalSettings"] : &root["Objects"]["GlobalSettings"];
@@ -87,7 +87,7 @@ Scene::Scene(const Document& document) : document_(document) {
   for (const Record& connection : root["Connections"].children) Connect(connection);
 }
 
-void Scene::Connect(const Record& connection) {
+void ObjectGraph::Connect(const Record& connection) {
   // "OO", part, owner; or "OP", part, owner, property.
   if (!connection.Text().starts_with('O')) return;
   const auto part = by_key_.find(KeyOf(connection, 1));
@@ -97,7 +97,7 @@ void Scene::Connect(const Record& connection) {
   part->second->owners.push_back({owner->second, connection.Text(3)});
 }
 
-std::vector<const Object*> Scene::All(std::string_view type) const {
+std::vector<const Object*> ObjectGraph::All(std::string_view type) const {
   std::vector<const Object*> found;
   for (const Object& object : objects_) {
     if (object.type() == type) found.push_back(&object);
@@ -105,7 +105,7 @@ std::vector<const Object*> Scene::All(std::string_view type) const {
   return found;
 }
 
-const Object* Scene::Find(const Record& record, size_t value) const {
+const Object* ObjectGraph::Find(const Record& record, size_t value) const {
   const auto found = by_key_.find(KeyOf(record, value));
   return found == by_key_.end() ? nullptr : found->second;
 }

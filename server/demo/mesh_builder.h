@@ -34,10 +34,10 @@ struct Ring {
 
 // Builds a mesh out of lofts, blocks and faces. It has one material and a colour for each vertex,
 // so a whole model is one draw.
-class Sculpture {
+class MeshBuilder {
  public:
   // Where the shapes that follow are put. Its scale is 1.
-  void Place(const NodeTransform& placement) { placement_ = placement; }
+  void SetTransform(const NodeTransform& transform) { transform_ = transform; }
 
   // Skins `rings`, which run from bottom to top on the outside. Gentle bends are shaded smooth.
   void Loft(const std::vector<Ring>& rings, int sides);
@@ -64,7 +64,7 @@ class Sculpture {
                      const Binding& binding = {});
   uint32_t AddRing(std::span<const Ring> rings, size_t index, size_t band, int sides);
 
-  NodeTransform placement_;
+  NodeTransform transform_;
   Primitive primitive_;
 };
 
