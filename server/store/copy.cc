@@ -6,17 +6,17 @@
 namespace orrery::server {
 namespace {
 
-absl::Status CopyModel(Store& from, Store& to, const ModelCard& card) {
-  if (card.deleted()) {
-    ORRERY_RETURN_IF_ERROR(to.PutModel(card, "", ""));
-    return to.DeleteModel(card.name);
+absl::Status CopyModel(Store& from, Store& to, const ModelHeader& header) {
+  if (header.deleted()) {
+    ORRERY_RETURN_IF_ERROR(to.PutModel(header, "", ""));
+    return to.DeleteModel(header.name);
   }
   ORRERY_ASSIGN_OR_RETURN(const std::string source,
-                          from.ReadModel(card.name, card.revision, ModelFile::kSource));
+                          from.ReadModel(header.name, header.revision, ModelFile::kSource));
   // One that is damaged is made again from the source when it is needed.
-  const auto compiled = from.ReadModel(card.name, card.revision, ModelFile::kCompiled);
+  const auto compiled = from.ReadModel(header.name, header.revision, ModelFile::kCompiled);
   if (absl::IsUnavailable(compiled.status())) return compiled.status();
-  return to.PutModel(card, compiled.value_or(""), source);
+  return to.PutModel(header, compiled.value_or(""), source);
 }
 
 // Its entries are numbered from 1 again, and committed together.
@@ -38,7 +38,7 @@ absl::Status CopyWorld(Store& from, Store& to, const WorldKey& world) {
 }
 
 absl::Status CheckUnused(Store& store) {
-  ORRERY_ASSIGN_OR_RETURN(const std::vector<ModelCard> models, store.ListModels());
+  ORRERY_ASSIGN_OR_RETURN(const std::vector<ModelHeader> models, store.ListModels());
   ORRERY_ASSIGN_OR_RETURN(const std::vector<WorldKey> worlds, store.ListWorlds());
   if (models.empty() && worlds.empty()) return absl::OkStatus();
   return AlreadyExists("BACKUP_EXISTS", "it has models or worlds already; give a new database");
@@ -53,8 +53,8 @@ absl::Status CopyStore(Store& from, Store& to) {
   if (kept != key) {
     return AlreadyExists("BACKUP_EXISTS", "it has a signing key already; give a new database");
   }
-  ORRERY_ASSIGN_OR_RETURN(const std::vector<ModelCard> models, from.ListModels());
-  for (const ModelCard& card : models) ORRERY_RETURN_IF_ERROR(CopyModel(from, to, card));
+  ORRERY_ASSIGN_OR_RETURN(const std::vector<ModelHeader> models, from.ListModels());
+  for (const ModelHeader& header : models) ORRERY_RETURN_IF_ERROR(CopyModel(from, to, header));
   ORRERY_ASSIGN_OR_RETURN(const std::vector<WorldKey> worlds, from.ListWorlds());
   for (const WorldKey& world : worlds) {
     ORRERY_RETURN_IF_ERROR(Within("world " + Quoted(world.name), CopyWorld(from, to, world)));

@@ -1,5 +1,5 @@
-// Where models, worlds and secrets outlast the server. To a store they are bytes; what those mean
-// is in proto/orrery/stored/stored.proto. tests/server/store/contract.h says how one must behave.
+// Durable storage for models, worlds and secrets. A store treats them as bytes, whose meaning is in
+// proto/orrery/stored/stored.proto. tests/server/store/contract.h says how one must behave.
 
 #pragma once
 
@@ -19,13 +19,13 @@ namespace orrery::server {
 inline constexpr uint32_t kStoreFormat = 1;
 
 // What is known of a model without reading its files.
-struct ModelCard {
+struct ModelHeader {
   bool deleted() const { return hash.empty(); }
 
-  bool operator==(const ModelCard&) const = default;
+  bool operator==(const ModelHeader&) const = default;
 
   std::string name;
-  uint64_t revision = 0;  // A deleted model keeps its card, so that no revision comes twice.
+  uint64_t revision = 0;  // A deleted model keeps its header, so that no revision comes twice.
   std::string hash;
   std::string summary;
 };
@@ -62,25 +62,25 @@ class Store {
   virtual absl::StatusOr<std::string> Secret(std::string_view name, std::string_view fresh) = 0;
 
   // By name.
-  virtual absl::StatusOr<std::vector<ModelCard>> ListModels() = 0;
+  virtual absl::StatusOr<std::vector<ModelHeader>> ListModels() = 0;
   // For a name that was never used, that of a deleted model with the revision 0.
-  virtual absl::StatusOr<ModelCard> CardOf(std::string_view name) = 0;
+  virtual absl::StatusOr<ModelHeader> HeaderOf(std::string_view name) = 0;
   // NOT_FOUND unless that is the model's present revision.
   virtual absl::StatusOr<std::string> ReadModel(std::string_view name, uint64_t revision,
                                                 ModelFile file) = 0;
   // Adds a model, or replaces the one of that name. ABORTED unless its revision is a new one.
-  virtual absl::Status PutModel(const ModelCard& card, std::string_view compiled,
+  virtual absl::Status PutModel(const ModelHeader& header, std::string_view compiled,
                                 std::string_view source) = 0;
   // Replaces what was made from a model's source. ABORTED unless that is its present revision.
-  virtual absl::Status PutCompiled(const ModelCard& card, std::string_view compiled) = 0;
+  virtual absl::Status PutCompiled(const ModelHeader& header, std::string_view compiled) = 0;
   virtual absl::Status DeleteModel(std::string_view name) = 0;
 
   // By name.
   virtual absl::StatusOr<std::vector<WorldKey>> ListWorlds() = 0;
 
-  // Commits entries together, and gives the verdict on each: ABORTED unless it is the next of its
-  // world, which leaves the others be. Entry 1 adds the world. The latest may be sent again, and
-  // changes nothing.
+  // Commits entries together, and returns a status for each. One that is not the next of its
+  // world is ABORTED, and the others are still stored. Entry 1 adds the world. The latest may be
+  // sent again, and changes nothing.
   virtual absl::StatusOr<std::vector<absl::Status>> Append(
       std::span<const LogEntry* const> entries) = 0;
 
@@ -91,7 +91,7 @@ class Store {
   // Puts `checkpoint` in the place of every entry up to its sequence, and that one.
   virtual absl::Status Compact(const LogEntry& checkpoint) = 0;
 
-  // One that is gone already is no error.
+  // Deleting a world that is gone already is not an error.
   virtual absl::Status DeleteWorld(const WorldKey& world) = 0;
 };
 

@@ -7,7 +7,7 @@
 
 #include "assets/compiled/compiled.h"
 #include "server/host/common/event_loop.h"
-#include "server/host/models/shelf.h"
+#include "server/host/models/model_cache.h"
 #include "server/log/log.h"
 #include "sim/base/error.h"
 #include "sim/base/names.h"
@@ -45,17 +45,17 @@ absl::StatusOr<ModelSource> WithClips(ModelSource source, const std::string& nam
                                       const assets::ImportRequest::ClipFile& file,
                                       const ModelSource::Markers& markers) {
   std::vector<assets::ImportRequest::ClipFile>& files = source.request.clip_files;
-  const size_t place =
+  const size_t index =
       std::ranges::find_if(files, std::bind_front(Supersedes, std::cref(file))) - files.begin();
-  if (place == kMaxClipFiles) {
+  if (index == kMaxClipFiles) {
     return ResourceExhausted("TOO_MANY_CLIP_FILES",
                              "model %s has %d clip files, which is the most; put more clips in one",
-                             Quoted(name), place);
+                             Quoted(name), index);
   }
-  files.resize(std::max(files.size(), place + 1));
-  files[place] = file;
+  files.resize(std::max(files.size(), index + 1));
+  files[index] = file;
   source.markers_by_file.resize(1 + files.size());
-  source.markers_by_file[1 + place] = markers;
+  source.markers_by_file[1 + index] = markers;
   source.GatherMarkers();
   return source;
 }
@@ -63,20 +63,20 @@ absl::StatusOr<ModelSource> WithClips(ModelSource source, const std::string& nam
 }  // namespace
 
 // The right to change one name, for as long as this object lives.
-class ModelLibrary::Turn {
+class ModelLibrary::NameLock {
  public:
-  Turn(ModelLibrary& library, const std::string& name) : library_(library), name_(name) {
+  NameLock(ModelLibrary& library, const std::string& name) : library_(library), name_(name) {
     std::unique_lock lock(library.mutex_);
-    library.turn_ended_.wait(lock, [&] { return !library.changing_.contains(name); });
+    library.name_unlocked_.wait(lock, [&] { return !library.changing_.contains(name); });
     library.changing_.insert(name);
   }
-  Turn(const Turn&) = delete;
-  Turn& operator=(const Turn&) = delete;
+  NameLock(const NameLock&) = delete;
+  NameLock& operator=(const NameLock&) = delete;
 
-  ~Turn() {
+  ~NameLock() {
     const std::lock_guard lock(library_.mutex_);
     library_.changing_.erase(name_);
-    library_.turn_ended_.notify_all();
+    library_.name_unlocked_.notify_all();
   }
 
  private:
@@ -84,42 +84,42 @@ class ModelLibrary::Turn {
   const std::string& name_;
 };
 
-ModelLibrary::ModelLibrary() : shelf_(std::make_unique<Shelf>(nullptr, nullptr, 0)) {}
+ModelLibrary::ModelLibrary() : cache_(std::make_unique<ModelCache>(nullptr, nullptr, 0)) {}
 
 ModelLibrary::ModelLibrary(Importer& importer, Options options, Store* store)
     : importer_(&importer),
       options_(options),
-      shelf_(std::make_unique<Shelf>(&importer, store, options.max_cache_bytes)),
+      cache_(std::make_unique<ModelCache>(&importer, store, options.max_cache_bytes)),
       loader_(store != nullptr ? EventLoop::Start(kLoaderThreads) : nullptr) {}
 
 ModelLibrary::~ModelLibrary() = default;
 
-absl::Status ModelLibrary::Open() { return shelf_->Open(); }
+absl::Status ModelLibrary::Open() { return cache_->Open(); }
 
 void ModelLibrary::FinishLoading() { loader_.reset(); }
 
 absl::StatusOr<ModelRef> ModelLibrary::Find(std::string_view name) const {
-  ORRERY_ASSIGN_OR_RETURN(Entry entry, shelf_->Find(name));
+  ORRERY_ASSIGN_OR_RETURN(Entry entry, cache_->Find(name));
   return std::move(entry.model);
 }
 
 absl::StatusOr<ModelLibrary::Entry> ModelLibrary::FindEntry(std::string_view name) const {
-  return shelf_->Find(name);
+  return cache_->Find(name);
 }
 
 absl::StatusOr<ModelLibrary::SourceRef> ModelLibrary::SourceOf(const NamedModel& model) const {
-  return shelf_->SourceOf(model.name, model.revision);
+  return cache_->SourceOf(model.name, model.revision);
 }
 
 std::vector<std::shared_ptr<const std::string>> ModelLibrary::List(std::string_view after,
                                                                    size_t count) const {
-  return shelf_->List(after, count);
+  return cache_->List(after, count);
 }
 
 void ModelLibrary::Load(std::vector<std::string> names, Loaded done) const {
   std::vector<ModelRef> held;
   std::erase_if(names, [&](const std::string& name) {
-    const absl::StatusOr<Entry> entry = shelf_->Peek(name);
+    const absl::StatusOr<Entry> entry = cache_->Peek(name);
     if (entry.ok() && entry->model) held.push_back(entry->model);
     return !entry.ok() || entry->model;
   });
@@ -137,7 +137,7 @@ void ModelLibrary::Load(std::vector<std::string> names, Loaded done) const {
 }
 
 void ModelLibrary::AddBuiltin(const std::string& name, std::shared_ptr<const Model> model) {
-  const Turn turn(*this, name);
+  const NameLock name_lock(*this, name);
   {
     const std::lock_guard lock(mutex_);
     builtins_[name] = std::move(model);
@@ -156,9 +156,9 @@ absl::StatusOr<ModelLibrary::Entry> ModelLibrary::Put(const std::string& name,
 
   return Change(name, [&](uint64_t revision) -> absl::StatusOr<Entry> {
     SourceRef previous;
-    if (const absl::StatusOr<Shelf::Label> present = shelf_->LabelOf(name); present.ok()) {
+    if (const absl::StatusOr<ModelCache::Version> present = cache_->VersionOf(name); present.ok()) {
       // A source that is damaged is simply replaced.
-      previous = shelf_->SourceOf(name, present->revision).value_or(nullptr);
+      previous = cache_->SourceOf(name, present->revision).value_or(nullptr);
       if (previous && IsMadeFrom(*previous, source->request)) return FindEntry(name);
     } else {
       ORRERY_RETURN_IF_ERROR(CheckRoom());
@@ -171,14 +171,14 @@ absl::StatusOr<ModelLibrary::Entry> ModelLibrary::AddClips(
     const std::string& name, const assets::ImportRequest::ClipFile& file, const Markers& markers,
     const std::stop_token& stop) {
   return Change(name, [&](uint64_t revision) -> absl::StatusOr<Entry> {
-    ORRERY_ASSIGN_OR_RETURN(const Shelf::Label present, shelf_->LabelOf(name));
+    ORRERY_ASSIGN_OR_RETURN(const ModelCache::Version present, cache_->VersionOf(name));
     if (present.builtin) {
       return FailedPrecondition("MODEL_IS_BUILTIN",
                                 "model %s is built in; download it as a GLB and upload that, to "
                                 "have one that takes more clips",
                                 Quoted(name));
     }
-    ORRERY_ASSIGN_OR_RETURN(const SourceRef previous, shelf_->SourceOf(name, present.revision));
+    ORRERY_ASSIGN_OR_RETURN(const SourceRef previous, cache_->SourceOf(name, present.revision));
     ORRERY_ASSIGN_OR_RETURN(ModelSource source, WithClips(*previous, name, file, markers));
     if (source.request == previous->request) return FindEntry(name);
     return Import(name, revision, std::make_shared<const ModelSource>(std::move(source)), previous,
@@ -187,8 +187,8 @@ absl::StatusOr<ModelLibrary::Entry> ModelLibrary::AddClips(
 }
 
 absl::Status ModelLibrary::Delete(const std::string& name) {
-  const Turn turn(*this, name);
-  ORRERY_ASSIGN_OR_RETURN(const Shelf::Label present, shelf_->LabelOf(name));
+  const NameLock name_lock(*this, name);
+  ORRERY_ASSIGN_OR_RETURN(const ModelCache::Version present, cache_->VersionOf(name));
   if (present.builtin) {
     return FailedPrecondition("MODEL_IS_BUILTIN", "model %s is built in, and cannot be deleted",
                               Quoted(name));
@@ -203,8 +203,8 @@ absl::Status ModelLibrary::Delete(const std::string& name) {
   std::random_device source;
   const DeletionId deletion = std::uniform_int_distribution<DeletionId>(1)(source);
   absl::Status status = check_unused(deletion);
-  if (status.ok()) status = shelf_->Remove(name);
-  shelf_->Unhide(name, deletion);
+  if (status.ok()) status = cache_->Remove(name);
+  cache_->Unhide(name, deletion);
   if (status.ok()) {
     PublishBuiltin(name);
     LogInfo("model %s deleted", name);
@@ -215,9 +215,9 @@ absl::Status ModelLibrary::Delete(const std::string& name) {
 
 absl::Status ModelLibrary::Refresh(const std::string& name) {
   const std::lock_guard lock(refreshing_);
-  ORRERY_ASSIGN_OR_RETURN(const bool replaced, shelf_->Reread(name));
+  ORRERY_ASSIGN_OR_RETURN(const bool replaced, cache_->Reread(name));
   if (replaced) outdated_.insert(name);
-  if (!shelf_->LabelOf(name).ok()) {
+  if (!cache_->VersionOf(name).ok()) {
     PublishBuiltin(name);
   } else if (outdated_.contains(name)) {
     ORRERY_ASSIGN_OR_RETURN(const ModelRef model, Find(name));
@@ -228,7 +228,7 @@ absl::Status ModelLibrary::Refresh(const std::string& name) {
 }
 
 absl::Status ModelLibrary::CheckUnused(const std::string& name, DeletionId deletion) {
-  if (deletion != 0) shelf_->Hide(name, deletion, WallClock::now() + kLongestHiding);
+  if (deletion != 0) cache_->Hide(name, deletion, WallClock::now() + kLongestHiding);
   if (users_ == nullptr) return absl::OkStatus();
   const auto answer = std::make_shared<std::promise<std::optional<std::string>>>();
   auto answered = answer->get_future();
@@ -242,16 +242,16 @@ absl::Status ModelLibrary::CheckUnused(const std::string& name, DeletionId delet
 
 absl::Status ModelLibrary::Reveal(const std::string& name, DeletionId deletion) {
   absl::Status status = Refresh(name);
-  shelf_->Unhide(name, deletion);
+  cache_->Unhide(name, deletion);
   return status;
 }
 
-// An edit that another server has got ahead of is made again, to what that one has stored.
+// If another server stores a revision first, the edit is made again on top of that revision.
 absl::StatusOr<ModelLibrary::Entry> ModelLibrary::Change(const std::string& name, Edit edit) {
-  const Turn turn(*this, name);
+  const NameLock name_lock(*this, name);
   for (int attempt = 1;; ++attempt) {
     if (sharers_ != nullptr || attempt > 1) ORRERY_RETURN_IF_ERROR(Refresh(name));
-    absl::StatusOr<Entry> entry = edit(shelf_->NextRevision(name));
+    absl::StatusOr<Entry> entry = edit(cache_->NextRevision(name));
     if (absl::IsAborted(entry.status()) && attempt < kMaxChangeAttempts) continue;
     if (entry.ok() && sharers_ != nullptr) sharers_->Announce(name, 0);
     return entry;
@@ -267,27 +267,28 @@ absl::StatusOr<ModelLibrary::Entry> ModelLibrary::Import(const std::string& name
   }
   ORRERY_ASSIGN_OR_RETURN(const ImportedModel imported, RunImport(*importer_, source, stop));
 
-  // The same file under another filename, say.
-  const absl::StatusOr<Shelf::Label> present = shelf_->LabelOf(name);
+  // An upload that changes nothing, such as the same file under another filename, makes no
+  // revision.
+  const absl::StatusOr<ModelCache::Version> present = cache_->VersionOf(name);
   if (previous && present.ok() && present->hash == imported.hash &&
       HaveSameBytes(previous->request, source->request)) {
     return FindEntry(name);
   }
-  ORRERY_ASSIGN_OR_RETURN(Entry entry, shelf_->Put(name, revision, imported, source));
+  ORRERY_ASSIGN_OR_RETURN(Entry entry, cache_->Put(name, revision, imported, source));
   if (present.ok()) RebindUsers(entry.model);
   LogInfo("model %s imported as revision %d, with %d warnings", name, revision,
           imported.model->warnings.size());
   return entry;
 }
 
-// If there is one of that name, and no upload hides it.
+// Does nothing unless there is a built-in model of that name, which no upload hides.
 void ModelLibrary::PublishBuiltin(const std::string& name) {
   ImportedModel builtin;
   if (const std::lock_guard lock(mutex_); builtins_.contains(name)) builtin.model = builtins_[name];
   if (builtin.model == nullptr) return;
   builtin.compiled = assets::SaveCompiledModel(*builtin.model);
   builtin.hash = assets::ContentHash(builtin.compiled);
-  const ModelRef model = shelf_->PutBuiltin(name, builtin);
+  const ModelRef model = cache_->PutBuiltin(name, builtin);
   if (model != nullptr && model->revision > 1) RebindUsers(model);
 }
 
@@ -301,7 +302,7 @@ void ModelLibrary::RebindUsers(const ModelRef& model) const {
 
 absl::Status ModelLibrary::CheckRoom() const {
   const std::lock_guard lock(mutex_);
-  if (shelf_->size() - builtins_.size() < options_.max_models) return absl::OkStatus();
+  if (cache_->size() - builtins_.size() < options_.max_models) return absl::OkStatus();
   return ResourceExhausted("TOO_MANY_MODELS",
                            "the server holds %d models; delete one, or raise --max-models",
                            options_.max_models);

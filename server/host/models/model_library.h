@@ -24,15 +24,15 @@ namespace orrery::server {
 
 class EventLoop;
 class Importer;
-class Shelf;
+class ModelCache;
 class Store;
 
 // The models that every world shares, by name. Any thread may call anything.
 //
-// Reads are quick, except that a stored model is read from the disk when it is first needed: Load
-// does that aside. A change blocks until it is complete, for as long as an import and a visit to
-// every world take, so it must not be made on a world's strand or in a gRPC callback. Changes to
-// one name happen one at a time.
+// Reads are quick, except that a stored model is read from the disk when it is first needed. Load
+// does that on another thread. A change blocks until it is complete, for as long as an import and a
+// visit to every world take, so it must not be made on a world's strand or in a gRPC callback.
+// Changes to one name happen one at a time.
 class ModelLibrary {
  public:
   struct Options {
@@ -58,7 +58,7 @@ class ModelLibrary {
   // Waits for every Load. None may follow.
   void FinishLoading();
 
-  // Says whom changes concern. Call it before the first change; `users` outlives the last one.
+  // Sets who is told of changes. Call these before the first change; `users` outlives the last one.
   void SetUsers(ModelUsers* users) { users_ = users; }
   void SetSharers(ModelSharers* sharers) { sharers_ = sharers; }
 
@@ -93,15 +93,16 @@ class ModelLibrary {
 
   // For a store that servers share. All three block.
 
-  // Takes in what another server has made of a name, and waits until its users have that.
+  // Reads another server's change to a model, and waits until this server's entities have it.
   absl::Status Refresh(const std::string& name);
-  // Asks this server's users. None can take the model up until `deletion` ends, or for a while.
+  // Fails if an entity on this server uses the model. Unless `deletion` is 0, it also hides the
+  // model from new users until Reveal, or until a time limit.
   absl::Status CheckUnused(const std::string& name, DeletionId deletion);
   // Refreshes, and ends `deletion`.
   absl::Status Reveal(const std::string& name, DeletionId deletion);
 
  private:
-  class Turn;
+  class NameLock;
 
   using SourceRef = std::shared_ptr<const ModelSource>;
   // `revision` is the one that a new model would have.
@@ -120,16 +121,16 @@ class ModelLibrary {
   ModelUsers* users_ = nullptr;
   ModelSharers* sharers_ = nullptr;
 
-  const std::unique_ptr<Shelf> shelf_;
+  const std::unique_ptr<ModelCache> cache_;
 
   mutable std::mutex mutex_;
   std::map<std::string, std::shared_ptr<const Model>> builtins_;
   std::set<std::string> changing_;
-  std::condition_variable turn_ended_;
+  std::condition_variable name_unlocked_;
 
-  // Not a turn, for which two servers that change one name would wait for each other.
+  // Refresh takes this and no NameLock, or two servers that change one name would deadlock.
   std::mutex refreshing_;
-  std::set<std::string> outdated_;  // Their users may have an earlier revision.
+  std::set<std::string> outdated_;  // Models whose users may have an earlier revision.
 
   std::unique_ptr<EventLoop> loader_;  // Null without a store.
 };

@@ -17,13 +17,14 @@ class RecentModels {
 
   size_t bytes() const { return bytes_; }
 
-  // Returns those that have to make room, for the caller to free where that holds nobody up.
+  // Returns the models that are evicted to make room, so that the caller can free them outside its
+  // lock.
   [[nodiscard]] std::vector<ModelRef> Use(const ModelRef& model, size_t bytes) {
-    if (const auto known = places_.find(model.get()); known != places_.end()) {
+    if (const auto known = positions_.find(model.get()); known != positions_.end()) {
       order_.splice(order_.end(), order_, known->second);
       return {};
     }
-    places_[model.get()] = order_.insert(order_.end(), {model, bytes});
+    positions_[model.get()] = order_.insert(order_.end(), {model, bytes});
     bytes_ += bytes;
     std::vector<ModelRef> dropped;
     while (bytes_ > max_bytes_) dropped.push_back(Drop(order_.front().model.get()));
@@ -32,10 +33,10 @@ class RecentModels {
 
   // Null if it is not here.
   ModelRef Drop(const NamedModel* model) {
-    const auto place = places_.extract(model);
-    if (place.empty()) return nullptr;
-    Held held = std::move(*place.mapped());
-    order_.erase(place.mapped());
+    const auto position = positions_.extract(model);
+    if (position.empty()) return nullptr;
+    Held held = std::move(*position.mapped());
+    order_.erase(position.mapped());
     bytes_ -= held.bytes;
     return std::move(held.model);
   }
@@ -49,7 +50,7 @@ class RecentModels {
   const size_t max_bytes_;
   size_t bytes_ = 0;
   std::list<Held> order_;  // The least recent first.
-  absl::flat_hash_map<const NamedModel*, std::list<Held>::iterator> places_;
+  absl::flat_hash_map<const NamedModel*, std::list<Held>::iterator> positions_;
 };
 
 }  // namespace orrery::server

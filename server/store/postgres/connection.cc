@@ -184,15 +184,6 @@ absl::Status Connection::Query(const char* sql, Values values, RowVisitor visit)
   return Complete(visit);
 }
 
-absl::StatusOr<uint64_t> Connection::Number(const char* sql, Values values) {
-  uint64_t number = 0;
-  ORRERY_RETURN_IF_ERROR(Query(sql, values, [&](const Row& row) {
-    number = row.Number(0);
-    return absl::OkStatus();
-  }));
-  return number;
-}
-
 absl::Status Connection::Complete(RowVisitor visit) {
   for (int unsent = 0; (unsent = PQflush(connection_)) != 0;) {
     if (unsent < 0) return DatabaseFailed(PQerrorMessage(connection_));

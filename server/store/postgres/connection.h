@@ -13,6 +13,8 @@
 #include <string_view>
 #include <variant>
 
+#include "server/store/sql_connection.h"
+
 struct pg_conn;
 struct pg_result;
 
@@ -41,9 +43,8 @@ class Row {
 };
 
 // For one thread at a time. After any error it is fit only to be destroyed, which rolls back.
-class Connection {
+class Connection final : public SqlConnection<Row, Values> {
  public:
-  using RowVisitor = absl::FunctionRef<absl::Status(const Row&)>;
   using Seconds = std::chrono::duration<double>;
 
   // Whether libpq can read it. No error quotes it, because it may hold a password.
@@ -54,9 +55,7 @@ class Connection {
   static absl::StatusOr<std::unique_ptr<Connection>> Open(const std::string& url,
                                                           const std::string& name);
 
-  Connection(const Connection&) = delete;
-  Connection& operator=(const Connection&) = delete;
-  ~Connection();
+  ~Connection() override;
 
   // How long the server may be silent before it counts as gone.
   void set_patience(Seconds patience) { patience_ = patience; }
@@ -68,11 +67,7 @@ class Connection {
   // Any number of statements.
   absl::Status RunScript(const std::string& sql);
 
-  // Rows are visited as they arrive.
-  absl::Status Query(const char* sql, Values values, RowVisitor visit);
-  absl::Status Run(const char* sql, Values values = {}) { return Number(sql, values).status(); }
-  // The first column of the last row, or 0 if there is none.
-  absl::StatusOr<uint64_t> Number(const char* sql, Values values = {});
+  absl::Status Query(const char* sql, Values values, RowVisitor visit) override;
 
  private:
   explicit Connection(pg_conn* connection) : connection_(connection) {}

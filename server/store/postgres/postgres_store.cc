@@ -11,7 +11,9 @@ using postgres::Bytea;
 using postgres::Connection;
 using postgres::Row;
 
-ModelCard CardIn(const Row& row) { return {row.Text(0), row.Number(1), row.Text(2), row.Text(3)}; }
+ModelHeader HeaderIn(const Row& row) {
+  return {row.Text(0), row.Number(1), row.Text(2), row.Text(3)};
+}
 
 absl::Status PutFile(Connection& sql, std::string_view name, ModelFile file,
                      std::string_view bytes) {
@@ -45,17 +47,17 @@ class PostgresStore final : public Store {
     return secrets.front();
   }
 
-  absl::StatusOr<std::vector<ModelCard>> ListModels() override {
+  absl::StatusOr<std::vector<ModelHeader>> ListModels() override {
     return List("SELECT name, revision, hash, summary FROM orrery.models ORDER BY name", {},
-                CardIn);
+                HeaderIn);
   }
 
-  absl::StatusOr<ModelCard> CardOf(std::string_view name) override {
+  absl::StatusOr<ModelHeader> HeaderOf(std::string_view name) override {
     ORRERY_ASSIGN_OR_RETURN(
-        const auto cards,
+        const auto headers,
         List("SELECT name, revision, hash, summary FROM orrery.models WHERE name = $1", {name},
-             CardIn));
-    return cards.empty() ? ModelCard{std::string(name)} : cards.front();
+             HeaderIn));
+    return headers.empty() ? ModelHeader{std::string(name)} : headers.front();
   }
 
   absl::StatusOr<std::string> ReadModel(std::string_view name, uint64_t revision,
@@ -73,7 +75,7 @@ class PostgresStore final : public Store {
     return bytes;
   }
 
-  absl::Status PutModel(const ModelCard& card, std::string_view compiled,
+  absl::Status PutModel(const ModelHeader& header, std::string_view compiled,
                         std::string_view source) override {
     return database_->Transact([&](Connection& sql) {
       ORRERY_ASSIGN_OR_RETURN(
@@ -81,23 +83,23 @@ class PostgresStore final : public Store {
           sql.Number("INSERT INTO orrery.models AS kept VALUES ($1, $2, $3, $4) ON CONFLICT (name) "
                      "DO UPDATE SET revision = $2, hash = $3, summary = $4 "
                      "WHERE kept.revision < $2 RETURNING 1",
-                     {card.name, card.revision, card.hash, Bytea{card.summary}}));
-      if (put == 0) return StaleModel(card.name);
-      ORRERY_RETURN_IF_ERROR(PutFile(sql, card.name, ModelFile::kCompiled, compiled));
-      ORRERY_RETURN_IF_ERROR(PutFile(sql, card.name, ModelFile::kSource, source));
-      return CountChange(sql, card.name);
+                     {header.name, header.revision, header.hash, Bytea{header.summary}}));
+      if (put == 0) return StaleModel(header.name);
+      ORRERY_RETURN_IF_ERROR(PutFile(sql, header.name, ModelFile::kCompiled, compiled));
+      ORRERY_RETURN_IF_ERROR(PutFile(sql, header.name, ModelFile::kSource, source));
+      return CountChange(sql, header.name);
     });
   }
 
-  absl::Status PutCompiled(const ModelCard& card, std::string_view compiled) override {
+  absl::Status PutCompiled(const ModelHeader& header, std::string_view compiled) override {
     return database_->Transact([&](Connection& sql) {
       ORRERY_ASSIGN_OR_RETURN(
           const uint64_t put,
           sql.Number("UPDATE orrery.models SET hash = $3, summary = $4 "
                      "WHERE name = $1 AND revision = $2 AND hash <> '' RETURNING 1",
-                     {card.name, card.revision, card.hash, Bytea{card.summary}}));
-      if (put == 0) return StaleModel(card.name);
-      return PutFile(sql, card.name, ModelFile::kCompiled, compiled);
+                     {header.name, header.revision, header.hash, Bytea{header.summary}}));
+      if (put == 0) return StaleModel(header.name);
+      return PutFile(sql, header.name, ModelFile::kCompiled, compiled);
     });
   }
 
@@ -151,12 +153,10 @@ class PostgresStore final : public Store {
   template <typename Item>
   absl::StatusOr<std::vector<Item>> List(const char* query, postgres::Values values,
                                          Item (*read)(const Row&)) {
-    std::vector<Item> items;
+    absl::StatusOr<std::vector<Item>> items;
     ORRERY_RETURN_IF_ERROR(database_->Use([&](Connection& sql) {
-      return sql.Query(query, values, [&](const Row& row) {
-        items.push_back(read(row));
-        return absl::OkStatus();
-      });
+      items = sql.List(query, values, read);
+      return items.status();
     }));
     return items;
   }

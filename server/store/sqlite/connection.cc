@@ -89,19 +89,6 @@ absl::Status Connection::Query(const char* sql, Values values, RowVisitor visit)
   return Check(code);
 }
 
-absl::Status Connection::Run(const char* sql, Values values) {
-  return Number(sql, values).status();
-}
-
-absl::StatusOr<uint64_t> Connection::Number(const char* sql, Values values) {
-  uint64_t number = 0;
-  ORRERY_RETURN_IF_ERROR(Query(sql, values, [&](const Row& row) {
-    number = row.Number(0);
-    return absl::OkStatus();
-  }));
-  return number;
-}
-
 absl::Status Connection::Transact(const char* begin, absl::FunctionRef<absl::Status()> work) {
   ORRERY_RETURN_IF_ERROR(Run(begin));
   absl::Status status = work();

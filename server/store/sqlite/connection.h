@@ -14,6 +14,8 @@
 #include <string_view>
 #include <variant>
 
+#include "server/store/sql_connection.h"
+
 struct sqlite3;
 struct sqlite3_stmt;
 
@@ -38,25 +40,18 @@ class Row {
 };
 
 // For one thread at a time.
-class Connection {
+class Connection final : public SqlConnection<Row, Values> {
  public:
-  using RowVisitor = absl::FunctionRef<absl::Status(const Row&)>;
-
   // The file exists, though it may be empty.
   static absl::StatusOr<std::unique_ptr<Connection>> Open(const std::filesystem::path& file);
 
-  Connection(const Connection&) = delete;
-  Connection& operator=(const Connection&) = delete;
-  ~Connection();
+  ~Connection() override;
 
   // Any number of statements.
   absl::Status RunScript(const std::string& sql);
 
-  // These keep their statement prepared, so `sql` is a literal.
-  absl::Status Query(const char* sql, Values values, RowVisitor visit);
-  absl::Status Run(const char* sql, Values values = {});
-  // The first column of the only row, or 0 if there is none.
-  absl::StatusOr<uint64_t> Number(const char* sql, Values values = {});
+  // It keeps the statement prepared under the address of `sql`, which must be a literal.
+  absl::Status Query(const char* sql, Values values, RowVisitor visit) override;
 
   // Commits what `work` does, unless it fails. `begin` is a BEGIN statement.
   absl::Status Transact(const char* begin, absl::FunctionRef<absl::Status()> work);

@@ -20,7 +20,7 @@ namespace fs = std::filesystem;
 
 constexpr uint32_t kApplicationId = 0x4F52'5259;  // "ORRY"
 
-// Cards and files are apart, so that listing models reads none of their bytes.
+// Headers and files are apart, so that listing models reads none of their bytes.
 constexpr const char* kTables = R"(
 CREATE TABLE secrets (
   name TEXT PRIMARY KEY,

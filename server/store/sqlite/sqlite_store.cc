@@ -14,7 +14,7 @@ using sqlite::Blob;
 using sqlite::Connection;
 using sqlite::Row;
 
-ModelCard CardIn(const Row& row) {
+ModelHeader HeaderIn(const Row& row) {
   return {std::string(row.Bytes(0)), row.Number(1), std::string(row.Bytes(2)),
           std::string(row.Bytes(3))};
 }
@@ -38,15 +38,15 @@ class SqliteStore final : public Store {
     return secret;
   }
 
-  absl::StatusOr<std::vector<ModelCard>> ListModels() override {
-    return List("SELECT name, revision, hash, summary FROM models ORDER BY name", {}, CardIn);
+  absl::StatusOr<std::vector<ModelHeader>> ListModels() override {
+    return List("SELECT name, revision, hash, summary FROM models ORDER BY name", {}, HeaderIn);
   }
 
-  absl::StatusOr<ModelCard> CardOf(std::string_view name) override {
+  absl::StatusOr<ModelHeader> HeaderOf(std::string_view name) override {
     ORRERY_ASSIGN_OR_RETURN(
-        const std::vector<ModelCard> cards,
-        List("SELECT name, revision, hash, summary FROM models WHERE name = ?", {name}, CardIn));
-    return cards.empty() ? ModelCard{std::string(name)} : cards.front();
+        const std::vector<ModelHeader> headers,
+        List("SELECT name, revision, hash, summary FROM models WHERE name = ?", {name}, HeaderIn));
+    return headers.empty() ? ModelHeader{std::string(name)} : headers.front();
   }
 
   absl::StatusOr<std::string> ReadModel(std::string_view name, uint64_t revision,
@@ -65,38 +65,39 @@ class SqliteStore final : public Store {
     return bytes;
   }
 
-  absl::Status PutModel(const ModelCard& card, std::string_view compiled,
+  absl::Status PutModel(const ModelHeader& header, std::string_view compiled,
                         std::string_view source) override {
     const uint64_t compiled_crc = Crc32(compiled);
     const uint64_t source_crc = Crc32(source);
     return Write([&](Connection& sql) {
       ORRERY_ASSIGN_OR_RETURN(
           const uint64_t stored,
-          sql.Number("SELECT revision FROM models WHERE name = ?", {card.name}));
-      if (stored >= card.revision) return StaleModel(card.name);
-      ORRERY_RETURN_IF_ERROR(sql.Run("DELETE FROM model_files WHERE model = ?", {card.name}));
-      ORRERY_RETURN_IF_ERROR(sql.Run("REPLACE INTO models VALUES (?, ?, ?, ?)",
-                                     {card.name, card.revision, card.hash, Blob{card.summary}}));
+          sql.Number("SELECT revision FROM models WHERE name = ?", {header.name}));
+      if (stored >= header.revision) return StaleModel(header.name);
+      ORRERY_RETURN_IF_ERROR(sql.Run("DELETE FROM model_files WHERE model = ?", {header.name}));
+      ORRERY_RETURN_IF_ERROR(
+          sql.Run("REPLACE INTO models VALUES (?, ?, ?, ?)",
+                  {header.name, header.revision, header.hash, Blob{header.summary}}));
       const auto add = [&](ModelFile file, uint64_t crc, std::string_view bytes) {
         return sql.Run("INSERT INTO model_files VALUES (?, ?, ?, ?)",
-                       {card.name, KindOf(file), crc, Blob{bytes}});
+                       {header.name, KindOf(file), crc, Blob{bytes}});
       };
       ORRERY_RETURN_IF_ERROR(add(ModelFile::kCompiled, compiled_crc, compiled));
       return add(ModelFile::kSource, source_crc, source);
     });
   }
 
-  absl::Status PutCompiled(const ModelCard& card, std::string_view compiled) override {
+  absl::Status PutCompiled(const ModelHeader& header, std::string_view compiled) override {
     const uint64_t crc = Crc32(compiled);
     return Write([&](Connection& sql) {
       ORRERY_ASSIGN_OR_RETURN(
           const uint64_t changed,
           sql.Number("UPDATE models SET hash = ?, summary = ? "
                      "WHERE name = ? AND revision = ? AND hash <> '' RETURNING 1",
-                     {card.hash, Blob{card.summary}, card.name, card.revision}));
-      if (changed == 0) return StaleModel(card.name);
+                     {header.hash, Blob{header.summary}, header.name, header.revision}));
+      if (changed == 0) return StaleModel(header.name);
       return sql.Run("REPLACE INTO model_files VALUES (?, ?, ?, ?)",
-                     {card.name, KindOf(ModelFile::kCompiled), crc, Blob{compiled}});
+                     {header.name, KindOf(ModelFile::kCompiled), crc, Blob{compiled}});
     });
   }
 
@@ -170,12 +171,10 @@ class SqliteStore final : public Store {
   template <typename Item>
   absl::StatusOr<std::vector<Item>> List(const char* query, sqlite::Values values,
                                          Item (*read)(const Row&)) {
-    std::vector<Item> items;
+    absl::StatusOr<std::vector<Item>> items;
     ORRERY_RETURN_IF_ERROR(Read([&](Connection& sql) {
-      return sql.Query(query, values, [&](const Row& row) {
-        items.push_back(read(row));
-        return absl::OkStatus();
-      });
+      items = sql.List(query, values, read);
+      return items.status();
     }));
     return items;
   }

@@ -42,8 +42,8 @@ TEST_P(StoreContract, TheFirstSecretOfANameStays) {
 }
 
 TEST_P(StoreContract, AModelIsReadOnlyAtItsPresentRevision) {
-  const ModelCard fox{"fox", 2, "hash2", "\0summary"s};
-  const ModelCard odd{"'; DROP TABLE models; --", 1, "hash", ""};
+  const ModelHeader fox{"fox", 2, "hash2", "\0summary"s};
+  const ModelHeader odd{"'; DROP TABLE models; --", 1, "hash", ""};
   ASSERT_OK(store_->PutModel({"fox", 1, "hash1", "old"}, "old", "old"));
   ASSERT_OK(store_->PutModel(fox, "compiled\0"s, "source"));
   ASSERT_OK(store_->PutModel(odd, "", ""));
@@ -61,18 +61,18 @@ TEST_P(StoreContract, NoRevisionIsStoredTwice) {
   for (const uint64_t revision : {1, 2}) {
     EXPECT_TRUE(absl::IsAborted(store_->PutModel({"fox", revision, "late"}, "late", "late")));
   }
-  EXPECT_EQ(store_->CardOf("fox").value(), (ModelCard{"fox", 2, "hash", "summary"}));
-  EXPECT_EQ(store_->CardOf("owl").value(), (ModelCard{"owl", 0}));
+  EXPECT_EQ(store_->HeaderOf("fox").value(), (ModelHeader{"fox", 2, "hash", "summary"}));
+  EXPECT_EQ(store_->HeaderOf("owl").value(), (ModelHeader{"owl", 0}));
   ASSERT_OK(store_->DeleteModel("fox"));
   EXPECT_TRUE(absl::IsAborted(store_->PutModel({"fox", 2, "late"}, "late", "late")));
 }
 
 TEST_P(StoreContract, OnlyThePresentRevisionIsCompiledAgain) {
   ASSERT_OK(store_->PutModel({"fox", 2, "hash", "summary"}, "compiled", "source"));
-  const ModelCard anew{"fox", 2, "new hash", "new summary"};
+  const ModelHeader anew{"fox", 2, "new hash", "new summary"};
   ASSERT_OK(store_->PutCompiled(anew, "anew"));
   EXPECT_TRUE(absl::IsAborted(store_->PutCompiled({"fox", 1, "late"}, "late")));
-  EXPECT_EQ(store_->CardOf("fox").value(), anew);
+  EXPECT_EQ(store_->HeaderOf("fox").value(), anew);
   EXPECT_EQ(store_->ReadModel("fox", 2, ModelFile::kCompiled).value(), "anew");
   EXPECT_EQ(store_->ReadModel("fox", 2, ModelFile::kSource).value(), "source");
   ASSERT_OK(store_->DeleteModel("fox"));
@@ -91,7 +91,7 @@ TEST_P(StoreContract, ADeletedModelLeavesOnlyItsRevision) {
   ASSERT_OK(store_->DeleteModel("fox"));
   ASSERT_OK(store_->DeleteModel("never-there"));
   Reopen();
-  EXPECT_THAT(store_->ListModels().value(), ElementsAre(ModelCard{"fox", 3}));
+  EXPECT_THAT(store_->ListModels().value(), ElementsAre(ModelHeader{"fox", 3}));
   EXPECT_THAT(store_->ReadModel("fox", 3, ModelFile::kSource), FailsWith("MODEL_NOT_FOUND", ""));
 }
 

@@ -1,4 +1,4 @@
-#include "server/host/models/shelf.h"
+#include "server/host/models/model_cache.h"
 
 #include <algorithm>
 #include <future>
@@ -31,80 +31,82 @@ ModelRef Named(const std::string& name, uint64_t revision, const ImportedModel& 
 
 }  // namespace
 
-absl::Status Shelf::Open() {
+absl::Status ModelCache::Open() {
   if (store_ == nullptr) return absl::OkStatus();
-  ORRERY_ASSIGN_OR_RETURN(std::vector<ModelCard> cards, store_->ListModels());
+  ORRERY_ASSIGN_OR_RETURN(std::vector<ModelHeader> headers, store_->ListModels());
   const std::lock_guard lock(mutex_);
-  for (ModelCard& card : cards) {
-    if (card.deleted()) {
-      Vacate(card.name, card.revision);
+  for (ModelHeader& header : headers) {
+    if (header.deleted()) {
+      MarkDeleted(header.name, header.revision);
     } else {
-      places_.emplace_hint(places_.end(), std::move(card.name),
-                           Place{{card.revision, card.hash}, Shared(std::move(card.summary))});
+      records_.emplace_hint(
+          records_.end(), std::move(header.name),
+          Record{{header.revision, header.hash}, Shared(std::move(header.summary))});
     }
   }
   return absl::OkStatus();
 }
 
-size_t Shelf::size() const {
+size_t ModelCache::size() const {
   const std::lock_guard lock(mutex_);
-  return places_.size();
+  return records_.size();
 }
 
-absl::StatusOr<Shelf::Label> Shelf::LabelOf(std::string_view name) const {
+absl::StatusOr<ModelCache::Version> ModelCache::VersionOf(std::string_view name) const {
   const std::lock_guard lock(mutex_);
-  const auto found = places_.find(name);
-  if (found == places_.end()) return NoSuchModel(name);
-  return found->second.label;
+  const auto found = records_.find(name);
+  if (found == records_.end()) return NoSuchModel(name);
+  return found->second.version;
 }
 
-std::vector<std::shared_ptr<const std::string>> Shelf::List(std::string_view after,
-                                                            size_t count) const {
+std::vector<std::shared_ptr<const std::string>> ModelCache::List(std::string_view after,
+                                                                 size_t count) const {
   const std::lock_guard lock(mutex_);
   std::vector<std::shared_ptr<const std::string>> page;
-  for (auto it = places_.upper_bound(after); it != places_.end() && page.size() < count; ++it) {
+  for (auto it = records_.upper_bound(after); it != records_.end() && page.size() < count; ++it) {
     page.push_back(it->second.summary);
   }
   return page;
 }
 
-absl::StatusOr<Shelf::Entry> Shelf::Peek(std::string_view name) {
+absl::StatusOr<ModelCache::Entry> ModelCache::Peek(std::string_view name) {
   std::vector<ModelRef> dropped;  // Freed outside the lock, for which ticks wait.
   const std::lock_guard lock(mutex_);
-  const auto found = places_.find(name);
-  if (found == places_.end() || IsHidden(name)) return NoSuchModel(name);
-  const Place& place = found->second;
-  Entry entry{place.model.lock(), place.summary};
-  if (entry.model && !place.kept) dropped = recent_.Use(entry.model, place.bytes);
+  const auto found = records_.find(name);
+  if (found == records_.end() || IsHidden(name)) return NoSuchModel(name);
+  const Record& record = found->second;
+  Entry entry{record.model.lock(), record.summary};
+  if (entry.model && !record.unstored) dropped = recent_.Use(entry.model, record.bytes);
   return entry;
 }
 
-absl::StatusOr<Shelf::Entry> Shelf::Find(std::string_view name) {
+absl::StatusOr<ModelCache::Entry> ModelCache::Find(std::string_view name) {
   ModelRef loaded;  // Held until Peek has seen it.
   while (true) {
     ORRERY_ASSIGN_OR_RETURN(Entry entry, Peek(name));
     if (entry.model) return entry;
-    ORRERY_ASSIGN_OR_RETURN(const Label label, LabelOf(name));
-    absl::StatusOr<ModelRef> model = Load(std::string(name), label);
+    ORRERY_ASSIGN_OR_RETURN(const Version version, VersionOf(name));
+    absl::StatusOr<ModelRef> model = Load(std::string(name), version);
     if (model.ok()) {
       loaded = *std::move(model);
       continue;
     }
     // It may have been replaced or deleted, here or by another server.
     if (absl::IsNotFound(model.status())) Reread(std::string(name)).IgnoreError();
-    if (IsAt(name, label.revision)) return Within("model " + Quoted(name), model.status());
+    if (IsAt(name, version.revision)) return Within("model " + Quoted(name), model.status());
   }
 }
 
-absl::StatusOr<Shelf::SourceRef> Shelf::SourceOf(std::string_view name, uint64_t revision) const {
+absl::StatusOr<ModelCache::SourceRef> ModelCache::SourceOf(std::string_view name,
+                                                           uint64_t revision) const {
   {
     const std::lock_guard lock(mutex_);
-    const auto found = places_.find(name);
-    if (found == places_.end()) return NoSuchModel(name);
-    if (found->second.label.revision != revision) {
+    const auto found = records_.find(name);
+    if (found == records_.end()) return NoSuchModel(name);
+    if (found->second.version.revision != revision) {
       return FailedPrecondition("MODEL_CHANGED", "model %s has just changed; retry", Quoted(name));
     }
-    if (found->second.kept) return found->second.source;
+    if (found->second.unstored) return found->second.source;
   }
   ORRERY_ASSIGN_OR_RETURN(const std::string bytes,
                           store_->ReadModel(name, revision, ModelFile::kSource));
@@ -112,32 +114,32 @@ absl::StatusOr<Shelf::SourceRef> Shelf::SourceOf(std::string_view name, uint64_t
   return std::make_shared<const ModelSource>(std::move(source));
 }
 
-absl::StatusOr<Shelf::Entry> Shelf::Put(const std::string& name, uint64_t revision,
-                                        const ImportedModel& imported, SourceRef source) {
+absl::StatusOr<ModelCache::Entry> ModelCache::Put(const std::string& name, uint64_t revision,
+                                                  const ImportedModel& imported, SourceRef source) {
   const ModelRef model = Named(name, revision, imported);
   const size_t bytes = imported.compiled.size();
   Entry entry{model, Shared(Summarize(*model, bytes, &source->request))};
-  Place place{{revision, model->hash}, entry.summary, model, bytes};
+  Record record{{revision, model->hash}, entry.summary, model, bytes};
 
   const std::lock_guard storing(storing_);
   if (store_ != nullptr) {
     ORRERY_RETURN_IF_ERROR(store_->PutModel({name, revision, model->hash, *entry.summary},
                                             imported.compiled, source->Serialize()));
   } else {
-    place.kept = model;
-    place.source = std::move(source);
+    record.unstored = model;
+    record.source = std::move(source);
   }
 
   std::vector<ModelRef> dropped;
   const std::lock_guard lock(mutex_);
-  if (!place.kept) dropped = recent_.Use(model, bytes);
-  dropped.push_back(Replace(name, std::move(place)));
+  if (!record.unstored) dropped = recent_.Use(model, bytes);
+  dropped.push_back(Replace(name, std::move(record)));
   return entry;
 }
 
-ModelRef Shelf::PutBuiltin(const std::string& name, const ImportedModel& imported) {
+ModelRef ModelCache::PutBuiltin(const std::string& name, const ImportedModel& imported) {
   const std::lock_guard storing(storing_);
-  if (const absl::StatusOr<Label> present = LabelOf(name); present.ok() && !present->builtin) {
+  if (const absl::StatusOr<Version> present = VersionOf(name); present.ok() && !present->builtin) {
     return nullptr;
   }
   ModelRef model = Named(name, NextRevision(name), imported);
@@ -150,59 +152,60 @@ ModelRef Shelf::PutBuiltin(const std::string& name, const ImportedModel& importe
   return model;
 }
 
-absl::Status Shelf::Remove(const std::string& name) {
+absl::Status ModelCache::Remove(const std::string& name) {
   const std::lock_guard storing(storing_);
-  ORRERY_ASSIGN_OR_RETURN(const Label label, LabelOf(name));
+  ORRERY_ASSIGN_OR_RETURN(const Version version, VersionOf(name));
   if (store_ != nullptr) ORRERY_RETURN_IF_ERROR(store_->DeleteModel(name));
 
   ModelRef removed;
   const std::lock_guard lock(mutex_);
-  removed = Vacate(name, label.revision);
+  removed = MarkDeleted(name, version.revision);
   return absl::OkStatus();
 }
 
-void Shelf::Hide(const std::string& name, DeletionId deletion, WallClock::time_point until) {
+void ModelCache::Hide(const std::string& name, DeletionId deletion, WallClock::time_point until) {
   const std::lock_guard lock(mutex_);
   hidden_until_[{name, deletion}] = until;
 }
 
-void Shelf::Unhide(const std::string& name, DeletionId deletion) {
+void ModelCache::Unhide(const std::string& name, DeletionId deletion) {
   const std::lock_guard lock(mutex_);
   hidden_until_.erase({name, deletion});
 }
 
-absl::StatusOr<bool> Shelf::Reread(const std::string& name) {
+absl::StatusOr<bool> ModelCache::Reread(const std::string& name) {
   if (store_ == nullptr) return false;
   const std::lock_guard storing(storing_);
-  ORRERY_ASSIGN_OR_RETURN(ModelCard card, store_->CardOf(name));
-  const Label present = LabelOf(name).value_or(Label());
+  ORRERY_ASSIGN_OR_RETURN(ModelHeader header, store_->HeaderOf(name));
+  const Version present = VersionOf(name).value_or(Version());
   // A deleted model keeps its revision, and a built-in one that follows it has the next.
-  const bool known = card.deleted() ? card.revision == 0 || card.revision < present.revision
-                                    : card.revision == present.revision && !present.builtin;
+  const bool known = header.deleted() ? header.revision == 0 || header.revision < present.revision
+                                      : header.revision == present.revision && !present.builtin;
   if (known) return false;
 
   ModelRef earlier;
   const std::lock_guard lock(mutex_);
-  earlier = card.deleted()
-                ? Vacate(name, card.revision)
-                : Replace(name, {{card.revision, card.hash}, Shared(std::move(card.summary))});
-  return earlier != nullptr && !card.deleted();
+  earlier =
+      header.deleted()
+          ? MarkDeleted(name, header.revision)
+          : Replace(name, {{header.revision, header.hash}, Shared(std::move(header.summary))});
+  return earlier != nullptr && !header.deleted();
 }
 
-absl::StatusOr<ModelRef> Shelf::Load(const std::string& name, const Label& label) {
+absl::StatusOr<ModelRef> ModelCache::Load(const std::string& name, const Version& version) {
   const absl::StatusOr<std::string> compiled =
-      store_->ReadModel(name, label.revision, ModelFile::kCompiled);
+      store_->ReadModel(name, version.revision, ModelFile::kCompiled);
   if (!compiled.ok() && !absl::IsDataLoss(compiled.status())) return compiled.status();
   const auto loaded = compiled.ok() ? assets::LoadCompiledModel(*compiled) : compiled.status();
   if (!loaded.ok()) {
     LogInfo("model %s is imported again from its source: %s", name, loaded.status().message());
-    return Recompile(name, label);
+    return Recompile(name, version);
   }
 
-  ModelRef model = Named(name, label.revision, {.model = *loaded, .hash = label.hash});
+  ModelRef model = Named(name, version.revision, {.model = *loaded, .hash = version.hash});
   const std::lock_guard lock(mutex_);
-  const auto found = places_.find(name);
-  if (found == places_.end() || found->second.label.revision != label.revision) return nullptr;
+  const auto found = records_.find(name);
+  if (found == records_.end() || found->second.version.revision != version.revision) return nullptr;
   // Another thread may have been quicker, and there must be only one.
   if (ModelRef first = found->second.model.lock()) return first;
   found->second.model = model;
@@ -211,58 +214,58 @@ absl::StatusOr<ModelRef> Shelf::Load(const std::string& name, const Label& label
 }
 
 // The model keeps its revision, because nothing was uploaded, though its hash may change.
-absl::StatusOr<ModelRef> Shelf::Recompile(const std::string& name, const Label& label) {
-  ORRERY_ASSIGN_OR_RETURN(const SourceRef source, SourceOf(name, label.revision));
+absl::StatusOr<ModelRef> ModelCache::Recompile(const std::string& name, const Version& version) {
+  ORRERY_ASSIGN_OR_RETURN(const SourceRef source, SourceOf(name, version.revision));
   ORRERY_ASSIGN_OR_RETURN(const ImportedModel imported, RunImport(*importer_, source));
-  ModelRef model = Named(name, label.revision, imported);
+  ModelRef model = Named(name, version.revision, imported);
   const size_t bytes = imported.compiled.size();
   const auto summary = Shared(Summarize(*model, bytes, &source->request));
 
   const std::lock_guard storing(storing_);
-  if (!IsAt(name, label.revision)) return nullptr;
+  if (!IsAt(name, version.revision)) return nullptr;
   const absl::Status stored =
-      store_->PutCompiled({name, label.revision, model->hash, *summary}, imported.compiled);
+      store_->PutCompiled({name, version.revision, model->hash, *summary}, imported.compiled);
   if (!stored.ok()) LogWarning("model %s will need importing again: %s", name, stored.message());
 
   const std::lock_guard lock(mutex_);
-  const auto found = places_.find(name);
-  if (found == places_.end()) return nullptr;
+  const auto found = records_.find(name);
+  if (found == records_.end()) return nullptr;
   if (ModelRef first = found->second.model.lock()) return first;
-  found->second = {{label.revision, model->hash}, summary, model, bytes};
+  found->second = {{version.revision, model->hash}, summary, model, bytes};
   return model;
 }
 
-bool Shelf::IsAt(std::string_view name, uint64_t revision) const {
-  const absl::StatusOr<Label> label = LabelOf(name);
-  return label.ok() && label->revision == revision;
+bool ModelCache::IsAt(std::string_view name, uint64_t revision) const {
+  const absl::StatusOr<Version> version = VersionOf(name);
+  return version.ok() && version->revision == revision;
 }
 
-uint64_t Shelf::NextRevision(const std::string& name) const {
+uint64_t ModelCache::NextRevision(const std::string& name) const {
   const std::lock_guard lock(mutex_);
-  if (const auto place = places_.find(name); place != places_.end()) {
-    return place->second.label.revision + 1;
+  if (const auto record = records_.find(name); record != records_.end()) {
+    return record->second.version.revision + 1;
   }
   const auto deleted = deleted_revisions_.find(name);
   return (deleted != deleted_revisions_.end() ? deleted->second : forgotten_revision_) + 1;
 }
 
-bool Shelf::IsHidden(std::string_view name) {
+bool ModelCache::IsHidden(std::string_view name) {
   std::erase_if(hidden_until_, [](const auto& hiding) { return hiding.second < WallClock::now(); });
   return std::ranges::any_of(hidden_until_,
                              [&](const auto& hiding) { return hiding.first.first == name; });
 }
 
-ModelRef Shelf::Replace(const std::string& name, Place place) {
+ModelRef ModelCache::Replace(const std::string& name, Record record) {
   deleted_revisions_.erase(name);
-  std::swap(places_[name], place);
-  ModelRef replaced = place.model.lock();
+  std::swap(records_[name], record);
+  ModelRef replaced = record.model.lock();
   recent_.Drop(replaced.get());
   return replaced;
 }
 
-ModelRef Shelf::Vacate(const std::string& name, uint64_t revision) {
+ModelRef ModelCache::MarkDeleted(const std::string& name, uint64_t revision) {
   ModelRef removed = Replace(name, {});
-  places_.erase(name);
+  records_.erase(name);
   if (deleted_revisions_.size() == kMaxRememberedDeletions) {
     const auto forgotten = deleted_revisions_.extract(deleted_revisions_.begin());
     forgotten_revision_ = std::max(forgotten_revision_, forgotten.mapped());
@@ -271,7 +274,7 @@ ModelRef Shelf::Vacate(const std::string& name, uint64_t revision) {
   return removed;
 }
 
-absl::StatusOr<ImportedModel> RunImport(Importer& importer, const Shelf::SourceRef& source,
+absl::StatusOr<ImportedModel> RunImport(Importer& importer, const ModelCache::SourceRef& source,
                                         const std::stop_token& stop) {
   std::promise<absl::StatusOr<ImportedModel>> promise;
   auto result = promise.get_future();

@@ -12,31 +12,31 @@
 
 namespace orrery::server {
 
-// Where the library keeps its models. Without a store that is memory. With one, memory holds every
-// model's summary, and a model itself only while it is in use or was used lately.
+// The library's models in memory, in front of the store. It holds every model's summary, and a
+// model itself only while it is in use or was used lately. Without a store it holds them all.
 //
 // Any thread may call anything, but changes to one name come one at a time.
-class Shelf {
+class ModelCache {
  public:
   using Entry = ModelLibrary::Entry;
   using SourceRef = std::shared_ptr<const ModelSource>;
 
   // What is known of a model without loading it.
-  struct Label {
+  struct Version {
     uint64_t revision = 0;
     std::string hash;
     bool builtin = false;
   };
 
   // Either pointer may be null, but a store needs an importer.
-  Shelf(Importer* importer, Store* store, size_t max_cache_bytes)
+  ModelCache(Importer* importer, Store* store, size_t max_cache_bytes)
       : importer_(importer), store_(store), recent_(max_cache_bytes) {}
 
-  // Learns what the store has.
+  // Reads the headers of the store's models.
   absl::Status Open();
 
   size_t size() const;
-  absl::StatusOr<Label> LabelOf(std::string_view name) const;
+  absl::StatusOr<Version> VersionOf(std::string_view name) const;
   std::vector<std::shared_ptr<const std::string>> List(std::string_view after, size_t count) const;
 
   // Its `model` is null if that is not in memory.
@@ -57,17 +57,18 @@ class Shelf {
   void Hide(const std::string& name, DeletionId deletion, WallClock::time_point until);
   void Unhide(const std::string& name, DeletionId deletion);
 
-  // Learns what another server has made of a name. Returns whether that replaces a model in memory.
+  // Reads a model's header again, because another server may have changed it. Returns whether a
+  // model in memory is now out of date.
   absl::StatusOr<bool> Reread(const std::string& name);
 
  private:
-  struct Place {
-    Label label;
+  struct Record {
+    Version version;
     std::shared_ptr<const std::string> summary;
     std::weak_ptr<const NamedModel> model;
     size_t bytes = 0;  // Known once it has been in memory.
-    // Of a model that the store does not have.
-    ModelRef kept;
+    // Set for a model that is in no store, and so must stay in memory.
+    ModelRef unstored;
     SourceRef source;
   };
 
@@ -75,32 +76,32 @@ class Shelf {
   using ByName = std::map<std::string, Value, std::less<>>;
 
   // Null if the model has changed meanwhile.
-  absl::StatusOr<ModelRef> Load(const std::string& name, const Label& label);
-  absl::StatusOr<ModelRef> Recompile(const std::string& name, const Label& label);
+  absl::StatusOr<ModelRef> Load(const std::string& name, const Version& version);
+  absl::StatusOr<ModelRef> Recompile(const std::string& name, const Version& version);
   bool IsAt(std::string_view name, uint64_t revision) const;
 
   // With `mutex_` held.
   bool IsHidden(std::string_view name);
-  // These two return the model that was there, to be freed after that.
-  ModelRef Replace(const std::string& name, Place place);
-  ModelRef Vacate(const std::string& name, uint64_t revision);
+  // These two return the model that was there, for the caller to free outside the lock.
+  ModelRef Replace(const std::string& name, Record record);
+  ModelRef MarkDeleted(const std::string& name, uint64_t revision);
 
   Importer* const importer_;
   Store* const store_;
 
-  // Held from a write to the store until memory agrees with it. Ticks never wait for this one.
+  // Held from a write to the store until memory agrees with it. Ticks never take this mutex.
   std::mutex storing_;
 
   mutable std::mutex mutex_;
-  ByName<Place> places_;
+  ByName<Record> records_;
   RecentModels recent_;
   std::map<std::pair<std::string, DeletionId>, WallClock::time_point> hidden_until_;
   ByName<uint64_t> deleted_revisions_;  // The last revision of each name that was deleted.
-  uint64_t forgotten_revision_ = 0;     // The highest that was dropped from there to bound it.
+  uint64_t forgotten_revision_ = 0;     // The highest revision evicted from that map.
 };
 
 // Waits for one import.
-absl::StatusOr<ImportedModel> RunImport(Importer& importer, const Shelf::SourceRef& source,
+absl::StatusOr<ImportedModel> RunImport(Importer& importer, const ModelCache::SourceRef& source,
                                         const std::stop_token& stop = {});
 
 }  // namespace orrery::server
