@@ -12,7 +12,7 @@
 
 namespace orrery::render {
 
-enum class Format : uint8_t { kPng, kJpeg, kWebp, kNpy };
+enum class Format : uint8_t { kPng, kJpeg, kWebp, kNpy, kLast = kNpy };
 
 inline constexpr int kDefaultImageQuality = 85;
 // At this quality, WebP loses nothing.

@@ -7,9 +7,10 @@
 
 namespace orrery::render {
 
-enum class Projection : uint8_t { kPerspective, kOrthographic };
+enum class Projection : uint8_t { kPerspective, kOrthographic, kLast = kOrthographic };
 
 // In each function, `aspect` is the picture's width over its height.
+// Render workers get its members by position, so add new ones at the end.
 struct Camera {
   static Camera LookingAt(const glm::dvec3& eye, const glm::dvec3& target);
 

@@ -25,6 +25,7 @@ struct Instance {
 };
 
 // Lines over a colour picture, for every instance drawn.
+// Render workers get its members by position, so add new ones at the end.
 struct Overlays {
   bool operator==(const Overlays&) const = default;
 
@@ -32,7 +33,7 @@ struct Overlays {
   bool bounds = false;  // The box around the pose, along the model's axes.
 };
 
-enum class Output : uint8_t { kColor, kDepth, kIds };
+enum class Output : uint8_t { kColor, kDepth, kIds, kLast = kIds };
 
 // All that one picture shows. It refers to no world, so it can be drawn later on another thread.
 // Every number in it is finite. Instances that cannot be seen do no harm: the renderer culls them.

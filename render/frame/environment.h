@@ -18,21 +18,12 @@ struct Light {
   float intensity = 1;  // At 1, a matte surface that faces it shows about its own colour.
 };
 
-// It lights everything from all round, and metals reflect it, whatever the background is.
-struct Sky {
-  bool operator==(const Sky&) const = default;
+enum class Background : uint8_t { kTransparent, kColor, kSky, kLast = kSky };
 
-  glm::vec3 zenith{1};
-  glm::vec3 horizon{1};
-  glm::vec3 ground{1};
-  float ambience = 0.5F;  // How strongly it lights the scene.
-};
-
-enum class Background : uint8_t { kTransparent, kColor, kSky };
-
+// Render workers get its members by position, so add new ones at the end.
 struct Environment {
   // For one model: neutral lights that stand beside `camera`, and a transparent background.
-  static Environment Studio(const Camera& camera);
+  static Environment ThreePointLighting(const Camera& camera);
   // For a world: an afternoon sun, a blue sky and light haze.
   static Environment Outdoors();
 
@@ -40,7 +31,11 @@ struct Environment {
 
   Light sun;  // The key light, which casts the shadows.
   Light fill{.intensity = 0};
-  Sky sky;
+  // The sky lights everything from all round, and metals reflect it, whatever the background is.
+  glm::vec3 zenith{1};
+  glm::vec3 horizon{1};
+  glm::vec3 ground{1};
+  float ambience = 0.5F;  // How strongly the sky lights the scene.
   Background background = Background::kTransparent;
   glm::vec3 background_color{1};
   // Metres at which haze hides half of a surface, or 0 for clear air. Haze has the colour of the

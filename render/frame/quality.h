@@ -8,15 +8,18 @@ enum class Shading : uint8_t {
   kUnlit,     // Base colour alone: no lights, shadows, haze or tone mapping.
   kPlain,     // Matte, and lit at the vertices.
   kPhysical,  // Metallic-roughness, with every map.
+  kLast = kPhysical,
 };
 
 enum class Shadows : uint8_t {
   kNone,
   kBlob,  // A soft spot at the foot of each instance that stands.
   kSun,   // Shadow maps.
+  kLast = kSun,
 };
 
 // What a picture may cost. The defaults are High().
+// Render workers get its members by position, so add new ones at the end.
 struct Quality {
   static constexpr Quality Fast() { return {Shading::kPlain, Shadows::kBlob, 1, 300'000, 2.0F}; }
   static constexpr Quality Balanced() {

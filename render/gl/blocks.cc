@@ -38,15 +38,15 @@ SceneBlock SceneBlockOf(const DrawList& list, const Plan& plan) {
       .sun_color = environment.sun.color * environment.sun.intensity * environment.exposure,
       .shadow_fade = plan.shadows.fade_depth > 0 ? 1 / plan.shadows.fade_depth : 0,
       .fill_direction = DirectionOf(environment.fill),
-      .ambience = environment.sky.ambience * environment.exposure,
+      .ambience = environment.ambience * environment.exposure,
       .fill_color = environment.fill.color * environment.fill.intensity * environment.exposure,
       .sky_spread = static_cast<float>((perspective ? list.camera : Camera()).HeightAt(1) / 2),
-      .zenith = environment.sky.zenith,
-      .horizon = environment.sky.horizon,
-      .ground = environment.sky.ground,
+      .zenith = environment.zenith,
+      .horizon = environment.horizon,
+      .ground = environment.ground,
       .haze_color =
           ToSrgb(environment.background == Background::kColor ? environment.background_color
-                                                              : environment.sky.horizon),
+                                                              : environment.horizon),
       .haze_density = environment.haze_distance > 0 ? 1 / environment.haze_distance : 0,
       .size = {list.width, list.height},
   };

@@ -37,7 +37,7 @@ bool Lists(const char* extensions, const char* name) {
   return extensions != nullptr && epoxy_extension_in_string(extensions, name);
 }
 
-// It also aborts when it cannot load a library.
+// libepoxy also aborts when it cannot load a library, so they are tried here first.
 absl::Status CheckLibraries() {
   const auto loads = [](const char* name) { return dlopen(name, RTLD_LAZY) != nullptr; };
   const char* missing = !loads("libEGL.so.1")                              ? "libEGL.so.1"

@@ -74,9 +74,9 @@ void PointAtCopies(const Object& copies) {
     glEnableVertexAttribArray(location);
     glVertexAttribDivisor(location, 1);
     if (location == kCopyIndices) {
-      glVertexAttribIPointer(location, 4, GL_INT, sizeof(Copy), offset);
+      glVertexAttribIPointer(location, 4, GL_INT, sizeof(ShapeCopy), offset);
     } else {
-      glVertexAttribPointer(location, 4, GL_FLOAT, GL_FALSE, sizeof(Copy), offset);
+      glVertexAttribPointer(location, 4, GL_FLOAT, GL_FALSE, sizeof(ShapeCopy), offset);
     }
   }
 }
@@ -120,15 +120,15 @@ Object MakeSampler(const Texture& texture) {
 void GpuModel::Draw(const Model& model, const Batch& batch, Triangles triangles,
                     const Variant& variant, const Object& copies) {
   const Shape& shape = *batch.shape;
-  const Finish& finish = FinishOf(*shape.material);
-  glBindBufferBase(GL_UNIFORM_BUFFER, kMaterialBinding, finish.block.name());
+  const GpuMaterial& uploaded = GpuMaterialOf(*shape.material);
+  glBindBufferBase(GL_UNIFORM_BUFFER, kMaterialBinding, uploaded.block.name());
   for (int map = 0; map < kMapCount; ++map) {
     if (!(variant.maps & (1 << map))) continue;
     const Image& image = model.images[MapsOf(*shape.material)[map]->image];
     glActiveTexture(GL_TEXTURE0 + map);
     glBindTexture(GL_TEXTURE_2D,
                   TextureOf(image, /*srgb=*/map == kBaseColorMap || map == kEmissiveMap).name());
-    glBindSampler(map, finish.samplers[map].name());
+    glBindSampler(map, uploaded.samplers[map].name());
   }
 
   const Geometry& geometry = GeometryOf(shape, copies);
@@ -180,20 +180,20 @@ const GpuModel::Geometry& GpuModel::GeometryOf(const Shape& shape, const Object&
   return geometry;
 }
 
-const GpuModel::Finish& GpuModel::FinishOf(const Material& material) {
-  const auto [entry, added] = finishes_.try_emplace(&material);
-  Finish& finish = entry->second;
-  if (!added) return finish;
+const GpuModel::GpuMaterial& GpuModel::GpuMaterialOf(const Material& material) {
+  const auto [entry, added] = materials_.try_emplace(&material);
+  GpuMaterial& uploaded = entry->second;
+  if (!added) return uploaded;
 
   const MaterialBlock block = MaterialBlockOf(material);
-  finish.block = Object(Object::Kind::kBuffer);
-  Fill(GL_UNIFORM_BUFFER, finish.block, std::span(&block, 1), GL_STATIC_DRAW);
+  uploaded.block = Object(Object::Kind::kBuffer);
+  Fill(GL_UNIFORM_BUFFER, uploaded.block, std::span(&block, 1), GL_STATIC_DRAW);
   bytes_ += sizeof(block);
   for (int map = 0; map < kMapCount; ++map) {
     const Texture& texture = *MapsOf(material)[map];
-    if (texture.image != kNone) finish.samplers[map] = MakeSampler(texture);
+    if (texture.image != kNone) uploaded.samplers[map] = MakeSampler(texture);
   }
-  return finish;
+  return uploaded;
 }
 
 const Object& GpuModel::TextureOf(const Image& image, bool srgb) {

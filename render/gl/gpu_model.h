@@ -43,17 +43,17 @@ class GpuModel {
     TexelArray morph_offsets;
   };
 
-  struct Finish {
+  struct GpuMaterial {
     Object block;
     std::array<Object, kMapCount> samplers;
   };
 
   const Geometry& GeometryOf(const Shape& shape, const Object& copies);
-  const Finish& FinishOf(const Material& material);
+  const GpuMaterial& GpuMaterialOf(const Material& material);
   const Object& TextureOf(const Image& image, bool srgb);
 
   absl::flat_hash_map<const Primitive*, Geometry> geometries_;
-  absl::flat_hash_map<const Material*, Finish> finishes_;
+  absl::flat_hash_map<const Material*, GpuMaterial> materials_;
   absl::flat_hash_map<std::pair<const Image*, bool>, Object> textures_;
   int64_t bytes_ = 0;
 };

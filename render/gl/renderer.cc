@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "render/gl/context.h"
-#include "render/gl/painter.h"
+#include "render/gl/plan_executor.h"
 #include "render/plan/planner.h"
 #include "sim/base/error.h"
 
@@ -18,7 +18,7 @@ class GlRenderer final : public Renderer {
   absl::Status Open() {
     ORRERY_ASSIGN_OR_RETURN(context_, Context::Open(options_.device));
     device_ = context_->device();
-    painter_ = std::make_unique<Painter>(device_, options_.max_cache_bytes);
+    executor_ = std::make_unique<PlanExecutor>(device_, options_.max_cache_bytes);
     return absl::OkStatus();
   }
 
@@ -26,14 +26,14 @@ class GlRenderer final : public Renderer {
     if (!context_) ORRERY_RETURN_IF_ERROR(Open());
     if (!context_->Enter()) return Lose();
     if (std::min(list.width, list.height) < 1 ||
-        std::max(list.width, list.height) > painter_->max_size()) {
+        std::max(list.width, list.height) > executor_->max_size()) {
       return InvalidArgument("PICTURE_SIZE",
                              "width and height are %d and %d; this device draws from 1 to %d",
-                             list.width, list.height, painter_->max_size());
+                             list.width, list.height, executor_->max_size());
     }
 
     const Plan& plan = planner_.PlanFor(list);
-    absl::StatusOr<Frame> frame = painter_->Paint(list, plan);
+    absl::StatusOr<Frame> frame = executor_->Execute(list, plan);
     if (!context_->Enter()) return Lose();
     if (!frame.ok()) {
       Close();
@@ -49,7 +49,7 @@ class GlRenderer final : public Renderer {
 
   Stats stats() const override {
     Stats stats = past_;
-    if (painter_) painter_->models().AddTo(stats);
+    if (executor_) executor_->models().AddTo(stats);
     return stats;
   }
 
@@ -61,12 +61,12 @@ class GlRenderer final : public Renderer {
                        "the device was reset while drawing; ask for the picture again");
   }
 
-  // With no context current, the painter's objects make no calls to one that may be lost.
+  // With no context current, the executor's objects make no calls to one that may be lost.
   void Close() {
     if (!context_) return;
     past_.model_uploads = stats().model_uploads;
     context_->Leave();
-    painter_.reset();
+    executor_.reset();
     context_.reset();
   }
 
@@ -75,7 +75,7 @@ class GlRenderer final : public Renderer {
   Stats past_;  // The counts of earlier contexts.
   Planner planner_;
   std::unique_ptr<Context> context_;
-  std::unique_ptr<Painter> painter_;
+  std::unique_ptr<PlanExecutor> executor_;
 };
 
 }  // namespace

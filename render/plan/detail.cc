@@ -16,31 +16,31 @@ float PixelSize(const DrawList& list, const Extent& extent) {
   return static_cast<float>(list.camera.HeightAt(distance) / list.height);
 }
 
-int64_t TrianglesInView(std::span<const Placement> placements) {
+int64_t TrianglesInView(std::span<const PosedPrimitive> primitives) {
   int64_t triangles = 0;
-  for (const Placement& placement : placements) {
-    if (placement.in_view) triangles += placement.shape->TrianglesAt(placement.level);
+  for (const PosedPrimitive& primitive : primitives) {
+    if (primitive.in_view) triangles += primitive.shape->TrianglesAt(primitive.level);
   }
   return triangles;
 }
 
-void SetLevels(const DrawList& list, float pixels, Stage& stage) {
-  for (Placement& placement : stage.placements) {
-    placement.level = LevelWithin(placement, pixels * PixelSize(list, placement.extent));
+void SetLevels(const DrawList& list, float pixels, PosedList& posed_list) {
+  for (PosedPrimitive& primitive : posed_list.primitives) {
+    primitive.level = LevelWithin(primitive, pixels * PixelSize(list, primitive.extent));
   }
 }
 
-// Keeps the figures that are largest on screen, as many as fit.
-int DropSmallest(const DrawList& list, Stage& stage) {
-  std::ranges::stable_sort(stage.figures, std::greater(), [&](const Figure& figure) {
-    return glm::length(figure.extent.half()) / PixelSize(list, figure.extent);
+// Keeps the instances that are largest on screen, as many as fit.
+int DropSmallest(const DrawList& list, PosedList& posed_list) {
+  std::ranges::stable_sort(posed_list.instances, std::greater(), [&](const PosedInstance& posed) {
+    return glm::length(posed.extent.half()) / PixelSize(list, posed.extent);
   });
   int64_t triangles = 0;
   int dropped = 0;
-  std::erase_if(stage.figures, [&](const Figure& figure) {
-    if (!figure.in_view) return false;
+  std::erase_if(posed_list.instances, [&](const PosedInstance& posed) {
+    if (!posed.in_view) return false;
     const bool largest = triangles == 0;
-    triangles += TrianglesInView(stage.PlacementsOf(figure));
+    triangles += TrianglesInView(posed_list.PrimitivesOf(posed));
     if (largest || triangles <= list.quality.triangle_budget) return false;
     ++dropped;
     return true;
@@ -50,24 +50,24 @@ int DropSmallest(const DrawList& list, Stage& stage) {
 
 }  // namespace
 
-int ChooseDetail(const DrawList& list, Stage& stage) {
+int ChooseDetail(const DrawList& list, PosedList& posed_list) {
   const auto fits = [&] {
-    return TrianglesInView(stage.placements) <= list.quality.triangle_budget;
+    return TrianglesInView(posed_list.primitives) <= list.quality.triangle_budget;
   };
   float pixels = list.quality.detail_pixels;
-  SetLevels(list, pixels, stage);
+  SetLevels(list, pixels, posed_list);
   // Past a sixteenth of the picture, losing far things does less harm than mangling near ones.
   while (!fits() && pixels < list.height / 16.0F) {
     pixels = std::max(pixels * kGrowth, kFirstPixels);
-    SetLevels(list, pixels, stage);
+    SetLevels(list, pixels, posed_list);
   }
-  return fits() ? 0 : DropSmallest(list, stage);
+  return fits() ? 0 : DropSmallest(list, posed_list);
 }
 
-int LevelWithin(const Placement& placement, float tolerance) {
-  const std::vector<LevelOfDetail>& levels = placement.shape->primitive->levels;
+int LevelWithin(const PosedPrimitive& primitive, float tolerance) {
+  const std::vector<LevelOfDetail>& levels = primitive.shape->primitive->levels;
   int level = 0;
-  while (level < std::ssize(levels) && levels[level].error * placement.scale < tolerance) ++level;
+  while (level < std::ssize(levels) && levels[level].error * primitive.scale < tolerance) ++level;
   return level;
 }
 

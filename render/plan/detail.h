@@ -1,15 +1,16 @@
 #pragma once
 
 #include "render/frame/draw_list.h"
-#include "render/plan/placement.h"
+#include "render/plan/posed_list.h"
 
 namespace orrery::render {
 
-// Gives each placement the coarsest level that looks right at its size on screen, and keeps those
-// in view within the triangle budget. Returns how many figures in view had to leave the stage.
-int ChooseDetail(const DrawList& list, Stage& stage);
+// Gives each posed primitive the coarsest level that looks right at its size on screen, and keeps
+// those in view within the triangle budget. Returns how many instances in view were left out for
+// it.
+int ChooseDetail(const DrawList& list, PosedList& posed_list);
 
 // The coarsest level that strays no further than `tolerance`, in scene space.
-int LevelWithin(const Placement& placement, float tolerance);
+int LevelWithin(const PosedPrimitive& primitive, float tolerance);
 
 }  // namespace orrery::render

@@ -7,36 +7,37 @@
 namespace orrery::render {
 namespace {
 
-struct Pen {
+struct LineStyle {
   glm::vec3 color;
-  float radius;  // In pixels, for a figure that fills a picture of 512.
+  float radius;  // In pixels, for an instance that fills a picture of 512.
 };
 
-constexpr Pen kBone{{0.0F, 0.8F, 1.0F}, 1.2F};
-constexpr Pen kJoint{{1.0F, 0.15F, 0.6F}, 2.8F};
-constexpr Pen kBounds{{0.2F, 0.9F, 0.2F}, 0.8F};
+constexpr LineStyle kBone{{0.0F, 0.8F, 1.0F}, 1.2F};
+constexpr LineStyle kJoint{{1.0F, 0.15F, 0.6F}, 2.8F};
+constexpr LineStyle kBounds{{0.2F, 0.9F, 0.2F}, 0.8F};
 
-// Draws in one figure's model space.
-class Sketch {
+// Draws in one instance's model space.
+class LineWriter {
  public:
-  Sketch(const DrawList& list, const Figure& figure, const glm::mat4& to_clip,
-         std::vector<Stroke>& strokes)
-      : to_clip_(glm::dmat4(to_clip) * SceneMatrixOf(list, list.instances[figure.instance])),
+  LineWriter(const DrawList& list, const PosedInstance& posed, const glm::mat4& to_clip,
+             std::vector<Stroke>& strokes)
+      : to_clip_(glm::dmat4(to_clip) * SceneMatrixOf(list, list.instances[posed.instance])),
         size_(list.width, list.height),
         strokes_(strokes) {
-    const double share = 2 * glm::length(figure.extent.half()) /
-                         list.camera.HeightAt(glm::length(figure.extent.center()));
+    const double share = 2 * glm::length(posed.extent.half()) /
+                         list.camera.HeightAt(glm::length(posed.extent.center()));
     thickness_ = static_cast<float>(std::min(1.0, share) * list.height / 512);
   }
 
-  void Line(const glm::dvec3& from, const glm::dvec3& to, const Pen& pen) {
+  void Line(const glm::dvec3& from, const glm::dvec3& to, const LineStyle& style) {
     glm::dvec4 a = to_clip_ * glm::dvec4(from, 1);
     glm::dvec4 b = to_clip_ * glm::dvec4(to, 1);
     for (int axis = 0; axis < 2; ++axis) {
       if (!Clip(axis, 1, a, b) || !Clip(axis, -1, a, b)) return;
     }
     if (!(a.w > 0 && b.w > 0)) return;
-    strokes_.push_back({Pixel(a), Pixel(b), pen.color, std::max(0.5F, pen.radius * thickness_)});
+    strokes_.push_back(
+        {Pixel(a), Pixel(b), style.color, std::max(0.5F, style.radius * thickness_)});
   }
 
  private:
@@ -62,7 +63,7 @@ class Sketch {
 };
 
 // The joints of a model's skins, or every node of a model without one.
-void DrawSkeleton(const Model& model, std::span<const glm::mat4> matrices, Sketch& sketch) {
+void DrawSkeleton(const Model& model, std::span<const glm::mat4> matrices, LineWriter& lines) {
   std::vector<bool> shown(matrices.size(), model.skins.empty());
   for (const Skin& skin : model.skins) {
     for (const int joint : skin.joints) shown[joint] = true;
@@ -72,40 +73,40 @@ void DrawSkeleton(const Model& model, std::span<const glm::mat4> matrices, Sketc
     if (!shown[node]) continue;
     int above = parents[node];
     while (above != kNone && !shown[above]) above = parents[above];
-    if (above != kNone) sketch.Line(matrices[above][3], matrices[node][3], kBone);
+    if (above != kNone) lines.Line(matrices[above][3], matrices[node][3], kBone);
   }
   for (size_t node = 0; node < shown.size(); ++node) {
-    if (shown[node]) sketch.Line(matrices[node][3], matrices[node][3], kJoint);
+    if (shown[node]) lines.Line(matrices[node][3], matrices[node][3], kJoint);
   }
 }
 
-void DrawBox(const Box& box, Sketch& sketch) {
+void DrawBox(const Box& box, LineWriter& lines) {
   if (box.empty()) return;
   const Extent extent{box.min, box.max};
   for (int corner = 0; corner < 8; ++corner) {
     for (const int axis : {1, 2, 4}) {
       if (!(corner & axis))
-        sketch.Line(extent.corner(corner), extent.corner(corner | axis), kBounds);
+        lines.Line(extent.corner(corner), extent.corner(corner | axis), kBounds);
     }
   }
 }
 
 }  // namespace
 
-void PlanOverlays(const DrawList& list, const Stage& stage, const glm::mat4& to_clip,
+void PlanOverlays(const DrawList& list, const PosedList& posed_list, const glm::mat4& to_clip,
                   std::vector<Stroke>& strokes) {
   if (list.overlays == Overlays{}) return;
-  for (const Figure& figure : stage.figures) {
-    if (!figure.in_view) continue;
-    const Instance& instance = list.instances[figure.instance];
-    const auto matrices = MatricesOf(list, instance, *stage.layouts[figure.instance]);
-    Sketch sketch(list, figure, to_clip, strokes);
+  for (const PosedInstance& posed : posed_list.instances) {
+    if (!posed.in_view) continue;
+    const Instance& instance = list.instances[posed.instance];
+    const auto matrices = MatricesOf(list, instance, *posed_list.model_infos[posed.instance]);
+    LineWriter lines(list, posed, to_clip, strokes);
     if (list.overlays.bounds) {
       const auto weights = MorphWeightsOf(list, instance);
       const Pose pose{{matrices.begin(), matrices.end()}, {weights.begin(), weights.end()}};
-      DrawBox(ExactBounds(*instance.model, pose), sketch);
+      DrawBox(ExactBounds(*instance.model, pose), lines);
     }
-    if (list.overlays.skeleton) DrawSkeleton(*instance.model, matrices, sketch);
+    if (list.overlays.skeleton) DrawSkeleton(*instance.model, matrices, lines);
   }
 }
 

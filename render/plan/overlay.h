@@ -3,13 +3,13 @@
 #include <vector>
 
 #include "render/frame/draw_list.h"
-#include "render/plan/placement.h"
 #include "render/plan/plan.h"
+#include "render/plan/posed_list.h"
 
 namespace orrery::render {
 
-// Appends the list's overlays for each figure in view.
-void PlanOverlays(const DrawList& list, const Stage& stage, const glm::mat4& to_clip,
+// Appends the list's overlays for each instance in view.
+void PlanOverlays(const DrawList& list, const PosedList& posed_list, const glm::mat4& to_clip,
                   std::vector<Stroke>& strokes);
 
 }  // namespace orrery::render

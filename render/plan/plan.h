@@ -6,13 +6,13 @@
 #include <cstdint>
 #include <vector>
 
-#include "render/plan/layout.h"
+#include "render/plan/model_info.h"
 #include "render/plan/palette.h"
 
 namespace orrery::render {
 
 // One copy of a shape, as the vertex shader reads it.
-struct Copy {
+struct ShapeCopy {
   std::array<glm::vec4, 3> rows;  // Of its matrix.
   glm::vec4 tint;
   int32_t first_joint;  // In the palette.
@@ -82,7 +82,7 @@ struct Plan {
   Rectangle covered;  // Outside it there is only background.
 
   std::vector<glm::vec4> palette;
-  std::vector<Copy> copies;
+  std::vector<ShapeCopy> copies;
   std::vector<Batch> opaque;   // Roughly front to back.
   std::vector<Batch> blended;  // Back to front.
   SunShadows shadows;

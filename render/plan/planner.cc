@@ -13,7 +13,7 @@ namespace {
 
 // Scene space to clip space. The near and far planes close in on what is there, which makes depth
 // finer.
-glm::mat4 ToClip(const DrawList& list, const Stage& stage) {
+glm::mat4 ToClip(const DrawList& list, const PosedList& posed_list) {
   Camera camera = list.camera;
   camera.eye = glm::dvec3(0);
   const glm::vec3 forward = camera.forward();
@@ -24,11 +24,11 @@ glm::mat4 ToClip(const DrawList& list, const Stage& stage) {
           : 1 / std::hypot(1.0, camera.HeightAt(1) / 2, camera.HeightAt(1) / 2 * list.aspect());
   double near = camera.far;
   double far = camera.near;
-  for (const Figure& figure : stage.figures) {
-    if (!figure.in_view) continue;
+  for (const PosedInstance& posed : posed_list.instances) {
+    if (!posed.in_view) continue;
     near = std::min(
-        near, std::max<double>(figure.extent.Nearest(forward), figure.extent.Distance() * slant));
-    far = std::max<double>(far, figure.extent.Farthest(forward));
+        near, std::max<double>(posed.extent.Nearest(forward), posed.extent.Distance() * slant));
+    far = std::max<double>(far, posed.extent.Farthest(forward));
   }
   near = std::max(camera.near, near * 0.9);
   far = std::min(camera.far, far * 1.1);
@@ -39,21 +39,21 @@ glm::mat4 ToClip(const DrawList& list, const Stage& stage) {
   return camera.ProjectionMatrix(list.aspect()) * camera.ViewMatrix();
 }
 
-Rectangle Covered(const DrawList& list, const Stage& stage, const Plan& plan) {
-  constexpr size_t kMostFigures = 16;  // More than these fill the picture, as a rule.
-  constexpr float kMarginPixels = 2;   // Lines and points have a width.
+Rectangle Covered(const DrawList& list, const PosedList& posed_list, const Plan& plan) {
+  constexpr size_t kMostInstances = 16;  // More than these fill the picture, as a rule.
+  constexpr float kMarginPixels = 2;     // Lines and points have a width.
   const bool has_sky =
       list.output == Output::kColor && list.environment.background == Background::kSky;
-  if (has_sky || !plan.strokes.empty() || stage.figures.size() > kMostFigures) {
+  if (has_sky || !plan.strokes.empty() || posed_list.instances.size() > kMostInstances) {
     return {0, 0, list.width, list.height};
   }
   const glm::vec2 size(list.width, list.height);
   glm::vec2 min = size;
   glm::vec2 max(0);
-  for (const Figure& figure : stage.figures) {
-    for (const Placement& placement : stage.PlacementsOf(figure)) {
-      if (!placement.in_view) continue;
-      const glm::vec4 sides = OnScreen(plan.to_clip, placement.extent);
+  for (const PosedInstance& posed : posed_list.instances) {
+    for (const PosedPrimitive& primitive : posed_list.PrimitivesOf(posed)) {
+      if (!primitive.in_view) continue;
+      const glm::vec4 sides = OnScreen(plan.to_clip, primitive.extent);
       min = glm::min(min, (glm::vec2(sides.x, -sides.w) + 1.0F) * 0.5F * size - kMarginPixels);
       max = glm::max(max, (glm::vec2(sides.z, -sides.y) + 1.0F) * 0.5F * size + kMarginPixels);
     }
@@ -63,18 +63,18 @@ Rectangle Covered(const DrawList& list, const Stage& stage, const Plan& plan) {
   return {first.x, first.y, last.x - first.x, last.y - first.y};
 }
 
-void BatchView(const DrawList& list, const Stage& stage, Batcher& batcher, Plan& plan) {
+void BatchView(const DrawList& list, const PosedList& posed_list, Batcher& batcher, Plan& plan) {
   const glm::vec3 forward = list.camera.forward();
   const auto add = [&](bool blended) {
-    for (const Figure& figure : stage.figures) {
-      for (const Placement& placement : stage.PlacementsOf(figure)) {
-        if (!placement.in_view) continue;
-        if (blended != (list.output == Output::kColor && batcher.IsBlended(placement))) continue;
+    for (const PosedInstance& posed : posed_list.instances) {
+      for (const PosedPrimitive& primitive : posed_list.PrimitivesOf(posed)) {
+        if (!primitive.in_view) continue;
+        if (blended != (list.output == Output::kColor && batcher.IsBlended(primitive))) continue;
         // Going by its far side draws the ground after what stands on it and hides it.
-        batcher.Add(placement, placement.level,
-                    blended ? glm::dot(placement.extent.center(), forward)
-                            : placement.extent.Farthest(forward));
-        plan.triangles += placement.shape->TrianglesAt(placement.level);
+        batcher.Add(primitive, primitive.level,
+                    blended ? glm::dot(primitive.extent.center(), forward)
+                            : primitive.extent.Farthest(forward));
+        plan.triangles += primitive.shape->TrianglesAt(primitive.level);
       }
     }
   };
@@ -88,34 +88,34 @@ void BatchView(const DrawList& list, const Stage& stage, Batcher& batcher, Plan&
 }  // namespace
 
 const Plan& Planner::PlanFor(const DrawList& list) {
-  FindLayouts(list);
-  Place(list, stage_, plan_.palette);
-  plan_.instances_over_budget = ChooseDetail(list, stage_);
-  plan_.instances_drawn = std::ranges::count_if(stage_.figures, &Figure::in_view);
-  plan_.to_clip = ToClip(list, stage_);
+  FindModelInfos(list);
+  PoseList(list, posed_list_, plan_.palette);
+  plan_.instances_over_budget = ChooseDetail(list, posed_list_);
+  plan_.instances_drawn = std::ranges::count_if(posed_list_.instances, &PosedInstance::in_view);
+  plan_.to_clip = ToClip(list, posed_list_);
 
   plan_.copies.clear();
   Batcher batcher(list, plan_.copies);
-  BatchView(list, stage_, batcher, plan_);
-  plan_.shadows = list.HasSunShadows() ? PlanSunShadows(list, stage_, batcher) : SunShadows{};
+  BatchView(list, posed_list_, batcher, plan_);
+  plan_.shadows = list.HasSunShadows() ? PlanSunShadows(list, posed_list_, batcher) : SunShadows{};
 
   plan_.blobs.clear();
   if (list.IsLit() && list.quality.shadows == Shadows::kBlob) {
-    PlanBlobs(list, stage_, plan_.to_clip, plan_.blobs);
+    PlanBlobs(list, posed_list_, plan_.to_clip, plan_.blobs);
   }
   plan_.strokes.clear();
-  if (list.output == Output::kColor) PlanOverlays(list, stage_, plan_.to_clip, plan_.strokes);
-  plan_.covered = Covered(list, stage_, plan_);
+  if (list.output == Output::kColor) PlanOverlays(list, posed_list_, plan_.to_clip, plan_.strokes);
+  plan_.covered = Covered(list, posed_list_, plan_);
   return plan_;
 }
 
-void Planner::FindLayouts(const DrawList& list) {
-  layouts_.DropDead();
-  stage_.layouts.clear();
+void Planner::FindModelInfos(const DrawList& list) {
+  model_infos_.DropDead();
+  posed_list_.model_infos.clear();
   for (const Instance& instance : list.instances) {
-    std::unique_ptr<Layout>& layout = layouts_[instance.model];
-    if (!layout) layout = std::make_unique<Layout>(*instance.model);
-    stage_.layouts.push_back(layout.get());
+    std::unique_ptr<ModelInfo>& info = model_infos_[instance.model];
+    if (!info) info = std::make_unique<ModelInfo>(*instance.model);
+    posed_list_.model_infos.push_back(info.get());
   }
 }
 

@@ -1,10 +1,10 @@
 #pragma once
 
 #include "render/frame/draw_list.h"
-#include "render/plan/layout.h"
+#include "render/plan/model_info.h"
 #include "render/plan/per_model.h"
-#include "render/plan/placement.h"
 #include "render/plan/plan.h"
+#include "render/plan/posed_list.h"
 
 namespace orrery::render {
 
@@ -16,11 +16,11 @@ class Planner {
   const Plan& PlanFor(const DrawList& list);
 
  private:
-  void FindLayouts(const DrawList& list);
+  void FindModelInfos(const DrawList& list);
 
-  PerModel<Layout> layouts_;
+  PerModel<ModelInfo> model_infos_;
   // Kept for their memory.
-  Stage stage_;
+  PosedList posed_list_;
   Plan plan_;
 };
 

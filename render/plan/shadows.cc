@@ -42,14 +42,15 @@ Sphere SphereAround(const DrawList& list, double start, double end) {
 }
 
 // In scene space, with the depth at which they end, or 0 if they hold all that is in view.
-std::pair<std::vector<Sphere>, float> ChooseSpheres(const DrawList& list, const Stage& stage) {
+std::pair<std::vector<Sphere>, float> ChooseSpheres(const DrawList& list,
+                                                    const PosedList& posed_list) {
   const glm::vec3 forward = list.camera.forward();
   Extent seen;
   float nearest = std::numeric_limits<float>::infinity();
-  for (const Figure& figure : stage.figures) {
-    if (!figure.in_view) continue;
-    seen.Include(figure.extent);
-    nearest = std::min(nearest, DistanceTo(figure.extent));
+  for (const PosedInstance& posed : posed_list.instances) {
+    if (!posed.in_view) continue;
+    seen.Include(posed.extent);
+    nearest = std::min(nearest, DistanceTo(posed.extent));
   }
   const double radius = seen.empty() ? 0 : glm::length(seen.half());
   if (radius == 0) return {};
@@ -86,70 +87,71 @@ Cascade Snap(const Sphere& sphere, const glm::dmat3& to_sun_space, const glm::dv
 }
 
 // Level ground beneath all else shades nothing, and would fill every texel of every map.
-float FloorHeight(const Stage& stage) {
+float FloorHeight(const PosedList& posed_list) {
   float floor = std::numeric_limits<float>::infinity();
-  for (const Figure& figure : stage.figures) floor = std::min(floor, figure.extent.max.y);
+  for (const PosedInstance& posed : posed_list.instances)
+    floor = std::min(floor, posed.extent.max.y);
   return floor;
 }
 
-void AddCasters(const DrawList& list, const Stage& stage, const SunShadows& shadows,
+void AddCasters(const DrawList& list, const PosedList& posed_list, const SunShadows& shadows,
                 const Cascade& cascade, Batcher& batcher) {
   const float texel = 2 * cascade.radius / shadows.map_size;
   const glm::mat4 to_sun_space(shadows.to_sun_space);
   const bool sun_is_up = list.environment.sun.direction.y > 0;
-  const float floor = FloorHeight(stage);
+  const float floor = FloorHeight(posed_list);
   int64_t spare_triangles = list.quality.triangle_budget;  // For casters that are out of view.
-  for (const Figure& figure : stage.figures) {
-    const glm::vec3 half = figure.extent.half();
+  for (const PosedInstance& posed : posed_list.instances) {
+    const glm::vec3 half = posed.extent.half();
     if (MaxComponent(half) < texel) continue;
-    if (sun_is_up && figure.extent.max.y == floor && half.y < texel) continue;
-    for (const Placement& placement : stage.PlacementsOf(figure)) {
-      if (placement.shape->primitive->topology != Topology::kTriangles) continue;
-      const Extent extent = to_sun_space * placement.extent;
+    if (sun_is_up && posed.extent.max.y == floor && half.y < texel) continue;
+    for (const PosedPrimitive& primitive : posed_list.PrimitivesOf(posed)) {
+      if (primitive.shape->primitive->topology != Topology::kTriangles) continue;
+      const Extent extent = to_sun_space * primitive.extent;
       const glm::vec3 gap = glm::abs(extent.center() - cascade.center) - extent.half();
       // However far towards the sun a caster is, its shadow arrives.
       if (std::max({gap.x, gap.y, extent.min.z - cascade.center.z}) > cascade.radius) continue;
 
-      const int level = std::max(placement.level, LevelWithin(placement, texel));
-      if (!placement.in_view) spare_triangles -= placement.shape->TrianglesAt(level);
-      if (placement.in_view || spare_triangles >= 0) batcher.Add(placement, level, extent.min.z);
+      const int level = std::max(primitive.level, LevelWithin(primitive, texel));
+      if (!primitive.in_view) spare_triangles -= primitive.shape->TrianglesAt(level);
+      if (primitive.in_view || spare_triangles >= 0) batcher.Add(primitive, level, extent.min.z);
     }
   }
 }
 
 }  // namespace
 
-SunShadows PlanSunShadows(const DrawList& list, const Stage& stage, Batcher& batcher) {
+SunShadows PlanSunShadows(const DrawList& list, const PosedList& posed_list, Batcher& batcher) {
   const glm::dvec3 beam = -glm::dvec3(list.environment.sun.direction);
   const glm::dmat3 to_sun_space = glm::transpose(glm::mat3_cast(Facing(beam)));
-  const auto [spheres, fade_depth] = ChooseSpheres(list, stage);
+  const auto [spheres, fade_depth] = ChooseSpheres(list, posed_list);
   SunShadows shadows{
       .to_sun_space = to_sun_space, .map_size = MapSize(list), .fade_depth = fade_depth};
   for (const Sphere& sphere : spheres) {
     Cascade cascade = Snap(sphere, to_sun_space, list.camera.eye, shadows.map_size);
-    AddCasters(list, stage, shadows, cascade, batcher);
+    AddCasters(list, posed_list, shadows, cascade, batcher);
     cascade.batches = batcher.TakeFrontToBack();
     shadows.cascades.push_back(std::move(cascade));
   }
   return shadows;
 }
 
-void PlanBlobs(const DrawList& list, const Stage& stage, const glm::mat4& to_clip,
+void PlanBlobs(const DrawList& list, const PosedList& posed_list, const glm::mat4& to_clip,
                std::vector<Blob>& blobs) {
   constexpr float kDarkness = 0.4F;
   constexpr float kLeastPixels = 3;
   if (list.instances.size() < 2) return;  // There is nothing to stand on.
 
-  for (const Figure& figure : stage.figures) {
-    if (IsFlat(figure.extent)) continue;
+  for (const PosedInstance& posed : posed_list.instances) {
+    if (IsFlat(posed.extent)) continue;
 
-    // The footprint over all clips, so that the blob keeps its size as the figure walks and turns.
-    // Its height bounds it, since a clip that leaps or falls makes that footprint far too large.
-    const Instance& instance = list.instances[figure.instance];
+    // The footprint over all clips, so that the blob keeps its size as the instance walks and
+    // turns. Its height bounds it, since a clip that leaps or falls makes that footprint far too
+    // large.
+    const Instance& instance = list.instances[posed.instance];
     const glm::vec3 size = instance.model->rig.box.size() * glm::abs(instance.transform.scale);
-    const float radius =
-        std::min(0.55F * std::sqrt(size.x * size.z), 1.1F * figure.extent.half().y);
-    const glm::vec3 center(figure.extent.center().x, figure.extent.min.y, figure.extent.center().z);
+    const float radius = std::min(0.55F * std::sqrt(size.x * size.z), 1.1F * posed.extent.half().y);
+    const glm::vec3 center(posed.extent.center().x, posed.extent.min.y, posed.extent.center().z);
     const glm::vec3 reach(radius, radius * kBlobFlatness, radius);
     const glm::vec4 rectangle = OnScreen(to_clip, center, reach);
     if (!((rectangle.z - rectangle.x) * list.width / 2 >= kLeastPixels)) continue;

@@ -5,4 +5,4 @@ orrery_program(orrery-server COLD ALONE settings.cc
           orrery_grpc_sessions orrery_grpc_workers orrery_grpc_worlds
           orrery_host_pictures orrery_host_sessions
           orrery_http orrery_host_imports orrery_log orrery_metrics orrery_render_gl orrery_scene
-          orrery_store_sqlite CLI11::CLI11)
+          orrery_store_sqlite orrery_workers CLI11::CLI11)

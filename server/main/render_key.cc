@@ -3,7 +3,7 @@
 #include <absl/strings/ascii.h>
 
 #include "server/access/secret_file.h"
-#include "server/grpc/workers/worker_pool.h"
+#include "server/workers/worker_pool.h"
 #include "sim/base/error.h"
 
 namespace orrery::server {

@@ -6,7 +6,7 @@
 #include <chrono>
 #include <thread>
 
-#include "server/host/pictures/render_queue.h"
+#include "server/host/pictures/queue/render_queue.h"
 #include "server/main/metrics_page.h"
 #include "server/main/open_calls.h"
 #include "server/main/render_key.h"

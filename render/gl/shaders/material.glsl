@@ -1,4 +1,4 @@
-// What both stages of a model's program share. variant.cc defines the capitals.
+// What both stages of a model's program share. variant.cc defines the macros.
 
 #define PASS_COLOR 0
 #define PASS_DEPTH 1

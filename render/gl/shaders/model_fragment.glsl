@@ -56,9 +56,9 @@ vec3 LitColor(vec3 base) {
 #if LIGHT == LIGHT_PIXEL
   return base * MatteLight(normal, sunlight) + emissive;
 #else
-  vec2 finish = vec2(MATERIAL(roughness), MATERIAL(metallic));
+  vec2 rough_metal = vec2(MATERIAL(roughness), MATERIAL(metallic));
 #if HAS_MAP(MAP_METALLIC_ROUGHNESS)
-  finish *= texture(metallic_roughness_map, v_metallic_roughness_uv).gb;
+  rough_metal *= texture(metallic_roughness_map, v_metallic_roughness_uv).gb;
 #endif
   float occlusion = 1.0;
 #if HAS_MAP(MAP_OCCLUSION)
@@ -68,8 +68,8 @@ vec3 LitColor(vec3 base) {
   const float smoothest = 0.1;
   Surface surface = Surface(MappedNormal(normal),
                             -Unit(mix(SCENE(forward), v_position, SCENE(perspective))),
-                            base * (0.96 - 0.96 * finish.y), mix(vec3(0.04), base, finish.y),
-                            max(finish.x, smoothest));
+                            base * (0.96 - 0.96 * rough_metal.y), mix(vec3(0.04), base, rough_metal.y),
+                            max(rough_metal.x, smoothest));
   return PhysicalColor(surface, sunlight, occlusion) + emissive;
 #endif
 }

@@ -6,7 +6,7 @@ layout(location = 3) in vec4 a_color;
 layout(location = 4) in vec2 a_uv0;
 layout(location = 5) in vec2 a_uv1;
 
-// Copy in render/plan/plan.h.
+// ShapeCopy in render/plan/plan.h.
 layout(location = 10) in mat3x4 copy_rows;
 layout(location = 13) in vec4 copy_tint;
 layout(location = 14) in ivec4 copy_indices;  // First joint, first morph, morph count, number.
@@ -54,9 +54,9 @@ void main() {
 #endif
 #endif
 
-  mat4x3 placement = transpose(copy_rows);
-  position = placement * vec4(position, 1.0);
-  normal = CarryNormal(mat3(placement), normal);
+  mat4x3 transform = transpose(copy_rows);
+  position = transform * vec4(position, 1.0);
+  normal = CarryNormal(mat3(transform), normal);
   gl_Position = scene.to_clip * vec4(position, 1.0);
 
   CarryUniforms();
@@ -77,8 +77,8 @@ void main() {
   v_normal = normal;
 #endif
 #if TANGENTS
-  v_tangent = vec4(Unit(mat3(placement) * tangent.xyz),
-                   tangent.w * sign(determinant(mat3(placement))));
+  v_tangent = vec4(Unit(mat3(transform) * tangent.xyz),
+                   tangent.w * sign(determinant(mat3(transform))));
 #endif
 #if HAZE
   v_haze = dot(position, scene.forward) * scene.haze_density;

@@ -6,9 +6,9 @@
 #include "orrery/draw/draw.grpc.pb.h"
 #include "server/grpc/common/quota.h"
 #include "server/grpc/common/unary_call.h"
-#include "server/grpc/workers/fetched_models.h"
-#include "server/grpc/workers/scene_messages.h"
-#include "server/host/pictures/render_queue.h"
+#include "server/host/pictures/queue/render_queue.h"
+#include "server/workers/draw_messages.h"
+#include "server/workers/worker_model_cache.h"
 
 namespace orrery::server {
 namespace {
@@ -28,7 +28,8 @@ absl::Status Expect(ServerCall& call, draw::DrawRequest::PartCase part,
   return request.part_case() == part ? absl::OkStatus() : BadDrawing("a message is out of turn");
 }
 
-// A call is a conversation that reads best from top to bottom, so each has a thread.
+// It uses the synchronous API, with a thread for each call, so that the exchange of messages in a
+// call is one sequential function.
 class DrawService final : public draw::DrawService::Service {
  public:
   DrawService(RenderQueue& queue, const std::atomic<WorkerStage>& stage,
@@ -74,30 +75,31 @@ class DrawService final : public draw::DrawService::Service {
                                pictures_.limit());
     }
     draw::DrawRequest request;
-    ORRERY_RETURN_IF_ERROR(Expect(call, draw::DrawRequest::kForm, request));
-    ORRERY_ASSIGN_OR_RETURN(const Print::Form form, FromProto(request.form(), options_.limits));
+    ORRERY_RETURN_IF_ERROR(Expect(call, draw::DrawRequest::kFileSpec, request));
+    ORRERY_ASSIGN_OR_RETURN(const FileSpec file, FromProto(request.file_spec(), options_.limits));
 
-    const auto print = std::make_shared<Print>(form);
+    const auto assembler = std::make_shared<FrameAssembler>(file);
     std::vector<ModelRef> models;  // They stay for the next frame, however small the cache.
-    for (int frame = 0; frame < form.frames; ++frame) {
-      ORRERY_RETURN_IF_ERROR(Expect(call, draw::DrawRequest::kScene, request));
-      ORRERY_ASSIGN_OR_RETURN(models, ModelsOf(request.scene(), call));
-      ORRERY_ASSIGN_OR_RETURN(Scene scene,
-                              FromProto(request.scene(), form, models, options_.limits));
+    for (int frame = 0; frame < file.frames; ++frame) {
+      ORRERY_RETURN_IF_ERROR(Expect(call, draw::DrawRequest::kContent, request));
+      ORRERY_ASSIGN_OR_RETURN(models, ModelsOf(request.content(), call));
+      ORRERY_ASSIGN_OR_RETURN(FrameContent content,
+                              FromProto(request.content(), file, models, options_.limits));
       draw::DrawResponse response;
       ORRERY_ASSIGN_OR_RETURN(*response.mutable_drawn(),
-                              DrawFrame(context, print, std::move(scene)));
+                              DrawFrame(context, assembler, std::move(content)));
       if (!call.Write(response)) return ServerLeft();
     }
     return absl::OkStatus();
   }
 
-  absl::StatusOr<std::vector<ModelRef>> ModelsOf(const draw::Scene& scene, ServerCall& call) {
-    if (scene.model_hashes_size() > scene.models_size()) {
+  absl::StatusOr<std::vector<ModelRef>> ModelsOf(const draw::FrameContent& content,
+                                                 ServerCall& call) {
+    if (content.model_hashes_size() > content.models_size()) {
       return BadDrawing("it has more models than instances");
     }
     std::vector<ModelRef> models;
-    for (const std::string& hash : scene.model_hashes()) {
+    for (const std::string& hash : content.model_hashes()) {
       ORRERY_ASSIGN_OR_RETURN(models.emplace_back(),
                               models_.Get(hash, [&] { return Fetch(hash, call); }));
     }
@@ -105,9 +107,9 @@ class DrawService final : public draw::DrawService::Service {
   }
 
   absl::StatusOr<std::string> Fetch(const std::string& hash, ServerCall& call) const {
-    draw::DrawResponse wish;
-    wish.set_missing_model(hash);
-    if (!call.Write(wish)) return ServerLeft();
+    draw::DrawResponse response;
+    response.set_missing_model(hash);
+    if (!call.Write(response)) return ServerLeft();
     std::string bytes;
     for (draw::DrawRequest request; !request.model_chunk().last();) {
       ORRERY_RETURN_IF_ERROR(Expect(call, draw::DrawRequest::kModelChunk, request));
@@ -122,17 +124,17 @@ class DrawService final : public draw::DrawService::Service {
   }
 
   // Servers take turns in the queue, as their callers do in theirs.
-  absl::StatusOr<v1::Picture> DrawFrame(grpc::ServerContext& context, std::shared_ptr<Print> print,
-                                        Scene scene) {
+  absl::StatusOr<v1::Picture> DrawFrame(grpc::ServerContext& context,
+                                        std::shared_ptr<FrameAssembler> assembler,
+                                        FrameContent content) {
     std::promise<absl::StatusOr<v1::Picture>> promise;
     std::future<absl::StatusOr<v1::Picture>> drawn = promise.get_future();
     std::stop_source cancel;
     queue_.Submit(
         "frames", {.address = context.peer(), .stop = cancel.get_token()},
-        [print = std::move(print), scene = std::move(scene)](
-            const Easel& easel, const std::stop_token& stop) mutable -> RenderQueue::Progress {
-          return print->Add(scene, *easel.renderer, stop);
-        },
+        [assembler = std::move(assembler), content = std::move(content)](
+            const RenderBackend& backend, const std::stop_token& stop) mutable
+            -> RenderQueue::Progress { return assembler->Add(content, *backend.renderer, stop); },
         [promise = std::move(promise)](absl::StatusOr<v1::Picture> picture) mutable {
           promise.set_value(std::move(picture));
         });
@@ -146,7 +148,7 @@ class DrawService final : public draw::DrawService::Service {
   const std::atomic<WorkerStage>& stage_;
   const DrawServiceOptions options_;
   Quota pictures_;
-  FetchedModels models_;
+  WorkerModelCache models_;
 };
 
 }  // namespace

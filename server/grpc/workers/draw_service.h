@@ -3,7 +3,7 @@
 #include <atomic>
 #include <memory>
 
-#include "server/host/pictures/options.h"
+#include "server/host/pictures/spec/limits.h"
 
 namespace grpc {
 class Service;
@@ -13,7 +13,7 @@ namespace orrery::server {
 
 class RenderQueue;
 
-// Where a render worker is on its way out.
+// How far a render worker has got with shutting down.
 enum class WorkerStage {
   kServing,
   kDraining,  // It still draws, but asks servers to prefer others.
@@ -23,7 +23,7 @@ enum class WorkerStage {
 struct DrawServiceOptions {
   PictureLimits limits;
   int threads = 0;       // The queue's.
-  int max_pictures = 0;  // In the making at once. Each takes one of gRPC's threads.
+  int max_pictures = 0;  // How many may be in progress at once. Each takes one of gRPC's threads.
   size_t max_model_bytes = 0;
   size_t max_cache_bytes = 0;  // Of models that no picture is using.
 };

@@ -1,10 +1,10 @@
 #include "server/host/pictures/pictures.h"
 
-#include "server/host/pictures/exposure.h"
-#include "server/host/pictures/render_queue.h"
-#include "server/host/pictures/streams.h"
-#include "server/host/pictures/thumbnails.h"
-#include "server/host/pictures/world_scenes.h"
+#include "server/host/pictures/frames/world_frames.h"
+#include "server/host/pictures/queue/picture_job.h"
+#include "server/host/pictures/queue/render_queue.h"
+#include "server/host/pictures/streams/streams.h"
+#include "server/host/pictures/thumbnails/thumbnails.h"
 #include "server/log/log.h"
 #include "sim/base/error.h"
 
@@ -16,9 +16,12 @@ Pictures::Pictures(const ModelLibrary& models, Worlds& worlds, Sessions& session
       sessions_(sessions),
       limits_(options.limits),
       queue_(RenderQueue::Start(options.queue)),
-      thumbnails_(std::make_unique<Thumbnails>(models, *queue_, options)),
-      streams_(std::make_shared<Streams>(worlds, sessions, queue_, options)) {
-  if (options.queue.workers) return;  // They come and go, and are logged as they do.
+      thumbnails_(
+          std::make_unique<Thumbnails>(models, *queue_, options.limits, options.max_cache_bytes)),
+      streams_(std::make_shared<Streams>(
+          worlds, sessions, queue_,
+          Streams::Options{options.limits, options.max_viewers, options.max_streams})) {
+  if (options.queue.workers) return;  // The scheduler logs each worker as it comes and goes.
   if (const absl::StatusOr<render::Device> device = queue_->device(); device.ok()) {
     LogInfo("drawing pictures on %s", render::Describe(*device));
   } else {
@@ -36,12 +39,12 @@ void Pictures::Thumbnail(const v1::ThumbnailRequest& request, const Caller& call
 
 void Pictures::Snapshot(const v1::SnapshotRequest& request, const Caller& caller,
                         PictureReply reply) {
-  const absl::StatusOr<Shot> shot = Shot::Read(request, kWorldDefaults, limits_);
-  if (!shot.ok()) return reply(shot.status());
+  const absl::StatusOr<PictureSpec> spec = PictureSpec::Read(request, kWorldDefaults, limits_);
+  if (!spec.ok()) return reply(spec.status());
   queue_->Submit(
-      shot->frames > 1 ? "sheets" : "snapshots", caller,
-      Exposure(*shot, std::make_shared<WorldScenes>(worlds_, sessions_, request, *shot, limits_)),
-      [max_bytes = shot->max_bytes,
+      spec->file.frames > 1 ? "sheets" : "snapshots", caller,
+      PictureJob(*spec, std::make_shared<WorldFrames>(worlds_, sessions_, request, *spec, limits_)),
+      [max_bytes = spec->max_bytes,
        reply = std::move(reply)](absl::StatusOr<v1::Picture> picture) mutable {
         const absl::Status fits = CheckBytes(picture.ok() ? picture->data().size() : 0, max_bytes);
         reply(fits.ok() ? std::move(picture) : fits);

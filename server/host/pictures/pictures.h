@@ -5,8 +5,8 @@
 #include <memory>
 
 #include "server/host/common/stream_writer.h"
-#include "server/host/pictures/caller.h"
 #include "server/host/pictures/options.h"
+#include "server/host/pictures/queue/caller.h"
 
 namespace orrery::v1 {
 class SnapshotRequest;
@@ -26,8 +26,8 @@ class Worlds;
 // No request is referred to after its call returns.
 class Pictures {
  public:
-  // Waits for the renderers to start, and logs their device or what is missing. The first three
-  // outlive this.
+  // Waits for the renderers to start, and logs their device or what is missing. `models`,
+  // `worlds` and `sessions` must outlive this.
   Pictures(const ModelLibrary& models, Worlds& worlds, Sessions& sessions,
            const PictureOptions& options = {});
   ~Pictures();

@@ -4,7 +4,7 @@
 
 #include "assets/bundle/gather.h"
 #include "tests/conformance/reference/reference.h"
-#include "tests/e2e/pictures/gallery.h"
+#include "tests/e2e/pictures/picture_server.h"
 #include "tests/support/files.h"
 
 namespace orrery {
@@ -56,7 +56,7 @@ void ExpectLikeItsPicture(const TestServer& server, const Reference& reference) 
 // One test for all, because starting a device and its shaders costs more than a picture.
 TEST(CorpusPicturesTest, EveryUnlitPictureMatches) {
   SKIP_WITHOUT_CORPUS();
-  const Gallery server;
+  const PictureServer server;
   int pictures = 0;
   for (const std::filesystem::path& file : ReferenceFiles()) {
     SCOPED_TRACE(file.string());
@@ -74,7 +74,7 @@ TEST(CorpusPicturesTest, EveryUnlitPictureMatches) {
 
 TEST(CorpusPicturesTest, LevelsOfDetailSaveTrianglesAndKeepTheFigure) {
   SKIP_WITHOUT_CORPUS();
-  const Gallery server;
+  const PictureServer server;
   for (const char* file : {"CesiumMan/CesiumMan.glb", "BVH_Pirouette/pirouette.bvh"}) {
     SCOPED_TRACE(file);
     ASSERT_OK(server.Upload("m", FileContents(CorpusFolder() / file),

@@ -7,7 +7,7 @@
 #include <fstream>
 #include <list>
 
-#include "tests/e2e/pictures/gallery.h"
+#include "tests/e2e/pictures/picture_server.h"
 
 namespace orrery {
 namespace {
@@ -25,7 +25,7 @@ const std::vector<std::string> kOneAtATime = {
     "--demo", "--render-threads", "1", "--max-render-queue", "1", "--max-picture-frames", "8000"};
 
 TEST(ServingTest, AFullQueueRefusesUntilItsCallersCancel) {
-  const Gallery server(kOneAtATime);
+  const PictureServer server(kOneAtATime);
   std::list<rpc::Answers<v1::Picture>> calls;
   HttpResponse response;
   while (response.status != 429 && calls.size() < 1000) {
@@ -41,7 +41,7 @@ TEST(ServingTest, AFullQueueRefusesUntilItsCallersCancel) {
 }
 
 TEST(ServingTest, APicturePastItsDeadlineGivesBackItsPlace) {
-  const Gallery server(kOneAtATime);
+  const PictureServer server(kOneAtATime);
   for (int late = 0; late < 3;) {
     const absl::Status status =
         server.caller().WithTimeout(0.2).Unary<v1::Picture>("Snapshot", Endless()).status();
@@ -53,7 +53,8 @@ TEST(ServingTest, APicturePastItsDeadlineGivesBackItsPlace) {
 }
 
 TEST(ServingTest, AStuckRendererShowsInHealthWhileWorldsGoOn) {
-  const Gallery server({"--demo", "--render-threads", "1", "--render-stuck-seconds", "0.001"});
+  const PictureServer server(
+      {"--demo", "--render-threads", "1", "--render-stuck-seconds", "0.001"});
   auto large = server.Watch<v1::Picture>("Snapshot", R"({"world": "demo", "width": 2560})");
   HttpResponse ready = server.Get("/readyz");
   for (int i = 0; i < 10'000 && ready.body == "ok\n"; ++i) ready = server.Get("/readyz");
@@ -85,7 +86,7 @@ TEST(ServingTest, EveryThreadThatDrawsYieldsToTheTick) {
 }
 
 TEST(ServingTest, WithoutEglItSaysWhatIsMissingAndServesTheRest) {
-  Gallery server({}, {{"__EGL_VENDOR_LIBRARY_FILENAMES", "/nonexistent.json"}});
+  PictureServer server({}, {{"__EGL_VENDOR_LIBRARY_FILENAMES", "/nonexistent.json"}});
   EXPECT_TRUE(server.process().WaitForErrors("libegl-mesa0"));
   server.Apply(R"({"spawn": {"name": "a", "model": "arm", "animation": "bend"}})");
   EXPECT_OK(server.Do("GetPose", R"({"world": "w", "entity": "a"})"));

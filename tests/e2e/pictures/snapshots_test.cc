@@ -4,7 +4,7 @@
 #include <set>
 
 #include "orrery/v1/session.pb.h"
-#include "tests/e2e/pictures/gallery.h"
+#include "tests/e2e/pictures/picture_server.h"
 
 namespace orrery {
 namespace {
@@ -13,8 +13,8 @@ using absl::StrCat;
 using testing::ElementsAre;
 
 // Of an id picture that is 101 pixels square.
-struct Sighted {
-  Sighted(const Gallery& server, const std::string& camera)
+struct IdPicture {
+  IdPicture(const PictureServer& server, const std::string& camera)
       : pixels(DecodeNpy<uint64_t>(
             server.OfWorld("snapshot.npy?output=ids&width=101&height=101&" + camera).body)),
         ids(pixels.begin(), pixels.end()) {
@@ -40,21 +40,21 @@ glm::dvec3 PointAt(const v1::Camera& camera, const glm::dvec2& screen, double de
 }
 
 TEST(SnapshotsTest, EveryCameraSeesWhatItShould) {
-  const Gallery server;
+  const PictureServer server;
   server.Apply(R"(
       {"spawn": {"name": "middle", "model": "box"}},
       {"spawn": {"name": "east", "model": "box", "transform": {"position": [4, 0, 0]}}},
       {"spawn": {"name": "above", "model": "box", "transform": {"position": [0, 4, 0]}}},
       {"spawn": {"name": "south", "model": "box", "transform": {"position": [0, 0, 4]},
                  "motions": [{"linear": {"velocity": [0, 0, 100]}}]}})");
-  const auto seen = [&](const std::string& camera) { return Sighted(server, camera); };
+  const auto seen = [&](const std::string& camera) { return IdPicture(server, camera); };
   EXPECT_THAT(seen("").ids, ElementsAre(1, 2, 3, 4));
   EXPECT_EQ(seen("eye=-9,0,0&target=0,0,0").middle(), 1U);
   EXPECT_EQ(seen("target=0,0,0&distance=9&yaw_degrees=90&pitch_degrees=0").middle(), 2U);
   EXPECT_EQ(seen("target=0,0,0&distance=9&yaw_degrees=0&pitch_degrees=0").middle(), 4U);
   EXPECT_EQ(seen("target=0,0,0&distance=9&pitch_degrees=170").middle(), 3U);
 
-  const Sighted flat = seen("eye=-9,0,0&target=0,0,0&orthographic_height=10.1&near=11");
+  const IdPicture flat = seen("eye=-9,0,0&target=0,0,0&orthographic_height=10.1&near=11");
   EXPECT_THAT(flat.ids, ElementsAre(2));
   EXPECT_NEAR(flat.area(2), 100, 21);
 
@@ -67,7 +67,7 @@ TEST(SnapshotsTest, EveryCameraSeesWhatItShould) {
 }
 
 TEST(SnapshotsTest, ASessionSeesOnlyItsOwnEntitiesAndPoses) {
-  const Gallery server;
+  const PictureServer server;
   server.Apply(R"(
       {"spawn": {"name": "near", "model": "arm"}},
       {"spawn": {"name": "far", "model": "arm", "transform": {"position": [5, 0, 0]}}})");
@@ -75,20 +75,20 @@ TEST(SnapshotsTest, ASessionSeesOnlyItsOwnEntitiesAndPoses) {
       "Subscribe", R"({"world": "w", "view": {"region": {"sphere": {"radius": 1}}}})");
   const std::string session = updates.Next().value().session();
   const std::string camera = "eye=0,1,14&target=0,1,0";
-  const Sighted shared(server, camera);
-  const Sighted before(server, StrCat(camera, "&session=", session));
+  const IdPicture shared(server, camera);
+  const IdPicture before(server, StrCat(camera, "&session=", session));
   EXPECT_THAT(shared.ids, ElementsAre(1, 2));
   EXPECT_THAT(before.ids, ElementsAre(1));
-  EXPECT_THAT(Sighted(server, "session=" + session).ids, ElementsAre(1));
+  EXPECT_THAT(IdPicture(server, "session=" + session).ids, ElementsAre(1));
 
   ASSERT_OK(server.Do("AnimatePrivately", StrCat(R"({"world": "w", "session": ")", session, R"(",
       "entity": "near", "animation": {"clip": "bend", "time": 1, "paused": true}})")));
-  EXPECT_TRUE(Sighted(server, StrCat(camera, "&session=", session)).pixels != before.pixels);
-  EXPECT_TRUE(Sighted(server, camera).pixels == shared.pixels);
+  EXPECT_TRUE(IdPicture(server, StrCat(camera, "&session=", session)).pixels != before.pixels);
+  EXPECT_TRUE(IdPicture(server, camera).pixels == shared.pixels);
 }
 
 TEST(SnapshotsTest, DepthIdsAndTheCameraGiveBackTheSurfaceFarFromTheOrigin) {
-  const Gallery server;
+  const PictureServer server;
   server.Apply(R"({"spawn": {"name": "ball", "model": "sphere",
                              "transform": {"position": [5000000, 0, 0], "scale": 4}}})");
   for (const std::string camera : {"eye=5000004,3,5", "eye=5000004,3,5&orthographic"}) {
@@ -121,7 +121,7 @@ TEST(SnapshotsTest, DepthIdsAndTheCameraGiveBackTheSurfaceFarFromTheOrigin) {
 }
 
 TEST(SnapshotsTest, LightsBackgroundAndTintCanBeSet) {
-  const Gallery server;
+  const PictureServer server;
   server.Apply(R"({"spawn": {"name": "a", "model": "box", "tint": "#00ff00"}},
                   {"setLighting": {"lighting": {"backgroundColor": "#ff0000"}}})");
   const auto get = [&](const char* more) {
@@ -138,7 +138,7 @@ TEST(SnapshotsTest, LightsBackgroundAndTintCanBeSet) {
 }
 
 TEST(SnapshotsTest, TheDemoNeedsNoParameters) {
-  const Gallery server({"--demo"});
+  const PictureServer server({"--demo"});
   ASSERT_OK_AND_ASSIGN(const auto picture,
                        server.Call<v1::Picture>("Snapshot", R"({"world": "demo"})"));
   EXPECT_GT(picture.instances_drawn(), 500);

@@ -1,6 +1,6 @@
 #include <absl/strings/str_cat.h>
 
-#include "tests/e2e/pictures/gallery.h"
+#include "tests/e2e/pictures/picture_server.h"
 
 namespace orrery {
 namespace {
@@ -43,7 +43,7 @@ class MjpegViewer {
 };
 
 TEST(StreamsTest, GrpcAndMjpegViewersShareOneStream) {
-  Gallery server({"--max-streams", "1"});
+  PictureServer server({"--max-streams", "1"});
   server.Apply(kSwingingArm);
   MjpegViewer browser(server, "width=160");
   auto program = server.Watch<v1::Picture>("StreamFrames", R"({"world": "w", "width": 160})");
@@ -66,7 +66,7 @@ TEST(StreamsTest, GrpcAndMjpegViewersShareOneStream) {
 
 TEST(StreamsTest, ASlowViewerSkipsToThePresentAndHoldsUpNobody) {
   constexpr uint64_t kTicks = 40;
-  const Gallery server;
+  const PictureServer server;
   server.Apply(kSwingingArm);
   const std::string query = "image_quality=100&fps=60";
   MjpegViewer slow(server, query);
@@ -81,7 +81,7 @@ TEST(StreamsTest, ASlowViewerSkipsToThePresentAndHoldsUpNobody) {
 }
 
 TEST(StreamsTest, ARunningWorldKeepsSendingAndAViewerThatLeavesGivesBackItsPlace) {
-  const Gallery server({"--max-stream-viewers", "1"});
+  const PictureServer server({"--max-stream-viewers", "1"});
   server.Apply(kSwingingArm);
   ASSERT_OK(server.Do("SetClock", R"({"world": "w", "paused": false, "pace": 10})"));
   const HttpRequest probe = {.method = "HEAD", .target = "/v1/worlds/w/stream.mjpeg?width=64"};

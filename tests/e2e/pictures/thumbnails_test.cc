@@ -1,6 +1,6 @@
 #include <absl/strings/str_cat.h>
 
-#include "tests/e2e/pictures/gallery.h"
+#include "tests/e2e/pictures/picture_server.h"
 #include "tests/fixtures/arm.h"
 
 namespace orrery {
@@ -9,7 +9,7 @@ namespace {
 using absl::StrCat;
 
 TEST(ThumbnailsTest, EveryFormatShowsTheSamePictureOverGrpcAndHttp) {
-  const Gallery server;
+  const PictureServer server;
   ASSERT_OK_AND_ASSIGN(const auto picture,
                        server.Call<v1::Picture>("Thumbnail", R"({"model": "arm"})"));
   const HttpResponse png = server.OfArm("thumbnail.png");
@@ -36,7 +36,7 @@ TEST(ThumbnailsTest, EveryFormatShowsTheSamePictureOverGrpcAndHttp) {
 }
 
 TEST(ThumbnailsTest, APreviewHasTheFramesOfTheContactSheet) {
-  const Gallery server;
+  const PictureServer server;
   const std::string look = "?width=48&background=black&shading=unlit&clip=bend";
   const std::vector<DecodedPicture> frames =
       DecodeWebp(server.OfArm(StrCat("preview.webp", look, "&image_quality=100&frames=3")).body);
@@ -57,7 +57,7 @@ TEST(ThumbnailsTest, APreviewHasTheFramesOfTheContactSheet) {
 }
 
 TEST(ThumbnailsTest, SuitsACdn) {
-  const Gallery server;
+  const PictureServer server;
   const std::string url = "/v1/models/arm/thumbnail.png?width=32&shading=unlit";
   const HttpResponse first = server.Get(url);
   const std::string etag = first.Header("etag");
@@ -95,7 +95,7 @@ TEST(ThumbnailsTest, SuitsACdn) {
 }
 
 TEST(ThumbnailsTest, RefusesWhatIsWrongOrTooLarge) {
-  const Gallery server({"--max-picture-side", "2000"});
+  const PictureServer server({"--max-picture-side", "2000"});
   const auto get = [&](const char* file) { return server.Get(StrCat("/v1/models/arm/", file)); };
   ExpectRefusal(get("thumbnail.png?width=2001"), 400, "PICTURE_TOO_LARGE");
   ExpectRefusal(get("thumbnail.png?frames=241"), 400, "PICTURE_TOO_LARGE");

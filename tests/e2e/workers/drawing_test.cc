@@ -4,15 +4,15 @@
 #include <list>
 
 #include "tests/e2e/harness/decoded_picture.h"
-#include "tests/e2e/workers/painted_world.h"
+#include "tests/e2e/workers/sample_server.h"
 
 namespace orrery {
 namespace {
 
 TEST(WorkerDrawingTest, EveryKindOfPictureEqualsTheOneDrawnLocally) {
   const TestWorker worker;
-  const PaintedWorld remote({&worker});
-  const PaintedWorld local({});
+  const SampleServer remote({&worker});
+  const SampleServer local({});
   const auto expect_same = [&](const char* method, const char* subject, const char* fields) {
     const std::string request = absl::StrFormat(R"({%s, "width": 96, %s})", subject, fields);
     auto theirs = remote.Watch<v1::Picture>(method, request);
@@ -47,14 +47,14 @@ TEST(WorkerDrawingTest, EveryKindOfPictureEqualsTheOneDrawnLocally) {
 
 TEST(WorkerDrawingTest, AModelIsSentOnceWhoeverAsks) {
   const TestWorker worker;
-  const PaintedWorld one({&worker});
-  const PaintedWorld other({&worker});
+  const SampleServer one({&worker});
+  const SampleServer other({&worker});
   std::vector<std::future<absl::StatusOr<v1::Picture>>> pictures;
-  for (const PaintedWorld* server : {&one, &other, &one, &other, &one, &other}) {
+  for (const SampleServer* server : {&one, &other, &one, &other, &one, &other}) {
     pictures.push_back(std::async(std::launch::async, [server] { return server->Snapshot(); }));
   }
   for (auto& picture : pictures) EXPECT_OK(picture.get());
-  EXPECT_EQ(MetricOf(worker, "orrery_fetched_models_total"), PaintedWorld::kModels);
+  EXPECT_EQ(MetricOf(worker, "orrery_fetched_models_total"), SampleServer::kModels);
 
   const double sent = MetricOf(one, "orrery_render_sent_bytes_total");
   EXPECT_OK(one.Snapshot());
@@ -64,10 +64,10 @@ TEST(WorkerDrawingTest, AModelIsSentOnceWhoeverAsks) {
 
 TEST(WorkerDrawingTest, AModelTooLargeForTheCacheIsSentForEachPicture) {
   const TestWorker worker({"--max-model-cache-bytes", "2MiB"});
-  const PaintedWorld server({&worker});
+  const SampleServer server({&worker});
   for (int again = 0; again < 3; ++again) {
     EXPECT_OK(server.Snapshot(R"("width": 32, "frames": 3)"));
-    EXPECT_EQ(MetricOf(worker, "orrery_fetched_models_total"), PaintedWorld::kModels + again);
+    EXPECT_EQ(MetricOf(worker, "orrery_fetched_models_total"), SampleServer::kModels + again);
     ASSERT_TRUE(AwaitMetric(worker, "orrery_open_calls", 0));
     ASSERT_TRUE(AwaitMetric(worker, "orrery_render_queue", 0));
   }
@@ -78,7 +78,7 @@ TEST(WorkerDrawingTest, AModelTooLargeForTheCacheIsSentForEachPicture) {
 TEST(WorkerDrawingTest, BothWorkersGetWorkAndCancellingEndsIt) {
   const TestWorker one(kEndlessFlags);
   const TestWorker two(kEndlessFlags);
-  const PaintedWorld server({&one, &two}, kEndlessFlags);
+  const SampleServer server({&one, &two}, kEndlessFlags);
   ASSERT_TRUE(AwaitMetric(server, "orrery_render_workers", 2));
   std::list<rpc::Answers<v1::Picture>> sheets;
   for (int i = 0; i < 6; ++i) sheets.push_back(server.Endless());
@@ -100,7 +100,7 @@ TEST(WorkerDrawingTest, AFullWorkerIsPassedOver) {
   const TestWorker small(
       {"--render-threads", "1", "--max-render-queue", "1", "--max-picture-frames", "200000"});
   const TestWorker spare;
-  const PaintedWorld greedy({&small}, kEndlessFlags);
+  const SampleServer greedy({&small}, kEndlessFlags);
   const auto first = greedy.Endless();
   const auto second = greedy.Endless();
   ASSERT_TRUE(AwaitMetric(small, "orrery_open_calls", 2));
@@ -109,7 +109,7 @@ TEST(WorkerDrawingTest, AFullWorkerIsPassedOver) {
   EXPECT_EQ(refusal.status, 429);
   EXPECT_THAT(refusal.body, testing::HasSubstr("RENDER_QUEUE_FULL"));
 
-  const PaintedWorld server({&small, &spare});
+  const SampleServer server({&small, &spare});
   ASSERT_TRUE(AwaitMetric(server, "orrery_render_workers", 2));
   for (int i = 0; i < 3; ++i) EXPECT_OK(server.Snapshot());
   EXPECT_EQ(FramesDrawn(spare), 3);
@@ -118,7 +118,7 @@ TEST(WorkerDrawingTest, AFullWorkerIsPassedOver) {
 
 TEST(WorkerDrawingTest, AWorkersOwnLimitIsNamed) {
   const TestWorker worker({"--max-picture-side", "16"});
-  EXPECT_THAT(PaintedWorld({&worker}).Snapshot(),
+  EXPECT_THAT(SampleServer({&worker}).Snapshot(),
               FailsWith("PICTURE_TOO_LARGE",
                         "render worker: width is 32, over the limit of 16 (--max-picture-side)"));
 }

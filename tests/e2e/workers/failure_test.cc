@@ -5,9 +5,9 @@
 #include <mutex>
 #include <thread>
 
-#include "server/grpc/workers/worker_pool.h"
-#include "server/host/pictures/render_workers.h"
-#include "tests/e2e/workers/painted_world.h"
+#include "server/host/pictures/queue/render_workers.h"
+#include "server/workers/worker_pool.h"
+#include "tests/e2e/workers/sample_server.h"
 
 namespace orrery {
 namespace {
@@ -25,9 +25,9 @@ bool Eventually(Condition condition) {
 }
 
 // Callers that ask for stills and contact sheets without a pause. Every picture has to be right.
-class Demand {
+class PictureLoad {
  public:
-  explicit Demand(const PaintedWorld& server) {
+  explicit PictureLoad(const SampleServer& server) {
     for (const int frames : {1, 1, 6, 6}) {
       const std::string fields =
           absl::StrFormat(R"("width": 32, "quality": "fast", "frames": %d)", frames);
@@ -53,18 +53,18 @@ class Demand {
 TEST(WorkerFailureTest, NoPictureIsLostWithAPausedOrKilledWorker) {
   const TestWorker steady;
   TestWorker victim;
-  const PaintedWorld server({&steady, &victim});
+  const SampleServer server({&steady, &victim});
   const auto retries = [&] { return MetricOf(server, "orrery_render_retries_total"); };
   const auto await_victims_work = [&] {
     return Eventually([&, goal = FramesDrawn(victim) + 10] { return FramesDrawn(victim) >= goal; });
   };
-  const Demand demand(server);
+  const PictureLoad load(server);
   ASSERT_TRUE(await_victims_work());
 
   victim.process().Signal(SIGSTOP);
   EXPECT_TRUE(Eventually([&] { return retries() > 0; }));
   EXPECT_TRUE(AwaitMetric(server, "orrery_render_workers", 1));
-  EXPECT_TRUE(demand.AwaitMore());
+  EXPECT_TRUE(load.AwaitMore());
   victim.process().Signal(SIGCONT);
   EXPECT_TRUE(AwaitMetric(server, "orrery_render_workers", 2));
   ASSERT_TRUE(await_victims_work());
@@ -72,17 +72,17 @@ TEST(WorkerFailureTest, NoPictureIsLostWithAPausedOrKilledWorker) {
   // Pausing it first makes sure that it dies with pictures in hand.
   const double before = retries();
   victim.process().Signal(SIGSTOP);
-  EXPECT_TRUE(demand.AwaitMore());
+  EXPECT_TRUE(load.AwaitMore());
   victim.process().Signal(SIGKILL);
   EXPECT_EQ(victim.Stop(), 128 + SIGKILL);
   EXPECT_TRUE(Eventually([&] { return retries() > before; }));
-  EXPECT_TRUE(demand.AwaitMore());
+  EXPECT_TRUE(load.AwaitMore());
 }
 
 TEST(WorkerFailureTest, AStoppingWorkerIsTheLastResortAndFinishesWhatItHas) {
   TestWorker draining({"--drain-seconds", "3600"});
   TestWorker stopping({"--stop-seconds", "3600", "--max-picture-frames", "200000"});
-  const PaintedWorld server({&draining, &stopping}, kEndlessFlags);
+  const SampleServer server({&draining, &stopping}, kEndlessFlags);
   draining.process().Signal(SIGTERM);
   ASSERT_TRUE(Eventually([&] { return draining.Get("/readyz").status == 503; }));
   ASSERT_TRUE(Eventually([&] {
@@ -107,7 +107,7 @@ TEST(WorkerFailureTest, AStoppingWorkerIsTheLastResortAndFinishesWhatItHas) {
 
 TEST(WorkerFailureTest, WithoutAnyItSaysSoAndServesTheRestUntilOneComes) {
   TestWorker worker;
-  const PaintedWorld server({&worker});
+  const SampleServer server({&worker});
   auto stream = server.Watch<v1::Picture>("StreamFrames", R"({"world": "w", "width": 32})");
   ASSERT_TRUE(stream.Next());
   ASSERT_EQ(worker.Stop(), 0);
@@ -133,7 +133,7 @@ TEST(WorkerFailureTest, OneWithoutARendererIsAliveButNotReady) {
   const HttpResponse ready = worker.Get("/readyz");
   EXPECT_EQ(ready.status, 503);
   EXPECT_THAT(ready.body, HasSubstr("libegl-mesa0"));
-  EXPECT_THAT(PaintedWorld({&worker}).Snapshot(), FailsWith("NO_RENDER_WORKER", "libegl-mesa0"));
+  EXPECT_THAT(SampleServer({&worker}).Snapshot(), FailsWith("NO_RENDER_WORKER", "libegl-mesa0"));
 }
 
 TEST(WorkerFailureTest, ThePoolFollowsItsNameAndOutlastsTroubleWithDns) {

@@ -7,9 +7,9 @@
 #include "assets/compiled/compiled.h"
 #include "orrery/draw/draw.grpc.pb.h"
 #include "server/channel/pod_channel.h"
-#include "server/grpc/workers/roster.h"
-#include "server/grpc/workers/scene_messages.h"
-#include "tests/e2e/workers/painted_world.h"
+#include "server/workers/draw_messages.h"
+#include "server/workers/worker_scheduler.h"
+#include "tests/e2e/workers/sample_server.h"
 #include "tests/support/files.h"
 
 namespace orrery {
@@ -75,18 +75,19 @@ struct Drawing {
   Drawing() {
     const ModelRef arm = std::make_shared<const NamedModel>(
         NamedModel{.hash = assets::ContentHash(model), .model = ArmModel()});
-    server::ToProto({.width = 8, .height = 8}, &form);
+    server::ToProto({.width = 8, .height = 8}, &file);
     server::ToProto(
-        {.list = {.instances = {{.model = arm->model}}}, .models = {arm}, .actors = {{}}}, &scene);
+        {.list = {.instances = {{.model = arm->model}}}, .models = {arm}, .animations = {{}}},
+        &content);
   }
 
   absl::Status SendTo(draw::DrawService::Stub& worker) const {
     grpc::ClientContext context;
     const auto call = worker.Draw(&context);
     draw::DrawRequest request;
-    *request.mutable_form() = form;
+    *request.mutable_file_spec() = file;
     call->Write(request);
-    *request.mutable_scene() = scene;
+    *request.mutable_content() = content;
     call->Write(request);
     request.mutable_model_chunk()->set_data(model);
     request.mutable_model_chunk()->set_last(true);
@@ -97,8 +98,8 @@ struct Drawing {
   }
 
   std::string model = assets::SaveCompiledModel(*ArmModel());
-  draw::Form form;
-  draw::Scene scene;
+  draw::FileSpec file;
+  draw::FrameContent content;
 };
 
 TEST(WorkerRefusalTest, WhatCannotBeDrawnIsRefusedAndTheWorkerGoesOn) {
@@ -108,24 +109,28 @@ TEST(WorkerRefusalTest, WhatCannotBeDrawnIsRefusedAndTheWorkerGoesOn) {
   const std::vector<std::pair<std::string, void (*)(Drawing&)>> faults = {
       {"WRONG_MODEL_HASH", [](Drawing& d) { d.model.back() ^= 1; }},
       {"BAD_COMPILED_MODEL",
-       [](Drawing& d) { d.scene.set_model_hashes(0, assets::ContentHash(d.model = "junk")); }},
-      {"INVALID_NUMBER", [](Drawing& d) { d.form.set_width(-1); }},
-      {"INVALID_NUMBER", [](Drawing& d) { d.form.set_columns(0); }},
-      {"PICTURE_TOO_LARGE", [](Drawing& d) { d.form.set_frames(INT32_MAX); }},
-      {"BAD_DRAWING", [](Drawing& d) { d.form.set_format(9); }},
-      {"BAD_DRAWING", [](Drawing& d) { d.form.set_frame_seconds(1); }},  // Of a PNG.
-      {"BAD_DRAWING", [](Drawing& d) { d.scene.mutable_camera()->set_near(0); }},
-      {"BAD_DRAWING", [](Drawing& d) { d.scene.mutable_environment()->set_exposure(NAN); }},
-      {"BAD_DRAWING", [](Drawing& d) { d.scene.mutable_quality()->set_shading(3); }},
-      {"BAD_DRAWING", [](Drawing& d) { d.scene.set_models(0, 1); }},
-      {"BAD_DRAWING", [](Drawing& d) { d.scene.mutable_transforms()->RemoveLast(); }},
-      {"BAD_DRAWING", [](Drawing& d) { d.scene.mutable_actors(0)->set_instance(1); }},
-      {"BAD_DRAWING", [](Drawing& d) { d.scene.add_actors(); }},
+       [](Drawing& d) { d.content.set_model_hashes(0, assets::ContentHash(d.model = "junk")); }},
+      {"INVALID_NUMBER", [](Drawing& d) { d.file.set_width(-1); }},
+      {"INVALID_NUMBER", [](Drawing& d) { d.file.set_columns(0); }},
+      {"PICTURE_TOO_LARGE", [](Drawing& d) { d.file.set_frames(INT32_MAX); }},
+      {"BAD_DRAWING", [](Drawing& d) { d.file.set_format(9); }},
+      {"BAD_DRAWING", [](Drawing& d) { d.file.set_frame_seconds(1); }},  // Of a PNG.
+      {"BAD_DRAWING", [](Drawing& d) { d.content.mutable_camera()->set_near(0); }},
+      {"BAD_DRAWING", [](Drawing& d) { d.content.mutable_environment()->set_exposure(NAN); }},
+      {"BAD_DRAWING", [](Drawing& d) { d.content.mutable_quality()->set_shading(3); }},
+      {"BAD_DRAWING", [](Drawing& d) { d.content.set_models(0, 1); }},
+      {"BAD_DRAWING", [](Drawing& d) { d.content.mutable_transforms()->RemoveLast(); }},
+      {"BAD_DRAWING", [](Drawing& d) { d.content.mutable_animations(0)->set_instance(1); }},
+      {"BAD_DRAWING", [](Drawing& d) { d.content.add_animations(); }},
       {"CLIP_NOT_FOUND",
        [](Drawing& d) {
-         d.scene.mutable_actors(0)->mutable_controller()->add_layers()->add_fading()->set_clip("x");
+         d.content.mutable_animations(0)
+             ->mutable_controller()
+             ->add_layers()
+             ->add_fading()
+             ->set_clip("x");
        }},
-      {"OK", [](Drawing& d) { d.scene.set_transforms(0, NAN); }},
+      {"OK", [](Drawing& d) { d.content.set_transforms(0, NAN); }},
       {"OK", [](Drawing&) {}},
   };
   for (size_t i = 0; i < faults.size(); ++i) {

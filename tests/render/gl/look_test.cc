@@ -261,7 +261,7 @@ TEST(LookTest, LightsAndExposureAreAsStated) {
     list.quality.shading = shading;
     list.environment = {.sun = {.direction = {0, 0, 7}, .color = {1, 0, 0}},
                         .fill = {.direction = {0, std::sqrt(3.0F), 1}, .color = {0, 1, 0}},
-                        .sky = {.ambience = 0},
+                        .ambience = 0,
                         .exposure = 0.5F};
     EXPECT_THAT(Middle(DrawAlone(ModelOf(Square()), {}, list)), Is({188, 137, 0, 255}, 3));
   }
@@ -275,8 +275,7 @@ TEST(LookTest, Backgrounds) {
   EXPECT_EQ(PixelAt(plain, 0, 0), glm::ivec4(51, 102, 153, 255));
   EXPECT_EQ(PixelAt(plain, 17, 17), glm::ivec4(51, 102, 153, 255));
 
-  list.environment = {.sky = {.zenith = {0, 0, 1}, .horizon = {1, 0, 0}},
-                      .background = Background::kSky};
+  list.environment = {.zenith = {0, 0, 1}, .horizon = {1, 0, 0}, .background = Background::kSky};
   const Frame sky = Draw(list);
   EXPECT_THAT(PixelAt(sky, 10, 33), Is(kRed));
   EXPECT_GT(PixelAt(sky, 10, 0).b, 200);
@@ -284,7 +283,7 @@ TEST(LookTest, Backgrounds) {
 
 TEST(LookTest, HazeHidesHalfAtItsDistance) {
   DrawList list = FrontView();
-  list.environment.sky.horizon = {0, 0, 1};
+  list.environment.horizon = {0, 0, 1};
   list.environment.haze_distance = 10;
   const auto model = ModelOf(Square(), Flat({1, 0, 0, 1}));
   EXPECT_THAT(Middle(DrawAlone(model, {}, list)), Is({128, 0, 128, 255}));

@@ -123,7 +123,7 @@ TEST(PlanTest, CrowdOfOneModelIsOneDrawFromFrontToBack) {
   EXPECT_EQ(plan.opaque.size(), 1);
   EXPECT_EQ(plan.instances_drawn, 100);
   EXPECT_EQ(plan.triangles, 100 * kBallTriangles);
-  EXPECT_TRUE(std::ranges::is_sorted(plan.copies, std::greater(), &Copy::number));
+  EXPECT_TRUE(std::ranges::is_sorted(plan.copies, std::greater(), &ShapeCopy::number));
 }
 
 TEST(PlanTest, DetailGoesBySizeOnScreen) {
@@ -156,7 +156,7 @@ TEST(PlanTest, BudgetCoarsensAndThenDropsTheSmallest) {
   const Plan& fewer = planner.PlanFor(list);
   EXPECT_LE(fewer.triangles, 500);
   EXPECT_EQ(fewer.instances_drawn + fewer.instances_over_budget, 200);
-  EXPECT_EQ(std::ranges::min(fewer.copies, {}, &Copy::number).number,
+  EXPECT_EQ(std::ranges::min(fewer.copies, {}, &ShapeCopy::number).number,
             fewer.instances_over_budget + 1);
 
   list.quality.triangle_budget = 1;

@@ -62,7 +62,7 @@ DrawList FrontView() {
   DrawList list{.width = 64, .height = 64, .camera = Camera::LookingAt({0, 0, 10}, {0, 0, 0})};
   list.camera.projection = Projection::kOrthographic;
   list.camera.height = 4;
-  list.environment = Environment::Studio(list.camera);
+  list.environment = Environment::ThreePointLighting(list.camera);
   list.quality.shadows = Shadows::kNone;
   return list;
 }

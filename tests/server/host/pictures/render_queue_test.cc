@@ -1,8 +1,8 @@
-#include "server/host/pictures/render_queue.h"
+#include "server/host/pictures/queue/render_queue.h"
 
 #include <absl/strings/str_cat.h>
 
-#include "tests/server/host/pictures/studio.h"
+#include "tests/server/host/pictures/pictures_fixture.h"
 
 namespace orrery::server {
 namespace {
@@ -14,8 +14,8 @@ std::string Wide(int width, const char* more = "") {
   return absl::StrCat("shading: SHADING_UNLIT height: 8 width: ", width, " ", more);
 }
 
-std::vector<int> WidthsDrawn(const Studio& studio) {
-  return studio.gate->Use([](const Gate& gate) {
+std::vector<int> WidthsDrawn(const PicturesFixture& fixture) {
+  return fixture.gate->Use([](const Gate& gate) {
     std::vector<int> widths;
     widths.reserve(gate.lists.size());
     for (const render::DrawList& list : gate.lists) widths.push_back(list.width);
@@ -24,75 +24,75 @@ std::vector<int> WidthsDrawn(const Studio& studio) {
 }
 
 // Keeps the renderer busy with a picture 1 pixel wide, until the gate is opened.
-Studio::Answer Occupy(Studio& studio, const Caller& caller = {}) {
-  studio.Shut(true);
-  Studio::Answer answer = studio.AskThumbnail(Wide(1), caller);
-  studio.AwaitDraws(1);
+PicturesFixture::Answer Occupy(PicturesFixture& fixture, const Caller& caller = {}) {
+  fixture.Shut(true);
+  PicturesFixture::Answer answer = fixture.AskThumbnail(Wide(1), caller);
+  fixture.AwaitDraws(1);
   return answer;
 }
 
 TEST(RenderQueueTest, CallersTakeTurnsAndTheGreediestIsRefused) {
-  Studio studio({.queue = {.max_waiting = 4}});
-  Occupy(studio);
-  std::vector<Studio::Answer> greedy;
+  PicturesFixture fixture({.queue = {.max_waiting = 4}});
+  Occupy(fixture);
+  std::vector<PicturesFixture::Answer> greedy;
   for (int width = 10; width < 15; ++width) {
-    greedy.push_back(studio.AskThumbnail(Wide(width), {"greedy"}));
+    greedy.push_back(fixture.AskThumbnail(Wide(width), {"greedy"}));
   }
   const absl::Status refusal = greedy[4].get().status();
   EXPECT_TRUE(absl::IsResourceExhausted(refusal));
   EXPECT_THAT(refusal, FailsWith("RENDER_QUEUE_FULL", "--max-render-queue"));
-  Studio::Answer modest = studio.AskThumbnail(Wide(20), {"modest"});
+  PicturesFixture::Answer modest = fixture.AskThumbnail(Wide(20), {"modest"});
   EXPECT_THAT(greedy[3].get(), FailsWith("RENDER_QUEUE_FULL", ""));
 
-  studio.Shut(false);
+  fixture.Shut(false);
   EXPECT_OK(modest.get());
   EXPECT_OK(greedy[2].get());
-  EXPECT_THAT(WidthsDrawn(studio), ElementsAre(1, 10, 20, 11, 12));
+  EXPECT_THAT(WidthsDrawn(fixture), ElementsAre(1, 10, 20, 11, 12));
 }
 
 TEST(RenderQueueTest, ALongPictureLetsOthersPassAndEqualOnesAreDrawnOnce) {
-  Studio studio;
-  Occupy(studio);
-  Studio::Answer sheet = studio.AskThumbnail(Wide(10, "frames: 3"));
-  Studio::Answer still = studio.AskThumbnail(Wide(20));
-  Studio::Answer same = studio.AskThumbnail(Wide(20));
-  studio.Shut(false);
+  PicturesFixture fixture;
+  Occupy(fixture);
+  PicturesFixture::Answer sheet = fixture.AskThumbnail(Wide(10, "frames: 3"));
+  PicturesFixture::Answer still = fixture.AskThumbnail(Wide(20));
+  PicturesFixture::Answer same = fixture.AskThumbnail(Wide(20));
+  fixture.Shut(false);
   EXPECT_OK(sheet.get());
   EXPECT_EQ(still.get()->data(), same.get()->data());
-  EXPECT_THAT(WidthsDrawn(studio), ElementsAre(1, 10, 20, 10, 10));
+  EXPECT_THAT(WidthsDrawn(fixture), ElementsAre(1, 10, 20, 10, 10));
 }
 
 TEST(RenderQueueTest, CancelledAndLateJobsAreAnsweredAndNotDrawn) {
-  Studio studio({.queue = {.max_waiting = 2}});
+  PicturesFixture fixture({.queue = {.max_waiting = 2}});
   std::stop_source cancel;
-  Studio::Answer running = Occupy(studio, {.stop = cancel.get_token()});
-  Studio::Answer waiting = studio.AskThumbnail(Wide(10), {.stop = cancel.get_token()});
-  Studio::Answer late =
-      studio.AskThumbnail(Wide(11), {.deadline = std::chrono::steady_clock::now()});
+  PicturesFixture::Answer running = Occupy(fixture, {.stop = cancel.get_token()});
+  PicturesFixture::Answer waiting = fixture.AskThumbnail(Wide(10), {.stop = cancel.get_token()});
+  PicturesFixture::Answer late =
+      fixture.AskThumbnail(Wide(11), {.deadline = std::chrono::steady_clock::now()});
   cancel.request_stop();
   EXPECT_TRUE(absl::IsCancelled(running.get().status()));
   EXPECT_TRUE(absl::IsCancelled(waiting.get().status()));
   EXPECT_TRUE(absl::IsDeadlineExceeded(late.get().status()));
   EXPECT_TRUE(absl::IsCancelled(
-      studio.AskThumbnail(Wide(12), {.stop = cancel.get_token()}).get().status()));
+      fixture.AskThumbnail(Wide(12), {.stop = cancel.get_token()}).get().status()));
 
-  studio.AskThumbnail(Wide(20));
-  Studio::Answer last = studio.AskThumbnail(Wide(21));
-  studio.Shut(false);
+  fixture.AskThumbnail(Wide(20));
+  PicturesFixture::Answer last = fixture.AskThumbnail(Wide(21));
+  fixture.Shut(false);
   EXPECT_OK(last.get());
-  EXPECT_THAT(WidthsDrawn(studio), ElementsAre(1, 20, 21));
+  EXPECT_THAT(WidthsDrawn(fixture), ElementsAre(1, 20, 21));
 }
 
 TEST(RenderQueueTest, AStuckRendererShowsInHealthWhileWorldsGoOn) {
-  Studio studio({.queue = {.stuck_after = std::chrono::milliseconds(200)}});
-  EXPECT_OK(studio.pictures.Health());
-  EXPECT_THAT(Occupy(studio).get(), FailsWith("RENDERER_STUCK", "--render-stuck-seconds"));
-  EXPECT_THAT(studio.pictures.Health(), FailsWith("RENDERER_STUCK", ""));
-  EXPECT_THAT(studio.Snapshot(""), FailsWith("RENDERER_STUCK", ""));
-  studio.Apply({Spawn{.name = "a", .model = "arm"}});
+  PicturesFixture fixture({.queue = {.stuck_after = std::chrono::milliseconds(200)}});
+  EXPECT_OK(fixture.pictures.Health());
+  EXPECT_THAT(Occupy(fixture).get(), FailsWith("RENDERER_STUCK", "--render-stuck-seconds"));
+  EXPECT_THAT(fixture.pictures.Health(), FailsWith("RENDERER_STUCK", ""));
+  EXPECT_THAT(fixture.Snapshot(""), FailsWith("RENDERER_STUCK", ""));
+  fixture.Apply({Spawn{.name = "a", .model = "arm"}});
 
-  studio.Shut(false);
-  while (!studio.pictures.Health().ok()) std::this_thread::yield();
+  fixture.Shut(false);
+  while (!fixture.pictures.Health().ok()) std::this_thread::yield();
 }
 
 TEST(RenderQueueTest, StopAnswersEveryJobAndLeavesAStuckThreadBehind) {
@@ -101,7 +101,7 @@ TEST(RenderQueueTest, StopAnswersEveryJobAndLeavesAStuckThreadBehind) {
   std::promise<absl::Status> answer;
   queue->Submit(
       "test", {},
-      [released](const Easel&, const std::stop_token&) -> RenderQueue::Progress {
+      [released](const RenderBackend&, const std::stop_token&) -> RenderQueue::Progress {
         released->get_future().wait();  // For as long as the program runs.
         return std::nullopt;
       },
@@ -112,11 +112,11 @@ TEST(RenderQueueTest, StopAnswersEveryJobAndLeavesAStuckThreadBehind) {
 }
 
 TEST(RenderQueueTest, WithoutARendererEveryPictureSaysWhy) {
-  Studio studio({.queue = {.renderer = {.device = "99"}}});
-  EXPECT_THAT(studio.pictures.Health(), FailsWith("NO_RENDERER", "99"));
-  EXPECT_THAT(studio.Thumbnail(""), FailsWith("NO_RENDERER", "99"));
-  EXPECT_THAT(studio.Snapshot(""), FailsWith("NO_RENDERER", "99"));
-  EXPECT_TRUE(absl::IsUnavailable(studio.Stream("")->AwaitEnd()));
+  PicturesFixture fixture({.queue = {.renderer = {.device = "99"}}});
+  EXPECT_THAT(fixture.pictures.Health(), FailsWith("NO_RENDERER", "99"));
+  EXPECT_THAT(fixture.Thumbnail(""), FailsWith("NO_RENDERER", "99"));
+  EXPECT_THAT(fixture.Snapshot(""), FailsWith("NO_RENDERER", "99"));
+  EXPECT_TRUE(absl::IsUnavailable(fixture.Stream("")->AwaitEnd()));
 }
 
 }  // namespace

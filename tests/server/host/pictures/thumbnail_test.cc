@@ -1,10 +1,10 @@
 #include <absl/strings/str_cat.h>
 
 #include "assets/import/source/image.h"
-#include "server/host/pictures/picture_cache.h"
+#include "server/host/pictures/thumbnails/picture_cache.h"
 #include "sim/model/compile/compile.h"
 #include "tests/fixtures/arm.h"
-#include "tests/server/host/pictures/studio.h"
+#include "tests/server/host/pictures/pictures_fixture.h"
 
 namespace orrery::server {
 namespace {
@@ -24,8 +24,8 @@ void ExpectTight(const Box& silhouette) {
 glm::dvec3 HandIn(const render::DrawList& list) { return list.matrices[kHand][3]; }
 
 TEST(ThumbnailTest, DefaultIsALitPngOnNothing) {
-  Studio studio;
-  ASSERT_OK_AND_ASSIGN(const v1::Picture picture, studio.Thumbnail(""));
+  PicturesFixture fixture;
+  ASSERT_OK_AND_ASSIGN(const v1::Picture picture, fixture.Thumbnail(""));
   EXPECT_EQ(picture.content_type(), "image/png");
   ASSERT_OK_AND_ASSIGN(const Image image, assets::DecodeImage(picture.data()));
   ASSERT_EQ(image.width, 512);
@@ -38,33 +38,33 @@ TEST(ThumbnailTest, DefaultIsALitPngOnNothing) {
 }
 
 TEST(ThumbnailTest, FramesTheActualPoseFromAnySide) {
-  Studio studio;
+  PicturesFixture fixture;
   for (const char* request : {"", "clip: 'bend' time: 1", "clip: 'lift' time: 0.9",
                               "clip: 'swing' time: 1 yaw_degrees: 10 fov_degrees: 90",
                               "clip: 'bend' time: 1 pitch_degrees: 400", "orthographic: true",
                               "clip: 'bend' time: 0.7 up {x: 1}"}) {
     SCOPED_TRACE(request);
-    ExpectTight(Silhouette(studio.Thumbnail(StrCat(kSquareIds, request))));
+    ExpectTight(Silhouette(fixture.Thumbnail(StrCat(kSquareIds, request))));
   }
 }
 
 TEST(ThumbnailTest, AnySizeOfModelFitsBetweenNearAndFar) {
-  Studio studio;
-  const Box usual = Silhouette(studio.Thumbnail(kSquareIds));
+  PicturesFixture fixture;
+  const Box usual = Silhouette(fixture.Thumbnail(kSquareIds));
   for (const float scale : {1e-5F, 1e6F}) {
     Asset asset = ArmAsset();
     asset.nodes[kShoulder].rest.scale = glm::vec3(scale);
-    studio.models.AddBuiltin(StrCat("arm", scale > 1), *CompileModel(std::move(asset)));
-    EXPECT_EQ(Silhouette(studio.Thumbnail(StrCat(kSquareIds, "model: 'arm", scale > 1, "'"))),
+    fixture.models.AddBuiltin(StrCat("arm", scale > 1), *CompileModel(std::move(asset)));
+    EXPECT_EQ(Silhouette(fixture.Thumbnail(StrCat(kSquareIds, "model: 'arm", scale > 1, "'"))),
               usual);
   }
 }
 
 TEST(ThumbnailTest, TimeIsClipTime) {
-  Studio studio;
+  PicturesFixture fixture;
   const auto hand_at = [&](const char* request) {
-    EXPECT_OK(studio.Thumbnail(StrCat(kSmall, request)));
-    return HandIn(studio.last_list());
+    EXPECT_OK(fixture.Thumbnail(StrCat(kSmall, request)));
+    return HandIn(fixture.last_list());
   };
   EXPECT_THAT(hand_at(""), IsNear(glm::dvec3(0, 2, 0), 1e-4));
   EXPECT_THAT(hand_at("clip: 'lift' time: 1"), IsNear(glm::dvec3(0, 3, 0), 1e-4));
@@ -73,9 +73,9 @@ TEST(ThumbnailTest, TimeIsClipTime) {
 }
 
 TEST(ThumbnailTest, DepthAndMatricesGiveBackTheSurface) {
-  Studio studio;
+  PicturesFixture fixture;
   for (const char* projection : {"", "orthographic_height: 3"}) {
-    const auto picture = studio.Thumbnail(StrCat(
+    const auto picture = fixture.Thumbnail(StrCat(
         "width: 41 height: 31 output: OUTPUT_DEPTH eye {y: 1 z: 5} target {y: 1} ", projection));
     const std::vector<float> depth = ArrayOf<float>(picture);
     EXPECT_EQ(depth[0], 0);
@@ -94,23 +94,23 @@ TEST(ThumbnailTest, DepthAndMatricesGiveBackTheSurface) {
 }
 
 TEST(ThumbnailTest, LooksStraightDownAndUp) {
-  Studio studio;
+  PicturesFixture fixture;
   for (const char* camera : {"eye {y: 5} target {}", "eye {y: -5} target {}",
                              "pitch_degrees: 91 yaw_degrees: 0 distance: 4"}) {
     SCOPED_TRACE(camera);
-    EXPECT_THAT(Silhouette(studio.Thumbnail(StrCat(kSquareIds, camera))).center(),
+    EXPECT_THAT(Silhouette(fixture.Thumbnail(StrCat(kSquareIds, camera))).center(),
                 IsNear(glm::dvec3(50, 50, 0), 1));
-    EXPECT_THAT(studio.last_list().camera.right(), IsNear(glm::dvec3(1, 0, 0), 1e-9));
+    EXPECT_THAT(fixture.last_list().camera.right(), IsNear(glm::dvec3(1, 0, 0), 1e-9));
   }
 }
 
 TEST(ThumbnailTest, SheetsAndAnimationsHaveOneCameraForTheWholeClip) {
-  Studio studio;
-  const auto sheet = studio.Thumbnail(StrCat(kSquareIds, "clip: 'lift' frames: 4 columns: 4"));
+  PicturesFixture fixture;
+  const auto sheet = fixture.Thumbnail(StrCat(kSquareIds, "clip: 'lift' frames: 4 columns: 4"));
   ASSERT_OK(sheet);
   EXPECT_EQ(sheet->width(), 400);
   EXPECT_NEAR(Silhouette(sheet).size().y, 92, 2);
-  studio.gate->Use([](Gate& gate) {
+  fixture.gate->Use([](Gate& gate) {
     ASSERT_EQ(gate.lists.size(), 4U);
     for (int i = 0; i < 4; ++i) {
       EXPECT_NEAR(HandIn(gate.lists[i]).y, 2 + i / 4.0, 1e-4);
@@ -118,67 +118,67 @@ TEST(ThumbnailTest, SheetsAndAnimationsHaveOneCameraForTheWholeClip) {
     }
   });
 
-  ASSERT_OK_AND_ASSIGN(const auto preview, studio.Thumbnail(StrCat(kSmall, "animated: true")));
+  ASSERT_OK_AND_ASSIGN(const auto preview, fixture.Thumbnail(StrCat(kSmall, "animated: true")));
   EXPECT_EQ(preview.content_type(), "image/webp");
   EXPECT_EQ(preview.frames(), 20);
   EXPECT_THAT(preview.data(), testing::HasSubstr("ANIM"));
 
-  ASSERT_OK(studio.Thumbnail(StrCat(kSmall, "animated: true turntable: true frames: 4")));
-  EXPECT_THAT(studio.last_list().instances[0].transform.rotation * glm::dvec3(0, 0, 1),
+  ASSERT_OK(fixture.Thumbnail(StrCat(kSmall, "animated: true turntable: true frames: 4")));
+  EXPECT_THAT(fixture.last_list().instances[0].transform.rotation * glm::dvec3(0, 0, 1),
               IsNear(glm::dvec3(-1, 0, 0), 1e-9));
-  EXPECT_THAT(HandIn(studio.last_list()), IsNear(glm::dvec3(0, 2, 0), 1e-4));
+  EXPECT_THAT(HandIn(fixture.last_list()), IsNear(glm::dvec3(0, 2, 0), 1e-4));
 }
 
 TEST(ThumbnailTest, TakesBackgroundTintAndQuality) {
-  Studio studio;
-  const std::vector<uint8_t> rgba = ArrayOf<uint8_t>(studio.Thumbnail(
+  PicturesFixture fixture;
+  const std::vector<uint8_t> rgba = ArrayOf<uint8_t>(fixture.Thumbnail(
       "width: 32 format: FORMAT_NPY background: '#1E90ff' tint {r: 1} quality: QUALITY_FAST "
       "shadows: false triangle_budget: 7 skeleton: true lighting {exposure: 2}"));
   EXPECT_THAT(std::span(rgba).first(4), testing::ElementsAre(0x1e, 0x90, 0xff, 255));
-  const render::DrawList list = studio.last_list();
+  const render::DrawList list = fixture.last_list();
   EXPECT_EQ(list.instances[0].tint, glm::vec4(1, 0, 0, 1));
   EXPECT_EQ(list.quality.shading, render::Shading::kPlain);
   EXPECT_EQ(list.quality.shadows, render::Shadows::kNone);
   EXPECT_EQ(list.quality.triangle_budget, 7);
-  EXPECT_EQ(list.environment.exposure, 2 * render::Environment::Studio({}).exposure);
+  EXPECT_EQ(list.environment.exposure, 2 * render::Environment::ThreePointLighting({}).exposure);
   EXPECT_TRUE(list.overlays.skeleton);
 }
 
 TEST(ThumbnailTest, IsCachedByContent) {
-  Studio studio;
-  ASSERT_OK_AND_ASSIGN(const v1::Picture first, studio.Thumbnail(kSmall));
+  PicturesFixture fixture;
+  ASSERT_OK_AND_ASSIGN(const v1::Picture first, fixture.Thumbnail(kSmall));
   EXPECT_THAT(first.etag(), StartsWith("\""));
   EXPECT_FALSE(first.immutable());
 
-  studio.models.AddBuiltin("twin", ArmModel());
+  fixture.models.AddBuiltin("twin", ArmModel());
   ASSERT_OK_AND_ASSIGN(const auto twin,
-                       studio.Thumbnail(StrCat(kSmall, "model: 'twin' revision: 1")));
+                       fixture.Thumbnail(StrCat(kSmall, "model: 'twin' revision: 1")));
   EXPECT_EQ(twin.data(), first.data());
   EXPECT_EQ(twin.etag(), first.etag());
   EXPECT_TRUE(twin.immutable());
   ASSERT_OK_AND_ASSIGN(
       const auto known,
-      studio.Thumbnail(StrCat(kSmall, "if_none_match: '\"other\", W/", first.etag(), "'")));
+      fixture.Thumbnail(StrCat(kSmall, "if_none_match: '\"other\", W/", first.etag(), "'")));
   EXPECT_TRUE(known.not_modified());
   EXPECT_EQ(known.data(), "");
-  EXPECT_THAT(studio.Thumbnail(StrCat(kSmall, "max_bytes: 10")),
+  EXPECT_THAT(fixture.Thumbnail(StrCat(kSmall, "max_bytes: 10")),
               FailsWith("PICTURE_TOO_LARGE", "maxBytes is 10"));
-  EXPECT_EQ(studio.draws(), 1U);
+  EXPECT_EQ(fixture.draws(), 1U);
 
   Asset other = ArmAsset();
   other.nodes[kElbow].rest.position.x = 1;
-  studio.models.AddBuiltin("other", *CompileModel(std::move(other)));
-  EXPECT_NE(studio.Thumbnail(StrCat(kSmall, "model: 'other'"))->etag(), first.etag());
-  EXPECT_NE(studio.Thumbnail(StrCat(kSmall, "time: 0.5"))->etag(), first.etag());
-  EXPECT_EQ(studio.draws(), 3U);
+  fixture.models.AddBuiltin("other", *CompileModel(std::move(other)));
+  EXPECT_NE(fixture.Thumbnail(StrCat(kSmall, "model: 'other'"))->etag(), first.etag());
+  EXPECT_NE(fixture.Thumbnail(StrCat(kSmall, "time: 0.5"))->etag(), first.etag());
+  EXPECT_EQ(fixture.draws(), 3U);
 }
 
 TEST(ThumbnailTest, AnErrorIsNotCached) {
-  Studio studio;
-  studio.gate->Use(
+  PicturesFixture fixture;
+  fixture.gate->Use(
       [](Gate& gate) { gate.next_failure = Unavailable("RENDER_CONTEXT_LOST", "lost"); });
-  EXPECT_THAT(studio.Thumbnail(kSmall), FailsWith("RENDER_CONTEXT_LOST", ""));
-  EXPECT_OK(studio.Thumbnail(kSmall));
+  EXPECT_THAT(fixture.Thumbnail(kSmall), FailsWith("RENDER_CONTEXT_LOST", ""));
+  EXPECT_OK(fixture.Thumbnail(kSmall));
 }
 
 TEST(ThumbnailTest, TheCacheDropsWhatWasUsedLongestAgo) {
@@ -200,7 +200,7 @@ TEST(ThumbnailTest, TheCacheDropsWhatWasUsedLongestAgo) {
 }
 
 TEST(ThumbnailTest, RefusesBadRequestsWithoutDrawing) {
-  Studio studio;
+  PicturesFixture fixture;
   const std::vector<std::array<const char*, 3>> cases = {
       {"model: 'leg'", "MODEL_NOT_FOUND", "leg"},
       {"clip: 'jump'", "CLIP_NOT_FOUND", "bend"},
@@ -236,9 +236,9 @@ TEST(ThumbnailTest, RefusesBadRequestsWithoutDrawing) {
       {"output: OUTPUT_IDS format: FORMAT_JPEG", "INVALID_FORMAT", "PNG or NPY"},
   };
   for (const auto& [request, reason, text] : cases) {
-    EXPECT_THAT(studio.Thumbnail(request), FailsWith(reason, text)) << request;
+    EXPECT_THAT(fixture.Thumbnail(request), FailsWith(reason, text)) << request;
   }
-  EXPECT_EQ(studio.draws(), 0U);
+  EXPECT_EQ(fixture.draws(), 0U);
 }
 
 }  // namespace

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <absl/status/statusor.h>
+
+#include <span>
+
+#include "render/frame/draw_list.h"
+#include "render/frame/frame.h"
+#include "render/gl/blocks.h"
+#include "render/gl/device.h"
+#include "render/gl/gpu_model_cache.h"
+#include "render/gl/object.h"
+#include "render/gl/programs.h"
+#include "render/gl/target.h"
+#include "render/plan/plan.h"
+
+namespace orrery::render {
+
+// Makes the OpenGL calls of a plan, pass by pass. It owns every object of one context, which must
+// be current whenever it is called.
+class PlanExecutor {
+ public:
+  PlanExecutor(const Device& device, int64_t max_cache_bytes);
+
+  // After an error, the context is in no state to use again.
+  absl::StatusOr<Frame> Execute(const DrawList& list, const Plan& plan);
+
+  // The greatest width and height of a picture or a texture.
+  int max_size() const { return max_size_; }
+  const GpuModelCache& models() const { return models_; }
+
+ private:
+  absl::Status DrawShadowMaps(SceneBlock scene);
+  absl::Status DrawColor(const Target& target);
+  absl::Status DrawBatches(std::span<const Batch> batches, Pass pass);
+  absl::Status DrawSky();
+  // One quad for each item, whose floats are the attributes, four at a time.
+  template <typename T>
+  absl::Status DrawQuads(Effect effect, const std::vector<T>& items);
+  void SetScene(const SceneBlock& scene) const;
+
+  bool software_ = false;
+  int max_size_ = 0;
+  int max_samples_ = 0;
+  Programs programs_;
+  GpuModelCache models_;
+  Targets targets_;
+  ShadowMaps shadow_maps_;
+  TexelArray palette_;
+  Object scene_{Object::Kind::kBuffer};
+  Object copies_{Object::Kind::kBuffer};
+  Object quads_{Object::Kind::kBuffer};
+  Object effect_array_{Object::Kind::kVertexArray};
+
+  // The arguments of the running Execute.
+  const DrawList* list_ = nullptr;
+  const Plan* plan_ = nullptr;
+};
+
+}  // namespace orrery::render

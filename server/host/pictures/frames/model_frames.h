@@ -1,0 +1,41 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "server/host/pictures/frames/frame_content.h"
+#include "server/host/pictures/spec/picture_spec.h"
+#include "sim/anim/controller.h"
+#include "sim/model/model.h"
+#include "sim/model/pose.h"
+
+namespace orrery::server {
+
+// The frames of one model by itself: at rest, playing a clip or on a turntable. All frames have one
+// camera, which fits them all.
+class ModelFrames final : public FrameSource {
+ public:
+  // Also settles the frames and their rate in `shot`, where the request leaves those to the clip.
+  // It is quick: nothing is posed until a frame is asked for.
+  static absl::StatusOr<std::shared_ptr<ModelFrames>> Create(ModelRef model,
+                                                             const v1::ThumbnailRequest& request,
+                                                             const PictureLimits& limits,
+                                                             PictureSpec& spec);
+
+  absl::StatusOr<FrameContent> ContentOf(int frame, const std::stop_token& stop) override;
+
+ private:
+  Pose PoseAt(int frame) const;
+  Transform TurnAt(int frame) const;
+  absl::StatusOr<render::Camera> FitCamera(const std::stop_token& stop) const;
+
+  ModelRef model_;
+  PictureSpec spec_;
+  int clip_ = kNone;
+  Controller controller_;  // It starts at world time 0.
+  glm::vec4 tint_{1};
+  bool turntable_ = false;
+  std::optional<render::Camera> camera_;
+};
+
+}  // namespace orrery::server

@@ -1,0 +1,193 @@
+#include "server/host/pictures/frames/world_frames.h"
+
+#include <absl/functional/function_ref.h>
+
+#include <condition_variable>
+#include <mutex>
+
+#include "orrery/v1/render.pb.h"
+#include "server/host/pictures/camera/overview.h"
+#include "server/host/sessions/sessions.h"
+#include "server/host/worlds/worlds.h"
+#include "sim/base/error.h"
+#include "sim/math/ranges.h"
+
+namespace orrery::server {
+namespace {
+
+constexpr std::chrono::seconds kLongestWait(10);
+// How far a camera sees, in haze distances. The haze hides everything beyond that.
+constexpr double kVisibility = 10;
+
+// Runs `task` on a world's strand and waits for it. Once this returns, `task` will not be called.
+absl::Status OnStrand(Worlds& worlds, const std::string& name, const std::stop_token& stop,
+                      absl::FunctionRef<absl::Status(WorldHost&)> task) {
+  struct Rendezvous {
+    std::mutex mutex;
+    std::condition_variable_any finished;
+    std::optional<absl::Status> outcome;
+  };
+  if (stop.stop_requested()) return absl::CancelledError();
+  const auto rendezvous = std::make_shared<Rendezvous>();
+  worlds.Visit(name, [rendezvous, task, stop](const absl::StatusOr<WorldHost*>& host) {
+    const std::lock_guard lock(rendezvous->mutex);
+    if (rendezvous->outcome || stop.stop_requested()) return;
+    rendezvous->outcome = host.ok() ? task(**host) : host.status();
+    rendezvous->finished.notify_one();
+  });
+
+  std::unique_lock lock(rendezvous->mutex);
+  if (!rendezvous->finished.wait_for(lock, stop, kLongestWait,
+                                     [&] { return rendezvous->outcome.has_value(); })) {
+    rendezvous->outcome =
+        Unavailable("WORLD_BUSY", "the world %s is too busy to be drawn; try again", Quoted(name));
+  }
+  return *rendezvous->outcome;
+}
+
+// `viewpoint`, moved to the eye of a perspective frustum.
+Viewpoint Through(const Frustum& frustum, Viewpoint viewpoint) {
+  const auto& [side, other_side, bottom, top, near, far] = frustum.planes;
+  const glm::dvec3 up = glm::normalize(bottom.normal - top.normal);
+  const double half_fov =
+      std::atan2(glm::dot(bottom.normal, near.normal), glm::dot(bottom.normal, up));
+  viewpoint.eye = frustum.eye;
+  viewpoint.target = frustum.eye + near.normal * (frustum.depth / 10);
+  viewpoint.up = viewpoint.up.value_or(up);
+  viewpoint.fov_degrees = viewpoint.fov_degrees.value_or(glm::degrees(2 * half_fov));
+  return viewpoint;
+}
+
+// The subject of a picture of a session's view, relative to `origin`.
+Subject SubjectOf(const Observer& observer, const VisibleSet& visible, const glm::dvec3& origin) {
+  Subject subject = OverviewOf(observer, visible.slots);
+  if (subject.points.empty()) subject.points = {FocusOf(visible.region)};
+  for (glm::dvec3& point : subject.points) point -= origin;
+  return subject;
+}
+
+// A followed entity, with as much of the view around it as leaves it easy to see.
+Subject InSurroundings(Subject close_up, const Region& view) {
+  const double radius = SphereAround(close_up.points).radius;
+  close_up.distance = std::clamp(SizeOf(view), 3 * radius, 10 * radius);
+  return close_up;
+}
+
+bool DifferMuch(size_t a, size_t b) { return 4 * std::max(a, b) > 5 * std::min(a, b); }
+
+std::vector<Slot> CandidatesFor(const Observer& observer, const render::DrawList& list) {
+  std::vector<Slot> slots;
+  observer.Query(list.Reach(), slots);
+  return slots;
+}
+
+double Visibility(const render::DrawList& list) {
+  const bool hazy = list.environment.haze_distance > 0 && list.output == render::Output::kColor &&
+                    list.quality.shading != render::Shading::kUnlit;
+  return hazy ? kVisibility * list.environment.haze_distance : 1000 * kMaxMagnitude;
+}
+
+}  // namespace
+
+WorldFrames::WorldFrames(Worlds& worlds, Sessions& sessions, const v1::SnapshotRequest& request,
+                         const PictureSpec& spec, const PictureLimits& limits)
+    : worlds_(worlds),
+      sessions_(sessions),
+      world_(request.world()),
+      session_(request.session()),
+      follow_(request.follow()),
+      spec_(spec),
+      max_instances_(limits.max_instances) {}
+
+absl::StatusOr<FrameContent> WorldFrames::ContentOf(int frame, const std::stop_token& stop) {
+  FrameContent content = {.list = spec_.EmptyList()};
+  absl::StatusOr<WorldCopy> copy;
+  ORRERY_RETURN_IF_ERROR(OnStrand(worlds_, world_, stop, [&](WorldHost& host) {
+    copy = Copy(host, frame, content);
+    return copy.status();
+  }));
+  content.list.camera =
+      FitDepth({content.list.camera, aim_->focus}, spec_.viewpoint, copy->bounds());
+  std::move(*copy).MoveInto(content);
+  return content;
+}
+
+absl::StatusOr<WorldCopy> WorldFrames::Copy(WorldHost& host, int frame, FrameContent& content) {
+  const World& world = host.world();
+  if (frame == 0) first_time_ = spec_.time.value_or(world.time());
+  content.time = first_time_ + frame / spec_.fps.value_or(world.options().tick_hz);
+  content.tick = world.tick();
+  content.revision = world.revision();
+
+  std::optional<VisibleSet> visible;
+  if (!session_.empty()) {
+    ORRERY_ASSIGN_OR_RETURN(visible, sessions_.VisibleSetOf(host, session_));
+  }
+  Observer observer(world, visible ? visible->controllers : nullptr, content.time);
+  if (visible && visible->confined) {
+    std::ranges::sort(visible->slots);
+    observer.ConfineTo(visible->slots);
+  }
+  ORRERY_ASSIGN_OR_RETURN(const Aim aim, AimCamera(observer, visible));
+
+  render::DrawList& list = content.list;
+  list.environment = EnvironmentOf(world);
+  list.camera = aim.camera;
+  list.camera.near = spec_.viewpoint.near.value_or(0);
+  list.camera.far = spec_.viewpoint.far.value_or(Visibility(list));
+  return WorldCopy(observer, visible ? std::move(visible->slots) : CandidatesFor(observer, list),
+                   list, max_instances_);
+}
+
+absl::StatusOr<Aim> WorldFrames::AimCamera(const Observer& observer,
+                                           const std::optional<VisibleSet>& visible) {
+  const World& world = observer.world();
+  const Viewpoint& viewpoint = spec_.viewpoint;
+  const bool sessions_camera = visible && follow_.empty() && !viewpoint.eye && !viewpoint.target;
+  if (sessions_camera && !viewpoint.placed() && std::holds_alternative<Frustum>(visible->region)) {
+    aim_ = AimAt({}, Through(std::get<Frustum>(visible->region), viewpoint), spec_.file.aspect());
+    entities_aimed_at_ = 0;
+    return *aim_;
+  }
+
+  Slot followed = sessions_camera ? visible->followed : kNoSlot;
+  if (!follow_.empty()) {
+    const absl::StatusOr<Slot> found = observer.Find(follow_);
+    if (!found.ok()) return Within("follow", found.status());
+    followed = *found;
+  }
+  const glm::dvec3 origin = followed != kNoSlot ? observer.TransformOf(followed).position
+                            : sessions_camera   ? FocusOf(visible->region)
+                                                : glm::dvec3(0);
+  const size_t entities = followed != kNoSlot ? 1
+                          : visible           ? visible->slots.size()
+                                              : world.entities().size();
+  if (!aim_ || DifferMuch(entities, entities_aimed_at_)) {
+    Subject subject;
+    if (followed != kNoSlot) {
+      subject = CloseUpOf(observer, followed);
+      if (sessions_camera) subject = InSurroundings(subject, visible->region);
+    } else if (viewpoint.needs_subject()) {
+      subject =
+          visible ? SubjectOf(observer, *visible, origin) : OverviewOf(observer, SampleOf(world));
+    }
+    aim_ = AimAt(subject, viewpoint, spec_.file.aspect());
+    entities_aimed_at_ = entities;
+  }
+  Aim aim = *aim_;
+  aim.camera.eye += origin;
+  return aim;
+}
+
+render::Environment WorldFrames::EnvironmentOf(const World& world) const {
+  render::Environment environment = render::Environment::Outdoors();
+  // Seen from afar, or modelled in centimetres, the subject would be lost in the usual haze.
+  environment.haze_distance =
+      std::max(environment.haze_distance, static_cast<float>(8 * aim_->focus));
+  if (aim_->camera.projection == render::Projection::kOrthographic) environment.haze_distance = 0;
+  Lighting lighting = world.lighting();
+  lighting.Override(spec_.lighting);
+  return WithLighting(environment, lighting);
+}
+
+}  // namespace orrery::server

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "server/host/pictures/frames/frame_content.h"
+#include "server/host/pictures/frames/world_copy.h"
+#include "server/host/pictures/spec/picture_spec.h"
+
+namespace orrery::server {
+
+class Sessions;
+class WorldHost;
+class Worlds;
+struct VisibleSet;
+
+inline constexpr PictureSpec::Defaults kWorldDefaults = {.width = 1280, .height = 720};
+
+// The frames of a world through one camera. Each is copied when a render thread is ready to draw
+// it, so it is fresh, and however many pictures wait, the strand works only for those being drawn.
+class WorldFrames final : public FrameSource {
+ public:
+  // `worlds` and `sessions` are not used once a call's `stop` has been requested.
+  WorldFrames(Worlds& worlds, Sessions& sessions, const v1::SnapshotRequest& request,
+              const PictureSpec& spec, const PictureLimits& limits);
+
+  absl::StatusOr<FrameContent> ContentOf(int frame, const std::stop_token& stop) override;
+
+ private:
+  // These run on the world's strand.
+  absl::StatusOr<WorldCopy> Copy(WorldHost& host, int frame, FrameContent& content);
+  absl::StatusOr<Aim> AimCamera(const Observer& observer, const std::optional<VisibleSet>& visible);
+  render::Environment EnvironmentOf(const World& world) const;
+
+  Worlds& worlds_;
+  Sessions& sessions_;
+  std::string world_;
+  std::string session_;
+  std::string follow_;
+  PictureSpec spec_;
+  size_t max_instances_;
+
+  double first_time_ = 0;
+  // Relative to whatever the camera follows. It is kept from frame to frame, so that the camera
+  // does not tremble as things move, until the number of entities changes a good deal.
+  std::optional<Aim> aim_;
+  size_t entities_aimed_at_ = 0;
+};
+
+}  // namespace orrery::server

@@ -1,0 +1,69 @@
+#include "server/host/pictures/queue/picture_job.h"
+
+#include "proto/wire/geometry/geometry.h"
+#include "sim/base/error.h"
+
+namespace orrery::server {
+namespace {
+
+void ToProto(const glm::dmat4& matrix, google::protobuf::RepeatedField<double>* out) {
+  for (int i = 0; i < 16; ++i) out->Add(matrix[i / 4][i % 4]);
+}
+
+}  // namespace
+
+PictureJob::PictureJob(const PictureSpec& spec, std::shared_ptr<FrameSource> source)
+    : spec_(spec), source_(std::move(source)) {}
+
+absl::StatusOr<std::optional<v1::Picture>> PictureJob::operator()(const RenderBackend& backend,
+                                                                  const std::stop_token& stop) {
+  ORRERY_ASSIGN_OR_RETURN(FrameContent content, source_->ContentOf(drawn_, stop));
+  ORRERY_ASSIGN_OR_RETURN(std::optional<v1::Picture> frame, Draw(content, backend, stop));
+  if (!frame) {
+    drawn_ = 0;
+    return std::nullopt;
+  }
+  if (drawn_ == 0) Describe(content, *frame);
+  if (++drawn_ < spec_.file.frames) return std::nullopt;
+  return Finish(*std::move(frame));
+}
+
+absl::StatusOr<std::optional<v1::Picture>> PictureJob::Draw(FrameContent& content,
+                                                            const RenderBackend& backend,
+                                                            const std::stop_token& stop) {
+  if (backend.workers != nullptr) {
+    if (!remote_) remote_ = backend.workers->StartJob(spec_.file);
+    return remote_->Add(content, stop);
+  }
+  if (!assembler_) assembler_.emplace(spec_.file);
+  return assembler_->Add(content, *backend.renderer, stop);
+}
+
+void PictureJob::Describe(const FrameContent& content, const v1::Picture& frame) {
+  picture_.Clear();
+  const render::Camera& camera = content.list.camera;
+  v1::Camera& out = *picture_.mutable_camera();
+  wire::ToProto(camera.eye, out.mutable_eye());
+  ToProto(camera.ViewMatrix(), out.mutable_view_matrix());
+  ToProto(camera.ProjectionMatrix(spec_.file.aspect()), out.mutable_projection_matrix());
+  out.set_near(camera.near);
+  out.set_far(camera.far);
+
+  picture_.set_time(content.time);
+  picture_.set_tick(content.tick);
+  picture_.set_revision(content.revision);
+  picture_.set_triangles(frame.triangles());
+  picture_.set_instances_drawn(frame.instances_drawn());
+  picture_.set_instances_over_budget(frame.instances_over_budget() + content.instances_left_out);
+}
+
+v1::Picture PictureJob::Finish(v1::Picture last) {
+  picture_.set_data(std::move(*last.mutable_data()));
+  picture_.set_content_type(std::string(render::ContentTypeOf(spec_.file.format)));
+  picture_.set_width(last.width());
+  picture_.set_height(last.height());
+  picture_.set_frames(spec_.file.frames);
+  return std::move(picture_);
+}
+
+}  // namespace orrery::server

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cstdint>
+
+namespace orrery::server {
+
+struct PictureLimits {
+  int max_side = 4096;  // --max-picture-side: pixels across or down one frame.
+  // --max-picture-pixels: in all the frames of a contact sheet or an animation together.
+  int64_t max_pixels = int64_t{1} << 25;
+  int max_frames = 240;                      // --max-picture-frames
+  int64_t max_triangle_budget = 50'000'000;  // --max-triangle-budget
+  double max_fps = 60;                       // --max-fps: of a stream.
+  // --max-picture-instances: the most entities copied from a world for one frame. Past it, the
+  // smallest on screen are left out.
+  int max_instances = 50'000;
+};
+
+}  // namespace orrery::server

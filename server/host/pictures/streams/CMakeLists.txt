@@ -1,0 +1,1 @@
+orrery_library(orrery_picture_streams COLD PUBLIC orrery_host_worlds orrery_picture_queue)

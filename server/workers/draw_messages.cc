@@ -1,0 +1,171 @@
+#include "server/workers/draw_messages.h"
+
+#include <absl/container/flat_hash_map.h>
+
+#include <cmath>
+
+#include "proto/wire/animation/animation.h"
+#include "server/host/pictures/spec/picture_spec.h"
+#include "server/workers/struct_codec.h"
+#include "sim/base/error.h"
+
+namespace orrery::server {
+namespace {
+
+constexpr int kTransformNumbers = 10;
+constexpr int kTintNumbers = 4;
+// A small message could otherwise ask for any amount of memory. These matrices take 2 GiB.
+constexpr size_t kMostPosedNodes = size_t{1} << 25;
+
+template <typename Struct>
+absl::Status ReadStruct(const google::protobuf::Message& message, Struct& out) {
+  const std::optional<Struct> value = StructFromProto<Struct>(message);
+  if (!value) {
+    return BadDrawing("its " + message.GetDescriptor()->name() +
+                      " has a number out of range, or a parameter that needs a later worker");
+  }
+  out = *value;
+  return absl::OkStatus();
+}
+
+void WriteInstances(const FrameContent& content, draw::FrameContent* out) {
+  absl::flat_hash_map<const Model*, uint32_t> indices;
+  for (const ModelRef& model : content.models) {
+    indices[model->model.get()] = out->model_hashes_size();
+    out->add_model_hashes(model->hash);
+  }
+  const int count = static_cast<int>(content.list.instances.size());
+  out->mutable_transforms()->Reserve(count * kTransformNumbers);
+  out->mutable_tints()->Reserve(count * kTintNumbers);
+  for (const render::Instance& instance : content.list.instances) {
+    // It names every member, so that a new one fails to compile until it is sent too.
+    const auto& [model, transform, first_matrix, first_morph_weight, tint, id] = instance;
+    const auto& [p, r, s] = transform;
+    out->add_models(indices.at(model.get()));
+    for (const double number : {p.x, p.y, p.z, r.x, r.y, r.z, r.w, s.x, s.y, s.z}) {
+      out->add_transforms(number);
+    }
+    for (int i = 0; i < kTintNumbers; ++i) out->add_tints(tint[i]);
+    out->add_ids(id);
+  }
+}
+
+// A transform needs no check: the planner skips an instance whose bounds are not finite.
+absl::Status ReadInstances(const draw::FrameContent& message, FrameContent& content) {
+  const int64_t count = message.models_size();
+  if (message.transforms_size() != count * kTransformNumbers ||
+      message.tints_size() != count * kTintNumbers || message.ids_size() != count) {
+    return BadDrawing("the instances' lists differ in length");
+  }
+  content.list.instances.reserve(count);
+  for (int i = 0; i < count; ++i) {
+    if (message.models(i) >= content.models.size()) return BadDrawing("an instance has no model");
+    const double* const n = &message.transforms()[i * kTransformNumbers];
+    const float* const tint = &message.tints()[i * kTintNumbers];
+    content.list.instances.push_back(
+        {.model = content.models[message.models(i)]->model,
+         .transform = {{n[0], n[1], n[2]}, {n[6], n[3], n[4], n[5]}, {n[7], n[8], n[9]}},
+         .tint = {tint[0], tint[1], tint[2], tint[3]},
+         .id = message.ids(i)});
+  }
+  return absl::OkStatus();
+}
+
+absl::Status ReadAnimations(const draw::FrameContent& message, FrameContent& content) {
+  size_t nodes = 0;
+  for (const draw::FrameContent::Animation& animation : message.animations()) {
+    const bool rises =
+        content.animations.empty() || animation.instance() > content.animations.back().instance;
+    if (!rises || animation.instance() >= content.list.instances.size()) {
+      return BadDrawing("actors must be instances, once each and in order");
+    }
+    const Rig& rig = content.list.instances[animation.instance()].model->rig;
+    nodes += rig.skeleton.size() + rig.skeleton.rest_morph_weights.size();
+    ORRERY_ASSIGN_OR_RETURN(Controller controller, wire::FromProto(animation.controller(), rig));
+    content.animations.push_back({animation.instance(), std::move(controller)});
+  }
+  if (nodes <= kMostPosedNodes) return absl::OkStatus();
+  return InvalidArgument("PICTURE_TOO_LARGE",
+                         "the frame has %d nodes to pose, and a worker takes %d; lower the "
+                         "server's --max-picture-instances",
+                         nodes, kMostPosedNodes);
+}
+
+bool CanEncode(const FileSpec& file) {
+  const bool color = file.output == render::Output::kColor;
+  if (file.image_quality < 1 || file.image_quality > render::kBestImageQuality) return false;
+  if (file.frame_seconds) {
+    return *file.frame_seconds > 0 && color && file.format == render::Format::kWebp;
+  }
+  return color || file.format == render::Format::kPng || file.format == render::Format::kNpy;
+}
+
+}  // namespace
+
+absl::Status BadDrawing(std::string_view fault) {
+  return InvalidArgument("BAD_DRAWING", "the server sent what cannot be drawn: %s", fault);
+}
+
+void ToProto(const FileSpec& file, draw::FileSpec* out) { StructToProto(file, out); }
+
+absl::StatusOr<FileSpec> FromProto(const draw::FileSpec& message, const PictureLimits& limits) {
+  FileSpec file;
+  ORRERY_RETURN_IF_ERROR(ReadStruct(message, file));
+  if (!CanEncode(file)) return BadDrawing("its format cannot hold such frames");
+  ORRERY_RETURN_IF_ERROR(CheckSize(file, limits));
+  return file;
+}
+
+void ToProto(const FrameContent& content, draw::FrameContent* out) {
+  // It names every member, so that a new one fails to compile until it is sent too. The first three
+  // travel in the FileSpec, and the worker makes the last two from the animations.
+  const auto& [width, height, output, camera, environment, quality, overlays, instances, matrices,
+               morph_weights] = content.list;
+  StructToProto(camera, out->mutable_camera());
+  StructToProto(environment, out->mutable_environment());
+  StructToProto(quality, out->mutable_quality());
+  StructToProto(overlays, out->mutable_overlays());
+  out->set_show_skeleton(overlays.skeleton);
+  out->set_show_bounds(overlays.bounds);
+  WriteInstances(content, out);
+  for (const FrameContent::Animation& animation : content.animations) {
+    draw::FrameContent::Animation& message = *out->add_animations();
+    message.set_instance(animation.instance);
+    wire::ToProto(animation.controller, instances[animation.instance].model->rig,
+                  message.mutable_controller());
+  }
+  out->set_pose_time(content.pose_time);
+}
+
+absl::StatusOr<FrameContent> FromProto(const draw::FrameContent& message, const FileSpec& file,
+                                       std::vector<ModelRef> models, const PictureLimits& limits) {
+  FrameContent content = {.list = {.width = file.width,
+                                   .height = file.height,
+                                   .output = file.output,
+                                   .overlays = {message.show_skeleton(), message.show_bounds()}},
+                          .models = std::move(models),
+                          .pose_time = message.pose_time()};
+  ORRERY_RETURN_IF_ERROR(ReadStruct(message.camera(), content.list.camera));
+  ORRERY_RETURN_IF_ERROR(ReadStruct(message.environment(), content.list.environment));
+  ORRERY_RETURN_IF_ERROR(ReadStruct(message.quality(), content.list.quality));
+  if (message.has_overlays()) {
+    ORRERY_RETURN_IF_ERROR(ReadStruct(message.overlays(), content.list.overlays));
+  }
+  if (!std::isfinite(content.pose_time)) return BadDrawing("its time is not finite");
+  const render::Camera& camera = content.list.camera;
+  if (!(0 < camera.near && camera.near < camera.far && 0 < camera.fov_degrees &&
+        camera.fov_degrees < 180 && 0 < camera.height)) {
+    return BadDrawing("the camera sees nothing");
+  }
+  ORRERY_RETURN_IF_ERROR(CheckLimit("triangle_budget", content.list.quality.triangle_budget,
+                                    limits.max_triangle_budget, "--max-triangle-budget"));
+  if (message.models_size() > 0) {
+    ORRERY_RETURN_IF_ERROR(CheckLimit("the number of instances", message.models_size(),
+                                      limits.max_instances, "--max-picture-instances"));
+  }
+  ORRERY_RETURN_IF_ERROR(ReadInstances(message, content));
+  ORRERY_RETURN_IF_ERROR(ReadAnimations(message, content));
+  return content;
+}
+
+}  // namespace orrery::server
