@@ -6,27 +6,31 @@
 #include "orrery/pod/pod.pb.h"
 #include "server/access/authority.h"
 #include "server/channel/pod_channel.h"
-#include "server/cluster/errand.h"
+#include "server/cluster/balancing.h"
 #include "server/cluster/heartbeat.h"
-#include "server/cluster/placement.h"
+#include "server/cluster/pod_requests.h"
 #include "server/cluster/shared_models.h"
-#include "server/cluster/steward.h"
+#include "server/cluster/world_supervisor.h"
 #include "server/log/log.h"
 #include "server/metrics/metrics.h"
 #include "server/secrets/secrets.h"
+#include "sim/base/error.h"
 
 namespace orrery::server {
 namespace {
 
-// As shares of a lease's term: from one round to the next, and how long a call waits for a world.
+// As fractions of the lease duration: the time between rounds, and how long a call waits for a
+// world that is moving.
 constexpr double kRoundShare = 0.2;
-constexpr double kSearchShare = 2;
-// However many calls are waiting, rounds are this far apart, and take a fifth of the time at most.
+constexpr double kLookupShare = 2;
+// However often a round is requested, the pause after one is at least kLeastPause, plus
+// kPausePerRound times as long as it took.
 constexpr std::chrono::milliseconds kLeastPause(10);
 constexpr int kPausePerRound = 4;
 constexpr double kNudgeSeconds = 1;
 
-// How others reach a port. One that is bound to every address is reached as the database sees it.
+// The address at which other pods reach this one. If the port is bound to every interface, that is
+// the address from which this pod reaches the database.
 std::string AddressOf(const std::string& bound, const std::string& local_host) {
   const size_t colon = bound.rfind(':');
   const std::string host = bound.substr(0, colon);
@@ -36,26 +40,27 @@ std::string AddressOf(const std::string& bound, const std::string& local_host) {
   return (local_host.empty() ? "127.0.0.1" : local_host) + bound.substr(colon);
 }
 
-class Pod final : public Cluster {
+class ClusterMember final : public Cluster {
  public:
-  Pod(std::shared_ptr<postgres::Database> database, Worlds& worlds, ModelLibrary& models,
-      Options options, Tls tls, Authority authority, uint64_t model_changes)
+  ClusterMember(std::shared_ptr<postgres::Database> database, Worlds& worlds, ModelLibrary& models,
+                Options options, Tls tls, Authority authority, uint64_t model_changes)
       : options_(std::move(options)),
         local_host_(database->local_host()),
         tls_(std::move(tls)),
         authority_(std::move(authority)),
         worlds_(worlds),
-        ledger_(std::move(database), options_.lease),
-        heartbeat_(ledger_, [this] { Wake(); }),
+        lease_table_(std::move(database), options_.lease),
+        heartbeat_(lease_table_, [this] { Wake(); }),
         directory_(
-            std::bind_front(&Pod::Connect, this), [this] { Wake(); }, OfTerm(kSearchShare)),
-        models_(models, ledger_, directory_, model_changes),
-        steward_(ledger_, heartbeat_, worlds, models_, *strand_, [this] { Wake(); }) {
+            std::bind_front(&ClusterMember::Connect, this), [this] { Wake(); },
+            lease_table_.LeaseFraction(kLookupShare)),
+        models_(models, worlds, lease_table_, directory_, model_changes),
+        supervisor_(lease_table_, heartbeat_, worlds, models_, *strand_, [this] { Wake(); }) {
     models.SetSharers(&models_);
   }
 
-  // Its tasks use the rest.
-  ~Pod() override { loop_.reset(); }
+  // The loop's tasks use the other members, so it ends first.
+  ~ClusterMember() override { loop_.reset(); }
 
   absl::Status Join(const std::string& bound) override {
     const std::string address =
@@ -65,19 +70,21 @@ class Pod final : public Cluster {
     return models_.CatchUp();
   }
 
-  void Open() override {
+  void StartTakingWorlds() override {
     open_ = true;
     SetOpen(true);
-    directory_.AwaitNextChart().IgnoreError();
+    directory_.AwaitNextRoutes().IgnoreError();
   }
 
   void HandOver() override {
     if (!open_.exchange(false)) return;
     SetOpen(false);
-    // A round tends the worlds after it has given out its chart, so `idle_` is of the one before.
-    const WallClock::time_point deadline = WallClock::now() + OfTerm(kSearchShare);
+    // A round publishes its routing table before it reconciles the worlds, so `idle_` describes the
+    // previous round. That is why two idle rounds are needed.
+    const WallClock::time_point deadline =
+        WallClock::now() + lease_table_.LeaseFraction(kLookupShare);
     for (int idle_rounds = 0; idle_rounds < 2; idle_rounds = idle_ ? idle_rounds + 1 : 0) {
-      if (!directory_.AwaitNextChart().ok() || WallClock::now() > deadline) return;
+      if (!directory_.AwaitNextRoutes().ok() || WallClock::now() > deadline) return;
     }
   }
 
@@ -93,40 +100,37 @@ class Pod final : public Cluster {
     });
     stopped.get_future().wait();
     // Worlds that are still being stored keep their leases until those expire.
-    if (idle_) ledger_.Resign().IgnoreError();
+    if (idle_) lease_table_.Resign().IgnoreError();
   }
 
   const Tls& tls() const override { return tls_; }
   const Authority& authority() const override { return authority_; }
   Worlds& worlds() override { return worlds_; }
-  Directory& directory() override { return directory_; }
+  WorldDirectory& directory() override { return directory_; }
   SharedModels& models() override { return models_; }
-  bool in_touch() const override { return heartbeat_.tenure()->Holds(); }
+  bool holds_leases() const override { return heartbeat_.lease_term()->IsValid(); }
 
   void Wake() override {
-    if (!woken_.exchange(true)) strand_->Post([this] { AwaitRound(rested_); });
+    if (!woken_.exchange(true)) strand_->Post([this] { ScheduleRound(earliest_next_round_); });
   }
 
  private:
-  WallClock::duration OfTerm(double share) const {
-    return std::chrono::duration_cast<WallClock::duration>(options_.lease * share);
-  }
-
-  // The last to let go of a peer is often one of its own calls.
-  std::shared_ptr<Peer> Connect(const std::string& address) {
-    return {new Peer(address, OpenPodChannel(address, tls_)),
-            [this, hold = strand_->Hold()](Peer* peer) mutable {
-              strand_->Post([peer] { delete peer; });
+  // A connection must not be destroyed in one of its own callbacks, which often hold the last
+  // reference. So it is deleted on the strand.
+  std::shared_ptr<PodConnection> Connect(const std::string& address) {
+    return {new PodConnection(address, OpenPodChannel(address, tls_)),
+            [this, hold = strand_->Hold()](PodConnection* connection) mutable {
+              strand_->Post([connection] { delete connection; });
               hold.reset();
             }};
   }
 
   void SetOpen(bool open) {
     heartbeat_.SetOpen(open);
-    strand_->Post([this, open] { steward_.SetOpen(open); });
+    strand_->Post([this, open] { supervisor_.SetOpen(open); });
   }
 
-  void AwaitRound(WallClock::time_point time) {
+  void ScheduleRound(WallClock::time_point time) {
     if (!stopped_) strand_->SetAlarm(time, [this] { Round(); });
   }
 
@@ -134,42 +138,48 @@ class Pod final : public Cluster {
     if (stopped_) return;
     woken_ = false;
     const WallClock::time_point start = WallClock::now();
-    const absl::StatusOr<ChartRef> chart = directory_.Update([&] { return ledger_.Read(); });
-    const WallClock::duration pause = std::min<WallClock::duration>(
-        kLeastPause + (WallClock::now() - start) * kPausePerRound, OfTerm(kRoundShare));
-    if (chart.ok()) Act(**chart);
-    Metrics().leases_lost.Set(in_touch() ? 0 : 1);
-    rested_ = WallClock::now() + pause;
-    AwaitRound(WallClock::now() + OfTerm(kRoundShare));
+    const absl::StatusOr<RoutingTableRef> routes =
+        directory_.Update([&] { return lease_table_.Read(); });
+    const WallClock::duration pause =
+        std::min<WallClock::duration>(kLeastPause + (WallClock::now() - start) * kPausePerRound,
+                                      lease_table_.LeaseFraction(kRoundShare));
+    if (routes.ok()) Reconcile(**routes);
+    Metrics().leases_lost.Set(holds_leases() ? 0 : 1);
+    earliest_next_round_ = WallClock::now() + pause;
+    ScheduleRound(WallClock::now() + lease_table_.LeaseFraction(kRoundShare));
   }
 
-  void Act(const Chart& chart) {
-    const Roster& roster = chart.roster;
-    const std::map<std::string, PodId> places = PlaceOrphans(roster);
-    steward_.Tend(roster, places);
-    idle_ = steward_.idle();
-    Nudge(chart, places);
-    models_.Notice(roster.model_changes);
+  void Reconcile(const RoutingTable& routes) {
+    const ClusterState& state = routes.state;
+    const std::map<std::string, PodId> assignments = AssignUnownedWorlds(state);
+    supervisor_.Reconcile(state, assignments);
+    idle_ = supervisor_.idle();
+    NotifyAssignees(routes, assignments);
+    models_.CatchUpInBackground(state.model_changes);
     const auto expired = [](const auto& pod) { return pod.second.expired; };
-    if (std::ranges::any_of(roster.pods, expired) && heartbeat_.steady()) Evict();
+    if (std::ranges::any_of(state.pods, expired) && heartbeat_.steady()) Evict();
 
     const auto unserved = [](const auto& lease) { return !lease.second.serving; };
-    Metrics().cluster_servers.Set(static_cast<double>(roster.pods.size()));
+    Metrics().cluster_servers.Set(static_cast<double>(state.pods.size()));
     Metrics().unserved_worlds.Set(
-        static_cast<double>(std::ranges::count_if(roster.leases, unserved)));
+        static_cast<double>(std::ranges::count_if(state.leases, unserved)));
   }
 
-  // They would see their worlds in their next rounds, but this is sooner.
-  void Nudge(const Chart& chart, const std::map<std::string, PodId>& places) const {
-    std::map<PodId, std::shared_ptr<Peer>> takers;
-    for (const auto& [world, pod] : places) {
-      if (pod != ledger_.self()) takers[pod] = chart.peers.at(pod);
+  // Tells other pods that they have worlds to claim, so that they need not wait for their next
+  // round.
+  void NotifyAssignees(const RoutingTable& routes,
+                       const std::map<std::string, PodId>& assignments) const {
+    std::map<PodId, std::shared_ptr<PodConnection>> assignees;
+    for (const auto& [world, pod] : assignments) {
+      if (pod != lease_table_.self()) assignees[pod] = routes.connections.at(pod);
     }
-    SendToEach(takers, PodErrand(pod::NudgeRequest(), kNudgeSeconds), [](const Answers&) {});
+    SendToEach(assignees, PodServiceRequest(pod::NudgeRequest(), kNudgeSeconds),
+               [](const PodAnswers&) {});
   }
 
   void Evict() {
-    for (const std::string& address : ledger_.EvictExpired().value_or(std::vector<std::string>())) {
+    for (const std::string& address :
+         lease_table_.EvictExpired().value_or(std::vector<std::string>())) {
       LogWarning("the leases of the server at %s have expired, so its worlds move",
                  Quoted(address));
       Wake();
@@ -184,17 +194,17 @@ class Pod final : public Cluster {
 
   std::unique_ptr<EventLoop> loop_ = EventLoop::Start(1);
   const std::unique_ptr<Strand> strand_ = loop_->MakeStrand();
-  Ledger ledger_;
+  LeaseTable lease_table_;
   Heartbeat heartbeat_;
-  Directory directory_;
+  WorldDirectory directory_;
   SharedModels models_;
   std::atomic<bool> woken_ = false;
   std::atomic<bool> open_ = false;
-  std::atomic<bool> idle_ = true;  // The steward was, in the last round.
+  std::atomic<bool> idle_ = true;  // Whether this pod had no worlds in the last round.
 
   // These belong to the strand.
-  Steward steward_;
-  WallClock::time_point rested_;  // The earliest for the next round.
+  WorldSupervisor supervisor_;
+  WallClock::time_point earliest_next_round_;
   bool stopped_ = false;
 };
 
@@ -208,9 +218,10 @@ absl::StatusOr<std::unique_ptr<Cluster>> Cluster::Create(
                           store.Secret("cluster-key", RandomHex(Tls::kMinKeyBytes)));
   ORRERY_ASSIGN_OR_RETURN(Tls tls, Tls::FromKey(key));
 
-  ORRERY_ASSIGN_OR_RETURN(const Roster roster, Ledger(database, options.lease).Read());
-  return std::make_unique<Pod>(std::move(database), worlds, models, options, std::move(tls),
-                               Authority::OfKey(key), roster.model_changes);
+  ORRERY_ASSIGN_OR_RETURN(const ClusterState state, LeaseTable(database, options.lease).Read());
+  return std::make_unique<ClusterMember>(std::move(database), worlds, models, options,
+                                         std::move(tls), Authority::OfKey(key),
+                                         state.model_changes);
 }
 
 }  // namespace orrery::server

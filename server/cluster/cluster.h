@@ -11,19 +11,19 @@
 namespace orrery::server {
 
 class Authority;
-class Directory;
 class ModelLibrary;
 class SharedModels;
 class Store;
+class WorldDirectory;
 class Worlds;
 
 namespace postgres {
 class Database;
 }  // namespace postgres
 
-// This server as one pod of those that share a database. Pods agree on nothing among themselves:
-// each reads the roster, round after round, and does its own part. docs/cluster.md has the whole.
-// Thread-safe.
+// This server as one of the pods that share a database. Pods do not coordinate directly: the
+// database alone decides which one owns a world. In each round a pod reads the cluster's state,
+// and claims, loads or releases worlds to match it. See docs/cluster.md. Thread-safe.
 class Cluster {
  public:
   struct Options {
@@ -37,31 +37,30 @@ class Cluster {
       std::shared_ptr<postgres::Database> database, Store& store, Worlds& worlds,
       ModelLibrary& models, const Options& options);
 
-  // After Stop, and after the gRPC servers have ended.
+  // Destroy it after Stop, and after the gRPC servers have ended.
   virtual ~Cluster() = default;
 
-  // A pod's life, in order. Each blocks.
+  // Call these four in this order. Each blocks.
 
-  // Gets on the roster. The pods' port is `bound` to HOST:PORT.
+  // Registers this pod in the database. `bound` is the HOST:PORT on which it listens for pods.
   virtual absl::Status Join(const std::string& bound) = 0;
-  // Starts to take worlds.
-  virtual void Open() = 0;
+  virtual void StartTakingWorlds() = 0;
   // Gives every world to the other pods, and takes no more. Calls are still forwarded.
   virtual void HandOver() = 0;
-  // Hands over, fails the calls that it has forwarded, and gets off the roster.
+  // Hands over, fails the calls that it has forwarded, and deregisters this pod.
   virtual void Stop() = 0;
 
-  // For the pods' port. A forwarded call bears its caller's grant, signed by this authority.
+  // These secure the pods' port. A forwarded call carries its caller's grant, signed by this
+  // authority.
   virtual const Tls& tls() const = 0;
   virtual const Authority& authority() const = 0;
 
   virtual Worlds& worlds() = 0;
-  virtual Directory& directory() = 0;
+  virtual WorldDirectory& directory() = 0;
   virtual SharedModels& models() = 0;
 
-  // Whether its leases hold.
-  virtual bool in_touch() const = 0;
-  // Has the next round come soon.
+  virtual bool holds_leases() const = 0;
+  // Makes the next round start soon.
   virtual void Wake() = 0;
 };
 

@@ -6,48 +6,49 @@
 #include <string>
 #include <thread>
 
-#include "server/host/worlds/tenure.h"
-#include "server/store/postgres/ledger.h"
+#include "server/host/worlds/ownership.h"
+#include "server/store/postgres/lease_table.h"
 
 namespace orrery::server {
 
 // Renews this pod's leases, on a thread that does nothing else. Thread-safe.
 //
-// The database's clock says when they expire. This pod counts from before it asked, by its own
-// clock, so it always gives up first, and no two clocks have to agree.
+// Leases expire by the database's clock. This pod measures its own lease term from just before it
+// asked for the renewal, so the term always ends first, and no two clocks have to agree.
 class Heartbeat {
  public:
-  // `on_new_tenure` is called each time that one begins, and must not block.
-  Heartbeat(Ledger& ledger, std::function<void()> on_new_tenure)
-      : ledger_(ledger), on_new_tenure_(std::move(on_new_tenure)) {}
+  // `on_new_term` is called each time that a lease term begins, and must not block.
+  Heartbeat(LeaseTable& lease_table, std::function<void()> on_new_term)
+      : lease_table_(lease_table), on_new_term_(std::move(on_new_term)) {}
 
-  // These block until the database has answered. A pod starts closed to worlds.
+  // These block until the database has answered. A pod is open if it takes new worlds, which at
+  // first it does not.
   absl::Status Start(std::string address);
   void SetOpen(bool open);
   void Stop() { thread_ = {}; }
 
-  // The latest, which may be over.
-  std::shared_ptr<const Tenure> tenure() const;
-  // Whether the database has answered promptly for long enough that any live pod has renewed. So
-  // the first pod back from an outage takes nothing from the others.
+  // The latest term, which may have expired.
+  std::shared_ptr<const LeaseTerm> lease_term() const;
+  // Whether the database has answered promptly for long enough that every live pod has renewed.
+  // Only then may this pod evict others, so that the first pod back from an outage does not take
+  // their worlds.
   bool steady() const;
 
  private:
   void Run(const std::stop_token& stop);
-  absl::Status Beat();
-  void Note(WallClock::time_point asked, const absl::Status& status);
-  WallClock::duration OfTerm(double share) const;
+  absl::Status Renew();
+  void RecordRenewal(WallClock::time_point asked, const absl::Status& status);
 
-  Ledger& ledger_;
-  const std::function<void()> on_new_tenure_;
+  LeaseTable& lease_table_;
+  const std::function<void()> on_new_term_;
 
-  std::mutex beating_;
+  std::mutex renewing_;
   std::string address_;
   bool open_ = false;
   bool failing_ = false;
 
   mutable std::mutex mutex_;
-  std::shared_ptr<Tenure> tenure_ = std::make_shared<Tenure>(WallClock::time_point());
+  std::shared_ptr<LeaseTerm> lease_term_ = std::make_shared<LeaseTerm>(WallClock::time_point());
   WallClock::time_point renewed_;
   WallClock::time_point prompt_since_;
 

@@ -4,15 +4,17 @@
 #include <set>
 
 #include "orrery/pod/pod.pb.h"
-#include "server/cluster/errand.h"
-#include "server/host/worlds/tenure.h"
+#include "server/cluster/pod_requests.h"
+#include "server/host/worlds/world_errors.h"
+#include "server/host/worlds/worlds.h"
 #include "server/log/log.h"
+#include "sim/base/error.h"
 
 namespace orrery::server {
 namespace {
 
 constexpr int kModelThreads = 2;
-// Twice this is less than a model stays hidden for.
+// A deletion asks the pods twice, and both must fit in the time for which it hides the model.
 constexpr double kAskSeconds = 10;
 
 absl::Status UsersUnknown(const std::string& model, const std::string& world) {
@@ -20,31 +22,33 @@ absl::Status UsersUnknown(const std::string& model, const std::string& world) {
                      Quoted(world), Quoted(model));
 }
 
-Answers AskAll(const Chart& chart, const google::protobuf::Message& request) {
-  std::promise<Answers> promise;
-  std::future<Answers> answers = promise.get_future();
-  SendToEach(
-      chart.peers, PodErrand(request, kAskSeconds),
-      [promise = std::move(promise)](Answers all) mutable { promise.set_value(std::move(all)); });
+PodAnswers AskAll(const RoutingTable& routes, const google::protobuf::Message& request) {
+  std::promise<PodAnswers> promise;
+  std::future<PodAnswers> answers = promise.get_future();
+  SendToEach(routes.connections, PodServiceRequest(request, kAskSeconds),
+             [promise = std::move(promise)](PodAnswers all) mutable {
+               promise.set_value(std::move(all));
+             });
   return answers.get();
 }
 
 }  // namespace
 
-SharedModels::SharedModels(ModelLibrary& library, Ledger& ledger, Directory& directory,
-                           uint64_t changes)
+SharedModels::SharedModels(ModelLibrary& library, const Worlds& worlds, LeaseTable& lease_table,
+                           WorldDirectory& directory, uint64_t changes)
     : library_(library),
-      ledger_(ledger),
+      worlds_(worlds),
+      lease_table_(lease_table),
       directory_(directory),
       seen_(changes),
       loop_(EventLoop::Start(kModelThreads)) {}
 
-// The answers count only if every world was looked through, and has stayed where it was since.
+// The model counts as unused only if every world was searched, and none has moved since.
 absl::Status SharedModels::CheckUnused(const std::string& name, DeletionId deletion) {
   pod::CheckUnusedRequest request;
   request.set_model(name);
   request.set_deletion(deletion);
-  ORRERY_ASSIGN_OR_RETURN(const ChartRef before, directory_.AwaitNextChart());
+  ORRERY_ASSIGN_OR_RETURN(const RoutingTableRef before, directory_.AwaitNextRoutes());
   std::map<PodId, std::set<std::string>> searched;
   for (const auto& [id, answer] : AskAll(*before, request)) {
     if (absl::IsFailedPrecondition(answer.status())) return answer.status();
@@ -53,10 +57,10 @@ absl::Status SharedModels::CheckUnused(const std::string& name, DeletionId delet
     }
   }
 
-  ORRERY_ASSIGN_OR_RETURN(const ChartRef after, directory_.AwaitNextChart());
-  for (const auto& [world, lease] : after->roster.leases) {
-    const auto earlier = before->roster.leases.find(world);
-    const bool stayed = earlier != before->roster.leases.end() && earlier->second.serving &&
+  ORRERY_ASSIGN_OR_RETURN(const RoutingTableRef after, directory_.AwaitNextRoutes());
+  for (const auto& [world, lease] : after->state.leases) {
+    const auto earlier = before->state.leases.find(world);
+    const bool stayed = earlier != before->state.leases.end() && earlier->second.serving &&
                         earlier->second.world == lease.world;
     if (!stayed || !searched[lease.owner].contains(world)) return UsersUnknown(name, world);
   }
@@ -67,14 +71,14 @@ void SharedModels::Announce(const std::string& name, DeletionId deletion) {
   pod::AnnounceRequest request;
   request.set_model(name);
   request.set_deletion(deletion);
-  if (const absl::StatusOr<ChartRef> chart = directory_.AwaitNextChart(); chart.ok()) {
-    AskAll(**chart, request);
+  if (const absl::StatusOr<RoutingTableRef> routes = directory_.AwaitNextRoutes(); routes.ok()) {
+    AskAll(**routes, request);
   }
 }
 
 absl::Status SharedModels::CatchUp() {
   const std::lock_guard lock(catching_up_);
-  ORRERY_ASSIGN_OR_RETURN(const auto changes, ledger_.ModelChanges(seen_));
+  ORRERY_ASSIGN_OR_RETURN(const auto changes, lease_table_.ModelChanges(seen_));
   for (const auto& [change, name] : changes) {
     // A model that is damaged must not keep every later change out.
     const absl::Status status = library_.Refresh(name);
@@ -85,16 +89,33 @@ absl::Status SharedModels::CatchUp() {
   return absl::OkStatus();
 }
 
-void SharedModels::Notice(uint64_t changes) {
-  if (changes <= seen_ || noticed_.exchange(true)) return;
+void SharedModels::CatchUpInBackground(uint64_t changes) {
+  if (changes <= seen_ || catch_up_posted_.exchange(true)) return;
   loop_->Post([this] {
-    CatchUp().IgnoreError();  // The next round notices again.
-    noticed_ = false;
+    CatchUp().IgnoreError();  // The next round tries again.
+    catch_up_posted_ = false;
   });
 }
 
-void SharedModels::Post(absl::AnyInvocable<void(ModelLibrary&)> work) {
-  loop_->Post([this, work = std::move(work)]() mutable { work(library_); });
+void SharedModels::Answer(const pod::CheckUnusedRequest& request,
+                          pod::CheckUnusedResponse* response, Done done) {
+  loop_->Post([this, &request, response, done = std::move(done)]() mutable {
+    // A world that is here both before and after the check was here for all of it.
+    std::set<uint64_t> incarnations;
+    for (const WorldSummary& world : worlds_.List("", SIZE_MAX))
+      incarnations.insert(world.incarnation);
+    const absl::Status status = library_.CheckUnused(request.model(), request.deletion());
+    for (const WorldSummary& world : worlds_.List("", SIZE_MAX)) {
+      if (incarnations.contains(world.incarnation)) response->add_worlds(world.name);
+    }
+    done(status);
+  });
+}
+
+void SharedModels::Answer(const pod::AnnounceRequest& request, Done done) {
+  loop_->Post([this, &request, done = std::move(done)]() mutable {
+    done(library_.Reveal(request.model(), request.deletion()));
+  });
 }
 
 }  // namespace orrery::server

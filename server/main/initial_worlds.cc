@@ -23,9 +23,10 @@ class InitialWorlds {
       if (!shared) LogWarning("--demo: a stored world is named \"demo\", so the demo is left out");
       return absl::OkStatus();
     }
-    worlds_.Withhold("demo");
+    worlds_.persistence().DeferStoring("demo");
     if (shared) created_.emplace_back("demo");
-    ORRERY_RETURN_IF_ERROR(worlds_.Create({.name = "demo", .octree = worlds_.options().octree}));
+    ORRERY_RETURN_IF_ERROR(
+        worlds_.Create({.name = "demo", .options = {.octree = worlds_.options().octree}}));
     std::promise<absl::Status> promise;
     std::future<absl::Status> applied = promise.get_future();
     worlds_.Visit(
@@ -42,7 +43,8 @@ class InitialWorlds {
                 Quoted(world));
         return false;
       }
-      if (!worlds_.Contains(world)) worlds_.Withhold(created_.emplace_back(world));
+      if (!worlds_.Contains(world))
+        worlds_.persistence().DeferStoring(created_.emplace_back(world));
       return true;
     };
     ORRERY_ASSIGN_OR_RETURN(const LoadedScene scene, LoadScene(self, file, {.wanted = wanted}));
@@ -57,7 +59,7 @@ class InitialWorlds {
   // world, which the next start would treat as complete.
   absl::Status StoreAll() {
     for (const std::string& world : created_) {
-      const absl::Status status = worlds_.StoreWithheld(world);
+      const absl::Status status = worlds_.persistence().StoreDeferred(world);
       if (!absl::IsAborted(status)) ORRERY_RETURN_IF_ERROR(status);
       if (!status.ok()) LogInfo("another server has seeded world %s first", Quoted(world));
     }

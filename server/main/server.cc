@@ -59,7 +59,7 @@ Server::Server(const Settings& settings, std::unique_ptr<Store> store)
       sessions_(settings.sessions),
       worlds_(models_, settings.worlds, store_.get()),
       pictures_(models_, worlds_, sessions_, settings.pictures) {
-  models_.SetUsers(&worlds_);
+  models_.SetUsers(&worlds_.model_users());
 }
 
 absl::StatusOr<std::unique_ptr<Server>> Server::Start(const Settings& settings) {
@@ -82,7 +82,7 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(const Settings& settings) 
                          {.authorization = server->authority_->own_authorization()});
   ORRERY_RETURN_IF_ERROR(LoadInitialWorlds(server->worlds_, server->store_.get(), self,
                                            settings.demo, settings.scenes));
-  if (database) server->cluster_->Open();
+  if (database) server->cluster_->StartTakingWorlds();
   server->stage_ = Stage::kServing;
   server->RefreshHealth();
   return server;
@@ -144,7 +144,7 @@ absl::Status Server::Load() {
   ORRERY_RETURN_IF_ERROR(models_.Open());
   for (const BuiltinModel& builtin : BuiltinModels())
     models_.AddBuiltin(builtin.name, builtin.model);
-  return worlds_.Load();
+  return worlds_.persistence().LoadAll();
 }
 
 void Server::MakeServices(const Settings& settings) {
@@ -207,7 +207,7 @@ absl::Status Server::Listen(const Settings& settings) {
 Gateway::Health Server::Readiness() const {
   if (stage_ == Stage::kLoading) return {false, "loading worlds"};
   if (stage_ == Stage::kDraining) return {false, "stopping"};
-  if (cluster_ && !cluster_->in_touch()) return {false, "no database"};
+  if (cluster_ && !cluster_->holds_leases()) return {false, "no database"};
   const absl::Status pictures = pictures_.Health();
   return {true, pictures.ok() ? "" : absl::StrFormat("no pictures: %s", pictures.message())};
 }

@@ -3,19 +3,20 @@
 #include "proto/rpc/methods.h"
 #include "server/access/authority.h"
 #include "server/cluster/cluster.h"
-#include "server/cluster/errand.h"
+#include "server/cluster/pod_requests.h"
 #include "server/host/worlds/worlds.h"
 
 namespace orrery::server {
 namespace {
 
 void Forward(const CallContext& context, std::string_view method, const std::string& world,
-             const google::protobuf::Message& request, std::stop_token stop, Replies replies) {
+             const google::protobuf::Message& request, std::stop_token stop,
+             AnswerHandlers handlers) {
   Metrics().forwarded_calls.Increment();
   SendToOwner(
       context.cluster->directory(), world,
       {rpc::MethodNamed(method), request.SerializeAsString(), OnBehalfOf(context), std::move(stop)},
-      std::move(replies));
+      std::move(handlers));
 }
 
 }  // namespace
@@ -43,7 +44,8 @@ void ForwardedCall::Send(const std::string& world, const google::protobuf::Messa
            .end = [this](const absl::Status& status) { End(status); }});
 }
 
-// The near end's listener owns this, so when that call is done the far one is dropped.
+// The listener on the client's stream owns this object, so the call to the owner is dropped when
+// the client's call ends.
 void ForwardedStream::Start(const CallContext& context, std::string_view method,
                             const std::string& world, const google::protobuf::Message& request,
                             absl::AnyInvocable<void(const std::string&)> pass,

@@ -18,7 +18,7 @@ namespace orrery::server {
 // Whether a call for `world` has to be forwarded.
 bool IsElsewhere(const CallContext& context, std::string_view world);
 
-// What makes a call to another pod count as this one's caller's.
+// The options that give a call to another pod the rights, address and deadline of this call.
 rpc::CallOptions OnBehalfOf(const CallContext& context);
 
 // A unary call that another pod is to answer. Call Send or End, once. It deletes itself.
@@ -41,25 +41,25 @@ class ForwardedCall final : public grpc::ServerUnaryReactor {
   Counted counted_{Metrics().open_calls};
 };
 
-// The far end of a forwarded stream, which is read only as fast as the near end takes its answers.
+// A stream from a world's owner, which is read only as fast as the client takes its answers.
 class ForwardedStream : public std::enable_shared_from_this<ForwardedStream> {
  public:
   template <typename Response>
   static grpc::ServerWriteReactor<Response>* Open(CallContext& context, std::string_view method,
                                                   const std::string& world,
                                                   const google::protobuf::Message& request) {
-    const auto near = ServerStream<Response>::Open(&context);
-    const auto far = std::make_shared<ForwardedStream>();
-    near->Listen({.ready = [far] { std::exchange(far->more_, nullptr)(); },
-                  .gone = [far] { far->cancelled_.request_stop(); }});
-    const auto pass = [near](const std::string& answer) {
+    const auto client = ServerStream<Response>::Open(&context);
+    const auto owner = std::make_shared<ForwardedStream>();
+    client->Listen({.ready = [owner] { std::exchange(owner->more_, nullptr)(); },
+                    .gone = [owner] { owner->cancelled_.request_stop(); }});
+    const auto pass = [client](const std::string& answer) {
       Response response;
       response.ParseFromString(answer);
-      near->Send(std::move(response));
+      client->Send(std::move(response));
     };
-    far->Start(context, method, world, request, pass,
-               [near](const absl::Status& status) { near->Close(status); });
-    return near.get();
+    owner->Start(context, method, world, request, pass,
+                 [client](const absl::Status& status) { client->Close(status); });
+    return client.get();
   }
 
  private:
@@ -69,7 +69,7 @@ class ForwardedStream : public std::enable_shared_from_this<ForwardedStream> {
              absl::AnyInvocable<void(const absl::Status&)> end);
 
   std::stop_source cancelled_;
-  Task more_;  // While an answer is on its way to the client.
+  Task more_;  // Reads the next answer. Set while one is on its way to the client.
 };
 
 }  // namespace orrery::server

@@ -5,10 +5,10 @@
 
 #include "server/access/rules.h"
 #include "server/grpc/common/unary_call.h"
-#include "server/grpc/worlds/apply.h"
 #include "server/grpc/worlds/batch_relay.h"
 #include "server/host/archive/receipts.h"
 #include "server/host/worlds/worlds.h"
+#include "server/host/writes/apply_batch.h"
 #include "sim/base/error.h"
 
 namespace orrery::server {
@@ -32,7 +32,7 @@ class ApplyStream final
 
   using Lock = std::unique_lock<std::mutex>;
 
-  // It belongs to its batch until it is `ready`.
+  // Until `ready` is set, only the batch's own callbacks may touch the message.
   struct Reply {
     v1::ApplyStreamResponse message;
     bool ready = false;
@@ -50,18 +50,19 @@ class ApplyStream final
     if (request_.world().empty()) request_.set_world(world_);
     world_ = request_.world();
     reply.message.set_batch(batches_++);
-    // A longer one is refused, and would be held for as long as its answer is not read.
+    // A longer id is refused anyway. Echoing it would hold its memory until the client reads the
+    // answer.
     if (request_.request_id().size() <= Receipts::kMaxIdBytes) {
       reply.message.set_request_id(request_.request_id());
     }
     BatchListener listener{
         .decided = [this] { OnDecided(); },
         .done = [this,
-                 &reply](absl::StatusOr<Outcome> outcome) { Fill(reply, std::move(outcome)); }};
+                 &reply](absl::StatusOr<BatchResult> outcome) { Fill(reply, std::move(outcome)); }};
     if (absl::Status refusal = Authorize(context_.grant, "Apply", &request_); !refusal.ok()) {
       return listener.Refuse(std::move(refusal));
     }
-    if (relay_.Takes(request_.world())) return relay_.Send(request_, std::move(listener));
+    if (relay_.MustRelay(request_.world())) return relay_.Send(request_, std::move(listener));
     ApplyBatch(worlds_, sessions_, request_, std::move(listener));
   }
 
@@ -71,7 +72,7 @@ class ApplyStream final
     Proceed(std::move(lock));
   }
 
-  void Fill(Reply& reply, absl::StatusOr<Outcome> outcome) {
+  void Fill(Reply& reply, absl::StatusOr<BatchResult> outcome) {
     if (outcome.ok()) {
       *reply.message.mutable_applied() = std::move(outcome->response);
       reply.message.set_durable_revision(outcome->durable_revision);
@@ -149,8 +150,8 @@ class ApplyStream final
   std::deque<Reply> replies_;
   bool reading_ = false;
   int starting_reads_ = 0;
-  bool applying_ = false;  // What was read last.
-  bool writing_ = false;   // The first of `replies_`.
+  bool applying_ = false;  // The last batch read is not yet decided.
+  bool writing_ = false;   // The first of `replies_` is being written.
   bool input_ended_ = false;
   bool broken_ = false;
   bool finished_ = false;

@@ -6,17 +6,17 @@
 
 #include "proto/rpc/methods.h"
 #include "server/cluster/cluster.h"
-#include "server/cluster/directory.h"
+#include "server/cluster/world_directory.h"
 #include "server/grpc/cluster/forward.h"
-#include "server/host/worlds/tenure.h"
+#include "server/host/worlds/world_errors.h"
 
 namespace orrery::server {
 namespace {
 
-absl::StatusOr<Outcome> OutcomeIn(const std::string& answer) {
+absl::StatusOr<BatchResult> ResultIn(const std::string& answer) {
   v1::ApplyStreamResponse response;
   response.ParseFromString(answer);
-  if (response.has_applied()) return Outcome{response.applied(), response.durable_revision()};
+  if (response.has_applied()) return BatchResult{response.applied(), response.durable_revision()};
   const v1::ApplyStreamResponse::Error& error = response.error();
   return MakeError(static_cast<absl::StatusCode>(error.code()), error.reason(), error.message());
 }
@@ -24,10 +24,11 @@ absl::StatusOr<Outcome> OutcomeIn(const std::string& answer) {
 }  // namespace
 
 // The stream to one pod, which answers in the order of the batches.
-class BatchRelay::Lane : public std::enable_shared_from_this<Lane> {
+class BatchRelay::PodStream : public std::enable_shared_from_this<PodStream> {
  public:
-  Lane(std::shared_ptr<Peer> peer, const rpc::CallOptions& options, const std::stop_token& stop)
-      : call_(std::move(peer), rpc::MethodNamed("ApplyStream"), options, stop) {}
+  PodStream(std::shared_ptr<PodConnection> connection, const rpc::CallOptions& options,
+            const std::stop_token& stop)
+      : call_(std::move(connection), rpc::MethodNamed("ApplyStream"), options, stop) {}
 
   void Send(const v1::ApplyRequest& request, BatchListener listener) {
     const std::string bytes = request.SerializeAsString();
@@ -47,8 +48,8 @@ class BatchRelay::Lane : public std::enable_shared_from_this<Lane> {
  private:
   void Read() {
     call_->Read(&answer_, [self = shared_from_this()](bool ok) {
-      if (!ok) return self->call_.Finish(std::bind_front(&Lane::End, self));
-      self->TakeNext()(OutcomeIn(self->answer_));
+      if (!ok) return self->call_.Finish(std::bind_front(&PodStream::End, self));
+      self->TakeNext()(ResultIn(self->answer_));
       self->Read();
     });
   }
@@ -68,7 +69,7 @@ class BatchRelay::Lane : public std::enable_shared_from_this<Lane> {
     for (BatchListener::Done& done : unanswered) done(status);
   }
 
-  PeerCall call_;
+  PodCall call_;
   // These two belong to the link's thread.
   bool reading_ = false;
   std::string answer_;
@@ -78,7 +79,7 @@ class BatchRelay::Lane : public std::enable_shared_from_this<Lane> {
   bool ended_ = false;
 };
 
-bool BatchRelay::Takes(const std::string& world) {
+bool BatchRelay::MustRelay(const std::string& world) {
   if (context_.cluster == nullptr) return false;
   if (!by_world_.contains(world) && IsElsewhere(context_, world)) return true;
   return by_world_[world] != nullptr;
@@ -88,21 +89,21 @@ void BatchRelay::Send(const v1::ApplyRequest& request, BatchListener listener) {
   if (const auto known = by_world_.find(request.world()); known != by_world_.end()) {
     return known->second->Send(request, std::move(listener));
   }
-  // By a fresh chart, because a wrong way would end the whole stream.
-  Directory& directory = context_.cluster->directory();
-  directory.Relocate(
-      directory.SearchFor(request.world(), cancelled_.get_token()),
-      [this, &request,
-       listener = std::move(listener)](const absl::StatusOr<std::shared_ptr<Peer>>& peer) mutable {
-        if (!peer.ok()) return listener.Refuse(peer.status());
-        std::shared_ptr<Lane>& lane = by_peer_[peer->get()];
-        if (lane == nullptr) {
-          Metrics().forwarded_calls.Increment();
-          lane = std::make_shared<Lane>(*peer, OnBehalfOf(context_), cancelled_.get_token());
-        }
-        by_world_[request.world()] = lane.get();
-        lane->Send(request, std::move(listener));
-      });
+  // Use a new routing table, because sending to the wrong pod would end the whole stream.
+  WorldDirectory& directory = context_.cluster->directory();
+  directory.Relocate(directory.LookupOf(request.world(), cancelled_.get_token()),
+                     [this, &request, listener = std::move(listener)](
+                         const absl::StatusOr<std::shared_ptr<PodConnection>>& connection) mutable {
+                       if (!connection.ok()) return listener.Refuse(connection.status());
+                       std::shared_ptr<PodStream>& stream = by_connection_[connection->get()];
+                       if (stream == nullptr) {
+                         Metrics().forwarded_calls.Increment();
+                         stream = std::make_shared<PodStream>(*connection, OnBehalfOf(context_),
+                                                              cancelled_.get_token());
+                       }
+                       by_world_[request.world()] = stream.get();
+                       stream->Send(request, std::move(listener));
+                     });
 }
 
 }  // namespace orrery::server

@@ -1,22 +1,26 @@
 #include "server/grpc/worlds/world_service.h"
 
+#include <absl/functional/function_ref.h>
+
+#include <functional>
+
 #include "orrery/v1/world.grpc.pb.h"
-#include "proto/wire/world/command.h"
-#include "proto/wire/world/lighting.h"
 #include "server/grpc/cluster/forward.h"
 #include "server/grpc/common/quota.h"
 #include "server/grpc/common/server_stream.h"
 #include "server/grpc/common/unary_call.h"
-#include "server/grpc/worlds/across_pods.h"
-#include "server/grpc/worlds/apply.h"
 #include "server/grpc/worlds/apply_stream.h"
+#include "server/grpc/worlds/cluster_methods.h"
 #include "server/host/common/paging.h"
 #include "server/host/reads/entities.h"
 #include "server/host/reads/events.h"
 #include "server/host/reads/export.h"
 #include "server/host/reads/pose.h"
+#include "server/host/reads/summaries.h"
 #include "server/host/sessions/sessions.h"
 #include "server/host/worlds/worlds.h"
+#include "server/host/writes/apply_batch.h"
+#include "server/host/writes/world_requests.h"
 
 namespace orrery::server {
 namespace {
@@ -24,46 +28,12 @@ namespace {
 using Context = grpc::CallbackServerContext;
 using Reactor = grpc::ServerUnaryReactor;
 
-absl::Status Describe(const WorldSummary& summary, v1::World* out) {
-  out->set_name(summary.name);
-  out->set_tick(summary.tick);
-  out->set_time(summary.time);
-  out->set_entity_count(summary.entity_count);
-  out->set_moving_count(summary.moving_count);
-  out->set_tick_hz(summary.options.tick_hz);
-  out->set_paused(summary.paused);
-  out->set_pace(summary.pace);
-  out->set_skipped_ticks(summary.skipped_ticks);
-  out->set_revision(summary.revision);
-  out->set_incarnation(summary.incarnation);
-  out->mutable_octree()->set_leaf_size(summary.options.octree.leaf_size);
-  out->mutable_octree()->set_max_depth(summary.options.octree.max_depth);
-  wire::ToProto(summary.lighting, out->mutable_lighting());
-  out->set_stored(summary.stored);
-  out->set_load_error(summary.load_error);
-  return absl::OkStatus();
-}
-
-// Answers a call that has changed a world with that world, once the change is durable.
-void AnswerWhenDurable(WorldHost& host, v1::World* response, UnaryCall call) {
-  host.WhenDurable([response, summary = host.Summary(),
-                    call = std::move(call)](const absl::Status& status) mutable {
-    call.Finish(status.ok() ? Describe(summary, response) : status);
-  });
-}
-
-// The counts include what is hidden from a player.
-absl::Status DescribeFor(const Grant& grant, WorldSummary summary, v1::World* out) {
-  if (grant.is_player()) summary.entity_count = summary.moving_count = 0;
-  return Describe(summary, out);
-}
-
-template <typename Request>
-ClockPatch ClockOf(const Request& request) {
-  ClockPatch patch;
-  if (request.has_paused()) patch.paused = request.paused();
-  if (request.has_pace()) patch.pace = request.pace();
-  return patch;
+// Calls `start` with the callback that finishes the call.
+Reactor* StartCall(Context* context, absl::FunctionRef<void(WorldHost::Done)> start) {
+  UnaryCall call(context);
+  Reactor* const reactor = call.reactor();
+  start(std::bind_front(&UnaryCall::Finish, std::move(call)));
+  return reactor;
 }
 
 class WorldService final : public v1::WorldService::CallbackService {
@@ -73,23 +43,21 @@ class WorldService final : public v1::WorldService::CallbackService {
 
   Reactor* CreateWorld(Context* context, const v1::CreateWorldRequest* request,
                        v1::World* response) override {
-    absl::StatusOr<NewWorld> world = NewWorldOf(*request);
+    absl::StatusOr<NewWorld> world = NewWorldOf(*request, worlds_.options());
     if (!world.ok()) return Answer(context, world.status());
     if (CallContext& call = CallContext::Of(context); IsElsewhere(call, world->name)) {
       return CreateInCluster(call, *std::move(world), *request, *response);
     }
-    if (const absl::Status status = worlds_.Create(*world); !status.ok()) {
-      return Answer(context, status);
-    }
-    return StartOnWorld(context, request->name(), [=](WorldHost& host, UnaryCall call) {
-      AnswerWhenDurable(host, response, std::move(call));
+    return StartCall(context, [&](WorldHost::Done done) {
+      server::CreateWorld(worlds_, *world, response, std::move(done));
     });
   }
 
   Reactor* GetWorld(Context* context, const v1::GetWorldRequest* request,
                     v1::World* response) override {
     return OnWorld(context, request->name(), [=](WorldHost& host) {
-      return DescribeFor(CallContext::Of(context).grant, host.Summary(), response);
+      DescribeWorldFor(CallContext::Of(context).grant, host.Summary(), response);
+      return absl::OkStatus();
     });
   }
 
@@ -99,45 +67,29 @@ class WorldService final : public v1::WorldService::CallbackService {
     if (!size.ok()) return Answer(context, size.status());
     CallContext& call = CallContext::Of(context);
     if (call.cluster != nullptr) return ListInCluster(call, *size, *request, *response);
-    return Answer(context, List(call.grant, *size, *request, response));
+    server::ListWorlds(worlds_, call.grant, *size, *request, response);
+    return Answer(context, absl::OkStatus());
   }
 
   Reactor* DeleteWorld(Context* context, const v1::DeleteWorldRequest* request,
                        v1::DeleteWorldResponse* /*response*/) override {
-    UnaryCall call(context);
-    Reactor* const reactor = call.reactor();
-    worlds_.RunBlocking([this, request, call = std::move(call)]() mutable {
-      call.Finish(worlds_.Delete(request->name()));
+    return StartCall(context, [&](WorldHost::Done done) {
+      worlds_.threads().RunBlocking([this, request, done = std::move(done)]() mutable {
+        done(worlds_.Delete(request->name()));
+      });
     });
-    return reactor;
   }
 
   Reactor* SetClock(Context* context, const v1::SetClockRequest* request,
                     v1::World* response) override {
-    return StartOnWorld(context, request->world(), [=](WorldHost& host, UnaryCall call) {
-      const ClockPatch patch = ClockOf(*request);
-      absl::Status status = patch.Validate();
-      status.Update(host.writable());
-      if (!status.ok()) return call.Finish(status);
-      host.SetClock(patch);
-      AnswerWhenDurable(host, response, std::move(call));
+    return StartCall(context, [&](WorldHost::Done done) {
+      server::SetClock(worlds_, *request, response, std::move(done));
     });
   }
 
   Reactor* Step(Context* context, const v1::StepRequest* request, v1::World* response) override {
-    const uint64_t ticks = request->has_ticks() ? request->ticks() : 1;
-    if (const uint64_t most = worlds_.options().max_step_ticks; ticks > most) {
-      return Answer(context,
-                    InvalidArgument("STEP_TOO_LONG", "ticks is %d, over %d; raise --max-step-ticks",
-                                    ticks, most));
-    }
-    return StartOnWorld(context, request->world(), [=](WorldHost& host, UnaryCall call) {
-      if (const absl::Status status = host.writable(); !status.ok()) return call.Finish(status);
-      host.Step(ticks,
-                [&host, response, call = std::move(call)](const absl::Status& status) mutable {
-                  if (!status.ok()) return call.Finish(status);
-                  AnswerWhenDurable(host, response, std::move(call));
-                });
+    return StartCall(context, [&](WorldHost::Done done) {
+      server::Step(worlds_, *request, response, std::move(done));
     });
   }
 
@@ -147,7 +99,7 @@ class WorldService final : public v1::WorldService::CallbackService {
     Reactor* const reactor = call.reactor();
     ApplyBatch(
         worlds_, sessions_, *request,
-        {.done = [response, call = std::move(call)](absl::StatusOr<Outcome> outcome) mutable {
+        {.done = [response, call = std::move(call)](absl::StatusOr<BatchResult> outcome) mutable {
           if (outcome.ok()) response->Swap(&outcome->response);
           call.Finish(outcome.status());
         }});
@@ -171,10 +123,11 @@ class WorldService final : public v1::WorldService::CallbackService {
       if (!observer.ok()) return call.Finish(observer.status());
       absl::StatusOr<PoseSubject> subject = PoseSubject::Take(*observer, *request);
       if (!subject.ok()) return call.Finish(subject.status());
-      worlds_.RunAside([response, subject = *std::move(subject), call = std::move(call)]() mutable {
-        subject.Answer(response);
-        call.Finish(absl::OkStatus());
-      });
+      worlds_.threads().Run(
+          [response, subject = *std::move(subject), call = std::move(call)]() mutable {
+            subject.Answer(response);
+            call.Finish(absl::OkStatus());
+          });
     });
   }
 
@@ -201,7 +154,7 @@ class WorldService final : public v1::WorldService::CallbackService {
   grpc::ServerWriteReactor<v1::EventBatch>* WatchEvents(
       Context* context, const v1::WatchEventsRequest* request) override {
     const auto stream = ServerStream<v1::EventBatch>::Open(context);
-    // The request is copied, because a cancelled call takes it along.
+    // The request is copied, because gRPC frees it when the call is cancelled.
     worlds_.Visit(request->world(),
                   [stream, request = *request](const absl::StatusOr<WorldHost*>& host) {
                     const absl::Status status =
@@ -228,33 +181,6 @@ class WorldService final : public v1::WorldService::CallbackService {
   }
 
  private:
-  absl::StatusOr<NewWorld> NewWorldOf(const v1::CreateWorldRequest& request) const {
-    NewWorld world{.name = request.name(),
-                   .octree = worlds_.options().octree,
-                   .clock = ClockOf(request),
-                   .tick = request.tick()};
-    if (request.has_tick_hz()) world.tick_hz = request.tick_hz();
-    if (request.octree().has_leaf_size()) world.octree.leaf_size = request.octree().leaf_size();
-    if (request.octree().has_max_depth()) world.octree.max_depth = request.octree().max_depth();
-    ORRERY_ASSIGN_OR_RETURN(world.if_exists, wire::FromProto(request.if_exists()));
-    return world;
-  }
-
-  absl::Status List(const Grant& grant, size_t size, const v1::ListWorldsRequest& request,
-                    v1::ListWorldsResponse* response) const {
-    std::vector<WorldSummary> summaries = worlds_.List(
-        request.page_token(), grant.world.empty() ? size + 1 : worlds_.options().max_worlds);
-    std::erase_if(summaries, [&](const WorldSummary& world) { return !grant.Covers(world.name); });
-    if (summaries.size() > size) {
-      summaries.pop_back();
-      response->set_next_page_token(summaries.back().name);
-    }
-    for (const WorldSummary& summary : summaries) {
-      ORRERY_RETURN_IF_ERROR(DescribeFor(grant, summary, response->add_worlds()));
-    }
-    return absl::OkStatus();
-  }
-
   // Hands the call to `start`, on the world's strand.
   Reactor* StartOnWorld(Context* context, std::string_view world,
                         absl::AnyInvocable<void(WorldHost&, UnaryCall)> start) {

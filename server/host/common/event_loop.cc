@@ -48,8 +48,8 @@ class AsioStrand final : public Strand {
   using Executor = asio::strand<asio::thread_pool::executor_type>;
   using Timer = asio::basic_waitable_timer<WallClock, asio::wait_traits<WallClock>, Executor>;
 
-  std::shared_ptr<asio::thread_pool>
-      pool_;  // A strand may outlive its loop, though nothing runs then.
+  // Shared, because a strand may outlive its loop, though nothing runs then.
+  std::shared_ptr<asio::thread_pool> pool_;
   Executor strand_;
   Timer alarm_;
   std::list<Timer> timers_;
@@ -58,12 +58,12 @@ class AsioStrand final : public Strand {
 class AsioLoop final : public EventLoop {
  public:
   explicit AsioLoop(int threads) : pool_(std::make_shared<asio::thread_pool>(threads)) {}
-  ~AsioLoop() override {
-    pool_->join();
-  }  // NOLINT(bugprone-exception-escape): only if joining fails.
+  // NOLINTNEXTLINE(bugprone-exception-escape): it throws only if joining a thread fails.
+  ~AsioLoop() override { pool_->join(); }
 
   std::unique_ptr<Strand> MakeStrand() override { return std::make_unique<AsioStrand>(pool_); }
   void Post(Task task) override { asio::post(*pool_, std::move(task)); }
+  void Join() override { pool_->join(); }
 
  private:
   std::shared_ptr<asio::thread_pool> pool_;

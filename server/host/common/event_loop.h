@@ -1,4 +1,4 @@
-// Asio behind a narrow header.
+// Thread pools and strands. They wrap Boost.Asio, whose headers are slow to compile.
 
 #pragma once
 
@@ -18,16 +18,16 @@ class Strand {
  public:
   virtual ~Strand() = default;
 
-  // From any thread.
+  // Any thread may call these two.
   virtual void Post(Task task) = 0;
   // Keeps the loop from ending while the result lives, for work elsewhere that will post here.
   virtual std::shared_ptr<void> Hold() = 0;
 
-  // The rest only from the strand itself.
+  // Call the rest only on the strand itself.
   virtual void PostAt(WallClock::time_point time, Task task) = 0;
-  // Like PostAt, but takes the place of the last alarm, unless that is due already.
+  // Like PostAt, but cancels the previous alarm, unless that is due already.
   virtual void SetAlarm(WallClock::time_point time, Task task) = 0;
-  // Drops the alarm and all that PostAt holds, unless they are due already.
+  // Cancels the alarm and the tasks given to PostAt, except those that are due already.
   virtual void CancelTimers() = 0;
 };
 
@@ -35,11 +35,13 @@ class EventLoop {
  public:
   static std::unique_ptr<EventLoop> Start(int threads);
 
-  // Waits for every task, those on timers included.
+  // It calls Join.
   virtual ~EventLoop() = default;
 
   virtual std::unique_ptr<Strand> MakeStrand() = 0;
   virtual void Post(Task task) = 0;
+  // Waits for every task, those on timers included. Tasks that are posted afterwards never run.
+  virtual void Join() = 0;
 };
 
 }  // namespace orrery::server

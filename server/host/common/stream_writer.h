@@ -18,7 +18,8 @@ class StreamWriter {
 
   virtual ~StreamWriter() = default;
 
-  // At most once, before the first Send. If the stream has already ended, `gone` is called at once.
+  // Call it at most once, before the first Send. If the stream has already ended, `gone` is called
+  // at once.
   virtual void Listen(Listener listener) = 0;
 
   // Whether the stream is open and the last message has gone.
@@ -30,7 +31,7 @@ class StreamWriter {
   // Ends the stream after the message in flight. Only the first call counts.
   virtual void Close(const absl::Status& status) = 0;
 
-  // Ends the stream at once, for a peer that has stopped reading.
+  // Ends the stream at once, for a client that has stopped reading.
   virtual void Abort() = 0;
 };
 

@@ -1,19 +1,19 @@
 #include "server/host/worlds/journal.h"
 
 #include <algorithm>
+#include <utility>
 
-#include "server/host/worlds/tenure.h"
-#include "server/host/worlds/world_host.h"
+#include "server/host/worlds/world_errors.h"
 #include "server/log/log.h"
 #include "sim/base/error.h"
 
 namespace orrery::server {
 namespace {
 
-// Each round stores what nobody waits for, and tries again what has failed.
-constexpr std::chrono::seconds kRound(1);
-// How many rounds a world in which only the clock moves may go unstored.
-constexpr int kMaxQuietRounds = 5;
+// How often the journal stores changes that nobody waits for, and retries an entry that failed.
+constexpr std::chrono::seconds kFlushPeriod(1);
+// How many periods a world in which only the clock moves may go unstored.
+constexpr int kMaxUnstoredPeriods = 5;
 
 constexpr EntityId kMinReservedIds = 1 << 22;
 
@@ -35,33 +35,51 @@ void Answer(std::vector<Journal::Done>& waiters, const absl::Status& status) {
 
 }  // namespace
 
-Journal::Journal(WorldHost& host, World& world, Strand& strand, Archive& archive,
-                 std::shared_ptr<WorldLog> log, ChangeTracker tracker, uint64_t durable_revision)
-    : host_(host),
+Journal::Journal(std::string name, World& world, const WorldClock& clock, WorldStrand& strand,
+                 Ownership& ownership)
+    : name_(std::move(name)),
       world_(world),
+      clock_(clock),
       strand_(strand),
-      archive_(archive),
-      log_(std::move(log)),
-      tracker_(std::move(tracker)),
-      durable_revision_(durable_revision) {
-  // No id can clash with a stored one before there is any.
-  world_.LimitIds(world_.last_id() + (durable_revision == 0 ? IdsToReserve() : 0));
-  AwaitRound();
-}
+      ownership_(ownership) {}
 
 Journal::~Journal() {
   if (!failure_.ok()) {
-    LogError("world %s ends with changes that are not stored", Quoted(host_.name()));
+    LogError("world %s ends with changes that are not stored", Quoted(name_));
   }
+}
+
+void Journal::StartNew(Archive& archive, uint64_t incarnation, const Receipts& receipts) {
+  tracker_ = ChangeTracker::OfNew(world_, receipts);
+  // The store has no ids of this world yet, so new ones need not wait for a reservation.
+  world_.LimitIds(world_.last_id() + IdsToReserve());
+  Start(archive, Archive::NewLog({name_, incarnation}));
+}
+
+void Journal::StartRestored(Archive& archive, std::shared_ptr<WorldLog> log) {
+  tracker_ = ChangeTracker::OfStored(world_);
+  durable_revision_ = world_.revision();
+  world_.LimitIds(world_.last_id());
+  Start(archive, std::move(log));
 }
 
 absl::Status Journal::writable() const {
   if (!awaiting_erasure_.empty()) {
-    return Unavailable("WORLD_BUSY", "world %s is being deleted", Quoted(host_.name()));
+    return Unavailable("WORLD_BUSY", "world %s is being deleted", Quoted(name_));
   }
   if (failure_.ok()) return absl::OkStatus();
   return Unavailable(ReasonOf(failure_), "world %s takes no changes until its last are stored: %s",
-                     Quoted(host_.name()), failure_.message());
+                     Quoted(name_), failure_.message());
+}
+
+void Journal::Note(std::span<const EntityId> touched) {
+  if (!started()) return;
+  unwritten_ = true;
+  tracker_.Note(touched);
+}
+
+void Journal::Note(const std::string& request_id, const Receipt& receipt) {
+  if (started()) tracker_.Note(request_id, receipt);
 }
 
 void Journal::WhenDurable(Done done) {
@@ -72,45 +90,54 @@ void Journal::WhenDurable(Done done) {
 }
 
 void Journal::Flush(Done done) {
+  if (!started()) return done(absl::OkStatus());
   if (!ended_.ok()) return done(ended_);
-  if (!unwritten_ && !busy_ && failure_.ok()) return done(absl::OkStatus());
+  if (!unwritten_ && !in_flight_ && failure_.ok()) return done(absl::OkStatus());
   (unwritten_ ? awaiting_next_ : awaiting_sent_).push_back(std::move(done));
   due_ |= unwritten_ || !failure_.ok();
-  Proceed();
+  SendNextRequest();
 }
 
 void Journal::Erase(Done done) {
+  if (!started()) return done(absl::OkStatus());
   awaiting_erasure_.push_back(std::move(done));
-  Proceed();
+  SendNextRequest();
 }
 
 void Journal::Close() {
+  if (!started()) return;
   closed_ = unwritten_ = due_ = true;
   world_.LimitIds(world_.last_id());
-  Proceed();
+  SendNextRequest();
 }
 
-void Journal::Proceed() {
-  if (busy_ || !ended_.ok()) return;
-  if (!awaiting_erasure_.empty()) return archive_.Delete(log_, Await(&Journal::OnErased));
+void Journal::Start(Archive& archive, std::shared_ptr<WorldLog> log) {
+  archive_ = &archive;
+  log_ = std::move(log);
+  SchedulePeriodicFlush();
+}
+
+void Journal::SendNextRequest() {
+  if (in_flight_ || !ended_.ok()) return;
+  if (!awaiting_erasure_.empty()) return archive_->Delete(log_, BeginRequest(&Journal::OnErased));
   if (!due_) return;
-  if (!failure_.ok()) return archive_.Retry(log_, Await(&Journal::OnCommitted));
+  if (!failure_.ok()) return archive_->Retry(log_, BeginRequest(&Journal::OnCommitted));
   due_ = false;
   if (!std::exchange(unwritten_, false)) return;
-  quiet_rounds_ = 0;
+  unstored_periods_ = 0;
   awaiting_sent_.swap(awaiting_next_);
-  archive_.Append(log_, TakeChanges(), Await(&Journal::OnCommitted));
+  archive_->Append(log_, TakeChanges(), BeginRequest(&Journal::OnCommitted));
 }
 
-// Ids are given out before they are durable, so each entry reserves many ahead, which a crash then
-// skips. The last entry gives them back.
+// Ids are given out before they are durable, so each entry reserves a range of future ids, which
+// the world skips after a crash. The entry that Close writes reserves none.
 Changes Journal::TakeChanges() {
   sent_ = {.tick_hz = world_.options().tick_hz,
            .octree = world_.options().octree,
            .tick = world_.tick(),
            .revision = world_.revision(),
-           .paused = host_.paused(),
-           .pace = host_.pace(),
+           .paused = clock_.paused(),
+           .pace = clock_.pace(),
            .highest_id = world_.last_id() + (closed_ ? 0 : IdsToReserve()),
            .lighting = world_.lighting()};
   Changes changes = tracker_.Take(world_);
@@ -118,16 +145,15 @@ Changes Journal::TakeChanges() {
   return changes;
 }
 
-Archive::Done Journal::Await(void (Journal::*handler)(const absl::Status&)) {
-  busy_ = true;
-  return
-      [this, handler, host = host_.shared_from_this(), hold = strand_.Hold()](absl::Status status) {
-        host->Post([this, handler, status = std::move(status)] {
-          busy_ = false;
-          (this->*handler)(status);
-          Proceed();
-        });
-      };
+Archive::Done Journal::BeginRequest(void (Journal::*handler)(const absl::Status&)) {
+  in_flight_ = true;
+  return [this, handler, hold = strand_.Hold()](absl::Status status) {
+    strand_.Post([this, handler, status = std::move(status)] {
+      in_flight_ = false;
+      (this->*handler)(status);
+      SendNextRequest();
+    });
+  };
 }
 
 void Journal::OnCommitted(const absl::Status& status) {
@@ -145,17 +171,17 @@ void Journal::OnCommitted(const absl::Status& status) {
 
 void Journal::OnSuperseded(const absl::Status& status) {
   End(status);
-  host_.Close(WorldMoved(host_.name()));
+  ownership_.MarkLost();
   Answer(awaiting_sent_, status);
   Answer(awaiting_next_, status);
-  Answer(awaiting_erasure_, WorldMoved(host_.name()));
+  Answer(awaiting_erasure_, WorldMoved(name_));
 }
 
 void Journal::OnErased(const absl::Status& status) {
   if (absl::IsAborted(status)) return OnSuperseded(status);
-  if (status.ok()) End(WorldDeleted(host_.name()));
+  if (status.ok()) End(WorldDeleted(name_));
   Answer(awaiting_erasure_, status);
-  // Nothing else was unwritten when these came.
+  // These callers had no unwritten changes. They waited only for the erasure to end.
   if (failure_.ok()) Answer(awaiting_sent_, absl::OkStatus());
   if (status.ok()) Answer(awaiting_next_, ended_);
 }
@@ -168,25 +194,24 @@ void Journal::End(const absl::Status& why) {
 
 void Journal::SetFailure(const absl::Status& status) {
   if (status.ok() && !failure_.ok()) {
-    LogInfo("world %s is stored again, and takes changes", Quoted(host_.name()));
+    LogInfo("world %s is stored again, and takes changes", Quoted(name_));
     counted_as_unwritable_.reset();
   } else if (!status.ok() && failure_.ok()) {
-    LogError("world %s cannot be stored, and refuses changes: %s", Quoted(host_.name()),
-             status.message());
+    LogError("world %s cannot be stored, and refuses changes: %s", Quoted(name_), status.message());
     counted_as_unwritable_.emplace(Metrics().unwritable_worlds);
   }
   failure_ = status;
 }
 
-void Journal::AwaitRound() {
-  host_.PostAfter(kRound, [this] { OnRound(); });
+void Journal::SchedulePeriodicFlush() {
+  strand_.PostAfter(kFlushPeriod, [this] { FlushPeriodically(); });
 }
 
-void Journal::OnRound() {
-  if (world_.tick() != sent_.tick && ++quiet_rounds_ >= kMaxQuietRounds) unwritten_ = true;
+void Journal::FlushPeriodically() {
+  if (world_.tick() != sent_.tick && ++unstored_periods_ >= kMaxUnstoredPeriods) unwritten_ = true;
   due_ = true;
-  Proceed();
-  AwaitRound();
+  SendNextRequest();
+  SchedulePeriodicFlush();
 }
 
 EntityId Journal::IdsToReserve() const {

@@ -11,7 +11,7 @@ namespace orrery::server {
 class TickSchedule {
  public:
   TickSchedule() = default;
-  // It stands at `position`, in ticks and parts of one, at `time`.
+  // `position` is where the world stands at `time`, in ticks and fractions of a tick.
   TickSchedule(double position, WallClock::time_point time, double ticks_per_second)
       : start_position_(position), start_time_(time), ticks_per_second_(ticks_per_second) {}
 

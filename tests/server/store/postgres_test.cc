@@ -1,6 +1,6 @@
 #include <csignal>
 
-#include "server/store/postgres/ledger.h"
+#include "server/store/postgres/lease_table.h"
 #include "server/store/postgres/postgres_store.h"
 #include "tests/postgres/test_postgres.h"
 #include "tests/server/store/contract.h"
@@ -32,18 +32,18 @@ INSTANTIATE_TEST_SUITE_P(Postgres, StoreContract, testing::Values(NewPostgresMed
 struct TestPod {
   TestPod(const TestPostgres& postgres, const std::string& address)
       : database(Database::Open(postgres.url()).value()) {
-    EXPECT_OK(ledger.Renew(address, /*open=*/true, ledger.term()));
+    EXPECT_OK(lease_table.Renew(address, /*open=*/true, lease_table.lease_duration()));
   }
 
   absl::StatusOr<WorldKey> Claim(const WorldKey& world) {
-    ORRERY_ASSIGN_OR_RETURN(const std::vector<WorldKey> claimed, ledger.Claim({&world, 1}));
+    ORRERY_ASSIGN_OR_RETURN(const std::vector<WorldKey> claimed, lease_table.Claim({&world, 1}));
     if (claimed.empty()) return absl::AbortedError("");
     return claimed.front();
   }
 
   std::shared_ptr<Database> database;
   std::unique_ptr<Store> store = NewPostgresStore(database);
-  Ledger ledger{database, std::chrono::seconds(kPatienceSeconds)};
+  LeaseTable lease_table{database, std::chrono::seconds(kPatienceSeconds)};
 };
 
 class Leases : public testing::Test {
@@ -64,24 +64,24 @@ TEST_F(Leases, AWorldIsClaimedOnlyOnceItsOwnerHasGone) {
   ASSERT_OK_AND_ASSIGN(const WorldKey of_a, a_.Claim(world_));
   EXPECT_TRUE(absl::IsAborted(b_.Claim(world_).status()));
   EXPECT_TRUE(absl::IsAborted(b_.Claim(of_a).status()));
-  EXPECT_THAT(b_.ledger.EvictExpired().value(), testing::IsEmpty());
+  EXPECT_THAT(b_.lease_table.EvictExpired().value(), testing::IsEmpty());
 
-  ASSERT_OK(a_.ledger.MarkServing(of_a, 0.25));
-  const Roster::Lease lease = b_.ledger.Read()->leases.at("w");
+  ASSERT_OK(a_.lease_table.MarkServing(of_a, 0.25));
+  const ClusterState::Lease lease = b_.lease_table.Read()->leases.at("w");
   EXPECT_EQ(std::tie(lease.world, lease.owner, lease.serving, lease.load),
-            std::tuple(of_a, a_.ledger.self(), true, 0.25));
+            std::tuple(of_a, a_.lease_table.self(), true, 0.25));
 
   LetLeasesOfAExpire();
-  EXPECT_TRUE(b_.ledger.Read()->pods.at(a_.ledger.self()).expired);
-  EXPECT_THAT(b_.ledger.EvictExpired().value(), ElementsAre("a"));
-  EXPECT_FALSE(b_.ledger.Read()->leases.at("w").serving);
+  EXPECT_TRUE(b_.lease_table.Read()->pods.at(a_.lease_table.self()).expired);
+  EXPECT_THAT(b_.lease_table.EvictExpired().value(), ElementsAre("a"));
+  EXPECT_FALSE(b_.lease_table.Read()->leases.at("w").serving);
   EXPECT_EQ(b_.Claim(of_a)->epoch, of_a.epoch + 1);
 }
 
 TEST_F(Leases, EveryWriteUnderAnOldEpochFailsInTheDatabase) {
   ASSERT_OK_AND_ASSIGN(const WorldKey of_a, a_.Claim(world_));
   ASSERT_OK(AppendOne(*a_.store, {of_a, 2, {"a's"}}));
-  ASSERT_OK(a_.ledger.Release(of_a));
+  ASSERT_OK(a_.lease_table.Release(of_a));
   ASSERT_OK_AND_ASSIGN(const WorldKey of_b, b_.Claim(of_a));
 
   const auto is_refused = FailsWith("STALE_WRITE", "\"w\"");
@@ -90,12 +90,12 @@ TEST_F(Leases, EveryWriteUnderAnOldEpochFailsInTheDatabase) {
   EXPECT_THAT(AppendOne(*a_.store, {of_a, 3, {"late"}}), is_refused) << "it is no repetition";
   EXPECT_THAT(a_.store->Compact({of_a, 2, {"late"}}), is_refused);
   EXPECT_THAT(a_.store->DeleteWorld(of_a), is_refused);
-  ASSERT_OK(a_.ledger.Release(of_a));
-  ASSERT_OK(a_.ledger.MarkServing(of_a, 1));
+  ASSERT_OK(a_.lease_table.Release(of_a));
+  ASSERT_OK(a_.lease_table.MarkServing(of_a, 1));
 
   EXPECT_THAT(PartsOf(*b_.store, of_b).value(), ElementsAre("1:first", "2:a's", "3:b's"));
-  EXPECT_EQ(b_.ledger.Read()->leases.at("w").owner, b_.ledger.self());
-  EXPECT_FALSE(b_.ledger.Read()->leases.at("w").serving);
+  EXPECT_EQ(b_.lease_table.Read()->leases.at("w").owner, b_.lease_table.self());
+  EXPECT_FALSE(b_.lease_table.Read()->leases.at("w").serving);
 }
 
 TEST_F(Leases, APodThatFreezesInAWriteDoesNotKeepItsWorld) {
@@ -103,7 +103,7 @@ TEST_F(Leases, APodThatFreezesInAWriteDoesNotKeepItsWorld) {
   const absl::Status frozen = a_.database->Transact([&](postgres::Connection& sql) {
     ORRERY_RETURN_IF_ERROR(sql.Run("UPDATE orrery.worlds SET last_sequence = 2"));
     LetLeasesOfAExpire();
-    ORRERY_RETURN_IF_ERROR(b_.ledger.EvictExpired().status());
+    ORRERY_RETURN_IF_ERROR(b_.lease_table.EvictExpired().status());
     return b_.Claim(of_a).status();
   });
   EXPECT_THAT(frozen, FailsWith("STORE_FAILED", ""));
@@ -113,10 +113,10 @@ TEST_F(Leases, APodThatFreezesInAWriteDoesNotKeepItsWorld) {
 TEST_F(Leases, ModelChangesAreListedInTheirOrder) {
   ASSERT_OK(a_.store->PutModel({"owl", 1, "hash"}, "", ""));
   ASSERT_OK(a_.store->PutModel({"fox", 1, "hash"}, "", ""));
-  const uint64_t seen = b_.ledger.Read()->model_changes;
+  const uint64_t seen = b_.lease_table.Read()->model_changes;
   ASSERT_OK(a_.store->PutModel({"yak", 1, "hash"}, "", ""));
   ASSERT_OK(a_.store->DeleteModel("owl"));
-  EXPECT_THAT(b_.ledger.ModelChanges(seen).value(),
+  EXPECT_THAT(b_.lease_table.ModelChanges(seen).value(),
               ElementsAre(testing::Pair(seen + 1, "yak"), testing::Pair(seen + 2, "owl")));
 }
 
@@ -134,10 +134,10 @@ TEST_F(Leases, ACommitOutlastsACrashAndConnectionsMend) {
 
 TEST_F(Leases, AFrozenDatabaseIsGivenUpOn) {
   postgres_.Signal(SIGSTOP);
-  EXPECT_THAT(Ledger(a_.database, std::chrono::milliseconds(50)).Read(),
+  EXPECT_THAT(LeaseTable(a_.database, std::chrono::milliseconds(50)).Read(),
               FailsWith("STORE_FAILED", ""));
   postgres_.Signal(SIGCONT);
-  EXPECT_OK(a_.ledger.Read());
+  EXPECT_OK(a_.lease_table.Read());
 }
 
 TEST_F(Leases, WhatIsNoStoreOfOursIsRefusedUntouched) {

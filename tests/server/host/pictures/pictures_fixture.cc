@@ -57,7 +57,7 @@ v1::SnapshotRequest OfWorld(const std::string& text) {
 PicturesFixture::PicturesFixture(PictureOptions options)
     : pictures(models, worlds, sessions, Gated(std::move(options), gate)) {
   models.AddBuiltin("arm", ArmModel());
-  EXPECT_OK(worlds.Create({.name = "w", .tick_hz = 10, .clock = {.paused = true}}));
+  EXPECT_OK(worlds.Create({.name = "w", .options = {.tick_hz = 10}, .clock = {.paused = true}}));
 }
 
 PicturesFixture::~PicturesFixture() { Shut(false); }

@@ -16,7 +16,8 @@ class HostedWorld : public testing::Test {
  protected:
   HostedWorld() {
     models_.AddBuiltin("arm", ArmModel());
-    EXPECT_OK(worlds_.Create({.name = "w", .tick_hz = 1000, .clock = {.paused = true}}));
+    EXPECT_OK(
+        worlds_.Create({.name = "w", .options = {.tick_hz = 1000}, .clock = {.paused = true}}));
   }
 
   // Runs `task` on the world's strand, and waits for it.
@@ -132,7 +133,7 @@ TEST_F(HostedWorld, RetriedBatchAppliesOnce) {
 }
 
 TEST_F(HostedWorld, LimitsNameTheirFlags) {
-  EXPECT_THAT(worlds_.Create({.name = "a", .tick_hz = 1001}),
+  EXPECT_THAT(worlds_.Create({.name = "a", .options = {.tick_hz = 1001}}),
               FailsWith("TICK_RATE_TOO_HIGH", "--max-tick-hz"));
   EXPECT_OK(worlds_.Create({.name = "a"}));
   EXPECT_THAT(worlds_.Create({.name = "b"}), FailsWith("TOO_MANY_WORLDS", "--max-worlds"));

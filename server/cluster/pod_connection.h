@@ -12,20 +12,20 @@
 
 namespace orrery::server {
 
-// The way to a pod, which may be this one. It must not be destroyed in one of its own callbacks.
-// Thread-safe.
-class Peer {
+// A connection to a pod, which may be this one. It must not be destroyed in one of its own
+// callbacks. Thread-safe.
+class PodConnection {
  public:
-  Peer(std::string address, std::shared_ptr<grpc::Channel> channel);
+  PodConnection(std::string address, std::shared_ptr<grpc::Channel> channel);
 
   const std::string& address() const { return address_; }
-  // Whether a call would be sent at once. If not, it is connecting.
+  // Whether a call would be sent at once. If not, this starts to connect.
   bool Connected();
-  // Fails its calls, now and from now on. A pod that is frozen would leave them hanging.
+  // Cancels its calls, now and from now on. Otherwise a frozen pod would leave them hanging.
   void Abandon() { abandoned_.request_stop(); }
 
  private:
-  friend class PeerCall;
+  friend class PodCall;
 
   const std::string address_;
   const std::shared_ptr<grpc::Channel> channel_;
@@ -33,22 +33,22 @@ class Peer {
   std::stop_source abandoned_;
 };
 
-// A call to a peer, by the rules of rpc::Call. It is cancelled when `stop` is requested, or the
-// peer abandoned.
-class PeerCall {
+// A call to a pod, by the rules of rpc::Call. It is cancelled when `stop` is requested, or the
+// connection is abandoned.
+class PodCall {
  public:
-  PeerCall(std::shared_ptr<Peer> peer, const rpc::Method& method, const rpc::CallOptions& options,
-           const std::stop_token& stop);
+  PodCall(std::shared_ptr<PodConnection> connection, const rpc::Method& method,
+          const rpc::CallOptions& options, const std::stop_token& stop);
 
   rpc::Call* operator->() const { return call_.get(); }
 
-  // Gives the outcome. If the peer was lost, that is UNAVAILABLE with the reason OWNER_LOST.
+  // Gives the outcome. If the pod was lost, that is UNAVAILABLE with the reason OWNER_LOST.
   void Finish(absl::AnyInvocable<void(absl::Status)> done);
 
  private:
   using OnStop = std::stop_callback<std::function<void()>>;
 
-  const std::shared_ptr<Peer> peer_;
+  const std::shared_ptr<PodConnection> connection_;
   const std::unique_ptr<rpc::Call> call_;
   const OnStop on_stop_;
   const OnStop on_abandoned_;

@@ -1,4 +1,4 @@
-// The two methods of WorldService that in a cluster are no one pod's to answer.
+// The two methods of WorldService that, in a cluster, cannot simply be forwarded to one owner.
 
 #pragma once
 
@@ -13,7 +13,7 @@ grpc::ServerUnaryReactor* CreateInCluster(CallContext& context, NewWorld world,
                                           const v1::CreateWorldRequest& request,
                                           v1::World& response);
 
-// `page_size` is the request's, checked.
+// Asks every pod, and merges their answers. `page_size` is the request's, already validated.
 grpc::ServerUnaryReactor* ListInCluster(CallContext& context, size_t page_size,
                                         const v1::ListWorldsRequest& request,
                                         v1::ListWorldsResponse& response);

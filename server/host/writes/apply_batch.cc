@@ -1,9 +1,10 @@
-#include "server/grpc/worlds/apply.h"
+#include "server/host/writes/apply_batch.h"
 
 #include <absl/container/flat_hash_set.h>
 
 #include "proto/wire/world/command.h"
 #include "server/host/sessions/sessions.h"
+#include "server/host/worlds/journal.h"
 #include "server/host/worlds/worlds.h"
 #include "sim/base/error.h"
 #include "sim/world/commands/interpreter.h"
@@ -27,12 +28,12 @@ absl::StatusOr<Receipt> Apply(WorldHost& host, Sessions& sessions,
   if (!request.session().empty()) {
     return sessions.Apply(host, request.session(), commands, request.request_id());
   }
-  ORRERY_RETURN_IF_ERROR(host.writable());
+  ORRERY_RETURN_IF_ERROR(host.journal().writable());
   return host.Apply(commands, request.request_id());
 }
 
-void Acknowledge(WorldHost& host, const Receipt& receipt, bool waits, BatchListener listener) {
-  Outcome outcome;
+void ReportApplied(WorldHost& host, const Receipt& receipt, bool waits, BatchListener listener) {
+  BatchResult outcome;
   outcome.response.set_revision(receipt.revision);
   outcome.response.set_tick(receipt.tick);
   outcome.response.set_time(receipt.time);
@@ -42,10 +43,10 @@ void Acknowledge(WorldHost& host, const Receipt& receipt, bool waits, BatchListe
   auto answer = [&host, outcome = std::move(outcome),
                  done = std::move(listener.done)](const absl::Status& status) mutable {
     if (!status.ok()) return done(status);
-    outcome.durable_revision = host.durable_revision();
+    outcome.durable_revision = host.journal().durable_revision();
     done(std::move(outcome));
   };
-  if (waits) return host.WhenDurable(std::move(answer));
+  if (waits) return host.journal().WhenDurable(std::move(answer));
   answer(absl::OkStatus());
 }
 
@@ -68,7 +69,7 @@ void ApplyBatch(Worlds& worlds, Sessions& sessions, const v1::ApplyRequest& requ
                  if (!receipt.ok()) return listener.Refuse(receipt.status());
                  // What a session may change is never stored.
                  const bool waits = !request.write_behind() && request.session().empty();
-                 Acknowledge(**host, *receipt, waits, std::move(listener));
+                 ReportApplied(**host, *receipt, waits, std::move(listener));
                });
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <map>
 #include <memory>
 #include <string>
@@ -13,11 +14,11 @@ namespace orrery::server {
 using PodId = uint64_t;
 inline constexpr PodId kNoPod = 0;
 
-// Who is in a cluster, and who has which world.
-struct Roster {
+// The pods of a cluster, and which of them owns each world.
+struct ClusterState {
   struct Pod {
     std::string address;
-    bool open = false;  // To more worlds.
+    bool open = false;  // It takes new worlds.
     bool expired = false;
   };
 
@@ -29,31 +30,35 @@ struct Roster {
   };
 
   std::map<PodId, Pod> pods;
-  std::map<std::string, Lease, std::less<>> leases;  // Of every world, by name.
+  std::map<std::string, Lease, std::less<>> leases;  // One for every world, by name.
   uint64_t model_changes = 0;
 };
 
 // The leases in a database, as one pod reads and writes them. All of a pod's leases share one
 // expiry, by the database's clock. Any thread may call anything, and calls block.
-class Ledger {
+class LeaseTable {
  public:
   using Seconds = postgres::Database::Seconds;
 
-  // A lease lasts for `term`, and no call waits longer than that for an answer.
-  Ledger(std::shared_ptr<postgres::Database> database, Seconds term)
-      : database_(std::move(database)), term_(term) {}
+  // No call waits longer than `lease_duration` for an answer.
+  LeaseTable(std::shared_ptr<postgres::Database> database, Seconds lease_duration)
+      : database_(std::move(database)), lease_duration_(lease_duration) {}
 
   PodId self() const { return database_->pod(); }
-  Seconds term() const { return term_; }
+  Seconds lease_duration() const { return lease_duration_; }
+  // The cluster's timeouts and intervals are all stated as fractions of the lease duration.
+  std::chrono::nanoseconds LeaseFraction(double fraction) const {
+    return std::chrono::duration_cast<std::chrono::nanoseconds>(lease_duration_ * fraction);
+  }
 
-  // Puts this pod on the roster, and has its leases last for a term from now.
-  absl::Status Renew(const std::string& address, bool open, Seconds patience);
-  // Takes this pod off the roster, which leaves its worlds without an owner.
+  // Registers this pod, and makes its leases last for the lease duration from now.
+  absl::Status Renew(const std::string& address, bool open, Seconds timeout);
+  // Deregisters this pod, which leaves its worlds without an owner.
   absl::Status Resign();
   // The same for the pods whose leases have expired. Returns their addresses.
   absl::StatusOr<std::vector<std::string>> EvictExpired();
 
-  absl::StatusOr<Roster> Read();
+  absl::StatusOr<ClusterState> Read();
 
   // Takes those of the worlds that no other pod has, is writing, or has claimed since they were
   // read. Returns the only keys that can write them from now on.
@@ -73,7 +78,7 @@ class Ledger {
                      absl::FunctionRef<void(const postgres::Row&)> visit);
 
   const std::shared_ptr<postgres::Database> database_;
-  const Seconds term_;
+  const Seconds lease_duration_;
 };
 
 }  // namespace orrery::server

@@ -10,29 +10,29 @@ namespace orrery::server {
 class Sessions;
 class Worlds;
 
-struct Outcome {
+struct BatchResult {
   v1::ApplyResponse response;
   uint64_t durable_revision = 0;
 };
 
-// Each is called once, on any thread.
+// Each callback is called once, on any thread.
 struct BatchListener {
-  using Done = absl::AnyInvocable<void(absl::StatusOr<Outcome>)>;
+  using Done = absl::AnyInvocable<void(absl::StatusOr<BatchResult>)>;
 
-  // The refusal is known before another batch can follow.
+  // Reports the error first, so that the caller knows of it before it starts another batch.
   void Refuse(absl::Status why) {
     done(std::move(why));
     decided();
   }
 
-  // The batch has been applied, refused or passed on, so another may follow it.
+  // Called when the batch has been applied, refused or passed on, so another may follow it.
   absl::AnyInvocable<void()> decided = [] {};
-  // It is as durable as it asked to be.
+  // Called when the batch has failed, or is as durable as the request asked.
   Done done;
 };
 
-// Converts the batch here and applies it on the world's strand. `request` lives until it is
-// decided.
+// Converts the batch here and applies it on the world's strand. `request` must live until the batch
+// is decided.
 void ApplyBatch(Worlds& worlds, Sessions& sessions, const v1::ApplyRequest& request,
                 BatchListener listener);
 

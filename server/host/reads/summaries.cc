@@ -1,0 +1,47 @@
+#include "server/host/reads/summaries.h"
+
+#include <vector>
+
+#include "proto/wire/world/lighting.h"
+
+namespace orrery::server {
+
+void DescribeWorld(const WorldSummary& summary, v1::World* out) {
+  out->set_name(summary.name);
+  out->set_tick(summary.tick);
+  out->set_time(summary.time);
+  out->set_entity_count(summary.entity_count);
+  out->set_moving_count(summary.moving_count);
+  out->set_tick_hz(summary.options.tick_hz);
+  out->set_paused(summary.paused);
+  out->set_pace(summary.pace);
+  out->set_skipped_ticks(summary.skipped_ticks);
+  out->set_revision(summary.revision);
+  out->set_incarnation(summary.incarnation);
+  out->mutable_octree()->set_leaf_size(summary.options.octree.leaf_size);
+  out->mutable_octree()->set_max_depth(summary.options.octree.max_depth);
+  wire::ToProto(summary.lighting, out->mutable_lighting());
+  out->set_stored(summary.stored);
+  out->set_load_error(summary.load_error);
+}
+
+void DescribeWorldFor(const Grant& grant, WorldSummary summary, v1::World* out) {
+  if (grant.is_player()) summary.entity_count = summary.moving_count = 0;
+  DescribeWorld(summary, out);
+}
+
+void ListWorlds(const Worlds& worlds, const Grant& grant, size_t page_size,
+                const v1::ListWorldsRequest& request, v1::ListWorldsResponse* response) {
+  std::vector<WorldSummary> summaries = worlds.List(
+      request.page_token(), grant.world.empty() ? page_size + 1 : worlds.options().max_worlds);
+  std::erase_if(summaries, [&](const WorldSummary& world) { return !grant.Covers(world.name); });
+  if (summaries.size() > page_size) {
+    summaries.pop_back();
+    response->set_next_page_token(summaries.back().name);
+  }
+  for (const WorldSummary& summary : summaries) {
+    DescribeWorldFor(grant, summary, response->add_worlds());
+  }
+}
+
+}  // namespace orrery::server

@@ -1,0 +1,53 @@
+#include "server/host/worlds/simulation.h"
+
+#include <malloc.h>
+
+#include <utility>
+
+#include "server/host/models/model_library.h"
+#include "server/log/log.h"
+#include "server/metrics/metrics.h"
+#include "sim/base/error.h"
+#include "sim/collision/contacts.h"
+
+namespace orrery::server {
+namespace {
+
+// A batch that spawns this many entities makes the world's arrays grow. The memory of the old
+// arrays is then returned to the system.
+constexpr uint64_t kManySpawns = 10'000;
+
+}  // namespace
+
+Simulation::Simulation(std::string name, const WorldOptions& options, size_t max_contact_pairs,
+                       Workers& workers, const ModelLibrary& models)
+    : name_(std::move(name)),
+      models_(models),
+      world_(options, workers),
+      contacts_(std::make_unique<Contacts>(Contacts::Options{max_contact_pairs})) {}
+
+Simulation::~Simulation() = default;
+
+absl::StatusOr<Applied> Simulation::Apply(std::span<const Command> commands) {
+  const Timed timed(Metrics().apply_seconds);
+  const auto find_model = [&](std::string_view name) { return models_.Find(name); };
+  const EntityId last_id = world_.last_id();
+  ORRERY_ASSIGN_OR_RETURN(Applied applied, world_.Apply(commands, find_model));
+  Metrics().commands.Increment(static_cast<double>(commands.size()));
+  if (world_.last_id() - last_id >= kManySpawns) malloc_trim(0);
+  return applied;
+}
+
+void Simulation::Advance(uint64_t ticks) {
+  {
+    const Timed timed(Metrics().motion_seconds);
+    world_.Advance(ticks);
+  }
+  const Timed timed(Metrics().contact_seconds);
+  const absl::Status status = contacts_->Update(world_);
+  if (std::exchange(contacts_ok_, status.ok()) && !status.ok()) {
+    LogWarning("world %s: %s", Quoted(name_), status.message());
+  }
+}
+
+}  // namespace orrery::server

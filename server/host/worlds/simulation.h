@@ -1,0 +1,45 @@
+#pragma once
+
+#include <absl/status/statusor.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+
+#include "sim/world/world.h"
+
+namespace orrery {
+class Contacts;
+}  // namespace orrery
+
+namespace orrery::server {
+
+class ModelLibrary;
+
+// A World together with its contacts. It runs batches of commands and the phases of a tick, and
+// records their metrics.
+class Simulation {
+ public:
+  // `workers` and `models` outlive it. `name` is for the log.
+  Simulation(std::string name, const WorldOptions& options, size_t max_contact_pairs,
+             Workers& workers, const ModelLibrary& models);
+  ~Simulation();
+
+  World& world() { return world_; }
+  const World& world() const { return world_; }
+
+  absl::StatusOr<Applied> Apply(std::span<const Command> commands);
+  // Runs the motion phase for `ticks` ticks in one step, and then the contact phase.
+  void Advance(uint64_t ticks);
+
+ private:
+  const std::string name_;
+  const ModelLibrary& models_;
+  World world_;
+  const std::unique_ptr<Contacts> contacts_;
+  bool contacts_ok_ = true;  // So that a lasting failure is logged once.
+};
+
+}  // namespace orrery::server

@@ -1,0 +1,3 @@
+orrery_library(orrery_host_writes COLD
+  PUBLIC orrery_host_worlds orrery_proto_world
+  PRIVATE orrery_host_reads orrery_host_sessions orrery_wire_world)

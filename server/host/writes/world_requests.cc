@@ -1,0 +1,87 @@
+#include "server/host/writes/world_requests.h"
+
+#include <utility>
+
+#include "proto/wire/world/command.h"
+#include "server/host/reads/summaries.h"
+#include "server/host/worlds/journal.h"
+#include "sim/base/error.h"
+
+namespace orrery::server {
+namespace {
+
+template <typename Request>
+ClockPatch ClockPatchOf(const Request& request) {
+  ClockPatch patch;
+  if (request.has_paused()) patch.paused = request.paused();
+  if (request.has_pace()) patch.pace = request.pace();
+  return patch;
+}
+
+// Answers with the world as it is now, once that state is durable.
+void DescribeWhenDurable(WorldHost& host, v1::World* response, WorldHost::Done done) {
+  DescribeWorld(host.Summary(), response);
+  host.journal().WhenDurable(std::move(done));
+}
+
+}  // namespace
+
+absl::StatusOr<NewWorld> NewWorldOf(const v1::CreateWorldRequest& request,
+                                    const HostingOptions& options) {
+  NewWorld world{.name = request.name(),
+                 .options = {.octree = options.octree},
+                 .clock = ClockPatchOf(request),
+                 .tick = request.tick()};
+  if (request.has_tick_hz()) world.options.tick_hz = request.tick_hz();
+  OctreeOptions& octree = world.options.octree;
+  if (request.octree().has_leaf_size()) octree.leaf_size = request.octree().leaf_size();
+  if (request.octree().has_max_depth()) octree.max_depth = request.octree().max_depth();
+  ORRERY_ASSIGN_OR_RETURN(world.if_exists, wire::FromProto(request.if_exists()));
+  return world;
+}
+
+void CreateWorld(Worlds& worlds, const NewWorld& world, v1::World* response, WorldHost::Done done) {
+  if (const absl::Status status = worlds.Create(world); !status.ok()) return done(status);
+  worlds.Visit(world.name,
+               [response, done = std::move(done)](const absl::StatusOr<WorldHost*>& host) mutable {
+                 if (!host.ok()) return done(host.status());
+                 DescribeWhenDurable(**host, response, std::move(done));
+               });
+}
+
+void SetClock(Worlds& worlds, const v1::SetClockRequest& request, v1::World* response,
+              WorldHost::Done done) {
+  auto set = [patch = ClockPatchOf(request), response,
+              done = std::move(done)](const absl::StatusOr<WorldHost*>& found) mutable {
+    if (!found.ok()) return done(found.status());
+    WorldHost& host = **found;
+    absl::Status status = patch.Validate();
+    status.Update(host.journal().writable());
+    if (!status.ok()) return done(status);
+    host.SetClock(patch);
+    DescribeWhenDurable(host, response, std::move(done));
+  };
+  worlds.Visit(request.world(), std::move(set));
+}
+
+void Step(Worlds& worlds, const v1::StepRequest& request, v1::World* response,
+          WorldHost::Done done) {
+  const uint64_t ticks = request.has_ticks() ? request.ticks() : 1;
+  if (const uint64_t most = worlds.options().max_step_ticks; ticks > most) {
+    return done(InvalidArgument("STEP_TOO_LONG", "ticks is %d, over %d; raise --max-step-ticks",
+                                ticks, most));
+  }
+  auto step = [ticks, response,
+               done = std::move(done)](const absl::StatusOr<WorldHost*>& found) mutable {
+    if (!found.ok()) return done(found.status());
+    WorldHost& host = **found;
+    if (const absl::Status status = host.journal().writable(); !status.ok()) return done(status);
+    host.Step(ticks, [&host, response, done = std::move(done)](const absl::Status& status) mutable {
+      if (!status.ok()) return done(status);
+      DescribeWhenDurable(host, response, std::move(done));
+    });
+  };
+  worlds.Visit(request.world(), std::move(step));
+}
+
+}  // namespace orrery::server
