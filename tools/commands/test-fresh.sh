@@ -15,7 +15,7 @@ if [[ ${1:-} == --seed ]]; then
 fi
 
 # A property test takes its seed from TestSeed or from RapidCheck. Each folder is one program.
-declare -A programs
+declare -A programs=()
 while IFS= read -r folder; do
   program=$(sed -n 's/^orrery_test(\([a-z0-9_]*\).*/\1/p' "$folder/CMakeLists.txt")
   [[ -z $program ]] || programs[$folder]=$program

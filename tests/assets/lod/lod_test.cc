@@ -6,6 +6,7 @@
 
 #include "sim/base/random.h"
 #include "tests/render/support/props.h"
+#include "tests/support/seeds.h"
 
 namespace orrery::assets {
 namespace {
@@ -74,7 +75,7 @@ TEST(LodTest, FlatShadedModelGetsCoarseAndKeepsItsColoursApart) {
 
 TEST(LodTest, ManySmallPiecesGetCoarse) {
   Primitive leaves;
-  Random random(1);
+  Random random(TestSeed(1));
   for (int i = 0; i < 500; ++i) {
     const glm::vec3 place(random.Between(-1, 1), random.Between(-1, 1), random.Between(-1, 1));
     for (const glm::vec3 corner : {glm::vec3(0.01, 0, 0), {0.1, 0, 0}, {0, 0.1, 0}}) {

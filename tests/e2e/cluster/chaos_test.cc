@@ -8,6 +8,7 @@
 #include "tests/e2e/cluster/cluster_fixture.h"
 #include "tests/e2e/harness/test_worker.h"
 #include "tests/e2e/storage/fixture/writer.h"
+#include "tests/support/seeds.h"
 
 namespace orrery {
 namespace {
@@ -62,7 +63,7 @@ class Chaos : public ClusterTest {
   // Like a client behind a load balancer that knows nothing: each time with any pod, dead or alive.
   void Repeat(const std::function<void(const rpc::Caller&)>& work) {
     clients_.emplace_back([this, work, seed = clients_.size()](const std::stop_token& stop) {
-      for (std::mt19937 random(seed); !stop.stop_requested();) {
+      for (std::mt19937 random(TestSeed(seed)); !stop.stop_requested();) {
         std::unique_lock lock(mutex_);
         const rpc::Caller pod = *callers_[random() % kPods];
         lock.unlock();

@@ -5,6 +5,7 @@
 
 #include "tests/e2e/storage/fixture/storage_fixture.h"
 #include "tests/e2e/storage/fixture/writer.h"
+#include "tests/support/seeds.h"
 
 namespace orrery {
 namespace {
@@ -40,7 +41,7 @@ class CrashTest : public StorageTest {
 };
 
 TEST_F(CrashTest, FiftyKillsLoseAndDoubleNothing) {
-  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed)
+  std::mt19937 random(TestSeed(1));
   for (int kill = 0; kill < 50 && !HasFailure(); ++kill) {
     SCOPED_TRACE(kill);
     KillUnderWritesAfter([&] {

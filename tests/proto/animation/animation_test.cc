@@ -9,6 +9,7 @@
 #include "tests/proto/animation/patch_messages.h"
 #include "tests/random_rigs/random_rigs.h"
 #include "tests/support/matchers.h"
+#include "tests/support/seeds.h"
 
 namespace orrery::wire {
 namespace {
@@ -63,7 +64,7 @@ TEST(AnimationWireTest, ZeroIsAValueAndAbsenceIsNot) {
 
 TEST(AnimationWireTest, AClientGetsTheSameEditsControllersAndPoses) {
   for (int seed = 0; seed < 8; ++seed) {
-    Random random(seed);
+    Random random(TestSeed(seed));
     const auto model = RandomModel(random, 10);
     const Rig& rig = model->rig;
     ASSERT_OK_AND_ASSIGN(const Rig client_rig, FromProto(Sent<v1::Rig>(rig)));

@@ -4,6 +4,7 @@
 #include "proto/wire/compact/deltas.h"
 #include "tests/support/anywhere.h"
 #include "tests/support/matchers.h"
+#include "tests/support/seeds.h"
 
 namespace orrery::wire {
 namespace {
@@ -19,7 +20,7 @@ GridPoint AnyPointAfter(Random& random, const GridPoint& last) {
 void Ignore(size_t /*index*/) {}
 
 TEST(Grid, KeepsItsPromisedPrecisionAtAnyDistance) {
-  Random random(1);
+  Random random(TestSeed(1));
   for (int i = 0; i < 100'000; ++i) {
     const glm::dvec3 position = Anywhere(random, std::pow(10, i % 13));
     // Small turns are where the grid is coarsest.
@@ -38,7 +39,7 @@ TEST(Grid, RefusesWhatItCannotHold) {
 }
 
 TEST(Deltas, AnyStepsComeBackWhetherWrittenOrCopied) {
-  Random random(2);
+  Random random(TestSeed(2));
   std::vector<Track> written(40);
   std::vector<Track> read = written;
   DeltaWriter writer;
@@ -76,7 +77,7 @@ TEST(Deltas, ARepeatedStepCostsSevenBits) {
 }
 
 TEST(Deltas, EveryTruncationTakesWholeStepsOrNone) {
-  Random random(3);
+  Random random(TestSeed(3));
   std::vector<Track> written(8);
   DeltaWriter writer;
   for (uint32_t i = 0; i < written.size(); ++i) {

@@ -9,6 +9,7 @@
 #include "proto/wire/patch/patches.h"
 #include "sim/base/random.h"
 #include "tests/support/matchers.h"
+#include "tests/support/seeds.h"
 
 namespace orrery::wire {
 namespace {
@@ -89,7 +90,7 @@ v1::Entity Mutated(v1::Entity entity, Random& random) {
 }
 
 TEST(Patches, TurnAnyDescriptionIntoAnyOther) {
-  Random random(1);
+  Random random(TestSeed(1));
   v1::Entity held;
   for (int round = 0; round < 3000; ++round) {
     const v1::Entity next = Mutated(held, random);
@@ -116,7 +117,7 @@ TEST(Patches, KeepEveryBitOfADouble) {
 
 TEST(Patches, AreRefusedWhenCutShortAndSafeWhenDamaged) {
   const google::protobuf::LogSilencer silencer;  // Protobuf logs each damaged string.
-  Random random(2);
+  Random random(TestSeed(2));
   v1::Entity from;
   for (int round = 0; round < 100; ++round) {
     const v1::Entity to = Mutated(from, random);

@@ -9,6 +9,7 @@
 #include "render/encode/webp.h"
 #include "sim/base/random.h"
 #include "tests/support/matchers.h"
+#include "tests/support/seeds.h"
 
 namespace orrery::render {
 namespace {
@@ -41,7 +42,7 @@ TEST(EncodeTest, PngAndBestWebpLoseNothing) {
 }
 
 TEST(EncodeTest, PngHoldsNoiseThatDoesNotShrink) {
-  Random random(1);
+  Random random(TestSeed(1));
   for (const int side : {1, 7, 300}) {
     Frame frame = {.width = side, .height = side};
     for (int i = 0; i < 4 * side * side; ++i) frame.rgba.push_back(random.Below(256));

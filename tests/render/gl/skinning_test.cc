@@ -8,6 +8,7 @@
 #include "tests/render/support/drawing.h"
 #include "tests/render/support/props.h"
 #include "tests/support/matchers.h"
+#include "tests/support/seeds.h"
 
 namespace orrery::render {
 namespace {
@@ -89,7 +90,7 @@ std::shared_ptr<const Model> DeformedOnCpu(const Model& model, const Pose& pose)
 class SkinningTest : public testing::TestWithParam<Case> {};
 
 TEST_P(SkinningTest, AgreesWithTheCpu) {
-  Random random(1);
+  Random random(TestSeed(1));
   const auto model = Compiled(RiggedBall(GetParam(), random));
   DrawList on_device = FrontView();
   on_device.width = on_device.height = 128;
@@ -151,7 +152,7 @@ TEST(SkinnedNormalsTest, JointCarriesThemAsAnInstanceDoes) {
   const glm::dquat turn(glm::dvec3(0.4, 2, -1));
   for (const Skinning skinning : {Skinning::kLinear, Skinning::kDualQuaternion}) {
     for (const glm::dvec3 scale : {glm::dvec3(1.5), {1.8, 1, 0.5}, {-1, 1, 1}}) {
-      Random random(1);
+      Random random(TestSeed(1));
       Asset asset = RiggedBall({.joints = 1, .influences = 1, .skinning = skinning}, random);
       asset.materials[0].double_sided = false;
       asset.skins[0].inverse_bind_matrices.clear();
@@ -182,7 +183,7 @@ TEST(SkinnedNormalsTest, MorphTargetTurnsThem) {
 }
 
 TEST(SkinnedBoundsTest, PoseFarFromTheBindPoseIsNotCulled) {
-  Random random(1);
+  Random random(TestSeed(1));
   const auto model = Compiled(RiggedBall({}, random));
   Pose pose = RandomPose(*model, Stretch::kNone, random);
   for (glm::mat4& matrix : pose.matrices) matrix[3].x += 100;

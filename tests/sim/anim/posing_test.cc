@@ -13,6 +13,7 @@
 #include "tests/plain_pose/plain_pose.h"
 #include "tests/random_rigs/random_rigs.h"
 #include "tests/support/matchers.h"
+#include "tests/support/seeds.h"
 
 namespace orrery {
 namespace {
@@ -46,7 +47,7 @@ TEST(PosingTest, MatchesThePlainTwinOnEveryTarget) {
   const absl::Cleanup restore = [] { hwy::SetSupportedTargetsForTest(0); };
   const std::vector<int64_t> targets = hwy::SupportedAndGeneratedTargets();
   for (int seed = 0; seed < 30; ++seed) {
-    Random random(seed);
+    Random random(TestSeed(seed));
     const auto model = RandomModel(random, 2 + seed);
     const Rig& rig = model->rig;
     Controller controller;
@@ -76,7 +77,7 @@ TEST(PosingTest, SoleClipsMatchThePlainTwinOnEveryTarget) {
   const std::vector<int64_t> targets = hwy::SupportedAndGeneratedTargets();
   std::array<int, 3> times_taken{};  // By the number of sole clips.
   for (int seed = 0; seed < 20; ++seed) {
-    Random random(seed);
+    Random random(TestSeed(seed));
     const auto model = RandomModel(random, 2 + seed);
     const Rig& rig = model->rig;
     Controller controller = Playing(rig, {.clip = "0"});
@@ -96,7 +97,7 @@ TEST(PosingTest, SoleClipsMatchThePlainTwinOnEveryTarget) {
 }
 
 TEST(PosingTest, ABatchMixesModelsAndAllocatesNothingAtAnyThreadCount) {
-  Random random(1);
+  Random random(TestSeed(1));
   const std::array models = {ArmModel(), RandomModel(random, 20)};
   constexpr size_t kCount = 500;
   std::vector<Controller> controllers(kCount);
@@ -203,7 +204,7 @@ TEST(PosingTest, SkinsWithMoreThanAThousandJoints) {
 }
 
 TEST(PosingTest, TracksWithNoKeysInCommonKeepGridsOfTheirOwn) {
-  Random random(2);
+  Random random(TestSeed(2));
   Asset asset{.nodes = std::vector<Asset::Node>(200), .clips = {{"noise"}}};
   for (int node = 0; node < 200; ++node) {
     Track& track = asset.clips[0].tracks.emplace_back(Track{.node = node});
@@ -251,7 +252,7 @@ Box ExpectBoundsHold(const Model& model) {
 
 TEST(BoundsTest, HoldThroughEveryClip) {
   for (int seed = 0; seed < 12; ++seed) {
-    Random random(seed);
+    Random random(TestSeed(seed));
     ExpectBoundsHold(*RandomModel(random, 2 + seed));
   }
   Asset dual = ArmAsset();
@@ -286,7 +287,7 @@ TEST(BoundsTest, HoldForAClipTooLongToSweep) {
 
 TEST(BoundsTest, GrowForOverridesAndAdditiveLayers) {
   for (int seed = 0; seed < 20; ++seed) {
-    Random random(seed);
+    Random random(TestSeed(seed));
     const auto model = RandomModel(random, 2 + seed % 6);
     const Rig& rig = model->rig;
     Controller controller = Playing(rig, {.clip = "0"});

@@ -6,6 +6,7 @@
 #include "sim/base/random.h"
 #include "tests/support/anywhere.h"
 #include "tests/support/matchers.h"
+#include "tests/support/seeds.h"
 
 namespace orrery {
 namespace {
@@ -52,7 +53,7 @@ std::optional<bool> TouchByDescent(const OrientedBox& a, const OrientedBox& b) {
 }
 
 TEST(OrientedBox, TouchesAsItsPlainTwinDoes) {
-  Random random(1);
+  Random random(TestSeed(1));
   std::array<int, 2> verdicts{};
   for (int i = 0; i < 6000; ++i) {
     const glm::dvec3 near(i % 2 == 0 ? 0 : 5e6);
@@ -67,7 +68,7 @@ TEST(OrientedBox, TouchesAsItsPlainTwinDoes) {
 }
 
 TEST(OrientedBox, ARayStopsWhereItFirstTouches) {
-  Random random(2);
+  Random random(TestSeed(2));
   int hits = 0;
   for (int i = 0; i < 6000; ++i) {
     const OrientedBox box = AnyBox(random, glm::dvec3(i % 2 == 0 ? 0 : 5e6));

@@ -11,6 +11,7 @@
 #include "sim/spatial/ray.h"
 #include "tests/allocations/allocations.h"
 #include "tests/support/matchers.h"
+#include "tests/support/seeds.h"
 
 namespace orrery {
 namespace {
@@ -33,7 +34,7 @@ glm::dvec3 Anywhere(Random& random, double reach) {
 
 // `count` spheres of half a metre, on a plain 200 m wide.
 std::vector<Sphere> Crowd(size_t count, const glm::dvec3& middle = {0, 0, 0}) {
-  Random random(1);
+  Random random(TestSeed(1));
   std::vector<Sphere> spheres(count);
   for (Sphere& sphere : spheres) {
     sphere = {middle + Anywhere(random, 100) * glm::dvec3(1, 0, 1), 0.5};
@@ -51,7 +52,7 @@ Octree TreeOf(const std::vector<Sphere>& spheres, const OctreeOptions& options =
 class Twins {
  public:
   explicit Twins(uint64_t seed)
-      : random_(seed),
+      : random_(TestSeed(seed)),
         tree_({.leaf_size = 1 << random_.Below(6),
                .max_depth = static_cast<int>(10 + random_.Below(31))}),
         middle_(Anywhere(random_, std::array{0.0, 5e6, 1e15}[seed % 3])) {}
@@ -227,7 +228,7 @@ TEST(Octree, BulkMovesGiveTheSameTreeAtAnyNumberOfThreads) {
   Octree alone = TreeOf(spheres);
   Octree shared = alone;
   Workers workers(3);
-  Random random(2);
+  Random random(TestSeed(2));
   for (int tick = 0; tick < 4; ++tick) {
     for (Sphere& sphere : spheres) sphere.center += Anywhere(random, 1);
     alone.Move(slots, spheres, Workers::Serial());

@@ -13,6 +13,7 @@
 #include "sim/base/random.h"
 #include "tests/assets/import/gltf/import.h"
 #include "tests/support/matchers.h"
+#include "tests/support/seeds.h"
 
 namespace orrery::assets {
 namespace {
@@ -338,7 +339,7 @@ TEST(GltfDamage, EveryTruncationIsRefused) {
 }
 
 TEST(GltfDamage, ChangedBytesGiveAnErrorOrASoundModel) {
-  Random random(1);
+  Random random(TestSeed(1));
   int survivors = 0;
   for (const std::string& whole : {MeshoptFile().Glb(), DracoFile().Glb()}) {
     for (int round = 0; round < 1500; ++round) {

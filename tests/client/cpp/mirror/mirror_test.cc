@@ -5,6 +5,7 @@
 #include "client/cpp/mirror/server_clock.h"
 #include "sim/base/random.h"
 #include "tests/support/matchers.h"
+#include "tests/support/seeds.h"
 
 namespace orrery::client {
 namespace {
@@ -102,7 +103,7 @@ TEST_F(MirrorTest, ABadUpdateIsNamedAndOnlyANewStreamFollowsIt) {
 TEST(ServerClock, FollowsTheQuickestUpdatesThroughJitterAndDrift) {
   constexpr double kPace = 2;
   for (const double drift : {0.999, 1.001}) {
-    Random random(1);
+    Random random(TestSeed(1));
     ServerClock clock;
     clock.Set(0, kPace, /*now=*/0.3);
     double now = 0.3;

@@ -8,6 +8,7 @@
 #include "sim/world/entities/hierarchy.h"
 #include "tests/sim/world/world_fixture.h"
 #include "tests/support/files.h"
+#include "tests/support/seeds.h"
 
 namespace orrery::server {
 namespace {
@@ -124,7 +125,7 @@ Command AnyCommand(std::mt19937& random) {
 }
 
 TEST_F(ArchiveTest, TheLogAlwaysAddsUpToTheWorldWithoutItsAvatars) {
-  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed)
+  std::mt19937 random(TestSeed(1));
   for (int round = 0; round < 400 && !HasFailure(); ++round) {
     SCOPED_TRACE(round);
     for (size_t count = random() % 12; count > 0; --count) Note({AnyCommand(random)});

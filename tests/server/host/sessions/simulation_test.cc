@@ -1,6 +1,5 @@
 // Random commands, moving views, private controllers, stalls and reconnections, with clients of all
-// encodings and features in one world. For more seeds: sessions_test --gtest_filter='Simulation*'
-// --gtest_shuffle --gtest_repeat=100.
+// encodings and features in one world. For other seeds: ./dev test-fresh tests/server/host/sessions
 
 #include <algorithm>
 #include <ranges>
@@ -8,6 +7,7 @@
 #include "tests/server/host/sessions/random_inputs.h"
 #include "tests/server/host/sessions/session_fixture.h"
 #include "tests/support/anywhere.h"
+#include "tests/support/seeds.h"
 
 namespace orrery {
 namespace {
@@ -128,11 +128,8 @@ class Simulation : public testing::TestWithParam<int> {
     return caught_up;
   }
 
-  // The same in every run, unless GoogleTest shuffles.
-  const int seed_ =
-      GetParam() +
-      100 * (GTEST_FLAG_GET(shuffle) ? testing::UnitTest::GetInstance()->random_seed() : 0);
-  Random random_{static_cast<uint64_t>(seed_)};
+  const int seed_ = GetParam();
+  Random random_{TestSeed(seed_)};
   RandomInputs inputs_{random_, seed_ % 2 == 0 ? glm::dvec3(0) : kFarAway};
   Workers workers_{1 + seed_ % 3};
   World world_{{.octree = {.leaf_size = 4}}, workers_};

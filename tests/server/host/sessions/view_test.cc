@@ -4,6 +4,7 @@
 
 #include "tests/server/host/sessions/session_fixture.h"
 #include "tests/support/anywhere.h"
+#include "tests/support/seeds.h"
 
 namespace orrery {
 namespace {
@@ -153,7 +154,7 @@ TEST_P(Views, ABudgetIsKeptFavoursTheNearAndStarvesNobody) {
   client.session.SetView(view);
 
   const uint64_t bytes_before = client.session.bytes_sent();
-  Random random(1);
+  Random random(TestSeed(1));
   for (int tick = 1; tick <= 30 * kSeconds; ++tick) {
     moves.items.clear();
     for (int i = 0; i < kCount; ++i) {
