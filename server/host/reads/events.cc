@@ -14,7 +14,7 @@ class EventReader : public WorldWatcher, public std::enable_shared_from_this<Eve
   EventReader(std::shared_ptr<StreamWriter<v1::EventBatch>> writer, uint32_t kinds, uint64_t next)
       : writer_(std::move(writer)), kinds_(kinds), next_(next) {}
 
-  void Start(WorldHost& host) {
+  void Start(WorldHost& host, bool reset) {
     const auto on_strand = [&](auto action) {
       return [host = host.shared_from_this(), self = shared_from_this(), action] {
         host->Post([&world = *host, self, action] { action(world, *self); });
@@ -25,7 +25,9 @@ class EventReader : public WorldWatcher, public std::enable_shared_from_this<Eve
         {.ready =
              on_strand([](WorldHost& world, EventReader& self) { self.OnWorldChanged(world); }),
          .gone = on_strand([](WorldHost& world, EventReader& self) { world.Unwatch(&self); })});
-    writer_->Send(NextBatch(host));
+    v1::EventBatch first = NextBatch(host);
+    first.set_reset(reset);
+    writer_->Send(std::move(first));
   }
 
   void OnWorldChanged(WorldHost& host) override {
@@ -70,14 +72,16 @@ absl::Status WatchEvents(WorldHost& host, const v1::WatchEventsRequest& request,
     kinds |= 1U << kind;
   }
   const uint64_t last = host.world().events().end() - 1;
-  const uint64_t after = request.has_after() ? request.after() : last;
+  const bool reset = request.has_incarnation() && request.incarnation() != host.incarnation();
+  uint64_t after = request.has_after() ? request.after() : last;
+  if (reset) after = 0;
   if (after > last) {
     return FailedPrecondition("UNKNOWN_EVENT",
                               "after is %d, but the last event is %d; if the world is a new "
-                              "incarnation, start from 0",
+                              "incarnation, start from 0, or give incarnation",
                               after, last);
   }
-  std::make_shared<EventReader>(std::move(writer), kinds, after + 1)->Start(host);
+  std::make_shared<EventReader>(std::move(writer), kinds, after + 1)->Start(host, reset);
   return absl::OkStatus();
 }
 

@@ -89,8 +89,8 @@ absl::Status Session::Acknowledge(uint64_t sequence) {
 }
 
 bool Session::IsOwedUpdate(const PublishContext& context) const {
-  return stream_.writer &&
-         (!last_round_ || last_round_->has_backlog || last_round_->inputs != InputsOf(context));
+  return stream_.writer && (heartbeat_due_ || !last_round_ || last_round_->has_backlog ||
+                            last_round_->inputs != InputsOf(context));
 }
 
 bool Session::CanSend() const {
@@ -142,7 +142,7 @@ void Session::WriteUpdate(const PublishContext& context, SharedUpdateCache& cach
 // Whether an update without news may be left out. A paused world's client has no running clock, so
 // the time is news to it. UpdateView and AnimatePrivately promise an update.
 bool Session::MayStayQuiet(const PublishContext& context) const {
-  return stream_.options.quiet_ticks && context.pace > 0 && last_round_ &&
+  return stream_.options.quiet_ticks && context.pace > 0 && !heartbeat_due_ && last_round_ &&
          !last_round_->has_backlog && last_round_->inputs.pace == context.pace &&
          last_round_->inputs.edits == edits_ &&
          context.wall_seconds < last_update_seconds_ + kHeartbeatSeconds;
@@ -185,6 +185,7 @@ void Session::WriteStreamHeader(const World& world) {
 
 // A send fails only if the stream has just ended, and the next stream starts from nothing anyway.
 void Session::SendUpdate() {
+  heartbeat_due_ = false;
   const size_t bytes = update_->ByteSizeLong();
   budget_.Spend(bytes);
   bytes_sent_ += bytes;

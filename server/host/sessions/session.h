@@ -64,6 +64,8 @@ class Session {
                        size_t max_controllers);
   void Release(const World& world, EntityId id);
   absl::Status Acknowledge(uint64_t sequence);
+  // Makes the client be owed an update, even if nothing has changed.
+  void RequestHeartbeat() { heartbeat_due_ = true; }
 
   // Whether the world has changed since the last round that served the client, or news is waiting.
   bool IsOwedUpdate(const PublishContext& context) const;
@@ -123,6 +125,7 @@ class Session {
   std::optional<v1::SessionUpdate> update_;  // Between being written and being sent.
   ByteBudget budget_;
   std::optional<LastRound> last_round_;
+  bool heartbeat_due_ = false;
   double last_update_seconds_ = 0;  // Wall time.
   uint64_t missed_events_ = 0;      // Since the last update.
   uint64_t edits_ = 0;

@@ -28,6 +28,16 @@ absl::StatusOr<ReplicationOptions> ReplicationOptionsOf(const v1::SubscribeReque
   return options;
 }
 
+absl::StatusOr<std::chrono::nanoseconds> HeartbeatPeriodOf(const v1::SubscribeRequest& request) {
+  const double seconds = request.heartbeat_seconds();
+  const bool valid = seconds == 0 || (seconds >= 0.01 && seconds <= 3600);
+  if (!valid) {
+    return InvalidArgument("INVALID_NUMBER", "heartbeatSeconds is %g; give 0, or from 0.01 to 3600",
+                           seconds);
+  }
+  return std::chrono::round<std::chrono::nanoseconds>(std::chrono::duration<double>(seconds));
+}
+
 absl::StatusOr<Session::Identity> NewIdentity(const v1::SubscribeRequest& request,
                                               const std::optional<Player>& player) {
   Session::Identity identity{.secret = RandomHex(16), .avatar = request.avatar().name()};

@@ -4,6 +4,7 @@
 
 #include <absl/status/statusor.h>
 
+#include <chrono>
 #include <optional>
 #include <string>
 
@@ -16,6 +17,9 @@ namespace orrery::server {
 // Features that this server does not know are ignored, so that a newer client can ask for all of
 // its own.
 absl::StatusOr<ReplicationOptions> ReplicationOptionsOf(const v1::SubscribeRequest& request);
+
+// Zero if the request asks for no heartbeat.
+absl::StatusOr<std::chrono::nanoseconds> HeartbeatPeriodOf(const v1::SubscribeRequest& request);
 
 // A fresh secret, and the avatar's name if there is to be an avatar.
 absl::StatusOr<Session::Identity> NewIdentity(const v1::SubscribeRequest& request,

@@ -52,6 +52,7 @@ absl::Status WorldSessions::Subscribe(const v1::SubscribeRequest& request,
                          .max_unacknowledged = request.max_unacknowledged(),
                          .next_event = host_.world().events().end()};
   ORRERY_ASSIGN_OR_RETURN(stream.options, ReplicationOptionsOf(request));
+  ORRERY_ASSIGN_OR_RETURN(const WallClock::duration heartbeat, HeartbeatPeriodOf(request));
 
   SessionRecord* record = FindRecord(request.session()).value_or(nullptr);
   if (record == nullptr) {
@@ -73,6 +74,7 @@ absl::Status WorldSessions::Subscribe(const v1::SubscribeRequest& request,
   if (player) record->session.SetClearance({player->audiences, options_.max_player_radius});
   record->resumable = request.resumable();
   Attach(*record, std::move(stream));
+  if (heartbeat.count() > 0) ScheduleHeartbeat(*record, heartbeat);
   return absl::OkStatus();
 }
 
@@ -150,6 +152,21 @@ void WorldSessions::Attach(SessionRecord& record, Session::Stream stream) {
   stream.writer->Listen({.ready = publisher_.ReadyListener(), .gone = std::move(on_gone)});
   record.session.Attach(std::move(stream));
   publisher_.PublishFirst(record.session);
+}
+
+// For as long as the record's present stream lasts, each period has at least one update.
+void WorldSessions::ScheduleHeartbeat(const SessionRecord& record, WallClock::duration period) {
+  host_.PostAfter(period, [self = weak_from_this(), id = record.id, stream = record.streams,
+                           sequence = record.session.sequence(), period] {
+    const auto sessions = self.lock();
+    SessionRecord* const open = sessions ? sessions->RecordOnStream(id, stream) : nullptr;
+    if (open == nullptr || !open->session.writer()) return;
+    if (open->session.sequence() == sequence) {
+      open->session.RequestHeartbeat();
+      sessions->host_.RequestPublish();
+    }
+    sessions->ScheduleHeartbeat(*open, period);
+  });
 }
 
 void WorldSessions::OnStreamGone(uint64_t id, uint64_t stream) {

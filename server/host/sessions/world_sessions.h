@@ -70,6 +70,7 @@ class WorldSessions final : public WorldWatcher,
   absl::StatusOr<EntityId> SpawnAvatar(const v1::Spawn& message, const std::string& name);
   static void SetView(SessionRecord& record, const v1::View& message, View view);
   void Attach(SessionRecord& record, Session::Stream stream);
+  void ScheduleHeartbeat(const SessionRecord& record, WallClock::duration period);
   void OnStreamGone(uint64_t id, uint64_t stream);
   SessionRecord* RecordOnStream(uint64_t id, uint64_t stream);
   void CloseStream(SessionRecord& record, const absl::Status& why);
