@@ -19,6 +19,7 @@ namespace {
 // HS256 wants a key as long as its hash.
 constexpr size_t kKeyBytes = 32;
 constexpr size_t kTokenBytes = 24;
+constexpr size_t kTokenIdDigits = 16;
 // {" in Base64, with which every JSON Web Token starts.
 constexpr absl::string_view kSignedTokenStart = "eyJ";
 
@@ -47,7 +48,7 @@ absl::StatusOr<Authority> Authority::Open(const Options& options, bool exposed,
   authority.own_token_ = authority.AddAdminToken(RandomHex(kTokenBytes));
 
   if (!options.token_file.empty()) {
-    ORRERY_RETURN_IF_ERROR(authority.AddTokenFile(options.token_file));
+    ORRERY_RETURN_IF_ERROR(authority.LoadTokenFile(options.token_file));
   } else if ((exposed || has_key) && !options.allow_anonymous) {
     authority.generated_token_ = authority.AddAdminToken(
         options.shared ? Fingerprint("admin " + authority.key_) : RandomHex(kTokenBytes));
@@ -63,16 +64,16 @@ Authority Authority::OfKey(std::string key) {
   return authority;
 }
 
-absl::Status Authority::AddTokenFile(const std::string& path) {
+absl::Status Authority::LoadTokenFile(const std::string& path) {
   ORRERY_ASSIGN_OR_RETURN(const std::string text, ReadSecretFile("--token-file", path));
   const auto tokens = ParseTokenFile(text);
   if (!tokens.ok()) return Within("--token-file " + Quoted(path), tokens.status());
-  for (const auto& [token, role] : *tokens) roles_[Fingerprint(token)] = role;
+  listed_->Replace(*tokens);
   return absl::OkStatus();
 }
 
 std::string Authority::AddAdminToken(std::string token) {
-  roles_[Fingerprint(token)] = Role::kAdmin;
+  admin_fingerprints_.insert(Fingerprint(token));
   return token;
 }
 
@@ -91,12 +92,13 @@ absl::StatusOr<Grant> Authority::Identify(std::string_view authorization) const 
     return Unauthenticated("TOKEN_REQUIRED",
                            "this server needs a token; send it as Authorization: Bearer TOKEN");
   }
-  if (const auto listed = roles_.find(Fingerprint(ToStd(token)));
-      bearer && listed != roles_.end()) {
-    return Grant{.role = listed->second};
-  }
-
-  absl::StatusOr<Grant> grant = VerifyToken(ToStd(token), key_, absl::Now());
+  const std::string fingerprint = Fingerprint(ToStd(token));
+  std::optional<Grant> known;
+  if (bearer)
+    known = admin_fingerprints_.contains(fingerprint) ? Grant{.role = Role::kAdmin}
+                                                      : listed_->Find(fingerprint);
+  absl::StatusOr<Grant> grant =
+      known ? *std::move(known) : VerifyToken(ToStd(token), key_, absl::Now());
   // A token is not accepted as a signature. Otherwise people would put tokens in URLs, and so in
   // logs.
   if (signature &&
@@ -104,6 +106,9 @@ absl::StatusOr<Grant> Authority::Identify(std::string_view authorization) const 
     return Unauthenticated("INVALID_SIGNATURE",
                            "the URL's signature is not this server's; get one from SignUrl");
   }
+  // The key goes into the id, because a weak token could be guessed from its plain hash in a log.
+  if (grant.ok() && grant->picture.empty())
+    grant->token_id = Fingerprint(key_ + fingerprint).substr(0, kTokenIdDigits);
   return grant;
 }
 

@@ -3,16 +3,17 @@
 #include <absl/functional/function_ref.h>
 #include <absl/status/statusor.h>
 
-#include <map>
+#include <memory>
+#include <set>
 #include <string>
 #include <string_view>
 
 #include "server/access/grant.h"
+#include "server/access/listed_tokens.h"
 
 namespace orrery::server {
 
-// Verifies callers' credentials, and signs new ones. It never changes, so any thread may
-// use it.
+// Verifies callers' credentials, and signs new ones. Thread-safe.
 class Authority {
  public:
   struct Options {
@@ -36,6 +37,9 @@ class Authority {
   // `authorization` is "Bearer TOKEN", "Signature SIGNATURE" from a signed URL, or empty.
   absl::StatusOr<Grant> Identify(std::string_view authorization) const;
 
+  // Replaces the listed tokens with the file's. After an error they stay as they were.
+  absl::Status LoadTokenFile(const std::string& path);
+
   // A token; or, if the grant is for a picture, a URL's signature.
   std::string Sign(const Grant& grant) const;
 
@@ -49,13 +53,12 @@ class Authority {
  private:
   Authority() = default;
 
-  absl::Status AddTokenFile(const std::string& path);
   std::string AddAdminToken(std::string token);
 
   bool requires_tokens_ = true;
   std::string key_;
-  // By the token's fingerprint, so that the time of a look-up tells nothing of any token.
-  std::map<std::string, Role> roles_;
+  std::shared_ptr<ListedTokens> listed_ = std::make_shared<ListedTokens>();
+  std::set<std::string> admin_fingerprints_;  // Of the two tokens below.
   std::string generated_token_;
   std::string own_token_;
 };

@@ -1,5 +1,6 @@
 #include "server/access/grant.h"
 
+#include <absl/strings/escaping.h>
 #include <absl/strings/match.h>
 #include <absl/strings/str_join.h>
 
@@ -36,12 +37,23 @@ std::string Grant::SessionPrefix() const {
   return kPlayerSessionPrefix + Fingerprint(owner).substr(0, kOwnerDigits);
 }
 
+std::string CallerName(const Grant& grant, std::string_view address) {
+  // The name travels between pods as metadata, which holds only printable ASCII.
+  if (!grant.subject.empty()) return "subject " + absl::CHexEscape(grant.subject);
+  if (!grant.token_id.empty()) return "token " + grant.token_id;
+  return "address " + std::string(address);
+}
+
 bool IsPlayersSession(std::string_view secret) { return secret.starts_with(kPlayerSessionPrefix); }
 
 absl::Status Expired(const Grant& grant) {
   return Unauthenticated("TOKEN_EXPIRED", "the %s expired at %s; get a new one",
                          grant.picture.empty() ? "token" : "signed URL",
                          absl::FormatTime("%FT%TZ", grant.expiry, absl::UTCTimeZone()));
+}
+
+absl::Status Revoked() {
+  return Unauthenticated("INVALID_TOKEN", "the token file no longer gives this token its role");
 }
 
 }  // namespace orrery::server

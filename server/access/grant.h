@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <stop_token>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -35,11 +36,21 @@ struct Grant {
   std::vector<std::string> audiences;
   std::string picture;  // Of a signed URL: the PictureFingerprint of the one call that it allows.
   absl::Time expiry = absl::InfiniteFuture();
+
+  // Authority::Identify sets these two. They are not claims, so they do not reach other pods.
+  std::string token_id;     // Tells tokens apart without revealing them. Empty without a token.
+  std::stop_token revoked;  // Stopped when the token leaves the token file.
 };
+
+// The name by which callers are told apart, for fair turns and for limits: the token's subject; or
+// else the token; or else the client's `address`, as for a signed URL.
+std::string CallerName(const Grant& grant, std::string_view address);
 
 bool IsPlayersSession(std::string_view secret);
 
 // The error for a grant whose time is up.
 absl::Status Expired(const Grant& grant);
+// The error for a grant whose token has been revoked.
+absl::Status Revoked();
 
 }  // namespace orrery::server

@@ -129,6 +129,7 @@ absl::Status CheckScope(const Grant& grant, Rules::Scope scope, const rpc::Metho
 
 absl::Status Authorize(const Grant& grant, std::string_view method, const Message* request) {
   if (absl::Now() >= grant.expiry) return Expired(grant);
+  if (grant.revoked.stop_requested()) return Revoked();
   if (!grant.picture.empty()) {
     if (request != nullptr && grant.picture == PictureFingerprint(method, *request)) {
       return absl::OkStatus();

@@ -72,4 +72,11 @@ absl::StatusOr<Tls> Tls::Load(const Files& files) {
   return tls;
 }
 
+absl::Status RenewableTls::Load(const Tls::Files& files) {
+  ORRERY_ASSIGN_OR_RETURN(Tls loaded, Tls::Load(files));
+  const std::lock_guard lock(mutex_);
+  tls_ = std::make_shared<Tls>(std::move(loaded));
+  return absl::OkStatus();
+}
+
 }  // namespace orrery::server

@@ -3,6 +3,7 @@
 #include <absl/status/statusor.h>
 
 #include <memory>
+#include <mutex>
 #include <string>
 #include <string_view>
 
@@ -33,6 +34,23 @@ struct Tls {
   std::string key_pem;
   std::shared_ptr<ssl_ctx_st> context;  // OpenSSL's, holding both, for HTTPS. Null if mutual.
   bool mutual = false;                  // The peer must present this very certificate.
+};
+
+// The public ports' certificate, which may be renewed while they serve. Each new connection takes
+// the latest. Thread-safe.
+class RenewableTls {
+ public:
+  std::shared_ptr<const Tls> Get() const {
+    const std::lock_guard lock(mutex_);
+    return tls_;
+  }
+
+  // After an error the certificate stays as it was.
+  absl::Status Load(const Tls::Files& files);
+
+ private:
+  mutable std::mutex mutex_;
+  std::shared_ptr<const Tls> tls_ = std::make_shared<Tls>();
 };
 
 }  // namespace orrery::server

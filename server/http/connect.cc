@@ -8,8 +8,12 @@
 #include <cstdint>
 
 #include "assets/bundle/encodings.h"
+#include "orrery/v1/render.pb.h"
+#include "orrery/v1/session.pb.h"
+#include "orrery/v1/world.pb.h"
 #include "proto/fields/json.h"
 #include "proto/rpc/methods.h"
+#include "server/http/gzip.h"
 #include "sim/base/error.h"
 #include "sim/base/text.h"
 
@@ -21,6 +25,7 @@ enum class Codec { kJson, kProto };
 // An envelope is a byte of flags, a big-endian length of four bytes, and a message.
 constexpr size_t kEnvelopeHeadBytes = 5;
 constexpr char kPlainMessage = 0;
+constexpr char kCompressedMessage = 1;
 constexpr char kEndOfStream = 2;
 
 // Ten digits, by the protocol; and the clock overflows at 292 years.
@@ -34,16 +39,17 @@ std::string Enveloped(char flags, std::string_view message) {
 
 class UnaryTranscoder : public Transcoder {
  public:
-  UnaryTranscoder(const rpc::Method& method, double timeout_seconds, Codec codec)
-      : Transcoder(method, timeout_seconds), codec_(codec) {}
+  UnaryTranscoder(const rpc::Method& method, double timeout_seconds, Codec codec,
+                  const Gateway::Options& options)
+      : Transcoder(method, timeout_seconds), codec_(codec), options_(options) {}
 
   absl::StatusOr<std::string> Encode(std::string body) override {
     const auto request = rpc::NewMessage(*method().input_type());
     if (codec_ == Codec::kJson) {
       ORRERY_RETURN_IF_ERROR(fields::FromJson(assets::PlainText(body), *request));
-      return request->SerializeAsString();
+      return WithDefaults(request->SerializeAsString());
     }
-    if (request->ParseFromString(body)) return body;
+    if (request->ParseFromString(body)) return WithDefaults(std::move(body));
     return InvalidArgument("BAD_PROTOBUF", "the body is not a serialised %s",
                            request->GetTypeName());
   }
@@ -53,7 +59,20 @@ class UnaryTranscoder : public Transcoder {
             .body = Decode(answer) + (codec_ == Codec::kJson ? "\n" : "")};
   }
 
+  std::string Heartbeat(const std::string& last_answer) override {
+    // A picture stream is quiet only while its world is unchanged, so the last frame still holds.
+    if (method().output_type() == v1::Picture::descriptor()) return Continue(last_answer);
+    if (method().output_type() != v1::EventBatch::descriptor()) return "";
+    v1::EventBatch last;
+    last.ParseFromString(last_answer);
+    v1::EventBatch empty;
+    empty.set_last_number(last.last_number());
+    empty.set_incarnation(last.incarnation());
+    return Continue(empty.SerializeAsString());
+  }
+
  protected:
+  const Gateway::Options& options() const { return options_; }
   std::string CodecName() const { return codec_ == Codec::kJson ? "json" : "proto"; }
 
   std::string Decode(const std::string& answer) const {
@@ -64,7 +83,17 @@ class UnaryTranscoder : public Transcoder {
   }
 
  private:
+  // A session's updates are numbered, so only the session can add a heartbeat among them. In a
+  // serialised message a later field replaces an earlier one, so the client's own value wins.
+  std::string WithDefaults(std::string request) const {
+    if (method().input_type() != v1::SubscribeRequest::descriptor()) return request;
+    v1::SubscribeRequest defaults;
+    defaults.set_heartbeat_seconds(options_.heartbeat_seconds);
+    return defaults.SerializeAsString() + request;
+  }
+
   Codec codec_;
+  const Gateway::Options& options_;
 };
 
 // The status is always 200, and the last envelope tells the outcome.
@@ -74,10 +103,15 @@ class EnvelopeTranscoder final : public UnaryTranscoder {
 
   absl::StatusOr<std::string> Encode(std::string body) override {
     std::string message = body.substr(std::min(body.size(), kEnvelopeHeadBytes));
-    if (body != Enveloped(kPlainMessage, message)) {
-      return InvalidArgument("BAD_ENVELOPE",
-                             "the body must be one uncompressed message, after a zero byte and its "
-                             "length in four; or send plain JSON as application/json");
+    const bool compressed = body.starts_with(kCompressedMessage);
+    if (body != Enveloped(compressed ? kCompressedMessage : kPlainMessage, message)) {
+      return InvalidArgument(
+          "BAD_ENVELOPE",
+          "the body must be one message, after a byte that is 0, or 1 for gzip, and its "
+          "length in four; or send plain JSON as application/json");
+    }
+    if (compressed) {
+      ORRERY_ASSIGN_OR_RETURN(message, Gunzip(std::move(message), options().max_request_bytes));
     }
     return UnaryTranscoder::Encode(std::move(message));
   }
@@ -159,7 +193,8 @@ Response UnsupportedType(const rpc::Method& method, std::string_view type) {
 
 }  // namespace
 
-Routing ConnectCall(const rpc::Method& method, const Request& request) {
+Routing ConnectCall(const rpc::Method& method, const Request& request,
+                    const Gateway::Options& options) {
   if (method.client_streaming()) {
     const char* const alternative =
         method.name() == "UploadModel" ? "PUT /v1/models/NAME" : "send each batch to Apply";
@@ -174,11 +209,11 @@ Routing ConnectCall(const rpc::Method& method, const Request& request) {
   const Codec codec = type.ends_with("proto") ? Codec::kProto : Codec::kJson;
   if (!method.server_streaming()) {
     if (!IsJson(type) && type != "application/proto") return UnsupportedType(method, type);
-    return std::make_unique<UnaryTranscoder>(method, *timeout, codec);
+    return std::make_unique<UnaryTranscoder>(method, *timeout, codec, options);
   }
-  if (IsJson(type)) return std::make_unique<LinesTranscoder>(method, *timeout, codec);
+  if (IsJson(type)) return std::make_unique<LinesTranscoder>(method, *timeout, codec, options);
   if (type == "application/connect+json" || type == "application/connect+proto") {
-    return std::make_unique<EnvelopeTranscoder>(method, *timeout, codec);
+    return std::make_unique<EnvelopeTranscoder>(method, *timeout, codec, options);
   }
   return UnsupportedType(method, type);
 }

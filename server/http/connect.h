@@ -1,11 +1,13 @@
 #pragma once
 
+#include "server/http/gateway.h"
 #include "server/http/transcoder.h"
 
 namespace orrery::server::http {
 
 // POST /SERVICE/METHOD by the Connect protocol, for any unary or server-streaming method. Asked
 // for a stream in a unary content type, as curl does, it answers with a line of JSON a message.
-Routing ConnectCall(const rpc::Method& method, const Request& request);
+Routing ConnectCall(const rpc::Method& method, const Request& request,
+                    const Gateway::Options& options);
 
 }  // namespace orrery::server::http

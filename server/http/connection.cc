@@ -7,10 +7,10 @@
 #include <boost/asio/steady_timer.hpp>
 #include <boost/asio/use_awaitable.hpp>
 
+#include "server/http/gzip.h"
 #include "server/http/origins.h"
 #include "server/http/routes.h"
 #include "sim/base/error.h"
-#include "sim/base/sizes.h"
 
 // Each co_await here stands alone in its statement, and takes no temporary aggregate: GCC 12
 // miscompiles both.
@@ -40,12 +40,23 @@ class Connection::Completion {
 
   Task<bool> Wait() const { return WaitFor(state_); }
 
+  // Returns whether it is ready, after `seconds` at most.
+  Task<bool> WaitAtMost(double seconds) const {
+    if (ready()) co_return true;
+    state_->wakeup.expires_after(std::chrono::duration_cast<asio::steady_timer::duration>(
+        std::chrono::duration<double>(seconds)));
+    boost::system::error_code cancelled;
+    co_await state_->wakeup.async_wait(asio::redirect_error(asio::use_awaitable, cancelled));
+    state_->wakeup.expires_at(asio::steady_timer::time_point::max());
+    co_return ready();
+  }
+
  private:
   struct State {
     explicit State(const asio::any_io_executor& strand)
         : wakeup(strand, asio::steady_timer::time_point::max()) {}
 
-    asio::steady_timer wakeup;  // Never expires; cancelling it wakes the waiter.
+    asio::steady_timer wakeup;  // Cancelling it wakes the waiter.
     std::optional<bool> ok;
   };
 
@@ -68,7 +79,7 @@ Connection::Connection(asio::ip::tcp::socket socket, rpc::Link& link,
       options_(options) {}
 
 Task<void> Connection::Serve() {
-  while (true) {
+  for (bool more = true; more;) {
     const std::optional<Request> request = co_await transport_->ReadHeader();
     if (!request) break;
     transport_->SetCommonHeaders(CorsHeaders(*request, options_));
@@ -80,6 +91,9 @@ Task<void> Connection::Serve() {
       call_ = nullptr;
       if (closing_) co_return;
     }
+    idle_since_ = std::chrono::steady_clock::now();
+    more = co_await transport_->AwaitNextRequest();
+    idle_since_ = std::chrono::steady_clock::time_point::max();
   }
   co_await transport_->CloseGracefully();
 }
@@ -118,9 +132,11 @@ Task<void> Connection::Forward(const Request& request, Transcoder& transcoder) {
   }
   if (closed_) co_return;
 
-  call_ = link_.Start(transcoder.method(), {.authorization = transcoder.AuthorizationOf(request),
-                                            .timeout_seconds = transcoder.timeout_seconds(),
-                                            .peer = transport_->address()});
+  call_ =
+      link_.Start(transcoder.method(), {.authorization = transcoder.AuthorizationOf(request),
+                                        .timeout_seconds = transcoder.timeout_seconds(),
+                                        .peer = options_.trusted_proxies.ClientAddress(
+                                            request.peer, request.HeaderList("X-Forwarded-For"))});
   // Only reads are cancelled, because some clients close their half as soon as a change is sent.
   if (transcoder.method().server_streaming() ||
       transcoder.method().service()->name() == "RenderService") {
@@ -132,38 +148,61 @@ Task<void> Connection::Forward(const Request& request, Transcoder& transcoder) {
 
   const Completion answer = StartRead();
   bool connected = true;
-  if (uploads) connected = co_await Upload(transcoder, answer);
+  if (uploads) connected = co_await Upload(request, transcoder, answer);
   if (!connected) call_->Cancel();
   const bool answered = co_await answer.Wait();
   if (connected) co_await Respond(request, transcoder, answered);
 }
 
+// The limit holds for the body as it is sent, and again once it is decompressed.
 Task<bool> Connection::ReadWholeBody(const Request& request, std::string& body) {
   const uint64_t max_bytes = options_.max_request_bytes;
-  while (request.body_bytes.value_or(body.size()) <= max_bytes) {
-    if (transport_->body_done()) co_return true;
+  const auto fits = [&] { return request.body_bytes.value_or(body.size()) <= max_bytes; };
+  while (fits() && !transport_->body_done()) {
     const bool read = co_await transport_->ReadBody(body);
     if (!read) co_return false;
   }
-  const Response refusal = ErrorResponse(
-      ResourceExhausted("REQUEST_TOO_LARGE", "the body is over %s; raise --max-request-bytes",
-                        SizeText(max_bytes)),
-      413);
-  co_await transport_->Send(refusal);
-  co_return false;
+  absl::StatusOr<std::string> whole = BodyTooLarge(max_bytes);
+  if (fits()) whole = std::move(body);
+  if (whole.ok() && IsGzipped(request, "Content-Encoding").value_or(false))
+    whole = Gunzip(*std::move(whole), max_bytes);
+  if (!whole.ok()) {
+    co_await RefuseBody(whole.status());
+    co_return false;
+  }
+  body = *std::move(whole);
+  co_return true;
 }
 
-// Stops early if the server has already refused. False if the client is gone.
-Task<bool> Connection::Upload(Transcoder& transcoder, const Completion& answer) {
+// Stops early if the server has already refused. False if the call has to be cancelled, because the
+// client is gone or its body is bad.
+Task<bool> Connection::Upload(const Request& request, Transcoder& transcoder,
+                              const Completion& answer) {
+  std::optional<GzipDecoder> gzip;
+  if (IsGzipped(request, "Content-Encoding").value_or(false)) gzip.emplace();
   for (bool open = true; open && !answer.ready();) {
-    std::string piece;
-    const bool read = co_await transport_->ReadBody(piece);
-    if (!read) co_return false;
-    const std::string message = transcoder.Encode(std::move(piece)).value();
-    open = co_await StartWrite(message, transport_->body_done()).Wait();
-    open = open && !transport_->body_done();
+    absl::StatusOr<std::string> piece = std::string();
+    if (!gzip || gzip->needs_input()) {
+      const bool read = co_await transport_->ReadBody(*piece);
+      if (!read) co_return false;
+      if (gzip) gzip->Add(*std::move(piece), transport_->body_done());
+    }
+    if (gzip) piece = gzip->Decode();
+    if (!piece.ok()) {
+      co_await RefuseBody(piece.status());
+      co_return false;
+    }
+    const bool last = gzip ? gzip->done() : transport_->body_done();
+    const std::string message = transcoder.Encode(*std::move(piece)).value();
+    open = co_await StartWrite(message, last).Wait();
+    open = open && !last;
   }
   co_return true;
+}
+
+Task<void> Connection::RefuseBody(absl::Status error) {
+  const Response refusal = ErrorResponse(error, absl::IsResourceExhausted(error) ? 413 : 0);
+  co_await transport_->Send(refusal);
 }
 
 Task<void> Connection::Respond(const Request& request, Transcoder& transcoder, bool answered) {
@@ -171,18 +210,32 @@ Task<void> Connection::Respond(const Request& request, Transcoder& transcoder, b
   if (!answered || !transcoder.method().server_streaming()) outcome = co_await Finish();
   Response response =
       answered && outcome.ok() ? transcoder.Begin(answer_) : transcoder.WithoutAnswer(outcome);
-  std::string().swap(answer_);
+  std::string first_answer = std::exchange(answer_, {});
+  if (!response.continues) std::string().swap(first_answer);
+  // Without this nginx holds a stream back until it has filled a buffer.
+  if (response.continues && !response.whole_bytes)
+    response.headers.emplace_back("X-Accel-Buffering", "no");
   if (!transcoder.AuthorizationOf(request).empty()) KeepFromSharedCaches(response);
 
   const bool sent = co_await transport_->Send(response);
-  if (sent && response.continues && request.method != "HEAD") co_await StreamRest(transcoder);
+  if (!sent || !response.continues || request.method == "HEAD") co_return;
+  co_await StreamRest(transcoder, std::move(first_answer));
 }
 
-Task<void> Connection::StreamRest(Transcoder& transcoder) {
+Task<void> Connection::StreamRest(Transcoder& transcoder, std::string last_answer) {
   while (true) {
-    const bool answered = co_await StartRead().Wait();
+    const Completion read = StartRead();
+    while (true) {
+      const bool ready = co_await read.WaitAtMost(options_.heartbeat_seconds);
+      if (ready) break;
+      const std::string heartbeat = transcoder.Heartbeat(last_answer);
+      const bool sent = co_await transport_->SendMore(heartbeat, /*last=*/false);
+      if (!sent) call_->Cancel();  // The pending read then completes.
+    }
+    const bool answered = co_await read.Wait();
     if (!answered) break;
-    const std::string piece = transcoder.Continue(answer_);
+    last_answer.swap(answer_);
+    const std::string piece = transcoder.Continue(last_answer);
     const bool sent = co_await transport_->SendMore(piece, /*last=*/false);
     if (!sent) co_return;
   }

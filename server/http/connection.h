@@ -1,5 +1,7 @@
 #pragma once
 
+#include <atomic>
+#include <chrono>
 #include <memory>
 #include <string>
 
@@ -19,6 +21,9 @@ class Connection {
 
   const boost::asio::any_io_executor& strand() const { return strand_; }
 
+  // When it began to wait for its next request, or else the end of time. Any thread may call it.
+  std::chrono::steady_clock::time_point idle_since() const { return idle_since_; }
+
   Task<void> Serve();
   // Answers 503 without reading a request.
   Task<void> RefuseAsFull();
@@ -32,9 +37,10 @@ class Connection {
 
   Task<void> Forward(const Request& request, Transcoder& transcoder);
   Task<bool> ReadWholeBody(const Request& request, std::string& body);
-  Task<bool> Upload(Transcoder& transcoder, const Completion& answer);
+  Task<bool> Upload(const Request& request, Transcoder& transcoder, const Completion& answer);
+  Task<void> RefuseBody(absl::Status error);
   Task<void> Respond(const Request& request, Transcoder& transcoder, bool answered);
-  Task<void> StreamRest(Transcoder& transcoder);
+  Task<void> StreamRest(Transcoder& transcoder, std::string last_answer);
 
   // Operations on `call_`. The reads fill `answer_`.
   Completion StartWrite(const std::string& message, bool last);
@@ -47,6 +53,8 @@ class Connection {
   const Gateway::Options& options_;
   std::shared_ptr<rpc::Call> call_;
   std::string answer_;
+  std::atomic<std::chrono::steady_clock::time_point> idle_since_ =
+      std::chrono::steady_clock::time_point::max();
   bool closed_ = false;
   bool closing_ = false;
 };

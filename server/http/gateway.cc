@@ -5,6 +5,7 @@
 #include "server/http/connection.h"
 
 // After connection.h, which prepares for Asio's coroutines.
+#include <algorithm>
 #include <boost/asio/co_spawn.hpp>
 #include <boost/asio/post.hpp>
 #include <boost/asio/steady_timer.hpp>
@@ -69,7 +70,7 @@ class Listener final : public Gateway {
       close(descriptor);
       return;
     }
-    const bool full = served_.size() >= options_.max_connections;
+    const bool full = served_.size() >= options_.max_connections && !CloseLongestIdle();
     if (full && refused_.size() >= kMaxRefused) return;
     Connections& group = full ? refused_ : served_;
     const auto connection = std::make_shared<Connection>(std::move(socket), *link_, options_);
@@ -84,6 +85,17 @@ class Listener final : public Gateway {
                        if (served_.empty()) grace_.cancel();
                      });
                    });
+  }
+
+  // Idle connections are kept for minutes, and must not keep a new client out for that long.
+  bool CloseLongestIdle() {
+    const auto oldest = std::ranges::min_element(served_, {}, &Connection::idle_since);
+    const auto cutoff =
+        std::chrono::steady_clock::now() - std::chrono::duration<double>(options_.header_seconds);
+    if (oldest == served_.end() || (*oldest)->idle_since() > cutoff) return false;
+    asio::post((*oldest)->strand(), [connection = *oldest] { connection->CloseWhenIdle(); });
+    served_.erase(oldest);
+    return true;
   }
 
   void Stop() {

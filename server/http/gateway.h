@@ -12,6 +12,8 @@
 #include <string_view>
 #include <vector>
 
+#include "server/net/trusted_proxies.h"
+
 struct ssl_ctx_st;
 
 namespace grpc {
@@ -33,20 +35,28 @@ class Gateway {
     // HOST:PORT or [IPV6]:PORT. Port 0 takes a free one.
     std::string address = "127.0.0.1:8080";
     int threads = 2;
-    std::shared_ptr<ssl_ctx_st> tls;  // OpenSSL's context. Without one, plain HTTP.
-    bool probes_only = false;         // No routes but /healthz, /readyz and /metrics.
+    // Gives OpenSSL's context for a new connection. Without it, the port speaks plain HTTP.
+    std::function<std::shared_ptr<ssl_ctx_st>()> tls;
+    bool probes_only = false;  // No routes but /healthz, /readyz and /metrics.
 
     bool loopback = true;                    // Whether `address` is.
     std::vector<std::string> allowed_hosts;  // --allowed-host
     std::vector<std::string> cors_origins;   // --cors-origin
+    TrustedProxies trusted_proxies;          // --trusted-proxy
 
-    // --max-http-connections. One more is answered 503.
+    // --max-http-connections. One more takes the place of a connection that has been idle for
+    // `header_seconds`, or else is answered 503.
     uint32_t max_connections = 1024;
     // --max-request-bytes: the body of a method call. Uploads are streamed, and ModelService limits
     // them.
     size_t max_request_bytes = 16 << 20;
-    // --http-header-seconds: for a request's whole header, and for an idle connection.
+    // --http-header-seconds: for a request's whole header, and for a connection's first byte.
     double header_seconds = 30;
+    // --http-idle-seconds: between requests. A load balancer that reuses a connection just as we
+    // close it answers 502, so this is above the 600 s for which some of them keep theirs.
+    double idle_seconds = 620;
+    // --http-heartbeat-seconds. Proxies close a response that is silent for 60 s, by default.
+    double heartbeat_seconds = 15;
     // --http-body-seconds: the longest that a body may stall, in either direction.
     double body_seconds = 30;
 

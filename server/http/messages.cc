@@ -7,6 +7,7 @@
 
 #include "proto/fields/json.h"
 #include "sim/base/error.h"
+#include "sim/base/sizes.h"
 #include "sim/base/text.h"
 
 namespace orrery::server::http {
@@ -52,6 +53,15 @@ std::string_view Request::Header(std::string_view name) const {
   return {};
 }
 
+std::string Request::HeaderList(std::string_view name) const {
+  std::string list;
+  for (const auto& [key, value] : headers) {
+    if (absl::EqualsIgnoreCase(key, ToAbsl(name)))
+      list.append(list.empty() ? "" : ",").append(value);
+  }
+  return list;
+}
+
 std::string Request::MediaType() const {
   const absl::string_view type = ToAbsl(Header("Content-Type"));
   return absl::AsciiStrToLower(absl::StripAsciiWhitespace(type.substr(0, type.find(';'))));
@@ -72,6 +82,11 @@ Response ErrorResponse(const absl::Status& error, int status) {
   if (response.status == 429) response.headers.emplace_back("Retry-After", "1");
   if (response.status == 401) response.headers.emplace_back("WWW-Authenticate", "Bearer");
   return response;
+}
+
+absl::Status BodyTooLarge(uint64_t max_bytes) {
+  return ResourceExhausted("REQUEST_TOO_LARGE", "the body is over %s; raise --max-request-bytes",
+                           SizeText(max_bytes));
 }
 
 std::string CacheControl(bool immutable) {

@@ -19,11 +19,14 @@ using Headers = std::vector<std::pair<std::string, std::string>>;
 struct Request {
   // The value of the first header of that name, in any case; or empty.
   std::string_view Header(std::string_view name) const;
+  // The values of all headers of that name, joined with commas.
+  std::string HeaderList(std::string_view name) const;
   // The Content-Type in lower case, without its parameters.
   std::string MediaType() const;
 
   std::string method;
   std::string target;
+  std::string peer;  // The IP address at the socket's other end, which may be a proxy's.
   Headers headers;
   std::optional<uint64_t> body_bytes;  // Unless the body comes in chunks.
 };
@@ -43,6 +46,9 @@ std::string ErrorJson(const absl::Status& error);
 
 // With the HTTP status that Connect gives its code, unless `status` names a more exact one.
 Response ErrorResponse(const absl::Status& error, int status = 0);
+
+// The error for the body of a method call that is over --max-request-bytes.
+absl::Status BodyTooLarge(uint64_t max_bytes);
 
 // The Cache-Control of an answer that has an ETag.
 std::string CacheControl(bool immutable);

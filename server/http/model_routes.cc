@@ -6,6 +6,7 @@
 #include "proto/fields/json.h"
 #include "proto/fields/read.h"
 #include "proto/rpc/methods.h"
+#include "server/http/gzip.h"
 #include "sim/base/error.h"
 
 namespace orrery::server::http {
@@ -107,7 +108,8 @@ absl::StatusOr<Routing> PutModel(const std::string& name, const fields::Node& pa
     return InvalidArgument("CONFLICTING_FIELDS", "name: the path gives it; leave it out");
   }
   header.set_name(name);
-  if (request.body_bytes) header.set_size_bytes(*request.body_bytes);
+  ORRERY_ASSIGN_OR_RETURN(const bool gzipped, IsGzipped(request, "Content-Encoding"));
+  if (request.body_bytes && !gzipped) header.set_size_bytes(*request.body_bytes);
   return std::make_unique<UploadTranscoder>(std::move(header));
 }
 

@@ -56,12 +56,36 @@ bool IsCorsOrigin(std::string_view url, const Gateway::Options& options) {
   });
 }
 
+// Whether `origin` has the host by which the browser reached this server.
+bool IsOwnOrigin(std::string_view origin, const Request& request, const Gateway::Options& options) {
+  const size_t scheme = origin.find("://");
+  if (scheme == std::string_view::npos) return false;
+  const absl::string_view own = ToAbsl(origin.substr(scheme + 3));
+  std::string_view host = request.Header("Host");
+  if (absl::EqualsIgnoreCase(own, ToAbsl(host))) return true;
+  if (!options.trusted_proxies.Contains(request.peer)) return false;
+  if (const std::string_view forwarded = request.Header("X-Forwarded-Host"); !forwarded.empty()) {
+    host = forwarded.substr(0, forwarded.find(','));
+  }
+  // nginx's $host, which most configurations pass on, has no port.
+  return absl::EqualsIgnoreCase(own, ToAbsl(host)) ||
+         absl::EqualsIgnoreCase(HostName(ToStd(own)), ToAbsl(host));
+}
+
+// Whether the browser has shown that a page of this server made the request. It says so in
+// Sec-Fetch-Site, but only over TLS or on localhost. Elsewhere a Connect client's header is proof
+// too: another site's page can send it only after a preflight, which we would have refused.
+bool IsSameOriginByBrowser(const Request& request) {
+  const std::string_view site = request.Header("Sec-Fetch-Site");
+  if (!site.empty()) return site == "same-origin";
+  return request.method != "OPTIONS" && !request.Header("Connect-Protocol-Version").empty();
+}
+
 // A browser lets any page post a form to any server, and a form's content type counts as JSON here.
 absl::Status CheckOrigin(const Request& request, const Gateway::Options& options) {
   const std::string_view origin = request.Header("Origin");
-  const std::string host = "://" + std::string(request.Header("Host"));
-  if (origin.empty() || request.Header("Sec-Fetch-Site") == "same-origin" ||
-      absl::EndsWithIgnoreCase(ToAbsl(origin), host) || IsCorsOrigin(origin, options)) {
+  if (origin.empty() || IsSameOriginByBrowser(request) || IsOwnOrigin(origin, request, options) ||
+      IsCorsOrigin(origin, options)) {
     return absl::OkStatus();
   }
   return PermissionDenied("CROSS_ORIGIN",

@@ -68,6 +68,8 @@ class MjpegTranscoder final : public PictureTranscoder {
                         "\r\n--frame\r\n");
   }
 
+  std::string Heartbeat(const std::string& last_answer) override { return Continue(last_answer); }
+
   // Multipart has no place for an error.
   std::optional<std::string> End(const absl::Status& /*outcome*/) override { return ""; }
 };

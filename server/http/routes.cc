@@ -10,22 +10,18 @@
 
 #include "proto/rpc/methods.h"
 #include "server/http/connect.h"
+#include "server/http/gzip.h"
 #include "server/http/model_routes.h"
 #include "server/http/origins.h"
 #include "server/http/picture_routes.h"
 #include "server/http/target.h"
+#include "server/http/viewer_route.h"
 #include "server/viewer/viewer.h"
 #include "sim/base/error.h"
 #include "sim/base/text.h"
 
 namespace orrery::server::http {
 namespace {
-
-// Pictures and textures reach the page as blobs, and its mesh simplifier is WebAssembly.
-constexpr char kViewerPolicy[] =
-    "default-src 'none'; script-src 'self' 'wasm-unsafe-eval'; style-src 'self'; "
-    "img-src 'self' blob:; connect-src 'self' blob:; base-uri 'none'; form-action 'none'; "
-    "frame-ancestors 'self'";
 
 Response WrongMethod(const Request& request, std::string_view allowed) {
   Response response = ErrorResponse(
@@ -34,14 +30,6 @@ Response WrongMethod(const Request& request, std::string_view allowed) {
       405);
   response.headers.emplace_back("Allow", allowed);
   return response;
-}
-
-absl::Status CheckEncoding(const Request& request) {
-  const std::string_view encoding = request.Header("Content-Encoding");
-  if (encoding.empty() || encoding == "identity") return absl::OkStatus();
-  return MakeError(
-      absl::StatusCode::kUnimplemented, "UNSUPPORTED_ENCODING",
-      absl::StrFormat("Content-Encoding is %s; send the body uncompressed", Quoted(encoding)));
 }
 
 Response Text(int status, const std::string& line) {
@@ -73,14 +61,7 @@ absl::StatusOr<Routing> MetricsRoute(const RouteContext& context) {
 }
 
 absl::StatusOr<Routing> ViewerRoute(const RouteContext& context) {
-  const ViewerFile* const file = FindViewerFile(context.target.segments[0]);
-  Headers headers = {{"ETag", file->etag}, {"Cache-Control", CacheControl(/*immutable=*/false)}};
-  if (context.request.Header("If-None-Match").find(file->etag) != std::string_view::npos) {
-    return Response{.status = 304, .headers = std::move(headers)};
-  }
-  headers.emplace_back("Content-Type", file->content_type);
-  headers.emplace_back("Content-Security-Policy", kViewerPolicy);
-  return Response{.headers = std::move(headers), .body = std::string(file->bytes)};
+  return GetViewerFile(*FindViewerFile(context.target.segments[0]), context.request);
 }
 
 absl::StatusOr<Routing> MethodRoute(const RouteContext& context) {
@@ -92,10 +73,14 @@ absl::StatusOr<Routing> MethodRoute(const RouteContext& context) {
   }
   // JSON takes some forty times its size to parse. The call itself checks the token in any case.
   constexpr uint64_t kHarmlessBytes = 64 << 10;
-  if (context.request.body_bytes.value_or(UINT64_MAX) > kHarmlessBytes) {
+  ORRERY_ASSIGN_OR_RETURN(const bool gzipped, IsGzipped(context.request, "Content-Encoding"));
+  ORRERY_ASSIGN_OR_RETURN(const bool gzipped_message,
+                          IsGzipped(context.request, "Connect-Content-Encoding"));
+  if (gzipped || gzipped_message ||
+      context.request.body_bytes.value_or(UINT64_MAX) > kHarmlessBytes) {
     ORRERY_RETURN_IF_ERROR(context.options.identify(context.request.Header("Authorization")));
   }
-  return ConnectCall(**method, context.request);
+  return ConnectCall(**method, context.request, context.options);
 }
 
 absl::StatusOr<Routing> UploadRoute(const RouteContext& context) {
@@ -163,7 +148,7 @@ bool IsProbe(const RouteEntry* route) {
 
 absl::StatusOr<Routing> TryRoute(const Request& request, const Gateway::Options& options) {
   ORRERY_ASSIGN_OR_RETURN(const Target target, ParseTarget(request.target));
-  ORRERY_RETURN_IF_ERROR(CheckEncoding(request));
+  ORRERY_RETURN_IF_ERROR(IsGzipped(request, "Content-Encoding").status());
   const RouteEntry* const route = FindRoute(target);
   if (options.probes_only && !IsProbe(route)) {
     return NotFound("UNKNOWN_ROUTE",

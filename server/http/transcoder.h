@@ -36,7 +36,10 @@ class Transcoder {
   virtual Response Begin(const std::string& answer) = 0;
   // If that continues, what each later answer adds to its body.
   virtual std::string Continue(const std::string& /*answer*/) { return {}; }
-  // And the body's last bytes. With nothing, the connection is closed, to show that it is
+  // What to add to the body when the stream has been quiet, so that a proxy keeps it open. It must
+  // be harmless to any reader, and may be empty.
+  virtual std::string Heartbeat(const std::string& /*last_answer*/) { return {}; }
+  // The body's last bytes. With nothing, the connection is closed, to show that it is
   // incomplete.
   virtual std::optional<std::string> End(const absl::Status& outcome) {
     return outcome.ok() ? std::optional<std::string>("") : std::nullopt;

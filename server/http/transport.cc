@@ -55,11 +55,18 @@ class BeastTransport final : public Transport, public std::enable_shared_from_th
     address_ = socket_.remote_endpoint(ignored_).address().to_string();
   }
 
-  std::string address() const override { return address_; }
+  Task<bool> AwaitNextRequest() override {
+    std::ignore = socket_.cancel(ignored_);  // Ends the wait of OnDisconnect.
+    if (!keep_alive_ || buffer_.size() > 0) co_return keep_alive_;
+    SetTimeout(options_.idle_seconds);
+    error_code error;
+    const size_t size = co_await ReadSome(error);
+    ClearTimeout();
+    buffer_.commit(size);
+    co_return !error;
+  }
 
   Task<std::optional<Request>> ReadHeader() override {
-    std::ignore = socket_.cancel(ignored_);  // Ends the wait of OnDisconnect.
-    if (!keep_alive_) co_return std::nullopt;
     common_headers_.clear();
     const bool connected = co_await StartTls();
     if (!connected) co_return std::nullopt;
@@ -170,7 +177,7 @@ class BeastTransport final : public Transport, public std::enable_shared_from_th
     co_await socket_.async_receive(asio::buffer(peeked_), tcp::socket::message_peek, Into(error));
     const bool plain = !error && peeked_.front() != kTlsHandshake;
     if (!error && !plain) {
-      tls_.emplace(socket_, SSL_new(options_.tls.get()));
+      tls_.emplace(socket_, SSL_new(options_.tls().get()));
       co_await tls_->async_handshake(asio::ssl::stream_base::server, Into(error));
     }
     ClearTimeout();
@@ -213,7 +220,8 @@ class BeastTransport final : public Transport, public std::enable_shared_from_th
 
   Request ParsedRequest() const {
     const auto& header = parser_->get();
-    Request request = {.method = header.method_string(), .target = header.target()};
+    Request request = {
+        .method = header.method_string(), .target = header.target(), .peer = address_};
     for (const auto& field : header) {
       request.headers.emplace_back(field.name_string(), field.value());
     }

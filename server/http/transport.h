@@ -33,8 +33,8 @@ class Transport {
 
   virtual ~Transport() = default;
 
-  virtual std::string address() const = 0;
-
+  // Waits, after a response, for the first byte of another request. False if none will come.
+  virtual Task<bool> AwaitNextRequest() = 0;
   // The next request's header. Nothing means that the connection has ended.
   virtual Task<std::optional<Request>> ReadHeader() = 0;
 
@@ -50,7 +50,7 @@ class Transport {
 
   virtual bool body_done() const = 0;
 
-  // Calls `callback` if the client disconnects before the next ReadHeader.
+  // Calls `callback` if the client disconnects before the next AwaitNextRequest.
   virtual void OnDisconnect(std::function<void()> callback) = 0;
 
   // Ends the connection so that the client can still read what it was sent.

@@ -7,6 +7,7 @@
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
+#include <type_traits>
 
 #include "render/gl/device.h"
 #include "server/host/imports/child.h"
@@ -22,26 +23,35 @@
 namespace orrery::server {
 namespace {
 
-// Holds SIGINT and SIGTERM back from every thread that starts after it, for one to wait on.
-class StopSignals {
+// Blocks the signals that the server handles, in every thread that starts later, so that the main
+// thread can wait for them.
+class Signals {
  public:
-  StopSignals() {
-    sigemptyset(&signals_);
-    sigaddset(&signals_, SIGINT);
-    sigaddset(&signals_, SIGTERM);
-    pthread_sigmask(SIG_BLOCK, &signals_, nullptr);
+  enum class Request { kNone, kReload, kStop };
+
+  // Unless there are files to reload, SIGHUP ends the program as it does any other.
+  explicit Signals(bool reloads) {
+    sigemptyset(&stop_);
+    sigaddset(&stop_, SIGINT);
+    sigaddset(&stop_, SIGTERM);
+    all_ = stop_;
+    if (reloads) sigaddset(&all_, SIGHUP);
+    pthread_sigmask(SIG_BLOCK, &all_, nullptr);
   }
 
-  // Whether one came within a second. After that, a second one ends the program at once.
-  bool Wait() {
+  // Waits for up to a second. After kStop, a second such signal ends the program at once.
+  Request Wait() {
     const timespec timeout{.tv_sec = 1};
-    if (sigtimedwait(&signals_, nullptr, &timeout) < 0) return false;
-    pthread_sigmask(SIG_UNBLOCK, &signals_, nullptr);
-    return true;
+    const int signal = sigtimedwait(&all_, nullptr, &timeout);
+    if (signal < 0) return Request::kNone;
+    if (signal == SIGHUP) return Request::kReload;
+    pthread_sigmask(SIG_UNBLOCK, &stop_, nullptr);
+    return Request::kStop;
   }
 
  private:
-  sigset_t signals_{};
+  sigset_t stop_{};
+  sigset_t all_{};
 };
 
 // The usual soft limit of 1,024 is below the connections that the server allows.
@@ -111,7 +121,7 @@ void PrintWelcome(const RenderWorker& worker, const Settings& /*settings*/) {
 
 // `Role` is Server or RenderWorker.
 template <typename Role>
-int Run(const absl::StatusOr<Settings>& settings, StopSignals& stop) {
+int Run(const absl::StatusOr<Settings>& settings, Signals& signals) {
   const absl::StatusOr<std::unique_ptr<Role>> role =
       settings.ok() ? Role::Start(*settings) : settings.status();
   if (!role.ok()) {
@@ -120,7 +130,13 @@ int Run(const absl::StatusOr<Settings>& settings, StopSignals& stop) {
   }
   PrintWelcome(**role, *settings);
   std::fflush(stdout);
-  while (!stop.Wait()) (*role)->RefreshHealth();
+  for (auto request = signals.Wait(); request != Signals::Request::kStop;
+       request = signals.Wait()) {
+    (*role)->RefreshHealth();
+    if constexpr (std::is_same_v<Role, Server>) {
+      (*role)->ReloadFiles(*settings, /*forced=*/request == Signals::Request::kReload);
+    }
+  }
   LogInfo("stopping");
   (*role)->Drain(*settings);
   return 0;
@@ -129,9 +145,10 @@ int Run(const absl::StatusOr<Settings>& settings, StopSignals& stop) {
 int Serve(const Settings& settings) {
   std::signal(SIGPIPE, SIG_IGN);
   RaiseDescriptorLimit();
-  StopSignals stop;
-  return settings.role == Settings::Role::kRender ? Run<RenderWorker>(settings, stop)
-                                                  : Run<Server>(WithRenderWorkers(settings), stop);
+  Signals signals(!settings.tls.certificate.empty() || !settings.access.token_file.empty());
+  return settings.role == Settings::Role::kRender
+             ? Run<RenderWorker>(settings, signals)
+             : Run<Server>(WithRenderWorkers(settings), signals);
 }
 
 int Main(int argc, const char* const* argv) {

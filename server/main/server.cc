@@ -58,7 +58,9 @@ Server::Server(const Settings& settings, std::unique_ptr<Store> store)
       models_(importer_, settings.library, store_.get()),
       sessions_(settings.sessions),
       worlds_(models_, settings.worlds, store_.get()),
-      pictures_(models_, worlds_, sessions_, settings.pictures) {
+      pictures_(models_, worlds_, sessions_, settings.pictures),
+      tls_files_({settings.tls.certificate, settings.tls.key}),
+      token_file_({settings.access.token_file}) {
   models_.SetUsers(&worlds_.model_users());
 }
 
@@ -113,6 +115,21 @@ void Server::RefreshHealth() {
   Metrics().renderer_up.Set(draws ? 1 : 0);
 }
 
+void Server::ReloadFiles(const Settings& settings, bool forced) {
+  const auto reload = [&](FileWatch& files, const char* what, const auto& load) {
+    const bool changed = files.Poll();
+    if (!files.active() || !(changed || forced)) return;
+    if (const absl::Status status = load(); status.ok()) {
+      LogInfo("reloaded %s", what);
+    } else {
+      LogError("could not reload %s, so nothing changes: %s", what, status.message());
+    }
+  };
+  reload(tls_files_, "the TLS files", [&] { return tls_.Load(settings.tls); });
+  reload(token_file_, "the token file",
+         [&] { return authority_->LoadTokenFile(settings.access.token_file); });
+}
+
 void Server::Drain(const Settings& settings) {
   using Seconds = std::chrono::duration<double>;
   stage_ = Stage::kDraining;
@@ -124,7 +141,7 @@ void Server::Drain(const Settings& settings) {
 }
 
 absl::Status Server::SetUpAccess(const Settings& settings) {
-  ORRERY_ASSIGN_OR_RETURN(tls_, Tls::Load(settings.tls));
+  ORRERY_RETURN_IF_ERROR(tls_.Load(settings.tls));
   const bool exposed = !IsLoopback(settings.grpc.address) || !IsLoopback(settings.http.address);
   const auto store_key = [&](const std::string& fresh) -> absl::StatusOr<std::string> {
     if (store_) return store_->Secret(kSigningKeyName, fresh);
@@ -133,7 +150,7 @@ absl::Status Server::SetUpAccess(const Settings& settings) {
   ORRERY_ASSIGN_OR_RETURN(authority_, Authority::Open(settings.access, exposed, store_key));
   if (exposed && !authority_->requires_tokens()) {
     LogWarning("--allow-anonymous: whoever can reach this server may do anything");
-  } else if (exposed && !tls_.enabled()) {
+  } else if (exposed && !tls_.Get()->enabled()) {
     LogWarning("tokens cross the network in the clear; give --tls-cert, or use a proxy with TLS");
   }
   return absl::OkStatus();
@@ -180,14 +197,16 @@ absl::Status Server::JoinCluster(const Settings& settings) {
 absl::Status Server::Listen(const Settings& settings) {
   const GuardOptions guard = {.authority = *authority_,
                               .loading = [this] { return stage_ == Stage::kLoading; },
-                              .cluster = cluster_.get()};
+                              .cluster = cluster_.get(),
+                              .trusted_proxies = settings.http.trusted_proxies};
   GrpcServer::Options grpc = settings.grpc;
-  grpc.tls = tls_;
+  const bool has_tls = tls_.Get()->enabled();
+  if (has_tls) grpc.renewable_tls = &tls_;
   ORRERY_ASSIGN_OR_RETURN(grpc_, GrpcServer::Start(GuardedServices(guard), grpc));
   RefreshHealth();
 
   Gateway::Options http = settings.http;
-  http.tls = tls_.context;
+  if (has_tls) http.tls = [this] { return tls_.Get()->context; };
   http.loopback = IsLoopback(http.address);
   http.health = [this] { return Readiness(); };
   http.identify = [this](std::string_view authorization) {

@@ -8,6 +8,7 @@
 
 #include "server/grpc/server/guard.h"
 #include "server/host/pictures/pictures.h"
+#include "server/main/file_watch.h"
 #include "server/main/settings.h"
 #include "server/store/store.h"
 
@@ -28,13 +29,17 @@ class Server {
 
   // With its scheme.
   std::string http_url() const {
-    return (tls_.enabled() ? "https://" : "http://") + http_address();
+    return (tls_.Get()->enabled() ? "https://" : "http://") + http_address();
   }
   const Authority& authority() const { return *authority_; }
   bool in_cluster() const { return cluster_ != nullptr; }
 
   // Tells gRPC's health service and the metrics how the server is doing. Call it now and then.
   void RefreshHealth();
+
+  // Reads the TLS files and the token file again if they have changed, or in any case if `forced`.
+  // Call it about once a second.
+  void ReloadFiles(const Settings& settings, bool forced);
 
   // Says that it is not ready, serves on while load balancers notice, and lets open calls finish.
   // In a cluster it first hands its worlds over.
@@ -62,7 +67,9 @@ class Server {
   Pictures pictures_;
   std::atomic<Stage> stage_ = Stage::kLoading;
   std::optional<Authority> authority_;
-  Tls tls_;
+  RenewableTls tls_;
+  FileWatch tls_files_;
+  FileWatch token_file_;
   std::unique_ptr<Cluster> cluster_;  // Null without --database.
   std::vector<std::unique_ptr<grpc::Service>> services_;
   std::unique_ptr<GrpcServer> pod_port_;

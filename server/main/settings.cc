@@ -38,8 +38,12 @@ void AddServerFlags(Flags& flags, Settings& settings) {
   flags.Number("--max-calls", settings.grpc.max_calls, "Calls and streams open at once");
   flags.Number("--max-grpc-connections", settings.grpc.max_connections, "Open at once");
   flags.Number("--max-http-connections", settings.http.max_connections, "Open at once");
-  flags.Number("--http-header-seconds", settings.http.header_seconds,
-               "For a request's header, and for an idle connection", 0.01);
+  flags.Number("--http-header-seconds", settings.http.header_seconds, "For a request's header",
+               0.01);
+  flags.Number("--http-idle-seconds", settings.http.idle_seconds,
+               "Between a connection's requests; --http-header-seconds sets it too", 0.01);
+  flags.Number("--http-heartbeat-seconds", settings.http.heartbeat_seconds,
+               "How long a stream may be quiet before it sends something", 0.01, 3600);
   flags.Number("--http-body-seconds", settings.http.body_seconds, "For a stalled body", 0.01);
 }
 
@@ -76,6 +80,10 @@ std::string CheckCorsOrigin(const std::string& origin) {
   return valid ? "" : "give a scheme and a host, such as https://example.com, or *";
 }
 
+std::string CheckProxy(const std::string& range) {
+  return TrustedProxies().Add(range) ? "" : "give an IP address or a range, such as 10.0.0.0/8";
+}
+
 // A flag that a script left empty would otherwise silently leave the server open.
 std::string CheckNotEmpty(const std::string& value) { return value.empty() ? "it is empty" : ""; }
 
@@ -110,6 +118,12 @@ void AddAccessFlags(Flags& flags, Settings& settings) {
             "A name that HTTP answers to; may be repeated")
       ->type_name("NAME")
       ->delimiter(',');
+  flags
+      .Text("--trusted-proxy", settings.trusted_proxies,
+            "An address or range whose X-Forwarded-* headers count; may be repeated")
+      ->type_name("ADDRESS[/BITS]")
+      ->delimiter(',')
+      ->check(CheckProxy);
   flags.Number("--max-player-radius", settings.sessions.max_player_radius,
                "How far a player sees from its avatar, in metres", 0.001);
 }
@@ -231,6 +245,11 @@ std::variant<Settings, int> ParseSettings(int argc, const char* const* argv) {
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : kUsageError;
   }
+  if (app.count("--http-header-seconds") > 0 && app.count("--http-idle-seconds") == 0) {
+    settings.http.idle_seconds = settings.http.header_seconds;
+  }
+  for (const std::string& range : settings.trusted_proxies)
+    settings.http.trusted_proxies.Add(range);
   settings.http.max_request_bytes = settings.grpc.max_request_bytes;
   settings.worlds.shared = settings.access.shared = !settings.database.empty();
   return settings;

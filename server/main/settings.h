@@ -30,6 +30,7 @@ struct Settings {
   std::string database;
   std::string backup_to;
   std::vector<std::string> render_workers;
+  std::vector<std::string> trusted_proxies;  // As given. `http` has them parsed, for both ports.
   std::string render_key;
   std::string render_key_file;
   bool list_devices = false;

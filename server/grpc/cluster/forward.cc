@@ -28,7 +28,7 @@ bool IsElsewhere(const CallContext& context, std::string_view world) {
 rpc::CallOptions OnBehalfOf(const CallContext& context) {
   rpc::CallOptions options{
       .authorization = "Bearer " + context.cluster->authority().Sign(context.grant),
-      .peer = context.CallerHost()};
+      .peer = context.caller};
   const std::chrono::duration<double> left = context.deadline() - std::chrono::system_clock::now();
   if (left < std::chrono::years(1)) options.timeout_seconds = std::max(left.count(), 0.001);
   return options;

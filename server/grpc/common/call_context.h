@@ -19,25 +19,17 @@ struct CallContext final : grpc::CallbackServerContext {
     return static_cast<CallContext&>(*context);
   }
 
-  // The client's host, without the port. The gateway and other pods say whom they call for.
-  std::string CallerHost() const {
-    std::string host = peer();
-    if (host.starts_with("ipv") && !forwarded) return host.substr(0, host.rfind(':'));
-    const auto told = client_metadata().find("orrery-peer");
-    if (told == client_metadata().end()) return host;
-    return {told->second.data(), told->second.size()};
-  }
-
   // Not OK if the server has no room for the call.
   absl::Status refusal;
   // The caller's. A service's method runs only if this allows the request.
   Grant grant;
+  std::string caller;  // Its CallerName. A call from another pod has that of the original caller.
   // Null unless the call may be passed on to another pod.
   Cluster* cluster = nullptr;
   bool forwarded = false;  // It comes from one.
   // Set by a method whose stream can be told why it ends. It may be called after the call is done.
   absl::AnyInvocable<void(const absl::Status&)> close;
-  std::shared_ptr<void> expiry;  // Ends the call when the grant does.
+  std::shared_ptr<void> expiry;  // Ends the call when the grant expires or is revoked.
 };
 
 }  // namespace orrery::server

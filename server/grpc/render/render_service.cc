@@ -24,7 +24,7 @@ class PictureCall final : public grpc::ServerUnaryReactor {
 
   Caller caller() const {
     // Without the port, so that more connections earn no more turns.
-    return {CallContext::Of(context_).CallerHost(), DeadlineOf(*context_), cancelled_.get_token()};
+    return {CallContext::Of(context_).caller, DeadlineOf(*context_), cancelled_.get_token()};
   }
 
   PictureReply reply() {

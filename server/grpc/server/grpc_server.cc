@@ -15,6 +15,7 @@
 
 #include "server/channel/grpc_setup.h"
 #include "server/grpc/common/call_context.h"
+#include "server/grpc/server/credentials.h"
 #include "server/log/log.h"
 #include "server/metrics/metrics.h"
 #include "server/net/acceptor.h"
@@ -90,17 +91,6 @@ class ConnectionLimiter {
   bool full_ = false;
 };
 
-std::shared_ptr<grpc::ServerCredentials> CredentialsOf(const Tls& tls) {
-  if (!tls.enabled()) return grpc::InsecureServerCredentials();
-  grpc::SslServerCredentialsOptions options;
-  options.pem_key_cert_pairs.push_back({tls.key_pem, tls.certificate_pem});
-  if (tls.mutual) {
-    options.pem_root_certs = tls.certificate_pem;
-    options.client_certificate_request = GRPC_SSL_REQUEST_AND_REQUIRE_CLIENT_CERTIFICATE_AND_VERIFY;
-  }
-  return grpc::SslServerCredentials(options);
-}
-
 void Configure(grpc::ServerBuilder& builder, const GrpcServer::Options& options) {
   builder.AddChannelArgument(GRPC_ARG_SERVER_HANDSHAKE_TIMEOUT_MS, kHandshakeTimeoutMs);
   builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, kKeepaliveMs);
@@ -126,6 +116,8 @@ absl::StatusOr<std::unique_ptr<GrpcServer>> GrpcServer::Start(
 
   std::unique_ptr<GrpcServer> server(new GrpcServer);
   server->services_ = std::move(services);
+  server->credentials_ = options.renewable_tls != nullptr ? CredentialsOf(*options.renewable_tls)
+                                                          : CredentialsOf(options.tls);
   grpc::ServerBuilder builder;
   Configure(builder, options);
   builder.SetContextAllocator(std::make_unique<CallContexts>(options.max_calls));
@@ -133,7 +125,7 @@ absl::StatusOr<std::unique_ptr<GrpcServer>> GrpcServer::Start(
   ConnectionLimiter limiter(
       builder.experimental().AddExternalConnectionAcceptor(
           grpc::ServerBuilder::experimental_type::ExternalConnectionType::FROM_FD,
-          CredentialsOf(options.tls)),
+          server->credentials_),
       options.max_connections);
   server->server_ = builder.BuildAndStart();
   if (!server->server_) {

@@ -12,6 +12,7 @@
 namespace grpc {
 class Channel;
 class Server;
+class ServerCredentials;
 class Service;
 }  // namespace grpc
 
@@ -32,6 +33,7 @@ class GrpcServer {
     // For services that take a thread for each call, as reflection does.
     int max_threads = 32;
     Tls tls;
+    const RenewableTls* renewable_tls = nullptr;  // In place of `tls`. It outlives the server.
   };
 
   static absl::StatusOr<std::unique_ptr<GrpcServer>> Start(
@@ -53,6 +55,7 @@ class GrpcServer {
   GrpcServer();
 
   std::vector<std::unique_ptr<grpc::Service>> services_;
+  std::shared_ptr<grpc::ServerCredentials> credentials_;
   std::unique_ptr<grpc::Server> server_;
   std::unique_ptr<Acceptor> acceptor_;
   std::string address_;

@@ -1,5 +1,7 @@
 #include "server/grpc/server/guard.h"
 
+#include <absl/strings/str_replace.h>
+
 #include <optional>
 #include <string>
 
@@ -15,6 +17,7 @@
 #include "server/grpc/cluster/forward.h"
 #include "server/grpc/common/unary_call.h"
 #include "server/grpc/server/expiry.h"
+#include "server/log/log.h"
 #include "server/secrets/secrets.h"
 #include "sim/base/check.h"
 
@@ -33,14 +36,30 @@ class RefusedCall final : public Reactor {
   void OnDone() override { delete this; }
 };
 
+// The first value of that key, or empty.
+std::string_view MetadataOf(const CallContext& context, const char* key) {
+  const auto found = context.client_metadata().find(key);
+  if (found == context.client_metadata().end()) return {};
+  return {found->second.data(), found->second.size()};
+}
+
+std::string ClientAddressOf(const CallContext& context, const TrustedProxies& proxies) {
+  // A peer is "ipv4:192.0.2.1:80" or "ipv6:%5B::1%5D:80". The gateway's channel has no address, and
+  // says whom it calls for.
+  const std::string peer = absl::StrReplaceAll(context.peer(), {{"%5B", "["}, {"%5D", "]"}});
+  if (!peer.starts_with("ipv")) return std::string(MetadataOf(context, "orrery-peer"));
+  std::string forwarded_for;
+  for (auto [entry, end] = context.client_metadata().equal_range("x-forwarded-for"); entry != end;
+       ++entry) {
+    forwarded_for.append(",").append(entry->second.data(), entry->second.size());
+  }
+  return proxies.ClientAddress(peer.substr(peer.find(':') + 1), forwarded_for);
+}
+
 absl::Status Admit(const GuardOptions& options, CallContext& context, std::string_view method,
                    const Message* request) {
   ORRERY_RETURN_IF_ERROR(context.refusal);
-  std::string_view authorization;
-  const auto& metadata = context.client_metadata();
-  if (const auto found = metadata.find("authorization"); found != metadata.end()) {
-    authorization = {found->second.data(), found->second.size()};
-  }
+  const std::string_view authorization = MetadataOf(context, "authorization");
   // A world of --scene that is still loading is incomplete and not stored, so a change to it could
   // be lost.
   const bool loading = options.loading();
@@ -50,6 +69,10 @@ absl::Status Admit(const GuardOptions& options, CallContext& context, std::strin
   context.cluster = loading ? nullptr : options.cluster;
   context.forwarded = options.for_pods;
   ORRERY_ASSIGN_OR_RETURN(context.grant, options.authority.Identify(authorization));
+  context.caller = options.for_pods ? std::string(MetadataOf(context, "orrery-peer"))
+                                    : CallerName(context.grant,
+                                                 ClientAddressOf(context, options.trusted_proxies));
+  LogDebug("%s called by %s", method, context.caller);
   return Authorize(context.grant, method, request);
 }
 
@@ -57,8 +80,9 @@ absl::Status Admit(const GuardOptions& options, CallContext& context, std::strin
 std::optional<std::string> RemoteWorldOf(const CallContext& context, const rpc::Method& method,
                                          const Message& request) {
   if (context.cluster == nullptr ||
-      rpc::RulesOf(method).routing() != v1::MethodRules::ROUTING_OWNER)
+      rpc::RulesOf(method).routing() != v1::MethodRules::ROUTING_OWNER) {
     return std::nullopt;
+  }
   std::string world = rpc::WorldOf(method, request);
   if (!IsElsewhere(context, world)) return std::nullopt;
   return world;
@@ -82,7 +106,7 @@ class Guard : public Api::CallbackService {
       return static_cast<Reactor*>(new RefusedCall<Reactor>(ToGrpc(call, status)));
     }
     Reactor* const reactor = serve(inner_);
-    if constexpr (!std::is_same_v<Reactor, grpc::ServerUnaryReactor>) EndAtExpiry(call);
+    if constexpr (!std::is_same_v<Reactor, grpc::ServerUnaryReactor>) EndWithGrant(call);
     return reactor;
   }
 

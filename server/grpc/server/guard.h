@@ -3,6 +3,8 @@
 #include <functional>
 #include <memory>
 
+#include "server/net/trusted_proxies.h"
+
 namespace grpc {
 class Service;
 }  // namespace grpc
@@ -20,6 +22,7 @@ struct GuardOptions {
   // Where calls go for worlds that are not here.
   Cluster* cluster = nullptr;
   bool for_pods = false;
+  TrustedProxies trusted_proxies;
 };
 
 // Wraps one of the API's services, and admits and routes each call by its method's declared rules.

@@ -63,6 +63,7 @@ TEST(AccessFlags, ThatAreWrongStopTheServerAndSayWhy) {
       {{"--token-file", ""}, "--token-file"},
       {{"--token-file", one.file(), "--allow-anonymous"}, "excludes"},
       {{"--signing-key", "short"}, "needs 32"},
+      {{"--trusted-proxy", "proxy.example"}, "10.0.0.0/8"},
       {{"--cors-origin", "example.com"}, "https://example.com"}};
   for (auto [flags, cause] : cases) {
     flags.insert(flags.begin(), {"--grpc", "127.0.0.1:0", "--http", "127.0.0.1:0"});

@@ -125,7 +125,7 @@ TEST_F(ConnectTest, RefusesABadCallWithItsCauseAndChangesNothing) {
   EXPECT_THAT(server.Get("/orrery.v1.WorldService/ListWorlds"),
               IsRefusal(405, "METHOD_NOT_ALLOWED", "POST"));
   for (const auto& [name, value] :
-       HttpHeaders{{"Connect-Timeout-Ms", "soon"}, {"Content-Encoding", "gzip"}}) {
+       HttpHeaders{{"Connect-Timeout-Ms", "soon"}, {"Content-Encoding", "zstd"}}) {
     EXPECT_THAT(Fetch(server.http_address(), {.method = "POST",
                                               .target = "/orrery.v1.WorldService/ListWorlds",
                                               .headers = {{name, value}}})

@@ -95,6 +95,31 @@ TEST(HttpTest, LimitsTheTimeOfAHeader) {
   EXPECT_EQ(Reply(server, ""), "");
 }
 
+TEST(HttpTest, TheHeaderFlagLimitsIdleTimeUnlessTheIdleFlagDoes) {
+  for (const char* const flag : {"--http-header-seconds", "--http-idle-seconds"}) {
+    EXPECT_THAT(Reply(TestServer({flag, "0.5"}), Head("GET /healthz")), EndsWith("ok\n")) << flag;
+  }
+
+  const TestServer server({"--http-header-seconds", "0.5", "--http-idle-seconds", "1000"});
+  RawConnection idle(server.http_address());
+  idle.Send(Head("GET /healthz"));
+  idle.ReadUntil("ok\n");
+  EXPECT_EQ(Reply(server, ""), "");  // This outlasts the header's time.
+  idle.Send(Head("GET /healthz") + "GET /hea");
+  EXPECT_THAT(idle.ReadUntil("ok\n"), StartsWith("HTTP/1.1 200 "));
+  EXPECT_THAT(idle.ReadToEnd(), IsRawRefusal(408, "--http-header-seconds"));
+}
+
+TEST(HttpTest, AnIdleConnectionMakesRoomForANewOne) {
+  const TestServer server({"--max-http-connections", "1", "--http-header-seconds", "0.5",
+                           "--http-idle-seconds", "1000"});
+  RawConnection idle(server.http_address());
+  idle.Send(Head("GET /healthz"));
+  ASSERT_THAT(idle.ReadUntil("ok\n"), StartsWith("HTTP/1.1 200 "));
+  while (server.Get("/healthz").status != 200) continue;
+  EXPECT_EQ(idle.ReadToEnd(), "");
+}
+
 TEST(HttpTest, LimitsTheTimeOfABodyAndKeepsNothingOfIt) {
   const TestServer server({"--http-body-seconds", "0.3"});
   const std::string triangle = "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n";

@@ -74,6 +74,8 @@ export class Server {
       const request = new XMLHttpRequest();
       request.open("PUT", this.modelUrl([name], filename ? { filename } : {}));
       for (const header of this.authorization()) request.setRequestHeader(...header);
+      // Behind a proxy without TLS, only this shows the server that its own page is calling.
+      request.setRequestHeader("Connect-Protocol-Version", "1");
       request.upload.onprogress = (event) => progress(event.loaded / event.total);
       request.onerror = () => reject(new ConnectError("the upload was cut off", Code.Unavailable));
       request.onload = () => {

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "server/http/messages.h"
+#include "server/viewer/viewer.h"
+
+namespace orrery::server::http {
+
+// GET of one of the viewer's files. It is compressed if the client accepts that.
+Response GetViewerFile(const ViewerFile& file, const Request& request);
+
+}  // namespace orrery::server::http
