@@ -3,9 +3,12 @@
 
 #include <cstdint>
 #include <limits>
+#include <memory>
+#include <utility>
 
 #include "client/cli/command.h"
 #include "client/cli/output.h"
+#include "client/cpp/reopening_stream.h"
 #include "sim/base/sizes.h"
 
 namespace orrery::client::cli {
@@ -40,6 +43,11 @@ class UpdatePrinter {
   explicit UpdatePrinter(bool with_moves) : with_moves_(with_moves) {}
 
   void Print(const v1::SessionUpdate& update) {
+    if (!update.session().empty() && std::exchange(started_, true)) {
+      PrintTimedLine(update.time(), "reconnected", "the view starts again");
+      names_.clear();
+      synced_ = false;
+    }
     for (const v1::Entity& entity : update.entered()) PrintEntity(update, "enter", entity);
     for (const v1::Entity& entity : update.changed()) PrintEntity(update, "change", entity);
     if (with_moves_) PrintMoves(update);
@@ -78,6 +86,7 @@ class UpdatePrinter {
   }
 
   bool with_moves_;
+  bool started_ = false;
   bool synced_ = false;
   absl::flat_hash_map<uint64_t, std::string> names_;
 };
@@ -90,7 +99,9 @@ absl::Status Watch(const Invocation& call) {
   ORRERY_ASSIGN_OR_RETURN(uint64_t remaining, CountOf(call));
 
   UpdatePrinter printer(call.Has("--moves"));
-  auto updates = call.client.Subscribe(request);
+  rpc::Answers<v1::SessionUpdate> updates(std::make_unique<ReopeningStream>(
+      call.client.caller().WithTimeout(0), Retries(ClientOptions().retry_seconds), "Subscribe",
+      request));
   while (const auto update = updates.Next()) {
     if (call.json) {
       PrintLine(fields::ToJson(*update));
@@ -108,6 +119,7 @@ absl::Status Events(const Invocation& call) {
 
   auto batches = call.client.WatchEvents(request);
   while (const auto batch = batches.Next()) {
+    if (batch->reset()) PrintNotice("the world was loaded again, and numbers its events anew");
     if (batch->missed() > 0) PrintNotice("missed " + CountText(batch->missed(), "event"));
     for (const v1::Event& event : batch->events()) {
       if (call.json) {
@@ -160,6 +172,8 @@ std::vector<Command> StreamCommands() {
        "events",
        "Print a world's events as they happen",
        {world, Flag("--after", "N", "Start after this event; 0 gives all that are kept", "after"),
+        Flag("--incarnation", "N", "The world's when --after was read; in another, start at 0",
+             "incarnation"),
         Many(Flag("--kind", "KIND", "marker, clip-end, arrival, contact-begin or contact-end",
                   "kinds")),
         Flag("--count", "N", "Stop after so many")},

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "assets/bundle/gather.h"
+#include "client/cpp/reopening_stream.h"
 #include "proto/rpc/method_rules.h"
 #include "proto/rpc/methods.h"
 
@@ -261,11 +262,19 @@ absl::StatusOr<v1::Picture> Client::Snapshot(v1::SnapshotRequest request) const 
 }
 
 rpc::Answers<v1::Picture> Client::StreamFrames(v1::SnapshotRequest request) const {
-  return caller_.WithTimeout(0).Watch<v1::Picture>("StreamFrames", OfAnySize(std::move(request)));
+  return rpc::Answers<v1::Picture>(std::make_unique<ReopeningStream>(
+      caller_.WithTimeout(0), retries_, "StreamFrames", OfAnySize(std::move(request))));
 }
 
 rpc::Answers<v1::EventBatch> Client::WatchEvents(const v1::WatchEventsRequest& request) const {
-  return caller_.WithTimeout(0).Watch<v1::EventBatch>("WatchEvents", request);
+  const auto resume = [](const rpc::Message& response, rpc::Message& next) {
+    const auto& batch = static_cast<const v1::EventBatch&>(response);
+    auto& watch = static_cast<v1::WatchEventsRequest&>(next);
+    watch.set_after(batch.last_number());
+    watch.set_incarnation(batch.incarnation());
+  };
+  return rpc::Answers<v1::EventBatch>(std::make_unique<ReopeningStream>(
+      caller_.WithTimeout(0), retries_, "WatchEvents", request, resume));
 }
 
 rpc::Answers<v1::SessionUpdate> Client::Subscribe(const v1::SubscribeRequest& request) const {

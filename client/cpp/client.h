@@ -47,8 +47,8 @@ struct ClientOptions {
   bool tls = false;
   // The certificates to trust instead of the system's. Giving them turns TLS on.
   std::string ca_pem;
-  // For how long a feeder, or a call that is safe to repeat, tries again on UNAVAILABLE. A call's
-  // timeout covers all of its attempts.
+  // For how long a feeder, a stream, or a call that is safe to repeat tries again on UNAVAILABLE. A
+  // call's timeout covers all of its attempts.
   double retry_seconds = 30;
 };
 
@@ -115,8 +115,10 @@ class Client {
   absl::StatusOr<v1::Picture> Thumbnail(v1::ThumbnailRequest request) const;
   absl::StatusOr<v1::Picture> Snapshot(v1::SnapshotRequest request) const;
 
+  // These two open their stream again after an outage, and events go on from the last one read.
   rpc::Answers<v1::Picture> StreamFrames(v1::SnapshotRequest request) const;
   rpc::Answers<v1::EventBatch> WatchEvents(const v1::WatchEventsRequest& request) const;
+  // This is one stream, and ends when that breaks. A Replica subscribes again.
   rpc::Answers<v1::SessionUpdate> Subscribe(const v1::SubscribeRequest& request) const;
   absl::StatusOr<v1::ListSessionsResponse> ListSessions(const std::string& world) const;
 

@@ -37,6 +37,15 @@ std::string Flattened(const grpc::ByteBuffer& buffer) {
   return bytes;
 }
 
+// Whether an error that has no reason, and so is not the server's, means that the server cannot be
+// reached. A proxy that loses its server resets the stream, which gRPC reports as INTERNAL or
+// UNKNOWN. Those are also its codes for a proxy's own refusal, such as HTTP 413, which is final.
+bool MeansUnreachable(const grpc::Status& error) {
+  if (error.error_code() == grpc::UNAVAILABLE) return true;
+  return (error.error_code() == grpc::INTERNAL || error.error_code() == grpc::UNKNOWN) &&
+         error.error_message().find("status: 4") == std::string::npos;
+}
+
 class GrpcCall final : public Call {
  public:
   GrpcCall(grpc::GenericStub& stub, grpc::CompletionQueue& queue, const Method& method,
@@ -95,8 +104,8 @@ class GrpcCall final : public Call {
     const auto& trailers = context_.GetServerTrailingMetadata();
     const auto reason = trailers.find("orrery-reason");
     if (reason == trailers.end()) {
-      if (code != absl::StatusCode::kUnavailable) return {code, outcome_.error_message()};
-      return MakeError(code, kUnreachableReason, outcome_.error_message());
+      if (!MeansUnreachable(outcome_)) return {code, outcome_.error_message()};
+      return Unavailable(kUnreachableReason, "%s", outcome_.error_message());
     }
     return MakeError(code, {reason->second.data(), reason->second.size()},
                      outcome_.error_message());

@@ -37,7 +37,7 @@ class Client(Closing):
         `tls` trusts the usual authorities; `ca` is a PEM file to trust instead, and implies `tls`.
         These and `token` default to $ORRERY_TLS, $ORRERY_CA and $ORRERY_TOKEN. `timeout` is in
         seconds, for each call but those that stay open. `retry` is for how many seconds a session,
-        a feeder or a call that is safe to repeat tries again on UNAVAILABLE.
+        a feeder, a stream or a call that is safe to repeat tries again on UNAVAILABLE.
         """
         address = address or os.environ.get("ORRERY_SERVER") or "127.0.0.1:50051"
         token = os.environ.get("ORRERY_TOKEN", "") if token is None else token

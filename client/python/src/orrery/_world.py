@@ -8,6 +8,7 @@ from orrery import commands
 from orrery._connection import Connection, Stream
 from orrery._feeder import Feeder
 from orrery._pictures import Format, Output, Picture, picture_request
+from orrery._reopening import reopening_stream
 from orrery._session import Session, as_view
 from orrery.commands import CommandLike, Entities, names, parse
 from orrery.v1 import render_pb2, world_pb2
@@ -130,10 +131,20 @@ class World:
         )
         return Session(self._connection, request)
 
-    def events(self, after: int | None = None) -> Stream[world_pb2.EventBatch]:
-        """Markers, clip ends, arrivals and contacts. The first batch comes at once."""
-        request = world_pb2.WatchEventsRequest(world=self.name, after=after)
-        return self._connection.open("WatchEvents", request, world_pb2.EventBatch)
+    def events(
+        self, after: int | None = None, *, incarnation: int | None = None
+    ) -> Stream[world_pb2.EventBatch]:
+        """Markers, clip ends, arrivals and contacts. The first batch comes at once.
+
+        To go on from a batch of an earlier stream, give its `last_number` and `incarnation`. After
+        an outage the stream does so itself. A batch has `reset` if the world was loaded again.
+        """
+        request = world_pb2.WatchEventsRequest(world=self.name, after=after, incarnation=incarnation)
+
+        def resume(batch: world_pb2.EventBatch) -> None:
+            request.after, request.incarnation = batch.last_number, batch.incarnation
+
+        return reopening_stream(self._connection, "WatchEvents", request, world_pb2.EventBatch, resume)
 
     def snapshot(
         self, *, output: Output = "color", format: Format = "npy", **options: Any
@@ -149,4 +160,5 @@ class World:
         """A snapshot now, and whenever the world changes, up to `fps` times a second."""
         options.update(world=self.name, output=output, format=format)
         request = picture_request(render_pb2.SnapshotRequest, options)
-        return self._connection.open("StreamFrames", request, render_pb2.Picture).map(Picture)
+        frames = reopening_stream(self._connection, "StreamFrames", request, render_pb2.Picture)
+        return frames.map(Picture)
