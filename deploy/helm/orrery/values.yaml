@@ -111,7 +111,8 @@ service:
   type: ClusterIP
   annotations: {}
 
-# For HTTP alone, and only if it has a host.
+# For HTTP alone, and only if it has a host. Give the controller's addresses, such as [10.0.0.0/8],
+# as server.flags.trusted-proxy.
 ingress:
   host: ""
   className: ""

@@ -2,7 +2,9 @@ import contextlib
 import os
 import re
 import signal
+import socket
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -32,6 +34,27 @@ class Server:
 
 
 @contextlib.contextmanager
+def running_proxy(folder, upstream):
+    """nginx at its defaults, before a server's gRPC port. Gives the address to call instead."""
+    # nginx cannot take port 0, but can listen on a port that is only reserved.
+    with socket.socket() as reserved:
+        reserved.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        reserved.bind(("127.0.0.1", 0))
+        address = f"127.0.0.1:{reserved.getsockname()[1]}"
+        site = f"server {{ listen {address} http2; location / {{ grpc_pass {upstream}; }} }}"
+        (folder / "site.conf").write_text(site)
+        (folder / "nginx.conf").write_text(Path("tests/nginx/nginx.conf").read_text())
+        command = ["/usr/sbin/nginx", "-p", folder, "-c", folder / "nginx.conf"]
+        with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as nginx:
+            try:
+                assert any("getrlimit" in line for line in nginx.stderr), "nginx did not start"
+                nginx.stderr.close()  # A full pipe would block it.
+                yield address
+            finally:
+                nginx.kill()
+
+
+@contextlib.contextmanager
 def running_server(*flags):
     server = Server(*flags)
     try:
@@ -51,10 +74,14 @@ def start_server():
     return running_server
 
 
-@pytest.fixture
-def storing_server(tmp_path):
-    server = Server("--data-dir", tmp_path)
-    yield server
+@pytest.fixture(params=["direct", "nginx"])
+def storing_server(request, tmp_path):
+    """Clients call its `public_address`."""
+    server = Server("--data-dir", tmp_path / "data")
+    direct = contextlib.nullcontext(server.address)
+    with running_proxy(tmp_path, server.address) if request.param == "nginx" else direct as address:
+        server.public_address = address
+        yield server
     server.stop()
 
 

@@ -1,4 +1,7 @@
-"""To a client, a restart of one server looks like a world that moves in a cluster."""
+"""To a client, a restart of one server looks like a world that moves in a cluster.
+
+Each test runs against the server itself, and again through nginx.
+"""
 
 import math
 import resource
@@ -20,7 +23,7 @@ def server(storing_server):
 
 @pytest.fixture
 def world(server):
-    with orrery.Client(server.address, retry=120) as client:
+    with orrery.Client(server.public_address, retry=120) as client:
         yield client.create_world("w", paused=True)
 
 
@@ -63,7 +66,7 @@ def test_batches_that_took_effect_unanswered_apply_once(server, world):
 
 
 def test_waiting_ends_with_patience_and_needs_an_earlier_answer(server, world):
-    hasty, stranger = (orrery.Client(server.address, retry=s).world("w") for s in (0.2, math.inf))
+    hasty, stranger = (orrery.Client(server.public_address, retry=s).world("w") for s in (0.2, math.inf))
     session = hasty.subscribe(orrery.sphere(HERE, 10))
     server.stop(SIGKILL)
     with unreachable():
@@ -78,8 +81,8 @@ def test_waiting_ends_with_patience_and_needs_an_earlier_answer(server, world):
 
 
 def test_waiting_ends_with_the_timeout_or_on_closing(server, world):
-    timed = orrery.Client(server.address, timeout=2, retry=math.inf)
-    patient = orrery.Client(server.address, retry=math.inf)
+    timed = orrery.Client(server.public_address, timeout=2, retry=math.inf)
+    patient = orrery.Client(server.public_address, retry=math.inf)
     session = patient.world("w").subscribe(orrery.sphere(HERE, 10))
     timed.world("w").subscribe(orrery.sphere(HERE, 10))
     with ThreadPoolExecutor() as pool:
@@ -138,3 +141,35 @@ def test_a_session_comes_back_with_its_view_and_its_avatar_where_it_was(server, 
         world.apply(commands.set_transforms(["me"], positions=(98, 0, 0)), session=session.secret)
         assert next(session).positions[1, 0] == 98
     assert names(world) == ["near", "far"]
+
+
+@pytest.mark.parametrize("how", [SIGKILL, SIGTERM])
+def test_event_and_frame_streams_reopen(server, world, how):
+    def arrive(name):
+        world.apply(commands.spawn(name), {"moveTo": {"entity": name, "position": {"x": 0.001}}})
+        return world.step(2)
+
+    arrive("before")
+    with world.events(after=0) as batches, world.frames(width=8, quality="fast") as frames:
+        first = next(batches)
+        assert [event.entity for event in first.events] == ["before"] and not first.reset
+        next(frames)
+        server.stop(how)
+        server.start()
+
+        # Its event may have the number of one that the stream has read already.
+        now = arrive("after")
+        second = next(batches)
+        assert second.reset and second.events[-1].entity == "after"
+        assert next(frames).message.tick == now.tick
+
+        arrive("later")
+        with world.events(second.last_number, incarnation=second.incarnation) as resumed:
+            third = next(resumed)
+        assert [event.entity for event in third.events] == ["later"] and not third.reset
+
+        server.stop(how)
+        with ThreadPoolExecutor() as pool:
+            rest = pool.submit(list, batches)
+            batches.close()
+            assert len(rest.result()) <= 1

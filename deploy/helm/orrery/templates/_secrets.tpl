@@ -26,8 +26,8 @@ It is remembered, so that the Secret and the pods' checksums agree.
 {{- end }}
 
 {{/*
-Takes (list $ ENTRIES), and gives what changes when those secrets do: a server reads them only at its
-start. A Secret's uid is the salt that keeps a weak password from being guessed by it.
+Takes (list $ ENTRIES), and gives what changes when those secrets do: a server reads its keys only at its
+start. (It reloads tokens and TLS by itself, between upgrades.) A Secret's uid is the salt that keeps a weak password from being guessed by it.
 */}}
 {{- define "orrery.checksum" -}}
 {{- $root := first . -}}
