@@ -66,7 +66,9 @@ def test_batches_that_took_effect_unanswered_apply_once(server, world):
 
 
 def test_waiting_ends_with_patience_and_needs_an_earlier_answer(server, world):
-    hasty, stranger = (orrery.Client(server.public_address, retry=s).world("w") for s in (0.2, math.inf))
+    hasty, stranger = (
+        orrery.Client(server.public_address, retry=s).world("w") for s in (0.2, math.inf)
+    )
     session = hasty.subscribe(orrery.sphere(HERE, 10))
     server.stop(SIGKILL)
     with unreachable():

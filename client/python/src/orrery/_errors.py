@@ -22,7 +22,9 @@ def from_rpc(failure: grpc.RpcError, address: str) -> Error:
     code, details = failure.code().name, failure.details() or ""
     reason = dict(failure.trailing_metadata() or ()).get("orrery-reason")
     if reason is None and _means_unreachable(code, details):
-        return Error("UNAVAILABLE", "SERVER_UNREACHABLE", f"no server answers at {address}: {details}")
+        return Error(
+            "UNAVAILABLE", "SERVER_UNREACHABLE", f"no server answers at {address}: {details}"
+        )
     return Error(code, reason or code, details)
 
 

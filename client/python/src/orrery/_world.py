@@ -139,12 +139,16 @@ class World:
         To go on from a batch of an earlier stream, give its `last_number` and `incarnation`. After
         an outage the stream does so itself. A batch has `reset` if the world was loaded again.
         """
-        request = world_pb2.WatchEventsRequest(world=self.name, after=after, incarnation=incarnation)
+        request = world_pb2.WatchEventsRequest(
+            world=self.name, after=after, incarnation=incarnation
+        )
 
         def resume(batch: world_pb2.EventBatch) -> None:
             request.after, request.incarnation = batch.last_number, batch.incarnation
 
-        return reopening_stream(self._connection, "WatchEvents", request, world_pb2.EventBatch, resume)
+        return reopening_stream(
+            self._connection, "WatchEvents", request, world_pb2.EventBatch, resume
+        )
 
     def snapshot(
         self, *, output: Output = "color", format: Format = "npy", **options: Any
