@@ -27,12 +27,18 @@ COPY docker/nvidia-egl.json /usr/share/glvnd/egl_vendor.d/10_nvidia.json
 COPY docker/health-check.sh /usr/local/bin/orrery-health-check
 COPY --from=build /out/bin /usr/local/bin
 
-# Nothing is written outside /data, so the root may be read-only.
+# Nothing is written outside /data and /dev/shm, so the root may be read-only. The drivers' caches of
+# compiled shaders go in /dev/shm, which every container has, with or without a volume. GKE mounts
+# NVIDIA's libraries in /usr/local/nvidia.
 ENV ORRERY_GRPC=0.0.0.0:50051 \
     ORRERY_HTTP=0.0.0.0:8080 \
     ORRERY_DATA_DIR=/data \
     SQLITE_TMPDIR=/data \
-    MESA_SHADER_CACHE_DISABLE=true \
+    MESA_SHADER_CACHE_DIR=/dev/shm \
+    MESA_SHADER_CACHE_MAX_SIZE=32M \
+    __GL_SHADER_DISK_CACHE_PATH=/dev/shm \
+    __GL_SHADER_DISK_CACHE_SIZE=33554432 \
+    LD_LIBRARY_PATH=/usr/local/nvidia/lib64:/usr/local/nvidia/lib \
     NVIDIA_DRIVER_CAPABILITIES=graphics,utility
 USER 10001:10001
 VOLUME /data

@@ -76,19 +76,27 @@ absl::StatusOr<std::vector<Candidate>> FindCandidates() {
   return candidates;
 }
 
-EGLContext CreateContext(EGLDisplay display, EGLConfig config, bool reports_resets) {
-  // The list ends early for a context that reports no resets.
-  const std::array<EGLint, 9> attributes = {
-      EGL_CONTEXT_MAJOR_VERSION,
-      4,
-      EGL_CONTEXT_MINOR_VERSION,
-      3,
-      EGL_CONTEXT_OPENGL_PROFILE_MASK,
-      EGL_CONTEXT_OPENGL_CORE_PROFILE_BIT,
-      reports_resets ? EGL_CONTEXT_OPENGL_RESET_NOTIFICATION_STRATEGY : EGL_NONE,
-      EGL_LOSE_CONTEXT_ON_RESET,
-      EGL_NONE};
-  return eglCreateContext(display, config, EGL_NO_CONTEXT, attributes.data());
+// It asks for a robust context, in which a stray access cannot fault, and which reports resets.
+// Some drivers report resets only to a robust context, and some have neither.
+EGLContext CreateContext(EGLDisplay display, EGLConfig config) {
+  std::vector<EGLint> attributes = {EGL_CONTEXT_MAJOR_VERSION,
+                                    4,
+                                    EGL_CONTEXT_MINOR_VERSION,
+                                    3,
+                                    EGL_CONTEXT_OPENGL_PROFILE_MASK,
+                                    EGL_CONTEXT_OPENGL_CORE_PROFILE_BIT,
+                                    EGL_CONTEXT_OPENGL_RESET_NOTIFICATION_STRATEGY,
+                                    EGL_LOSE_CONTEXT_ON_RESET,
+                                    EGL_CONTEXT_OPENGL_ROBUST_ACCESS,
+                                    EGL_TRUE,
+                                    EGL_NONE};
+  // Each refusal drops the last attribute that is left, down to the three that are required.
+  for (const size_t count : {5, 4, 3}) {
+    attributes[2 * count] = EGL_NONE;
+    EGLContext context = eglCreateContext(display, config, EGL_NO_CONTEXT, attributes.data());
+    if (context != EGL_NO_CONTEXT) return context;
+  }
+  return EGL_NO_CONTEXT;
 }
 
 // Null, with the device's `problem` set, if it cannot be used. A display is shared by the whole
@@ -114,8 +122,7 @@ std::unique_ptr<Context> TryToOpen(Candidate& candidate) {
       count == 0) {
     return fail("it has no desktop OpenGL");
   }
-  EGLContext context = CreateContext(display, config, /*reports_resets=*/true);
-  if (context == EGL_NO_CONTEXT) context = CreateContext(display, config, /*reports_resets=*/false);
+  EGLContext context = CreateContext(display, config);
   if (context == EGL_NO_CONTEXT) return fail("it has no OpenGL 4.3");
   if (!eglMakeCurrent(display, EGL_NO_SURFACE, EGL_NO_SURFACE, context)) {
     fail("it cannot draw without a surface");

@@ -2,50 +2,62 @@
 
 #include <algorithm>
 #include <tuple>
+#include <utility>
 #include <vector>
 
 namespace orrery::render {
 
-void GpuModelCache::BeginPicture() { residents_.DropDead(); }
+void GpuModelCache::BeginPicture() {
+  entries_.DropDead();
+  ++picture_;
+}
 
 GpuModel& GpuModelCache::Use(const std::shared_ptr<const Model>& model) {
-  std::unique_ptr<Resident>& resident = residents_[model];
-  if (!resident) {
-    resident = std::make_unique<Resident>();
+  std::unique_ptr<Entry>& entry = entries_[model];
+  if (!entry) entry = std::make_unique<Entry>();
+  if (entry->last_picture != picture_) {
+    entry->previous_picture = std::exchange(entry->last_picture, picture_);
+  }
+  if (!entry->uploaded) {
+    entry->uploaded.emplace();
     ++uploads_;
   }
-  resident->last_use = ++uses_;
-  return resident->model;
+  return *entry->uploaded;
 }
 
 void GpuModelCache::EndPicture() {
-  int64_t total = bytes();
-  if (total <= max_bytes_) return;
+  std::vector<Entry*> idle;
+  int64_t idle_bytes = 0;
+  for (const auto& [model, slot] : entries_.entries()) {
+    if (!slot.value->uploaded || InUse(*slot.value)) continue;
+    idle.push_back(slot.value.get());
+    idle_bytes += slot.value->uploaded->bytes();
+  }
+  if (idle_bytes <= max_bytes_) return;
 
   // A model that could never fit goes first, so that it does not push out all the others.
-  std::vector<std::tuple<int64_t, int64_t, const Model*>> by_age;
-  for (const auto& [model, entry] : residents_.entries()) {
-    const int64_t size = entry.value->model.bytes();
-    by_age.emplace_back(size > max_bytes_ ? 0 : entry.value->last_use, size, model);
-  }
-  std::ranges::sort(by_age);
-  for (const auto& [last_use, size, model] : by_age) {
-    if (total <= max_bytes_) break;
-    residents_.Drop(model);
-    total -= size;
+  std::ranges::sort(idle, {}, [&](const Entry* entry) {
+    return std::tuple(entry->uploaded->bytes() <= max_bytes_, entry->last_picture);
+  });
+  for (Entry* entry : idle) {
+    if (idle_bytes <= max_bytes_) break;
+    idle_bytes -= entry->uploaded->bytes();
+    entry->uploaded.reset();
   }
 }
 
 void GpuModelCache::AddTo(Renderer::Stats& stats) const {
-  stats.cache_bytes += bytes();
-  stats.cached_models += static_cast<int>(residents_.entries().size());
+  for (const auto& [model, slot] : entries_.entries()) {
+    if (!slot.value->uploaded) continue;
+    stats.cache_bytes += slot.value->uploaded->bytes();
+    ++stats.cached_models;
+  }
   stats.model_uploads += uploads_;
 }
 
-int64_t GpuModelCache::bytes() const {
-  int64_t total = 0;
-  for (const auto& [model, entry] : residents_.entries()) total += entry.value->model.bytes();
-  return total;
+bool GpuModelCache::InUse(const Entry& entry) const {
+  return entry.last_picture == picture_ ||
+         (entry.previous_picture > 0 && entry.previous_picture > picture_ - window_);
 }
 
 }  // namespace orrery::render

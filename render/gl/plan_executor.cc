@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <glm/ext/matrix_transform.hpp>
 #include <optional>
+#include <utility>
 
 #include "sim/base/error.h"
 
@@ -67,12 +68,12 @@ void Cull(GLenum faces) {
 
 }  // namespace
 
-PlanExecutor::PlanExecutor(const Device& device, int64_t max_cache_bytes)
+PlanExecutor::PlanExecutor(const Device& device, GpuModelCache models)
     : software_(device.software),
       max_size_(
           LeastOf({GL_MAX_TEXTURE_SIZE, GL_MAX_FRAMEBUFFER_WIDTH, GL_MAX_FRAMEBUFFER_HEIGHT})),
       max_samples_(LeastOf({GL_MAX_COLOR_TEXTURE_SAMPLES, GL_MAX_DEPTH_TEXTURE_SAMPLES})),
-      models_(max_cache_bytes) {
+      models_(std::move(models)) {
   // Each pass leaves these as it found them.
   glDisable(GL_DITHER);
   glEnable(GL_DEPTH_TEST);

@@ -20,7 +20,7 @@ namespace orrery::render {
 // be current whenever it is called.
 class PlanExecutor {
  public:
-  PlanExecutor(const Device& device, int64_t max_cache_bytes);
+  PlanExecutor(const Device& device, GpuModelCache models);
 
   // After an error, the context is in no state to use again.
   absl::StatusOr<Frame> Execute(const DrawList& list, const Plan& plan);

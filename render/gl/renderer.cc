@@ -18,7 +18,8 @@ class GlRenderer final : public Renderer {
   absl::Status Open() {
     ORRERY_ASSIGN_OR_RETURN(context_, Context::Open(options_.device));
     device_ = context_->device();
-    executor_ = std::make_unique<PlanExecutor>(device_, options_.max_cache_bytes);
+    executor_ = std::make_unique<PlanExecutor>(
+        device_, GpuModelCache(options_.max_cache_bytes, cache_window_));
     return absl::OkStatus();
   }
 
@@ -36,6 +37,8 @@ class GlRenderer final : public Renderer {
     absl::StatusOr<Frame> frame = executor_->Execute(list, plan);
     if (!context_->Enter()) return Lose();
     if (!frame.ok()) {
+      // A device that has run out of memory keeps only the latest picture's models over the limit.
+      if (absl::IsResourceExhausted(frame.status())) cache_window_ = 1;
       Close();
       return frame;
     }
@@ -73,6 +76,7 @@ class GlRenderer final : public Renderer {
   const Options options_;
   Device device_;
   Stats past_;  // The counts of earlier contexts.
+  int cache_window_ = GpuModelCache::kUsualWindow;
   Planner planner_;
   std::unique_ptr<Context> context_;
   std::unique_ptr<PlanExecutor> executor_;

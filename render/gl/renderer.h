@@ -21,7 +21,7 @@ class Renderer {
     // --render-device: "auto" (a GPU if there is one), "gpu", "software", or a Device's index or
     // file.
     std::string device = "auto";
-    // --max-gpu-cache-bytes: for models on the device. Those least recently drawn make way.
+    // --max-gpu-cache-bytes: for models on the device that are not in use; see GpuModelCache.
     int64_t max_cache_bytes = int64_t{512} << 20;
   };
 

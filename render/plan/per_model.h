@@ -29,8 +29,6 @@ class PerModel {
     return entry->second.value;
   }
 
-  void Drop(const Model* model) { entries_.erase(model); }
-
   const absl::flat_hash_map<const Model*, Entry>& entries() const { return entries_; }
 
  private:

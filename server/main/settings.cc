@@ -192,7 +192,7 @@ void AddPictureFlags(Flags& flags, Settings& settings) {
   flags.Seconds("--render-stuck-seconds", pictures.queue.stuck_after,
                 "One frame's time before health reports it");
   flags.Bytes("--max-gpu-cache-bytes", pictures.queue.renderer.max_cache_bytes,
-              "Models on the device");
+              "Models on the device that are not in use");
   flags.Bytes("--max-picture-cache-bytes", pictures.max_cache_bytes, "Cached thumbnails");
   flags.Number("--max-picture-side", pictures.limits.max_side, "Pixels across or down", 1, 16'384);
   flags.Number("--max-picture-pixels", pictures.limits.max_pixels, "In all of a picture's frames");

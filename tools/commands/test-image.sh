@@ -69,6 +69,7 @@ orrery spawn stage star --model dancer --clip wave
 orrery world step stage 20
 get /v1/worlds/stage/snapshot.png --output "$files/before.png"
 get /v1/worlds/demo/snapshot.png --output "$files/demo.png"
+[[ -n $(inside find /dev/shm -mindepth 3 -type f) ]] || fail "no compiled shader was cached"
 stop
 
 start

@@ -119,22 +119,52 @@ TEST(DeviceTest, RefusesSizesThatItCannotDraw) {
   EXPECT_OK(renderer->Draw({.width = 1, .height = 1, .quality = {.samples = 1000}}));
 }
 
-TEST(CacheTest, KeepsTheLatestModelsThatFit) {
+TEST(DeviceTest, TheContextIsRobustAndReportsResets) {
+  ASSERT_OK_AND_ASSIGN(const auto renderer, Renderer::Create({.device = "software"}));
+  GLint flags = 0;
+  glGetIntegerv(GL_CONTEXT_FLAGS, &flags);
+  EXPECT_NE(flags & GL_CONTEXT_FLAG_ROBUST_ACCESS_BIT, 0);
+  GLint strategy = 0;
+  glGetIntegerv(GL_RESET_NOTIFICATION_STRATEGY, &strategy);
+  EXPECT_EQ(strategy, GL_LOSE_CONTEXT_ON_RESET);
+}
+
+// How many uploads each picture takes, if each shows one of the models.
+std::vector<int64_t> UploadsFor(Renderer& renderer,
+                                const std::vector<std::shared_ptr<const Model>>& models) {
+  std::vector<int64_t> uploads;
+  for (const auto& model : models) {
+    const int64_t before = renderer.stats().model_uploads;
+    EXPECT_TRUE(Shows(renderer, model));
+    uploads.push_back(renderer.stats().model_uploads - before);
+  }
+  return uploads;
+}
+
+TEST(CacheTest, KeepsTheLatestIdleModelsThatFit) {
   constexpr int64_t kRoomForTwo = 60'000;
   ASSERT_OK_AND_ASSIGN(const auto renderer, Renderer::Create({.max_cache_bytes = kRoomForTwo}));
   const auto a = ModelOf(Ball());
   const auto b = ModelOf(Ball());
   const auto c = ModelOf(Ball());
   const auto huge = ModelOf(Ball(64));
-  const auto uploads_for = [&](const std::shared_ptr<const Model>& model) {
-    const int64_t before = renderer->stats().model_uploads;
-    EXPECT_TRUE(Shows(*renderer, model));
-    EXPECT_LE(renderer->stats().cache_bytes, kRoomForTwo);
-    return renderer->stats().model_uploads - before;
-  };
-  EXPECT_THAT((std::vector{uploads_for(a), uploads_for(b), uploads_for(a), uploads_for(c),
-                           uploads_for(huge), uploads_for(a), uploads_for(c), uploads_for(b)}),
-              testing::ElementsAre(1, 1, 0, 1, 1, 0, 0, 1));
+  const auto tiny = ModelOf(Square());
+  EXPECT_THAT(UploadsFor(*renderer, {a, b, c, huge, tiny}), testing::Each(1));
+  EXPECT_LE(renderer->stats().cache_bytes, kRoomForTwo);
+  EXPECT_THAT(UploadsFor(*renderer, {b, c, a, huge}), testing::ElementsAre(0, 0, 1, 1));
+}
+
+TEST(CacheTest, ModelsInUseStayHoweverLargeTheyAre) {
+  ASSERT_OK_AND_ASSIGN(const auto renderer, Renderer::Create({.max_cache_bytes = 0}));
+  const auto a = ModelOf(Ball());
+  const auto b = ModelOf(Ball());
+  const auto c = ModelOf(Square());
+  EXPECT_THAT(UploadsFor(*renderer, {a, a, a}), testing::ElementsAre(1, 0, 0));
+  EXPECT_THAT(UploadsFor(*renderer, {b, a, b, a, b, a}), testing::ElementsAre(1, 0, 1, 0, 0, 0));
+
+  // They go once they are no longer drawn.
+  UploadsFor(*renderer, std::vector(64, c));
+  EXPECT_EQ(renderer->stats().cached_models, 1);
 }
 
 TEST(CacheTest, NeitherKeepsNorConfusesModelsThatAreGone) {

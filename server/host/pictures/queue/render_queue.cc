@@ -119,7 +119,7 @@ void RenderQueue::Submit(std::string_view kind, const Caller& caller, Step step,
   }
   if (refused != job) waiting_.Push(job->lane(), job);
   lock.unlock();
-  job_added_.notify_one();
+  job_added_.notify_all();
   if (refused) refused->Answer(refusal);
 }
 
@@ -204,10 +204,11 @@ std::unique_ptr<render::Renderer> RenderQueue::StartRenderer(Thread& thread) {
 
 RenderQueue::JobRef RenderQueue::TakeJob(Thread& thread) {
   std::unique_lock lock(mutex_);
-  job_added_.wait(lock, [&] { return stopping_ || CanTakeJob(); });
+  job_added_.wait(lock, [&] { return stopping_ || CanTakeJob(thread); });
   if (stopping_) return nullptr;
   thread.job = waiting_.Pop();
   thread.busy_since = Clock::now();
+  if (waiting_.size() > 0) job_added_.notify_all();  // Another thread is now the first idle one.
   return thread.job;
 }
 
@@ -259,9 +260,15 @@ void RenderQueue::SetCapacity(int frames) {
   }
 }
 
-bool RenderQueue::CanTakeJob() const {
-  const auto busy = [](const Thread& thread) { return thread.job != nullptr; };
-  return waiting_.size() > 0 && std::ranges::count_if(threads_, busy) < capacity_;
+// A job goes to the first idle thread. Each renderer has its own shaders and its own copy of a
+// model, so pictures that come one at a time should all find the same renderer.
+bool RenderQueue::CanTakeJob(const Thread& thread) const {
+  if (waiting_.size() == 0) return false;
+  const auto busy = [](const Thread& each) { return each.job != nullptr; };
+  const auto first_idle = std::ranges::find_if(threads_, [&](const Thread& each) {
+    return each.state == Thread::State::kServing && !busy(each);
+  });
+  return &*first_idle == &thread && std::ranges::count_if(threads_, busy) < capacity_;
 }
 
 absl::Status RenderQueue::Refusal() const {

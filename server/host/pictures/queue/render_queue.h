@@ -70,7 +70,7 @@ class RenderQueue : public std::enable_shared_from_this<RenderQueue> {
 
   // These need the mutex.
   void SetCapacity(int frames);
-  bool CanTakeJob() const;
+  bool CanTakeJob(const Thread& thread) const;
   absl::Status Refusal() const;
   bool IsStuck(const Thread& thread) const;
   bool Any(Thread::State state) const;

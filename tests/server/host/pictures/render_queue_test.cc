@@ -2,6 +2,8 @@
 
 #include <absl/strings/str_cat.h>
 
+#include <set>
+
 #include "tests/server/host/pictures/pictures_fixture.h"
 
 namespace orrery::server {
@@ -117,6 +119,34 @@ TEST(RenderQueueTest, WithoutARendererEveryPictureSaysWhy) {
   EXPECT_THAT(fixture.Thumbnail(""), FailsWith("NO_RENDERER", "99"));
   EXPECT_THAT(fixture.Snapshot(""), FailsWith("NO_RENDERER", "99"));
   EXPECT_TRUE(absl::IsUnavailable(fixture.Stream("")->AwaitEnd()));
+}
+
+TEST(RenderThreadsTest, JobsShareOneRendererUnlessTheyOverlap) {
+  const auto queue = RenderQueue::Start({.threads = 3, .niceness = 0});
+  Watched<std::vector<const render::Renderer*>> renderers;
+  // Each job lasts until `started` jobs have started.
+  const auto submit = [&](size_t started) {
+    const auto done = std::make_shared<std::promise<void>>();
+    queue->Submit(
+        "jobs", {},
+        [&, started](const RenderBackend& backend,
+                     const std::stop_token&) -> RenderQueue::Progress {
+          renderers.Use([&](auto& all) { all.push_back(backend.renderer); });
+          renderers.Await([&](const auto& all) { return all.size() >= started; });
+          return v1::Picture();
+        },
+        [done](const absl::StatusOr<v1::Picture>&) { done->set_value(); });
+    return done;
+  };
+  const auto distinct = [&] {
+    return renderers.Use([](const auto& all) { return std::set(all.begin(), all.end()).size(); });
+  };
+
+  for (int i = 0; i < 6; ++i) submit(0)->get_future().wait();
+  EXPECT_EQ(distinct(), 1);
+  for (const auto& done : {submit(9), submit(9), submit(9)}) done->get_future().wait();
+  EXPECT_EQ(distinct(), 3);
+  queue->Stop();
 }
 
 }  // namespace
