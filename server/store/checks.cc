@@ -40,13 +40,6 @@ absl::Status NoSuchRevision(std::string_view name, uint64_t revision) {
                   Quoted(name));
 }
 
-absl::StatusOr<std::string> CheckedFile(std::string_view name, ModelFile file, uint64_t crc32,
-                                        std::string_view bytes) {
-  if (crc32 == Crc32(bytes)) return std::string(bytes);
-  return DataLoss("STORE_DAMAGED", "the %s file of model %s fails its checksum", KindOf(file),
-                  Quoted(name));
-}
-
 absl::Status LogReader::Take(const Row& row) {
   if (row.sequence != sequence_ || row.part != part_) return Damage("is missing");
   if (row.crc32 != Crc32(row.bytes)) return Damage("fails its checksum");

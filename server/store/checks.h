@@ -18,8 +18,6 @@ absl::Status StaleModel(std::string_view name);
 // As the column `kind` has it.
 std::string_view KindOf(ModelFile file);
 absl::Status NoSuchRevision(std::string_view name, uint64_t revision);
-absl::StatusOr<std::string> CheckedFile(std::string_view name, ModelFile file, uint64_t crc32,
-                                        std::string_view bytes);
 
 // The sequences of a world's entries. Both are 0 if there is no such world.
 struct LogExtent {

@@ -16,7 +16,7 @@ namespace orrery::server {
 
 // Covers the tables and stored.proto. It rises when an earlier Orrery would misread or lose what a
 // later one writes, and every later Orrery opens every earlier format.
-inline constexpr uint32_t kStoreFormat = 1;
+inline constexpr uint32_t kStoreFormat = 2;
 
 // What is known of a model without reading its files.
 struct ModelHeader {
@@ -30,6 +30,7 @@ struct ModelHeader {
   std::string summary;
 };
 
+// kCompiled is in the form that assets::PackModel gives, and kSource is a stored.ModelSource.
 enum class ModelFile { kCompiled, kSource };
 
 // The right to write one world. A world that is deleted and made again has another id, and one that

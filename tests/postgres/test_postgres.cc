@@ -105,6 +105,32 @@ std::string TestPostgres::Dump() const {
   return dump;
 }
 
+void TestPostgres::DumpAndRestore() const {
+  const std::string file = folder_.path() / "dump";
+  Run("pg_dump", {"--format=custom", "--file", file, url()});
+  Ask("DROP SCHEMA orrery CASCADE");
+  Run("pg_restore", {"--exit-on-error", "--dbname", url(), file});
+}
+
+std::unique_ptr<Process> TestPostgres::AddSynchronousStandby() const {
+  const fs::path directory = folder_.path() / "standby";
+  fs::create_directory(directory);
+  fs::permissions(directory, fs::perms::all);
+  auto standby = std::make_unique<Process>(
+      "/usr/bin/setpriv", Unprivileged("pg_receivewal", {"--synchronous", "--directory", directory,
+                                                         "--dbname", url()}));
+  Ask("ALTER SYSTEM SET synchronous_standby_names = '*'; SELECT pg_reload_conf()");
+  Ask(absl::StrFormat(R"(
+      SET statement_timeout = '%ds';
+      DO $$ BEGIN
+        WHILE NOT EXISTS (SELECT FROM pg_stat_replication WHERE sync_state = 'sync') LOOP
+          PERFORM pg_sleep(0.01), pg_stat_clear_snapshot();
+        END LOOP;
+      END $$)",
+                      kPatienceSeconds));
+  return standby;
+}
+
 double TestPostgres::CpuSeconds() const {
   std::vector<pid_t> processes = ChildrenOf(server_->pid());
   processes.push_back(server_->pid());

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -26,6 +27,10 @@ class TestPostgres {
   // Runs any number of statements, and gives what they print, without the last line break.
   std::string Ask(const std::string& sql) const;
   std::string Dump() const;
+  // Dumps the database with pg_dump, drops Orrery's tables, and brings them back with pg_restore.
+  void DumpAndRestore() const;
+  // Starts a pg_receivewal that every commit waits for, as for a synchronous standby.
+  std::unique_ptr<Process> AddSynchronousStandby() const;
   // That all its processes have used, past ones too.
   double CpuSeconds() const;
 

@@ -4,6 +4,7 @@
 #include <future>
 
 #include "assets/compiled/compiled.h"
+#include "assets/packed/packed_model.h"
 #include "server/host/models/summary.h"
 #include "server/log/log.h"
 #include "server/store/store.h"
@@ -121,10 +122,15 @@ absl::StatusOr<ModelCache::Entry> ModelCache::Put(const std::string& name, uint6
   Entry entry{model, Shared(Summarize(*model, bytes, &source->request))};
   Record record{{revision, model->hash}, entry.summary, model, bytes};
 
+  std::string packed;
+  if (store_ != nullptr) {
+    ORRERY_ASSIGN_OR_RETURN(packed, assets::PackModel(*imported.model));
+  }
+
   const std::lock_guard storing(storing_);
   if (store_ != nullptr) {
-    ORRERY_RETURN_IF_ERROR(store_->PutModel({name, revision, model->hash, *entry.summary},
-                                            imported.compiled, source->Serialize()));
+    ORRERY_RETURN_IF_ERROR(store_->PutModel({name, revision, model->hash, *entry.summary}, packed,
+                                            source->Serialize()));
   } else {
     record.unstored = model;
     record.source = std::move(source);
@@ -193,39 +199,52 @@ absl::StatusOr<bool> ModelCache::Reread(const std::string& name) {
 }
 
 absl::StatusOr<ModelRef> ModelCache::Load(const std::string& name, const Version& version) {
-  const absl::StatusOr<std::string> compiled =
+  const absl::StatusOr<std::string> packed =
       store_->ReadModel(name, version.revision, ModelFile::kCompiled);
-  if (!compiled.ok() && !absl::IsDataLoss(compiled.status())) return compiled.status();
-  const auto loaded = compiled.ok() ? assets::LoadCompiledModel(*compiled) : compiled.status();
-  if (!loaded.ok()) {
-    LogInfo("model %s is imported again from its source: %s", name, loaded.status().message());
-    return Recompile(name, version);
+  if (!packed.ok() && !absl::IsDataLoss(packed.status())) return packed.status();
+  const auto unpacked = packed.ok() ? assets::UnpackModel(*packed) : packed.status();
+  if (absl::IsResourceExhausted(unpacked.status())) return unpacked.status();
+  if (!unpacked.ok()) {
+    LogInfo("model %s is imported again from its source: %s", name, unpacked.status().message());
+    ORRERY_ASSIGN_OR_RETURN(const SourceRef source, SourceOf(name, version.revision));
+    ORRERY_ASSIGN_OR_RETURN(const ImportedModel imported, RunImport(*importer_, source));
+    return StoreAgain(name, version, imported, *source);
   }
 
-  ModelRef model = Named(name, version.revision, {.model = *loaded, .hash = version.hash});
+  // Render workers and clients rely on the hash, and another JPEG library could change the pixels.
+  ImportedModel loaded = {.model = *unpacked, .compiled = assets::SaveCompiledModel(**unpacked)};
+  loaded.hash = assets::ContentHash(loaded.compiled);
+  if (loaded.hash != version.hash) {
+    ORRERY_ASSIGN_OR_RETURN(const SourceRef source, SourceOf(name, version.revision));
+    return StoreAgain(name, version, loaded, *source);
+  }
+
+  ModelRef model = Named(name, version.revision, loaded);
   const std::lock_guard lock(mutex_);
   const auto found = records_.find(name);
   if (found == records_.end() || found->second.version.revision != version.revision) return nullptr;
   // Another thread may have been quicker, and there must be only one.
   if (ModelRef first = found->second.model.lock()) return first;
   found->second.model = model;
-  found->second.bytes = compiled->size();
+  found->second.bytes = loaded.compiled.size();
   return model;
 }
 
 // The model keeps its revision, because nothing was uploaded, though its hash may change.
-absl::StatusOr<ModelRef> ModelCache::Recompile(const std::string& name, const Version& version) {
-  ORRERY_ASSIGN_OR_RETURN(const SourceRef source, SourceOf(name, version.revision));
-  ORRERY_ASSIGN_OR_RETURN(const ImportedModel imported, RunImport(*importer_, source));
+absl::StatusOr<ModelRef> ModelCache::StoreAgain(const std::string& name, const Version& version,
+                                                const ImportedModel& imported,
+                                                const ModelSource& source) {
   ModelRef model = Named(name, version.revision, imported);
   const size_t bytes = imported.compiled.size();
-  const auto summary = Shared(Summarize(*model, bytes, &source->request));
+  const auto summary = Shared(Summarize(*model, bytes, &source.request));
+  ORRERY_ASSIGN_OR_RETURN(const std::string packed, assets::PackModel(*imported.model));
 
   const std::lock_guard storing(storing_);
   if (!IsAt(name, version.revision)) return nullptr;
   const absl::Status stored =
-      store_->PutCompiled({name, version.revision, model->hash, *summary}, imported.compiled);
-  if (!stored.ok()) LogWarning("model %s will need importing again: %s", name, stored.message());
+      store_->PutCompiled({name, version.revision, model->hash, *summary}, packed);
+  if (!stored.ok())
+    LogWarning("model %s keeps its earlier form in the store: %s", name, stored.message());
 
   const std::lock_guard lock(mutex_);
   const auto found = records_.find(name);

@@ -77,7 +77,8 @@ class ModelCache {
 
   // Null if the model has changed meanwhile.
   absl::StatusOr<ModelRef> Load(const std::string& name, const Version& version);
-  absl::StatusOr<ModelRef> Recompile(const std::string& name, const Version& version);
+  absl::StatusOr<ModelRef> StoreAgain(const std::string& name, const Version& version,
+                                      const ImportedModel& imported, const ModelSource& source);
   bool IsAt(std::string_view name, uint64_t revision) const;
 
   // With `mutex_` held.

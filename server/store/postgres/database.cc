@@ -5,6 +5,7 @@
 
 #include "server/log/log.h"
 #include "server/store/postgres/schema.h"
+#include "server/store/postgres/upgrade.h"
 #include "sim/base/error.h"
 
 namespace orrery::server::postgres {
@@ -38,7 +39,8 @@ absl::StatusOr<std::shared_ptr<Database>> Database::Open(const std::string& url,
   std::shared_ptr<Database> database(new Database(url));
   const auto prepare = [&](Connection& sql) {
     database->local_host_ = sql.LocalHost();
-    return PrepareSchema(sql);
+    ORRERY_RETURN_IF_ERROR(PrepareSchema(sql));
+    return Within("upgrading its format", Upgrade(*database, sql));
   };
   ORRERY_RETURN_IF_ERROR(database->TryUse(prepare, kPatience));
   return database;

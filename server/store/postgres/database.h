@@ -16,10 +16,11 @@ class Database {
   using Work = absl::FunctionRef<absl::Status(Connection&)>;
   using Seconds = Connection::Seconds;
 
-  // Long enough to write the largest model.
+  // Long enough to read the largest row of format 1.
   static constexpr Seconds kPatience{30};
 
-  // Makes the tables if there are none. If no server answers yet, it waits so long for one.
+  // Makes the tables if there are none, or upgrades them. If no server answers yet, it waits so
+  // long for one.
   static absl::StatusOr<std::shared_ptr<Database>> Open(const std::string& url, Seconds wait = {});
 
   // Drawn at random, from 1 to 2^53. Connections are named after it.

@@ -13,10 +13,11 @@ using postgres::Row;
 absl::Status LeaseTable::Renew(const std::string& address, bool open, Seconds timeout) {
   const auto renew = [&](postgres::Connection& sql) {
     return sql.Run(
-        "INSERT INTO orrery.pods VALUES ($1, $2, $3 <> 0, now() + make_interval(secs => $4)) "
+        "INSERT INTO orrery.pods VALUES ($1, $2, $3 <> 0, now() + make_interval(secs => $4), $5) "
         "ON CONFLICT (id) DO UPDATE "
         "SET open = excluded.open, expiry = greatest(pods.expiry, excluded.expiry)",
-        {self(), address, static_cast<uint64_t>(open), lease_duration_.count()});
+        {self(), address, static_cast<uint64_t>(open), lease_duration_.count(),
+         uint64_t{kStoreFormat}});
   };
   return database_->Use(renew, timeout);
 }

@@ -6,11 +6,12 @@
 namespace orrery::server::postgres {
 namespace {
 
-absl::Status InsertParts(Connection& sql, const LogEntry& entry) {
+absl::Status InsertParts(PacedWriter& writer, const LogEntry& entry) {
   for (size_t i = 0; i < entry.parts.size(); ++i) {
-    ORRERY_RETURN_IF_ERROR(sql.Run("INSERT INTO orrery.log VALUES ($1, $2, $3, $4, $5, $6)",
-                                   {entry.world.id, entry.sequence, i, entry.parts.size(),
-                                    Crc32(entry.parts[i]), Bytea{entry.parts[i]}}));
+    ORRERY_RETURN_IF_ERROR(writer.Write(entry.parts[i].size(),
+                                        "INSERT INTO orrery.log VALUES ($1, $2, $3, $4, $5, $6)",
+                                        {entry.world.id, entry.sequence, i, entry.parts.size(),
+                                         Crc32(entry.parts[i]), Bytea{entry.parts[i]}}));
   }
   return absl::OkStatus();
 }
@@ -31,9 +32,10 @@ absl::StatusOr<uint64_t> Advance(Connection& sql, const LogEntry& entry) {
 
 }  // namespace
 
-absl::Status AppendEntry(Connection& sql, const LogEntry& entry) {
+absl::Status AppendEntry(PacedWriter& writer, const LogEntry& entry) {
+  Connection& sql = writer.connection();
   ORRERY_ASSIGN_OR_RETURN(const uint64_t next, Advance(sql, entry));
-  if (next != 0) return InsertParts(sql, entry);
+  if (next != 0) return InsertParts(writer, entry);
   ORRERY_ASSIGN_OR_RETURN(
       const uint64_t again,
       sql.Number("SELECT 1 FROM orrery.worlds WHERE id = $1 AND epoch = $2 AND last_sequence = $3",
@@ -41,7 +43,8 @@ absl::Status AppendEntry(Connection& sql, const LogEntry& entry) {
   return again != 0 ? absl::OkStatus() : StaleWrite(entry.world);
 }
 
-absl::Status ReplaceEntries(Connection& sql, const LogEntry& checkpoint) {
+absl::Status ReplaceEntries(PacedWriter& writer, const LogEntry& checkpoint) {
+  Connection& sql = writer.connection();
   const WorldKey& world = checkpoint.world;
   ORRERY_ASSIGN_OR_RETURN(
       const uint64_t fits,
@@ -49,12 +52,18 @@ absl::Status ReplaceEntries(Connection& sql, const LogEntry& checkpoint) {
                  "AND $3 BETWEEN first_sequence AND last_sequence RETURNING 1",
                  {world.id, world.epoch, checkpoint.sequence}));
   if (fits == 0) return StaleWrite(world);
-  ORRERY_RETURN_IF_ERROR(sql.Run("DELETE FROM orrery.log WHERE world = $1 AND sequence <= $2",
-                                 {world.id, checkpoint.sequence}));
-  return InsertParts(sql, checkpoint);
+  ORRERY_RETURN_IF_ERROR(writer.Delete("orrery.log", "world = $1 AND sequence <= $2",
+                                       {world.id, checkpoint.sequence}));
+  return InsertParts(writer, checkpoint);
 }
 
-absl::Status DeleteEntries(Connection& sql, const WorldKey& world) {
+absl::Status DeleteEntries(PacedWriter& writer, const WorldKey& world) {
+  Connection& sql = writer.connection();
+  ORRERY_ASSIGN_OR_RETURN(
+      const uint64_t locked,
+      sql.Number("SELECT 1 FROM orrery.worlds WHERE id = $1 AND epoch = $2 FOR UPDATE",
+                 {world.id, world.epoch}));
+  if (locked != 0) ORRERY_RETURN_IF_ERROR(writer.Delete("orrery.log", "world = $1", {world.id}));
   ORRERY_RETURN_IF_ERROR(
       sql.Run("DELETE FROM orrery.worlds WHERE id = $1 AND epoch = $2", {world.id, world.epoch}));
   ORRERY_ASSIGN_OR_RETURN(const uint64_t left,

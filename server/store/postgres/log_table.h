@@ -4,15 +4,15 @@
 
 #pragma once
 
-#include "server/store/postgres/connection.h"
+#include "server/store/postgres/paced_writer.h"
 #include "server/store/store.h"
 
 namespace orrery::server::postgres {
 
 // ABORTED has changed nothing.
-absl::Status AppendEntry(Connection& sql, const LogEntry& entry);
-absl::Status ReplaceEntries(Connection& sql, const LogEntry& checkpoint);
-absl::Status DeleteEntries(Connection& sql, const WorldKey& world);
+absl::Status AppendEntry(PacedWriter& writer, const LogEntry& entry);
+absl::Status ReplaceEntries(PacedWriter& writer, const LogEntry& checkpoint);
+absl::Status DeleteEntries(PacedWriter& writer, const WorldKey& world);
 
 absl::Status ReadEntries(Connection& sql, const WorldKey& world, Store::PartVisitor visit);
 

@@ -2,6 +2,7 @@
 
 #include "server/store/checks.h"
 #include "server/store/postgres/log_table.h"
+#include "server/store/postgres/model_parts.h"
 #include "sim/base/error.h"
 
 namespace orrery::server {
@@ -9,18 +10,11 @@ namespace {
 
 using postgres::Bytea;
 using postgres::Connection;
+using postgres::PacedWriter;
 using postgres::Row;
 
 ModelHeader HeaderIn(const Row& row) {
   return {row.Text(0), row.Number(1), row.Text(2), row.Text(3)};
-}
-
-absl::Status PutFile(Connection& sql, std::string_view name, ModelFile file,
-                     std::string_view bytes) {
-  return sql.Run(
-      "INSERT INTO orrery.model_files VALUES ($1, $2, $3, $4) ON CONFLICT (model, kind) "
-      "DO UPDATE SET crc32 = excluded.crc32, bytes = excluded.bytes",
-      {name, KindOf(file), Crc32(bytes), Bytea{bytes}});
 }
 
 // The counter's row stays locked until the commit, so changes are numbered as they commit, and a
@@ -62,22 +56,23 @@ class PostgresStore final : public Store {
 
   absl::StatusOr<std::string> ReadModel(std::string_view name, uint64_t revision,
                                         ModelFile file) override {
-    absl::StatusOr<std::string> bytes = NoSuchRevision(name, revision);
+    FileReader reader(name, revision, file);
     ORRERY_RETURN_IF_ERROR(database_->Use([&](Connection& sql) {
       return sql.Query(
-          "SELECT crc32, bytes FROM orrery.models JOIN orrery.model_files ON model = name "
-          "WHERE name = $1 AND revision = $2 AND kind = $3",
+          "SELECT part, parts, crc32, bytes FROM orrery.models JOIN orrery.model_parts ON model = "
+          "name "
+          "WHERE name = $1 AND revision = $2 AND kind = $3 ORDER BY part",
           {name, revision, KindOf(file)}, [&](const Row& row) {
-            bytes = CheckedFile(name, file, row.Number(0), row.Bytes(1));
+            reader.Take({row.Number(0), row.Number(1), row.Number(2), row.Bytes(3)});
             return absl::OkStatus();
           });
     }));
-    return bytes;
+    return std::move(reader).Finish();
   }
 
   absl::Status PutModel(const ModelHeader& header, std::string_view compiled,
                         std::string_view source) override {
-    return database_->Transact([&](Connection& sql) {
+    return Write([&](Connection& sql, PacedWriter& writer) {
       ORRERY_ASSIGN_OR_RETURN(
           const uint64_t put,
           sql.Number("INSERT INTO orrery.models AS kept VALUES ($1, $2, $3, $4) ON CONFLICT (name) "
@@ -85,32 +80,35 @@ class PostgresStore final : public Store {
                      "WHERE kept.revision < $2 RETURNING 1",
                      {header.name, header.revision, header.hash, Bytea{header.summary}}));
       if (put == 0) return StaleModel(header.name);
-      ORRERY_RETURN_IF_ERROR(PutFile(sql, header.name, ModelFile::kCompiled, compiled));
-      ORRERY_RETURN_IF_ERROR(PutFile(sql, header.name, ModelFile::kSource, source));
+      ORRERY_RETURN_IF_ERROR(postgres::PutFile(writer, header.name, KindOf(ModelFile::kCompiled),
+                                               SplitFile(compiled)));
+      ORRERY_RETURN_IF_ERROR(
+          postgres::PutFile(writer, header.name, KindOf(ModelFile::kSource), SplitFile(source)));
       return CountChange(sql, header.name);
     });
   }
 
   absl::Status PutCompiled(const ModelHeader& header, std::string_view compiled) override {
-    return database_->Transact([&](Connection& sql) {
+    return Write([&](Connection& sql, PacedWriter& writer) {
       ORRERY_ASSIGN_OR_RETURN(
           const uint64_t put,
           sql.Number("UPDATE orrery.models SET hash = $3, summary = $4 "
                      "WHERE name = $1 AND revision = $2 AND hash <> '' RETURNING 1",
                      {header.name, header.revision, header.hash, Bytea{header.summary}}));
       if (put == 0) return StaleModel(header.name);
-      return PutFile(sql, header.name, ModelFile::kCompiled, compiled);
+      return postgres::PutFile(writer, header.name, KindOf(ModelFile::kCompiled),
+                               SplitFile(compiled));
     });
   }
 
   absl::Status DeleteModel(std::string_view name) override {
-    return database_->Transact([&](Connection& sql) {
+    return Write([&](Connection& sql, PacedWriter& writer) {
       ORRERY_ASSIGN_OR_RETURN(
           const uint64_t found,
           sql.Number("UPDATE orrery.models SET hash = '', summary = '' WHERE name = $1 RETURNING 1",
                      {name}));
       if (found == 0) return absl::OkStatus();
-      ORRERY_RETURN_IF_ERROR(sql.Run("DELETE FROM orrery.model_files WHERE model = $1", {name}));
+      ORRERY_RETURN_IF_ERROR(postgres::DeleteFiles(writer, name));
       return CountChange(sql, name);
     });
   }
@@ -124,9 +122,9 @@ class PostgresStore final : public Store {
   absl::StatusOr<std::vector<absl::Status>> Append(
       std::span<const LogEntry* const> entries) override {
     std::vector<absl::Status> verdicts;
-    ORRERY_RETURN_IF_ERROR(database_->Transact([&](Connection& sql) {
+    ORRERY_RETURN_IF_ERROR(Write([&](Connection& /*sql*/, PacedWriter& writer) {
       for (const LogEntry* entry : entries) {
-        verdicts.push_back(postgres::AppendEntry(sql, *entry));
+        verdicts.push_back(postgres::AppendEntry(writer, *entry));
         if (!absl::IsAborted(verdicts.back())) ORRERY_RETURN_IF_ERROR(verdicts.back());
       }
       return absl::OkStatus();
@@ -141,15 +139,26 @@ class PostgresStore final : public Store {
   }
 
   absl::Status Compact(const LogEntry& checkpoint) override {
-    return database_->Transact(
-        [&](Connection& sql) { return postgres::ReplaceEntries(sql, checkpoint); });
+    return Write([&](Connection& /*sql*/, PacedWriter& writer) {
+      return postgres::ReplaceEntries(writer, checkpoint);
+    });
   }
 
   absl::Status DeleteWorld(const WorldKey& world) override {
-    return database_->Use([&](Connection& sql) { return postgres::DeleteEntries(sql, world); });
+    return Write([&](Connection& /*sql*/, PacedWriter& writer) {
+      return postgres::DeleteEntries(writer, world);
+    });
   }
 
  private:
+  // A transaction that may be large.
+  absl::Status Write(absl::FunctionRef<absl::Status(Connection&, PacedWriter&)> work) {
+    return database_->Transact([&](Connection& sql) {
+      PacedWriter writer(*database_, sql);
+      return work(sql, writer);
+    });
+  }
+
   template <typename Item>
   absl::StatusOr<std::vector<Item>> List(const char* query, postgres::Values values,
                                          Item (*read)(const Row&)) {

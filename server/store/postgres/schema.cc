@@ -29,15 +29,6 @@ CREATE TABLE orrery.models (
 );
 CREATE INDEX ON orrery.models (change);
 
-CREATE TABLE orrery.model_files (
-  model text COLLATE "C" NOT NULL REFERENCES orrery.models,
-  kind text NOT NULL, -- 'compiled' or 'source'.
-  crc32 bigint NOT NULL,
-  bytes bytea NOT NULL,
-  PRIMARY KEY (model, kind)
-);
-ALTER TABLE orrery.model_files ALTER bytes SET STORAGE EXTERNAL;
-
 CREATE TABLE orrery.pods (
   id bigint PRIMARY KEY,
   address text NOT NULL,
@@ -75,9 +66,9 @@ absl::Status CreateIfAbsent(Connection& sql) {
   // An administrator may have made the schema, for a user who is not allowed to.
   ORRERY_ASSIGN_OR_RETURN(const uint64_t schemas,
                           sql.Number("SELECT count(*) FROM pg_namespace WHERE nspname = 'orrery'"));
-  return sql.RunScript(absl::StrFormat("%s %s INSERT INTO orrery.store VALUES (%d, 0)",
+  return sql.RunScript(absl::StrFormat("%s %s %s %s INSERT INTO orrery.store VALUES (%d, 0)",
                                        schemas == 0 ? "CREATE SCHEMA orrery;" : "", kTables,
-                                       kStoreFormat));
+                                       kModelPartsTable, kPodFormatColumn, kStoreFormat));
 }
 
 }  // namespace

@@ -4,8 +4,29 @@
 
 namespace orrery::server::postgres {
 
-// Makes the schema `orrery` and its tables, or else checks their format. Any number of pods may do
-// so at once.
+// What format 2 adds to format 1. A new database and an upgraded one both get it from here.
+inline constexpr const char* kModelPartsTable = R"(
+CREATE TABLE IF NOT EXISTS orrery.model_parts (
+  model text COLLATE "C" NOT NULL REFERENCES orrery.models,
+  kind text NOT NULL, -- 'compiled' or 'source'.
+  part bigint NOT NULL, -- From 0.
+  parts bigint NOT NULL,
+  crc32 bigint NOT NULL,
+  bytes bytea NOT NULL,
+  PRIMARY KEY (model, kind, part)
+);
+ALTER TABLE orrery.model_parts ALTER bytes SET STORAGE EXTERNAL;
+)";
+
+// A server checks the format only when it starts. One of format 1 that is still running leaves this
+// column out, so it cannot renew its leases, and its log quotes the constraint's name.
+inline constexpr const char* kPodFormatColumn = R"(
+ALTER TABLE orrery.pods ADD format bigint NOT NULL DEFAULT 1,
+  ADD CONSTRAINT this_server_is_too_old_for_the_database CHECK (format >= 2) NOT VALID;
+)";
+
+// Makes the schema `orrery` and its tables, or else checks that their format is not a later one.
+// Any number of pods may do so at once.
 absl::Status PrepareSchema(Connection& sql);
 
 }  // namespace orrery::server::postgres

@@ -11,6 +11,8 @@
 #include <system_error>
 
 #include "server/store/checks.h"
+#include "server/store/sqlite/model_parts.h"
+#include "server/store/sqlite/upgrade.h"
 #include "sim/base/error.h"
 
 namespace orrery::server::sqlite {
@@ -32,14 +34,6 @@ CREATE TABLE models (
   revision INTEGER NOT NULL,
   hash TEXT NOT NULL, -- Empty once it is deleted.
   summary BLOB NOT NULL
-) STRICT;
-
-CREATE TABLE model_files (
-  model TEXT NOT NULL REFERENCES models,
-  kind TEXT NOT NULL, -- 'compiled' or 'source'.
-  crc32 INTEGER NOT NULL,
-  bytes BLOB NOT NULL,
-  PRIMARY KEY (model, kind)
 ) STRICT;
 
 CREATE TABLE worlds (
@@ -125,14 +119,15 @@ absl::Status Prepare(Connection& connection) {
   if (tables == 0) {
     ORRERY_RETURN_IF_ERROR(connection.Transact("BEGIN", [&] {
       return connection.RunScript(
-          absl::StrFormat("PRAGMA application_id = %d; PRAGMA user_version = %d; %s",
-                          kApplicationId, kStoreFormat, kTables));
+          absl::StrFormat("PRAGMA application_id = %d; PRAGMA user_version = %d; %s %s",
+                          kApplicationId, kStoreFormat, kTables, kModelPartsTable));
     }));
   }
   ORRERY_ASSIGN_OR_RETURN(const uint64_t application, connection.Number("PRAGMA application_id"));
   ORRERY_ASSIGN_OR_RETURN(const uint64_t format, connection.Number("PRAGMA user_version"));
   ORRERY_RETURN_IF_ERROR(CheckFormat(application, format));
-  return connection.RunScript("PRAGMA journal_mode = WAL");
+  ORRERY_RETURN_IF_ERROR(connection.RunScript("PRAGMA journal_mode = WAL"));
+  return Within("upgrading its format", Upgrade(connection, format));
 }
 
 absl::Status Sync(const fs::path& path) {

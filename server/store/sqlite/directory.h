@@ -34,7 +34,7 @@ class Directory {
 
 std::filesystem::path DatabaseIn(const std::filesystem::path& directory);
 
-// Gives an empty database its tables, and checks the format of any other.
+// Gives an empty database its tables, and checks and upgrades the format of any other.
 absl::Status Prepare(Connection& connection);
 
 // Waits until a file, or a directory's list of names, is on the disk.

@@ -5,6 +5,7 @@
 #include "server/store/checks.h"
 #include "server/store/sqlite/directory.h"
 #include "server/store/sqlite/log_table.h"
+#include "server/store/sqlite/model_parts.h"
 #include "sim/base/error.h"
 
 namespace orrery::server {
@@ -51,44 +52,40 @@ class SqliteStore final : public Store {
 
   absl::StatusOr<std::string> ReadModel(std::string_view name, uint64_t revision,
                                         ModelFile file) override {
-    absl::StatusOr<std::string> bytes = NoSuchRevision(name, revision);
-    const auto take = [&](const Row& row) {
-      bytes = CheckedFile(name, file, row.Number(0), row.Bytes(1));
-      return absl::OkStatus();
-    };
+    FileReader reader(name, revision, file);
     ORRERY_RETURN_IF_ERROR(Read([&](Connection& sql) {
       return sql.Query(
-          "SELECT crc32, bytes FROM models JOIN model_files ON model = name "
-          "WHERE name = ? AND revision = ? AND kind = ?",
-          {name, revision, KindOf(file)}, take);
+          "SELECT part, parts, crc32, bytes FROM models JOIN model_parts ON model = name "
+          "WHERE name = ? AND revision = ? AND kind = ? ORDER BY part",
+          {name, revision, KindOf(file)}, [&](const Row& row) {
+            reader.Take({row.Number(0), row.Number(1), row.Number(2), row.Bytes(3)});
+            return absl::OkStatus();
+          });
     }));
-    return bytes;
+    return std::move(reader).Finish();
   }
 
   absl::Status PutModel(const ModelHeader& header, std::string_view compiled,
                         std::string_view source) override {
-    const uint64_t compiled_crc = Crc32(compiled);
-    const uint64_t source_crc = Crc32(source);
+    const std::vector<FilePart> compiled_parts = SplitFile(compiled);
+    const std::vector<FilePart> source_parts = SplitFile(source);
     return Write([&](Connection& sql) {
       ORRERY_ASSIGN_OR_RETURN(
           const uint64_t stored,
           sql.Number("SELECT revision FROM models WHERE name = ?", {header.name}));
       if (stored >= header.revision) return StaleModel(header.name);
-      ORRERY_RETURN_IF_ERROR(sql.Run("DELETE FROM model_files WHERE model = ?", {header.name}));
+      ORRERY_RETURN_IF_ERROR(sql.Run("DELETE FROM model_parts WHERE model = ?", {header.name}));
       ORRERY_RETURN_IF_ERROR(
           sql.Run("REPLACE INTO models VALUES (?, ?, ?, ?)",
                   {header.name, header.revision, header.hash, Blob{header.summary}}));
-      const auto add = [&](ModelFile file, uint64_t crc, std::string_view bytes) {
-        return sql.Run("INSERT INTO model_files VALUES (?, ?, ?, ?)",
-                       {header.name, KindOf(file), crc, Blob{bytes}});
-      };
-      ORRERY_RETURN_IF_ERROR(add(ModelFile::kCompiled, compiled_crc, compiled));
-      return add(ModelFile::kSource, source_crc, source);
+      ORRERY_RETURN_IF_ERROR(
+          sqlite::PutFile(sql, header.name, KindOf(ModelFile::kCompiled), compiled_parts));
+      return sqlite::PutFile(sql, header.name, KindOf(ModelFile::kSource), source_parts);
     });
   }
 
   absl::Status PutCompiled(const ModelHeader& header, std::string_view compiled) override {
-    const uint64_t crc = Crc32(compiled);
+    const std::vector<FilePart> parts = SplitFile(compiled);
     return Write([&](Connection& sql) {
       ORRERY_ASSIGN_OR_RETURN(
           const uint64_t changed,
@@ -96,14 +93,13 @@ class SqliteStore final : public Store {
                      "WHERE name = ? AND revision = ? AND hash <> '' RETURNING 1",
                      {header.hash, Blob{header.summary}, header.name, header.revision}));
       if (changed == 0) return StaleModel(header.name);
-      return sql.Run("REPLACE INTO model_files VALUES (?, ?, ?, ?)",
-                     {header.name, KindOf(ModelFile::kCompiled), crc, Blob{compiled}});
+      return sqlite::PutFile(sql, header.name, KindOf(ModelFile::kCompiled), parts);
     });
   }
 
   absl::Status DeleteModel(std::string_view name) override {
     return Write([&](Connection& sql) {
-      ORRERY_RETURN_IF_ERROR(sql.Run("DELETE FROM model_files WHERE model = ?", {name}));
+      ORRERY_RETURN_IF_ERROR(sql.Run("DELETE FROM model_parts WHERE model = ?", {name}));
       return sql.Run("UPDATE models SET hash = '', summary = x'' WHERE name = ?", {name});
     });
   }

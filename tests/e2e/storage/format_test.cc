@@ -18,6 +18,9 @@ namespace fs = std::filesystem;
 
 constexpr std::string_view kFixtureKey = "a key for tests, which guards nothing";
 
+// A format gets its folder when it is released, because until then it may change.
+constexpr uint32_t kLastReleasedFormat = 1;
+
 fs::path FolderOf(uint32_t format) { return "tests/e2e/storage/formats/" + std::to_string(format); }
 
 // Apart from what a new load, another processor or a later importer may change.
@@ -66,6 +69,10 @@ class FormatTest : public StorageTest {
                      absl::FunctionRef<void()> spoil) {
     Start(flags);
     ExpectTheAnswersOf(fixture);
+    v1::ModelInfo arm;
+    ASSERT_OK(fields::FromJson(FileContents(fixture / "model.json"), arm));
+    EXPECT_EQ(server_->Call<v1::ModelInfo>("GetModel", R"({"name": "arm"})")->hash(), arm.hash());
+    EXPECT_THAT(server_->log(), testing::Not(testing::HasSubstr("imported again")));
     EXPECT_FALSE(GetWorld("river").paused());
     EXPECT_THAT(Names("river"), testing::ElementsAre("boat"));
     EXPECT_EQ(server_->Upload("gone", ArmGlb())->revision(), 2);
@@ -83,7 +90,7 @@ class FormatTest : public StorageTest {
     EXPECT_EQ(postgres.Ask("SELECT encode(secret, 'escape') FROM orrery.secrets"), kFixtureKey);
     fs::remove_all(data_);
     ExpectToServe(fixture, {"--database", postgres.url()}, [&] {
-      postgres.Ask("UPDATE orrery.model_files SET bytes = '' WHERE kind = 'compiled'");
+      postgres.Ask("UPDATE orrery.model_parts SET bytes = '' WHERE kind = 'compiled'");
     });
   }
 
@@ -98,18 +105,18 @@ class FormatTest : public StorageTest {
 };
 
 TEST_F(FormatTest, EveryFormatSoFarOpens) {
-  for (uint32_t format = 1; format <= server::kStoreFormat; ++format) {
+  for (uint32_t format = 1; format <= kLastReleasedFormat; ++format) {
     SCOPED_TRACE(format);
     ASSERT_TRUE(exists(FolderOf(format))) << "run DISABLED_WriteTheFixtureOfANewFormat";
     UseDirectoryOf(FolderOf(format));
     EXPECT_EQ(SigningKey("another").value(), kFixtureKey);
     ExpectToServe(FolderOf(format), {},
-                  [&] { Tamper("UPDATE model_files SET bytes = x'' WHERE kind = 'compiled'"); });
+                  [&] { Tamper("UPDATE model_parts SET bytes = x'' WHERE kind = 'compiled'"); });
   }
 }
 
 TEST_F(FormatTest, EveryFormatSoFarOpensInPostgres) {
-  for (uint32_t format = 1; format <= server::kStoreFormat; ++format) {
+  for (uint32_t format = 1; format <= kLastReleasedFormat; ++format) {
     SCOPED_TRACE(format);
     const TestPostgres postgres;
     postgres.Ask(FileContents(FolderOf(format) / "postgres.sql"));

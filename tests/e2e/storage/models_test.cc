@@ -43,13 +43,29 @@ TEST_F(StoredModelsTest, AModelThatCannotBeReadIsImportedAgainFromItsSources) {
   Stop();
 
   // Its checksum is right, as an earlier importer's would be, but this server cannot load it.
-  Tamper("UPDATE model_files SET bytes = x'', crc32 = 0 WHERE kind = 'compiled'");
+  Tamper("UPDATE model_parts SET bytes = x'', crc32 = 0 WHERE kind = 'compiled'");
   Start();
   EXPECT_THAT(server_->log(), testing::HasSubstr("arm is imported again"));
   EXPECT_EQ(Differences(GetModel("arm").value(), arm), "");
   EXPECT_EQ(Differences(Entities("yard"), entities), "");
-  EXPECT_EQ(Count("SELECT length(bytes) FROM model_files WHERE kind = 'compiled'"),
-            arm.size_bytes());
+  Stop();
+
+  Start();
+  EXPECT_EQ(Differences(GetModel("arm").value(), arm), "");
+  EXPECT_THAT(server_->log(), testing::Not(testing::HasSubstr("imported again")));
+}
+
+// As if its JPEGs now decoded to other pixels. Render workers would refuse it under the old hash.
+TEST_F(StoredModelsTest, AModelThatUnpacksToAnotherHashTakesThatHash) {
+  Start();
+  ASSERT_OK_AND_ASSIGN(const v1::ModelInfo arm, server_->Upload("arm", ArmGlb()));
+  Stop();
+  Tamper("UPDATE models SET hash = 'earlier'");
+  Start();
+  EXPECT_OK(
+      server_->Do("Thumbnail", R"({"model": "arm", "width": 8, "hash": ")" + arm.hash() + "\"}"));
+  EXPECT_THAT(server_->log(), testing::Not(testing::HasSubstr("imported again")));
+  EXPECT_EQ(Count("SELECT count(*) FROM models WHERE hash = 'earlier'"), 0);
 }
 
 TEST_F(StoredModelsTest, FiftyThousandAreListedWithoutLoadingAny) {
@@ -60,7 +76,7 @@ TEST_F(StoredModelsTest, FiftyThousandAreListedWithoutLoadingAny) {
   Tamper(R"(
       WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 50000)
         INSERT INTO models SELECT 'm' || i, revision, hash, summary FROM n, models WHERE name = 'm';
-      INSERT INTO model_files SELECT name, kind, crc32, bytes FROM models, model_files
+      INSERT INTO model_parts SELECT name, kind, part, parts, crc32, bytes FROM models, model_parts
         WHERE name LIKE 'm4999_')");
 
   Start();

@@ -77,7 +77,7 @@ TEST_F(TroubleTest, AnUploadThatDoesNotFitChangesNothing) {
   ASSERT_OK(server_->Upload("arm", ArmGlb()));
   // This fails the write half-way. A limit on file size would stop the import before it.
   Tamper(
-      "CREATE TRIGGER no_room BEFORE INSERT ON model_files WHEN new.kind = 'source' "
+      "CREATE TRIGGER no_room BEFORE INSERT ON model_parts WHEN new.kind = 'source' "
       "BEGIN SELECT RAISE(FAIL, 'no room'); END");
   EXPECT_THAT(server_->Upload("arm", ArmGlb("curl")), FailsWith("STORE_FAILED", "no room"));
   EXPECT_EQ(SourceOf("arm").value(), ArmGlb());
@@ -95,8 +95,8 @@ TEST_F(TroubleTest, AWorldThatCannotLoadIsSetAsideWhileTheOthersServe) {
   Stop();
   Tamper(
       R"(UPDATE log SET bytes = x'00' WHERE world = (SELECT id FROM worlds WHERE name = 'damaged');
-            CREATE TABLE lost AS SELECT * FROM model_files;
-            DELETE FROM model_files)");
+            CREATE TABLE lost AS SELECT * FROM model_parts;
+            DELETE FROM model_parts)");
 
   Start({"--scene", folder_.Write("yard.yaml", "commands: []")});
   EXPECT_OK(Apply("well", R"({"spawn": {"name": "a"}})"));
@@ -114,7 +114,7 @@ TEST_F(TroubleTest, AWorldThatCannotLoadIsSetAsideWhileTheOthersServe) {
   EXPECT_TRUE(AwaitMetric(*server_, "orrery_set_aside_worlds", 1));
   Stop();
 
-  Tamper("INSERT INTO model_files SELECT * FROM lost");
+  Tamper("INSERT INTO model_parts SELECT * FROM lost");
   Start();
   EXPECT_EQ(Differences(Entities("yard"), yard), "");
   EXPECT_EQ(GetWorld("damaged").entity_count(), 0);

@@ -5,6 +5,7 @@
 #include <array>
 #include <thread>
 
+#include "server/store/file_parts.h"
 #include "tests/support/matchers.h"
 
 namespace orrery::server {
@@ -84,6 +85,20 @@ TEST_P(StoreContract, LargeValuesComeBackWhole) {
   large.back() = '\0';
   ASSERT_OK(store_->PutModel({"fox", 1, "hash"}, large, ""));
   EXPECT_TRUE(store_->ReadModel("fox", 1, ModelFile::kCompiled).value() == large);
+}
+
+TEST_P(StoreContract, AFileOfAnySizeReplacesALongerOneWhole) {
+  uint64_t revision = 0;
+  for (const size_t size :
+       {2 * kFilePartBytes + 1, 2 * kFilePartBytes, kFilePartBytes - 1, size_t{0}}) {
+    std::string file(size, '\0');
+    for (size_t i = 0; i < size; i += 4093) file[i] = static_cast<char>(i);
+    ASSERT_OK(
+        store_->PutModel({"fox", ++revision, "hash"}, std::string(3 * kFilePartBytes, 'x'), file));
+    ASSERT_OK(store_->PutCompiled({"fox", revision, "hash"}, file));
+    EXPECT_TRUE(store_->ReadModel("fox", revision, ModelFile::kCompiled).value() == file) << size;
+    EXPECT_TRUE(store_->ReadModel("fox", revision, ModelFile::kSource).value() == file) << size;
+  }
 }
 
 TEST_P(StoreContract, ADeletedModelLeavesOnlyItsRevision) {

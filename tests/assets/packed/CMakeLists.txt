@@ -1,0 +1,2 @@
+orrery_test(packed_model_test
+  PRIVATE orrery_import_source orrery_packed_model orrery_render_encode orrery_test_fixtures)
