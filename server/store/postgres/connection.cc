@@ -205,8 +205,8 @@ absl::Status Connection::Complete(RowVisitor visit) {
 // Waits for the socket, and takes in what has come.
 absl::Status Connection::Exchange(int16_t events) {
   pollfd socket{.fd = PQsocket(connection_), .events = events};
-  if (poll(&socket, 1, static_cast<int>(patience_.count() * 1000)) == 0) {
-    return DatabaseFailed(absl::StrFormat("it has not answered in %g s", patience_.count()));
+  if (poll(&socket, 1, static_cast<int>(timeout_.count() * 1000)) == 0) {
+    return DatabaseFailed(absl::StrFormat("it has not answered in %g s", timeout_.count()));
   }
   if (PQconsumeInput(connection_) == 0) return DatabaseFailed(PQerrorMessage(connection_));
   return absl::OkStatus();

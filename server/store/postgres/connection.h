@@ -58,7 +58,7 @@ class Connection final : public SqlConnection<Row, Values> {
   ~Connection() override;
 
   // How long the server may be silent before it counts as gone.
-  void set_patience(Seconds patience) { patience_ = patience; }
+  void set_timeout(Seconds timeout) { timeout_ = timeout; }
   // Whether it is idle, and the server has not hung up.
   bool IsFit() const;
   // The IP address from which it reaches the server; empty over a Unix socket.
@@ -76,7 +76,7 @@ class Connection final : public SqlConnection<Row, Values> {
   absl::Status Exchange(int16_t events);
 
   pg_conn* const connection_;
-  Seconds patience_{10};
+  Seconds timeout_{10};
 };
 
 }  // namespace orrery::server::postgres

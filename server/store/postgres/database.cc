@@ -42,12 +42,12 @@ absl::StatusOr<std::shared_ptr<Database>> Database::Open(const std::string& url,
     ORRERY_RETURN_IF_ERROR(PrepareSchema(sql));
     return Within("upgrading its format", Upgrade(*database, sql));
   };
-  ORRERY_RETURN_IF_ERROR(database->TryUse(prepare, kPatience));
+  ORRERY_RETURN_IF_ERROR(database->TryUse(prepare, kTimeout));
   return database;
 }
 
-absl::Status Database::Use(Work work, Seconds patience) {
-  absl::Status status = TryUse(work, patience);
+absl::Status Database::Use(Work work, Seconds timeout) {
+  absl::Status status = TryUse(work, timeout);
   if (status.ok() || ReasonOf(status) != "STORE_FAILED") return status;
   const std::lock_guard lock(mutex_);
   idle_.clear();  // They may lead to a host that has gone without a word.
@@ -59,9 +59,9 @@ absl::Status Database::Use(Work work, Seconds patience) {
   return Unavailable("STORE_FAILED", "the database has failed, as the server's log tells");
 }
 
-absl::Status Database::TryUse(Work work, Seconds patience) {
+absl::Status Database::TryUse(Work work, Seconds timeout) {
   ORRERY_ASSIGN_OR_RETURN(std::unique_ptr<Connection> connection, Borrow());
-  connection->set_patience(patience);
+  connection->set_timeout(timeout);
   ORRERY_RETURN_IF_ERROR(work(*connection));
   const std::lock_guard lock(mutex_);
   if (idle_.size() < kMaxIdleConnections) idle_.push_back(std::move(connection));

@@ -17,7 +17,7 @@ class Database {
   using Seconds = Connection::Seconds;
 
   // Long enough to read the largest row of format 1.
-  static constexpr Seconds kPatience{30};
+  static constexpr Seconds kTimeout{30};
 
   // Makes the tables if there are none, or upgrades them. If no server answers yet, it waits so
   // long for one.
@@ -30,7 +30,7 @@ class Database {
 
   // Lends `work` a connection. Each of its statements commits by itself. How the database has
   // failed goes to the log, because callers of the API are not to learn its address.
-  absl::Status Use(Work work, Seconds patience = kPatience);
+  absl::Status Use(Work work, Seconds timeout = kTimeout);
   // Commits what `work` does, unless it fails.
   absl::Status Transact(Work work, const char* begin = "BEGIN");
 
@@ -38,7 +38,7 @@ class Database {
   explicit Database(std::string url);
 
   absl::StatusOr<std::unique_ptr<Connection>> Borrow();
-  absl::Status TryUse(Work work, Seconds patience);
+  absl::Status TryUse(Work work, Seconds timeout);
 
   const std::string url_;
   const uint64_t pod_;
