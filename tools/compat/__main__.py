@@ -10,7 +10,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from tools.compat import commands, cpp, examples, python
+from . import commands, cpp, examples, python
 
 RELEASED = Path("tests/released")
 
