@@ -8,6 +8,7 @@
 #include <algorithm>
 
 #include "server/http/target.h"
+#include "server/viewer/viewer.h"
 #include "sim/base/error.h"
 #include "sim/base/text.h"
 
@@ -81,11 +82,20 @@ bool IsSameOriginByBrowser(const Request& request) {
   return request.method != "OPTIONS" && !request.Header("Connect-Protocol-Version").empty();
 }
 
+// A browser sends Origin for a module script too. These files are public, and getting them has no
+// effect.
+bool GetsViewerFile(const Request& request) {
+  if (request.method != "GET") return false;
+  const absl::StatusOr<Target> target = ParseTarget(request.target);
+  return target.ok() && target->segments.size() == 1 &&
+         FindViewerFile(target->segments[0]) != nullptr;
+}
+
 // A browser lets any page post a form to any server, and a form's content type counts as JSON here.
 absl::Status CheckOrigin(const Request& request, const Gateway::Options& options) {
   const std::string_view origin = request.Header("Origin");
   if (origin.empty() || IsSameOriginByBrowser(request) || IsOwnOrigin(origin, request, options) ||
-      IsCorsOrigin(origin, options)) {
+      IsCorsOrigin(origin, options) || GetsViewerFile(request)) {
     return absl::OkStatus();
   }
   return PermissionDenied("CROSS_ORIGIN",

@@ -92,6 +92,8 @@ TEST(ProxiedPages, MayPostToTheirOwnOriginOnly) {
   const TestProxy defaults(server, Site::kDefaults);
   const std::pair<std::string, std::string> origin = {"Origin", "http://orrery.example:81"};
   const std::pair<std::string, std::string> connect = {"Connect-Protocol-Version", "1"};
+  EXPECT_EQ(defaults.client().Get("/viewer.js", {origin}).status, 200);
+  EXPECT_EQ(defaults.client().Get("/v1/models/box/model.glb", {origin}).status, 403);
   EXPECT_EQ(refusal(defaults.client(), {origin, connect}), "");
   EXPECT_EQ(refusal(defaults.client(), {origin}), "CROSS_ORIGIN");
   EXPECT_EQ(refusal(defaults.client(), {origin, connect, {"Sec-Fetch-Site", "cross-site"}}),
