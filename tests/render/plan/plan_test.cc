@@ -6,6 +6,7 @@
 #include "tests/render/support/drawing.h"
 #include "tests/render/support/props.h"
 #include "tests/support/matchers.h"
+#include "tests/support/seeds.h"
 
 namespace orrery::render {
 namespace {
@@ -75,7 +76,7 @@ TEST(SolidsTest, ComeFirst) {
 }
 
 TEST(CameraTest, MatricesAndFrustumAgree) {
-  Random random(1);
+  Random random(TestSeed(1));
   for (const Projection projection : {Projection::kPerspective, Projection::kOrthographic}) {
     Camera camera = Camera::LookingAt({3, 4, 5}, {-1, 0, 2});
     camera.projection = projection;
@@ -95,7 +96,7 @@ TEST(CameraTest, MatricesAndFrustumAgree) {
 }
 
 TEST(ScreenTest, RectangleFitsAnEllipsoidExactly) {
-  Random random(1);
+  Random random(TestSeed(1));
   const glm::vec3 center(-3, -2, 6);
   const glm::vec3 radii(1, 0.3, 2);
   for (const Projection projection : {Projection::kPerspective, Projection::kOrthographic}) {
@@ -185,7 +186,7 @@ TEST(PlanTest, ShadowTexelsStayPutAsTheCameraMovesAndTurns) {
       glm::conjugate(Facing(-glm::dvec3(list.environment.sun.direction)));
   Planner planner;
   std::vector<float> radii;
-  Random random(1);
+  Random random(TestSeed(1));
   for (int i = 0; i < 20; ++i) {
     const glm::dvec3 eye = origin + glm::dvec3(random.Between(-9, 9), 2, random.Between(-9, 9));
     list.camera = Camera::LookingAt(eye, origin);

@@ -5,6 +5,8 @@
 #include <random>
 #include <ranges>
 
+#include "tests/support/seeds.h"
+
 namespace orrery::server {
 namespace {
 
@@ -52,7 +54,7 @@ TEST_F(Balancing, OnlyAMoveThatEvensThingsOutIsMade) {
 }
 
 TEST_F(Balancing, RebalancingComesToRestWithThePodsNearlyEven) {
-  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed)
+  std::mt19937 random(TestSeed(1));
   for (int trial = 0; trial < 50; ++trial) {
     state_ = {};
     const PodId pods = 2 + random() % 5;
