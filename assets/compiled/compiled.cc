@@ -1,9 +1,11 @@
 #include "assets/compiled/compiled.h"
 
 #include <absl/strings/escaping.h>
+#include <openssl/evp.h>
 #include <openssl/sha.h>
 
 #include "assets/compiled/model_layout.h"
+#include "sim/base/check.h"
 #include "sim/base/error.h"
 #include "sim/model/compile/compile.h"
 
@@ -11,6 +13,27 @@ namespace orrery::assets {
 namespace {
 
 constexpr uint64_t kMagic = 0x4D'5952'4552'524F;  // "ORRERYM" and a zero.
+
+class Sha256 {
+ public:
+  Sha256() { ORRERY_CHECK(EVP_DigestInit(context_.get(), EVP_sha256()) == 1); }
+
+  // NOLINTNEXTLINE(readability-identifier-naming): it stands in for a string.
+  void append(const char* data, size_t size) {
+    ORRERY_CHECK(EVP_DigestUpdate(context_.get(), data, size) == 1);
+    bytes_ += size;
+  }
+
+  CompiledDigest Finish() && {
+    unsigned char digest[SHA256_DIGEST_LENGTH];
+    ORRERY_CHECK(EVP_DigestFinal(context_.get(), digest, nullptr) == 1);
+    return {absl::BytesToHexString({reinterpret_cast<const char*>(digest), sizeof digest}), bytes_};
+  }
+
+ private:
+  std::unique_ptr<EVP_MD_CTX, void (*)(EVP_MD_CTX*)> context_{EVP_MD_CTX_new(), EVP_MD_CTX_free};
+  size_t bytes_ = 0;
+};
 
 }  // namespace
 
@@ -51,9 +74,15 @@ absl::StatusOr<std::shared_ptr<const Model>> LoadCompiledModel(std::string_view 
 }
 
 std::string ContentHash(std::string_view bytes) {
-  unsigned char digest[SHA256_DIGEST_LENGTH];
-  SHA256(reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size(), digest);
-  return absl::BytesToHexString({reinterpret_cast<const char*>(digest), sizeof digest});
+  Sha256 sha;
+  sha.append(bytes.data(), bytes.size());
+  return std::move(sha).Finish().hash;
+}
+
+CompiledDigest DigestOf(const Model& model) {
+  BasicLayoutWriter<Sha256> write;
+  write(kMagic, kCompiledModelVersion, model);
+  return std::move(write).Finish().Finish();
 }
 
 }  // namespace orrery::assets

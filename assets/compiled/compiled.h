@@ -28,4 +28,12 @@ absl::StatusOr<std::shared_ptr<const Model>> LoadCompiledModel(std::string_view 
 // SHA-256, in hexadecimal.
 std::string ContentHash(std::string_view bytes);
 
+struct CompiledDigest {
+  std::string hash;
+  size_t bytes = 0;
+};
+
+// The ContentHash and size of SaveCompiledModel's result, without the memory to hold that.
+CompiledDigest DigestOf(const Model& model);
+
 }  // namespace orrery::assets

@@ -39,20 +39,22 @@ concept List = requires(T list) { list.resize(0); };
 template <typename T>
 concept Optional = requires(T optional) { optional.has_value(); };
 
-class LayoutWriter {
+// `Sink` has the `append(data, size)` of a string.
+template <typename Sink>
+class BasicLayoutWriter {
  public:
   template <typename... T>
   void operator()(const T&... values) {
     (Write(values), ...);
   }
 
-  std::string Finish() && { return std::move(bytes_); }
+  Sink Finish() && { return std::move(sink_); }
 
  private:
   template <typename T>
   void Write(const T& value) {
     if constexpr (kIsPlain<T>) {
-      bytes_.append(reinterpret_cast<const char*>(&value), sizeof value);
+      sink_.append(reinterpret_cast<const char*>(&value), sizeof value);
     } else if constexpr (std::is_enum_v<T> || std::is_same_v<T, bool>) {
       Write(static_cast<uint8_t>(value));
     } else if constexpr (Optional<T>) {
@@ -61,7 +63,7 @@ class LayoutWriter {
     } else if constexpr (List<T>) {
       Write(uint64_t{value.size()});
       if constexpr (kIsPlain<typename T::value_type>) {
-        bytes_.append(reinterpret_cast<const char*>(value.data()), value.size() * sizeof value[0]);
+        sink_.append(reinterpret_cast<const char*>(value.data()), value.size() * sizeof value[0]);
       } else {
         for (const auto& item : value) Write(item);
       }
@@ -70,8 +72,10 @@ class LayoutWriter {
     }
   }
 
-  std::string bytes_;
+  Sink sink_;
 };
+
+using LayoutWriter = BasicLayoutWriter<std::string>;
 
 // Takes any bytes. After a fault it reads nothing more, and it never allocates for data that is not
 // there.

@@ -212,21 +212,21 @@ absl::StatusOr<ModelRef> ModelCache::Load(const std::string& name, const Version
   }
 
   // Render workers and clients rely on the hash, and another JPEG library could change the pixels.
-  ImportedModel loaded = {.model = *unpacked, .compiled = assets::SaveCompiledModel(**unpacked)};
-  loaded.hash = assets::ContentHash(loaded.compiled);
-  if (loaded.hash != version.hash) {
+  const assets::CompiledDigest digest = assets::DigestOf(**unpacked);
+  if (digest.hash != version.hash) {
     ORRERY_ASSIGN_OR_RETURN(const SourceRef source, SourceOf(name, version.revision));
-    return StoreAgain(name, version, loaded, *source);
+    return StoreAgain(name, version,
+                      {*unpacked, assets::SaveCompiledModel(**unpacked), digest.hash}, *source);
   }
 
-  ModelRef model = Named(name, version.revision, loaded);
+  ModelRef model = Named(name, version.revision, {.model = *unpacked, .hash = digest.hash});
   const std::lock_guard lock(mutex_);
   const auto found = records_.find(name);
   if (found == records_.end() || found->second.version.revision != version.revision) return nullptr;
   // Another thread may have been quicker, and there must be only one.
   if (ModelRef first = found->second.model.lock()) return first;
   found->second.model = model;
-  found->second.bytes = loaded.compiled.size();
+  found->second.bytes = digest.bytes;
   return model;
 }
 

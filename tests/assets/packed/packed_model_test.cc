@@ -43,6 +43,14 @@ TEST(PackedModelTest, EveryKindOfImageComesBackExactlyFromFewBytes) {
   }
 }
 
+TEST(PackedModelTest, ADigestIsThatOfTheCompiledBytes) {
+  EXPECT_EQ(ContentHash("abc"), "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad");
+  const std::string compiled = SaveCompiledModel(*ArmModel());
+  const CompiledDigest digest = DigestOf(*ArmModel());
+  EXPECT_EQ(digest.hash, ContentHash(compiled));
+  EXPECT_EQ(digest.bytes, compiled.size());
+}
+
 TEST(PackedModelTest, EveryTruncationIsRefused) {
   ASSERT_OK_AND_ASSIGN(const std::string packed, PackModel(*ArmModel()));
   for (size_t size = 0; size < packed.size(); ++size) {
