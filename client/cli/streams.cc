@@ -8,6 +8,7 @@
 
 #include "client/cli/command.h"
 #include "client/cli/output.h"
+#include "client/cpp/mirror/mirror.h"
 #include "client/cpp/reopening_stream.h"
 #include "sim/base/sizes.h"
 
@@ -98,7 +99,15 @@ absl::Status Watch(const Invocation& call) {
   ORRERY_RETURN_IF_ERROR(CheckRegion(call));
   ORRERY_ASSIGN_OR_RETURN(uint64_t remaining, CountOf(call));
 
+  // JSON and --count show the updates themselves, so those get only the features that --set gives.
+  if (!call.json && !call.Has("--count")) {
+    request.add_features(v1::FEATURE_PARTIAL_CHANGES);
+    request.add_features(v1::FEATURE_QUIET_TICKS);
+  }
+
   UpdatePrinter printer(call.Has("--moves"));
+  // The mirror turns patches into whole descriptions.
+  Mirror mirror({.on_update = [&](const v1::SessionUpdate& update) { printer.Print(update); }});
   rpc::Answers<v1::SessionUpdate> updates(std::make_unique<ReopeningStream>(
       call.client.caller().WithTimeout(0), Retries(ClientOptions().retry_seconds), "Subscribe",
       request));
@@ -106,7 +115,7 @@ absl::Status Watch(const Invocation& call) {
     if (call.json) {
       PrintLine(fields::ToJson(*update));
     } else {
-      printer.Print(*update);
+      ORRERY_RETURN_IF_ERROR(mirror.Apply(*update));
     }
     if (--remaining == 0 || (call.Has("--once") && update->synced())) return absl::OkStatus();
   }

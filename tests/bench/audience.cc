@@ -6,7 +6,6 @@
 #include <condition_variable>
 #include <functional>
 #include <mutex>
-#include <optional>
 #include <thread>
 
 #include "orrery/v1/session.grpc.pb.h"
@@ -50,15 +49,17 @@ class Audience::Client {
         stub_(rpc::OpenChannel(address)),
         half_window_(std::max(request.max_unacknowledged() / 2, 1U)),
         decodes_(shared.clients.empty()) {
-    receipt_.set_world(request.world());
+    acknowledgement_.set_world(request.world());
     stream_ = stub_.AsyncSubscribe(&context_, request, &shared.queue, &on_started_);
+    acknowledgements_ = stub_.AsyncAcknowledgeStream(&acknowledgements_context_, &answer_,
+                                                     &shared.queue, &on_acknowledged_);
   }
 
   bool Has(uint64_t revision) const { return revision_ >= revision; }
 
   void Cancel() {
     context_.TryCancel();
-    if (receipt_context_) receipt_context_->TryCancel();
+    acknowledgements_context_.TryCancel();
   }
 
  private:
@@ -68,7 +69,7 @@ class Audience::Client {
   }
 
   void TakeUpdate() {
-    if (receipt_.session().empty()) receipt_.set_session(update_.session());
+    if (acknowledgement_.session().empty()) acknowledgement_.set_session(update_.session());
     if (update_.synced() && update_.backlog() == 0) revision_ = update_.revision();
     sequence_ = update_.sequence();
     shared_.in_view += update_.entered_size() - update_.left_size();
@@ -78,17 +79,16 @@ class Audience::Client {
   }
 
   void AcknowledgeIfDue() {
-    if (receipt_context_ || sequence_ < receipt_.sequence() + half_window_) return;
-    receipt_.set_sequence(sequence_);
-    receipt_call_ = stub_.AsyncAcknowledge(&receipt_context_.emplace(), receipt_, &shared_.queue);
-    receipt_call_->Finish(&answer_, &outcome_, &on_acknowledged_);
+    if (writing_ || sequence_ < acknowledgement_.sequence() + half_window_) return;
+    writing_ = true;
+    acknowledgement_.set_sequence(sequence_);
+    acknowledgements_->Write(acknowledgement_, &on_acknowledged_);
   }
 
-  void TakeAnswer() {
-    receipt_call_.reset();
-    receipt_context_.reset();
-    if (outcome_.ok()) return AcknowledgeIfDue();
-    shared_.status.Update(Unavailable("CLIENTS_LOST", "Acknowledge: %s", outcome_.error_message()));
+  void OnWritten(bool ok) {
+    writing_ = !ok;
+    if (ok) return AcknowledgeIfDue();
+    shared_.status.Update(Unavailable("CLIENTS_LOST", "a client's AcknowledgeStream has ended"));
   }
 
   Shared& shared_;
@@ -102,14 +102,14 @@ class Audience::Client {
   std::unique_ptr<grpc::ClientAsyncReader<v1::SessionUpdate>> stream_;
   v1::SessionUpdate& update_ = shared_.update;
 
-  std::optional<grpc::ClientContext> receipt_context_;  // While one is on its way.
-  std::unique_ptr<grpc::ClientAsyncResponseReader<v1::AcknowledgeResponse>> receipt_call_;
-  v1::AcknowledgeRequest receipt_;
+  grpc::ClientContext acknowledgements_context_;
+  std::unique_ptr<grpc::ClientAsyncWriter<v1::AcknowledgeRequest>> acknowledgements_;
+  v1::AcknowledgeRequest acknowledgement_;
   v1::AcknowledgeResponse answer_;
-  grpc::Status outcome_;
+  bool writing_ = true;  // Or the stream has not yet started.
 
   Shared::Completion on_started_ = [this](bool ok) { ReadOn(ok); };
-  Shared::Completion on_acknowledged_ = [this](bool) { TakeAnswer(); };
+  Shared::Completion on_acknowledged_ = [this](bool ok) { OnWritten(ok); };
   Shared::Completion on_update_ = [this](bool ok) {
     if (ok) TakeUpdate();
     ReadOn(ok);

@@ -12,8 +12,9 @@
 
 namespace orrery::bench {
 
-// Many gRPC clients, each on a connection of its own, which parse every update and acknowledge at
-// half their window. They share the server's cores, so one thread serves them all, and only the
+// Many gRPC clients, each on a connection of its own, which parse every update and acknowledge on
+// a stream at half their window. They use the features that their requests ask for.
+// They share the server's cores, so one thread serves them all, and only the
 // first decodes what it is sent.
 class Audience {
  public:

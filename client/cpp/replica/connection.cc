@@ -34,6 +34,16 @@ absl::Status SessionConnection::Acknowledge(const v1::AcknowledgeRequest& reques
   return Call("Acknowledge", request, kUnarySeconds);
 }
 
+bool SessionConnection::StreamAcknowledgement(const v1::AcknowledgeRequest& request) {
+  if (!acknowledgements_) {
+    acknowledgements_.emplace(caller_.WithTimeout(kNoTimeout).Open("AcknowledgeStream"));
+  }
+  if (Register(*acknowledgements_) && acknowledgements_->Write(request)) return true;
+  Unregister(*acknowledgements_);
+  acknowledgements_.reset();
+  return false;
+}
+
 absl::Status SessionConnection::CloseSession(const v1::CloseSessionRequest& request) {
   v1::CloseSessionResponse response;
   return caller_.WithTimeout(kCloseSeconds).Unary("CloseSession", request, response);
@@ -67,17 +77,22 @@ absl::Status SessionConnection::Call(std::string_view method, const rpc::Message
                                      double timeout_seconds,
                                      absl::FunctionRef<absl::Status(rpc::Stream&)> read) {
   rpc::Stream stream = caller_.WithTimeout(timeout_seconds).Open(method);
-  std::unique_lock lock(mutex_);
-  if (cancelled_) return absl::CancelledError();
-  calls_.insert(&stream);
-  lock.unlock();
-
+  if (!Register(stream)) return absl::CancelledError();
   stream.Write(request, /*last=*/true);
   absl::Status outcome = read(stream);
-
-  lock.lock();
-  calls_.erase(&stream);
+  Unregister(stream);
   return outcome;
+}
+
+bool SessionConnection::Register(rpc::Stream& call) {
+  const std::lock_guard lock(mutex_);
+  if (!cancelled_) calls_.insert(&call);
+  return !cancelled_;
+}
+
+void SessionConnection::Unregister(rpc::Stream& call) {
+  const std::lock_guard lock(mutex_);
+  calls_.erase(&call);
 }
 
 }  // namespace orrery::client

@@ -5,6 +5,7 @@
 #include <absl/status/statusor.h>
 
 #include <mutex>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -26,6 +27,9 @@ class SessionConnection {
   absl::Status UpdateView(const v1::UpdateViewRequest& request);
   absl::Status AnimatePrivately(const v1::AnimatePrivatelyRequest& request);
   absl::Status Acknowledge(const v1::AcknowledgeRequest& request);
+  // Writes to an AcknowledgeStream, which it opens if need be, without waiting for the server.
+  // Returns false if the stream has ended. Only one thread may call it.
+  bool StreamAcknowledgement(const v1::AcknowledgeRequest& request);
   absl::StatusOr<Rig> DownloadRig(const std::string& model, const std::string& hash);
 
   // Ends the calls in progress, and refuses later ones other than CloseSession.
@@ -38,8 +42,12 @@ class SessionConnection {
   absl::Status Call(std::string_view method, const rpc::Message& request, double timeout_seconds,
                     absl::FunctionRef<absl::Status(rpc::Stream&)> read = Outcome);
   static absl::Status Outcome(rpc::Stream& stream) { return stream.Finish(); }
+  // Lets Cancel reach a call, and returns true, unless Cancel has been called already.
+  bool Register(rpc::Stream& call);
+  void Unregister(rpc::Stream& call);
 
   const rpc::Caller caller_;
+  std::optional<rpc::Stream> acknowledgements_;
   std::mutex mutex_;
   absl::flat_hash_set<rpc::Stream*> calls_;
   bool cancelled_ = false;

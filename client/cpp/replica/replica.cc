@@ -8,6 +8,8 @@
 #include <optional>
 #include <random>
 #include <thread>
+#include <utility>
+#include <vector>
 
 #include "client/cpp/mirror/server_clock.h"
 #include "client/cpp/replica/connection.h"
@@ -23,6 +25,9 @@ using std::chrono::milliseconds;
 constexpr uint32_t kDefaultWindow = 30;
 constexpr milliseconds kFirstRetry(50);
 constexpr milliseconds kSlowestRetry(2000);
+// A streamed acknowledgement is not answered. If it was lost the server stops sending, so after
+// this long without an update it is repeated in a call. It is longer than the server's heartbeat.
+constexpr milliseconds kSilenceBeforeRepeating(2000);
 // Beyond this many, rigs that no entity uses are forgotten.
 constexpr size_t kRigsToKeep = 64;
 
@@ -38,7 +43,7 @@ bool IsTransient(const absl::Status& status) {
 
 // A server that has restarted may not have been given its worlds yet, and a session whose first
 // update was lost holds the avatar's name until its grace period ends.
-bool MayPass(const absl::Status& refusal) {
+bool MayBeTemporary(const absl::Status& refusal) {
   return absl::IsNotFound(refusal) || absl::IsAlreadyExists(refusal);
 }
 
@@ -56,9 +61,9 @@ double SlowestRingSeconds(const v1::View& view) {
 }  // namespace
 
 // One thread reads the stream. Another acknowledges, so that reading never waits for a round trip.
-class Replica::Link {
+class Replica::Impl {
  public:
-  Link(const rpc::Caller& caller, v1::SubscribeRequest request, ReplicaOptions options)
+  Impl(const rpc::Caller& caller, v1::SubscribeRequest request, ReplicaOptions options)
       : options_(std::move(options)),
         connection_(caller),
         request_(std::move(request)),
@@ -67,6 +72,8 @@ class Replica::Link {
     if (request_.max_unacknowledged() == 0) request_.set_max_unacknowledged(kDefaultWindow);
     if (options_.reconnect) request_.set_resumable(true);
     options_.download_rigs |= request_.encoding() == v1::ENCODING_PREDICTED;
+    request_.add_features(v1::FEATURE_PARTIAL_CHANGES);
+    if (options_.quiet_ticks) request_.add_features(v1::FEATURE_QUIET_TICKS);
   }
 
   void Start() {
@@ -82,7 +89,7 @@ class Replica::Link {
       acknowledger_.join();
       // A session that another stream has resumed is no longer ours to end.
       if (mirror_.session().empty() || absl::IsAborted(*outcome_)) return;
-      connection_.CloseSession(Addressed(v1::CloseSessionRequest())).IgnoreError();
+      connection_.CloseSession(WithSession(v1::CloseSessionRequest())).IgnoreError();
     });
   }
 
@@ -92,7 +99,7 @@ class Replica::Link {
   using Lock = std::unique_lock<std::recursive_mutex>;
 
   template <typename Request>
-  Request Addressed(Request request) const {
+  Request WithSession(Request request) const {
     const Lock lock(mutex_);
     request.set_world(request_.world());
     request.set_session(mirror_.session());
@@ -122,13 +129,13 @@ class Replica::Link {
             started = true;
             return Take(update);
           });
-      const bool hopeful = mirror_.session().empty()
-                               ? AsksToWait(status)
-                               : IsTransient(status) || (!started && MayPass(status));
-      if (!options_.reconnect || !hopeful || !Pause({})) return End(status);
+      const bool retryable = mirror_.session().empty()
+                                 ? AsksToWait(status)
+                                 : IsTransient(status) || (!started && MayBeTemporary(status));
+      if (!options_.reconnect || !retryable || !Pause({})) return End(status);
       if (options_.on_disconnect) options_.on_disconnect(status);
       if (started) retry = kFirstRetry;
-      // At random, so that a server's clients do not all come back at once.
+      // The delay is random, so that a server's clients do not all come back at once.
       if (!Pause(retry / 2 + milliseconds(random.Below(retry.count() / 2)))) return;
     }
   }
@@ -144,7 +151,8 @@ class Replica::Link {
     return request;
   }
 
-  // For a session that turns out to have ended. A parent or motions would move it from there again.
+  // If the session has ended, the new avatar starts where the old one was. One with a parent or
+  // motions is left alone, because those would move it a second time.
   void PlaceAsLastSeen(v1::Spawn& avatar) const {
     const SeenEntity* const seen = mirror_.Find(mirror_.avatar_id());
     if (seen == nullptr || !avatar.parent().empty() || !avatar.motions().empty()) return;
@@ -153,21 +161,25 @@ class Replica::Link {
     wire::ToProto(last.rotation, avatar.mutable_transform()->mutable_rotation());
   }
 
-  // Before taking the lock, so that no reader waits for a download.
+  // This runs before the lock is taken, so that no reader waits for a download.
   absl::Status FetchRigs(const v1::SessionUpdate& update) {
     if (!options_.download_rigs) return absl::OkStatus();
     if (rigs_.size() > kRigsToKeep) {
       absl::erase_if(rigs_, [](const auto& entry) { return entry.second.use_count() == 1; });
     }
-    for (const auto* descriptions : {&update.entered(), &update.changed()}) {
-      for (const v1::Entity& entity : *descriptions) {
-        if (entity.model().empty() || rigs_.contains(entity.model_hash())) continue;
-        absl::StatusOr<Rig> rig = connection_.DownloadRig(entity.model(), entity.model_hash());
-        if (IsTransient(rig.status())) return rig.status();
-        // Otherwise it failed because the model has just been replaced, and a change will follow.
-        rigs_[entity.model_hash()] = rig.ok() ? std::make_shared<Rig>(*std::move(rig)) : nullptr;
-      }
-    }
+    for (const v1::Entity& entity : update.entered()) ORRERY_RETURN_IF_ERROR(FetchRig(entity));
+    for (const v1::Entity& entity : update.changed()) ORRERY_RETURN_IF_ERROR(FetchRig(entity));
+    ORRERY_ASSIGN_OR_RETURN(const std::vector<v1::Entity> patched, mirror_.Patched(update));
+    for (const v1::Entity& entity : patched) ORRERY_RETURN_IF_ERROR(FetchRig(entity));
+    return absl::OkStatus();
+  }
+
+  absl::Status FetchRig(const v1::Entity& entity) {
+    if (entity.model().empty() || rigs_.contains(entity.model_hash())) return absl::OkStatus();
+    absl::StatusOr<Rig> rig = connection_.DownloadRig(entity.model(), entity.model_hash());
+    if (IsTransient(rig.status())) return rig.status();
+    // Any other failure means that the model has just been replaced, and a change will follow.
+    rigs_[entity.model_hash()] = rig.ok() ? std::make_shared<Rig>(*std::move(rig)) : nullptr;
     return absl::OkStatus();
   }
 
@@ -185,7 +197,11 @@ class Replica::Link {
     } else {
       clock_.Observe(update.time(), now);
     }
-    if (!update.session().empty()) acknowledged_ = update.sequence() - 1;
+    if (!update.session().empty()) {
+      acknowledged_ = update.sequence() - 1;
+      // A server that knows no features has no AcknowledgeStream either.
+      can_stream_acknowledgements_ = !update.features().empty();
+    }
     mirror_.SetInterpolation(2 * options_.delay_seconds * clock_.pace(),
                              SlowestRingSeconds(request_.view()));
     const absl::Status status = mirror_.Apply(update);
@@ -195,20 +211,34 @@ class Replica::Link {
     return status;
   }
 
-  // At half the window, which leaves the other half for the round trip.
+  // It is due at half the window, which leaves the other half for the round trip.
   bool IsAcknowledgementDue() const {
     return mirror_.sequence() >= acknowledged_ + std::max(request_.max_unacknowledged() / 2, 1U);
   }
 
+  // Returns false if an acknowledgement is `unanswered` and updates have stopped before one is due.
+  bool AwaitAcknowledgementDue(Lock& lock, bool unanswered) {
+    const auto is_due = [&] { return outcome_ || IsAcknowledgementDue(); };
+    if (!unanswered) acknowledgement_due_.wait(lock, is_due);
+    for (uint64_t seen = 0; std::exchange(seen, mirror_.sequence()) != mirror_.sequence();) {
+      if (acknowledgement_due_.wait_for(lock, kSilenceBeforeRepeating, is_due)) return true;
+    }
+    return false;
+  }
+
   void KeepAcknowledging() {
+    bool unanswered = false;
     for (Lock lock(mutex_);;) {
-      acknowledgement_due_.wait(lock, [&] { return outcome_ || IsAcknowledgementDue(); });
+      const bool may_stream =
+          AwaitAcknowledgementDue(lock, unanswered) && can_stream_acknowledgements_;
       if (outcome_) return;
-      auto request = Addressed(v1::AcknowledgeRequest());
+      auto request = WithSession(v1::AcknowledgeRequest());
       request.set_sequence(mirror_.sequence());
       lock.unlock();
-      const bool done = connection_.Acknowledge(request).ok();
+      const bool streamed = may_stream && connection_.StreamAcknowledgement(request);
+      const bool done = streamed || connection_.Acknowledge(request).ok();
       if (!done) Pause(4 * kFirstRetry);
+      if (done) unanswered = streamed;
       lock.lock();
       if (done && request.session() == mirror_.session()) {
         acknowledged_ = std::max(acknowledged_, request.sequence());
@@ -228,6 +258,7 @@ class Replica::Link {
   Mirror mirror_;  // Only the reader changes it.
   ServerClock clock_;
   uint64_t acknowledged_ = 0;
+  bool can_stream_acknowledgements_ = false;
   std::optional<absl::Status> outcome_;
 
   std::once_flag closed_;
@@ -236,33 +267,33 @@ class Replica::Link {
 };
 
 Replica::Replica(const rpc::Caller& caller, v1::SubscribeRequest request, ReplicaOptions options)
-    : link_(std::make_unique<Link>(caller, std::move(request), std::move(options))) {
-  link_->Start();
+    : impl_(std::make_unique<Impl>(caller, std::move(request), std::move(options))) {
+  impl_->Start();
 }
 
 Replica::~Replica() { Close(); }
 
-void Replica::Close() { link_->Close(); }
+void Replica::Close() { impl_->Close(); }
 
 void Replica::Read(absl::FunctionRef<void(const Mirror&)> read) const {
-  const Link::Lock lock(link_->mutex_);
-  read(link_->mirror_);
+  const Impl::Lock lock(impl_->mutex_);
+  read(impl_->mirror_);
 }
 
 absl::Status Replica::WaitUntil(absl::FunctionRef<bool(const Mirror&)> condition,
                                 milliseconds timeout) const {
-  Link::Lock lock(link_->mutex_);
+  Impl::Lock lock(impl_->mutex_);
   bool met = false;
-  link_->changed_.wait_for(lock, timeout, [&] {
-    met = condition(link_->mirror_);
-    return met || link_->outcome_;
+  impl_->changed_.wait_for(lock, timeout, [&] {
+    met = condition(impl_->mirror_);
+    return met || impl_->outcome_;
   });
   if (met) return absl::OkStatus();
-  if (!link_->outcome_) {
+  if (!impl_->outcome_) {
     return DeadlineExceeded("TIMED_OUT", "the replica waited %d ms in vain", timeout.count());
   }
-  return link_->outcome_->ok() ? Cancelled("SESSION_CLOSED", "the session has been closed")
-                               : *link_->outcome_;
+  return impl_->outcome_->ok() ? Cancelled("SESSION_CLOSED", "the session has been closed")
+                               : *impl_->outcome_;
 }
 
 absl::Status Replica::WaitUntilSynced(milliseconds timeout) const {
@@ -270,37 +301,37 @@ absl::Status Replica::WaitUntilSynced(milliseconds timeout) const {
 }
 
 absl::Status Replica::Wait() const {
-  Link::Lock lock(link_->mutex_);
-  link_->changed_.wait(lock, [&] { return link_->outcome_.has_value(); });
-  return *link_->outcome_;
+  Impl::Lock lock(impl_->mutex_);
+  impl_->changed_.wait(lock, [&] { return impl_->outcome_.has_value(); });
+  return *impl_->outcome_;
 }
 
 double Replica::ServerTime() const {
-  const Link::Lock lock(link_->mutex_);
-  return link_->clock_.TimeAt(WallSeconds());
+  const Impl::Lock lock(impl_->mutex_);
+  return impl_->clock_.TimeAt(WallSeconds());
 }
 
 double Replica::DisplayTime() const {
-  const Link::Lock lock(link_->mutex_);
-  return link_->clock_.DelayedTimeAt(WallSeconds(), link_->options_.delay_seconds);
+  const Impl::Lock lock(impl_->mutex_);
+  return impl_->clock_.DelayedTimeAt(WallSeconds(), impl_->options_.delay_seconds);
 }
 
 std::string Replica::session() const {
-  const Link::Lock lock(link_->mutex_);
-  return link_->mirror_.session();
+  const Impl::Lock lock(impl_->mutex_);
+  return impl_->mirror_.session();
 }
 
 absl::Status Replica::UpdateView(const v1::View& view) {
-  auto request = link_->Addressed(v1::UpdateViewRequest());
+  auto request = impl_->WithSession(v1::UpdateViewRequest());
   *request.mutable_view() = view;
-  ORRERY_RETURN_IF_ERROR(link_->connection_.UpdateView(request));
-  const Link::Lock lock(link_->mutex_);
-  *link_->request_.mutable_view() = view;
+  ORRERY_RETURN_IF_ERROR(impl_->connection_.UpdateView(request));
+  const Impl::Lock lock(impl_->mutex_);
+  *impl_->request_.mutable_view() = view;
   return absl::OkStatus();
 }
 
 absl::Status Replica::AnimatePrivately(v1::AnimatePrivatelyRequest request) {
-  return link_->connection_.AnimatePrivately(link_->Addressed(std::move(request)));
+  return impl_->connection_.AnimatePrivately(impl_->WithSession(std::move(request)));
 }
 
 }  // namespace orrery::client

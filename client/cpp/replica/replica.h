@@ -25,6 +25,8 @@ struct ReplicaOptions {
   bool download_rigs = true;
   // How far DisplayTime runs behind the server, so that there is an update on each side of it.
   double delay_seconds = 0.1;
+  // Whether to ask for FEATURE_QUIET_TICKS. Without it, on_update runs for every tick.
+  bool quiet_ticks = true;
 };
 
 // A live copy of one view of a world. It subscribes on a thread of its own, acknowledges updates,
@@ -63,9 +65,9 @@ class Replica {
   void Close();
 
  private:
-  class Link;
+  class Impl;
 
-  std::unique_ptr<Link> link_;
+  std::unique_ptr<Impl> impl_;
 };
 
 }  // namespace orrery::client

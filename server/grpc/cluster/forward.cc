@@ -34,6 +34,14 @@ rpc::CallOptions OnBehalfOf(const CallContext& context) {
   return options;
 }
 
+void ForwardRequest(const CallContext& context, std::string_view method, const std::string& world,
+                    const google::protobuf::Message& request, std::stop_token stop,
+                    absl::AnyInvocable<void(const absl::Status&)> done) {
+  Forward(
+      context, method, world, request, std::move(stop),
+      {.answer = [](const std::string& /*answer*/, Task more) { more(); }, .end = std::move(done)});
+}
+
 void ForwardedCall::Send(const std::string& world, const google::protobuf::Message& request) {
   Forward(context_, method_, world, request, cancelled_.get_token(),
           {.answer =

@@ -21,6 +21,11 @@ bool IsElsewhere(const CallContext& context, std::string_view world);
 // The options that give a call to another pod the rights, address and deadline of this call.
 rpc::CallOptions OnBehalfOf(const CallContext& context);
 
+// Makes a unary call on the world's owner for one request of a stream, and discards the response.
+void ForwardRequest(const CallContext& context, std::string_view method, const std::string& world,
+                    const google::protobuf::Message& request, std::stop_token stop,
+                    absl::AnyInvocable<void(const absl::Status&)> done);
+
 // A unary call that another pod is to answer. Call Send or End, once. It deletes itself.
 class ForwardedCall final : public grpc::ServerUnaryReactor {
  public:

@@ -201,6 +201,12 @@ struct WorldGuard final : Guard<v1::WorldService> {
 struct SessionGuard final : Guard<v1::SessionService> {
   using Guard::Guard;
 
+  grpc::ServerReadReactor<v1::AcknowledgeRequest>* AcknowledgeStream(
+      Context* context, v1::AcknowledgeResponse* response) override {
+    return IfAdmitted(context, "AcknowledgeStream", nullptr,
+                      [=](Service& inner) { return inner.AcknowledgeStream(context, response); });
+  }
+
   ORRERY_GUARD_STREAM(Subscribe, SubscribeRequest, SessionUpdate)
   ORRERY_GUARD_UNARY(UpdateView, UpdateViewRequest, UpdateViewResponse)
   ORRERY_GUARD_UNARY(AnimatePrivately, AnimatePrivatelyRequest, AnimatePrivatelyResponse)

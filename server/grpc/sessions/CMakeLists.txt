@@ -1,3 +1,3 @@
 orrery_library(orrery_grpc_sessions COLD
   PUBLIC orrery_host_sessions
-  PRIVATE orrery_grpc_common orrery_grpc_session)
+  PRIVATE orrery_grpc_cluster orrery_grpc_common orrery_grpc_session)

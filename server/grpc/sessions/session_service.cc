@@ -3,6 +3,7 @@
 #include "orrery/v1/session.grpc.pb.h"
 #include "server/grpc/common/server_stream.h"
 #include "server/grpc/common/unary_call.h"
+#include "server/grpc/sessions/acknowledge_stream.h"
 #include "server/host/sessions/sessions.h"
 #include "server/host/worlds/worlds.h"
 
@@ -23,7 +24,7 @@ class SessionService final : public v1::SessionService::CallbackService {
   grpc::ServerWriteReactor<v1::SessionUpdate>* Subscribe(
       Context* context, const v1::SubscribeRequest* request) override {
     const auto stream = ServerStream<v1::SessionUpdate>::Open(context);
-    // A copy, because a cancelled stream ends by itself and takes its request with it.
+    // The request is copied, because gRPC frees it as soon as a cancelled stream ends.
     worlds_.Visit(request->world(), {request->avatar().model()},
                   [&sessions = sessions_, stream, player = PlayerOf(CallContext::Of(context).grant),
                    request = *request](const absl::StatusOr<WorldHost*>& host) {
@@ -49,6 +50,11 @@ class SessionService final : public v1::SessionService::CallbackService {
   grpc::ServerUnaryReactor* Acknowledge(Context* context, const v1::AcknowledgeRequest* request,
                                         v1::AcknowledgeResponse* response) override {
     return InWorld(&Sessions::Acknowledge, context, request, response);
+  }
+
+  grpc::ServerReadReactor<v1::AcknowledgeRequest>* AcknowledgeStream(
+      Context* context, v1::AcknowledgeResponse* /*response*/) override {
+    return NewAcknowledgeStream(worlds_, sessions_, CallContext::Of(context));
   }
 
   grpc::ServerUnaryReactor* ListSessions(Context* context, const v1::ListSessionsRequest* request,

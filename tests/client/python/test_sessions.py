@@ -1,12 +1,17 @@
 import itertools
+import re
 import threading
+from pathlib import Path
 
 import numpy as np
 import pytest
+from google.protobuf.json_format import Parse
 from numpy.testing import assert_allclose, assert_array_equal
 
 import orrery
 from orrery import commands
+from orrery._patches import read_patches
+from orrery.v1.entity_pb2 import Entity
 
 HERE = (0, 0, 0)
 
@@ -56,6 +61,50 @@ def test_an_update_says_what_changed_and_may_be_kept(world):
     assert (second.moved.tolist(), second.positions.tolist()) == ([a], [[1, 2, 3]])
     assert (third.entered.tolist(), third.left.tolist()) == ([b], [a])
     assert session.entities[b].name == "b"
+
+
+def test_patches_give_whole_descriptions_as_members_come_and_go(world):
+    random = np.random.default_rng(2)
+    serial = itertools.count()
+    with world.subscribe(orrery.sphere(HERE, 10), max_unacknowledged=2) as session:
+        for _ in range(15):
+            entities = world.entities()
+            changes = [
+                {"update": {"entity": e.name, "attributes": {"n": random.random()}}}
+                for e in entities[1::3]
+            ] + [
+                {"animate": {"entity": e.name, "animation": {"speed": random.random()}}}
+                for e in entities[2::3]
+            ]
+            newcomers = [
+                commands.spawn(f"e{next(serial)}", "walker", clip="walk") for _ in range(4)
+            ]
+            world.apply(*changes, *[commands.despawn(e.name) for e in entities[::6]], *newcomers)
+            update = catch_up(session, world)
+            assert len(update.message.changed) == len(changes)
+            for expected in world.entities():
+                expected.ClearField("transform")
+                assert session.entities[expected.id] == expected
+            world.step()
+
+
+def test_the_patch_vectors_of_the_manual():
+    page = Path("docs/wire-format.md").read_text().split("### Patch vectors")[1].split("###")[0]
+    rows = re.findall(r"^\| `(.+)` \| `(\w+)` \| `(.+)` \|$", page, re.MULTILINE)
+    assert len(rows) >= 6
+    for before, patches, after in rows:
+        members = {2: Parse(before, Entity())}
+        data = bytes.fromhex(patches)
+        assert read_patches(data, 100, 30, members.__getitem__) == [Parse(after, Entity())]
+        for size in range(1, len(data)):
+            with pytest.raises(orrery.Error, match="patch"):
+                read_patches(data[:size], 100, 30, members.__getitem__)
+
+
+@pytest.mark.parametrize("quiet", [True, False])
+def test_quiet_ticks_are_asked_for_unless_declined(world, quiet):
+    with world.subscribe(orrery.sphere(HERE, 10), quiet_ticks=quiet) as session:
+        assert (next(session).message.heartbeat_seconds > 0) == quiet
 
 
 def test_a_slow_reader_skips_ticks(world):

@@ -54,6 +54,7 @@ const std::vector<MethodRow> kMethodRows = {
     {"UpdateView",       "aAvp",  R"({$S, "view": {"region": {"sphere": {"radius": 9}}}})"},
     {"AnimatePrivately", "aAvp",  R"({$S, "entity": "a", "animation": {"speed": 2}})"},
     {"Acknowledge",      "aAvp",  R"({$S, "sequence": 1})"},
+    {"AcknowledgeStream","aAvp",  R"({$S, "sequence": 1})"},
     {"Subscribe",        "aAvp",  R"({$S, "resumable": true})"},
     {"CloseSession",     "aAvp",  "{$S}"},
 };

@@ -116,6 +116,28 @@ TEST_F(Forwarding, ASessionLivesThroughOtherPods) {
   EXPECT_TRUE(AwaitMetric(owner, "orrery_open_streams", 0)) << "hanging up reaches the owner";
 }
 
+TEST_F(Forwarding, AStreamOfAcknowledgementsReachesTheOwner) {
+  StartAll();
+  ASSERT_OK(Create(*pods_[0], "w"));
+  const TestServer& other = Bystander("w");
+  auto updates = other.caller().Watch<v1::SessionUpdate>(
+      "Subscribe", FromJson<v1::SubscribeRequest>(R"({"world": "w", "maxUnacknowledged": 1,
+                                            "view": {"region": {"sphere": {"radius": 1}}}})"));
+  rpc::Stream stream = other.caller().Open("AcknowledgeStream");
+  auto request = FromJson<v1::AcknowledgeRequest>(R"({"world": "w"})");
+  for (int i = 0; i < 5; ++i) {
+    const std::optional<v1::SessionUpdate> update = updates.Next();
+    ASSERT_TRUE(update);
+    if (i == 0) request.set_session(update->session());
+    request.set_sequence(update->sequence());
+    ASSERT_TRUE(stream.Write(request));
+    ASSERT_OK(Apply(other, "w", Spawn(std::to_string(i))));
+  }
+  request.set_session("guess");
+  stream.Write(request);
+  EXPECT_THAT(stream.Finish(), FailsWith("SESSION_NOT_FOUND", "subscribe again"));
+}
+
 TEST_F(Forwarding, OneStreamFeedsWorldsOnEveryPodInOrder) {
   StartAll();
   for (const char* world : {"0", "1", "2"}) ASSERT_OK(Create(*pods_[0], world));

@@ -106,6 +106,34 @@ TEST_P(EncodedReplicas, FollowARunningWorldBetweenItsTicks) {
   EXPECT_GT(last_time, 0.5);
 }
 
+TEST_F(Replicas, GiveCallbacksWholeDescriptionsAndFetchTheRigOfAPatch) {
+  Apply(R"({"spawn": {"name": "a", "tags": ["kept"]}})");
+  std::vector<v1::Entity> changed;
+  const auto note = [&](const v1::SessionUpdate& update) {
+    changed.insert(changed.end(), update.changed().begin(), update.changed().end());
+  };
+  const Replica replica(server_.caller(), Subscription(), {.callbacks = {.on_update = note}});
+  NewsUpTo(replica, 0);
+  NewsUpTo(replica, Apply(R"({"update": {"entity": "a", "model": "walker"}})"));
+  replica.Read([&](const Mirror& mirror) {
+    EXPECT_NE(mirror.Find("a")->rig(), nullptr);
+    ASSERT_EQ(changed.size(), 1);
+    EXPECT_EQ(changed[0].model(), "walker");
+    EXPECT_THAT(changed[0].tags(), ElementsAre("kept"));
+  });
+}
+
+TEST_F(Replicas, GoOnAcknowledgingAfterABreakWithAWindowOfOne) {
+  Cable cable(server_.grpc_address());
+  const Replica replica(rpc::Caller(rpc::OpenChannel(cable.address())),
+                        Subscription(R"("maxUnacknowledged": 1)"));
+  for (int i = 0; i < 12; ++i) {
+    NewsUpTo(replica, Step());
+    if (i % 4 == 1) cable.Cut();
+  }
+  replica.Read([](const Mirror& mirror) { EXPECT_EQ(mirror.tick(), 12); });
+}
+
 TEST_F(Replicas, ResumeAfterABreakAndTellOnlyWhatChanged) {
   Apply(R"({"spawn": {"name": "stays", "model": "walker"}}, {"spawn": {"name": "goes"}})");
   Cable cable(server_.grpc_address());

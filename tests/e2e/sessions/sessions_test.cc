@@ -90,6 +90,64 @@ TEST_F(Sessions, AStalledClientIsSentNoMoreAndWakesInThePresent) {
   EXPECT_EQ(stalled.mirror.sequence(), 4);
 }
 
+v1::AcknowledgeRequest AcknowledgementOf(const Subscriber& client, uint64_t sequence) {
+  v1::AcknowledgeRequest request;
+  request.set_world("w");
+  request.set_session(client.mirror.session());
+  request.set_sequence(sequence);
+  return request;
+}
+
+TEST_F(Sessions, AcknowledgementsTravelOnAStreamUntilTheFirstError) {
+  Subscriber client = Join(R"("maxUnacknowledged": 1)");
+  rpc::Stream stream = server_.caller().Open("AcknowledgeStream");
+  for (int i = 0; i < 20; ++i) {
+    const uint64_t revision = Step();
+    ASSERT_TRUE(stream.Write(AcknowledgementOf(client, client.mirror.sequence())));
+    ASSERT_OK(CatchUp(client, revision));
+  }
+  stream.Write(AcknowledgementOf(client, 99));
+  EXPECT_THAT(stream.Finish(), FailsWith("INVALID_SEQUENCE", "99"));
+  EXPECT_EQ(Ask<v1::ListSessionsResponse>("ListSessions").sessions(0).acknowledged(), 20);
+}
+
+TEST_F(Sessions, AnIdleStreamOfAcknowledgementsIsToldThatTheServerStops) {
+  Subscriber client = Join(R"("maxUnacknowledged": 1)");
+  rpc::Stream stream = server_.caller().Open("AcknowledgeStream");
+  ASSERT_TRUE(stream.Write(AcknowledgementOf(client, 1)));
+  ASSERT_OK(CatchUp(client, Step()));
+  EXPECT_EQ(server_.Stop(), 0);
+  EXPECT_THAT(stream.Finish(), FailsWith("SHUTTING_DOWN", ""));
+}
+
+TEST_F(Sessions, OnlyAClientThatAsksGetsPatchesAndQuietTicks) {
+  Apply(kSpawnWalker);
+  v1::SubscribeRequest request = Subscription(
+      R"("markers": false, "features": ["FEATURE_QUIET_TICKS", "FEATURE_PARTIAL_CHANGES"])");
+  request.add_features(static_cast<v1::Feature>(999));  // Of a later release.
+  Subscriber asking(server_.caller(), request);
+  ASSERT_OK(asking.Sync());
+  EXPECT_THAT(asking.last.features(),
+              testing::ElementsAre(v1::FEATURE_PARTIAL_CHANGES, v1::FEATURE_QUIET_TICKS));
+  Subscriber released = Join(R"("markers": false)");
+  EXPECT_THAT(released.last.features(), SizeIs(0));
+
+  const uint64_t revision =
+      Apply(R"({"animate": {"entity": "walker", "animation": {"speed": 2}}})");
+  ASSERT_OK(CatchUp(asking, revision));
+  ASSERT_OK(CatchUp(released, revision));
+  EXPECT_THAT(asking.last.changed(), SizeIs(0));
+  EXPECT_EQ(released.last.patches(), "");
+  EXPECT_EQ(asking.mirror.Find("walker")->description().DebugString(),
+            released.last.changed(0).DebugString());
+
+  ASSERT_OK(Try("SetClock", R"("paused": false)"));
+  ASSERT_OK(asking.ReadUntil([&] { return asking.last.has_pace(); }));
+  const uint64_t resumed = asking.mirror.tick();
+  ASSERT_OK(asking.Read());
+  EXPECT_GT(asking.mirror.tick(), resumed + 1) << "the next update is a heartbeat";
+}
+
 TEST_F(Sessions, AClientThatNeverReadsIsHeldBackByTheTransportAlone) {
   Apply(R"({"scatter": {"count": 10000, "disc": {"radius": 5},
             "entity": {"name": "a", "motions": [{"linear": {"velocity": [0, 0.01, 0]}}]}}})");

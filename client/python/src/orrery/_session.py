@@ -1,5 +1,7 @@
 import contextlib
+import itertools
 import threading
+import weakref
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from types import MappingProxyType
@@ -8,9 +10,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from orrery._acknowledger import Acknowledger
 from orrery._connection import Closing, Connection, Stream
 from orrery._errors import Error
 from orrery._packed import unpack
+from orrery._patches import read_patches
 from orrery._retries import is_outage
 from orrery.commands import animation
 from orrery.v1 import session_pb2
@@ -40,7 +44,7 @@ class Update:
     entered: NDArray[np.uint64]
     left: NDArray[np.uint64]
     moved: NDArray[np.uint64]
-    #: As the server sent it, with its events and the reasons for leaving.
+    #: With its events and the reasons for leaving. Its patches have become part of `changed`.
     message: SessionUpdate
 
     @property
@@ -79,7 +83,12 @@ class Session(Closing):
         self._request = request
         self._closed = threading.Event()
         self._acknowledge_every = max(1, request.max_unacknowledged // 2)
+        self._acknowledger = Acknowledger(connection)
+        weakref.finalize(self, self._acknowledger.close)
+        self._streams_acknowledgements = False
+        self._tick_hz = 1.0
         self._entities: dict[int, Entity] = {}
+        self._members = _MemberList()
         self._ids: NDArray[np.uint64] = np.empty(0, np.uint64)
         self._positions: NDArray[np.float64] = np.empty((0, 3), np.float64)
         self._rotations: NDArray[np.float32] = np.empty((0, 4), np.float32)
@@ -141,9 +150,10 @@ class Session(Closing):
 
     def _end(self) -> None:
         self._closed.set()
-        self._hang_up()
+        self._acknowledger.close()
+        self._close_stream()
 
-    def _hang_up(self) -> None:
+    def _close_stream(self) -> None:
         stream, self._stream = self._stream, None
         if stream:
             stream.close()
@@ -155,7 +165,7 @@ class Session(Closing):
                 stream = self._stream
                 return next(stream) if stream else self._subscribe()
             except Error as error:
-                self._hang_up()
+                self._close_stream()
                 if error.code == "ABORTED":
                     self._end()  # It is closed already, or is another stream's now.
                     raise
@@ -174,25 +184,29 @@ class Session(Closing):
             stream.close()
         first = next(stream)
         self.secret, self.avatar, self._avatar_id = first.session, first.avatar, first.avatar_id
+        self._tick_hz = first.tick_hz
+        # A server that knows no features has no AcknowledgeStream either.
+        self._streams_acknowledgements = bool(first.features)
         return first
 
     def _place_avatar_as_last_seen(self) -> None:
-        """For a session that turns out to have ended. A parent or motions would move it again."""
+        """In case the session has ended. A parent or motions would move it a second time."""
         avatar = self._request.avatar
         if self._avatar_id in self._entities and not avatar.parent and not avatar.motions:
             row = np.searchsorted(self._ids, np.uint64(self._avatar_id))
-            position, rotation = avatar.transform.position, avatar.transform.rotation
-            position.x, position.y, position.z = self._positions[row].tolist()
-            rotation.x, rotation.y, rotation.z, rotation.w = self._rotations[row].tolist()
+            _place(avatar.transform, self._positions[row], self._rotations[row])
 
     def _acknowledge(self, sequence: int) -> None:
         request = session_pb2.AcknowledgeRequest(**self._identity, sequence=sequence)
+        if self._streams_acknowledgements:
+            self._acknowledger.send(request)
+            return
         try:
             self._connection.call("Acknowledge", request, session_pb2.AcknowledgeResponse)
         except Error as error:
-            # The server might wait for it in vain, but waits for nothing on a new stream.
+            # If it was lost the server stops sending, but a new stream starts with an open window.
             if is_outage(error) or error.code == "DEADLINE_EXCEEDED":
-                self._hang_up()
+                self._close_stream()
             # With NOT_FOUND the session has ended, and its stream is about to say why.
             elif error.code != "NOT_FOUND":
                 raise
@@ -203,7 +217,9 @@ class Session(Closing):
         forgotten = ids if message.session else ids[:0]
         if message.session:
             self._entities.clear()
+            self._members = _MemberList()
             ids, positions, rotations = ids[:0], positions[:0], rotations[:0]
+        self._members.extend(entered.tolist())
         if len(entered):
             fresh = np.sort(entered)
             places = np.searchsorted(ids, fresh)
@@ -224,10 +240,14 @@ class Session(Closing):
         positions[rows] = unpack(message.moved, "positions", np.float64).reshape(-1, 3)
         rotations[rows] = unpack(message.moved, "rotations", np.float32).reshape(-1, 4)
 
+        if message.patches:
+            self._apply_patches(message, ids, positions, rotations)
+
         left = _ids_of(message.left)
         if len(left):
             for gone in message.left:
                 del self._entities[gone.id]
+                self._members.remove(gone.id)
             stays = ~np.isin(ids, left)
             ids, positions, rotations = ids[stays], positions[stays], rotations[stays]
 
@@ -237,6 +257,44 @@ class Session(Closing):
             ids, positions, rotations, entered, np.append(forgotten, left), moved, message
         )
 
+    def _apply_patches(
+        self,
+        message: SessionUpdate,
+        ids: NDArray[np.uint64],
+        positions: NDArray[np.float64],
+        rotations: NDArray[np.float32],
+    ) -> None:
+        """Turns the patches into whole descriptions, whose transforms come from the arrays."""
+        for entity in read_patches(
+            message.patches,
+            message.tick,
+            self._tick_hz,
+            lambda index: self._entities[self._members.ids[index]],
+        ):
+            row = np.searchsorted(ids, np.uint64(entity.id))
+            _place(entity.world_transform, positions[row], rotations[row])
+            self._entities[entity.id] = entity
+            message.changed.append(entity)
+        message.ClearField("patches")
+
+
+class _MemberList:
+    """The list by whose indices patches name entities. The server keeps the same."""
+
+    def __init__(self) -> None:
+        self.ids: list[int] = []
+        self._indices: dict[int, int] = {}
+
+    def extend(self, ids: list[int]) -> None:
+        self._indices.update(zip(ids, itertools.count(len(self.ids))))
+        self.ids += ids
+
+    def remove(self, gone: int) -> None:
+        index, last = self._indices.pop(gone), self.ids.pop()
+        if last != gone:
+            self.ids[index] = last
+            self._indices[last] = index
+
 
 def as_view(view: Region | View) -> View:
     return View(region=view) if isinstance(view, Region) else view
@@ -244,6 +302,14 @@ def as_view(view: Region | View) -> View:
 
 def _ids_of(items: Iterable[Entity | SessionUpdate.Left]) -> NDArray[np.uint64]:
     return np.fromiter((item.id for item in items), np.uint64)
+
+
+def _place(
+    transform: Transform, position: NDArray[np.float64], rotation: NDArray[np.float32]
+) -> None:
+    p, q = transform.position, transform.rotation
+    p.x, p.y, p.z = position.tolist()
+    q.x, q.y, q.z, q.w = rotation.tolist()
 
 
 def _rotation_of(transform: Transform) -> tuple[float, float, float, float]:

@@ -15,7 +15,12 @@ from orrery.v1 import render_pb2, world_pb2
 from orrery.v1.command_pb2 import Command
 from orrery.v1.entity_pb2 import Entity, TagFilter
 from orrery.v1.geometry_pb2 import Region
-from orrery.v1.session_pb2 import SubscribeRequest, View
+from orrery.v1.session_pb2 import (
+    FEATURE_PARTIAL_CHANGES,
+    FEATURE_QUIET_TICKS,
+    SubscribeRequest,
+    View,
+)
 
 
 class World:
@@ -119,16 +124,27 @@ class World:
         return {node.name: np.array(node.matrix).reshape(4, 4).T for node in nodes}
 
     def subscribe(
-        self, view: Region | View, *, avatar: Command | None = None, max_unacknowledged: int = 30
+        self,
+        view: Region | View,
+        *,
+        avatar: Command | None = None,
+        max_unacknowledged: int = 30,
+        quiet_ticks: bool = True,
     ) -> Session:
-        """Starts a session. `avatar` is a commands.spawn, whose entity lasts as long as it does."""
+        """Starts a session. `avatar` is a commands.spawn, whose entity lasts as long as it does.
+
+        With `quiet_ticks`, a running world leaves out the updates without news, but one a second.
+        """
         request = SubscribeRequest(
             world=self.name,
             view=as_view(view),
             avatar=avatar and avatar.spawn,
             max_unacknowledged=max_unacknowledged,
             resumable=True,
+            features=[FEATURE_PARTIAL_CHANGES],
         )
+        if quiet_ticks:
+            request.features.append(FEATURE_QUIET_TICKS)
         return Session(self._connection, request)
 
     def events(

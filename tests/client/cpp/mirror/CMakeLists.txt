@@ -1,1 +1,1 @@
-orrery_test(mirror_test PRIVATE orrery_mirror)
+orrery_test(mirror_test PRIVATE orrery_mirror orrery_wire_patch)

@@ -3,11 +3,13 @@
 #include <absl/strings/escaping.h>
 #include <absl/strings/str_split.h>
 #include <google/protobuf/util/json_util.h>
+#include <google/protobuf/util/message_differencer.h>
 
 #include <sstream>
 
 #include "client/cpp/mirror/mirror.h"
 #include "proto/wire/compact/deltas.h"
+#include "proto/wire/patch/patches.h"
 #include "tests/support/files.h"
 #include "tests/support/matchers.h"
 
@@ -64,6 +66,34 @@ TEST(WireFormat, DeltaVectorsAreWhatIsWrittenAndRead) {
     EXPECT_EQ(writer.bytes(), bytes);
     EXPECT_OK(wire::ReadDeltas(bytes, read, [](size_t) {}));
     EXPECT_TRUE(read == written) << row[1];
+  }
+}
+
+v1::Entity EntityIn(const std::string& json) {
+  v1::Entity entity;
+  EXPECT_TRUE(google::protobuf::util::JsonStringToMessage(json, &entity).ok()) << json;
+  return entity;
+}
+
+void ExpectPatchToGive(const Row& row) {
+  v1::Entity entity = EntityIn(row[0]);
+  EXPECT_OK(wire::ReadPatches(absl::HexStringToBytes(row[1]), {.tick = 100, .tick_hz = 30},
+                              [&](uint64_t index) { return index == 2 ? &entity : nullptr; }));
+  EXPECT_TRUE(google::protobuf::util::MessageDifferencer::Equals(entity, EntityIn(row[2])))
+      << entity.ShortDebugString();
+}
+
+TEST(WireFormat, PatchVectorsAreWhatIsWrittenAndRead) {
+  const std::vector<Row> rows = TableUnder("### Patch vectors");
+  for (const Row& row : rows) {
+    ExpectPatchToGive(row);
+    if (&row == &rows.back()) break;  // It has fields that this writer does not know.
+    wire::BitWriter patches;
+    wire::AppendPatch(2,
+                      wire::MakePatch(EntityIn(row[0]).SerializeAsString(),
+                                      EntityIn(row[2]).SerializeAsString(), {100, 30}),
+                      patches);
+    EXPECT_EQ(absl::BytesToHexString(std::string(patches.bytes())), row[1]);
   }
 }
 
