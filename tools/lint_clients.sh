@@ -43,8 +43,9 @@ fi
 
 if ((${#scripts[@]})); then
   build orrery_bundle_viewer
-  "$bin/tsc" --project client/web
-  "$bin/tsc" --project tests/client/web
+  for project in client/js client/web tests/client/js tests/client/web; do
+    "$bin/tsc" --project "$project"
+  done
   "$bin/eslint" --max-warnings 0 "${scripts[@]}"
 fi
 

@@ -1,16 +1,19 @@
-# client/web is bundled into a few files, which the assembler takes in as they are.
+# client/web, with client/js, is bundled into a few files, which the assembler takes in as they are.
 
 set(folder ${CMAKE_CURRENT_BINARY_DIR}/files)
 set(files index.html icon.svg viewer.css viewer.js)
 list(TRANSFORM files PREPEND ${folder}/)
 
 set(web ${PROJECT_SOURCE_DIR}/client/web)
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${web}/src/* ${PROJECT_SOURCE_DIR}/proto/orrery/v1/*)
+set(js ${PROJECT_SOURCE_DIR}/client/js)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS
+  ${js}/src/* ${web}/src/* ${PROJECT_SOURCE_DIR}/proto/orrery/v1/*)
 add_custom_command(OUTPUT ${files}
   COMMAND ${CMAKE_COMMAND} -E env PROTOC=$<TARGET_FILE:protobuf::protoc>
     bash ${web}/build.sh ${folder}
   DEPENDS ${sources} ${web}/build.sh ${web}/icon.svg ${web}/index.html ${web}/tsconfig.json
-    ${PROJECT_SOURCE_DIR}/package-lock.json
+    ${js}/generate.sh ${js}/tsconfig.json
+    ${PROJECT_SOURCE_DIR}/package.json ${PROJECT_SOURCE_DIR}/package-lock.json
   WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
   COMMENT "Bundling the web viewer"
   VERBATIM)

@@ -2,15 +2,15 @@
 
 import { Vector3 } from "three";
 
+import { Server } from "#client";
 import { IfExists } from "#proto/command_pb";
 import type { ModelInfo } from "#proto/model_pb";
-import { Server } from "./api/server";
 import type { Point } from "./draw/viewport";
 import { Editor } from "./edit/editor";
 import { type NamedFile, uploadsOf } from "./edit/uploads";
-import { Catalog } from "./live/catalog";
-import { overview } from "./live/overview";
-import { Stage } from "./stage";
+import { Catalog } from "./catalog/catalog";
+import { overview } from "./catalog/overview";
+import { WorldView } from "./world_view";
 import { type Bookmark, readBookmark, writeBookmark } from "./ui/bookmark";
 import { byId, setOptions, Toggle } from "./ui/dom";
 import { listenForDrops } from "./ui/drop";
@@ -35,7 +35,7 @@ export class App {
   private readonly server = new Server(new URL(".", location.href), this.token);
   private readonly catalog = new Catalog(this.server, () => this.showCatalog());
   private readonly editor = new Editor(this.server);
-  private readonly stage = new Stage(this.server);
+  private readonly worldView = new WorldView(this.server);
   private readonly picture = new ServerPicture(this.server);
   private readonly gallery = new Gallery(this.server, (model) => this.place(model));
   /** The one that is shown, or about to be. */
@@ -45,7 +45,7 @@ export class App {
   start(): void {
     this.listenToButtons();
     this.listenToBrowser();
-    listenForSearches(this.server, this.stage);
+    listenForSearches(this.server, this.worldView);
     listenForDrops({
       onFiles: (files, point) => void this.upload(files, point).catch(showFailure("upload")),
       onModel: (name, point) => {
@@ -61,14 +61,14 @@ export class App {
   private frame(): void {
     requestAnimationFrame(() => this.frame());
     const now = performance.now() / 1000;
-    const { stage, catalog } = this;
-    stage.advance(now);
+    const { worldView, catalog } = this;
+    worldView.advance(now);
     if (now < this.reportedAt + REPORT_SECONDS) return;
     this.reportedAt = now;
-    const { session, meters, viewport } = stage;
-    meters.show(session?.mirror, catalog.world(this.world), this.server.updateBytes, now);
+    const { session, stats, viewport } = worldView;
+    stats.show(session?.mirror, catalog.world(this.world), this.server.updateBytes, now);
     showStatus(catalog, session);
-    this.picture.aim(session, viewport.flight.eye, viewport.flight.focus);
+    this.picture.aim(session, viewport.controls.eye, viewport.controls.focus);
   }
 
   private showCatalog(): void {
@@ -82,30 +82,30 @@ export class App {
     const choices = [...new Set([...names, this.world ?? []].flat())].map((name) => [name, name]);
     setOptions(byId("world", "select"), choices, this.world ?? "");
     this.gallery.show(catalog.models);
-    this.stage.viewport.outdoors.light(catalog.world(this.world)?.lighting);
+    this.worldView.viewport.environment.light(catalog.world(this.world)?.lighting);
   }
 
   private async open({ world, eye, target, radius }: Bookmark & { world: string }): Promise<void> {
-    const { stage } = this;
+    const { worldView } = this;
     this.world = world;
     // If it fails, so does the session, which says why.
     const first = await overview(this.server, world, this.catalog.models).catch(() => undefined);
     if (this.world !== world) return;
     const focus = target ?? first?.center ?? new Vector3();
     const usualEye = focus.clone().addScaledVector(FIRST_VIEW, first?.distance ?? 12);
-    stage.viewport.flight.jump(eye ?? usualEye, focus);
-    stage.meters.radius = radius ?? first?.radius ?? stage.meters.radius;
-    stage.visit(world);
+    worldView.viewport.controls.jump(eye ?? usualEye, focus);
+    worldView.stats.radius = radius ?? first?.radius ?? worldView.stats.radius;
+    worldView.open(world);
     document.title = `${world} · Orrery`;
     this.bookmark();
     this.showCatalog();
   }
 
   private bookmark(): void {
-    const { session, viewport, meters } = this.stage;
+    const { session, viewport, stats } = this.worldView;
     if (!session || session.world !== this.world) return;
-    const { eye, focus } = viewport.flight;
-    writeBookmark({ world: session.world, eye, target: focus, radius: meters.radius });
+    const { eye, focus } = viewport.controls;
+    writeBookmark({ world: session.world, eye, target: focus, radius: stats.radius });
   }
 
   private async createWorld(name: string, ifExists: IfExists): Promise<void> {
@@ -120,7 +120,7 @@ export class App {
       try {
         const model = await this.editor.upload(upload);
         await this.catalog.refresh();
-        // Several would only stand in each other's way.
+        // Several models at one spot would overlap, so they are left in the gallery.
         if (uploads.length === 1) this.place(model, point);
       } catch (error) {
         showFailure(`upload ${upload.filename}`)(error);
@@ -130,15 +130,19 @@ export class App {
   }
 
   private place(model: ModelInfo, point?: Point): void {
-    const { stage, editor } = this;
-    const { viewport } = stage;
+    const { worldView, editor } = this;
+    const { viewport } = worldView;
     const place = async () => {
       const world = this.world ?? FIRST_WORLD;
       if (!this.catalog.world(world)) await this.createWorld(world, IfExists.KEEP);
-      const spot = await editor.spotAlong(world, viewport.rayThrough(point), viewport.flight.focus);
-      const { entity, bounds } = await editor.place(world, model, spot, viewport.flight.eye);
-      stage.choose(entity);
-      if (!model.builtin) stage.flyTo(bounds);
+      const spot = await editor.spotAlong(
+        world,
+        viewport.rayThrough(point),
+        viewport.controls.focus,
+      );
+      const { entity, bounds } = await editor.place(world, model, spot, viewport.controls.eye);
+      worldView.select(entity);
+      if (!model.builtin) worldView.flyTo(bounds);
       await this.catalog.refresh();
     };
     place().catch(showFailure(`place ${model.name}`));
@@ -159,19 +163,19 @@ export class App {
       if (name) await this.createWorld(name, IfExists.FAIL);
     });
     onClick("clock", "set the world's clock", async () => {
-      const { world, mirror } = this.stage.session ?? {};
+      const { world, mirror } = this.worldView.session ?? {};
       await this.server.worlds.setClock({ world, paused: mirror?.clock.pace !== 0 });
     });
     onClick("remove", "remove it", async () => {
-      const { session, chosen } = this.stage;
+      const { session, selected } = this.worldView;
       const detail = "It leaves the world for everyone, with all that is attached to it.";
-      const answer = await ask({ title: `Remove ${chosen}?`, detail, accept: "Remove" });
-      if (session && answer !== undefined) await this.editor.remove(session.world, chosen);
+      const answer = await ask({ title: `Remove ${selected}?`, detail, accept: "Remove" });
+      if (session && answer !== undefined) await this.editor.remove(session.world, selected);
     });
     onClick("save-picture", "get its picture", async () => {
-      const { session, chosen } = this.stage;
-      const figure = session?.mirror.named(chosen);
-      if (figure) await savePicture(this.server, figure.entity);
+      const { session, selected } = this.worldView;
+      const seen = session?.mirror.named(selected);
+      if (seen) await savePicture(this.server, seen.entity);
     });
     onClick("change-token", "change the token", async () => {
       const detail = "It is kept until this tab closes. Leave it empty to use none.";
@@ -191,10 +195,10 @@ export class App {
     });
     // All of a browser's tabs share six connections to a server, so a hidden one holds none.
     document.addEventListener("visibilitychange", () => {
-      if (!document.hidden) return this.stage.session?.start();
-      this.stage.session?.suspend();
+      if (!document.hidden) return this.worldView.session?.start();
+      this.worldView.session?.suspend();
       this.picture.stop();
     });
-    addEventListener("pagehide", () => this.stage.session?.close());
+    addEventListener("pagehide", () => this.worldView.session?.close());
   }
 }

@@ -3,7 +3,7 @@ file(GLOB files CONFIGURE_DEPENDS *.test.ts)
 foreach(file IN LISTS files)
   get_filename_component(name ${file} NAME_WE)
   add_test(NAME Viewer.${name}
-    COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/run.sh ${name}
+    COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/../js/run.sh web/${name}
     WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   set_tests_properties(Viewer.${name} PROPERTIES TIMEOUT 600
     ENVIRONMENT ORRERY_SERVER_PROGRAM=$<TARGET_FILE:orrery-server>)

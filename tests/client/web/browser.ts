@@ -7,7 +7,7 @@ import { delimiter, join } from "node:path";
 import { type Browser, chromium, type Page } from "playwright-core";
 import { PNG } from "pngjs";
 
-import { PATIENCE_MS } from "./eventually";
+import { PATIENCE_MS } from "../js/eventually";
 
 export function launch(): Promise<Browser> {
   const folders = process.env.PATH?.split(delimiter) ?? [];

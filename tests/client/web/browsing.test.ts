@@ -6,10 +6,10 @@ import type { JsonObject } from "@bufbuild/protobuf";
 import { PNG } from "pngjs";
 
 import { launch, Viewer } from "./browser";
-import { eventually } from "./eventually";
-import { FLAG_GLTF } from "./flag";
+import { eventually } from "../js/eventually";
+import { FLAG_GLTF } from "../js/flag";
 import { assertAlike } from "./likeness";
-import { TestServer } from "./server";
+import { TestServer } from "../js/server";
 
 const RED = { r: 1 };
 const CAMERA = "eye=0,1,5&target=0,1,0";
@@ -218,7 +218,7 @@ await test("it says when the server is gone, and comes back with it", async () =
 
 await test("it asks for a token until one is right, and says what that may not do", async () => {
   const token = "an-admin-token-for-tests";
-  const tokens = "build/viewer-tests/tokens";
+  const tokens = "build/js-tests/tokens";
   await writeFile(tokens, `admin ${token}\n`);
   const own = await TestServer.start(["--token-file", tokens], { token });
   await own.createWorld("a-secret");

@@ -19,7 +19,7 @@ export function assertAlike(a: PNG, b: PNG, name: string): void {
   }
   if (either > 1000 && both > ALIKE * either) return;
 
-  const stem = `build/viewer-tests/${name}`;
+  const stem = `build/js-tests/${name}`;
   [a, b].forEach((picture, i) => writeFileSync(`${stem}-${i}.png`, PNG.sync.write(picture)));
   assert.fail(`${stem}-*.png differ: of ${either} solid pixels, they share ${both}`);
 }

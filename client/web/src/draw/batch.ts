@@ -16,10 +16,10 @@ import {
   PointsMaterial,
 } from "three";
 
-import type { Figure } from "../live/mirror";
+import type { SeenEntity } from "#client";
 import { instanced } from "./instancing";
 import type { Part } from "./shape";
-import { Table } from "./table";
+import { TexelBuffer } from "./texel_buffer";
 
 interface Drawable {
   part: Part;
@@ -32,24 +32,24 @@ interface Drawable {
 export class Batch {
   readonly group = new Group();
   count = 0;
-  private readonly instances = new Table();
+  private readonly instances = new TexelBuffer();
   private readonly drawables: Drawable[];
   private mirrored = false;
   private translucent = false;
 
-  constructor(parts: Part[], indexOf: (part: Part) => BufferAttribute | null, poses: Table) {
-    const tables = { instances: this.instances, poses };
+  constructor(parts: Part[], indexOf: (part: Part) => BufferAttribute | null, poses: TexelBuffer) {
+    const buffers = { instances: this.instances, poses };
     this.drawables = parts.map((part) => {
       const geometry = new InstancedBufferGeometry().setIndex(indexOf(part));
       geometry.attributes = part.geometry.attributes;
       geometry.morphAttributes = part.geometry.morphAttributes;
       geometry.morphTargetsRelative = true;
 
-      const shaded = instanced(shadedMaterial(part), part, tables);
-      const picking = instanced(plainMaterial(part), part, tables);
+      const shaded = instanced(shadedMaterial(part), part, buffers);
+      const picking = instanced(plainMaterial(part), part, buffers);
       picking.defines = { ...picking.defines, PICKING: 1 };
       const object = makeObject(part, geometry, shaded);
-      object.customDepthMaterial = instanced(new MeshDepthMaterial(), part, tables);
+      object.customDepthMaterial = instanced(new MeshDepthMaterial(), part, buffers);
       object.castShadow = object.receiveShadow = part.topology === "triangles";
       object.frustumCulled = false;
       this.group.add(object);
@@ -61,8 +61,8 @@ export class Batch {
     this.count = this.instances.length = 0;
   }
 
-  add(figure: Figure, transform: Matrix4, pose: number, pick: number): void {
-    const { tint, scale, entity } = figure;
+  add(seen: SeenEntity, transform: Matrix4, pose: number, pick: number): void {
+    const { tint, scale, entity } = seen;
     const alpha = entity.tint?.a ?? 1;
     this.instances.pushMatrix(transform);
     this.instances.push(tint.r, tint.g, tint.b, alpha);

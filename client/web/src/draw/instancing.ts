@@ -1,4 +1,4 @@
-// Teaches three.js's materials to draw a whole crowd at once, each in a pose of its own.
+// Extends three.js's materials to draw many instances at once, each in a pose of its own.
 //
 // An instance is five texels: three rows of its transform, its tint, then where its pose starts and
 // the number that picks it. A pose is a texel for each morph weight, then three for each matrix.
@@ -6,7 +6,7 @@
 import { FrontSide, type Material, type WebGLProgramParametersWithUniforms as Shader } from "three";
 
 import type { Part } from "./shape";
-import { type Table, TABLE_WIDTH } from "./table";
+import { type TexelBuffer, TEXELS_PER_ROW } from "./texel_buffer";
 
 const VERTEX_HEAD = /* glsl */ `
 uniform highp sampler2D instances;
@@ -25,13 +25,13 @@ flat varying float vHandedness;
   attribute vec4 weights_1;
 #endif
 
-vec4 texel(highp sampler2D table, int index) {
-  return texelFetch(table, ivec2(index % ${TABLE_WIDTH}, index / ${TABLE_WIDTH}), 0);
+vec4 texel(highp sampler2D texels, int index) {
+  return texelFetch(texels, ivec2(index % ${TEXELS_PER_ROW}, index / ${TEXELS_PER_ROW}), 0);
 }
 
-mat4 matrixAt(highp sampler2D table, int index) {
+mat4 matrixAt(highp sampler2D texels, int index) {
   return transpose(
-    mat4(texel(table, index), texel(table, index + 1), texel(table, index + 2), vec4(0, 0, 0, 1)));
+    mat4(texel(texels, index), texel(texels, index + 1), texel(texels, index + 2), vec4(0, 0, 0, 1)));
 }
 
 mat4 blendedJoints(int first, vec4 joints, vec4 weights) {
@@ -120,7 +120,7 @@ function edited(source: string, edits: Record<string, string>): string {
 export function instanced<Kind extends Material>(
   material: Kind,
   part: Part,
-  tables: { instances: Table; poses: Table },
+  buffers: { instances: TexelBuffer; poses: TexelBuffer },
 ): Kind {
   material.defines = { ...material.defines, JOINT_SETS: part.jointSets };
   if (part.material.side === FrontSide) material.defines.ONE_SIDED = 1;
@@ -128,8 +128,8 @@ export function instanced<Kind extends Material>(
     shader.vertexShader = edited(shader.vertexShader, VERTEX_EDITS);
     shader.fragmentShader = edited(shader.fragmentShader, FRAGMENT_EDITS);
     Object.assign(shader.uniforms, {
-      instances: tables.instances.uniform,
-      poses: tables.poses.uniform,
+      instances: buffers.instances.uniform,
+      poses: buffers.poses.uniform,
       firstMatrix: { value: part.firstMatrix },
       firstMorph: { value: part.firstMorph },
     });

@@ -11,9 +11,8 @@ import {
 } from "three";
 import { GLTFLoader, type GLTFParser } from "three/addons/loaders/GLTFLoader.js";
 
+import { Rig, type Server } from "#client";
 import { RigSchema } from "#proto/rig_pb";
-import { Rig } from "../anim/rig";
-import type { Server } from "../api/server";
 
 export interface Part {
   readonly geometry: BufferGeometry;

@@ -12,17 +12,17 @@ import {
   WebGLRenderTarget,
 } from "three";
 
-import type { Figure, Mirror } from "../live/mirror";
+import type { Mirror, SeenEntity } from "#client";
 import { makeBoundary } from "./boundary";
-import type { Crowd } from "./crowd";
-import { Flight, FOV_DEGREES } from "./flight";
-import { Outdoors } from "./outdoors";
+import type { EntityRenderer } from "./entity_renderer";
+import { CameraControls, FOV_DEGREES } from "./camera_controls";
+import { Environment } from "./environment";
 
-/** The scene is drawn about a nearby corner of this grid, because a GPU's floats are short. */
+/** The scene is drawn about a nearby corner of this grid, because a GPU's floats lose precision far from 0. */
 const ORIGIN_GRID = 512;
 /** A click that misses still picks what is within this square, in CSS pixels. */
 const PICK_SIDE = 9;
-/** So does one that hits, if that is the ground behind something this much smaller. */
+/** A click that hits prefers an entity in that square which is this much smaller than what it hit. */
 const MUCH_SMALLER = 0.1;
 
 export interface Point {
@@ -31,8 +31,8 @@ export interface Point {
 }
 
 export class Viewport {
-  readonly flight: Flight;
-  readonly outdoors = new Outdoors();
+  readonly controls: CameraControls;
+  readonly environment = new Environment();
   readonly boundary = makeBoundary();
   /** Whether there is no GPU behind the canvas. */
   readonly isSoftware = drawsInSoftware();
@@ -44,46 +44,52 @@ export class Viewport {
 
   constructor(
     private readonly canvas: HTMLCanvasElement,
-    private readonly crowd: Crowd,
+    private readonly entityRenderer: EntityRenderer,
   ) {
     this.renderer = new WebGLRenderer({ canvas, antialias: !this.isSoftware });
     this.renderer.toneMapping = NeutralToneMapping;
     this.renderer.shadowMap.enabled = true;
-    this.flight = new Flight(canvas);
-    this.scene.fog = this.outdoors.haze;
-    this.scene.add(this.outdoors.group, crowd.group, this.boundary);
+    this.controls = new CameraControls(canvas);
+    this.scene.fog = this.environment.haze;
+    this.scene.add(this.environment.group, entityRenderer.group, this.boundary);
   }
 
   draw(mirror: Mirror | undefined, viewRadius: number, now: number): void {
-    const { camera, origin, flight, boundary } = this;
+    const { camera, origin, controls, boundary } = this;
     this.fitCanvas();
-    origin.copy(flight.focus).divideScalar(ORIGIN_GRID).round().multiplyScalar(ORIGIN_GRID);
-    camera.position.subVectors(flight.eye, origin);
-    camera.quaternion.copy(flight.camera.quaternion);
-    camera.near = flight.distance / 50;
-    camera.far = Math.max(3000, 4 * (flight.distance + viewRadius));
+    origin.copy(controls.focus).divideScalar(ORIGIN_GRID).round().multiplyScalar(ORIGIN_GRID);
+    camera.position.subVectors(controls.eye, origin);
+    camera.quaternion.copy(controls.camera.quaternion);
+    camera.near = controls.distance / 50;
+    camera.far = Math.max(3000, 4 * (controls.distance + viewRadius));
     camera.updateProjectionMatrix();
     camera.updateMatrixWorld();
 
-    boundary.position.subVectors(flight.focus, origin);
+    boundary.position.subVectors(controls.focus, origin);
     boundary.scale.setScalar(viewRadius);
-    this.outdoors.aim(boundary.position, flight.distance);
+    this.environment.aim(boundary.position, controls.distance);
     const time = mirror?.timeAt(now) ?? 0;
-    this.crowd.arrange(mirror, { camera, origin, heightPixels: this.canvas.height, time, now });
+    this.entityRenderer.arrange(mirror, {
+      camera,
+      origin,
+      heightPixels: this.canvas.height,
+      time,
+      now,
+    });
     this.renderer.render(this.scene, camera);
   }
 
   /** What the last frame showed at a point, in the very pose that it showed. */
-  pick(point: Point): Figure | undefined {
-    const { renderer, camera, crowd, picks } = this;
+  pick(point: Point): SeenEntity | undefined {
+    const { renderer, camera, entityRenderer, picks } = this;
     const { left, top, width, height } = this.canvas.getBoundingClientRect();
     const [x, y] = [point.clientX - left - PICK_SIDE / 2, point.clientY - top - PICK_SIDE / 2];
     camera.setViewOffset(width, height, x, y, PICK_SIDE, PICK_SIDE);
-    crowd.setPicking(true);
+    entityRenderer.setPicking(true);
     renderer.setRenderTarget(picks);
-    renderer.render(crowd.group, camera);
+    renderer.render(entityRenderer.group, camera);
     renderer.setRenderTarget(null);
-    crowd.setPicking(false);
+    entityRenderer.setPicking(false);
     camera.clearViewOffset();
 
     const pixels = new Uint8Array(4 * PICK_SIDE ** 2);
@@ -93,11 +99,9 @@ export class Viewport {
       (_, i) => (pixels[4 * i] << 16) | (pixels[4 * i + 1] << 8) | pixels[4 * i + 2],
     );
     const middleFirst = new Set([numbers[numbers.length >> 1], ...numbers].filter(Boolean));
-    const figures = [...middleFirst].map((number) => crowd.drawn[number - 1]);
-    const size = (figure: Figure) => crowd.boundsOf(figure).radius;
-    return (
-      figures.find((figure) => size(figure) < MUCH_SMALLER * size(figures[0])) ?? figures.at(0)
-    );
+    const entities = [...middleFirst].map((number) => entityRenderer.drawn[number - 1]);
+    const size = (seen: SeenEntity) => entityRenderer.boundsOf(seen).radius;
+    return entities.find((seen) => size(seen) < MUCH_SMALLER * size(entities[0])) ?? entities.at(0);
   }
 
   /** In world space: through a point, or else through the foreground of the picture. */

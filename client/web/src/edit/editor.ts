@@ -4,13 +4,11 @@ import type { MessageInitShape } from "@bufbuild/protobuf";
 import { Code } from "@connectrpc/connect";
 import { Box3, Plane, Quaternion, type Ray, Sphere, Vector3 } from "three";
 
+import { isError, type Server, toVector, toWire } from "#client";
 import type { SpawnSchema } from "#proto/command_pb";
 import type { ModelInfo } from "#proto/model_pb";
-import { isError } from "../api/errors";
-import { toVector, toWire } from "../api/geometry";
-import type { Server } from "../api/server";
 import { rounded } from "../ui/format";
-import { showpiece } from "../ui/gallery";
+import { previewClip } from "../ui/gallery";
 import { showNews, toast } from "../ui/toasts";
 import { freeName, type Upload } from "./uploads";
 
@@ -77,7 +75,7 @@ export class Editor {
     // A model whose origin is in its middle is lifted; one whose feet only dip below it is not.
     const isSunk = box.min.y < -0.25 * (box.max.y - box.min.y) && size * scale <= USUAL_SIZES.most;
     const position = spot.clone().addScaledVector(UP, isSunk ? -box.min.y * scale : 0);
-    const clip = showpiece(model);
+    const clip = previewClip(model);
     const entity = await this.spawn(world, model.name, (name) => ({
       name,
       model: model.name,

@@ -1,10 +1,6 @@
 // Pauses, scrubs and changes an entity's clip, for this session alone.
 
-import type { Rig } from "../anim/rig";
-import { clipTime } from "../anim/timing";
-import { Queue } from "../api/pacing";
-import type { Figure } from "../live/mirror";
-import type { Animation, Session } from "../live/session";
+import { type Animation, clipTime, Queue, type Rig, type SeenEntity, type Session } from "#client";
 import { byId, setOptions, setText } from "./dom";
 import { rounded } from "./format";
 import { showFailure } from "./toasts";
@@ -44,8 +40,8 @@ export class ClipControls {
     };
   }
 
-  show(session: Session, figure: Figure, rig: Rig, time: number): void {
-    const { name, controller, privateController } = figure.entity;
+  show(session: Session, seen: SeenEntity, rig: Rig, time: number): void {
+    const { name, controller, privateController } = seen.entity;
     const playing = controller?.layers.find(({ layer }) => layer === 0)?.playing;
     const clip = rig.clips.get(playing?.clip ?? "");
     const paused = playing?.paused ?? false;
@@ -66,7 +62,7 @@ export class ClipControls {
     setText(this.play, paused ? "Play" : "Pause");
 
     const duration = clip?.duration ?? 0;
-    const at = playing ? clipTime(playing, duration, figure.poseTime(time)) : 0;
+    const at = playing ? clipTime(playing, duration, seen.poseTime(time)) : 0;
     this.scrub.max = String(duration);
     const isHeld = this.scrub.matches(":active") || this.seeks.done !== this.seeks.made;
     if (!isHeld) this.scrub.value = String(at);

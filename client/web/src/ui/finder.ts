@@ -1,17 +1,17 @@
 // The box that finds an entity by its name, anywhere in the world.
 
-import type { Server } from "../api/server";
-import type { Stage } from "../stage";
+import type { Server } from "#client";
+import type { WorldView } from "../world_view";
 import { byId } from "./dom";
 import { showFailure } from "./toasts";
 
 const MAX_SUGGESTIONS = 12;
 
-export function listenForSearches(server: Server, stage: Stage): void {
+export function listenForSearches(server: Server, worldView: WorldView): void {
   const input = byId("find-name", "input");
   input.oninput = () => {
     const wanted = input.value.toLowerCase();
-    const names = [...(stage.session?.mirror.figures.values() ?? [])]
+    const names = [...(worldView.session?.mirror.entities.values() ?? [])]
       .map(({ entity }) => entity.name)
       .filter((name) => name.toLowerCase().includes(wanted))
       .slice(0, MAX_SUGGESTIONS);
@@ -19,10 +19,10 @@ export function listenForSearches(server: Server, stage: Stage): void {
   };
   byId("find", "form").onsubmit = (event) => {
     event.preventDefault();
-    const [world, entity] = [stage.session?.world, input.value];
+    const [world, entity] = [worldView.session?.world, input.value];
     if (!world || !entity) return;
     server.worlds.getEntity({ world, entity }).then(() => {
-      stage.follow(entity);
+      worldView.follow(entity);
       byId("canvas", "canvas").focus();
     }, showFailure("find it"));
   };

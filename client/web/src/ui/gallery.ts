@@ -1,9 +1,7 @@
 // The server's models, as thumbnails that the server draws. One plays while the pointer is on it.
 
+import { describe, Queue, type Server } from "#client";
 import type { ModelInfo } from "#proto/model_pb";
-import { describe } from "../api/errors";
-import { Queue } from "../api/pacing";
-import type { Server } from "../api/server";
 import { byId, element } from "./dom";
 import { counted } from "./format";
 
@@ -91,7 +89,7 @@ export class Gallery {
 
   /** Empty if it cannot be had. It is then asked for again next time. */
   private picture({ model, pictures, item }: Card, file: string): Promise<string> {
-    const clip = file === "preview.webp" ? showpiece(model) : undefined;
+    const clip = file === "preview.webp" ? previewClip(model) : undefined;
     const query = { width: THUMBNAIL_PIXELS, hash: model.hash, clip: clip ?? "" };
     const download = async () => {
       try {
@@ -110,6 +108,6 @@ export class Gallery {
 }
 
 /** The clip that shows a model best: its walk, if it has one. */
-export function showpiece({ clips }: ModelInfo): string | undefined {
+export function previewClip({ clips }: ModelInfo): string | undefined {
   return (clips.find(({ name }) => /walk/i.test(name)) ?? clips.at(0))?.name;
 }

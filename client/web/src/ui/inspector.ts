@@ -1,11 +1,9 @@
-// The card that describes the chosen entity.
+// The card that describes the selected entity.
 
 import { toJson } from "@bufbuild/protobuf";
 import { ValueSchema } from "@bufbuild/protobuf/wkt";
 
-import type { Rig } from "../anim/rig";
-import type { Figure } from "../live/mirror";
-import type { Session } from "../live/session";
+import type { Rig, SeenEntity, Session } from "#client";
 import { ClipControls } from "./clip_controls";
 import { byId, element, setText } from "./dom";
 import { rounded } from "./format";
@@ -19,13 +17,13 @@ export class Inspector {
     this.card.hidden = true;
   }
 
-  show(session: Session, figure: Figure, rig: Rig, time: number): void {
+  show(session: Session, seen: SeenEntity, rig: Rig, time: number): void {
     this.card.hidden = false;
-    setText(byId("entity-name", "h2"), figure.entity.name);
-    byId("save-picture", "button").disabled = !figure.entity.model;
-    this.controls.show(session, figure, rig, time);
+    setText(byId("entity-name", "h2"), seen.entity.name);
+    byId("save-picture", "button").disabled = !seen.entity.model;
+    this.controls.show(session, seen, rig, time);
 
-    const texts = factsOf(figure).flat();
+    const texts = factsOf(seen).flat();
     const { facts } = this;
     if (facts.children.length !== texts.length) {
       facts.replaceChildren(...texts.map((_, i) => element(i % 2 === 0 ? "dt" : "dd")));
@@ -34,7 +32,7 @@ export class Inspector {
   }
 }
 
-function factsOf({ entity, position, scale }: Figure): string[][] {
+function factsOf({ entity, position, scale }: SeenEntity): string[][] {
   const attributes = Object.entries(entity.attributes).map(([key, value]) => [
     key,
     value.kind.case === "stringValue"

@@ -1,4 +1,4 @@
-import { Queue } from "../api/pacing";
+import { Queue } from "#client";
 import { byId, setText } from "./dom";
 
 export interface Question {

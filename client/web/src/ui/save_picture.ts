@@ -1,5 +1,5 @@
+import type { Server } from "#client";
 import type { Entity } from "#proto/entity_pb";
-import type { Server } from "../api/server";
 import { element } from "./dom";
 
 /** Long enough for the browser to have taken the file. */

@@ -3,13 +3,9 @@
 import type { MessageInitShape } from "@bufbuild/protobuf";
 import type { Vector3 } from "three";
 
+import { describe, oneAtATime, pause, type Server, type Session, toWire } from "#client";
 import type { Picture, SnapshotRequestSchema } from "#proto/render_pb";
-import { describe } from "../api/errors";
-import { toWire } from "../api/geometry";
-import { oneAtATime, pause } from "../api/pacing";
-import type { Server } from "../api/server";
-import { FOV_DEGREES } from "../draw/flight";
-import type { Session } from "../live/session";
+import { FOV_DEGREES } from "../draw/camera_controls";
 import { byId, setText } from "./dom";
 import { bytes, count, counted } from "./format";
 

@@ -1,20 +1,20 @@
-// Says how the connection stands: in a word at the top, and in full over an empty or stale world.
+// Shows the connection's state: in a word at the top, and in full over an empty or stale world.
 
-import type { Catalog } from "../live/catalog";
-import type { Session } from "../live/session";
+import type { Session } from "#client";
+import type { Catalog } from "../catalog/catalog";
 import { byId, setText } from "./dom";
 
 interface Status {
   word: string;
-  mood?: "good" | "bad";
+  tone?: "good" | "bad";
   notice?: string;
 }
 
 export function showStatus(catalog: Catalog, session: Session | undefined): void {
-  const { word, mood = "", notice = "" } = statusOf(catalog, session);
+  const { word, tone = "", notice = "" } = statusOf(catalog, session);
   const status = byId("status", "span");
   setText(status, word);
-  status.dataset.mood = mood;
+  status.dataset.tone = tone;
   const card = byId("notice", "p");
   setText(card, notice);
   card.hidden = !notice;
@@ -25,19 +25,19 @@ export function showStatus(catalog: Catalog, session: Session | undefined): void
 }
 
 function statusOf(catalog: Catalog, session: Session | undefined): Status {
-  const trouble = session ? session.trouble : catalog.trouble;
-  if (trouble) return { word: "Reconnecting", mood: "bad", notice: `Trying again: ${trouble}` };
+  const error = session ? session.error : catalog.error;
+  if (error) return { word: "Reconnecting", tone: "bad", notice: `Trying again: ${error}` };
   if (!session && catalog.known && catalog.worlds.length === 0) {
     return { word: "No world", notice: "There is no world yet. Drop a model here to start one." };
   }
   if (!session?.connected) return { word: "Connecting" };
 
-  const { figures, synced, clock } = session.mirror;
+  const { entities, synced, clock } = session.mirror;
   if (!synced) return { word: "Loading" };
-  const isEmpty = figures.size === 0 && catalog.world(session.world)?.entityCount === 0;
+  const isEmpty = entities.size === 0 && catalog.world(session.world)?.entityCount === 0;
   return {
     word: clock.pace === 0 ? "Paused" : "Live",
-    mood: "good",
+    tone: "good",
     notice: isEmpty ? "This world is empty. Drop a model here, or pick one under Models." : "",
   };
 }

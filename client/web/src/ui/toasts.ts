@@ -1,4 +1,4 @@
-import { describe } from "../api/errors";
+import { describe } from "#client";
 import { byId, element, setText } from "./dom";
 
 const NEWS_MS = 7000;

@@ -1,4 +1,4 @@
-import type { Credentials } from "../api/server";
+import type { Credentials } from "#client";
 import { ask } from "./question";
 
 const KEY = "orrery-token";
@@ -9,9 +9,9 @@ export class Token implements Credentials {
   private asking?: Promise<void>;
 
   /** However many calls are refused, the user is asked once. */
-  renew(complaint: string): Promise<void> {
+  renew(reason: string): Promise<void> {
     const title = this.token ? "The server refused that token" : "This server needs a token";
-    this.asking ??= this.change(title, complaint).then(() => (this.asking = undefined));
+    this.asking ??= this.change(title, reason).then(() => (this.asking = undefined));
     return this.asking;
   }
 

@@ -2,15 +2,15 @@
 
 import { MathUtils } from "three";
 
+import type { Mirror } from "#client";
 import type { World } from "#proto/world_pb";
-import type { Mirror } from "../live/mirror";
 import { byId, setText } from "./dom";
 import { bytes, count, counted, rounded } from "./format";
 
 /** Of the average that the byte rate shows. */
 const RATE_SECONDS = 1;
 
-export class Meters {
+export class StatsPanel {
   readonly boundary = byId("show-boundary", "input");
   readonly shadows = byId("show-shadows", "input");
   /** It is logarithmic. */
@@ -40,7 +40,7 @@ export class Meters {
       this.rate = { bytesPerSecond, bytes: received, since: now };
     }
     const size = counted(world?.entityCount ?? 0, "entity", "entities");
-    setText(byId("in-view", "dd"), count(mirror?.figures.size ?? 0));
+    setText(byId("in-view", "dd"), count(mirror?.entities.size ?? 0));
     setText(byId("entered", "dd"), count(mirror?.traffic.entered ?? 0));
     setText(byId("left", "dd"), count(mirror?.traffic.left ?? 0));
     setText(byId("world-facts", "dd"), `${size}, tick ${count(mirror?.tick ?? 0)}`);

@@ -1,8 +1,7 @@
 import { MathUtils, Sphere, Vector3 } from "three";
 
+import { largestScale, type Server, toVector } from "#client";
 import type { ModelInfo } from "#proto/model_pb";
-import { largestScale, toVector } from "../api/geometry";
-import type { Server } from "../api/server";
 
 const SAMPLE_SIZE = 500;
 /** Of the entities. The rest may be outliers, or a ground that reaches to the horizon. */

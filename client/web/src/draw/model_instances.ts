@@ -2,24 +2,21 @@
 
 import { Group, Matrix4, Texture } from "three";
 
+import { type Clip, clipTime, Pose, progress, type SeenEntity } from "#client";
 import type { Controller } from "#proto/animation_pb";
-import { Pose } from "../anim/pose";
-import type { Clip } from "../anim/rig";
-import { clipTime, progress } from "../anim/timing";
-import type { Figure } from "../live/mirror";
 import { Batch } from "./batch";
 import { coarseIndex } from "./detail";
 import type { Shape } from "./shape";
-import { Table } from "./table";
+import { TexelBuffer } from "./texel_buffer";
 
-/** Frames a second of the poses that small figures share. */
+/** Frames a second of the poses that small entities share. */
 const SHARED_FPS = 30;
 
 const product = new Matrix4();
 
-export class Troupe {
+export class ModelInstances {
   readonly group = new Group();
-  private readonly poses = new Table();
+  private readonly poses = new TexelBuffer();
   private readonly pose: Pose;
   private readonly fine: Batch;
   private coarse?: Batch;
@@ -46,9 +43,9 @@ export class Troupe {
     for (const batch of this.batches) batch.begin();
   }
 
-  add(figure: Figure, transform: Matrix4, time: number, isSmall: boolean, pick: number): void {
-    const pose = this.poseFor(figure.entity.controller, figure.poseTime(time), isSmall);
-    (isSmall ? this.coarseBatch() : this.fine).add(figure, transform, pose, pick);
+  add(seen: SeenEntity, transform: Matrix4, time: number, isSmall: boolean, pick: number): void {
+    const pose = this.poseFor(seen.entity.controller, seen.poseTime(time), isSmall);
+    (isSmall ? this.coarseBatch() : this.fine).add(seen, transform, pose, pick);
   }
 
   end(): void {

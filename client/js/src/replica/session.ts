@@ -1,10 +1,10 @@
-// A subscription to one world, which comes back by itself whenever it breaks.
+// A subscription to one world, which resumes by itself whenever its stream breaks.
 
 import type { MessageInitShape } from "@bufbuild/protobuf";
 import { Vector3 } from "three";
 
 import type { AnimationSchema } from "#proto/animation_pb";
-import { Encoding, type SessionUpdate, type ViewSchema } from "#proto/session_pb";
+import { Encoding, Feature, type SessionUpdate, type ViewSchema } from "#proto/session_pb";
 import { describe } from "../api/errors";
 import { toWire } from "../api/geometry";
 import { oneAtATime, pause } from "../api/pacing";
@@ -16,7 +16,7 @@ const ACKNOWLEDGE_EVERY = 6n;
 const FIRST_RETRY_MS = 250;
 const SLOWEST_RETRY_MS = 4000;
 /** The share of its radius that the view's centre may stray before the server is told. */
-const SLACK = 0.01;
+const VIEW_TOLERANCE = 0.01;
 /** Metres within which entities move at the full rate. */
 const NEAR = 30;
 
@@ -39,7 +39,7 @@ export class Session {
   /** Whether the stream has delivered something, and has not broken since. */
   connected = false;
   /** Why the stream broke, until it is back. */
-  trouble = "";
+  error = "";
   private view: View;
   private stream?: AbortController;
 
@@ -71,9 +71,9 @@ export class Session {
     this.server.sessions.closeSession({ world: this.world, target }).catch(ignore);
   }
 
-  look({ center, radius, keep }: View): void {
+  setView({ center, radius, keep }: View): void {
     const { view } = this;
-    const strayed = center.distanceTo(view.center) > SLACK * radius;
+    const strayed = center.distanceTo(view.center) > VIEW_TOLERANCE * radius;
     if (!strayed && radius === view.radius && keep === view.keep) return;
     this.view = { center: center.clone(), radius, keep };
     if (this.connected) this.sendView(this.view);
@@ -91,11 +91,11 @@ export class Session {
 
   private async keepSubscribed(signal: AbortSignal): Promise<void> {
     for (let delay = FIRST_RETRY_MS; ;) {
-      const trouble = await this.subscribe(signal).then(() => "the stream has ended", describe);
+      const error = await this.subscribe(signal).then(() => "the stream has ended", describe);
       if (signal.aborted) return;
       delay = this.connected ? FIRST_RETRY_MS : Math.min(2 * delay, SLOWEST_RETRY_MS);
       this.connected = false;
-      this.trouble = trouble;
+      this.error = error;
       await pause(delay, signal);
     }
   }
@@ -107,14 +107,15 @@ export class Session {
       ...this.identity,
       view: toMessage(view),
       encoding: Encoding.COMPACT,
+      features: [Feature.PARTIAL_CHANGES, Feature.QUIET_TICKS],
       markers: false,
       resumable: true,
       maxUnacknowledged: MAX_UNACKNOWLEDGED,
     };
     // Leaving the loop does not end the call.
     const call = new AbortController();
-    const hangUp = () => call.abort();
-    signal.addEventListener("abort", hangUp);
+    const cancel = () => call.abort();
+    signal.addEventListener("abort", cancel);
     try {
       for await (const update of this.server.sessions.subscribe(request, call)) {
         if (signal.aborted) return;
@@ -122,19 +123,20 @@ export class Session {
         if (update.session && this.view !== view) this.sendView(this.view);
       }
     } finally {
-      signal.removeEventListener("abort", hangUp);
-      hangUp();
+      signal.removeEventListener("abort", cancel);
+      cancel();
     }
   }
 
   private take(update: SessionUpdate): void {
     this.secret = update.session || this.secret;
     this.connected = true;
-    this.trouble = "";
+    this.error = "";
     this.mirror.apply(update, performance.now() / 1000);
     if (update.sequence % ACKNOWLEDGE_EVERY === 0n) this.acknowledge(update.sequence);
   }
 
+  // A browser cannot stream a call's requests, so it does not use AcknowledgeStream.
   private readonly acknowledge = oneAtATime(
     (sequence: bigint) => this.server.sessions.acknowledge({ ...this.identity, sequence }),
     ignore,

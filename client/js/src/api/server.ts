@@ -1,4 +1,4 @@
-// The server that served this page, through Connect and through its plain HTTP routes.
+// A server, called through Connect and through its plain HTTP routes.
 
 import {
   type Client,
@@ -19,7 +19,7 @@ export interface Credentials {
   /** Empty if there is none. */
   readonly token: string;
   /** Resolves once there is another token to try. */
-  renew(complaint: string): Promise<void>;
+  renew(reason: string): Promise<void>;
 }
 
 export class Server {
@@ -114,7 +114,7 @@ export class Server {
 
   private readonly fetchCall: typeof fetch = async (input, init) => {
     const method = typeof input === "string" ? input.split("/").at(-1) : "";
-    // CloseSession is the last word of a page that is closing.
+    // CloseSession has to outlive a page that is closing.
     const response = await fetch(input, { ...init, keepalive: method === "CloseSession" });
     if (method !== "Subscribe" || !response.body) return response;
     const counter = new TransformStream<Uint8Array, Uint8Array>({

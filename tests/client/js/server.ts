@@ -7,13 +7,13 @@ import { createInterface } from "node:readline";
 
 import { fromJson, type JsonObject } from "@bufbuild/protobuf";
 
+import { Server } from "#client";
 import { ApplyRequestSchema } from "#proto/world_pb";
-import { Server } from "../../../client/web/src/api/server";
 
 const PROGRAM = process.env.ORRERY_SERVER_PROGRAM ?? "build/release/bin/orrery-server";
 
 export class TestServer {
-  /** The viewer's own client. */
+  /** The client under test. */
   readonly api: Server;
 
   static async start(flags: string[] = [], { token = "", http = "127.0.0.1:0" } = {}) {
@@ -39,7 +39,7 @@ export class TestServer {
     readonly url: URL,
     private readonly token: string,
   ) {
-    const renew = (complaint: string) => Promise.reject(new Error(complaint));
+    const renew = (reason: string) => Promise.reject(new Error(reason));
     this.api = new Server(url, { token, renew });
   }
 

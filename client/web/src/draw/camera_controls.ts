@@ -20,14 +20,14 @@ const KEYS = new Map<string, [number, number, number]>([
 ]);
 const GLIDE_RATE = 6;
 
-export class Flight {
+export class CameraControls {
   readonly camera = new PerspectiveCamera(FOV_DEGREES);
   /** Called when the user flies off by the keys. */
   onSteer?: () => void;
   private readonly orbit: OrbitControls;
   private readonly smooth = !matchMedia("(prefers-reduced-motion: reduce)").matches;
   private readonly held = new Set<string>();
-  private hurrying = false;
+  private boosting = false;
   private goal?: { focus: Vector3; distance: number };
 
   constructor(canvas: HTMLCanvasElement) {
@@ -45,7 +45,7 @@ export class Flight {
     addEventListener("keydown", (event) => this.press(event));
     addEventListener("keyup", (event) => {
       this.held.delete(event.code);
-      this.hurrying = event.shiftKey;
+      this.boosting = event.shiftKey;
     });
     addEventListener("blur", () => this.held.clear());
   }
@@ -86,7 +86,7 @@ export class Flight {
   }
 
   private press(event: KeyboardEvent): void {
-    this.hurrying = event.shiftKey;
+    this.boosting = event.shiftKey;
     const typing = event.target instanceof Element && event.target.closest("input, select, dialog");
     if (typing || event.ctrlKey || event.metaKey || event.altKey || !KEYS.has(event.code)) return;
     event.preventDefault();
@@ -96,12 +96,12 @@ export class Flight {
   }
 
   private fly(seconds: number): void {
-    const wish = new Vector3();
-    for (const code of this.held) wish.add(new Vector3(...(KEYS.get(code) ?? [])));
-    wish.z *= -1;
-    wish.applyAxisAngle(this.camera.up, this.orbit.getAzimuthalAngle());
-    const speed = Math.max(this.distance, 4) * (this.hurrying ? 2.5 : 0.7);
-    this.shift(wish.setLength(speed * seconds));
+    const direction = new Vector3();
+    for (const code of this.held) direction.add(new Vector3(...(KEYS.get(code) ?? [])));
+    direction.z *= -1;
+    direction.applyAxisAngle(this.camera.up, this.orbit.getAzimuthalAngle());
+    const speed = Math.max(this.distance, 4) * (this.boosting ? 2.5 : 0.7);
+    this.shift(direction.setLength(speed * seconds));
   }
 
   private approachGoal(seconds: number): void {

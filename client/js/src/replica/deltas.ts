@@ -1,57 +1,29 @@
-// The moves of ENCODING_COMPACT: see docs/wire-format.md. Its integers outgrow JavaScript's 32-bit
-// operators, so they are worked with plain arithmetic.
+// The moves of ENCODING_COMPACT: see docs/wire-format.md.
 
 import type { Quaternion, Vector3 } from "three";
+
+import { BitReader, unzigzag } from "./bits";
 
 const POSITION_STEPS = 512;
 const ROTATION_STEPS = 800;
 const MAX_ORDER = 16;
-const MAX_WIDTH = 55;
-
-class Bits {
-  private at = 0;
-
-  constructor(private readonly bytes: Uint8Array) {}
-
-  /** Whether more than padding is left. */
-  get remain(): boolean {
-    const left = 8 * this.bytes.length - this.at;
-    return left >= 8 || (left > 0 && this.bytes[this.at >> 3] >> (this.at & 7) !== 0);
-  }
-
-  /** An exponential Golomb code. */
-  number(order: number): number {
-    let width = order;
-    while (this.bit() === 0) width++;
-    if (width > MAX_WIDTH) throw new Error("an update holds a number that is too long");
-    let value = 0;
-    let place = 1;
-    for (let i = 0; i < width; i++, place *= 2) value += place * this.bit();
-    return value + (place - (1 << order));
-  }
-
-  private bit(): number {
-    if (this.at === 8 * this.bytes.length) throw new Error("an update ends within a move");
-    return (this.bytes[this.at >> 3] >> (this.at++ & 7)) & 1;
-  }
-}
 
 /** Three integers, which are predicted to repeat their last step. */
-class Predicted {
+class TrackPart {
   readonly value = [0, 0, 0];
   private readonly stride = [0, 0, 0];
   private order = 0;
 
   constructor(private readonly longestStride: number) {}
 
-  read(bits: Bits): void {
+  read(bits: BitReader): void {
     const { value, stride } = this;
     let sum = 0;
     let longest = 0;
     for (let axis = 0; axis < 3; axis++) {
       const miss = bits.number(this.order);
       sum += miss;
-      stride[axis] += miss % 2 === 0 ? miss / 2 : -(miss + 1) / 2;
+      stride[axis] += unzigzag(miss);
       value[axis] += stride[axis];
       longest = Math.max(longest, Math.abs(stride[axis]));
     }
@@ -60,14 +32,18 @@ class Predicted {
   }
 }
 
-/** The list by which deltas name entities, which both ends keep alike. */
-export class Roster<Member> {
-  private readonly tracks: { member: Member; position: Predicted; rotation: Predicted }[] = [];
+/** The list by which deltas and patches name entities, which both ends keep alike. */
+export class MemberList<Member> {
+  private readonly tracks: { member: Member; position: TrackPart; rotation: TrackPart }[] = [];
   private readonly places = new Map<Member, number>();
+
+  at(index: number): Member | undefined {
+    return this.tracks.at(index)?.member;
+  }
 
   add(member: Member): void {
     this.places.set(member, this.tracks.length);
-    this.tracks.push({ member, position: new Predicted(32767), rotation: new Predicted(400) });
+    this.tracks.push({ member, position: new TrackPart(32767), rotation: new TrackPart(400) });
   }
 
   remove(member: Member): void {
@@ -85,8 +61,8 @@ export class Roster<Member> {
     rotation: Quaternion,
     onMove: (member: Member) => void,
   ): void {
-    const bits = new Bits(deltas);
-    for (let index = 0; bits.remain; index++) {
+    const bits = new BitReader(deltas);
+    for (let index = 0; bits.hasMore; index++) {
       index += bits.number(0);
       const track = this.tracks.at(index);
       if (!track) throw new Error("an update moves an entity that is not in view");

@@ -15,7 +15,7 @@ const difference = new Quaternion();
 const sample: number[] = [];
 const origin: number[] = [];
 
-/** Room for one pose of a rig, which a whole crowd uses in turn. */
+/** A buffer for one pose of a rig, which many entities can use in turn. */
 export class Pose {
   /** For each node, to model space. */
   readonly matrices: Matrix4[];

@@ -1,12 +1,12 @@
 import { DataTexture, FloatType, type Matrix4, RGBAFormat } from "three";
 
 /** Texels in a row. */
-export const TABLE_WIDTH = 1024;
+export const TEXELS_PER_ROW = 1024;
 
 /** A list of four-number texels that is written afresh for each frame, for shaders to read. */
-export class Table {
+export class TexelBuffer {
   length = 0;
-  private data = new Float32Array(4 * TABLE_WIDTH);
+  private data = new Float32Array(4 * TEXELS_PER_ROW);
   /** Materials share this object, so they follow when the texture is replaced. */
   readonly uniform = { value: this.makeTexture() };
 
@@ -42,7 +42,7 @@ export class Table {
   }
 
   private makeTexture(): DataTexture {
-    const height = this.data.length / (4 * TABLE_WIDTH);
-    return new DataTexture(this.data, TABLE_WIDTH, height, RGBAFormat, FloatType);
+    const height = this.data.length / (4 * TEXELS_PER_ROW);
+    return new DataTexture(this.data, TEXELS_PER_ROW, height, RGBAFormat, FloatType);
   }
 }

@@ -1,19 +1,20 @@
-// The parts of the viewer that need neither a server nor a browser.
+// The mirror and its clock, given updates by hand.
 
 import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
 import { test } from "node:test";
 
-import { create, type MessageInitShape } from "@bufbuild/protobuf";
-import { unzipSync } from "fflate";
+import { create, fromJsonString, type MessageInitShape, toJson } from "@bufbuild/protobuf";
 
+import { Mirror } from "#client";
+import { EntitySchema } from "#proto/entity_pb";
 import { SessionUpdateSchema } from "#proto/session_pb";
-import { freeName, uploadsOf } from "../../../client/web/src/edit/uploads";
-import { Mirror } from "../../../client/web/src/live/mirror";
+import { readPatches } from "../../../client/js/src/replica/patches";
 
 type Fields = MessageInitShape<typeof SessionUpdateSchema>;
 
 /** With the entity "it" at the origin, in a world whose time is the wall's. */
-function startMirror() {
+function startMirror(heartbeatSeconds = 0) {
   const mirror = new Mirror();
   const send = (time: number, fields: Fields, lateBy = 0) => {
     const update = create(SessionUpdateSchema, fields);
@@ -22,7 +23,13 @@ function startMirror() {
   const move = (time: number, x: number) =>
     send(time, { exact: { ids: [1n], values: [x, 0, 0, 0, 0, 0, 1] } });
   const xAt = (time: number) => mirror.named("it")?.placeAt(time).position.x.toFixed(6);
-  send(0, { session: "s", tickHz: 30, pace: 1, entered: [{ id: 1n, name: "it" }] });
+  send(0, {
+    session: "s",
+    heartbeatSeconds,
+    tickHz: 30,
+    pace: 1,
+    entered: [{ id: 1n, name: "it" }],
+  });
   return { mirror, send, move, xAt };
 }
 
@@ -60,15 +67,33 @@ await test("a name passes to its successor within one update", () => {
   assert.deepEqual(mirror.traffic, { entered: 1, left: 1, at: 1 });
 });
 
-await test("any file's name gives a free, URL-safe name", () => {
-  assert.equal(freeName("art/Crème Brûlée (v2).GLB", []), "creme-brulee-v2");
-  assert.equal(freeName("狐.glb", ["model", "model-2"]), "model-3");
+await test("with quiet ticks the clock runs evenly between heartbeats, but not without them", () => {
+  const { mirror, send } = startMirror(1);
+  for (let second = 1; second < 20; second++) {
+    const lateBy = second % 2 === 1 ? 0.08 : 0;
+    const before = mirror.timeAt(second + lateBy);
+    send(second, {}, lateBy);
+    assert.ok(Math.abs(before - (second + lateBy - 0.15)) < 0.003);
+    assert.ok(Math.abs(mirror.timeAt(second + lateBy) - before) < 0.003);
+  }
+  assert.equal(mirror.timeAt(100), mirror.timeAt(21));
 });
 
-await test("each model goes with the companions, and with nothing else", async () => {
-  const paths = ["a/fox.gltf", "a/fox.bin", "a/tex/fur.PNG", "a/notes.txt", "owl.zip"];
-  const [fox, owl] = uploadsOf(paths.map((path) => ({ path, file: new Blob([path]) })));
-  const zip = unzipSync(new Uint8Array(await (await fox.body()).arrayBuffer()));
-  assert.deepEqual(Object.keys(zip), paths.slice(0, 3));
-  assert.equal(await (await owl.body()).text(), "owl.zip");
+await test("the patch vectors of the manual", () => {
+  const page = readFileSync("docs/wire-format.md", "utf8").split("### Patch vectors")[1];
+  const rows = [...page.split("###")[0].matchAll(/^\| `(.+)` \| `(\w+)` \| `(.+)` \|$/gm)];
+  assert.ok(rows.length >= 6);
+  for (const [, before, hex, after] of rows) {
+    const held = fromJsonString(EntitySchema, before);
+    const read = (bytes: Uint8Array) =>
+      readPatches(bytes, { tick: 100n, tickHz: 30 }, (index) => (index === 2 ? held : undefined));
+    const bytes = Buffer.from(hex, "hex");
+    assert.deepEqual(
+      read(bytes).map((entity) => toJson(EntitySchema, entity)),
+      [toJson(EntitySchema, fromJsonString(EntitySchema, after))],
+    );
+    for (let size = 1; size < bytes.length; size++) {
+      assert.throws(() => read(bytes.subarray(0, size)), /cut short/);
+    }
+  }
 });

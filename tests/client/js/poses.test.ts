@@ -1,12 +1,11 @@
-// The viewer's poses, from controllers as they come over the wire, against the server's GetPose.
+// The client's poses, from controllers as they come over the wire, against the server's GetPose.
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
 import type { JsonObject } from "@bufbuild/protobuf";
 
-import { Pose } from "../../../client/web/src/anim/pose";
-import { Rig } from "../../../client/web/src/anim/rig";
+import { Pose, Rig } from "#client";
 import { FLAG_GLTF } from "./flag";
 import { TestServer } from "./server";
 

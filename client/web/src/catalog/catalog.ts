@@ -1,8 +1,6 @@
+import { describe, pause, Queue, type Server } from "#client";
 import type { ModelInfo } from "#proto/model_pb";
 import type { World } from "#proto/world_pb";
-import { describe } from "../api/errors";
-import { pause, Queue } from "../api/pacing";
-import type { Server } from "../api/server";
 
 const POLL_MS = 3000;
 
@@ -12,9 +10,9 @@ export class Catalog {
   models: ModelInfo[] = [];
   /** Whether the server has answered yet. */
   known = false;
-  /** Why the last look failed, if it did. */
-  trouble = "";
-  private readonly looks = new Queue();
+  /** Why the last refresh failed, if it did. */
+  error = "";
+  private readonly refreshes = new Queue();
 
   constructor(
     private readonly server: Server,
@@ -29,14 +27,14 @@ export class Catalog {
   }
 
   refresh(): Promise<void> {
-    return this.looks.run(async () => {
+    return this.refreshes.run(async () => {
       try {
         this.worlds = await this.server.listWorlds();
         this.models = await this.server.listModels();
         this.known = true;
-        this.trouble = "";
+        this.error = "";
       } catch (error) {
-        this.trouble = describe(error);
+        this.error = describe(error);
       }
       this.onRefresh();
     });

@@ -3,16 +3,19 @@
 import { Code } from "@connectrpc/connect";
 import { Frustum, Group, MathUtils, Matrix4, type PerspectiveCamera, Sphere, Vector3 } from "three";
 
+import {
+  isError,
+  largestScale,
+  type Mirror,
+  Queue,
+  type Rig,
+  type SeenEntity,
+  type Server,
+} from "#client";
 import type { Entity } from "#proto/entity_pb";
-import type { Rig } from "../anim/rig";
-import { isError } from "../api/errors";
-import { largestScale } from "../api/geometry";
-import { Queue } from "../api/pacing";
-import type { Server } from "../api/server";
-import type { Figure, Mirror } from "../live/mirror";
 import { COARSE_PIXELS, simplifierReady } from "./detail";
 import { downloadShape, markerShape } from "./shape";
-import { Troupe } from "./troupe";
+import { ModelInstances } from "./model_instances";
 
 /** How long a model is kept after its last entity has left. */
 const KEEP_SECONDS = 60;
@@ -21,7 +24,7 @@ const RETRY_MS = 5000;
 const SHADOW_REACH = 3;
 
 /** What a frame is drawn for. The camera's position is measured from `origin`. */
-export interface Shot {
+export interface FrameSpec {
   camera: PerspectiveCamera;
   origin: Vector3;
   heightPixels: number;
@@ -32,7 +35,7 @@ export interface Shot {
 }
 
 interface Entry {
-  troupe?: Troupe;
+  instances?: ModelInstances;
   /** Whether to download it when it is next needed. */
   wanted: boolean;
   failed?: boolean;
@@ -45,18 +48,18 @@ const sphere = new Sphere();
 const position = new Vector3();
 const scale = new Vector3();
 
-export class Crowd {
+export class EntityRenderer {
   readonly group = new Group();
   /** Those of the last frame. A pick number is a place in this list, counted from 1. */
-  readonly drawn: Figure[] = [];
+  readonly drawn: SeenEntity[] = [];
   /** How many models are on their way. */
   loading = 0;
-  /** It rises when the same figures would be drawn differently. */
+  /** It rises when the same entities would be drawn differently. */
   revision = 0;
-  private readonly markers = new Troupe(markerShape());
+  private readonly markers = new ModelInstances(markerShape());
   /** By the model's hash. */
   private readonly entries = new Map<string, Entry>();
-  private readonly troupes = new Set([this.markers]);
+  private readonly models = new Set([this.markers]);
   private readonly downloads = new Queue();
 
   constructor(
@@ -68,63 +71,64 @@ export class Crowd {
 
   /** The marker's, until the model has come. */
   rigOf(entity: Entity): Rig {
-    return (this.entries.get(entity.modelHash)?.troupe ?? this.markers).shape.rig;
+    return (this.entries.get(entity.modelHash)?.instances ?? this.markers).shape.rig;
   }
 
-  /** In world space, where the figure was last placed. */
-  boundsOf(figure: Figure): Sphere {
-    return this.rigOf(figure.entity).sphere.clone().applyMatrix4(figure.matrix());
+  /** In world space, where the entity was last placed. */
+  boundsOf(seen: SeenEntity): Sphere {
+    return this.rigOf(seen.entity).sphere.clone().applyMatrix4(seen.matrix());
   }
 
   isLoading({ model, modelHash }: Entity): boolean {
     const entry = this.entries.get(modelHash);
-    return model !== "" && !entry?.troupe && !entry?.failed;
+    return model !== "" && !entry?.instances && !entry?.failed;
   }
 
-  arrange(mirror: Mirror | undefined, shot: Shot): void {
-    const { camera } = shot;
+  arrange(mirror: Mirror | undefined, frame: FrameSpec): void {
+    const { camera } = frame;
     frustum.setFromProjectionMatrix(
       matrix.multiplyMatrices(camera.projectionMatrix, camera.matrixWorldInverse),
     );
     this.drawn.length = 0;
-    for (const troupe of this.troupes) troupe.begin();
-    for (const figure of mirror?.figures.values() ?? []) this.add(figure, shot);
-    for (const figure of mirror?.leaving ?? []) this.add(figure, shot);
-    for (const troupe of this.troupes) troupe.end();
-    this.forgetUnused(shot.now);
+    for (const instances of this.models) instances.begin();
+    for (const seen of mirror?.entities.values() ?? []) this.add(seen, frame);
+    for (const seen of mirror?.leaving ?? []) this.add(seen, frame);
+    for (const instances of this.models) instances.end();
+    this.forgetUnused(frame.now);
   }
 
   setPicking(on: boolean): void {
-    for (const troupe of this.troupes) for (const batch of troupe.batches) batch.setPicking(on);
+    for (const instances of this.models)
+      for (const batch of instances.batches) batch.setPicking(on);
   }
 
-  private add(figure: Figure, { camera, origin, heightPixels, time, now }: Shot): void {
-    const troupe = this.troupeFor(figure.entity, now);
-    const size = MathUtils.smoothstep(figure.presenceAt(now), 0, 1);
-    if (!troupe || size === 0) return;
-    figure.placeAt(time);
-    position.subVectors(figure.position, origin);
-    matrix.compose(position, figure.rotation, scale.copy(figure.scale).multiplyScalar(size));
+  private add(seen: SeenEntity, { camera, origin, heightPixels, time, now }: FrameSpec): void {
+    const instances = this.instancesFor(seen.entity, now);
+    const size = MathUtils.smoothstep(seen.presenceAt(now), 0, 1);
+    if (!instances || size === 0) return;
+    seen.placeAt(time);
+    position.subVectors(seen.position, origin);
+    matrix.compose(position, seen.rotation, scale.copy(seen.scale).multiplyScalar(size));
 
-    const bounds = troupe.shape.rig.sphere;
-    const radius = bounds.radius * largestScale(figure.scale);
+    const bounds = instances.shape.rig.sphere;
+    const radius = bounds.radius * largestScale(seen.scale);
     sphere.center.copy(bounds.center).applyMatrix4(matrix);
     sphere.radius = radius * SHADOW_REACH;
     // An override can take a node anywhere.
-    if (!frustum.intersectsSphere(sphere) && !figure.entity.controller?.nodes.length) return;
+    if (!frustum.intersectsSphere(sphere) && !seen.entity.controller?.nodes.length) return;
 
     const focalPixels = (camera.projectionMatrix.elements[5] * heightPixels) / 2;
     const pixels = (2 * radius * focalPixels) / sphere.center.distanceTo(camera.position);
-    troupe.add(figure, matrix, time, pixels < COARSE_PIXELS, this.drawn.push(figure));
+    instances.add(seen, matrix, time, pixels < COARSE_PIXELS, this.drawn.push(seen));
   }
 
-  private troupeFor(entity: Entity, now: number): Troupe | undefined {
+  private instancesFor(entity: Entity, now: number): ModelInstances | undefined {
     if (!entity.model) return this.markers;
     let entry = this.entries.get(entity.modelHash);
     if (!entry) this.entries.set(entity.modelHash, (entry = { wanted: true, usedAt: now }));
     if (entry.wanted) void this.load(entity, entry);
     entry.usedAt = now;
-    return entry.troupe ?? (entry.failed ? this.markers : undefined);
+    return entry.instances ?? (entry.failed ? this.markers : undefined);
   }
 
   private async load({ model, modelHash }: Entity, entry: Entry): Promise<void> {
@@ -133,9 +137,9 @@ export class Crowd {
     try {
       await simplifierReady;
       const shape = await this.downloads.run(() => downloadShape(this.server, model, modelHash));
-      entry.troupe = new Troupe(shape);
-      this.troupes.add(entry.troupe);
-      this.group.add(entry.troupe.group);
+      entry.instances = new ModelInstances(shape);
+      this.models.add(entry.instances);
+      this.group.add(entry.instances.group);
     } catch (error) {
       // A model that has been replaced is no failure: its entities are about to change too.
       if (!entry.failed && !isError(error, Code.NotFound, Code.FailedPrecondition)) {
@@ -152,12 +156,12 @@ export class Crowd {
   }
 
   private forgetUnused(now: number): void {
-    for (const [hash, { troupe, usedAt }] of this.entries) {
-      if (!troupe || now < usedAt + KEEP_SECONDS) continue;
+    for (const [hash, { instances, usedAt }] of this.entries) {
+      if (!instances || now < usedAt + KEEP_SECONDS) continue;
       this.entries.delete(hash);
-      this.troupes.delete(troupe);
-      this.group.remove(troupe.group);
-      troupe.dispose();
+      this.models.delete(instances);
+      this.group.remove(instances.group);
+      instances.dispose();
     }
   }
 }

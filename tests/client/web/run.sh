@@ -1,9 +1,0 @@
-#!/usr/bin/env bash
-# Runs tests/client/web/NAME.test.ts, from the repository's root. Further arguments go to Node.
-set -euo pipefail
-readonly bundle=build/viewer-tests/$1.mjs
-
-node_modules/.bin/esbuild "tests/client/web/$1.test.ts" --outfile="$bundle" --log-level=warning \
-  --bundle --platform=node --format=esm --sourcemap=inline \
-  --external:playwright-core --external:pngjs
-exec node --enable-source-maps --test-reporter=spec "${@:2}" "$bundle"
