@@ -65,8 +65,8 @@ export class TestServer {
     return body;
   }
 
-  async stop(): Promise<void> {
+  async stop(signal: NodeJS.Signals = "SIGTERM"): Promise<void> {
     this.child.ref();
-    if (this.child.kill()) await once(this.child, "exit");
+    if (this.child.kill(signal)) await once(this.child, "exit");
   }
 }
