@@ -1,8 +1,5 @@
 #include "sim/collision/body.h"
 
-#include "sim/anim/posing.h"
-#include "sim/world/observer.h"
-
 namespace orrery {
 namespace {
 
@@ -12,15 +9,6 @@ bool Meet(const Box& a, const Box& b) {
 }
 
 }  // namespace
-
-Body Body::Of(const World& world, Slot slot) {
-  const Entity& entity = world.entity(slot);
-  const Pose pose =
-      entity.model ? PoseOf(entity.model->rig(), entity.controller, world.time()) : Pose{};
-  Body body;
-  body.Assign(entity.model, Observer(world).TransformOf(slot), pose.matrices);
-  return body;
-}
 
 void Body::Assign(const ModelRef& model, const Transform& transform,
                   std::span<const glm::mat4> matrices) {

@@ -20,9 +20,6 @@ class Body {
     Box bounds;
   };
 
-  // Poses the entity as it is now.
-  static Body Of(const World& world, Slot slot);
-
   // Takes the shape of a model, or of none, in a pose, reusing this body's memory.
   void Assign(const ModelRef& model, const Transform& transform,
               std::span<const glm::mat4> matrices);

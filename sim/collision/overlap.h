@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <vector>
 
-#include "sim/world/world.h"
+#include "sim/collision/collidable.h"
 
 namespace orrery {
 
@@ -17,8 +17,12 @@ struct NodePair {
 
 inline constexpr size_t kMaxOverlapPairs = 4096;
 
-// The nodes of two entities whose boxes touch in their present poses, in order, and at most the
+// The nodes of two entities whose boxes touch, in order, and at most the
 // first kMaxOverlapPairs. Entities whose bounding spheres are apart do not touch.
-std::vector<NodePair> Overlap(const World& world, Slot slot, Slot other);
+std::vector<NodePair> Overlap(const Collidable& entity, const Collidable& other);
+
+inline std::vector<NodePair> Overlap(const World& world, Slot slot, Slot other) {
+  return Overlap(Collidable::Of(world, slot), Collidable::Of(world, other));
+}
 
 }  // namespace orrery

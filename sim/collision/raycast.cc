@@ -1,11 +1,11 @@
 #include "sim/collision/raycast.h"
 
 #include <algorithm>
+#include <cstdint>
 #include <optional>
 #include <tuple>
+#include <utility>
 
-#include "sim/anim/posing.h"
-#include "sim/collision/body.h"
 #include "sim/collision/triangles.h"
 #include "sim/world/observer.h"
 
@@ -15,9 +15,8 @@ namespace {
 // The corners of a box around what fills a sphere stand out of it by less than this many radii.
 constexpr double kCornerReach = 0.75;
 
-std::optional<NodeHit> HitBoxes(const World& world, Slot slot, const Ray& ray) {
+std::optional<NodeHit> HitBoxes(const Ray& ray, const Body& body) {
   std::optional<NodeHit> nearest;
-  const Body body = Body::Of(world, slot);
   for (const Body::Piece& piece : body.pieces()) {
     const std::optional<SurfaceHit> hit = Hit(ray, piece.box);
     if (hit && (!nearest || hit->distance < nearest->surface.distance))
@@ -26,52 +25,74 @@ std::optional<NodeHit> HitBoxes(const World& world, Slot slot, const Ray& ray) {
   return nearest;
 }
 
-std::optional<NodeHit> HitTriangles(const World& world, Slot slot, const Ray& ray) {
-  const Entity& entity = world.entity(slot);
-  return Hit(ray, *entity.model->model,
-             PoseOf(entity.model->rig(), entity.controller, world.time()),
-             Observer(world).TransformOf(slot).ToMatrix());
-}
-
-// Whether the entity could be hit sooner than `distance`.
-bool CouldBeat(const Ray& ray, const Sphere& bounds, double distance) {
-  const double middle = glm::dot(bounds.center - ray.origin, ray.direction);
-  return middle - (1 + kCornerReach) * bounds.radius <= distance;
+// Ties go to the older entity, which does not depend on how slots were reused.
+bool IsNearerHit(const RayHit& a, const RayHit& b) {
+  return std::tie(a.distance, a.entity_id) < std::tie(b.distance, b.entity_id);
 }
 
 }  // namespace
 
 std::vector<RayHit> Raycast(const World& world, const Ray& ray, const RaycastOptions& options) {
-  std::vector<RayHit> hits;
-  if (options.max_hits == 0) return hits;
+  return StagedRaycast(world, ray, options, SIZE_MAX).Finish();
+}
+
+StagedRaycast::StagedRaycast(const World& world, const Ray& ray, const RaycastOptions& options,
+                             size_t max_nodes)
+    : ray_(ray), triangles_(options.triangles), max_hits_(options.max_hits) {
+  if (max_hits_ == 0) return;
   std::vector<Crossing> crossings;
   const Observer observer(world);
   observer.Query(ray, crossings);
 
-  // Ties go to the older entity, which does not depend on how slots were reused.
-  const auto nearer = [&](const RayHit& a, const RayHit& b) {
-    return std::tie(a.distance, world.entity(a.slot).id) <
-           std::tie(b.distance, world.entity(b.slot).id);
-  };
+  size_t nodes = 0;
   for (const Crossing& crossing : crossings) {
     const Slot slot = crossing.slot;
-    const bool full = hits.size() == options.max_hits;
-    if (full && !CouldBeat(ray, observer.BoundsOf(slot), hits.back().distance)) continue;
+    if (!CouldBeAmongHits(observer.BoundsOf(slot))) continue;
     const Entity& entity = world.entity(slot);
     if (slot == options.ignore || !entity.model || !options.tags.Admits(*entity.traits)) continue;
     if (options.exists && !options.exists(slot)) continue;
 
-    const std::optional<NodeHit> found =
-        options.triangles ? HitTriangles(world, slot, ray) : HitBoxes(world, slot, ray);
-    if (!found) continue;
-    const auto [distance, normal] = found->surface;
-    // Adding zero turns -0, which JSON would show, into 0.
-    const RayHit hit{slot, found->node, distance, ray.origin + ray.direction * distance,
-                     normal + 0.0};
-    hits.insert(std::ranges::upper_bound(hits, hit, nearer), hit);
-    if (full) hits.pop_back();
+    Collidable copy = Collidable::Of(world, slot);
+    nodes += copy.node_count();
+    if (triangles_ || nodes > max_nodes) {
+      untested_.push_back(std::move(copy));
+    } else {
+      Test(copy);
+    }
   }
-  return hits;
+}
+
+std::vector<RayHit> StagedRaycast::Finish() && {
+  for (const Collidable& entity : untested_) {
+    if (CouldBeAmongHits(entity.bounds)) Test(entity);
+  }
+  return std::move(hits_);
+}
+
+bool StagedRaycast::CouldBeAmongHits(const Sphere& bounds) const {
+  if (hits_.size() < max_hits_) return true;
+  const double middle = glm::dot(bounds.center - ray_.origin, ray_.direction);
+  return middle - (1 + kCornerReach) * bounds.radius <= hits_.back().distance;
+}
+
+void StagedRaycast::Test(const Collidable& entity) {
+  const std::optional<NodeHit> found =
+      triangles_
+          ? Hit(ray_, *entity.model->model, entity.ComputePose(), entity.transform.ToMatrix())
+          : HitBoxes(ray_, entity.ComputeBody());
+  if (!found) return;
+  const auto [distance, normal] = found->surface;
+  RayHit hit{.slot = entity.slot,
+             .node = found->node,
+             .distance = distance,
+             .point = ray_.origin + ray_.direction * distance,
+             .normal = normal + 0.0,  // Adding zero turns -0, which JSON would show, into 0.
+             .entity_id = entity.id,
+             .entity_name = entity.name,
+             .node_name = entity.NodeName(found->node)};
+  const auto position = std::ranges::upper_bound(hits_, hit, IsNearerHit);
+  hits_.insert(position, std::move(hit));
+  if (hits_.size() > max_hits_) hits_.pop_back();
 }
 
 }  // namespace orrery

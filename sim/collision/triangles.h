@@ -14,8 +14,12 @@ struct NodeHit {
 };
 
 // Where `ray` first meets either side of a triangle of `model`, deformed by `pose` and put in the
-// world by `placement`. No ray slips between two triangles that share an edge.
+// world by `model_to_world`. No ray slips between two triangles that share an edge.
+//
+// A primitive that is neither skinned nor morphed is searched through its TriangleBvh, which the
+// first ray to come near it builds. Any other is deformed and tested whole. So never call this from
+// a thread that runs ticks.
 std::optional<NodeHit> Hit(const Ray& ray, const Model& model, const Pose& pose,
-                           const glm::dmat4& placement);
+                           const glm::dmat4& model_to_world);
 
 }  // namespace orrery

@@ -5,9 +5,12 @@
 #include <string>
 #include <vector>
 
+#include "sim/base/lazy.h"
 #include "sim/math/vectors.h"
 
 namespace orrery {
+
+class TriangleBvh;
 
 // An index that refers to nothing: a root's parent, a node without a mesh.
 inline constexpr int kNone = -1;
@@ -51,6 +54,8 @@ struct Primitive {
 
   std::vector<uint32_t> indices;      // Always present. Triangles wind counter-clockwise.
   std::vector<LevelOfDetail> levels;  // Ever coarser.
+
+  Lazy<TriangleBvh> bvh;  // For TriangleBvh::Of. It is never stored or sent.
 };
 
 struct Mesh {

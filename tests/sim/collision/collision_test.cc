@@ -126,7 +126,7 @@ class Collision : public testing::Test {
         const auto hit = Hit(ray, *entity.model->model, pose, world_.transform(slot).ToMatrix());
         if (hit) found.insert(hit->surface.distance);
       } else {
-        const Body body = Body::Of(world_, slot);
+        const Body body = Collidable::Of(world_, slot).ComputeBody();
         for (const Body::Piece& piece : body.pieces()) {
           if (const auto hit = Hit(ray, piece.box)) found.insert(hit->distance);
         }
@@ -230,6 +230,13 @@ TEST_F(Collision, RaysAgreeWithBruteForce) {
     for (const RayHit& hit : Raycast(world_, ray, options)) found.push_back(hit.distance);
     ASSERT_EQ(found, expected) << i;
     hits += found.size();
+
+    // The answer is the same wherever the first stage stops, whatever the world does next.
+    StagedRaycast staged(world_, ray, options, /*max_nodes=*/i % 40);
+    world_.Advance();
+    found.clear();
+    for (const RayHit& hit : std::move(staged).Finish()) found.push_back(hit.distance);
+    ASSERT_EQ(found, expected) << i;
   }
   EXPECT_GT(hits, 100);
 }

@@ -1,0 +1,35 @@
+#include "sim/collision/collidable.h"
+
+#include "sim/anim/posing.h"
+#include "sim/world/observer.h"
+
+namespace orrery {
+
+Collidable Collidable::Of(const World& world, Slot slot) {
+  const Entity& entity = world.entity(slot);
+  const Observer observer(world);
+  return {.slot = slot,
+          .id = entity.id,
+          .name = entity.name,
+          .model = entity.model,
+          .controller = entity.controller,
+          .transform = observer.TransformOf(slot),
+          .bounds = observer.BoundsOf(slot),
+          .time = observer.time()};
+}
+
+std::string Collidable::NodeName(int node) const {
+  return node == kNone ? "" : model->rig().skeleton.names[node];
+}
+
+Pose Collidable::ComputePose() const {
+  return model ? PoseOf(model->rig(), controller, time) : Pose{};
+}
+
+Body Collidable::ComputeBody() const {
+  Body body;
+  body.Assign(model, transform, ComputePose().matrices);
+  return body;
+}
+
+}  // namespace orrery
