@@ -139,6 +139,12 @@ void AddWorldFlags(Flags& flags, Settings& settings) {
   flags.Number("--max-tick-hz", worlds.max_tick_hz, "A world's tick rate", 1, 100'000);
   flags.Number("--max-step-ticks", worlds.max_step_ticks, "Ticks in one Step");
   flags.Number("--max-queued-requests", worlds.max_queued_requests, "Waiting for one world");
+  flags.Number("--read-threads", worlds.heavy_reads.threads, "Threads that run heavy reads", 1,
+               1024);
+  flags.Number("--read-nice", worlds.heavy_reads.niceness,
+               "How far their priority is below the tick's", 0, 19);
+  flags.Number("--max-queued-reads", worlds.heavy_reads.max_waiting,
+               "Heavy reads waiting, in all worlds");
   flags.Number("--max-entities", worlds.limits.max_entities, "In one world");
   flags.Number("--max-hierarchy-depth", worlds.limits.max_depth, "Ancestors of one entity", 0,
                4096);

@@ -66,6 +66,7 @@ Instruments RegisterInstruments() {
       .publish_seconds = phase("publish"),
       .apply_seconds = NewHistogram("orrery_apply_seconds", "Time to apply a batch.", brief),
       .commands = NewCounter("orrery_commands_total", "Commands applied."),
+      .read_queue = NewGauge("orrery_read_queue", "Heavy reads waiting or running."),
       .sessions = NewGauge("orrery_sessions", "Sessions, connected or waiting to be resumed."),
       .session_updates = NewCounter("orrery_session_updates_total", "Updates sent to sessions."),
       .session_bytes = NewCounter("orrery_session_bytes_total", "Bytes in those updates."),

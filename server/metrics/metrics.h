@@ -22,6 +22,7 @@ struct Instruments {
   prometheus::Histogram& publish_seconds;
   prometheus::Histogram& apply_seconds;
   prometheus::Counter& commands;
+  prometheus::Gauge& read_queue;
 
   prometheus::Gauge& sessions;
   prometheus::Counter& session_updates;

@@ -75,6 +75,8 @@ class Octree {
 
   // Appends exactly the slots for which Touches(region, sphere) holds, in no particular order.
   void Query(const Region& region, std::vector<uint32_t>& out) const;
+  // The same, unless there are more than `max_count`. It then returns false early, with only some.
+  bool Query(const Region& region, std::vector<uint32_t>& out, size_t max_count) const;
 
   // Appends the items whose spheres `ray` enters, nearest first.
   void Query(const Ray& ray, std::vector<Crossing>& out) const;

@@ -49,13 +49,14 @@ Share ShareIn(const Frustum& region, const Cube& cube, double reach) {
 template <typename Shape>
 class Octree::Search {
  public:
-  Search(const Octree& tree, const Shape& region, std::vector<uint32_t>& out)
-      : tree_(tree), region_(region), out_(out) {}
+  Search(const Octree& tree, const Shape& region, std::vector<uint32_t>& out, size_t max_count)
+      : tree_(tree), region_(region), out_(out), first_(out.size()), max_count_(max_count) {}
 
-  void Run() {
+  bool Run() {
     Visit(tree_.cells_[kRoot], Share::kSome);
     while (taken_ < queued_) TakeNext();
     Flush();
+    return !HasTooMany();
   }
 
  private:
@@ -69,8 +70,12 @@ class Octree::Search {
     Share share;
   };
 
+  bool HasTooMany() const { return out_.size() - first_ > max_count_; }
+
   void Visit(const Cell& cell, Share share) {
+    if (HasTooMany()) return;
     tree_.buckets_.ForEachBlock(cell.bucket, [&](const Buckets::Block& block, uint32_t count) {
+      if (HasTooMany()) return;
       if (share == Share::kSome) Prefetch(block.spheres);
       if (queued_ - taken_ == kQueueSize) TakeNext();
       queue_[queued_++ % kQueueSize] = {&block, count, share};
@@ -106,6 +111,8 @@ class Octree::Search {
   const Octree& tree_;
   const Shape region_;
   std::vector<uint32_t>& out_;
+  const size_t first_;
+  const size_t max_count_;
   std::array<Waiting, kQueueSize> queue_{};
   size_t queued_ = 0;
   size_t taken_ = 0;
@@ -114,8 +121,14 @@ class Octree::Search {
 };
 
 void Octree::Query(const Region& region, std::vector<uint32_t>& out) const {
-  std::visit([&]<typename Shape>(const Shape& shape) { Search<Shape>(*this, shape, out).Run(); },
-             region);
+  Query(region, out, SIZE_MAX);
+}
+
+bool Octree::Query(const Region& region, std::vector<uint32_t>& out, size_t max_count) const {
+  const auto search = [&]<typename Shape>(const Shape& shape) {
+    return Search<Shape>(*this, shape, out, max_count).Run();
+  };
+  return std::visit(search, region);
 }
 
 void Octree::Query(const Ray& ray, std::vector<Crossing>& out) const {

@@ -35,10 +35,15 @@ Sphere Observer::BoundsOf(Slot slot) const {
 }
 
 void Observer::Query(const Region& region, std::vector<Slot>& out) const {
+  Query(region, out, SIZE_MAX);
+}
+
+bool Observer::Query(const Region& region, std::vector<Slot>& out, size_t max_candidates) const {
   const auto first = std::ssize(out);
   if (time_ == world_->time()) {
-    world_->octree().Query(region, out);
+    if (!world_->octree().Query(region, out, max_candidates)) return false;
   } else {  // The octree knows only the present.
+    if (world_->entities().size() > max_candidates) return false;
     const Observer shared(*world_, nullptr, time_);
     for (const auto& [id, slot] : world_->entities().by_id()) {
       if (Touches(region, shared.BoundsOf(slot))) out.push_back(slot);
@@ -46,6 +51,7 @@ void Observer::Query(const Region& region, std::vector<Slot>& out) const {
   }
   const auto unseen = [&](Slot slot) { return !Sees(slot); };
   out.erase(std::remove_if(out.begin() + first, out.end(), unseen), out.end());
+  return true;
 }
 
 void Observer::Query(const Ray& ray, std::vector<Crossing>& out) const {

@@ -31,6 +31,7 @@ class Observer {
 
   // From now on only `slots` exist for this reader. They are sorted, and outlive it.
   void ConfineTo(std::span<const Slot> slots) { only_ = slots; }
+  const std::optional<std::span<const Slot>>& confinement() const { return only_; }
   bool Sees(Slot slot) const { return !only_ || std::ranges::binary_search(*only_, slot); }
   // An entity that it does not see gives the same error as one that does not exist.
   absl::StatusOr<Slot> Find(const EntityKey& key) const;
@@ -47,6 +48,8 @@ class Observer {
   // enters, nearest first. They go by the shared controllers.
   void Query(const Region& region, std::vector<Slot>& out) const;
   void Query(const Ray& ray, std::vector<Crossing>& out) const;
+  // Returns false early, with `out` incomplete, if the region holds more than `max_candidates`.
+  bool Query(const Region& region, std::vector<Slot>& out, size_t max_candidates) const;
 
   // Whether the entity, or an ancestor, hangs from a joint that is animated privately.
   bool IsPrivatelyPlaced(Slot slot) const;

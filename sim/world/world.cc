@@ -66,8 +66,17 @@ absl::StatusOr<Applied> World::Apply(std::span<const Command> commands, ModelLoo
 }
 
 std::vector<EntityId> World::Rebind(const ModelRef& model) {
+  std::vector<EntityId> all;
+  all.reserve(entities_.size());
+  for (const auto& [id, slot] : entities_.by_id()) all.push_back(id);
+  return Rebind(model, all);
+}
+
+std::vector<EntityId> World::Rebind(const ModelRef& model, std::span<const EntityId> candidates) {
   Transaction transaction(entities_, lighting_, last_id_, transaction_memory_);
-  for (Slot slot = 0; slot < entities_.slot_count(); ++slot) {
+  for (const EntityId id : candidates) {
+    const Slot slot = entities_.SlotOf(id);
+    if (slot == kNoSlot) continue;
     const ModelRef& held = entities_[slot].model;
     if (held && held->name == model->name && held->revision < model->revision) {
       ChangeModel(transaction, slot, model);

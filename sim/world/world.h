@@ -59,6 +59,8 @@ class World {
 
   // Gives `model` to every entity that has another revision of it. Returns the entities touched.
   std::vector<EntityId> Rebind(const ModelRef& model);
+  // The same, but it looks only at `candidates`, some of which may be gone.
+  std::vector<EntityId> Rebind(const ModelRef& model, std::span<const EntityId> candidates);
 
   // Fills a new world, whatever its limits. After an error it is still empty.
   absl::Status Restore(WorldState state);

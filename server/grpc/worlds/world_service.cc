@@ -12,11 +12,10 @@
 #include "server/grpc/worlds/apply_stream.h"
 #include "server/grpc/worlds/cluster_methods.h"
 #include "server/host/common/paging.h"
-#include "server/host/reads/entities.h"
 #include "server/host/reads/events.h"
 #include "server/host/reads/export.h"
-#include "server/host/reads/pose.h"
 #include "server/host/reads/summaries.h"
+#include "server/host/reads/world_reads.h"
 #include "server/host/sessions/sessions.h"
 #include "server/host/worlds/worlds.h"
 #include "server/host/writes/apply_batch.h"
@@ -36,10 +35,18 @@ Reactor* StartCall(Context* context, absl::FunctionRef<void(WorldHost::Done)> st
   return reactor;
 }
 
+Requester RequesterOf(Context* context) {
+  return {.name = CallContext::Of(context).caller,
+          .has_gone = [context] { return context->IsCancelled(); }};
+}
+
 class WorldService final : public v1::WorldService::CallbackService {
  public:
   WorldService(Worlds& worlds, Sessions& sessions)
-      : worlds_(worlds), sessions_(sessions), exports_(worlds.options().max_exports) {}
+      : worlds_(worlds),
+        sessions_(sessions),
+        reads_(worlds, sessions),
+        exports_(worlds.options().max_exports) {}
 
   Reactor* CreateWorld(Context* context, const v1::CreateWorldRequest* request,
                        v1::World* response) override {
@@ -55,9 +62,9 @@ class WorldService final : public v1::WorldService::CallbackService {
 
   Reactor* GetWorld(Context* context, const v1::GetWorldRequest* request,
                     v1::World* response) override {
-    return OnWorld(context, request->name(), [=](WorldHost& host) {
-      DescribeWorldFor(CallContext::Of(context).grant, host.Summary(), response);
-      return absl::OkStatus();
+    return StartCall(context, [&](WorldHost::Done done) {
+      server::GetWorld(worlds_, CallContext::Of(context).grant, *request, response,
+                       std::move(done));
     });
   }
 
@@ -89,7 +96,7 @@ class WorldService final : public v1::WorldService::CallbackService {
 
   Reactor* Step(Context* context, const v1::StepRequest* request, v1::World* response) override {
     return StartCall(context, [&](WorldHost::Done done) {
-      server::Step(worlds_, *request, response, std::move(done));
+      server::Step(worlds_, *request, response, RequesterOf(context), std::move(done));
     });
   }
 
@@ -113,42 +120,32 @@ class WorldService final : public v1::WorldService::CallbackService {
 
   Reactor* GetEntity(Context* context, const v1::GetEntityRequest* request,
                      v1::Entity* response) override {
-    return Read(context, server::GetEntity, request, response);
+    return Read(context, &WorldReads::GetEntity, request, response);
   }
 
   Reactor* GetPose(Context* context, const v1::GetPoseRequest* request,
                    v1::Pose* response) override {
-    return StartOnWorld(context, request->world(), [=, this](WorldHost& host, UnaryCall call) {
-      const absl::StatusOr<Observer> observer = sessions_.ObserverOf(host, request->session());
-      if (!observer.ok()) return call.Finish(observer.status());
-      absl::StatusOr<PoseSubject> subject = PoseSubject::Take(*observer, *request);
-      if (!subject.ok()) return call.Finish(subject.status());
-      worlds_.threads().Run(
-          [response, subject = *std::move(subject), call = std::move(call)]() mutable {
-            subject.Answer(response);
-            call.Finish(absl::OkStatus());
-          });
-    });
+    return Read(context, &WorldReads::GetPose, request, response);
   }
 
   Reactor* ListEntities(Context* context, const v1::ListEntitiesRequest* request,
                         v1::ListEntitiesResponse* response) override {
-    return Read(context, server::ListEntities, request, response);
+    return Read(context, &WorldReads::ListEntities, request, response);
   }
 
   Reactor* Query(Context* context, const v1::QueryRequest* request,
                  v1::QueryResponse* response) override {
-    return Read(context, server::Query, request, response);
+    return Read(context, &WorldReads::Query, request, response);
   }
 
   Reactor* Raycast(Context* context, const v1::RaycastRequest* request,
                    v1::RaycastResponse* response) override {
-    return Read(context, server::Raycast, request, response);
+    return Read(context, &WorldReads::Raycast, request, response);
   }
 
   Reactor* Overlap(Context* context, const v1::OverlapRequest* request,
                    v1::OverlapResponse* response) override {
-    return Read(context, server::Overlap, request, response);
+    return Read(context, &WorldReads::Overlap, request, response);
   }
 
   grpc::ServerWriteReactor<v1::EventBatch>* WatchEvents(
@@ -168,9 +165,9 @@ class WorldService final : public v1::WorldService::CallbackService {
       Context* context, const v1::ExportWorldRequest* request) override {
     const auto stream = ServerStream<v1::ExportWorldResponse>::Open(context);
     if (const Quota::Slot slot = exports_.Take()) {
-      worlds_.Visit(request->world(), [stream, slot](const absl::StatusOr<WorldHost*>& host) {
+      worlds_.Visit(request->world(), [this, stream, slot](const absl::StatusOr<WorldHost*>& host) {
         if (!host.ok()) return stream->Close(host.status());
-        server::ExportWorld(**host, stream, slot);
+        server::ExportWorld(**host, worlds_.threads().heavy_reads(), stream, slot);
       });
     } else {
       stream->Close(ResourceExhausted(
@@ -181,40 +178,18 @@ class WorldService final : public v1::WorldService::CallbackService {
   }
 
  private:
-  // Hands the call to `start`, on the world's strand.
-  Reactor* StartOnWorld(Context* context, std::string_view world,
-                        absl::AnyInvocable<void(WorldHost&, UnaryCall)> start) {
-    UnaryCall call(context);
-    Reactor* const reactor = call.reactor();
-    worlds_.Visit(world, [call = std::move(call), start = std::move(start)](
-                             const absl::StatusOr<WorldHost*>& host) mutable {
-      if (!host.ok()) return call.Finish(host.status());
-      start(**host, std::move(call));
-    });
-    return reactor;
-  }
-
-  // Answers the call with what `answer` returns, on the world's strand.
-  Reactor* OnWorld(Context* context, std::string_view world,
-                   absl::AnyInvocable<absl::Status(WorldHost&)> answer) {
-    return StartOnWorld(context, world,
-                        [answer = std::move(answer)](WorldHost& host, UnaryCall call) mutable {
-                          call.Finish(answer(host));
-                        });
-  }
-
   template <typename Request, typename Response>
-  Reactor* Read(Context* context, absl::Status (*read)(const Observer&, const Request&, Response*),
+  Reactor* Read(Context* context,
+                void (WorldReads::*read)(const Request&, Response*, Requester, WorldHost::Done),
                 const Request* request, Response* response) {
-    return OnWorld(context, request->world(), [=, this](WorldHost& host) -> absl::Status {
-      ORRERY_ASSIGN_OR_RETURN(const Observer observer,
-                              sessions_.ObserverOf(host, request->session()));
-      return read(observer, *request, response);
+    return StartCall(context, [&](WorldHost::Done done) {
+      (reads_.*read)(*request, response, RequesterOf(context), std::move(done));
     });
   }
 
   Worlds& worlds_;
   Sessions& sessions_;
+  WorldReads reads_;
   Quota exports_;
 };
 

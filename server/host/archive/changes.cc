@@ -21,13 +21,6 @@ Changes::Edit EditOf(const World& world, Slot slot, uint64_t since) {
 
 }  // namespace
 
-ChangeTracker ChangeTracker::OfNew(const World& world, const Receipts& receipts) {
-  ChangeTracker tracker;
-  for (const auto& [id, slot] : world.entities().by_id()) tracker.touched_.insert(id);
-  tracker.receipts_ = receipts;
-  return tracker;
-}
-
 ChangeTracker ChangeTracker::OfStored(const World& world) {
   ChangeTracker tracker;
   tracker.revision_ = world.revision();

@@ -41,10 +41,10 @@ struct Changes {
 // changes many times in between is taken once, and avatars and what they hold are left out.
 class ChangeTracker {
  public:
-  // For a world of which nothing is stored yet.
-  static ChangeTracker OfNew(const World& world, const Receipts& receipts);
-  // For one that has just been restored.
+  // For a world that is stored as it now stands. A default tracker is for an empty world.
   static ChangeTracker OfStored(const World& world);
+  // Names the entities that the stored world lacked then, because they were transient.
+  void NoteTransient(std::span<const EntityId> ids) { transient_.insert(ids.begin(), ids.end()); }
 
   void Note(std::span<const EntityId> touched) { touched_.insert(touched.begin(), touched.end()); }
   void Note(const std::string& request_id, const Receipt& receipt) {

@@ -10,8 +10,8 @@
 
 namespace orrery::server {
 
-// On the world's strand. Sends its events to `writer` until either ends. A reader keeps only its
-// place in the world's log, so a slow one costs nothing and is told what it missed.
+// Call it on the world's strand. Sends the world's events to `writer` until either ends. A reader
+// keeps only its place in the world's log, so a slow one costs nothing and is told what it missed.
 absl::Status WatchEvents(WorldHost& host, const v1::WatchEventsRequest& request,
                          std::shared_ptr<StreamWriter<v1::EventBatch>> writer);
 

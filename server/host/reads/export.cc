@@ -3,15 +3,20 @@
 #include <absl/container/btree_set.h>
 #include <google/protobuf/util/json_util.h>
 
-#include "proto/wire/animation/animation.h"
-#include "proto/wire/world/entity.h"
+#include <algorithm>
+#include <deque>
+#include <string>
+#include <utility>
+#include <vector>
+
 #include "proto/wire/world/lighting.h"
-#include "sim/world/entities/hierarchy.h"
+#include "server/host/reads/entity_copy.h"
+#include "server/host/worlds/entity_scan.h"
+#include "sim/world/entities/entity_snapshot.h"
 
 namespace orrery::server {
 namespace {
 
-// Small, because a piece is written on one of the transport's threads.
 constexpr size_t kPieceBytes = 64 << 10;
 
 std::string JsonOf(const google::protobuf::Message& message) {
@@ -36,86 +41,131 @@ std::string Preamble(const WorldHost& host) {
   return "{\"world\": " + JsonOf(settings) + ",\n\"commands\": [\n" + JsonOf(light);
 }
 
-// The scene's text, with a line for each entity: oldest first, but never before its parent.
-class SceneText {
+// A Spawn spells its fields as an Entity does.
+std::string SpawnLine(const EntityCopy& copy) {
+  v1::Entity message;
+  copy.Write(&message);
+  message.clear_id();
+  message.clear_parent_id();
+  message.clear_model_hash();
+  if (copy.entity.socket_node == kNone) message.clear_socket();
+  if (copy.entity.controller == Controller()) message.clear_controller();
+  return ",\n{\"spawn\":" + JsonOf(message) + "}";
+}
+
+// One export in progress. It runs one step at a time, and each step starts the next, so it needs no
+// lock although the steps run on different threads. When the stream ends no step follows, and the
+// export is freed.
+class WorldExport : public std::enable_shared_from_this<WorldExport> {
  public:
-  explicit SceneText(const WorldHost& host)
-      : entities_(host.world().entities()),
-        written_(entities_.slot_count()),
+  WorldExport(WorldHost& host, HeavyReadQueue& queue,
+              std::shared_ptr<StreamWriter<v1::ExportWorldResponse>> writer,
+              std::shared_ptr<void> quota_slot)
+      : quota_slot_(std::move(quota_slot)),
+        host_(host.shared_from_this()),
+        queue_(queue),
+        writer_(std::move(writer)),
+        snapshot_(std::make_unique<EntitySnapshot>(host.world().entities())),
+        copied_(host.world().entities().slot_count()),
         text_(Preamble(host)) {}
 
-  absl::btree_set<std::string> Models() const {
-    absl::btree_set<std::string> names;
-    for (const auto& [id, slot] : entities_.by_id()) {
-      const ModelRef& model = entities_[slot].model;
-      if (model && !IsTransient(entities_, slot)) names.insert(model->name);
-    }
-    return names;
+  // A snapshot may only be destroyed on its world's strand.
+  // NOLINTNEXTLINE(bugprone-exception-escape): the host is shared, so it throws no bad_weak_ptr.
+  ~WorldExport() {
+    if (snapshot_) host_->Post([snapshot = std::move(snapshot_)] {});
   }
 
-  // Empty at the end.
-  std::string NextPiece() {
-    while (text_.size() < kPieceBytes && !ended_) WriteNext();
-    // A long path makes a long line, which is cut between characters.
-    size_t size = std::min(text_.size(), kPieceBytes);
-    while (size < text_.size() && (text_[size] & 0xC0) == 0x80) ++size;
-    std::string piece = text_.substr(0, size);
-    text_.erase(0, size);
-    return piece;
+  void Start() {
+    writer_->Listen({.ready = [self = shared_from_this()] { self->QueueNextPiece(); }});
+    FindModels(0);
   }
 
  private:
-  void WriteNext() {
-    const auto next = entities_.by_id().upper_bound(last_id_);
-    if (next == entities_.by_id().end()) {
-      text_ += "\n]}\n";
-      ended_ = true;
-      return;
+  // On the strand. The first message lists the models, so this pass comes before any text.
+  void FindModels(EntityId after) {
+    for (size_t i = 0; i < kEntitiesPerSlice; ++i) {
+      const Slot slot = snapshot_->NextAfter(after);
+      if (slot == kNoSlot) return SendModels();
+      const Entity& entity = (*snapshot_)[slot];
+      after = entity.id;
+      if (entity.model && !snapshot_->IsTransient(slot)) models_.insert(entity.model->name);
     }
-    last_id_ = next->first;
-    if (!IsTransient(entities_, next->second)) Write(next->second);
+    if (writer_->ready())
+      host_->Post([self = shared_from_this(), after] { self->FindModels(after); });
   }
 
-  // A Spawn spells its fields as an Entity does.
-  void Write(Slot slot) {
-    if (slot == kNoSlot || written_[slot]) return;
-    written_[slot] = true;
-    const Entity& entity = entities_[slot];
-    Write(entity.parent);
-
-    v1::Entity message;
-    wire::ToProto(entities_, slot, EntityParts::All(), &message);
-    message.clear_id();
-    message.clear_parent_id();
-    message.clear_model_hash();
-    if (entity.socket_node == kNone) message.clear_socket();
-    if (entity.controller == Controller()) message.clear_controller();
-    text_ += ",\n{\"spawn\":" + JsonOf(message) + "}";
+  void SendModels() {
+    v1::ExportWorldResponse first;
+    for (const std::string& model : models_) first.add_models(model);
+    writer_->Send(std::move(first));
   }
 
-  const EntityTable entities_;
-  std::vector<bool> written_;
-  EntityId last_id_ = 0;
+  // On the strand. Entities go oldest first, but never before their parents.
+  void CopySlice() {
+    for (size_t i = 0; i < kEntitiesPerSlice && unwritten_.size() < kEntitiesPerSlice; ++i) {
+      const Slot slot = snapshot_->NextAfter(last_id_);
+      if (slot == kNoSlot) {
+        snapshot_.reset();
+        break;
+      }
+      last_id_ = (*snapshot_)[slot].id;
+      if (!snapshot_->IsTransient(slot)) CopyAfterAncestors(slot);
+    }
+    QueueNextPiece();
+  }
+
+  void CopyAfterAncestors(Slot slot) {
+    if (slot == kNoSlot || copied_[slot]) return;
+    copied_[slot] = true;
+    CopyAfterAncestors((*snapshot_)[slot].parent);
+    unwritten_.push_back(EntityCopy::Of(*snapshot_, slot));
+  }
+
+  void QueueNextPiece() {
+    queue_.SubmitForStream(this, [self = shared_from_this()] { self->SendNextPiece(); });
+  }
+
+  // On one of the queue's threads.
+  void SendNextPiece() {
+    for (; text_.size() < kPieceBytes && !unwritten_.empty(); unwritten_.pop_front()) {
+      text_ += SpawnLine(unwritten_.front());
+    }
+    if (text_.size() < kPieceBytes) {
+      if (snapshot_) return host_->Post([self = shared_from_this()] { self->CopySlice(); });
+      if (!std::exchange(ended_, true)) text_ += "\n]}\n";
+    }
+    if (text_.empty()) return writer_->Close(absl::OkStatus());
+
+    // A long path makes a long line, which is cut between characters.
+    size_t size = std::min(text_.size(), kPieceBytes);
+    while (size < text_.size() && (text_[size] & 0xC0) == 0x80) ++size;
+    v1::ExportWorldResponse piece;
+    piece.set_text(text_.substr(0, size));
+    text_.erase(0, size);
+    writer_->Send(std::move(piece));
+  }
+
+  const std::shared_ptr<void> quota_slot_;  // First, so that it is released last.
+  const std::shared_ptr<WorldHost> host_;
+  HeavyReadQueue& queue_;
+  const std::shared_ptr<StreamWriter<v1::ExportWorldResponse>> writer_;
+
+  std::unique_ptr<EntitySnapshot> snapshot_;  // Null once every entity has been copied.
+  absl::btree_set<std::string> models_;
+  EntityId last_id_ = 0;      // Every entity up to this one has been copied.
+  std::vector<bool> copied_;  // By slot.
+
+  std::deque<EntityCopy> unwritten_;
   std::string text_;  // Written, and not yet sent.
   bool ended_ = false;
 };
 
 }  // namespace
 
-void ExportWorld(const WorldHost& host,
-                 const std::shared_ptr<StreamWriter<v1::ExportWorldResponse>>& writer,
-                 std::shared_ptr<void> slot) {
-  auto scene = std::make_unique<SceneText>(host);
-  v1::ExportWorldResponse first;
-  for (const std::string& model : scene->Models()) first.add_models(model);
-
-  writer->Listen({.ready = [writer, scene = std::move(scene), slot = std::move(slot)] {
-    v1::ExportWorldResponse next;
-    next.set_text(scene->NextPiece());
-    if (next.text().empty()) return writer->Close(absl::OkStatus());
-    writer->Send(std::move(next));
-  }});
-  writer->Send(std::move(first));
+void ExportWorld(WorldHost& host, HeavyReadQueue& queue,
+                 std::shared_ptr<StreamWriter<v1::ExportWorldResponse>> writer,
+                 std::shared_ptr<void> quota_slot) {
+  std::make_shared<WorldExport>(host, queue, std::move(writer), std::move(quota_slot))->Start();
 }
 
 }  // namespace orrery::server

@@ -4,14 +4,16 @@
 
 #include "orrery/v1/world.pb.h"
 #include "server/host/common/stream_writer.h"
+#include "server/host/worlds/heavy_read_queue.h"
 #include "server/host/worlds/world_host.h"
 
 namespace orrery::server {
 
-// Copies the world as it stands, and sends that as a scene file, a piece whenever `writer` can take
-// one. `slot` is held for as long as the copy.
-void ExportWorld(const WorldHost& host,
-                 const std::shared_ptr<StreamWriter<v1::ExportWorldResponse>>& writer,
-                 std::shared_ptr<void> slot);
+// Sends the world, as it stands now, as a scene file: a piece whenever `writer` can take one. Call
+// it on the world's strand. The entities are copied in slices from a snapshot, and turned into text
+// by `queue`. `quota_slot` is held until the export ends.
+void ExportWorld(WorldHost& host, HeavyReadQueue& queue,
+                 std::shared_ptr<StreamWriter<v1::ExportWorldResponse>> writer,
+                 std::shared_ptr<void> quota_slot);
 
 }  // namespace orrery::server

@@ -1,10 +1,20 @@
 #include "server/host/reads/summaries.h"
 
+#include <utility>
 #include <vector>
 
 #include "proto/wire/world/lighting.h"
 
 namespace orrery::server {
+namespace {
+
+// A player is not told the entity counts, because they include what it may not see.
+void DescribeWorldFor(const Grant& grant, WorldSummary summary, v1::World* out) {
+  if (grant.is_player()) summary.entity_count = summary.moving_count = 0;
+  DescribeWorld(summary, out);
+}
+
+}  // namespace
 
 void DescribeWorld(const WorldSummary& summary, v1::World* out) {
   out->set_name(summary.name);
@@ -25,9 +35,13 @@ void DescribeWorld(const WorldSummary& summary, v1::World* out) {
   out->set_load_error(summary.load_error);
 }
 
-void DescribeWorldFor(const Grant& grant, WorldSummary summary, v1::World* out) {
-  if (grant.is_player()) summary.entity_count = summary.moving_count = 0;
-  DescribeWorld(summary, out);
+void GetWorld(Worlds& worlds, const Grant& grant, const v1::GetWorldRequest& request,
+              v1::World* response, WorldHost::Done done) {
+  worlds.Visit(request.name(), [&grant, response, done = std::move(done)](
+                                   const absl::StatusOr<WorldHost*>& host) mutable {
+    if (host.ok()) DescribeWorldFor(grant, (*host)->Summary(), response);
+    done(host.status());
+  });
 }
 
 void ListWorlds(const Worlds& worlds, const Grant& grant, size_t page_size,

@@ -1,4 +1,4 @@
-// GetWorld and ListWorlds, which read the hosts' summaries and need no strand.
+// GetWorld and ListWorlds, which read the hosts' summaries.
 
 #pragma once
 
@@ -11,8 +11,11 @@
 namespace orrery::server {
 
 void DescribeWorld(const WorldSummary& summary, v1::World* out);
-// Leaves the entity counts out for a player, because they include what it may not see.
-void DescribeWorldFor(const Grant& grant, WorldSummary summary, v1::World* out);
+
+// Answers after the requests that are already waiting for the world. `grant` and `response` must
+// live until `done` is called.
+void GetWorld(Worlds& worlds, const Grant& grant, const v1::GetWorldRequest& request,
+              v1::World* response, WorldHost::Done done);
 
 // Lists this server's worlds that `grant` covers. `page_size` is the request's, already validated.
 void ListWorlds(const Worlds& worlds, const Grant& grant, size_t page_size,

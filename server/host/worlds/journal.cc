@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "server/host/worlds/entity_scan.h"
 #include "server/host/worlds/world_errors.h"
 #include "server/log/log.h"
 #include "sim/base/error.h"
@@ -35,11 +36,12 @@ void Answer(std::vector<Journal::Done>& waiters, const absl::Status& status) {
 
 }  // namespace
 
-Journal::Journal(std::string name, World& world, const WorldClock& clock, WorldStrand& strand,
-                 Ownership& ownership)
+Journal::Journal(std::string name, World& world, const WorldClock& clock, const Receipts& receipts,
+                 WorldStrand& strand, Ownership& ownership)
     : name_(std::move(name)),
       world_(world),
       clock_(clock),
+      receipts_(receipts),
       strand_(strand),
       ownership_(ownership) {}
 
@@ -49,8 +51,8 @@ Journal::~Journal() {
   }
 }
 
-void Journal::StartNew(Archive& archive, uint64_t incarnation, const Receipts& receipts) {
-  tracker_ = ChangeTracker::OfNew(world_, receipts);
+void Journal::StartNew(Archive& archive, uint64_t incarnation) {
+  needs_first_entry_ = true;
   // The store has no ids of this world yet, so new ones need not wait for a reservation.
   world_.LimitIds(world_.last_id() + IdsToReserve());
   Start(archive, Archive::NewLog({name_, incarnation}));
@@ -126,23 +128,38 @@ void Journal::SendNextRequest() {
   if (!std::exchange(unwritten_, false)) return;
   unstored_periods_ = 0;
   awaiting_sent_.swap(awaiting_next_);
-  archive_->Append(log_, TakeChanges(), BeginRequest(&Journal::OnCommitted));
+  sent_ = CurrentHeader();
+  if (std::exchange(needs_first_entry_, false)) {
+    in_flight_ = true;
+    tracker_ = ChangeTracker::OfStored(world_);
+    first_entry_.emplace(world_, sent_, receipts_);
+    return ContinueFirstEntry();
+  }
+  Changes changes = tracker_.Take(world_);
+  changes.header = sent_;
+  archive_->Append(log_, std::move(changes), BeginRequest(&Journal::OnCommitted));
+}
+
+void Journal::ContinueFirstEntry() {
+  if (!first_entry_->CopyMore(kEntitiesPerSlice)) {
+    return strand_.Post([this] { ContinueFirstEntry(); });
+  }
+  tracker_.NoteTransient(first_entry_->transient());
+  archive_->Append(log_, first_entry_->TakeChanges(), BeginRequest(&Journal::OnCommitted));
+  first_entry_.reset();
 }
 
 // Ids are given out before they are durable, so each entry reserves a range of future ids, which
 // the world skips after a crash. The entry that Close writes reserves none.
-Changes Journal::TakeChanges() {
-  sent_ = {.tick_hz = world_.options().tick_hz,
-           .octree = world_.options().octree,
-           .tick = world_.tick(),
-           .revision = world_.revision(),
-           .paused = clock_.paused(),
-           .pace = clock_.pace(),
-           .highest_id = world_.last_id() + (closed_ ? 0 : IdsToReserve()),
-           .lighting = world_.lighting()};
-  Changes changes = tracker_.Take(world_);
-  changes.header = sent_;
-  return changes;
+WorldHeader Journal::CurrentHeader() const {
+  return {.tick_hz = world_.options().tick_hz,
+          .octree = world_.options().octree,
+          .tick = world_.tick(),
+          .revision = world_.revision(),
+          .paused = clock_.paused(),
+          .pace = clock_.pace(),
+          .highest_id = world_.last_id() + (closed_ ? 0 : IdsToReserve()),
+          .lighting = world_.lighting()};
 }
 
 Archive::Done Journal::BeginRequest(void (Journal::*handler)(const absl::Status&)) {

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "server/host/archive/archive.h"
+#include "server/host/worlds/first_entry.h"
 #include "server/host/worlds/ownership.h"
 #include "server/host/worlds/world_clock.h"
 #include "server/host/worlds/world_strand.h"
@@ -29,13 +30,13 @@ class Journal {
 
   // The references outlive it. If the store says that another server has claimed the world, the
   // journal marks `ownership` as lost.
-  Journal(std::string name, World& world, const WorldClock& clock, WorldStrand& strand,
-          Ownership& ownership);
+  Journal(std::string name, World& world, const WorldClock& clock, const Receipts& receipts,
+          WorldStrand& strand, Ownership& ownership);
   ~Journal();
 
   // Call at most one of these. The first is for a world that the store does not have yet, and the
   // second for one that has just been restored from `log`.
-  void StartNew(Archive& archive, uint64_t incarnation, const Receipts& receipts);
+  void StartNew(Archive& archive, uint64_t incarnation);
   void StartRestored(Archive& archive, std::shared_ptr<WorldLog> log);
 
   bool started() const { return archive_ != nullptr; }
@@ -65,7 +66,8 @@ class Journal {
   void Start(Archive& archive, std::shared_ptr<WorldLog> log);
   // Sends the archive the next request, if one is due and none is in flight.
   void SendNextRequest();
-  Changes TakeChanges();
+  WorldHeader CurrentHeader() const;
+  void ContinueFirstEntry();
   // Marks a request as in flight, and returns a callback that runs `handler` on the strand.
   Archive::Done BeginRequest(void (Journal::*handler)(const absl::Status&));
   void OnCommitted(const absl::Status& status);
@@ -80,16 +82,19 @@ class Journal {
   const std::string name_;
   World& world_;
   const WorldClock& clock_;
+  const Receipts& receipts_;
   WorldStrand& strand_;
   Ownership& ownership_;
 
   Archive* archive_ = nullptr;  // Null until it is started.
   std::shared_ptr<WorldLog> log_;
   ChangeTracker tracker_;
+  bool needs_first_entry_ = false;
+  std::optional<FirstEntry> first_entry_;  // While it is being copied.
 
   bool unwritten_ = true;   // Something has been noted that no entry holds.
   bool due_ = false;        // The next entry, or the next retry, should not wait.
-  bool in_flight_ = false;  // The archive has not yet answered the last request.
+  bool in_flight_ = false;  // A request is being prepared, or awaits the archive.
   bool closed_ = false;
   absl::Status ended_;  // Not OK once the stored world is erased, or is another server's.
   int unstored_periods_ = 0;

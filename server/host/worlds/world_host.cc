@@ -3,7 +3,9 @@
 #include <future>
 #include <random>
 #include <utility>
+#include <vector>
 
+#include "server/host/worlds/entity_scan.h"
 #include "server/host/worlds/journal.h"
 #include "server/host/worlds/retries.h"
 #include "server/host/worlds/world_errors.h"
@@ -37,7 +39,8 @@ WorldHost::WorldHost(std::string name, std::unique_ptr<Simulation> simulation,
                                       }}),
       simulation_(std::move(simulation)),
       clock_(world().options().tick_hz),
-      journal_(std::make_unique<Journal>(name_, simulation_->world(), clock_, strand_, ownership_)),
+      journal_(std::make_unique<Journal>(name_, simulation_->world(), clock_, receipts_, strand_,
+                                         ownership_)),
       summary_{.name = name_, .incarnation = incarnation_, .options = world().options()} {
   UpdateSummary();
 }
@@ -98,9 +101,19 @@ absl::StatusOr<Receipt> WorldHost::Apply(std::span<const Command> commands,
   });
 }
 
-void WorldHost::Rebind(const ModelRef& model) {
-  const std::vector<EntityId> touched = simulation_->world().Rebind(model);
-  if (!touched.empty()) OnChanged(touched);
+void WorldHost::Rebind(const ModelRef& model, Task done) {
+  const auto users = std::make_shared<std::vector<EntityId>>();
+  const auto collect = [this, model, users](Slot slot) {
+    const Entity& entity = world().entity(slot);
+    if (entity.model && entity.model->name == model->name) users->push_back(entity.id);
+    return true;
+  };
+  auto rebind = [this, model, users, done = std::move(done)]() mutable {
+    const std::vector<EntityId> touched = simulation_->world().Rebind(model, *users);
+    if (!touched.empty()) OnChanged(touched);
+    done();
+  };
+  StartScan(*this, {.visit = collect, .done = std::move(rebind)});
 }
 
 void WorldHost::SetClock(const ClockPatch& patch) {
@@ -109,7 +122,7 @@ void WorldHost::SetClock(const ClockPatch& patch) {
   OnChanged();
 }
 
-void WorldHost::Step(uint64_t ticks, Done done) {
+void WorldHost::Step(uint64_t ticks, Done done, Requester requester) {
   // WORLD_MOVED would invite a retry, but some of the ticks may already have been taken.
   if (IsWorldMoved(status())) {
     return done(Unavailable("STEP_INTERRUPTED", "world %s moved to another server during the step",
@@ -120,11 +133,17 @@ void WorldHost::Step(uint64_t ticks, Done done) {
     return done(FailedPrecondition(
         "WORLD_RUNNING", "world %s is running; pause it with SetClock first", Quoted(name_)));
   }
+  if (requester.has_gone()) {
+    OnChanged();  // The ticks that were taken are stored and published like any others.
+    return done(absl::CancelledError());
+  }
   const WallClock::time_point slice_end = WallClock::now() + kStepSlice;
   for (; ticks > 0 && WallClock::now() < slice_end; --ticks) simulation_->Advance(1);
   if (ticks > 0) {
     UpdateSummary();
-    return Post([this, ticks, done = std::move(done)]() mutable { Step(ticks, std::move(done)); });
+    return Post([this, ticks, done = std::move(done), requester = std::move(requester)]() mutable {
+      Step(ticks, std::move(done), std::move(requester));
+    });
   }
   OnChanged();
   done(absl::OkStatus());
@@ -132,7 +151,7 @@ void WorldHost::Step(uint64_t ticks, Done done) {
 
 void WorldHost::StartStoring(Archive& archive) {
   if (closed()) return;
-  journal_->StartNew(archive, incarnation_, receipts_);
+  journal_->StartNew(archive, incarnation_);
   UpdateSummary();
 }
 

@@ -12,6 +12,7 @@
 
 #include "server/host/archive/receipts.h"
 #include "server/host/common/event_loop.h"
+#include "server/host/common/requester.h"
 #include "server/host/worlds/ownership.h"
 #include "server/host/worlds/simulation.h"
 #include "server/host/worlds/watcher_list.h"
@@ -101,12 +102,15 @@ class WorldHost : public std::enable_shared_from_this<WorldHost> {
   // gives its `own` receipts, those are used in place of the world's, and are not stored.
   absl::StatusOr<Receipt> Apply(std::span<const Command> commands,
                                 const std::string& request_id = "", Receipts* own = nullptr);
-  void Rebind(const ModelRef& model);
+  // Finds the entities that have an earlier revision of `model`, in slices, and then gives it to
+  // all of them at once.
+  void Rebind(const ModelRef& model, Task done = [] {});
 
   // `patch` must be valid.
   void SetClock(const ClockPatch& patch);
-  // Advances a paused world tick by tick. A long run lets other tasks in between.
-  void Step(uint64_t ticks, Done done);
+  // Advances a paused world tick by tick. A long run lets other tasks in between, and stops where
+  // it is if the requester goes.
+  void Step(uint64_t ticks, Done done, Requester requester = {});
 
   // Stores the world, as it is now and from now on.
   void StartStoring(Archive& archive);

@@ -4,6 +4,7 @@
 #include <mutex>
 #include <utility>
 
+#include "server/host/worlds/entity_scan.h"
 #include "server/host/worlds/journal.h"
 #include "sim/base/error.h"
 
@@ -22,15 +23,21 @@ void WorldModelUsers::FindUser(const std::string& name,
         search->user = absl::StrFormat("%s of world %s", user, Quoted(host.name()));
       });
     };
-    for (const auto& [id, slot] : host.world().entities().by_id()) {
+    const auto found = std::make_shared<bool>(false);
+    const auto visit = [&host, name, report, found](Slot slot) {
       const Entity& entity = host.world().entity(slot);
-      if (entity.model && entity.model->name == name)
-        return report("entity " + Quoted(entity.name));
-    }
-    // The store may still hold a user that the live world has just lost.
-    host.journal().WhenDurable([report, pending](const absl::Status& status) {
-      if (absl::IsUnavailable(status)) report("what may still be stored");
-    });
+      *found = entity.model && entity.model->name == name;
+      if (*found) report("entity " + Quoted(entity.name));
+      return !*found;
+    };
+    const auto check_store = [&host, report, found, pending] {
+      if (*found) return;
+      // The store may still hold a user that the live world has just lost.
+      host.journal().WhenDurable([report, pending](const absl::Status& status) {
+        if (absl::IsUnavailable(status)) report("what may still be stored");
+      });
+    };
+    StartScan(host, {.visit = visit, .done = check_store});
   };
   registry_.VisitAll(look, [search, done = std::move(done)] { done(search->user); });
 }
@@ -38,9 +45,10 @@ void WorldModelUsers::FindUser(const std::string& name,
 void WorldModelUsers::Rebind(ModelRef model, std::function<void()> done) {
   const auto rebind = [model = std::move(model)](WorldHost& host,
                                                  const WorldRegistry::Pending& pending) {
-    host.Rebind(model);
-    // A failure is harmless, because loading fits the stored entities to the latest model.
-    host.journal().WhenDurable([pending](const absl::Status&) {});
+    host.Rebind(model, [&host, pending] {
+      // A failure is harmless, because loading fits the stored entities to the latest model.
+      host.journal().WhenDurable([pending](const absl::Status&) {});
+    });
   };
   registry_.VisitAll(rebind, std::move(done));
 }

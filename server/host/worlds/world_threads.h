@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "server/host/common/event_loop.h"
+#include "server/host/worlds/heavy_read_queue.h"
 #include "server/host/worlds/hosting_options.h"
 #include "sim/base/workers.h"
 
@@ -16,11 +17,13 @@ class WorldThreads {
   // not leave the ticks short of one.
   explicit WorldThreads(const HostingOptions& options)
       : workers_(options.threads),
+        heavy_reads_(options.heavy_reads),
         strands_(EventLoop::Start(options.threads + 1)),
         blocking_(EventLoop::Start(1)) {}
 
   // The pool over which a tick spreads its hot loops.
   Workers& workers() { return workers_; }
+  HeavyReadQueue& heavy_reads() { return heavy_reads_; }
   std::unique_ptr<Strand> MakeStrand() { return strands_->MakeStrand(); }
 
   // Runs a task on the strands' threads, but outside any strand.
@@ -36,6 +39,7 @@ class WorldThreads {
 
  private:
   Workers workers_;
+  HeavyReadQueue heavy_reads_;
   const std::unique_ptr<EventLoop> strands_;
   const std::unique_ptr<EventLoop> blocking_;
 };

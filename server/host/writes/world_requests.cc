@@ -64,22 +64,23 @@ void SetClock(Worlds& worlds, const v1::SetClockRequest& request, v1::World* res
   worlds.Visit(request.world(), std::move(set));
 }
 
-void Step(Worlds& worlds, const v1::StepRequest& request, v1::World* response,
+void Step(Worlds& worlds, const v1::StepRequest& request, v1::World* response, Requester requester,
           WorldHost::Done done) {
   const uint64_t ticks = request.has_ticks() ? request.ticks() : 1;
   if (const uint64_t most = worlds.options().max_step_ticks; ticks > most) {
     return done(InvalidArgument("STEP_TOO_LONG", "ticks is %d, over %d; raise --max-step-ticks",
                                 ticks, most));
   }
-  auto step = [ticks, response,
+  auto step = [ticks, response, requester = std::move(requester),
                done = std::move(done)](const absl::StatusOr<WorldHost*>& found) mutable {
     if (!found.ok()) return done(found.status());
     WorldHost& host = **found;
     if (const absl::Status status = host.journal().writable(); !status.ok()) return done(status);
-    host.Step(ticks, [&host, response, done = std::move(done)](const absl::Status& status) mutable {
+    auto answer = [&host, response, done = std::move(done)](const absl::Status& status) mutable {
       if (!status.ok()) return done(status);
       DescribeWhenDurable(host, response, std::move(done));
-    });
+    };
+    host.Step(ticks, std::move(answer), std::move(requester));
   };
   worlds.Visit(request.world(), std::move(step));
 }

@@ -17,7 +17,7 @@ absl::StatusOr<NewWorld> NewWorldOf(const v1::CreateWorldRequest& request,
 void CreateWorld(Worlds& worlds, const NewWorld& world, v1::World* response, WorldHost::Done done);
 void SetClock(Worlds& worlds, const v1::SetClockRequest& request, v1::World* response,
               WorldHost::Done done);
-void Step(Worlds& worlds, const v1::StepRequest& request, v1::World* response,
+void Step(Worlds& worlds, const v1::StepRequest& request, v1::World* response, Requester requester,
           WorldHost::Done done);
 
 }  // namespace orrery::server

@@ -1,1 +1,1 @@
-orrery_library(orrery_entities PUBLIC orrery_motion absl::btree)
+orrery_library(orrery_entities PUBLIC orrery_motion absl::btree absl::node_hash_map)

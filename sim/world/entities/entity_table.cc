@@ -5,18 +5,9 @@
 
 #include "sim/base/check.h"
 #include "sim/base/error.h"
+#include "sim/world/entities/entity_snapshot.h"
 
 namespace orrery {
-
-EntityTable::EntityTable(const EntityTable& other)
-    : entities_(other.entities_),
-      links_(other.links_),
-      child_count_(other.child_count_),
-      free_(other.free_),
-      by_id_(other.by_id_) {
-  by_name_.reserve(size());
-  for (const auto& [id, slot] : by_id_) by_name_.insert(slot);
-}
 
 Slot EntityTable::SlotOf(std::string_view name) const {
   const auto found = by_name_.find(name);
@@ -75,6 +66,10 @@ void EntityTable::SetParent(Slot slot, Slot parent) {
   Unlink(slot);
   entities_[slot].parent = parent;
   Link(slot);
+}
+
+void EntityTable::PreserveInSnapshots(Slot slot) const {
+  for (EntitySnapshot* const snapshot : snapshots_) snapshot->Preserve(slot);
 }
 
 void EntityTable::Link(Slot slot) {

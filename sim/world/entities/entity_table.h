@@ -13,6 +13,8 @@
 
 namespace orrery {
 
+class EntitySnapshot;
+
 // The error for a key that names nothing.
 absl::Status NoSuchEntity(const EntityKey& key);
 
@@ -20,7 +22,7 @@ absl::Status NoSuchEntity(const EntityKey& key);
 class EntityTable {
  public:
   EntityTable() = default;
-  EntityTable(const EntityTable& other);
+  EntityTable(const EntityTable&) = delete;
   EntityTable& operator=(const EntityTable&) = delete;
 
   // A free slot's entity has the id 0.
@@ -69,7 +71,12 @@ class EntityTable {
 
   void SetParent(Slot slot, Slot parent);
 
+  // Call it before an entity is changed or emptied, so that each EntitySnapshot can copy it.
+  void PreserveInSnapshots(Slot slot) const;
+
  private:
+  friend class EntitySnapshot;
+
   struct Links {
     Slot first_child = kNoSlot;
     Slot previous = kNoSlot;
@@ -101,6 +108,7 @@ class EntityTable {
   std::vector<Slot> free_;
   absl::flat_hash_set<Slot, ByName, ByName> by_name_{0, ByName{&entities_}, ByName{&entities_}};
   absl::btree_map<EntityId, Slot> by_id_;
+  mutable std::vector<EntitySnapshot*> snapshots_;  // Each adds and removes itself.
 };
 
 }  // namespace orrery

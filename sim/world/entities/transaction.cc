@@ -33,6 +33,7 @@ bool Transaction::NeedsSaving(Slot slot, EntityPart part) {
   if (slot >= saved.size()) saved.resize(entities_.slot_count());
   if (saved[slot].Has(part)) return false;
   saved[slot].Add(part);
+  entities_.PreserveInSnapshots(slot);
   return true;
 }
 
@@ -53,6 +54,7 @@ Slot Transaction::Adopt(Entity entity) {
 
 void Transaction::Destroy(Slot slot) {
   entities_.ForEachChild(slot, [&](Slot child) { Destroy(child); });
+  entities_.PreserveInSnapshots(slot);
   destroyed_.emplace_back(slot, entities_.Empty(slot));
   steps_.push_back({Step::kDestroyed, slot});
 }

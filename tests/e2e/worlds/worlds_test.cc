@@ -102,6 +102,21 @@ TEST(WorldServiceTest, DeletingAWorldEndsItsStreamsAndFreesItsName) {
   EXPECT_NE(server.Describe().incarnation(), incarnation);
 }
 
+TEST(WorldServiceTest, AStepStopsWhenItsCallerHasGone) {
+  const PausedWorld server({"--max-step-ticks", "1000000000"});
+  const auto endless = FromJson<v1::StepRequest>(R"({"world": "w", "ticks": 1000000000})");
+  // While a step goes on, a slice of it runs between any two other requests.
+  uint64_t tick = 0;
+  while (tick == 0) {
+    const auto answer = server.caller().WithTimeout(0.2).Unary<v1::World>("Step", endless);
+    ASSERT_TRUE(absl::IsDeadlineExceeded(answer.status())) << answer.status();
+    tick = server.Describe().tick();
+  }
+  for (uint64_t earlier = 0; tick != earlier;)
+    earlier = std::exchange(tick, server.Describe().tick());
+  EXPECT_LT(tick, endless.ticks());
+}
+
 TEST(WorldServiceTest, AnEventReaderThatFellBehindIsToldHowManyItMissed) {
   const PausedWorld server({"--max-events", "4"});
   ASSERT_OK(server.Apply(R"({"spawn": {"name": "a"}})"));

@@ -8,6 +8,7 @@
 #include "sim/spatial/ray.h"
 #include "tests/support/anywhere.h"
 #include "tests/support/matchers.h"
+#include "tests/support/seeds.h"
 #include "tests/support/terrain.h"
 
 namespace orrery {
@@ -20,7 +21,7 @@ glm::dmat4 AnyAffineMatrix(Random& random, const glm::dvec3& near) {
 }
 
 TEST(TriangleBvh, RaysHitExactlyWhatTestingEveryTriangleHits) {
-  Random random(1);
+  Random random(TestSeed(1));
   int hits = 0;
   int misses = 0;
   for (const uint32_t side : {1, 2, 3, 7, 12}) {
@@ -67,7 +68,7 @@ TEST(TriangleBvh, ItHoldsEachTriangleOnceAndARayVisitsFew) {
   bvh.Traverse(1, [](const TriangleBvh::Bounds&) { return 0.0; }, visit);
   EXPECT_EQ(visited.size(), 7200);
 
-  Random random(2);
+  Random random(TestSeed(2));
   for (int i = 0; i < 100; ++i) {
     const Ray down{Anywhere(random, 29) + glm::dvec3(0, 50, 0), {0, -1, 0}};
     const auto entry = [&](const TriangleBvh::Bounds& box) {

@@ -2,12 +2,11 @@
 
 #include <absl/strings/str_cat.h>
 #include <pthread.h>
-#include <sys/resource.h>
-#include <unistd.h>
 
 #include <functional>
 
 #include "orrery/v1/render.pb.h"
+#include "server/host/common/thread_priority.h"
 #include "server/log/log.h"
 #include "server/metrics/metrics.h"
 #include "sim/base/error.h"
@@ -37,12 +36,6 @@ absl::Status Full(const RenderQueueOptions& options) {
       "RENDER_QUEUE_FULL",
       "%d pictures are waiting to be drawn (--max-render-queue); try again soon",
       options.max_waiting);
-}
-
-// On Linux a thread has its own nice value, which the threads that it starts inherit.
-void LowerPriority(int niceness) {
-  const id_t thread = gettid();
-  setpriority(PRIO_PROCESS, thread, getpriority(PRIO_PROCESS, thread) + niceness);
 }
 
 }  // namespace
@@ -167,7 +160,7 @@ void RenderQueue::Stop() {
 
 void RenderQueue::Work(Thread& thread) {
   pthread_setname_np(pthread_self(), "render");
-  LowerPriority(options_.niceness);
+  LowerThreadPriority(options_.niceness);
   if (options_.workers) {
     Serve(thread, {.workers = options_.workers.get()});
   } else if (const std::unique_ptr<render::Renderer> renderer = StartRenderer(thread)) {

@@ -78,7 +78,7 @@ class ArchiveTest : public WorldTest {
   std::unique_ptr<Store> store_ = OpenSqliteStore(folder_.path()).value();
   Archive archive_{*store_, /*compact_log_bytes=*/0};
   std::shared_ptr<WorldLog> log_ = Archive::NewLog(key_);
-  ChangeTracker tracker_ = ChangeTracker::OfNew(world_, {});
+  ChangeTracker tracker_;
 };
 
 // Among so few names that most commands meet an entity. Many are refused, as they should be.
