@@ -97,6 +97,7 @@ std::vector<Command> WorldCommands() {
        "Create an empty world",
        {Positional("WORLD", "Its name", "name"),
         Flag("--tick-hz", "HZ", "Ticks in a second of world time; 30 by default", "tick_hz"),
+        Flag("--markers", "WHOSE", "all, or watched: only entities that a session sees", "markers"),
         Switch("--paused", "Start with the clock stopped", "paused"), pace,
         Flag("--if-exists", "WHAT", "fail, keep or update", "if_exists"),
         SetAnyField("CreateWorldRequest")},

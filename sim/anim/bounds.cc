@@ -35,11 +35,32 @@ double MorphMargin(const Rig& rig, const Controller& controller, int additive_la
   return margin;
 }
 
+int CountAdditiveLayers(const Controller& controller) {
+  return static_cast<int>(std::ranges::count(controller.layers, true, &Layer::additive));
+}
+
 }  // namespace
 
+double ReachOfNode(const Rig& rig, const Controller& controller, int node) {
+  constexpr double kFloatMargin = 1.001;  // Poses are computed in floats.
+  const int additive_layers = CountAdditiveLayers(controller);
+  double reach = 0;
+  for (; node != kNone; node = rig.skeleton.parents[node]) {
+    Box positions = WithDifferences(rig.baked->node_ranges[node].positions, additive_layers);
+    Box scales = WithDifferences(rig.baked->node_ranges[node].scales, additive_layers);
+    const auto own = std::ranges::lower_bound(*controller.nodes, node, {}, &NodeOverride::node);
+    if (own != controller.nodes->end() && own->node == node) {
+      Widen(positions, own->position);
+      Widen(scales, own->scale);
+    }
+    const double bone = glm::length(glm::max(-positions.min, positions.max));
+    reach = std::min(bone + LargestScale(scales) * reach, 1e100);
+  }
+  return reach * kFloatMargin;
+}
+
 Sphere BoundsOf(const Rig& rig, const Controller& controller) {
-  const auto additive_layers =
-      static_cast<int>(std::ranges::count(controller.layers, true, &Layer::additive));
+  const int additive_layers = CountAdditiveLayers(controller);
   if (additive_layers == 0 && controller.nodes->empty() && controller.morphs->empty()) {
     return rig.sphere;
   }

@@ -7,27 +7,28 @@
 namespace orrery {
 namespace {
 
-bool IsSettled(const Fade& fade, double time) { return fade.ProgressAt(time) == 1; }
+double RestTime(const Fade& fade) { return fade.seconds > 0 ? fade.end_time() : -kNever; }
 
 template <typename T>
-bool IsSettled(const std::optional<Tween<T>>& tween, double time) {
-  return !tween || IsSettled(tween->fade, time);
+double RestTime(const std::optional<Tween<T>>& tween) {
+  return tween ? RestTime(tween->fade) : -kNever;
 }
 
-bool IsStill(const Playback& playback, const Rig& rig, double time) {
-  if (playback.clip == kNone || playback.rate() == 0) return true;
+double RestTime(const Playback& playback, const Rig& rig) {
+  if (playback.clip == kNone || playback.rate() == 0) return -kNever;
   const double duration = rig.clips[playback.clip].duration;
-  return duration == 0 || time >= playback.EndTime(duration);
+  return duration == 0 ? -kNever : playback.EndTime(duration);
 }
 
-bool IsStill(const Layer& layer, const Rig& rig, double time) {
-  if (!IsSettled(layer.weight->fade, time)) return false;
-  if (layer.weight->to == 0) return true;
+double RestTime(const Layer& layer, const Rig& rig) {
+  const double weighted = RestTime(layer.weight->fade);
+  if (layer.weight->to == 0) return weighted;
   const Fade back = layer.ReturnFade(rig);
   if (back.start_time != kNever) {
-    return time >= back.end_time() && IsStill(layer.clips[layer.clips.size() - 2], rig, time);
+    return std::max(
+        {weighted, back.end_time(), RestTime(layer.clips[layer.clips.size() - 2], rig)});
   }
-  return IsSettled(layer.fade, time) && IsStill(layer.clips.back(), rig, time);
+  return std::max({weighted, RestTime(layer.fade), RestTime(layer.clips.back(), rig)});
 }
 
 }  // namespace
@@ -66,18 +67,16 @@ std::array<float, kMaxLayerClips> Layer::SharesAt(const Rig& rig, double time) c
   return shares;
 }
 
-bool IsStill(const Controller& controller, const Rig& rig, double time) {
-  const auto layer_is_still = [&](const Layer& layer) { return IsStill(layer, rig, time); };
-  const auto node_is_still = [&](const NodeOverride& node) {
-    return IsSettled(node.position, time) && IsSettled(node.rotation, time) &&
-           IsSettled(node.scale, time);
-  };
-  const auto morph_is_still = [&](const MorphOverride& morph) {
-    return IsSettled(morph.weight.fade, time);
-  };
-  return std::ranges::all_of(controller.layers, layer_is_still) &&
-         std::ranges::all_of(*controller.nodes, node_is_still) &&
-         std::ranges::all_of(*controller.morphs, morph_is_still);
+double RestTime(const Controller& controller, const Rig& rig) {
+  double time = -kNever;
+  for (const Layer& layer : controller.layers) time = std::max(time, RestTime(layer, rig));
+  for (const NodeOverride& node : *controller.nodes) {
+    time = std::max({time, RestTime(node.position), RestTime(node.rotation), RestTime(node.scale)});
+  }
+  for (const MorphOverride& morph : *controller.morphs) {
+    time = std::max(time, RestTime(morph.weight.fade));
+  }
+  return time;
 }
 
 }  // namespace orrery

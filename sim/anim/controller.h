@@ -145,7 +145,15 @@ Controller Rebound(const Controller& controller, const Rig& from, const Rig& to)
 // additive layers. It poses nothing.
 Sphere BoundsOf(const Rig& rig, const Controller& controller);
 
+// The farthest that `node` can be from the model's origin, at any time. It poses nothing.
+double ReachOfNode(const Rig& rig, const Controller& controller, int node);
+
+// The world time from which the pose stays the same; infinity for a clip that loops.
+double RestTime(const Controller& controller, const Rig& rig);
+
 // Whether the pose stays the same from `time` on.
-bool IsStill(const Controller& controller, const Rig& rig, double time);
+inline bool IsStill(const Controller& controller, const Rig& rig, double time) {
+  return time >= RestTime(controller, rig);
+}
 
 }  // namespace orrery

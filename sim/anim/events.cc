@@ -7,21 +7,17 @@
 namespace orrery {
 namespace {
 
-// A clip length of 0.1F is a little over three ticks at 30 Hz. An event is due this much early, so
-// that it falls in the tick that its author meant.
-constexpr double kEarlySeconds = 1e-6;
-
-struct Passing {
+struct MarkerPass {
   const Marker* marker;
   double phase;
   double time;  // In the world.
 };
 
-// Every passing of one playback's markers, numbered in the order of time. A passing's time depends
+// Every pass of one playback's markers, numbered in the order of time. A pass's time depends
 // only on its number, so spans that meet never disagree about which of them holds it.
-class Passings {
+class MarkerPasses {
  public:
-  Passings(const Playback& playback, const Clip& clip)
+  MarkerPasses(const Playback& playback, const Clip& clip)
       : playback_(playback),
         clip_(clip),
         repeats_(playback.loop != LoopMode::kOnce && clip.duration > 0),
@@ -38,13 +34,13 @@ class Passings {
   // Reverse play passes the same places in the opposite order, so its numbers are negated.
   int64_t end() const { return repeats_ ? kFarthest : playback_.rate() > 0 ? per_cycle_ : 1; }
 
-  // The first passing that is due later than `time`, or end().
+  // The first pass that is due later than `time`, or end().
   int64_t FirstAfter(double time) const {
     int64_t low = repeats_ ? -kFarthest : end() - per_cycle_;
     int64_t high = end();
     const auto narrow = [&](int64_t number) {
       if (number < low || number >= high) return;
-      if (const Passing passing = At(number); Counts(passing) && DueTime(passing) > time) {
+      if (const MarkerPass pass = At(number); Counts(pass) && DueTime(pass) > time) {
         high = number;
       } else {
         low = number + 1;
@@ -63,7 +59,7 @@ class Passings {
     return low;
   }
 
-  Passing At(int64_t number) const {
+  MarkerPass At(int64_t number) const {
     const int64_t position = Direction() * number;
     const int64_t cycle = position / per_cycle_ - (position % per_cycle_ < 0 ? 1 : 0);
     const int64_t slot = position - cycle * per_cycle_;
@@ -77,8 +73,8 @@ class Passings {
   }
 
   // One that is cued comes just after the start, because spans up to then have been collected.
-  double DueTime(const Passing& passing) const {
-    const double due = passing.time - kEarlySeconds;
+  double DueTime(const MarkerPass& pass) const {
+    const double due = pass.time - kEarlySeconds;
     return due > playback_.start_time ? due : std::nextafter(playback_.start_time, kNever);
   }
 
@@ -90,14 +86,14 @@ class Passings {
 
   // Only what lies ahead of the start is passed. But a clip that starts at its very beginning cues
   // the markers there.
-  bool Counts(const Passing& passing) const {
+  bool Counts(const MarkerPass& pass) const {
     const bool at_beginning =
         playback_.start_phase == 0
             ? Direction() > 0 || repeats_
             : playback_.start_phase == clip_.duration && Direction() < 0 && !repeats_;
-    if (!at_beginning) return passing.time - kEarlySeconds > playback_.start_time;
-    return Direction() * (passing.phase - playback_.start_phase) > 0 ||
-           (passing.phase == playback_.start_phase && passing.marker->time == passing.phase);
+    if (!at_beginning) return pass.time - kEarlySeconds > playback_.start_time;
+    return Direction() * (pass.phase - playback_.start_phase) > 0 ||
+           (pass.phase == playback_.start_phase && pass.marker->time == pass.phase);
   }
 
   const Playback& playback_;
@@ -109,21 +105,21 @@ class Passings {
 };
 
 // A playback, and the world time after which it is the one that the layer plays.
-struct Stint {
+struct ActivePlayback {
   const Playback* playback;
   double from;
 };
 
-absl::InlinedVector<Stint, 2> StintsOf(const Rig& rig, const Layer& layer) {
-  absl::InlinedVector<Stint, 2> stints;
+absl::InlinedVector<ActivePlayback, 2> ActivePlaybacksOf(const Rig& rig, const Layer& layer) {
+  absl::InlinedVector<ActivePlayback, 2> active;
   const auto add = [&](const Playback& playback, double from) {
     if (playback.clip != kNone && playback.rate() != 0 && from != kNever) {
-      stints.push_back({&playback, from});
+      active.push_back({&playback, from});
     }
   };
   add(layer.clips.back(), -kNever);
   if (layer.one_shot) add(layer.clips[layer.clips.size() - 2], layer.ReturnFade(rig).start_time);
-  return stints;
+  return active;
 }
 
 // When its end is due, or never.
@@ -137,51 +133,60 @@ double DueEnd(const Playback& playback, const Clip& clip) {
 
 using Raise = absl::FunctionRef<void(const AnimationEvent&)>;
 
-// Returns when the first one after `to` is due.
-double CollectMarkers(const Playback& playback, const Clip& clip, int layer, double from, double to,
-                      Raise raise) {
-  const Passings passings(playback, clip);
-  const int64_t first = passings.FirstAfter(from);
-  for (int64_t number = first; number < passings.end(); ++number) {
-    const Passing passing = passings.At(number);
-    if (const double due = passings.DueTime(passing); due > to) return due;
-    if (number == first + kMaxMarkersPerSpan) {
-      const int64_t next = passings.FirstAfter(to);
-      return next < passings.end() ? passings.DueTime(passings.At(next)) : kNever;
-    }
-    raise({AnimationEvent::Kind::kMarker, std::min(passing.time, to), layer, clip.name,
-           passing.marker->name});
+void CollectMarkers(const Playback& playback, const Clip& clip, int layer, const EventSpan& span,
+                    Raise raise, CollectedEvents& result) {
+  const MarkerPasses passes(playback, clip);
+  const int64_t first = passes.FirstAfter(span.from);
+  const int64_t limit = first + span.max_markers;
+  int64_t number = first;
+  if (span.count_until > span.from || span.max_raised < span.max_markers) {
+    const int64_t end = std::clamp(passes.FirstAfter(span.to), first, limit);
+    const int64_t wanted = passes.FirstAfter(std::max(span.count_until, span.from));
+    number = std::min(std::max(wanted, end - std::min(end - first, span.max_raised)), end);
+    result.counted += number - first;
   }
-  return kNever;
+  for (; number < passes.end(); ++number) {
+    if (number == limit) number = std::max(number, passes.FirstAfter(span.to));
+    if (number == passes.end()) return;
+    const MarkerPass pass = passes.At(number);
+    const double due = passes.DueTime(pass);
+    if (due > span.to) {
+      result.next = std::min(result.next, due);
+      return;
+    }
+    raise({AnimationEvent::Kind::kMarker, std::min(pass.time, span.to), due, layer, clip.name,
+           pass.marker->name});
+  }
 }
 
 }  // namespace
 
-double CollectEvents(const Rig& rig, const Controller& controller, double from, double to,
-                     Raise raise) {
-  double next = kNever;
+CollectedEvents CollectEvents(const Rig& rig, const Controller& controller, const EventSpan& span,
+                              Raise raise) {
+  CollectedEvents result;
   for (const Layer& layer : controller.layers) {
-    for (const auto& [playback, since] : StintsOf(rig, layer)) {
+    for (const auto& [playback, since] : ActivePlaybacksOf(rig, layer)) {
       const Clip& clip = rig.clips[playback->clip];
-      const double after = std::max(from, since);
-      if (!clip.markers.empty() && layer.weight->to > 0) {
-        next = std::min(next, CollectMarkers(*playback, clip, layer.index, after, to, raise));
+      EventSpan own = span;
+      own.from = std::max(span.from, since);
+      if (span.markers && !clip.markers.empty() && layer.weight->to > 0) {
+        CollectMarkers(*playback, clip, layer.index, own, raise, result);
       }
       const double end = DueEnd(*playback, clip);
-      if (end <= after) continue;
-      if (end > to) {
-        next = std::min(next, end);
+      if (end <= own.from) continue;
+      if (end > span.to) {
+        result.next = std::min(result.next, end);
       } else {
-        raise({AnimationEvent::Kind::kClipEnd, std::min(playback->EndTime(clip.duration), to),
-               layer.index, clip.name});
+        raise({AnimationEvent::Kind::kClipEnd, std::min(playback->EndTime(clip.duration), span.to),
+               end, layer.index, clip.name});
       }
     }
   }
-  return next;
+  return result;
 }
 
-double NextEventTime(const Rig& rig, const Controller& controller, double after) {
-  return CollectEvents(rig, controller, after, after, [](const AnimationEvent&) {});
+double NextEventTime(const Rig& rig, const Controller& controller, double after, bool markers) {
+  return CollectEvents(rig, controller, {after, after, markers}, [](const AnimationEvent&) {}).next;
 }
 
 }  // namespace orrery

@@ -20,8 +20,8 @@ struct PoseJob {
   std::span<float> morph_weights;  // Out: one for each of the skeleton's; or empty, to skip them.
 };
 
-// Poses many instances, several at a time in SIMD lanes. Jobs may mix models in any order. Once a
-// thread has posed its largest model, it allocates nothing.
+// Poses many instances. SIMD lanes hold neighbouring nodes of one instance, so jobs may mix models
+// in any order. Once a thread has posed its largest model, it allocates nothing.
 void PoseBatch(std::span<const PoseJob> jobs, Workers& workers);
 
 Pose PoseOf(const Rig& rig, const Controller& controller, double time);

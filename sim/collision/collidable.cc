@@ -8,13 +8,14 @@ namespace orrery {
 Collidable Collidable::Of(const World& world, Slot slot) {
   const Entity& entity = world.entity(slot);
   const Observer observer(world);
+  const Transform transform = observer.TransformOf(slot);
   return {.slot = slot,
           .id = entity.id,
           .name = entity.name,
           .model = entity.model,
           .controller = entity.controller,
-          .transform = observer.TransformOf(slot),
-          .bounds = observer.BoundsOf(slot),
+          .transform = transform,
+          .bounds = transform * observer.ModelBoundsOf(slot),
           .time = observer.time()};
 }
 

@@ -18,31 +18,32 @@ size_t NodeCount(const Entity& entity) {
 }  // namespace
 
 absl::Status Contacts::Update(World& world) {
-  for (const Slot slot : posed_) notes_[slot] = {};
+  for (const Slot slot : posed_) states_[slot] = {};
   posed_.clear();
-  const size_t known = restless_.size();
-  world.TakeDisturbedColliders(restless_);
-  if (restless_.empty()) return absl::OkStatus();
-  if (restless_.size() > known) {
-    std::ranges::sort(restless_);
-    restless_.erase(std::unique(restless_.begin(), restless_.end()), restless_.end());
+  const size_t known = awake_.size();
+  world.TakeDisturbedColliders(awake_);
+  if (awake_.empty()) return absl::OkStatus();
+  if (awake_.size() > known) {
+    std::ranges::sort(awake_);
+    awake_.erase(std::unique(awake_.begin(), awake_.end()), awake_.end());
   }
-  notes_.resize(world.entities().slot_count());
-  animating_.resize(notes_.size());
+  states_.resize(world.entities().slot_count());
+  animating_.resize(states_.size());
 
   FindActive(world);
+  UpdateBounds(world);
   const bool fits = FindCandidates(world);
   if (fits) {
     PoseCandidates(world);
     TestCandidates(world);
   } else {
     candidates_.clear();
-    for (const Slot slot : active_) notes_[slot] = {};
+    for (const Slot slot : active_) states_[slot] = {};
   }
   EndContacts(world);
   BeginContacts(world);
   if (fits) Remember(world);
-  for (const Slot slot : active_) notes_[slot] = {};
+  for (const Slot slot : active_) states_[slot] = {};
 
   if (fits) return absl::OkStatus();
   return ResourceExhausted("TOO_MANY_CONTACTS",
@@ -53,16 +54,33 @@ absl::Status Contacts::Update(World& world) {
 
 // The colliders whose shapes may have changed since the last update.
 void Contacts::FindActive(const World& world) {
+  const Observer observer(world);
   active_.clear();
-  for (const Slot slot : restless_) {
+  for (const Slot slot : awake_) {
     const Stamps& stamps = world.stamps(slot);
-    if (!world.colliders().contains(slot)) continue;
-    if (animating_[slot] ||
-        std::max(stamps.moved, stamps.Latest({EntityPart::kIdentity, EntityPart::kController})) >
-            revision_) {
-      active_.push_back(slot);
-      notes_[slot].active = true;
+    if (!world.colliders().contains(slot)) {
+      if (octree_.Contains(slot)) octree_.Remove(slot);
+      continue;
     }
+    if (animating_[slot] ||
+        std::max(observer.MovedAt(slot),
+                 stamps.Latest({EntityPart::kIdentity, EntityPart::kController})) > revision_) {
+      active_.push_back(slot);
+      states_[slot].active = true;
+    }
+  }
+}
+
+void Contacts::UpdateBounds(const World& world) {
+  transforms_.Begin(world);
+  for (const Slot slot : active_) {
+    transforms_.Want(world, slot);
+  }
+  transforms_.Resolve(world);
+  const Observer observer(world, transforms_);
+  for (const Slot slot : active_) {
+    const Sphere bounds = observer.BoundsOf(slot);
+    octree_.Contains(slot) ? octree_.Move(slot, bounds) : octree_.Insert(slot, bounds);
   }
 }
 
@@ -76,10 +94,10 @@ bool Contacts::FindCandidates(const World& world) {
   });
   for (const Slot slot : active_) {
     nearby_.clear();
-    world.octree().Query(world.bounds(slot), nearby_);
+    octree_.Query(octree_.SphereOf(slot), nearby_);
     for (const Slot other : nearby_) {
       // Two active colliders find each other, and the pair is taken once.
-      if (notes_[other].active ? other <= slot : !world.colliders().contains(other)) continue;
+      if (states_[other].active && other <= slot) continue;
       const EntityId id = world.stamps(slot).id;
       const EntityId other_id = world.stamps(other).id;
       candidates_.push_back(id < other_id ? Pair{{id, other_id}, slot, other}
@@ -94,7 +112,7 @@ void Contacts::PoseCandidates(const World& world) {
   size_t matrix_count = 0;
   for (const Pair& pair : candidates_) {
     for (const Slot slot : {pair.slot, pair.other}) {
-      if (std::exchange(notes_[slot].posed, true)) continue;
+      if (std::exchange(states_[slot].posed, true)) continue;
       posed_.push_back(slot);
       matrix_count += NodeCount(world.entity(slot));
     }
@@ -107,7 +125,7 @@ void Contacts::PoseCandidates(const World& world) {
   jobs_.clear();
   std::span<glm::mat4> unused(matrices_);
   for (size_t i = 0; i < posed_.size(); ++i) {
-    notes_[posed_[i]].body = i;
+    states_[posed_[i]].body = i;
     const Entity& entity = world.entity(posed_[i]);
     if (!entity.model) continue;
     jobs_.push_back(
@@ -116,8 +134,9 @@ void Contacts::PoseCandidates(const World& world) {
   }
   PoseBatch(jobs_, world.workers());
   world.workers().ForEachRange(posed_.size(), kBodiesInARange, [&](size_t begin, size_t end) {
+    const Observer observer(world, transforms_);
     for (size_t i = begin; i < end; ++i) {
-      bodies_[i].Assign(world.entity(posed_[i]).model, world.transform(posed_[i]),
+      bodies_[i].Assign(world.entity(posed_[i]).model, observer.TransformOf(posed_[i]),
                         i < jobs_.size() ? jobs_[i].matrices : std::span<glm::mat4>());
     }
   });
@@ -127,10 +146,11 @@ void Contacts::PoseCandidates(const World& world) {
 void Contacts::TestCandidates(const World& world) {
   world.workers().ForEachRange(candidates_.size(), kPairsInARange, [&](size_t begin, size_t end) {
     for (Pair& pair : std::span(candidates_).subspan(begin, end - begin)) {
-      bodies_[notes_[pair.slot].body].ForEachTouch(bodies_[notes_[pair.other].body], [&](int, int) {
-        pair.touches = true;
-        return false;
-      });
+      bodies_[states_[pair.slot].body].ForEachTouch(bodies_[states_[pair.other].body],
+                                                    [&](int, int) {
+                                                      pair.touches = true;
+                                                      return false;
+                                                    });
     }
   });
   std::erase_if(candidates_, [](const Pair& pair) { return !pair.touches; });
@@ -173,7 +193,7 @@ void Contacts::Remember(const World& world) {
     animating_[slot] =
         entity.model && !IsStill(entity.controller, entity.model->rig(), world.time());
   }
-  std::erase_if(restless_, [&](Slot slot) {
+  std::erase_if(awake_, [&](Slot slot) {
     return !world.colliders().contains(slot) || !(animating_[slot] || world.IsMoving(slot));
   });
 }

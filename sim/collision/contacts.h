@@ -10,7 +10,7 @@
 
 #include "sim/anim/posing.h"
 #include "sim/collision/body.h"
-#include "sim/world/world.h"
+#include "sim/world/observer.h"
 
 namespace orrery {
 
@@ -30,9 +30,9 @@ class Contacts {
   // begun, both in order of the entities' ids. The older entity of the two comes first. A contact
   // also ends when an entity is despawned or stops being a collider.
   //
-  // A collider at rest costs nothing. Those that have changed or are animating are looked up in the
-  // octree, and only those with a collider nearby are posed. Once the arrays have grown, only a new
-  // contact allocates.
+  // A collider at rest costs nothing. Those that have changed or are animating are looked up in an
+  // octree of the colliders, and only those with a collider nearby are posed. Once the arrays have
+  // grown, only a new contact allocates.
   //
   // Past `max_pairs` it fails, and contacts between colliders stay as they are until a later call
   // succeeds.
@@ -59,13 +59,14 @@ class Contacts {
   };
 
   // What one update knows about a slot.
-  struct Note {
+  struct SlotState {
     bool active = false;
     bool posed = false;
     uint32_t body = 0;
   };
 
   void FindActive(const World& world);
+  void UpdateBounds(const World& world);
   bool FindCandidates(const World& world);
   void PoseCandidates(const World& world);
   void TestCandidates(const World& world);
@@ -75,17 +76,20 @@ class Contacts {
   void Remember(const World& world);
   bool AreColliders(const World& world, const Pair& pair) const;
   bool IsActive(const Pair& pair) const {
-    return notes_[pair.slot].active || notes_[pair.other].active;
+    return states_[pair.slot].active || states_[pair.other].active;
   }
 
   Options options_;
   std::vector<Contact> touching_;  // By ids.
   uint64_t revision_ = 0;          // The world's, at the last update that succeeded.
   std::vector<bool> animating_;    // By slot: whether a collider's pose was still changing then.
-  std::vector<Slot> restless_;     // The colliders that may have changed since then, in order.
+  std::vector<Slot> awake_;        // The colliders that may have changed since then, in order.
+
+  TransformCache transforms_;
+  Octree octree_;  // The colliders alone, by their exact bounds.
 
   // Kept between updates for their memory.
-  std::vector<Note> notes_;  // By slot.
+  std::vector<SlotState> states_;  // By slot.
   std::vector<Slot> active_;
   std::vector<Slot> nearby_;
   std::vector<Pair> candidates_;

@@ -50,16 +50,76 @@ class Interest::Selection {
   std::vector<std::pair<double, Slot>> ranking;
 };
 
-void Interest::Survey(const World& world) {
-  // The member list loads while the octree is searched.
+void Interest::SetView(View view) {
+  if (view.tags != view_.tags) neighbors_.Clear();
+  view_ = std::move(view);
+  selected_revision_ = 0;
+  has_plan_ = false;
+}
+
+void Interest::SetClearance(Clearance clearance) {
+  clearance_ = std::move(clearance);
+  neighbors_.Clear();
+  selected_revision_ = 0;
+  has_plan_ = false;
+}
+
+void Interest::Plan(const World& world) {
+  const Observer observer(world);
+  Aim(observer);
+  ForgetDespawned(world);
+  planned_revision_ = world.revision();
+  has_plan_ = true;
+  planned_.clear();
+  if (sees_nothing_) {
+    neighbors_.Clear();
+    tracked_ = false;
+    return;
+  }
+
+  const NeighborList::State state =
+      neighbors_.Advance(observer, zone_, [&](Slot slot) { return Admits(world, slot); });
+  tracked_ = state != NeighborList::State::kSuspended;
+  if (!tracked_) return observer.QueryMovingCandidates(zone_.SearchRegion(true), planned_);
+  if (state == NeighborList::State::kExtended) {
+    for (const Member& member : members_) neighbors_.SetMember(member.slot, true);
+  }
+  const std::span<const NeighborList::Neighbor> neighbors = neighbors_.neighbors();
+  for (const uint32_t index : neighbors_.FindDue()) planned_.push_back(neighbors[index].slot);
+  if (!ranked_) return;
+  for (const NeighborList::Neighbor& neighbor : neighbors) {
+    if (neighbor.inside) planned_.push_back(neighbor.slot);
+  }
+}
+
+void Interest::Survey(const Observer& observer) {
+  const World& world = observer.world();
+  if (!has_plan_ || planned_revision_ != world.revision()) Plan(world);
+  has_plan_ = false;
+  if (!tracked_ || neighbors_.Update(observer) || IsOutdated(world)) {
+    Select(observer);
+  } else if (std::exchange(admitted_, 0) > 0) {
+    entering_.clear();
+  }
+}
+
+// Whether the selection may differ although the same neighbours are inside.
+bool Interest::IsOutdated(const World& world) const {
+  return world.last_identity_change() > selected_revision_ || selected_revision_ == 0 || ranked_ ||
+         (clearance_ && !view_.include.empty()) || (admitted_ > 0 && admitted_ < entering_.size());
+}
+
+void Interest::Select(const Observer& observer) {
+  // The member list loads meanwhile.
   if (!members_.empty()) {
     Prefetch(members_.data(), std::min(std::span(members_).size_bytes(), kMostPrefetchedBytes));
   }
-  Aim(world);
-  Selection& selection = Selection::OfThisThread(world);
-  SelectFromRegion(world, selection);
-  KeepNearest(world, selection);
-  SelectWherever(world, selection);
+  Selection& selection = Selection::OfThisThread(observer.world());
+  tracked_ ? SelectNeighbors(selection) : SelectFromRegion(observer, selection);
+  KeepNearest(observer, selection);
+  SelectWherever(observer, selection);
+  selected_revision_ = observer.world().revision();
+  admitted_ = 0;
 
   leaving_.clear();
   for (uint32_t index = 0; Member& member : members_) {
@@ -74,18 +134,37 @@ void Interest::Survey(const World& world) {
   }
 }
 
-void Interest::Aim(const World& world) {
-  const Slot avatar = clearance_ ? world.entities().SlotOf(avatar_) : kNoSlot;
-  reach_.reset();
-  if (avatar != kNoSlot) reach_ = Sphere{world.transform(avatar).position, clearance_->radius};
+void Interest::Aim(const Observer& observer) {
+  const EntityTable& entities = observer.world().entities();
+  const Slot avatar = clearance_ ? entities.SlotOf(avatar_) : kNoSlot;
+  sees_nothing_ = clearance_ && avatar == kNoSlot;
+  zone_.reach.reset();
+  if (avatar != kNoSlot) zone_.reach = {observer.TransformOf(avatar).position, clearance_->radius};
 
-  followed_ = view_.follow.empty() ? kNoSlot : world.entities().SlotOf(view_.follow);
-  if (followed_ != avatar && IsWithheld(world, followed_)) followed_ = kNoSlot;
-  if (followed_ != kNoSlot) carrier_ = world.transform(followed_);
-  region_ = view_.follow.empty() ? view_.region
-                                 : Carried(view_.region, carrier_.position,
-                                           view_.turn ? carrier_.rotation : Transform().rotation);
-  focus_ = FocusOf(region_);
+  Slot followed = view_.follow.empty() ? kNoSlot : entities.SlotOf(view_.follow);
+  if (followed != avatar && IsWithheld(observer, followed)) followed = kNoSlot;
+  if (std::exchange(followed_, followed) != followed) selected_revision_ = 0;
+  if (followed_ != kNoSlot) followed_transform_ = observer.TransformOf(followed_);
+  const glm::dquat rotation = view_.turn ? followed_transform_.rotation : Transform().rotation;
+  zone_.region = view_.follow.empty()
+                     ? view_.region
+                     : Carried(view_.region, followed_transform_.position, rotation);
+  zone_.with_margin = Grown(zone_.region, view_.Margin());
+  focus_ = FocusOf(zone_.region);
+}
+
+void Interest::ForgetDespawned(const World& world) {
+  if (world.last_despawn() <= planned_revision_) return;
+  for (Member& member : members_) {
+    if (member.slot == kNoSlot || world.stamps(member.slot).id == member.id) continue;
+    neighbors_.SetMember(std::exchange(member.slot, kNoSlot), false);
+  }
+}
+
+// Whether the view takes the entity where it is in the zone.
+bool Interest::Admits(const World& world, Slot slot) const {
+  return (view_.tags.empty() || view_.tags.Admits(*world.entity(slot).traits)) &&
+         !IsHidden(world, slot);
 }
 
 bool Interest::IsHidden(const World& world, Slot slot) const {
@@ -93,50 +172,54 @@ bool Interest::IsHidden(const World& world, Slot slot) const {
 }
 
 // Hidden, or out of reach.
-bool Interest::IsWithheld(const World& world, Slot slot) const {
+bool Interest::IsWithheld(const Observer& observer, Slot slot) const {
   if (!clearance_ || slot == kNoSlot) return false;
-  return !reach_ || !Touches(*reach_, world.bounds(slot)) || IsHidden(world, slot);
+  return sees_nothing_ || !Touches(*zone_.reach, observer.BoundsOf(slot)) ||
+         IsHidden(observer.world(), slot);
 }
 
-// The octree is asked about the region alone. Only the few members that it does not find are tested
-// against the margin.
-void Interest::SelectFromRegion(const World& world, Selection& selection) {
-  const bool filtered = !view_.tags.empty() || clearance_;
-  const auto is_refused = [&](Slot slot) {
-    return filtered && (!view_.tags.Admits(*world.entity(slot).traits) || IsWithheld(world, slot));
-  };
-  // However large a player's region is, it costs no more than its reach.
-  if (clearance_ && SizeOf(region_) > clearance_->radius) {
-    if (reach_) world.octree().Query(*reach_, selection.slots);
-    std::erase_if(selection.slots,
-                  [&](Slot slot) { return !Touches(region_, world.bounds(slot)); });
-  } else {
-    world.octree().Query(region_, selection.slots);
+void Interest::SelectNeighbors(Selection& selection) const {
+  for (const NeighborList::Neighbor& neighbor : neighbors_.neighbors()) {
+    if (!neighbor.inside) continue;
+    selection.slots.push_back(neighbor.slot);
+    selection.flags[neighbor.slot] = Selection::kPicked;
   }
-  if (filtered) std::erase_if(selection.slots, is_refused);
+  if (view_.nearest == 0) return;
+  for (const Member& member : members_) {
+    if (member.slot != kNoSlot) selection.flags[member.slot] |= Selection::kMember;
+  }
+}
+
+// The world is asked about the region alone. Only the few members that it does not find are tested
+// against the margin.
+void Interest::SelectFromRegion(const Observer& observer, Selection& selection) const {
+  if (sees_nothing_) return;
+  const World& world = observer.world();
+  const auto belongs = [&](Slot slot, bool member) {
+    return zone_.Contains(observer.BoundsOf(slot), member) && Admits(world, slot);
+  };
+  observer.Query(zone_.SearchRegion(false), selection.slots);
+  if (clearance_) {
+    std::erase_if(selection.slots, [&](Slot slot) { return !belongs(slot, false); });
+  } else if (!view_.tags.empty()) {
+    std::erase_if(selection.slots, [&](Slot slot) { return !Admits(world, slot); });
+  }
   for (const Slot slot : selection.slots) selection.flags[slot] = Selection::kPicked;
 
-  const Region grown = Grown(region_, view_.Margin());
-  const bool despawns = world.last_despawn() > std::exchange(surveyed_, world.revision());
-  for (Member& member : members_) {
-    const Slot slot = member.slot;
-    if (slot == kNoSlot || (despawns && world.stamps(slot).id != member.id)) {
-      member.slot = kNoSlot;
-      continue;
-    }
-    if (!selection.IsPicked(slot) && Touches(grown, world.bounds(slot)) && !is_refused(slot)) {
-      selection.Pick(slot);
-    }
-    selection.flags[slot] |= Selection::kMember;
+  for (const Member& member : members_) {
+    if (member.slot == kNoSlot) continue;
+    if (!selection.IsPicked(member.slot) && belongs(member.slot, true)) selection.Pick(member.slot);
+    selection.flags[member.slot] |= Selection::kMember;
   }
 }
 
-void Interest::KeepNearest(const World& world, Selection& selection) const {
-  if (view_.nearest == 0 || selection.slots.size() <= view_.nearest) return;
+void Interest::KeepNearest(const Observer& observer, Selection& selection) {
+  ranked_ = view_.nearest != 0 && selection.slots.size() > view_.nearest;
+  if (!ranked_) return;
   const double advantage = view_.Margin() > 0 ? kMemberAdvantage * kMemberAdvantage : 1;
   selection.ranking.clear();
   for (const Slot slot : selection.slots) {
-    const double square = LengthSquared(world.transform(slot).position - focus_);
+    const double square = LengthSquared(observer.TransformOf(slot).position - focus_);
     selection.ranking.emplace_back(selection.IsMember(slot) ? square * advantage : square, slot);
     selection.flags[slot] &= ~Selection::kPicked;
   }
@@ -145,14 +228,15 @@ void Interest::KeepNearest(const World& world, Selection& selection) const {
   for (uint32_t i = 0; i < view_.nearest; ++i) selection.Pick(selection.ranking[i].second);
 }
 
-void Interest::SelectWherever(const World& world, Selection& selection) const {
+void Interest::SelectWherever(const Observer& observer, Selection& selection) const {
+  const World& world = observer.world();
   const auto pick = [&](Slot slot) {
     if (!IsHidden(world, slot)) selection.Pick(slot);
   };
   for (const Slot slot : world.always_visible()) pick(slot);
   for (const std::string& name : view_.include) {
     const Slot slot = world.entities().SlotOf(name);
-    if (!IsWithheld(world, slot)) selection.Pick(slot);
+    if (!IsWithheld(observer, slot)) selection.Pick(slot);
   }
   if (avatar_ != 0) pick(world.entities().SlotOf(avatar_));
   pick(followed_);
@@ -172,19 +256,19 @@ std::vector<Slot> Interest::SlotsInView() const {
   return slots;
 }
 
-float Interest::Nearness(const World& world, Slot slot) const {
-  const double distance = glm::distance(world.transform(slot).position, focus_);
-  const double size = SizeOf(region_);
+float Interest::Nearness(const Observer& observer, Slot slot) const {
+  const double distance = glm::distance(observer.SharedTransformOf(slot).position, focus_);
+  const double size = SizeOf(zone_.region);
   return static_cast<float>(1 / (1 + 3 * (distance < size ? distance / size : 1)));
 }
 
-bool Interest::RingIsDue(const World& world, Slot slot, double since) const {
-  const double square = LengthSquared(world.transform(slot).position - focus_);
+bool Interest::RingIsDue(const Observer& observer, Slot slot, double since) const {
+  const double square = LengthSquared(observer.SharedTransformOf(slot).position - focus_);
   for (const Ring& ring : std::views::reverse(view_.rings)) {
     if (square < ring.distance * ring.distance) continue;
     // Each entity has its own phase, so that a ring's updates spread over the ticks.
     const double phase = (slot * 37 % 64 + 0.5) / 64;
-    return std::floor(world.time() * ring.rate_hz + phase) >
+    return std::floor(observer.time() * ring.rate_hz + phase) >
            std::floor(since * ring.rate_hz + phase);
   }
   return true;
@@ -193,6 +277,10 @@ bool Interest::RingIsDue(const World& world, Slot slot, double since) const {
 void Interest::Admit(const World& world, Slot slot) {
   members_.push_back({.id = world.stamps(slot).id, .slot = slot});
   SetParent(members_.back(), ParentIdOf(world, slot));
+  neighbors_.SetMember(slot, true);
+  ++admitted_;
+  if (!watched_) watched_ = world.watched();
+  if (watched_) watched_->Add(members_.back().id);
 }
 
 void Interest::Redescribe(const World& world, uint32_t index) {
@@ -212,6 +300,8 @@ void Interest::Dismiss(size_t most, absl::FunctionRef<void(uint32_t index)> leav
       }
       leave(index);
       SetParent(members_[index], 0);
+      neighbors_.SetMember(members_[index].slot, false);
+      if (watched_) watched_->Remove(members_[index].id);
       members_[index] = members_.back();
       members_.pop_back();
       --most;
@@ -224,7 +314,12 @@ void Interest::Dismiss(size_t most, absl::FunctionRef<void(uint32_t index)> leav
 }
 
 void Interest::Clear() {
+  for (size_t i = 0; watched_ && i < members_.size(); ++i) watched_->Remove(members_[i].id);
   members_ = std::vector<Member>();
+  neighbors_.Clear();
+  planned_ = std::vector<Slot>();
+  has_plan_ = false;
+  selected_revision_ = 0;
   child_counts_.clear();
   entering_.clear();
   leaving_.clear();

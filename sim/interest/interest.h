@@ -4,13 +4,15 @@
 #include <absl/functional/function_ref.h>
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <span>
 #include <vector>
 
 #include "sim/interest/clearance.h"
+#include "sim/interest/neighbor_list.h"
 #include "sim/interest/view.h"
-#include "sim/world/world.h"
+#include "sim/world/observer.h"
 
 namespace orrery {
 
@@ -28,18 +30,28 @@ class Interest {
 
   // `avatar` is always in view; 0 is none.
   explicit Interest(EntityId avatar = 0) : avatar_(avatar) {}
+  Interest(Interest&&) = default;
+  ~Interest() { Clear(); }
 
   const View& view() const { return view_; }
-  void SetView(View view) { view_ = std::move(view); }
+  void SetView(View view);
   // Only a player has one.
   const std::optional<Clearance>& clearance() const { return clearance_; }
-  void SetClearance(Clearance clearance) { clearance_ = std::move(clearance); }
+  void SetClearance(Clearance clearance);
 
   // Brings all below up to date. It changes nothing that the client knows, so it may be repeated.
-  void Survey(const World& world);
+  // While the view and the world change gently, it evaluates only entities near the view's border.
+  void Survey(const Observer& observer);
+
+  // Many interests can share their evaluations. Each one's Plan finds what its Survey will
+  // evaluate, and Declare adds that to a cache. Survey then gets an observer that reads the cache.
+  void Plan(const World& world);
+  void Declare(const World& world, TransformCache& cache) const {
+    for (const Slot slot : planned_) cache.Want(world, slot);
+  }
 
   // In world space.
-  const Region& region() const { return region_; }
+  const Region& region() const { return zone_.region; }
   Slot followed() const { return followed_; }
   // The member list: Admit appends to it, and Dismiss puts its last member in a leaver's place.
   std::span<const Member> members() const { return members_; }
@@ -49,9 +61,9 @@ class Interest {
   std::vector<Slot> SlotsInView() const;
 
   // From 1/4 at the region's edge to 1 at its focus.
-  float Nearness(const World& world, Slot slot) const;
+  float Nearness(const Observer& observer, Slot slot) const;
   // Whether the rings let an entity that was last updated at the world time `since` be again.
-  bool RingIsDue(const World& world, Slot slot, double since) const;
+  bool RingIsDue(const Observer& observer, Slot slot, double since) const;
 
   // These record what the client is told. An entity's parent must be a member by then.
   void Admit(const World& world, Slot slot);
@@ -65,23 +77,38 @@ class Interest {
  private:
   class Selection;
 
-  void Aim(const World& world);
+  void Aim(const Observer& observer);
+  void ForgetDespawned(const World& world);
+  bool Admits(const World& world, Slot slot) const;
   bool IsHidden(const World& world, Slot slot) const;
-  bool IsWithheld(const World& world, Slot slot) const;
-  void SelectFromRegion(const World& world, Selection& selection);
-  void KeepNearest(const World& world, Selection& selection) const;
-  void SelectWherever(const World& world, Selection& selection) const;
+  bool IsWithheld(const Observer& observer, Slot slot) const;
+  bool IsOutdated(const World& world) const;
+  void Select(const Observer& observer);
+  void SelectNeighbors(Selection& selection) const;
+  void SelectFromRegion(const Observer& observer, Selection& selection) const;
+  void KeepNearest(const Observer& observer, Selection& selection);
+  void SelectWherever(const Observer& observer, Selection& selection) const;
   void SetParent(Member& member, EntityId parent);
 
   EntityId avatar_;
   View view_;
   std::optional<Clearance> clearance_;
-  std::optional<Sphere> reach_;  // The clearance's, while there is an avatar to carry it.
-  Transform carrier_;            // Of what the view follows, when it was last there.
+  Transform followed_transform_;  // When it was last there.
   Slot followed_ = kNoSlot;
-  Region region_;
+  Zone zone_;
+  bool sees_nothing_ = false;  // A player without its avatar.
   glm::dvec3 focus_{0};
-  uint64_t surveyed_ = 0;  // The world's revision.
+
+  NeighborList neighbors_;
+  bool tracked_ = false;           // Whether the neighbour list is in use.
+  std::vector<Slot> planned_;      // What the next survey evaluates.
+  uint64_t planned_revision_ = 0;  // The world's, at the last plan.
+  bool has_plan_ = false;
+
+  uint64_t selected_revision_ = 0;  // The world's, at the last selection; 0 if that is outdated.
+  bool ranked_ = false;             // Whether it had more than the view's `nearest` to choose from.
+  size_t admitted_ = 0;             // Of `entering_`.
+  std::shared_ptr<WatchedSet> watched_;  // Holds the members, if the world has such a set.
 
   std::vector<Member> members_;
   absl::flat_hash_map<EntityId, uint32_t> child_counts_;  // As the client knows them; none is 0.

@@ -22,7 +22,7 @@ void PrivateAnimations::CatchUp(const World& world) {
       continue;
     }
     const Entity& entity = world.entity(slot);
-    CollectEvents(own.model->rig(), own.controller, since, time_,
+    CollectEvents(own.model->rig(), own.controller, {since, time_},
                   [&](const AnimationEvent& event) { Raise(world, entity, event); });
     if (own.model != entity.model) {
       own = {entity.model, Rebound(own.controller, own.model->rig(), entity.model->rig())};

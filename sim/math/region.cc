@@ -1,5 +1,8 @@
 #include "sim/math/region.h"
 
+#include <algorithm>
+#include <limits>
+
 #include "sim/base/overloaded.h"
 
 namespace orrery {
@@ -31,6 +34,45 @@ Frustum Frustum::Perspective(const glm::dvec3& eye, const glm::dquat& facing, do
 Frustum Frustum::Orthographic(const glm::dvec3& eye, const glm::dquat& facing, double height,
                               double aspect, double near, double far) {
   return MakeFrustum(eye, facing, {height * aspect / 2, height / 2}, {0, 0}, near, far);
+}
+
+double Gap(const Region& region, const Sphere& sphere) {
+  const glm::dvec3& point = sphere.center;
+  const auto from_sphere = [&](const Sphere& ball) {
+    return glm::distance(point, ball.center) - ball.radius;
+  };
+  const auto from_box = [&](const Box& box) {
+    const glm::dvec3 beyond = glm::max(box.min - point, point - box.max);
+    return glm::length(glm::max(beyond, 0.0)) + std::min(MaxComponent(beyond), 0.0);
+  };
+  const auto from_frustum = [&](const Frustum& frustum) {
+    double least = std::numeric_limits<double>::infinity();
+    for (const Frustum::Plane& plane : frustum.planes) {
+      least = std::min(least, glm::dot(plane.normal, point - frustum.eye) + plane.offset);
+    }
+    return -least;
+  };
+  return std::visit(Overloaded{from_sphere, from_box, from_frustum}, region) - sphere.radius;
+}
+
+double Displacement(const Region& from, const Region& to) {
+  constexpr double kUnbounded = std::numeric_limits<double>::infinity();
+  const auto of_spheres = [](const Sphere& a, const Sphere& b) {
+    return glm::distance(a.center, b.center) + std::abs(a.radius - b.radius);
+  };
+  const auto of_boxes = [](const Box& a, const Box& b) {
+    return glm::length(glm::max(glm::abs(a.min - b.min), glm::abs(a.max - b.max)));
+  };
+  const auto of_frustums = [&](const Frustum& a, const Frustum& b) {
+    double most = 0;
+    for (size_t i = 0; i < a.planes.size(); ++i) {
+      if (a.planes[i].normal != b.planes[i].normal) return kUnbounded;
+      most = std::max(most, std::abs(a.planes[i].offset - b.planes[i].offset));
+    }
+    return most + glm::distance(a.eye, b.eye);
+  };
+  const auto of_others = [&](const auto&, const auto&) { return kUnbounded; };
+  return std::visit(Overloaded{of_spheres, of_boxes, of_frustums, of_others}, from, to);
 }
 
 glm::dvec3 FocusOf(const Region& region) {

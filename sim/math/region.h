@@ -58,6 +58,14 @@ inline bool Touches(const Region& region, const Sphere& sphere) {
   return std::visit([&](const auto& shape) { return Touches(shape, sphere); }, region);
 }
 
+// How far `sphere` is from touching `region`: negative if it does. Moving or resizing the sphere by
+// some distance changes this by no more.
+double Gap(const Region& region, const Sphere& sphere);
+
+// The most that any sphere's Gap differs between two regions. It is infinite unless they have the
+// same kind and face the same way.
+double Displacement(const Region& from, const Region& to);
+
 // Where distances are measured from: a sphere's or box's centre, a frustum's eye.
 glm::dvec3 FocusOf(const Region& region);
 

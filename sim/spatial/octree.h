@@ -33,6 +33,11 @@ struct OctreeOptions {
 
 // An item whose sphere a ray enters.
 struct Crossing {
+  // Nearest first, and equals by slot.
+  bool operator<(const Crossing& other) const {
+    return distance != other.distance ? distance < other.distance : slot < other.slot;
+  }
+
   uint32_t slot = 0;
   double distance = 0;  // Along the ray; 0 if it starts inside.
 };
@@ -80,6 +85,8 @@ class Octree {
 
   // Appends the items whose spheres `ray` enters, nearest first.
   void Query(const Ray& ray, std::vector<Crossing>& out) const;
+  // Appends the slots whose spheres `ray` passes within `margin` of, in no particular order.
+  void Query(const Ray& ray, double margin, std::vector<uint32_t>& out) const;
 
   bool Contains(uint32_t slot) const {
     return slot < homes_.size() && homes_[slot].cell != kNoCell;
@@ -135,7 +142,9 @@ class Octree {
   void Attach(uint32_t parent, uint32_t child);
   void Detach(uint32_t child);
 
-  void Cross(const Cell& cell, const Ray& ray, std::vector<Crossing>& out) const;
+  // Calls visit(uint32_t slot, double distance).
+  template <typename Visit>
+  void Cross(const Cell& cell, const Ray& ray, double margin, Visit visit) const;
   void Measure(const Cell& cell, int level, Statistics& statistics) const;
   absl::Status Validate(uint32_t index, size_t& blocks) const;
 

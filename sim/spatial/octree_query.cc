@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <array>
-#include <tuple>
 #include <variant>
 
 #include "sim/base/prefetch.h"
@@ -131,24 +130,31 @@ bool Octree::Query(const Region& region, std::vector<uint32_t>& out, size_t max_
   return std::visit(search, region);
 }
 
-void Octree::Query(const Ray& ray, std::vector<Crossing>& out) const {
-  const auto first = std::ssize(out);
-  Cross(cells_[kRoot], ray, out);
-  std::sort(out.begin() + first, out.end(), [](const Crossing& a, const Crossing& b) {
-    return std::tie(a.distance, a.slot) < std::tie(b.distance, b.slot);
-  });
-}
-
-void Octree::Cross(const Cell& cell, const Ray& ray, std::vector<Crossing>& out) const {
+template <typename Visit>
+void Octree::Cross(const Cell& cell, const Ray& ray, double margin, Visit visit) const {
   buckets_.ForEachItem(cell.bucket, [&](uint32_t slot, const Sphere& sphere) {
-    if (const auto distance = Entry(ray, sphere)) out.push_back({slot, *distance});
+    if (const auto distance = Entry(ray, Sphere{sphere.center, sphere.radius + margin})) {
+      visit(slot, *distance);
+    }
   });
   ForEachChild(cell, [&](uint32_t index) {
     const Cell& child = cells_[index];
-    if (Entry(ray, Box{child.cube.low - child.reach, child.cube.high() + child.reach})) {
-      Cross(child, ray, out);
+    const double reach = child.reach + margin;
+    if (Entry(ray, Box{child.cube.low - reach, child.cube.high() + reach})) {
+      Cross(child, ray, margin, visit);
     }
   });
+}
+
+void Octree::Query(const Ray& ray, std::vector<Crossing>& out) const {
+  const auto first = std::ssize(out);
+  Cross(cells_[kRoot], ray, 0,
+        [&](uint32_t slot, double distance) { out.push_back({slot, distance}); });
+  std::sort(out.begin() + first, out.end());
+}
+
+void Octree::Query(const Ray& ray, double margin, std::vector<uint32_t>& out) const {
+  Cross(cells_[kRoot], ray, margin, [&](uint32_t slot, double) { out.push_back(slot); });
 }
 
 }  // namespace orrery

@@ -3,21 +3,15 @@
 namespace orrery {
 namespace {
 
-constexpr size_t kEventsAhead = 8;
-
-// Pages that are never touched cost nothing, but the arrays that doubling outgrows do. So beyond a
-// few, it takes room for a crowd's at once.
-void AddOne(std::vector<KeptEvent>& events, size_t most) {
-  constexpr size_t kFew = 256;
-  constexpr size_t kMany = 1 << 16;
-  if (events.size() == kFew) events.reserve(std::min(kMany, most));
-  events.emplace_back();
-}
+// Pages that are never touched cost nothing, but the arrays that doubling outgrows do. So a log
+// that passes a few events takes room for a crowd's at once.
+constexpr size_t kFewEvents = 256;
+constexpr size_t kManyEvents = 1 << 16;
 
 }  // namespace
 
 Event Event::Of(const Entity& entity, const AnimationEvent& event) {
-  return {.kind = event.kind == AnimationEvent::Kind::kMarker ? Kind::kMarker : Kind::kClipEnd,
+  return {.kind = KindOf(event),
           .time = event.time,
           .entity_id = entity.id,
           .entity = entity.name,
@@ -43,23 +37,17 @@ void KeptEvent::Assign(const Event& event, uint64_t tick) {
   }
 }
 
-void EventLog::Stage(const Event& event, uint64_t tick) {
-  if (order_.size() == staged_.size()) AddOne(staged_, SIZE_MAX);
-  staged_[order_.size()].Assign(event, tick);
-  order_.emplace_back(event.time, order_.size());
-}
-
-void EventLog::Commit() {
-  std::ranges::sort(order_);
-  for (size_t i = 0; i < order_.size(); ++i) {
-    orrery::Prefetch(staged_[order_[std::min(i + kEventsAhead, order_.size() - 1)].second]);
-    Next() = staged_[order_[i].second];
-  }
-  order_.clear();
+void EventLog::Skip(uint64_t count) {
+  if (count == 0) return;
+  ring_.resize(capacity_);
+  end_ += count;
 }
 
 KeptEvent& EventLog::Next() {
-  if (ring_.size() < capacity_) AddOne(ring_, capacity_);
+  if (ring_.size() < capacity_) {
+    if (ring_.size() == kFewEvents) ring_.reserve(std::min(kManyEvents, capacity_));
+    ring_.emplace_back();
+  }
   return ring_[(end_++ - 1) % capacity_];
 }
 

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cstdint>
 #include <string_view>
-#include <utility>
 #include <vector>
 
 #include "sim/anim/events.h"
@@ -18,6 +17,9 @@ namespace orrery {
 struct Event {
   enum class Kind : uint8_t { kMarker, kClipEnd, kArrival, kContactBegin, kContactEnd };
 
+  static Kind KindOf(const AnimationEvent& event) {
+    return event.kind == AnimationEvent::Kind::kMarker ? Kind::kMarker : Kind::kClipEnd;
+  }
   static Event Of(const Entity& entity, const AnimationEvent& event);
 
   Kind kind = Kind::kMarker;
@@ -83,6 +85,7 @@ class EventLog {
  public:
   explicit EventLog(size_t capacity) : capacity_(std::max<size_t>(capacity, 1)) {}
 
+  size_t capacity() const { return capacity_; }
   uint64_t begin() const { return end_ - ring_.size(); }
   uint64_t end() const { return end_; }
 
@@ -97,9 +100,9 @@ class EventLog {
 
   void Append(const Event& event, uint64_t tick) { Next().Assign(event, tick); }
 
-  // Commit appends the staged events in the order of their times, and equals as they were staged.
-  void Stage(const Event& event, uint64_t tick);
-  void Commit();
+  // Uses up `count` numbers for events that nobody will read. At least capacity() must be appended
+  // before the log is read again.
+  void Skip(uint64_t count);
 
  private:
   KeptEvent& Next();
@@ -107,10 +110,6 @@ class EventLog {
   size_t capacity_;
   uint64_t end_ = 1;
   std::vector<KeptEvent> ring_;
-
-  // Times and indices, which sort faster than the events. Those beyond are kept for their memory.
-  std::vector<std::pair<double, uint32_t>> order_;
-  std::vector<KeptEvent> staged_;
 };
 
 }  // namespace orrery

@@ -1,5 +1,9 @@
 #include "sim/world/observer.h"
 
+#include <algorithm>
+#include <array>
+
+#include "sim/spatial/ray.h"
 #include "sim/world/entities/hierarchy.h"
 
 namespace orrery {
@@ -16,22 +20,49 @@ const Controller& Observer::ControllerOf(Slot slot) const {
   return own != nullptr ? *own : entity.controller;
 }
 
-Transform Observer::TransformOf(Slot slot) const {
-  if (time_ == world_->time() && !IsPrivatelyPlaced(slot)) return world_->transform(slot);
-  const Entity& entity = world_->entity(slot);
-  if (entity.parent == kNoSlot) return entity.placement.At(time_);
-  return CarriedBy(world_->entity(entity.parent), TransformOf(entity.parent),
-                   ControllerOf(entity.parent), entity, time_);
+Sphere Observer::ModelBoundsOf(Slot slot) const {
+  const bool any_private = controllers_ != nullptr && !controllers_->empty();
+  const Controller* const own = any_private ? PrivateControllerOf(world_->entity(slot)) : nullptr;
+  return own != nullptr ? orrery::BoundsOf(world_->entity(slot).model->rig(), *own)
+                        : motion().model_bounds(slot);
 }
 
-Sphere Observer::BoundsOf(Slot slot) const {
-  const Entity& entity = world_->entity(slot);
-  const Controller& controller = ControllerOf(slot);
-  if (&controller == &entity.controller && time_ == world_->time() && !IsPrivatelyPlaced(slot)) {
-    return world_->bounds(slot);
+void Observer::ForEachPrefetched(std::span<const Slot> slots,
+                                 absl::FunctionRef<void(Slot)> visit) const {
+  constexpr size_t kBatch = 32;
+  for (size_t first = 0; first < slots.size(); first += kBatch) {
+    const std::span<const Slot> batch =
+        slots.subspan(first, std::min(kBatch, slots.size() - first));
+    std::array<Slot, kBatch> evaluated;
+    size_t count = 0;
+    for (const Slot slot : batch) {
+      if (IsAtRest(slot) || Cached(slot) != nullptr) {
+        PrefetchTransform(slot);
+      } else {
+        evaluated[count++] = slot;
+      }
+    }
+    world_->entities().PrefetchMotions(std::span(evaluated).first(count));
+    for (const Slot slot : batch) visit(slot);
   }
-  return TransformOf(slot) *
-         (entity.model ? orrery::BoundsOf(entity.model->rig(), controller) : Sphere());
+}
+
+Transform Observer::Evaluate(Slot slot) const {
+  constexpr uint32_t kShallow = 2;  // Remembering such an ancestor costs more than it saves.
+  const Entity& entity = world_->entity(slot);
+  if (entity.parent == kNoSlot) return RootTransformAt(entity.placement, time_);
+  const Entity& parent = world_->entity(entity.parent);
+  const auto known = ancestors_.find(entity.parent);
+  const Transform carrier =
+      known != ancestors_.end() ? known->second : SharedTransformOf(entity.parent);
+  if (world_->depth(entity.parent) > kShallow) ancestors_.try_emplace(entity.parent, carrier);
+  return CarriedBy(parent, carrier, parent.controller, entity, time_);
+}
+
+Transform Observer::PrivateTransformOf(Slot slot) const {
+  const Entity& entity = world_->entity(slot);
+  return CarriedBy(world_->entity(entity.parent), TransformOf(entity.parent),
+                   ControllerOf(entity.parent), entity, time_);
 }
 
 void Observer::Query(const Region& region, std::vector<Slot>& out) const {
@@ -39,30 +70,62 @@ void Observer::Query(const Region& region, std::vector<Slot>& out) const {
 }
 
 bool Observer::Query(const Region& region, std::vector<Slot>& out, size_t max_candidates) const {
+  const EnvelopeIndex& envelopes = motion().envelopes();
+  const double seconds = SecondsFromNow();
   const auto first = std::ssize(out);
-  if (time_ == world_->time()) {
-    if (!world_->octree().Query(region, out, max_candidates)) return false;
-  } else {  // The octree knows only the present.
-    if (world_->entities().size() > max_candidates) return false;
-    const Observer shared(*world_, nullptr, time_);
-    for (const auto& [id, slot] : world_->entities().by_id()) {
-      if (Touches(region, shared.BoundsOf(slot))) out.push_back(slot);
-    }
+  if (!envelopes.exact().Query(region, out, max_candidates)) return false;
+  const auto first_moving = std::ssize(out);
+  const size_t room = max_candidates - (first_moving - first);
+  if (!envelopes.QueryEnvelopes(region, seconds, out, room)) return false;
+
+  // An entity whose envelope lies wholly in the region need not be evaluated.
+  const auto is_surely_inside = [&](Slot slot) {
+    if (IsAtRest(slot) || Cached(slot) != nullptr) return false;
+    const Sphere envelope = envelopes.EnvelopeOf(slot, seconds);
+    return Gap(region, {envelope.center}) < -envelope.radius;
+  };
+  auto kept = std::partition(out.begin() + first_moving, out.end(), is_surely_inside);
+  ForEachPrefetched({kept, out.end()}, [&](Slot slot) {
+    if (Touches(region, SharedBoundsOf(slot))) *kept++ = slot;
+  });
+  out.erase(kept, out.end());
+  if (only_) {
+    const auto unseen = [&](Slot slot) { return !Sees(slot); };
+    out.erase(std::remove_if(out.begin() + first, out.end(), unseen), out.end());
   }
-  const auto unseen = [&](Slot slot) { return !Sees(slot); };
-  out.erase(std::remove_if(out.begin() + first, out.end(), unseen), out.end());
   return true;
 }
 
 void Observer::Query(const Ray& ray, std::vector<Crossing>& out) const {
   const auto first = std::ssize(out);
-  world_->octree().Query(ray, out);
+  motion().envelopes().exact().Query(ray, out);
   const auto unseen = [&](const Crossing& crossing) { return !Sees(crossing.slot); };
   out.erase(std::remove_if(out.begin() + first, out.end(), unseen), out.end());
+
+  std::vector<Slot> candidates;
+  motion().envelopes().QueryEnvelopes(ray, SecondsFromNow(), candidates);
+  ForEachPrefetched(candidates, [&](Slot slot) {
+    if (!Sees(slot)) return;
+    if (const auto distance = Entry(ray, SharedBoundsOf(slot))) out.push_back({slot, *distance});
+  });
+  if (!candidates.empty()) std::sort(out.begin() + first, out.end());
 }
 
-bool Observer::IsPrivatelyPlaced(Slot slot) const {
-  if (controllers_ == nullptr || controllers_->empty()) return false;
+void Observer::QueryCandidates(const Region& region, double seconds, std::vector<Slot>& out) const {
+  motion().envelopes().exact().Query(region, out);
+  motion().envelopes().QueryEnvelopes(region, seconds, out);
+}
+
+void Observer::QueryMovingCandidates(const Region& region, std::vector<Slot>& out) const {
+  motion().envelopes().QueryEnvelopes(region, 0, out);
+}
+
+bool Observer::IsCandidate(Slot slot, const Region& region, double seconds) const {
+  const EnvelopeIndex& envelopes = motion().envelopes();
+  return envelopes.Contains(slot) && Touches(region, envelopes.EnvelopeOf(slot, seconds));
+}
+
+bool Observer::HangsFromPrivateJoint(Slot slot) const {
   for (const Entity* entity = &world_->entity(slot); entity->parent != kNoSlot;) {
     const Entity& parent = world_->entity(entity->parent);
     if (entity->socket_node != kNone && PrivateControllerOf(parent) != nullptr) return true;

@@ -1,10 +1,13 @@
 #pragma once
 
 #include <absl/container/flat_hash_map.h>
+#include <absl/functional/function_ref.h>
 
 #include <optional>
 #include <span>
+#include <vector>
 
+#include "sim/world/transform_cache.h"
 #include "sim/world/world.h"
 
 namespace orrery {
@@ -17,17 +20,32 @@ struct PrivateController {
 
 using PrivateControllers = absl::flat_hash_map<EntityId, PrivateController>;
 
-// A world as one reader sees it: through that reader's private controllers, if any, and at any
-// world time, by extrapolating the present parameters. It is valid until the world next changes.
+// A world at one moment, as one reader sees it: through that reader's private controllers, if any,
+// and at any world time, by extrapolating the present parameters. Every question about where
+// entities are goes through one, which evaluates the motions that the answer needs.
+//
+// It is cheap to make, is for one thread, and is valid until the world next changes.
 class Observer {
  public:
   explicit Observer(const World& world, const PrivateControllers* controllers = nullptr,
                     std::optional<double> time = std::nullopt)
-      : world_(&world), controllers_(controllers), time_(time.value_or(world.time())) {}
+      : world_(&world), controllers_(controllers) {
+    SetTime(time.value_or(world.time()));
+  }
+  // Takes the transforms that `cache` has from there. The answers are the same.
+  Observer(const World& world, const TransformCache& cache,
+           const PrivateControllers* controllers = nullptr)
+      : Observer(world, controllers) {
+    cache_ = &cache;
+  }
 
   const World& world() const { return *world_; }
   double time() const { return time_; }
-  void SetTime(double time) { time_ = time; }
+  void SetTime(double time) {
+    time_ = time;
+    present_ = time == world_->time();
+    ancestors_.clear();
+  }
 
   // From now on only `slots` exist for this reader. They are sorted, and outlive it.
   void ConfineTo(std::span<const Slot> slots) { only_ = slots; }
@@ -39,28 +57,86 @@ class Observer {
   const Controller& ControllerOf(Slot slot) const;
 
   // In the world. It follows the joints of privately animated ancestors.
-  Transform TransformOf(Slot slot) const;
+  Transform TransformOf(Slot slot) const {
+    return IsPrivatelyPlaced(slot) ? PrivateTransformOf(slot) : SharedTransformOf(slot);
+  }
+  // In model space, around all that its model may do.
+  Sphere ModelBoundsOf(Slot slot) const;
+  // The same, in the world.
+  Sphere BoundsOf(Slot slot) const { return TransformOf(slot) * ModelBoundsOf(slot); }
+  // Whether the entity, or an ancestor, hangs from a joint that is animated privately.
+  bool IsPrivatelyPlaced(Slot slot) const {
+    return controllers_ != nullptr && !controllers_->empty() && HangsFromPrivateJoint(slot);
+  }
 
-  // Around all that its model may do, carried by its transform.
-  Sphere BoundsOf(Slot slot) const;
+  // The rest go by the shared controllers.
+
+  Transform SharedTransformOf(Slot slot) const {
+    if (IsAtRest(slot)) return motion().rest_transform(slot);
+    const TransformCache::Resolved* const cached = Cached(slot);
+    return cached != nullptr ? cached->transform : Evaluate(slot);
+  }
+  // The last revision at which its present transform may have changed.
+  uint64_t MovedAt(Slot slot) const {
+    const TransformCache::Resolved* const cached = world_->IsMoving(slot) ? Cached(slot) : nullptr;
+    return cached != nullptr ? cached->moved : world_->MovedAt(slot);
+  }
+  // Starts to load its transform, if that needs no evaluation.
+  void PrefetchTransform(Slot slot) const {
+    if (!world_->IsMoving(slot)) return Prefetch(motion().rest_transform(slot));
+    if (cache_ != nullptr) cache_->Prefetch(slot);
+  }
+
+  // Calls `visit` on each slot in order, loading what their transforms need a batch at a time.
+  void ForEachPrefetched(std::span<const Slot> slots, absl::FunctionRef<void(Slot)> visit) const;
 
   // These append the entities that it sees whose bounds touch a region, in no order, or that a ray
-  // enters, nearest first. They go by the shared controllers.
+  // enters, nearest first.
   void Query(const Region& region, std::vector<Slot>& out) const;
   void Query(const Ray& ray, std::vector<Crossing>& out) const;
   // Returns false early, with `out` incomplete, if the region holds more than `max_candidates`.
   bool Query(const Region& region, std::vector<Slot>& out, size_t max_candidates) const;
 
-  // Whether the entity, or an ancestor, hangs from a joint that is animated privately.
-  bool IsPrivatelyPlaced(Slot slot) const;
+  // These evaluate nothing. They are for a reader that follows the world from its present on, and
+  // wants to evaluate as little as it can.
+
+  // Appends every entity that may touch `region` within `seconds`, and some that will not.
+  void QueryCandidates(const Region& region, double seconds, std::vector<Slot>& out) const;
+  // The same for the present, without the entities that are fixed in place.
+  void QueryMovingCandidates(const Region& region, std::vector<Slot>& out) const;
+  // Whether QueryCandidates might give this one. The slot may be free.
+  bool IsCandidate(Slot slot, const Region& region, double seconds) const;
+  // Of its bounds, until a command changes it or an ancestor.
+  Drift DriftOf(Slot slot) const { return motion().drift(slot); }
 
  private:
+  const MotionIndex& motion() const { return world_->motion_; }
+  bool IsAtRest(Slot slot) const {
+    const Mobility mobility = motion().mobility(slot);
+    return present_ ? mobility != Mobility::kMoving : mobility == Mobility::kFixed;
+  }
+  const TransformCache::Resolved* Cached(Slot slot) const {
+    return cache_ != nullptr && present_ ? cache_->Find(*world_, slot) : nullptr;
+  }
+  double SecondsFromNow() const { return std::abs(time_ - world_->time()); }
+  Sphere SharedBoundsOf(Slot slot) const {
+    return SharedTransformOf(slot) * motion().model_bounds(slot);
+  }
+
+  Transform Evaluate(Slot slot) const;
+  Transform PrivateTransformOf(Slot slot) const;
+  bool HangsFromPrivateJoint(Slot slot) const;
   const Controller* PrivateControllerOf(const Entity& entity) const;
 
   const World* world_;
   const PrivateControllers* controllers_;
-  double time_;
+  const TransformCache* cache_ = nullptr;
+  double time_ = 0;
+  bool present_ = true;
   std::optional<std::span<const Slot>> only_;
+  // Those deep in a moving tree that it has evaluated, which would otherwise be evaluated again for
+  // each descendant.
+  mutable absl::flat_hash_map<Slot, Transform> ancestors_;
 };
 
 }  // namespace orrery

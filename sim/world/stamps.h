@@ -31,7 +31,7 @@ struct Stamps {
   }
 
   EntityId id = 0;     // As in the Entity; 0 in a free slot.
-  uint64_t moved = 0;  // Its world transform, for any reason.
+  uint64_t moved = 0;  // When it last started or stopped moving, or was displaced at rest.
   std::array<uint64_t, kEntityPartCount> parts{};
 };
 

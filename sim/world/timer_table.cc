@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "sim/base/prefetch.h"
+
 namespace orrery {
 
 void TimerTable::Set(Slot slot, double time) {
@@ -19,10 +21,21 @@ void TimerTable::Set(Slot slot, double time) {
 
 void TimerTable::TakeDue(double time, std::vector<Slot>& due) {
   if (earliest_ > time) return;
+  constexpr size_t kBlocksAhead = 8;
+  due_blocks_.resize(blocks_.size() + 1);
+  size_t count = 0;
   double earliest = kNever;
   for (size_t block = 0; block < blocks_.size(); ++block) {
-    if (blocks_[block] <= time) TakeDueInBlock(block, time, due);
-    earliest = std::min(earliest, blocks_[block]);
+    const bool is_due = blocks_[block] <= time;
+    due_blocks_[count] = static_cast<uint32_t>(block);
+    count += is_due ? 1 : 0;
+    if (!is_due && blocks_[block] < earliest) earliest = blocks_[block];
+  }
+  for (size_t i = 0; i < count; ++i) {
+    const size_t later = due_blocks_[std::min(i + kBlocksAhead, count - 1)];
+    Prefetch(&times_[later * kBlockSize], kBlockSize * sizeof(double));
+    TakeDueInBlock(due_blocks_[i], time, due);
+    earliest = std::min(earliest, blocks_[due_blocks_[i]]);
   }
   earliest_ = earliest;
 }

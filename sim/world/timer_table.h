@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <vector>
 
 #include "sim/math/time.h"
@@ -8,10 +9,11 @@
 
 namespace orrery {
 
-// When each entity next raises an event, so that a tick looks only at those that are due.
+// A time for each slot, so that a tick looks only at the entities that are due.
 //
-// In a walking crowd one in fifteen is due in each tick, and reading all the times in a row costs a
-// tenth of what a heap does. Blocks of slots in which nothing is due are passed over.
+// In a walking crowd one in fifteen is due in each tick, and reading the times in a row costs a
+// tenth of what a heap does. Blocks of slots in which nothing is due are passed over. They are
+// small, because the walkers that someone watches are scattered thinly among the others.
 class TimerTable {
  public:
   void Set(Slot slot, double time);
@@ -21,13 +23,14 @@ class TimerTable {
   void TakeDue(double time, std::vector<Slot>& due);
 
  private:
-  static constexpr size_t kBlockSize = 256;
+  static constexpr size_t kBlockSize = 16;
 
   void TakeDueInBlock(size_t block, double time, std::vector<Slot>& due);
 
-  std::vector<double> times_;   // By slot.
-  std::vector<double> blocks_;  // No time in the block is earlier.
-  double earliest_ = kNever;    // Nor any at all.
+  std::vector<double> times_;         // By slot.
+  std::vector<double> blocks_;        // No time in the block is earlier.
+  double earliest_ = kNever;          // No time at all is earlier.
+  std::vector<uint32_t> due_blocks_;  // Kept between calls for its memory.
 };
 
 }  // namespace orrery

@@ -1,5 +1,3 @@
-// How commands change a world. Ticks are in world_tick.cc.
-
 #include "sim/world/world.h"
 
 #include <algorithm>
@@ -12,7 +10,6 @@
 namespace orrery {
 namespace {
 
-constexpr Sphere kPointBounds;
 constexpr size_t kChangesAhead = 8;
 
 void SetMember(absl::flat_hash_set<Slot>& set, Slot slot, bool member) {
@@ -45,7 +42,8 @@ World::World(const WorldOptions& options, Workers& workers)
     : options_(options),
       workers_(&workers),
       events_(options.limits.max_events),
-      octree_(options.octree) {}
+      motion_(entities_, options.octree),
+      scheduler_(entities_, options.tick_hz, options.markers) {}
 
 absl::StatusOr<Applied> World::Apply(std::span<const Command> commands, ModelLookup find_model) {
   Transaction transaction(entities_, lighting_, last_id_, transaction_memory_);
@@ -63,6 +61,17 @@ absl::StatusOr<Applied> World::Apply(std::span<const Command> commands, ModelLoo
     GrowArrays();
   }
   return applied;
+}
+
+void World::Advance(uint64_t ticks) {
+  const uint64_t from = std::exchange(tick_, tick_ + ticks);
+  ++revision_;
+  if (ticks > 0) last_tick_ = revision_;
+  // First, because placing an entity drops the glide whose arrival is due.
+  scheduler_.Raise(from, tick_, events_);
+  due_.clear();
+  motion_.TakeDue(time(), due_);
+  for (const Slot slot : due_) PlaceDue(slot);
 }
 
 std::vector<EntityId> World::Rebind(const ModelRef& model) {
@@ -107,14 +116,13 @@ void World::TakeDisturbedColliders(std::vector<Slot>& out) {
 }
 
 void World::GrowArrays() {
-  transforms_.resize(entities_.slot_count());
-  model_bounds_.resize(entities_.slot_count());
   stamps_.resize(entities_.slot_count());
-  if (entities_.has_trees()) depths_.resize(entities_.slot_count());
+  motion_.Grow();
 }
 
 std::vector<EntityId> World::Settle(const Transaction& transaction) {
-  ++revision_;
+  last_edit_ = ++revision_;
+  edited_.clear();
   GrowArrays();
   for (const auto& [slot, entity] : transaction.destroyed()) Forget(slot);
 
@@ -127,6 +135,7 @@ std::vector<EntityId> World::Settle(const Transaction& transaction) {
   }
   for (const auto& [slot, entity] : transaction.destroyed()) touched.push_back(entity.id);
   PlaceAll(changed);
+  edits_.Append(revision_, edited_);
   return touched;
 }
 
@@ -155,119 +164,59 @@ bool World::IsJustChanged(Slot slot) const { return stamps_[slot].Latest() == re
 
 // Placing an entity places its descendants, so only the topmost changed ones start it.
 void World::PlaceAll(std::span<const Slot> changed) {
-  displaced_.clear();
   for (size_t i = 0; i < changed.size(); ++i) {
     const Slot later = changed[std::min(i + kChangesAhead, changed.size() - 1)];
     entities_.PrefetchPlacement(later);
-    Prefetch(transforms_[later]);
+    Prefetch(motion_.rest_transform(later));
     Slot ancestor = entities_[changed[i]].parent;
     while (ancestor != kNoSlot && !IsJustChanged(ancestor)) ancestor = entities_[ancestor].parent;
-    if (ancestor == kNoSlot) Place(changed[i]);
+    if (ancestor == kNoSlot) PlaceSubtree(changed[i]);
   }
-  octree_.Move(displaced_, *workers_, [&](size_t first, std::span<Sphere> bounds) {
-    for (size_t i = 0; i < bounds.size(); ++i) bounds[i] = BoundsNow(displaced_[first + i]);
-  });
+  motion_.Commit(*workers_);
 }
 
 void World::Forget(Slot slot) {
-  if (octree_.Contains(slot)) octree_.Remove(slot);
-  movers_.Remove(slot);
-  animation_timers_.Set(slot, kNever);
-  arrival_timers_.Set(slot, kNever);
-  enlarged_bounds_.erase(slot);
+  motion_.Remove(slot);
+  scheduler_.Forget(slot);
   always_visible_.erase(slot);
   if (colliders_.erase(slot) > 0) disturbed_colliders_.insert(slot);
   stamps_[slot] = {};
   entities_.Release(slot);
-  last_despawn_ = revision_;
+  edited_.push_back(slot);
+  last_despawn_ = last_identity_change_ = revision_;
 }
 
 void World::Refresh(Slot slot) {
   const Entity& entity = entities_[slot];
   const Stamps& stamps = stamps_[slot];
+  if (stamps[EntityPart::kPlacement] == revision_) scheduler_.ScheduleArrival(slot, time());
   if (stamps[EntityPart::kController] == revision_) {
-    RefreshModelBounds(slot);
-    animation_timers_.Set(slot, NextAnimationEventOf(entity));
+    motion_.RefreshModelBounds(slot);
+    scheduler_.ScheduleAnimation(slot, time());
   }
   if (stamps[EntityPart::kIdentity] == revision_) {
     if (colliders_.contains(slot)) disturbed_colliders_.insert(slot);
     SetMember(always_visible_, slot, entity.traits->always_visible);
     SetMember(colliders_, slot, entity.traits->collider);
+    last_identity_change_ = revision_;
   }
 }
 
-void World::RefreshModelBounds(Slot slot) {
-  const Entity& entity = entities_[slot];
-  const Sphere& usual = entity.model ? entity.model->rig().sphere : kPointBounds;
-  const Sphere own = entity.model ? BoundsOf(entity.model->rig(), entity.controller) : usual;
-  if (own == usual) enlarged_bounds_.erase(slot);
-  model_bounds_[slot] = own == usual ? &usual : &(enlarged_bounds_[slot] = own);
-}
-
-void World::Place(Slot slot) {
-  const Entity& entity = entities_[slot];
-  if (slot < depths_.size())
-    depths_[slot] = entity.parent == kNoSlot ? 0 : depth(entity.parent) + 1;
-  const Placement& placement = entity.placement;
-  if (entity.parent == kNoSlot && placement.motions.empty() && !placement.glide) {
-    // An outside simulator's entities, thousands in every tick, have nothing to evaluate.
-    movers_.Remove(slot);
-    arrival_timers_.Set(slot, kNever);
-    Retransform(slot, placement.transform);
-  } else {
-    arrival_timers_.Set(slot, placement.NextArrival(time()));
-    Retransform(slot, SetInMotion(slot));
-  }
-
-  if (octree_.Contains(slot)) {
-    displaced_.push_back(slot);
-  } else {
-    octree_.Insert(slot, BoundsNow(slot));
-  }
+void World::PlaceSubtree(Slot slot) {
+  if (motion_.Place(slot, time())) stamps_[slot].moved = revision_;
+  edited_.push_back(slot);
   if (!colliders_.empty() && colliders_.contains(slot)) disturbed_colliders_.insert(slot);
-  entities_.ForEachChild(slot, [&](Slot child) { Place(child); });
+  entities_.ForEachChild(slot, [&](Slot child) { PlaceSubtree(child); });
 }
 
-Transform World::SetInMotion(Slot slot) {
-  const Entity& entity = entities_[slot];
-  const double now = time();
-  Transform transform = TransformFromParent(entity, now);
-  if (!KeepsMoving(entity, now)) {
-    movers_.Remove(slot);
-  } else if (entity.parent == kNoSlot && PathSegment::Suits(entity.placement)) {
-    // To the last bit, it stands where a tick would have put it.
-    const PathSegment leg = PathSegment::Of(entity.placement, now);
-    if (!leg.empty()) leg.Move(now, transform);
-    movers_.AddWalker(slot, leg);
-  } else {
-    movers_.Add(slot, depth(slot));
-  }
-  return transform;
-}
-
-Transform World::TransformFromParent(const Entity& entity, double now) const {
-  if (entity.parent == kNoSlot) return entity.placement.At(now);
-  const Entity& parent = entities_[entity.parent];
-  return CarriedBy(parent, transforms_[entity.parent], parent.controller, entity, now);
-}
-
-void World::Retransform(Slot slot, const Transform& transform) {
-  if (transform != transforms_[slot]) {
-    transforms_[slot] = transform;
-    stamps_[slot].moved = revision_;
-  }
-}
-
-bool World::KeepsMoving(const Entity& entity, double now) const {
-  if (entity.placement.RestTime() > now) return true;
-  if (entity.parent == kNoSlot) return false;
-  const Entity& parent = entities_[entity.parent];
-  return movers_.Contains(entity.parent) ||
-         (entity.socket_node != kNone && !IsStill(parent.controller, parent.model->rig(), now));
-}
-
-double World::NextAnimationEventOf(const Entity& entity) const {
-  return entity.model ? NextEventTime(entity.model->rig(), entity.controller, time()) : kNever;
+// Descendants have timers and envelopes of their own, so they follow only a change of mobility.
+void World::PlaceDue(Slot slot) {
+  const Mobility before = motion_.mobility(slot);
+  // It may have come to rest with an ancestor, earlier in this tick.
+  if (before == Mobility::kFixed) return;
+  if (motion_.Place(slot, time())) stamps_[slot].moved = revision_;
+  if (motion_.mobility(slot) == before) return;
+  entities_.ForEachChild(slot, [&](Slot child) { PlaceDue(child); });
 }
 
 }  // namespace orrery

@@ -1,25 +1,25 @@
 #pragma once
 
 #include <absl/container/flat_hash_set.h>
-#include <absl/container/node_hash_map.h>
 #include <absl/status/statusor.h>
 
 #include <cstdint>
-#include <mutex>
+#include <memory>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <vector>
 
 #include "sim/base/workers.h"
-#include "sim/spatial/octree.h"
 #include "sim/world/commands/command.h"
+#include "sim/world/edit_log.h"
 #include "sim/world/entities/entity_table.h"
 #include "sim/world/entities/limits.h"
 #include "sim/world/entities/transaction.h"
 #include "sim/world/event.h"
-#include "sim/world/movers.h"
+#include "sim/world/event_scheduler.h"
+#include "sim/world/motion_index.h"
 #include "sim/world/stamps.h"
-#include "sim/world/timer_table.h"
 
 namespace orrery {
 
@@ -27,6 +27,7 @@ struct WorldOptions {
   double tick_hz = 30;
   OctreeOptions octree;
   WorldLimits limits;
+  MarkerScope markers = MarkerScope::kAll;
 };
 
 // All that a world needs to go on from where another stood.
@@ -43,9 +44,9 @@ struct WorldState {
   std::vector<Member> members;  // By id.
 };
 
-// Entities, their world transforms and the octree over them, always up to date with each other.
+// Entities, a clock, and the events that time raises. An Observer tells where the entities are.
 // One thread changes a world; between changes, any number may read it. The same commands at the
-// same ticks give the same state at any number of threads.
+// same ticks give the same state at any number of threads, whoever watches.
 class World {
  public:
   explicit World(const WorldOptions& options = {}, Workers& workers = Workers::Serial());
@@ -53,8 +54,8 @@ class World {
   // All or nothing. An error names the command, as in "commands[2].spawn: ...".
   absl::StatusOr<Applied> Apply(std::span<const Command> commands, ModelLookup find_model);
 
-  // Goes `ticks` ahead in one stride, raising every event on the way. An entity at rest costs
-  // nothing, and once the arrays have grown nothing is allocated.
+  // Goes `ticks` ahead in one stride, raising every event on the way. It evaluates no motion but
+  // those that end or outrun their envelopes, and once the arrays have grown it allocates nothing.
   void Advance(uint64_t ticks = 1);
 
   // Gives `model` to every entity that has another revision of it. Returns the entities touched.
@@ -76,20 +77,25 @@ class World {
   uint64_t revision() const { return revision_; }
   // The revision at which an entity last despawned.
   uint64_t last_despawn() const { return last_despawn_; }
+  // The last at which one spawned, despawned or had its identity changed.
+  uint64_t last_identity_change() const { return last_identity_change_; }
+  // That of the last command.
+  uint64_t last_edit() const { return last_edit_; }
+  // The slots that commands have changed, emptied or displaced after `revision`, perhaps with
+  // repeats; or nothing, if they are too many to be remembered.
+  std::optional<std::span<const Slot>> EditedSince(uint64_t revision) const {
+    return edits_.Since(revision);
+  }
   EntityId last_id() const { return last_id_; }
   const WorldOptions& options() const { return options_; }
   Workers& workers() const { return *workers_; }
 
   const EntityTable& entities() const { return entities_; }
   const Entity& entity(Slot slot) const { return entities_[slot]; }
-  const Transform& transform(Slot slot) const { return transforms_[slot]; }
   const Stamps& stamps(Slot slot) const { return stamps_[slot]; }
-  // Around all that the model may do, carried by the world transform: what the octree holds.
-  const Sphere& bounds(Slot slot) const { return octree_.SphereOf(slot); }
   // How many ancestors it has.
-  uint32_t depth(Slot slot) const { return slot < depths_.size() ? depths_[slot] : 0; }
+  uint32_t depth(Slot slot) const { return motion_.depth(slot); }
 
-  const Octree& octree() const { return octree_; }
   const absl::flat_hash_set<Slot>& always_visible() const { return always_visible_; }
   const absl::flat_hash_set<Slot>& colliders() const { return colliders_; }
   const EventLog& events() const { return events_; }
@@ -97,14 +103,19 @@ class World {
   // The colliders that commands have changed or displaced since the last call, in no order. Some
   // may have gone since.
   void TakeDisturbedColliders(std::vector<Slot>& out);
-  bool IsMoving(Slot slot) const { return movers_.Contains(slot); }
-  // How many entities a tick has to move.
-  size_t moving_count() const { return movers_.size(); }
+  // Whether its world transform will change with time.
+  bool IsMoving(Slot slot) const { return motion_.mobility(slot) == Mobility::kMoving; }
+  size_t moving_count() const { return motion_.moving_count(); }
+  // Where sessions list what they see. Null unless only watched entities raise markers.
+  const std::shared_ptr<WatchedSet>& watched() const { return scheduler_.watched(); }
 
   // Checks all that is derived against the entities, slowly, and names the first difference.
   absl::Status Validate() const;
 
  private:
+  friend class Observer;
+  friend class TransformCache;
+
   double TimeOf(uint64_t tick) const { return static_cast<double>(tick) / options_.tick_hz; }
 
   void GrowArrays();
@@ -116,32 +127,20 @@ class World {
   void PlaceAll(std::span<const Slot> changed);
   void Forget(Slot slot);
   void Refresh(Slot slot);
-  void RefreshModelBounds(Slot slot);
-  void Place(Slot slot);
-  // Lists it among the movers, or takes it off. Returns its world transform.
-  Transform SetInMotion(Slot slot);
-
-  void MoveAll();
-  // Those from the index `first` on, whose `bounds` it fills in.
-  void MoveWalkers(size_t first, std::span<Sphere> bounds);
-  void MoveLevel(uint32_t depth);
-  void MoveOne(Slot slot, double now);
-  void DropStopped();
-  void RaiseDueEvents(uint64_t from);
-  void CollectAnimationEvents(double from, double to);
-  void CollectArrivals(double from, double to);
-
-  // In the world. The parent's is up to date.
-  Transform TransformFromParent(const Entity& entity, double now) const;
-  void Retransform(Slot slot, const Transform& transform);
-  Sphere BoundsNow(Slot slot) const { return transforms_[slot] * *model_bounds_[slot]; }
-  bool KeepsMoving(const Entity& entity, double now) const;
-  double NextAnimationEventOf(const Entity& entity) const;
+  void PlaceSubtree(Slot slot);
+  void PlaceDue(Slot slot);
+  // The last revision at which its world transform may have changed.
+  uint64_t MovedAt(Slot slot) const {
+    return IsMoving(slot) ? std::max(last_tick_, last_edit_) : stamps_[slot].moved;
+  }
 
   WorldOptions options_;
   Workers* workers_;
   uint64_t tick_ = 0;
   uint64_t revision_ = 1;
+  uint64_t last_tick_ = 0;  // These four are revisions too.
+  uint64_t last_edit_ = 0;
+  uint64_t last_identity_change_ = 0;
   uint64_t last_despawn_ = 0;
   EntityId last_id_ = 0;
   EntityId id_limit_ = UINT64_MAX;
@@ -149,26 +148,19 @@ class World {
   Lighting lighting_;
   EventLog events_;
 
-  // Derived from the entities. The arrays are by slot.
-  std::vector<Transform> transforms_;
-  std::vector<const Sphere*> model_bounds_;  // Usually the rig's own.
-  absl::node_hash_map<Slot, Sphere> enlarged_bounds_;
-  std::vector<Stamps> stamps_;
-  std::vector<uint32_t> depths_;  // Empty until an entity has a parent.
-  Octree octree_;
-  Movers movers_;
-  TimerTable animation_timers_;
-  TimerTable arrival_timers_;
+  // Derived from the entities.
+  std::vector<Stamps> stamps_;  // By slot.
+  EditLog edits_;
+  MotionIndex motion_;
+  EventScheduler scheduler_;
   absl::flat_hash_set<Slot> always_visible_;
   absl::flat_hash_set<Slot> colliders_;
   absl::flat_hash_set<Slot> disturbed_colliders_;
 
   // Kept between ticks for their memory.
   Transaction::Memory transaction_memory_;
-  std::mutex stopped_mutex_;
-  std::vector<Slot> stopped_;
   std::vector<Slot> due_;
-  std::vector<Slot> displaced_;  // By commands, and not yet in the octree.
+  std::vector<Slot> edited_;
 };
 
 }  // namespace orrery

@@ -20,6 +20,7 @@ namespace orrery::bench {
 namespace {
 
 constexpr char kMemory[] = "process_resident_memory_bytes";
+constexpr char kSkipped[] = R"(orrery_skipped_ticks_total{world="load"})";
 // For the world's log of events to fill, and later for the views' margins.
 constexpr std::chrono::seconds kSettling(3);
 
@@ -49,11 +50,16 @@ double TickQuantileMs(const Readings& change, double quantile) {
 }
 
 // That a client of a paused world holds all that Query finds in its region, each in its place.
-absl::Status CheckView(const rpc::Caller& server, const v1::Region& region,
+absl::Status CheckView(const rpc::Caller& server, const v1::View& view,
                        const client::Mirror& mirror) {
+  v1::GetEntityRequest followed;
+  followed.set_world("load");
+  followed.set_entity(view.follow());
+  ORRERY_ASSIGN_OR_RETURN(const auto camera, server.Unary<v1::Entity>("GetEntity", followed));
   v1::QueryRequest query;
   query.set_world("load");
-  *query.mutable_region() = region;
+  *query.mutable_region() = view.region();
+  *query.mutable_region()->mutable_sphere()->mutable_center() = camera.world_transform().position();
   do {
     ORRERY_ASSIGN_OR_RETURN(const auto page, server.Unary<v1::QueryResponse>("Query", query));
     for (const v1::Entity& entity : page.entities()) {
@@ -72,25 +78,32 @@ absl::Status CheckView(const rpc::Caller& server, const v1::Region& region,
 class LoadBenchmark : public Benchmark {
  public:
   std::vector<Flag> Flags() override {
-    return {{"--grpc", &grpc_, "A server that has no worlds and takes no tokens"},
-            {"--http", &http_, "The same server's HTTP address"},
-            {"--entities", &entities_, "Animated walkers, each on a path of its own"},
-            {"--clients", &clients_, "Compact, acknowledging sessions"},
-            {"--seen", &seen_, "About how many entities each sees"},
-            {"--window", &window_, "Each one's maxUnacknowledged; it acknowledges at half of it"},
-            {"--seconds", &seconds_, "How long to measure"}};
+    return {
+        {"--grpc", &grpc_, "A server that has no worlds and takes no tokens"},
+        {"--http", &http_, "The same server's HTTP address"},
+        {"--entities", &entities_, "Animated walkers, each on a path of its own"},
+        {"--clients", &clients_, "Acknowledging sessions, whose views move"},
+        {"--predicted", &predicted_, "Use the predicted encoding and quiet ticks, not compact"},
+        {"--all-markers", &all_markers_, "Make the world with MARKERS_ALL, not MARKERS_WATCHED"},
+        {"--unwatched", &unwatched_, "Have no clients, and measure only the server's CPU"},
+        {"--seen", &seen_, "About how many entities each sees"},
+        {"--window", &window_, "Each one's maxUnacknowledged; it acknowledges at half of it"},
+        {"--seconds", &seconds_, "How long to measure"}};
   }
 
   absl::StatusOr<Report> Run() override {
     const rpc::Caller server(rpc::OpenChannel(grpc_));
     ORRERY_ASSIGN_OR_RETURN(const Readings empty, Read());
-    ORRERY_RETURN_IF_ERROR(Do(server, "CreateWorld", R"({"name": "load"})"));
+    ORRERY_RETURN_IF_ERROR(Do(server, "CreateWorld",
+                              all_markers_ ? R"({"name": "load"})"
+                                           : R"({"name": "load", "markers": "MARKERS_WATCHED"})"));
     const absl::Cleanup end = [&] {
       Do(server, "DeleteWorld", R"({"name": "load"})").IgnoreError();
     };
     ORRERY_RETURN_IF_ERROR(Populate(server));
     std::this_thread::sleep_for(kSettling);
     ORRERY_ASSIGN_OR_RETURN(const Readings populated, Read());
+    if (unwatched_) return MeasureUnwatched(populated);
 
     const std::vector<v1::SubscribeRequest> requests = Subscriptions();
     Audience audience(grpc_, requests);
@@ -100,6 +113,9 @@ class LoadBenchmark : public Benchmark {
     ORRERY_ASSIGN_OR_RETURN(const Readings watched, Read());
     report.emplace_back("memory_bytes_per_entity",
                         (populated.at(kMemory) - empty.at(kMemory)) / entities_);
+    report.emplace_back("memory_bytes_per_entity_with_clients",
+                        (watched.at(kMemory) - empty.at(kMemory)) / entities_);
+    report.emplace_back("markers_watched", all_markers_ ? 0 : 1);
     report.emplace_back("memory_bytes_per_client",
                         (watched.at(kMemory) - populated.at(kMemory)) / clients_);
 
@@ -108,7 +124,7 @@ class LoadBenchmark : public Benchmark {
     pause.set_paused(true);
     ORRERY_ASSIGN_OR_RETURN(const auto paused, server.Unary<v1::World>("SetClock", pause));
     ORRERY_RETURN_IF_ERROR(audience.AwaitRevision(paused.revision()));
-    ORRERY_RETURN_IF_ERROR(CheckView(server, requests.front().view().region(), audience.Leave()));
+    ORRERY_RETURN_IF_ERROR(CheckView(server, requests.front().view(), audience.Leave()));
     return report;
   }
 
@@ -124,21 +140,37 @@ class LoadBenchmark : public Benchmark {
               absl::StrFormat(R"({"world": "load", "commands": [{"scatter": {
         "entity": {"name": "walker", "model": "walker", "animation": {"clip": "walk"}},
         "count": %1$d, "randomPhase": true, "paths": {"speed": {"min": %3$g, "max": %4$g}},
-        "box": {"min": {"x": -%2$g, "z": -%2$g}, "max": {"x": %2$g, "z": %2$g}}}}]})",
-                              entities_, HalfSideFor(entities_), kSlowestWalker, kFastestWalker));
+        "box": {"min": {"x": -%2$g, "z": -%2$g}, "max": {"x": %2$g, "z": %2$g}}}},
+      {"scatter": {"entity": {"name": "camera"}, "count": %5$d, "seed": 1,
+        "paths": {"radius": %7$g, "speed": {"min": %3$g, "max": %4$g}},
+        "box": {"min": {"x": -%6$g, "z": -%6$g}, "max": {"x": %6$g, "z": %6$g}}}}]})",
+                              entities_, HalfSideFor(entities_), kSlowestWalker, kFastestWalker,
+                              clients_, CameraHalfSideFor(entities_, seen_), kCameraLoopRadius));
   }
 
   std::vector<v1::SubscribeRequest> Subscriptions() const {
-    Random random(1);
     std::vector<v1::SubscribeRequest> requests(clients_);
-    for (v1::SubscribeRequest& request : requests) {
+    for (int index = 0; v1::SubscribeRequest& request : requests) {
       request.set_world("load");
-      request.set_encoding(v1::ENCODING_COMPACT);
+      request.set_encoding(predicted_ ? v1::ENCODING_PREDICTED : v1::ENCODING_COMPACT);
+      if (predicted_) request.add_features(v1::FEATURE_QUIET_TICKS);
+      request.add_features(v1::FEATURE_PARTIAL_CHANGES);
       request.set_max_unacknowledged(window_);
-      wire::ToProto(ViewAmong(entities_, seen_, random),
-                    request.mutable_view()->mutable_region()->mutable_sphere());
+      v1::View& view = *request.mutable_view();
+      view.set_follow(absl::StrCat("camera-", index++));
+      view.mutable_region()->mutable_sphere()->set_radius(ViewRadiusFor(seen_));
     }
     return requests;
+  }
+
+  absl::StatusOr<Report> MeasureUnwatched(const Readings& before) const {
+    std::this_thread::sleep_for(std::chrono::seconds(seconds_));
+    ORRERY_ASSIGN_OR_RETURN(const Readings after, Read());
+    const auto change = [&](const char* series) { return after.at(series) - before.at(series); };
+    const double skipped = change(kSkipped);
+    return Report{
+        {"server_cores", change("process_cpu_seconds_total") / seconds_},
+        {"skipped_percent", skipped / (change("orrery_tick_seconds_count") + skipped) * 100}};
   }
 
   absl::StatusOr<Report> Measure(const Audience& audience) const {
@@ -154,7 +186,7 @@ class LoadBenchmark : public Benchmark {
     for (const auto& [series, value] : before) change[series] -= value;
 
     const double ticks = change.at("orrery_tick_seconds_count");
-    const double skipped = change.at(R"(orrery_skipped_ticks_total{world="load"})");
+    const double skipped = change.at(kSkipped);
     const auto phase_ms = [&](const char* phase) {
       return change.at(absl::StrCat("orrery_tick_phase_seconds_sum{phase=\"", phase, "\"}")) /
              ticks * 1000;
@@ -176,7 +208,10 @@ class LoadBenchmark : public Benchmark {
 
   std::string grpc_ = "127.0.0.1:50051";
   std::string http_ = "127.0.0.1:8080";
-  int entities_ = 100'000;
+  bool predicted_ = false;
+  bool all_markers_ = false;
+  bool unwatched_ = false;
+  int entities_ = 1'000'000;
   int clients_ = 200;
   int seen_ = 300;
   int window_ = 30;  // As in the SDKs.

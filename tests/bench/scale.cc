@@ -17,7 +17,7 @@ namespace orrery::bench {
 namespace {
 
 constexpr int kSeenByEach = 300;
-constexpr int kSettlingTicks = 15;
+constexpr int kSettlingTicks = 60;
 constexpr int kGrowth = 10;
 
 // Without the program's code. What the allocator has no use for is given back first.
@@ -39,13 +39,11 @@ ModelRef WalkerModel() {
 }
 
 // A world and its clients, ticked as the server ticks them, but on one thread and with no network.
-class Town {
+class BenchWorld {
  public:
-  // A larger crowd gets a longer log, so that its clients miss no more events.
-  explicit Town(int walkers)
+  explicit BenchWorld(int walkers)
       : walkers_(walkers),
-        world_({.limits = {.max_entities = SIZE_MAX,
-                           .max_events = WorldLimits().max_events * walkers / 100'000}}) {}
+        world_({.limits = {.max_entities = SIZE_MAX}, .markers = MarkerScope::kWatched}) {}
 
   absl::Status AddWalkers() {
     const glm::dvec3 corner(HalfSideFor(walkers_), 0, HalfSideFor(walkers_));
@@ -59,26 +57,36 @@ class Town {
   }
 
   // They idle beyond the walkers' ground and every view, so any time they cost is the world's.
-  absl::Status AddBystanders(int count) {
+  absl::Status AddResting(int count) {
     const glm::dvec3 corner(HalfSideFor(count), 0, HalfSideFor(count));
     const glm::dvec3 middle(HalfSideFor(walkers_) + HalfSideFor(count) + 100, 0, 0);
-    return Add({.entity = {.name = "bystander",
+    return Add({.entity = {.name = "resting",
                            .model = "walker",
                            .animation = {AnimationPatch{.clip = "idle"}}},
                 .count = static_cast<uint32_t>(count),
                 .area = Box{middle - corner, middle + corner}});
   }
 
-  void AddClients(int count) {
+  absl::Status AddClients(int count, const server::ReplicationOptions& options) {
+    const glm::dvec3 corner = glm::dvec3(1, 0, 1) * CameraHalfSideFor(walkers_, kSeenByEach);
+    const std::string name = absl::StrCat("camera", clients_.size());
+    ORRERY_RETURN_IF_ERROR(Add({.entity = {.name = name},
+                                .count = static_cast<uint32_t>(count),
+                                .seed = 1 + clients_.size(),
+                                .area = Box{-corner, corner},
+                                .wander = {{.radius = kCameraLoopRadius,
+                                            .min_speed = kSlowestWalker,
+                                            .max_speed = kFastestWalker}}}));
     const auto rig = [](const std::string&, const std::string&) {
       return std::shared_ptr<const Rig>(WalkerModel(), &WalkerModel()->rig());
     };
     for (int i = 0; i < count; ++i) {
-      clients_.push_back(std::make_unique<Loopback>(
-          View{.region = ViewAmong(walkers_, kSeenByEach, random_)},
-          server::ReplicationOptions{v1::ENCODING_COMPACT}, client::Mirror({}, rig)));
+      const View view{.region = Sphere{.radius = ViewRadiusFor(kSeenByEach)},
+                      .follow = absl::StrCat(name, "-", i)};
+      clients_.push_back(std::make_unique<Loopback>(view, options, client::Mirror({}, rig)));
       sessions_.push_back(&clients_.back()->session);
     }
+    return absl::OkStatus();
   }
 
   // The median, once what was added has settled.
@@ -88,7 +96,8 @@ class Town {
       const double start = CpuSeconds();
       world_.Advance();
       ORRERY_RETURN_IF_ERROR(contacts_.Update(world_));
-      server::Session::Publish({world_}, cache_, sessions_);
+      server::Session::Publish({.world = world_, .pace = 1, .wall_seconds = world_.time()}, cache_,
+                               sessions_);
       if (tick >= 0) times.push_back(1000 * (CpuSeconds() - start));
       if (!clients_.empty()) ORRERY_RETURN_IF_ERROR(clients_.front()->Read());
       for (const auto& client : clients_) client->pipe->messages.clear();
@@ -112,7 +121,6 @@ class Town {
   }
 
   int walkers_;
-  Random random_{1};
   World world_;
   Contacts contacts_;
   server::SharedUpdateCache cache_;
@@ -123,57 +131,70 @@ class Town {
 class ScaleBenchmark final : public Benchmark {
  public:
   std::vector<Flag> Flags() override {
-    return {{"--entities", &entities_, "How many walk in the small world; the large has ten times"},
-            {"--clients", &clients_, "How many watch the small world; ten times watch the large"},
-            {"--ticks", &ticks_, "How many ticks to measure in each case"}};
+    return {
+        {"--entities", &entities_, "How many walk in the small world; the large has ten times"},
+        {"--clients", &clients_, "How many watch; then ten times as many watch the large world"},
+        {"--predicted", &predicted_, "Use the predicted encoding and quiet ticks, not compact"},
+        {"--ticks", &ticks_, "How many ticks to measure in each case"}};
   }
 
   absl::StatusOr<Report> Run() override {
     WalkerModel();
-    ORRERY_RETURN_IF_ERROR(MeasureCrowd("small", entities_, clients_));
-    ORRERY_RETURN_IF_ERROR(MeasureCrowd("large", kGrowth * entities_, kGrowth * clients_));
+    ORRERY_RETURN_IF_ERROR(MeasureCrowd("small", entities_, false));
+    ORRERY_RETURN_IF_ERROR(MeasureCrowd("large", kGrowth * entities_, true));
     ORRERY_RETURN_IF_ERROR(MeasureRest());
-    for (const char* figure : {"world_ms", "clients_ms", "tick_ms", "world_mb", "clients_mb"}) {
-      report_.emplace_back(absl::StrCat(figure, "_growth"),
-                           Figure("large", figure) / Figure("small", figure));
-    }
+    report_.insert(
+        report_.end(),
+        {{"tick_ms_growth", Figure("large", "tick_ms") / Figure("small", "tick_ms")},
+         {"world_mb_growth", Figure("large", "world_mb") / Figure("small", "world_mb")},
+         {"clients_ms_growth", Figure("large", "tenfold_tick_ms") / Figure("large", "tick_ms")}});
     return report_;
   }
 
  private:
-  // First the world alone, and then what its clients add.
-  absl::Status MeasureCrowd(const std::string& size, int entities, int clients) {
+  server::ReplicationOptions Options() const {
+    return {.encoding = predicted_ ? v1::ENCODING_PREDICTED : v1::ENCODING_COMPACT,
+            .partial_changes = true,
+            .quiet_ticks = predicted_};
+  }
+
+  // First the world alone, then with its clients, and then perhaps with ten times as many.
+  absl::Status MeasureCrowd(const std::string& size, int entities, bool tenfold) {
     const double empty_bytes = ResidentBytes();
-    Town town(entities);
-    ORRERY_RETURN_IF_ERROR(town.AddWalkers());
-    ORRERY_ASSIGN_OR_RETURN(const double world_ms, town.TickMs(ticks_));
+    BenchWorld world(entities);
+    ORRERY_RETURN_IF_ERROR(world.AddWalkers());
+    ORRERY_ASSIGN_OR_RETURN(const double world_ms, world.TickMs(ticks_));
     const double world_bytes = ResidentBytes() - empty_bytes;
-    town.AddClients(clients);
-    ORRERY_ASSIGN_OR_RETURN(const double tick_ms, town.TickMs(ticks_));
+    ORRERY_RETURN_IF_ERROR(world.AddClients(clients_, Options()));
+    ORRERY_ASSIGN_OR_RETURN(const double tick_ms, world.TickMs(ticks_));
     const double clients_bytes = ResidentBytes() - empty_bytes - world_bytes;
     report_.insert(report_.end(), {{size + "_world_ms", world_ms},
-                                   {size + "_clients_ms", tick_ms - world_ms},
                                    {size + "_tick_ms", tick_ms},
                                    {size + "_world_mb", world_bytes / 1e6},
                                    {size + "_clients_mb", clients_bytes / 1e6},
                                    {size + "_bytes_per_entity", world_bytes / entities}});
-    return town.Check();
+    if (tenfold) {
+      ORRERY_RETURN_IF_ERROR(world.AddClients((kGrowth - 1) * clients_, Options()));
+      ORRERY_ASSIGN_OR_RETURN(const double tenfold_ms, world.TickMs(ticks_));
+      report_.emplace_back(size + "_tenfold_tick_ms", tenfold_ms);
+    }
+    return world.Check();
   }
 
   // The large number at rest: alone, and then beside the small crowd and its clients.
   absl::Status MeasureRest() {
     const double empty_bytes = ResidentBytes();
-    Town town(entities_);
-    ORRERY_RETURN_IF_ERROR(town.AddBystanders(kGrowth * entities_));
-    ORRERY_ASSIGN_OR_RETURN(const double alone_ms, town.TickMs(ticks_));
+    BenchWorld world(entities_);
+    ORRERY_RETURN_IF_ERROR(world.AddResting(kGrowth * entities_));
+    ORRERY_ASSIGN_OR_RETURN(const double alone_ms, world.TickMs(ticks_));
     const double bytes = ResidentBytes() - empty_bytes;
-    ORRERY_RETURN_IF_ERROR(town.AddWalkers());
-    town.AddClients(clients_);
-    ORRERY_ASSIGN_OR_RETURN(const double beside_ms, town.TickMs(ticks_));
+    ORRERY_RETURN_IF_ERROR(world.AddWalkers());
+    ORRERY_RETURN_IF_ERROR(world.AddClients(clients_, Options()));
+    ORRERY_ASSIGN_OR_RETURN(const double beside_ms, world.TickMs(ticks_));
     report_.insert(report_.end(), {{"resting_tick_ms", alone_ms},
                                    {"resting_bytes_per_entity", bytes / (kGrowth * entities_)},
                                    {"small_beside_resting_tick_ms", beside_ms}});
-    return town.Check();
+    return world.Check();
   }
 
   double Figure(const char* size, const char* name) const {
@@ -183,11 +204,12 @@ class ScaleBenchmark final : public Benchmark {
 
   int entities_ = 100'000;
   int clients_ = 200;
-  int ticks_ = 30;
+  int ticks_ = 180;
+  bool predicted_ = false;
   Report report_;
 };
 
-const Registration<ScaleBenchmark> kScale("scale", "Tick ten times the entities and the clients");
+const Registration<ScaleBenchmark> kScale("scale", "Tick ten times the entities, then the clients");
 
 }  // namespace
 }  // namespace orrery::bench

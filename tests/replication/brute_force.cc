@@ -7,6 +7,7 @@
 #include "proto/wire/world/entity.h"
 #include "sim/anim/posing.h"
 #include "sim/base/error.h"
+#include "sim/world/observer.h"
 
 namespace orrery {
 namespace {
@@ -77,7 +78,7 @@ class BruteForce {
     if (view_.follow.empty()) return view_.region;
     const Slot followed = world_.entities().SlotOf(view_.follow);
     if (followed == kNoSlot) return session_.replicator().interest().region();  // It stays put.
-    const Transform& carrier = world_.transform(followed);
+    const Transform carrier = Observer(world_).TransformOf(followed);
     return Carried(view_.region, carrier.position,
                    view_.turn ? carrier.rotation : Transform().rotation);
   }
@@ -86,11 +87,12 @@ class BruteForce {
   double Advantage() const { return view_.Margin() > 0 ? 0.95 : 1; }
 
   double Distance(Slot slot) const {
-    return glm::distance(world_.transform(slot).position, FocusOf(region_));
+    return glm::distance(Observer(world_).TransformOf(slot).position, FocusOf(region_));
   }
 
   bool IsIn(const Region& region, Slot slot) const {
-    return Touches(region, world_.bounds(slot)) && view_.tags.Admits(*world_.entity(slot).traits);
+    return Touches(region, Observer(world_).BoundsOf(slot)) &&
+           view_.tags.Admits(*world_.entity(slot).traits);
   }
 
   bool IsAmongNearest(Slot slot, const Region& rivals, double handicap) const {

@@ -18,8 +18,7 @@ namespace orrery::server {
 struct WorldLog;
 
 struct StoredWorld {
-  double tick_hz = 0;
-  OctreeOptions octree;
+  WorldOptions options;  // Its limits are not stored.
   bool paused = false;
   double pace = 1;
   WorldState state;

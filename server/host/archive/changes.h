@@ -13,8 +13,7 @@ namespace orrery::server {
 
 // All of a world but its entities and receipts.
 struct WorldHeader {
-  double tick_hz = 0;
-  OctreeOptions octree;
+  WorldOptions options;  // Its limits are not stored.
   uint64_t tick = 0;
   uint64_t revision = 0;
   bool paused = false;

@@ -10,9 +10,10 @@ constexpr size_t kPartBytes = 1 << 20;
 
 stored::WorldHeader ToStored(const WorldHeader& header) {
   stored::WorldHeader out;
-  out.set_tick_hz(header.tick_hz);
-  out.set_octree_leaf_size(header.octree.leaf_size);
-  out.set_octree_max_depth(header.octree.max_depth);
+  out.set_tick_hz(header.options.tick_hz);
+  out.set_octree_leaf_size(header.options.octree.leaf_size);
+  out.set_octree_max_depth(header.options.octree.max_depth);
+  out.set_watched_markers(header.options.markers == MarkerScope::kWatched);
   out.set_tick(header.tick);
   out.set_revision(header.revision);
   out.set_paused(header.paused);

@@ -69,21 +69,25 @@ absl::StatusOr<WorldState::Member> MemberOf(const stored::EntityState& state,
   return WorldState::Member{std::move(entity), message.parent_id()};
 }
 
+WorldOptions OptionsOf(const stored::WorldHeader& header) {
+  return {.tick_hz = header.tick_hz(),
+          .octree = {header.octree_leaf_size(), header.octree_max_depth()},
+          .markers = header.watched_markers() ? MarkerScope::kWatched : MarkerScope::kAll};
+}
+
 }  // namespace
 
 absl::StatusOr<StoredWorld> Restore(Replay replay, ModelLookup find_model) {
   const stored::WorldHeader& header = replay.header;
   ORRERY_RETURN_IF_ERROR(CheckPositive("tickHz", header.tick_hz()));
   ORRERY_RETURN_IF_ERROR(CheckPositive("pace", header.pace()));
-  StoredWorld world{.tick_hz = header.tick_hz(),
+  StoredWorld world{.options = OptionsOf(header),
                     .paused = header.paused(),
                     .pace = header.pace(),
                     .state = {.tick = header.tick(),
                               .revision = header.revision(),
                               .last_id = header.highest_id()},
                     .receipts = std::move(replay.receipts)};
-  world.octree.leaf_size = header.octree_leaf_size();
-  world.octree.max_depth = header.octree_max_depth();
   ORRERY_ASSIGN_OR_RETURN(world.state.lighting, wire::FromProto(header.lighting()));
 
   bool trimmed = false;

@@ -81,9 +81,9 @@ int ImportChildMain() {
 
   const auto model = assets::ImportModel(std::move(request), limits.bundle);
   assets::LayoutWriter write;
-  write(Outcome{.code = static_cast<int32_t>(model.status().code()),
-                .reason = ReasonOf(model.status()),
-                .message = std::string(model.status().message())});
+  write(ImportOutcome{.code = static_cast<int32_t>(model.status().code()),
+                      .reason = ReasonOf(model.status()),
+                      .message = std::string(model.status().message())});
   const bool written = output.Write(std::move(write).Finish()) &&
                        (!model.ok() || output.Write(assets::SaveCompiledModel(**model)));
   return written ? EXIT_SUCCESS : EXIT_FAILURE;

@@ -1,7 +1,7 @@
 // What passes between an Importer and its child. Both are the same program, so it has no version.
 //
-// The standard input holds ChildLimits and an ImportRequest. The standard output gets an Outcome,
-// and after a good one the compiled model.
+// The standard input holds ChildLimits and an ImportRequest. The standard output gets an
+// ImportOutcome, and after a good one the compiled model.
 
 #pragma once
 
@@ -23,7 +23,7 @@ struct ChildLimits {
 };
 
 // An absl::Status.
-struct Outcome {
+struct ImportOutcome {
   int32_t code = 0;
   std::string reason;
   std::string message;
@@ -38,6 +38,6 @@ ORRERY_LAYOUT(server::ChildLimits, v.max_memory_bytes, v.bundle.max_unpacked_byt
 ORRERY_LAYOUT(ImportRequest::ClipFile, v.filename, v.bytes, v.name);
 ORRERY_LAYOUT(ImportRequest::ClipMarker, v.clip, v.name, v.time);
 ORRERY_LAYOUT(ImportRequest, v.filename, v.bytes, v.skinning, v.markers, v.clip_files);
-ORRERY_LAYOUT(server::Outcome, v.code, v.reason, v.message);
+ORRERY_LAYOUT(server::ImportOutcome, v.code, v.reason, v.message);
 
 }  // namespace orrery::assets

@@ -135,7 +135,7 @@ absl::Status CheckExit(int status, const Importer::Options& options) {
 
 absl::StatusOr<ImportedModel> ParseAnswer(std::string bytes) {
   assets::LayoutReader read(bytes);
-  Outcome outcome;
+  ImportOutcome outcome;
   read(outcome);
   if (!read.ok()) return Crashed("no answer");
   if (outcome.code != 0) {

@@ -35,6 +35,7 @@ std::string Preamble(const WorldHost& host) {
   settings.set_pace(host.pace());
   settings.mutable_octree()->set_leaf_size(world.options().octree.leaf_size);
   settings.mutable_octree()->set_max_depth(world.options().octree.max_depth);
+  if (world.options().markers == MarkerScope::kWatched) settings.set_markers(v1::MARKERS_WATCHED);
   settings.set_tick(world.tick());
   v1::Command light;
   wire::ToProto(world.lighting(), light.mutable_set_lighting()->mutable_lighting());

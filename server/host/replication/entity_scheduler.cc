@@ -89,7 +89,7 @@ void EntityScheduler::ExamineMember(uint32_t index) {
   if (descriptions_.HasChanged(index)) {
     EnqueueChange(index);
   } else if (moves_.HasMoved(index) || descriptions_.HasNewPose(state)) {
-    if (rings_ && !context_.interest.RingIsDue(context_.world, slot, state.time)) return;
+    if (rings_ && !context_.interest.RingIsDue(context_.observer, slot, state.time)) return;
     write_moves_early_ ? WriteMover(index) : scratch_.movers.push_back(index);
   } else if (CanSleep(state, context_.cache[slot])) {
     context_.members.Sleep(index);
@@ -124,7 +124,7 @@ void EntityScheduler::EnqueueEntrants() {
     const uint32_t waited = waiting == waiting_.end() ? 0 : waiting->second;
     scratch_.queue.Add(context_.world,
                        {.kind = SendItem::Kind::kEnter, .slot = slot, .waited = waited},
-                       context_.interest.Nearness(context_.world, slot));
+                       context_.interest.Nearness(context_.observer, slot));
   }
 }
 
@@ -147,7 +147,7 @@ void EntityScheduler::Enqueue(SendItem::Kind kind, uint32_t index) {
   scratch_.queue.Add(
       context_.world,
       {.kind = kind, .slot = slot, .index = index, .waited = context_.members[index].waited},
-      context_.interest.Nearness(context_.world, slot));
+      context_.interest.Nearness(context_.observer, slot));
 }
 
 bool EntityScheduler::Send(const SendItem& item) {

@@ -22,7 +22,7 @@ bool MoveWriter::HasMoved(uint32_t index) const {
     if (was_private != context_.observer.IsPrivatelyPlaced(member.slot)) return true;
     if (was_private) return sent->second != context_.observer.TransformOf(member.slot);
   }
-  if (!state.rounded) return context_.cache.MovedRevision(member.slot) > state.moved_revision;
+  if (!state.rounded) return context_.observer.MovedAt(member.slot) > state.moved_revision;
   return context_.cache[member.slot].steps != state.steps || !MayRound(member.slot);
 }
 
@@ -46,7 +46,8 @@ void MoveWriter::Write(uint32_t index) {
   if (state.rounded && own == nullptr) {
     return WriteSharedDelta(index, context_.cache[member.slot], state);
   }
-  const Transform& transform = own != nullptr ? *own : context_.cache.TransformOf(member.slot);
+  const Transform transform =
+      own != nullptr ? *own : context_.observer.SharedTransformOf(member.slot);
   if (const auto point = state.rounded ? wire::ToGrid(transform) : std::nullopt) {
     deltas_.Write(index, state.track, *point);
     state.in_step = false;

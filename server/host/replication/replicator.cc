@@ -25,11 +25,12 @@ void Replicator::Restart(const ReplicationOptions& options, uint64_t next_event)
 
 void Replicator::Survey(const World& world) {
   animations_.CatchUp(world);
-  interest_.Survey(world);
+  interest_.Survey(Observer(world));
 }
 
-void Replicator::Prepare(const World& world) {
-  Survey(world);
+void Replicator::Prepare(const World& world, SharedUpdateCache& cache) {
+  animations_.CatchUp(world);
+  interest_.Survey(Observer(world, cache.transforms()));
   WakeEditedMembers(world);
   // A private controller changes its entity, and what hangs from it, without a command.
   if (!animations_.controllers().empty()) members_.WakeAll();
@@ -41,7 +42,10 @@ void Replicator::Prepare(const World& world) {
 }
 
 void Replicator::WakeEditedMembers(const World& world) {
-  if (std::exchange(prepared_revision_, world.revision()) != world.revision()) members_.WakeAll();
+  const std::optional<std::span<const Slot>> edited =
+      world.EditedSince(std::exchange(prepared_revision_, world.revision()));
+  if (!edited || edited->size() > members_.size()) return members_.WakeAll();
+  for (const Slot slot : *edited) members_.Wake(world.stamps(slot).id);
 }
 
 // A parent that is sent rounded has to be sent exactly once the client evaluates a child of it.

@@ -17,7 +17,8 @@ namespace orrery::server {
 
 // Keeps one client in step with a world. It holds what the client was last sent and no queue, so
 // its size depends on the view, never on how far behind the client is. Replicators may work in
-// parallel. An update takes Prepare, Declare, SharedUpdateCache::Refresh and Write, in that order.
+// parallel. An update takes PlanSurvey, DeclareSurvey, TransformCache::Resolve, Prepare, Declare,
+// SharedUpdateCache::Refresh and Write, in that order.
 class Replicator {
  public:
   // How far an update has brought the client.
@@ -43,8 +44,13 @@ class Replicator {
 
   // Finds what is in view now.
   void Survey(const World& world);
+  // These find the entities that the next survey will evaluate, and tell the cache.
+  void PlanSurvey(const World& world) { interest_.Plan(world); }
+  void DeclareSurvey(const World& world, SharedUpdateCache& cache) const {
+    interest_.Declare(world, cache.transforms());
+  }
   // Surveys, and finds the members that may have news.
-  void Prepare(const World& world);
+  void Prepare(const World& world, SharedUpdateCache& cache);
   // Tells the cache what Write will ask about.
   void Declare(SharedUpdateCache& cache) const;
   // Adds the news of entities and the events to an empty update, and takes them as delivered.

@@ -44,6 +44,7 @@ void SharedUpdateCache::BeginRound(const World& world) {
     slots->Clear();
     slots->Reserve(entries_.size());
   }
+  transforms_.Begin(world);
   descriptions_.BeginRound();
 }
 
@@ -56,13 +57,28 @@ void SharedUpdateCache::WantStream(const ReplicationOptions& options, uint64_t f
 
 void SharedUpdateCache::Refresh(const World& world) {
   wanted_.List(wanted_slots_);
-  if (demand_.predicted) predictions_.resize(entries_.size());
-  // An extra first range indexes the events, so that one thread does that while others take slots.
   Workers& workers = wanted_slots_.size() > kRefreshGrain ? world.workers() : Workers::Serial();
+  if (demand_.predicted) {
+    predictions_.resize(entries_.size());
+    workers.ForEachRange(wanted_slots_.size(), kRefreshGrain, [&](size_t begin, size_t end) {
+      for (size_t i = begin; i < end; ++i) Classify(world, wanted_slots_[i]);
+    });
+  }
+
+  sampled_slots_.clear();
+  for (const Slot slot : wanted_slots_) {
+    if (!transforms_wanted_.Contains(slot) && entries_[slot].evaluated) continue;
+    sampled_slots_.push_back(slot);
+    transforms_.Want(world, slot);
+  }
+  transforms_.Resolve(world);
+
+  // An extra first range indexes the events, so that one thread does that while others take slots.
   workers.ForEachRange(
-      kRefreshGrain + wanted_slots_.size(), kRefreshGrain, [&](size_t begin, size_t end) {
+      kRefreshGrain + sampled_slots_.size(), kRefreshGrain, [&](size_t begin, size_t end) {
         if (begin == 0) return RefreshEvents(world.events());
-        RefreshSlots(world, std::span(wanted_slots_).subspan(begin - kRefreshGrain, end - begin));
+        SampleTransforms(world,
+                         std::span(sampled_slots_).subspan(begin - kRefreshGrain, end - begin));
       });
 }
 
@@ -71,18 +87,15 @@ void SharedUpdateCache::RefreshEvents(const EventLog& log) {
   events_without_markers_.Rebuild(log, demand_.first_event_without_markers, /*with_markers=*/false);
 }
 
-void SharedUpdateCache::RefreshSlots(const World& world, std::span<const Slot> slots) {
-  const Observer observer(world);
+void SharedUpdateCache::SampleTransforms(const World& world, std::span<const Slot> slots) {
+  const Observer observer(world, transforms_);
   for (size_t i = 0; i < slots.size(); ++i) {
     const Slot later = slots[std::min(i + kEntriesAhead, slots.size() - 1)];
+    observer.PrefetchTransform(later);
     Prefetch(world.stamps(later));
     Prefetch(samples_[later]);
     __builtin_prefetch(&entries_[later]);
-    const Slot slot = slots[i];
-    if (demand_.predicted) Classify(world, slot);
-    if (transforms_wanted_.Contains(slot) || !entries_[slot].evaluated) {
-      SampleTransform(observer, slot);
-    }
+    SampleTransform(observer, slots[i]);
   }
 }
 
@@ -108,12 +121,10 @@ void SharedUpdateCache::SampleTransform(const Observer& observer, Slot slot) {
   const uint64_t since = std::exchange(sample.revision, revision_);
   if (world.stamps(slot).Latest(kDescribed) > since) ++entry.description_version;
   entry.moving = world.IsMoving(slot);
+  if (observer.MovedAt(slot) <= since) return;
 
-  const Transform transform = observer.TransformOf(slot);
-  if (transform == sample.transform) return;
-  if (transform.scale != sample.transform.scale) ++entry.description_version;
-  sample.transform = transform;
-  sample.moved_revision = revision_;
+  const Transform transform = observer.SharedTransformOf(slot);
+  if (std::exchange(sample.scale, transform.scale) != transform.scale) ++entry.description_version;
   const std::optional<wire::GridPoint> point = wire::ToGrid(transform);
   entry.off_grid = !point;
   if (point && *point != entry.track.point) {

@@ -38,6 +38,8 @@ class SharedUpdateCache {
   static_assert(sizeof(Entry) == 64);
 
   void BeginRound(const World& world);
+  // The round's transforms. Surveys have theirs resolved before the Want methods are called.
+  TransformCache& transforms() { return transforms_; }
   // Reading a transform costs an evaluation, so it is not read for a `predicted` client that
   // evaluates the entity itself.
   void Want(Slot slot, bool predicted) {
@@ -51,9 +53,6 @@ class SharedUpdateCache {
   // These are for a slot that was wanted.
 
   const Entry& operator[](Slot slot) const { return entries_[slot]; }
-  const Transform& TransformOf(Slot slot) const { return samples_[slot].transform; }
-  // The revision at which the transform was found to have changed.
-  uint64_t MovedRevision(Slot slot) const { return samples_[slot].moved_revision; }
   // In ENCODING_PREDICTED: whether some client works out a child's transform from this one, which
   // therefore may not be rounded.
   bool HasEvaluatedChild(Slot slot) const { return predictions_[slot].child_revision == revision_; }
@@ -67,11 +66,10 @@ class SharedUpdateCache {
   size_t wanted_count() const { return wanted_slots_.size(); }
 
  private:
-  // The transform that an entry was last made from.
+  // What an entry was last made from.
   struct Sample {
     uint64_t revision = 0;
-    uint64_t moved_revision = 1;
-    Transform transform;
+    glm::dvec3 scale{1};
   };
 
   struct Prediction {
@@ -87,7 +85,7 @@ class SharedUpdateCache {
   };
 
   void RefreshEvents(const EventLog& log);
-  void RefreshSlots(const World& world, std::span<const Slot> slots);
+  void SampleTransforms(const World& world, std::span<const Slot> slots);
   void Classify(const World& world, Slot slot);
   void SampleTransform(const Observer& observer, Slot slot);
 
@@ -100,7 +98,9 @@ class SharedUpdateCache {
 
   uint64_t revision_ = 0;  // The world's, in this round.
   Demand demand_;
-  std::vector<Slot> wanted_slots_;  // In order, so that the arrays are read forward.
+  TransformCache transforms_;
+  std::vector<Slot> wanted_slots_;   // In order, so that the arrays are read forward.
+  std::vector<Slot> sampled_slots_;  // Those of them whose transforms are needed.
   DescriptionCache descriptions_;
   EventIndex all_events_;
   EventIndex events_without_markers_;

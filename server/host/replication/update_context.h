@@ -20,7 +20,8 @@ struct UpdateContext {
   PrivateAnimations& animations;
   v1::SessionUpdate& update;
 
-  const Observer observer{world, &animations.controllers()};  // Through the private controllers.
+  // It sees through the private controllers.
+  const Observer observer{world, cache.transforms(), &animations.controllers()};
   const double now = world.time();
   // Whether anything may differ between this client and the shared state.
   const bool has_private =

@@ -37,7 +37,10 @@ void Session::Publish(const PublishContext& context, SharedUpdateCache& cache,
     });
   };
   cache.BeginRound(context.world);
-  for_each_due([&](Session& session) { session.replicator_.Prepare(context.world); });
+  for_each_due([&](Session& session) { session.replicator_.PlanSurvey(context.world); });
+  for (const Session* session : due) session->replicator_.DeclareSurvey(context.world, cache);
+  cache.transforms().Resolve(context.world);
+  for_each_due([&](Session& session) { session.replicator_.Prepare(context.world, cache); });
   for (const Session* session : due) session->replicator_.Declare(cache);
   cache.Refresh(context.world);
   for_each_due([&](Session& session) { session.WriteUpdate(context, cache); });

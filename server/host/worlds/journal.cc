@@ -152,8 +152,7 @@ void Journal::ContinueFirstEntry() {
 // Ids are given out before they are durable, so each entry reserves a range of future ids, which
 // the world skips after a crash. The entry that Close writes reserves none.
 WorldHeader Journal::CurrentHeader() const {
-  return {.tick_hz = world_.options().tick_hz,
-          .octree = world_.options().octree,
+  return {.options = world_.options(),
           .tick = world_.tick(),
           .revision = world_.revision(),
           .paused = clock_.paused(),

@@ -58,8 +58,7 @@ absl::StatusOr<WorldPersistence::Loaded> WorldPersistence::Load(
   ORRERY_ASSIGN_OR_RETURN(StoredWorld stored, archive_->Load(key, find_model));
   const size_t entities = stored.state.members.size();
   const uint64_t tick = stored.state.tick;
-  loaded.host =
-      factory_.CreateBlank(key.name, {.tick_hz = stored.tick_hz, .octree = stored.octree});
+  loaded.host = factory_.CreateBlank(key.name, stored.options);
   ORRERY_RETURN_IF_ERROR(loaded.host->Resume(*archive_, std::move(stored), std::move(lease_term)));
   LogInfo("resumed world %s at tick %d, with %d entities", Quoted(key.name), tick, entities);
   return loaded;

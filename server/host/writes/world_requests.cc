@@ -36,6 +36,11 @@ absl::StatusOr<NewWorld> NewWorldOf(const v1::CreateWorldRequest& request,
   OctreeOptions& octree = world.options.octree;
   if (request.octree().has_leaf_size()) octree.leaf_size = request.octree().leaf_size();
   if (request.octree().has_max_depth()) octree.max_depth = request.octree().max_depth();
+  if (!v1::Markers_IsValid(request.markers())) {
+    return InvalidArgument("INVALID_ENUM", "markers is %d; give MARKERS_ALL or MARKERS_WATCHED",
+                           request.markers());
+  }
+  if (request.markers() == v1::MARKERS_WATCHED) world.options.markers = MarkerScope::kWatched;
   ORRERY_ASSIGN_OR_RETURN(world.if_exists, wire::FromProto(request.if_exists()));
   return world;
 }

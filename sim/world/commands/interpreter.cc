@@ -84,8 +84,12 @@ absl::Status Interpreter::Run(const Despawn& despawn) {
 
 absl::Status Interpreter::Run(const DespawnTagged& despawn) {
   if (despawn.tag.empty()) return InvalidArgument("INVALID_NAME", "tag may not be empty");
-  for (Slot slot = 0; slot < entities().slot_count(); ++slot) {
-    if (entities()[slot].traits->HasTag(despawn.tag)) transaction_.Destroy(slot);
+  const absl::flat_hash_set<Slot>& tagged = entities().WithTag(despawn.tag);
+  std::vector<Slot> slots(tagged.begin(), tagged.end());
+  std::ranges::sort(slots);  // The set's order differs from run to run.
+  for (const Slot slot : slots) {
+    // It may have gone with an ancestor.
+    if (entities()[slot].id != 0) transaction_.Destroy(slot);
   }
   return absl::OkStatus();
 }
@@ -93,9 +97,9 @@ absl::Status Interpreter::Run(const DespawnTagged& despawn) {
 absl::Status Interpreter::Run(const SetTransform& command) {
   // A simulator lists its entities as it spawned them, so the next is usually in the next slot.
   const auto* const id = std::get_if<EntityId>(&command.entity);
-  const bool foreseen = id != nullptr && *id != 0 && next_slot_ < entities().slot_count() &&
-                        entities()[next_slot_].id == *id;
-  const Slot slot = foreseen ? next_slot_ : entities().SlotOfKey(command.entity);
+  const bool predicted = id != nullptr && *id != 0 && next_slot_ < entities().slot_count() &&
+                         entities()[next_slot_].id == *id;
+  const Slot slot = predicted ? next_slot_ : entities().SlotOfKey(command.entity);
   if (slot == kNoSlot) return NoSuchEntity(command.entity);
   next_slot_ = slot + 1;
   entities().PrefetchPlacement(slot + kItemsAhead);
@@ -214,10 +218,9 @@ absl::Status Interpreter::Describe(Slot slot, const std::optional<std::string>& 
     ORRERY_ASSIGN_OR_RETURN(const ModelRef found, FindModel(*model));
     ChangeModel(transaction_, slot, found);
   }
-  Sparse<Traits>& own = transaction_.EditIdentity(slot).traits;
-  Traits patched = *own;
+  Traits patched = *entities()[slot].traits;
   ORRERY_RETURN_IF_ERROR(Patch(patched, traits, limits_));
-  own = std::move(patched);
+  transaction_.SetTraits(slot, std::move(patched));
   return absl::OkStatus();
 }
 

@@ -5,9 +5,20 @@
 
 #include "sim/base/check.h"
 #include "sim/base/error.h"
+#include "sim/base/text.h"
 #include "sim/world/entities/entity_snapshot.h"
 
 namespace orrery {
+
+void EntityTable::PrefetchMotions(std::span<const Slot> slots) const {
+  for (const Slot slot : slots) PrefetchPlacement(slot);
+  for (const Slot slot : slots) entities_[slot].placement.motions.Prefetch(sizeof(Motion));
+  for (const Slot slot : slots) {
+    const SharedArray<Motion>& motions = entities_[slot].placement.motions;
+    const Path* const path = motions.empty() ? nullptr : std::get_if<Path>(&motions[0].kind);
+    if (path != nullptr) path->route.Prefetch();
+  }
+}
 
 Slot EntityTable::SlotOf(std::string_view name) const {
   const auto found = by_name_.find(name);
@@ -51,12 +62,14 @@ void EntityTable::Fill(Slot slot, Entity entity) {
   by_id_.emplace(entity.id, slot);
   entities_[slot] = std::move(entity);
   by_name_.insert(slot);
+  IndexTags(slot);
   Link(slot);
 }
 
 Entity EntityTable::Empty(Slot slot) {
   ORRERY_CHECK(!HasChildren(slot));
   Unlink(slot);
+  UnindexTags(slot);
   by_name_.erase(slot);
   by_id_.erase(entities_[slot].id);
   return std::exchange(entities_[slot], {});
@@ -70,6 +83,24 @@ void EntityTable::SetParent(Slot slot, Slot parent) {
 
 void EntityTable::PreserveInSnapshots(Slot slot) const {
   for (EntitySnapshot* const snapshot : snapshots_) snapshot->Preserve(slot);
+}
+
+const absl::flat_hash_set<Slot>& EntityTable::WithTag(std::string_view tag) const {
+  static const absl::flat_hash_set<Slot> kNobody;
+  const auto found = by_tag_.find(ToAbsl(tag));
+  return found != by_tag_.end() ? found->second : kNobody;
+}
+
+void EntityTable::IndexTags(Slot slot) {
+  for (const std::string& tag : entities_[slot].traits->tags) by_tag_[tag].insert(slot);
+}
+
+void EntityTable::UnindexTags(Slot slot) {
+  for (const std::string& tag : entities_[slot].traits->tags) {
+    const auto tagged = by_tag_.find(tag);
+    tagged->second.erase(slot);
+    if (tagged->second.empty()) by_tag_.erase(tagged);
+  }
 }
 
 void EntityTable::Link(Slot slot) {

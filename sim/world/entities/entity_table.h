@@ -1,9 +1,11 @@
 #pragma once
 
 #include <absl/container/btree_map.h>
+#include <absl/container/flat_hash_map.h>
 #include <absl/container/flat_hash_set.h>
 #include <absl/status/statusor.h>
 
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -27,13 +29,17 @@ class EntityTable {
 
   // A free slot's entity has the id 0.
   const Entity& operator[](Slot slot) const { return entities_[slot]; }
-  // An entity's id, name and parent change only through the methods below.
+  // An entity's id, name, parent and tags change only through the methods below.
   Entity& operator[](Slot slot) { return entities_[slot]; }
 
   // Starts to load into the cache what it takes to find and place the entity, if there is one.
   void PrefetchPlacement(Slot slot) const {
     if (slot < slot_count()) Prefetch(&entities_[slot], sizeof(Placement) + 2 * sizeof(EntityId));
   }
+
+  // The same for the entities' first motions too. An entity leads to its motion, and that to its
+  // route, so each of those steps is asked for all at once.
+  void PrefetchMotions(std::span<const Slot> slots) const;
 
   size_t size() const { return by_id_.size(); }
   // Every slot is below this.
@@ -48,6 +54,9 @@ class EntityTable {
 
   // Oldest first.
   const absl::btree_map<EntityId, Slot>& by_id() const { return by_id_; }
+
+  // In no order. It is valid until the table changes.
+  const absl::flat_hash_set<Slot>& WithTag(std::string_view tag) const;
 
   bool HasChildren(Slot slot) const { return FirstChild(slot) != kNoSlot; }
   // Whether any entity has a parent.
@@ -70,6 +79,10 @@ class EntityTable {
   void Release(Slot slot) { free_.push_back(slot); }
 
   void SetParent(Slot slot, Slot parent);
+
+  // An entity's tags change only between these two.
+  void UnindexTags(Slot slot);
+  void IndexTags(Slot slot);
 
   // Call it before an entity is changed or emptied, so that each EntitySnapshot can copy it.
   void PreserveInSnapshots(Slot slot) const;
@@ -108,6 +121,7 @@ class EntityTable {
   std::vector<Slot> free_;
   absl::flat_hash_set<Slot, ByName, ByName> by_name_{0, ByName{&entities_}, ByName{&entities_}};
   absl::btree_map<EntityId, Slot> by_id_;
+  absl::flat_hash_map<std::string, absl::flat_hash_set<Slot>> by_tag_;  // None is empty.
   mutable std::vector<EntitySnapshot*> snapshots_;  // Each adds and removes itself.
 };
 

@@ -64,6 +64,13 @@ void Transaction::SetParent(Slot slot, Slot parent) {
   entities_.SetParent(slot, parent);
 }
 
+void Transaction::SetTraits(Slot slot, Traits traits) {
+  Entity& entity = EditIdentity(slot);
+  entities_.UnindexTags(slot);
+  entity.traits = std::move(traits);
+  entities_.IndexTags(slot);
+}
+
 Lighting& Transaction::EditLighting() {
   if (!old_lighting_) old_lighting_ = lighting_;
   return lighting_;
@@ -85,11 +92,13 @@ void Transaction::RollBack() {
         break;
     }
   }
+  for (const auto& [slot, old] : edited<EntityPart::kIdentity>()) entities_.UnindexTags(slot);
   ForEachEntityPart([&]<EntityPart part> {
     for (auto& [slot, old] : std::get<IndexOf(part)>(memory_.saved_)) {
       MembersOf<part>(entities_[slot]) = std::move(old);
     }
   });
+  for (const auto& [slot, old] : edited<EntityPart::kIdentity>()) entities_.IndexTags(slot);
   if (old_lighting_) lighting_ = *old_lighting_;
   last_id_ = last_old_id_;
 }

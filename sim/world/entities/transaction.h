@@ -46,8 +46,10 @@ class Transaction {
   // With its descendants.
   void Destroy(Slot slot);
   void SetParent(Slot slot, Slot parent);
+  void SetTraits(Slot slot, Traits traits);
 
-  // The caller changes only the members of that part. The result is valid until the next Create.
+  // The caller changes only the members of that part, and not the traits. The result is valid until
+  // the next Create.
   template <EntityPart part>
   Entity& Edit(Slot slot) {
     if (NeedsSaving(slot, part)) {

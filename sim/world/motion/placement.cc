@@ -239,6 +239,18 @@ absl::Status Walk(Placement& placement, const glm::dvec3& destination, double sp
   return absl::OkStatus();
 }
 
+double DropFinishedGlide(Placement& placement, double now) {
+  if (!placement.glide) return kNever;
+  Glide glide = *placement.glide;
+  // The scale that it came from would go on counting as uneven.
+  if (IsOver(glide.scale, now)) glide.from.scale = placement.transform.scale;
+  SetGlide(placement, glide, now);
+  if (!placement.glide) return kNever;
+  if (!IsOver(glide.scale, now)) return glide.scale.end_time();
+  const auto end_of = [&](const Fade& fade) { return IsOver(fade, now) ? now : fade.end_time(); };
+  return std::max(end_of(glide.position), end_of(glide.rotation));
+}
+
 void PlaceAt(Placement& placement, const Transform& local, double now) {
   placement.glide = {};
   placement.transform = local;

@@ -73,6 +73,10 @@ absl::Status ResumeGlide(Placement& placement, Glide glide);
 absl::Status Walk(Placement& placement, const glm::dvec3& destination, double speed,
                   bool face_forward, double now);
 
+// Drops what of the glide is over by `now`, which changes nothing from then on. Returns the world
+// time at which there will be more to drop, or infinity.
+double DropFinishedGlide(Placement& placement, double now);
+
 // Ends any glide, and adjusts the transform beneath the motions so that At(now) is `local`.
 void PlaceAt(Placement& placement, const Transform& local, double now);
 

@@ -1,5 +1,7 @@
 #include "sim/world/motion/route.h"
 
+#include <absl/container/inlined_vector.h>
+
 #include <algorithm>
 #include <vector>
 
@@ -12,7 +14,10 @@ Curve Curve::Part(double from, double to) const {
 }
 
 Route::Route(std::span<const glm::dvec3> points, bool closed, bool smooth)
-    : closed_(closed), smooth_(smooth) {
+    : closed_(closed),
+      smooth_(smooth),
+      level_(
+          std::ranges::all_of(points, [&](const glm::dvec3& at) { return at.y == points[0].y; })) {
   const auto same = [](const glm::dvec3& a, const glm::dvec3& b) {
     return LengthSquared(a - b) < 1e-18;
   };
@@ -50,13 +55,13 @@ Route::Piece Route::PieceAt(double distance) const {
   piece.length = knots[knot - all_but_last.begin()].end - piece.start;
   if (!smooth_) return piece;
 
-  const Milestones stones = Measure(piece);
-  const auto length = [&](size_t of) { return stones[of + 1] - stones[of]; };
+  const PieceBounds bounds = Measure(piece);
+  const auto length = [&](size_t of) { return bounds[of + 1] - bounds[of]; };
   size_t index = 0;
-  for (size_t i = 1; i < kPieces; ++i) index += stones[i] <= distance ? 1 : 0;
+  for (size_t i = 1; i < kPieces; ++i) index += bounds[i] <= distance ? 1 : 0;
   piece.from = static_cast<double>(index) / kPieces;
   piece.to = static_cast<double>(index + 1) / kPieces;
-  piece.start = stones[index];
+  piece.start = bounds[index];
   piece.length = length(index);
 
   // The growth is judged by its neighbours in the span. Beyond 2, progress would run backward.
@@ -65,6 +70,26 @@ Route::Piece Route::PieceAt(double distance) const {
   const double reach = static_cast<double>(after - before) * piece.length;
   if (reach > 0) piece.growth = std::clamp((length(after) - length(before)) / reach, -2.0, 2.0);
   return piece;
+}
+
+Sphere Route::Hull() const {
+  // A cubic curve lies within its Bezier control points.
+  const std::span<const Knot> knots(knots_.begin(), knots_.end());
+  absl::InlinedVector<glm::dvec3, 32> controls;
+  for (const Knot& knot : knots) controls.push_back(knot.point);
+  const size_t spans = closed_ && size() > 1 ? size() : size() - 1;
+  for (size_t index = 0; smooth_ && index < spans; ++index) {
+    const Curve curve = Span(knots, index).span;
+    controls.push_back(curve.origin + curve.linear / 3.0);
+    controls.push_back(curve.origin + (2.0 * curve.linear + curve.square) / 3.0);
+  }
+  Box box;
+  for (const glm::dvec3& control : controls) box.Include(control);
+  double square = 0;
+  for (const glm::dvec3& control : controls) {
+    square = std::max(square, LengthSquared(control - box.center()));
+  }
+  return {box.center(), std::sqrt(square)};
 }
 
 // All but its length.
@@ -92,15 +117,15 @@ Route::Piece Route::Span(std::span<const Knot> knots, size_t index) const {
   return piece;
 }
 
-Route::Milestones Route::Measure(const Piece& span) {
-  Milestones stones{span.start};
+Route::PieceBounds Route::Measure(const Piece& span) {
+  PieceBounds bounds{span.start};
   glm::dvec3 last = span.span.origin;
   for (size_t i = 1; i <= kPieces; ++i) {
     const glm::dvec3 next = span.span.At(static_cast<double>(i) / kPieces);
-    stones[i] = stones[i - 1] + glm::distance(last, next);
+    bounds[i] = bounds[i - 1] + glm::distance(last, next);
     last = next;
   }
-  return stones;
+  return bounds;
 }
 
 }  // namespace orrery

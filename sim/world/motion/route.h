@@ -5,7 +5,7 @@
 #include <span>
 
 #include "sim/base/shared_array.h"
-#include "sim/math/vectors.h"
+#include "sim/math/shapes.h"
 
 namespace orrery {
 
@@ -60,12 +60,21 @@ class Route {
   // The same, for a route of more than one point.
   Piece PieceAt(double distance) const;
 
+  // Around all of the line, curves included.
+  Sphere Hull() const;
+
   double length() const { return knots_[size() - 1].end; }
   // Its points, without repeats in a row.
   size_t size() const { return knots_.size(); }
   const glm::dvec3& point(size_t index) const { return knots_[index].point; }
   bool closed() const { return closed_; }
   bool smooth() const { return smooth_; }
+  // Whether all its points have the same height.
+  bool level() const { return level_; }
+
+  // The most that At moves for each unit of distance. A smooth route is measured in straight
+  // pieces, so its pace is uneven within them: by 1.445 times at most, beside a U-turn.
+  double max_pace() const { return smooth_ ? 1.5 : 1; }
 
   // Starts to load a short route into the cache.
   void Prefetch() const { knots_.Prefetch(6 * sizeof(Knot)); }
@@ -83,14 +92,15 @@ class Route {
   };
 
   // The distances at which a smooth span's pieces begin and end.
-  using Milestones = std::array<double, kPieces + 1>;
+  using PieceBounds = std::array<double, kPieces + 1>;
 
   Piece Span(std::span<const Knot> knots, size_t index) const;
-  static Milestones Measure(const Piece& span);
+  static PieceBounds Measure(const Piece& span);
 
   SharedArray<Knot> knots_;
   bool closed_;
   bool smooth_;
+  bool level_;
 };
 
 }  // namespace orrery

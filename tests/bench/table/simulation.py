@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from .programs import Programs
+from .programs import Figures, Programs
 from .rows import Peer, Row
 
 CLIPS = {"Fox": ("Walk", "Run"), "Knight": ("Walking_A", "Running_A")}
@@ -42,23 +42,30 @@ def octree(programs: Programs) -> Iterator[Row]:
 
 
 def load(programs: Programs) -> Iterator[Row]:
-    with programs.server() as server:
-        figures = programs.bench("load", "--grpc", server.grpc, "--http", server.http)
-    yield Row("Load, mean tick", figures["mean_tick_ms"], "ms")
-    yield Row("Load, 99% of ticks within", figures["p99_tick_ms"], "ms", at_most=33)
-    yield Row("Load, ticks skipped", figures["skipped_percent"], "%", under=1)
-    yield Row("Load, memory", figures["memory_bytes_per_entity"], "B an entity", at_most=1000)
+    def run(*flags: str) -> Figures:
+        with programs.server() as server:
+            return programs.bench("load", "--grpc", server.grpc, "--http", server.http, *flags)
+
+    for clients, *flags in ["200 compact"], ["1,000 predicted", "--clients", "1000", "--predicted"]:
+        figures = run(*flags)
+        work = f"Load, {clients}"
+        yield Row(f"{work}, mean tick", figures["mean_tick_ms"], "ms")
+        yield Row(f"{work}, 99% of ticks within", figures["p99_tick_ms"], "ms", under=33)
+        yield Row(f"{work}, ticks skipped", figures["skipped_percent"], "%", under=1)
+        memory = figures["memory_bytes_per_entity_with_clients"]
+        yield Row(f"{work}, memory", memory, "B an entity", at_most=1024)
+    figures = run("--entities", "500000", "--unwatched", "--seconds", "15")
+    yield Row("500,000 walkers, unwatched", figures["server_cores"], "cores")
 
 
 def scale(programs: Programs) -> Iterator[Row]:
     figures = programs.bench("scale")
     yield Row("Scale, 100,000 and 200 clients", figures["small_tick_ms"], "CPU ms a tick")
-    for work, name in {
-        "the world's time": "world_ms",
-        "the clients' time": "clients_ms",
-        "the world's memory": "world_mb",
-        "the clients' memory": "clients_mb",
-    }.items():
-        yield Row(f"Tenfold, {work}", figures[f"{name}_growth"], "times as much", at_most=10)
+    for work, name, aim in [
+        ("walkers, the tick", "tick_ms", 1.5),
+        ("walkers, their memory", "world_mb", 10),
+        ("clients, the tick", "clients_ms", 10),
+    ]:
+        yield Row(f"Tenfold {work}", figures[f"{name}_growth"], "times as much", at_most=aim)
     # Merely visiting each of them would take ten times this aim.
     yield Row("1,000,000 at rest", figures["resting_tick_ms"], "CPU ms a tick", under=0.1)

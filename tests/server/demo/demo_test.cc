@@ -10,6 +10,7 @@
 #include "sim/base/names.h"
 #include "sim/collision/raycast.h"
 #include "sim/model/deform.h"
+#include "sim/world/observer.h"
 #include "tests/support/matchers.h"
 
 namespace orrery::server {
@@ -149,7 +150,7 @@ TEST(DemoWorld, HasItsCrowdAndWindmillsAndAllStandOnTheLand) {
     const Traits& traits = *world.entity(slot).traits;
     for (const std::string& tag : traits.tags) ++counts[tag];
     if (traits.HasTag("windmill") || traits.HasTag("ground") || id % 40 != 0) continue;
-    const Ray down{world.transform(slot).position + glm::dvec3(0, 5, 0), {0, -1, 0}};
+    const Ray down{Observer(world).TransformOf(slot).position + glm::dvec3(0, 5, 0), {0, -1, 0}};
     const auto hits = Raycast(world, down, {.tags = {.any = {"ground"}}, .triangles = true});
     ASSERT_EQ(hits.size(), 1);
     EXPECT_NEAR(hits[0].distance, 5, 0.02) << world.entity(slot).name;

@@ -48,7 +48,7 @@ class ControllerTest : public testing::Test {
 
   Names Events(double from, double to) const {
     Names names;
-    CollectEvents(rig, controller, from, to, [&](const AnimationEvent& event) {
+    CollectEvents(rig, controller, {from, to}, [&](const AnimationEvent& event) {
       names.push_back(absl::StrFormat(
           "%s %g", std::string(event.marker.empty() ? "end" : event.marker), event.time));
     });
@@ -358,7 +358,7 @@ TEST(EventsTest, AreTheSameHoweverTimeIsCutAndWhateverIsRestated) {
     Names whole;
     Names cut;
     const auto collect = [&](double from, double to, Names& names) {
-      CollectEvents(rig, controller, from, to, [&](const AnimationEvent& event) {
+      CollectEvents(rig, controller, {from, to}, [&](const AnimationEvent& event) {
         names.push_back(absl::StrFormat("%d %s %s %.3f", event.layer, std::string(event.clip),
                                         std::string(event.marker), event.time));
       });

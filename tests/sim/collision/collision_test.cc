@@ -10,6 +10,7 @@
 #include "sim/collision/raycast.h"
 #include "sim/collision/triangles.h"
 #include "sim/spatial/ray.h"
+#include "sim/world/observer.h"
 #include "tests/allocations/allocations.h"
 #include "tests/support/anywhere.h"
 #include "tests/support/matchers.h"
@@ -78,7 +79,7 @@ class Collision : public testing::Test {
     Controller controller;
     EXPECT_OK(Edit(controller, rig, AnimationPatch{.clip = "wave"}, 0));
     const glm::mat4 hand = PoseNode(rig, controller, 1, *rig.FindNode("right_hand"));
-    return world_.transform(slot).Apply(hand * glm::vec4(0, -0.08, 0, 1));
+    return Observer(world_).TransformOf(slot).Apply(hand * glm::vec4(0, -0.08, 0, 1));
   }
 
   // The contact events since the last call, as "+a b" and "-a b".
@@ -119,11 +120,12 @@ class Collision : public testing::Test {
     std::vector<double> distances;
     for (const auto& [id, slot] : world_.entities().by_id()) {
       const Entity& entity = world_.entity(slot);
-      if (!entity.model || !Entry(ray, world_.bounds(slot))) continue;
+      if (!entity.model || !Entry(ray, Observer(world_).BoundsOf(slot))) continue;
       const Pose pose = PoseOf(entity.model->rig(), entity.controller, world_.time());
       std::set<double> found;
       if (triangles) {
-        const auto hit = Hit(ray, *entity.model->model, pose, world_.transform(slot).ToMatrix());
+        const auto hit =
+            Hit(ray, *entity.model->model, pose, Observer(world_).TransformOf(slot).ToMatrix());
         if (hit) found.insert(hit->surface.distance);
       } else {
         const Body body = Collidable::Of(world_, slot).ComputeBody();

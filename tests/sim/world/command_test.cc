@@ -167,17 +167,56 @@ TEST_F(Commands, ObserverSeesItsOwnJointsAndOtherTimes) {
 
 TEST_F(Commands, StampsSayWhatChanged) {
   Do({kBendingArm, kSword, Spawn{.name = "rock"}});
+  TransformCache cache;
+  const auto resolve = [&] {
+    cache.Begin(world_);
+    for (const auto& [id, slot] : world_.entities().by_id()) cache.Want(world_, slot);
+    cache.Resolve(world_);
+  };
+  resolve();
   const uint64_t seen = world_.revision();
   const auto changes = [&](const std::string& name) {
     const Stamps& stamps = world_.stamps(SlotOf(name));
-    return std::vector{stamps.moved > seen, stamps[EntityPart::kPlacement] > seen,
-                       stamps[EntityPart::kController] > seen,
-                       stamps[EntityPart::kIdentity] > seen};
+    return std::vector{
+        Observer(world_, cache).MovedAt(SlotOf(name)) > seen, stamps[EntityPart::kPlacement] > seen,
+        stamps[EntityPart::kController] > seen, stamps[EntityPart::kIdentity] > seen};
   };
   Do({Animate{"arm", {AnimationPatch{.time = 0.5}}}, Update{"rock", {}, {.add_tags = {"x"}}}});
+  resolve();
   EXPECT_THAT(changes("arm"), ElementsAre(false, false, true, false));
   EXPECT_THAT(changes("sword"), ElementsAre(true, false, false, false));
   EXPECT_THAT(changes("rock"), ElementsAre(false, false, false, true));
+}
+
+TEST_F(Commands, AFinishedGlideIsDropped) {
+  Do({Spawn{.name = "box", .transform = {.scale = glm::dvec3(1, 2, 1)}},
+      SetTransform{"box", {.scale = glm::dvec3(1)}, 1}, MoveTo{"box", 3.0 * kX, 1}});
+  const Spawn child{.name = "child", .parent = "box"};
+  EXPECT_THAT(Try({child}), FailsWith("UNEVEN_SCALE", "box"));
+  Wait(1);  // Its scale has arrived, though it still walks.
+  EXPECT_OK(Try({child}));
+  EXPECT_TRUE(EntityOf("box").placement.glide);
+  Wait(2);
+  EXPECT_FALSE(EntityOf("box").placement.glide);
+  EXPECT_EQ(world_.moving_count(), 0);
+  EXPECT_THAT(PositionOf("child"), IsAt(3, 0, 0));
+  EXPECT_THAT(Events(), ElementsAre("box arrival 3"));
+}
+
+TEST_F(Commands, DespawnByTagSeesTheBatchsOwnTagsAndSurvivesARefusal) {
+  const auto tagged = [](const char* name, const char* tag) {
+    return Spawn{.name = name, .traits = {.add_tags = {tag}}};
+  };
+  Do({tagged("a", "old"), tagged("b", "old"), Spawn{.name = "child", .parent = "a"},
+      Update{"child", {}, {.add_tags = {"old"}}}});
+  const Update retag{"b", {}, {.tags = {{"new"}}}};
+  EXPECT_FALSE(Try({retag, DespawnTagged{"new"}, Despawn{"nobody"}}).ok());
+  EXPECT_EQ(world_.entities().WithTag("old").size(), 3);
+  EXPECT_TRUE(world_.entities().WithTag("new").empty());
+
+  Do({retag, tagged("c", "old"), DespawnTagged{"old"}, tagged("d", "old")});
+  EXPECT_EQ(world_.entities().size(), 2);
+  EXPECT_TRUE(Exists("b") && Exists("d"));
 }
 
 TEST_F(Commands, ScatterIsSeededAndStaysInItsArea) {

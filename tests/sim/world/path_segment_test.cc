@@ -1,4 +1,4 @@
-#include "sim/world/path_segment.h"
+#include "sim/world/motion/path_segment.h"
 
 #include "sim/base/random.h"
 #include "tests/sim/world/world_fixture.h"
@@ -30,20 +30,20 @@ TEST(PathSegment, AgreesWithThePlacementWheneverItWasMade) {
   for (int round = 0; round < 300; ++round) {
     const Placement placement = RandomWalker(random);
     ASSERT_TRUE(PathSegment::Suits(placement));
-    PathSegment leg;
+    PathSegment segment;
     for (int tick = 0; tick < 200; ++tick) {
       const double time = tick / 10.0;
       const PathSegment fresh = PathSegment::Of(placement, time);
-      if (leg.Lasts(time)) {
+      if (segment.Lasts(time)) {
         ++kept;
         ASSERT_FALSE(fresh.empty()) << round << " " << tick;
       } else {
-        leg = fresh;
+        segment = fresh;
       }
-      if (leg.empty()) continue;
+      if (segment.empty()) continue;
       Transform moved = placement.transform;
       Transform anew = placement.transform;
-      leg.Move(time, moved);
+      segment.Move(time, moved);
       fresh.Move(time, anew);
       const Transform plain = placement.At(time);
       ASSERT_TRUE(moved == anew) << round << " " << tick;
@@ -55,12 +55,12 @@ TEST(PathSegment, AgreesWithThePlacementWheneverItWasMade) {
 }
 
 TEST(PathSegment, IsNotMadeWhereRoundingWouldShow) {
-  const auto leg_of = [](double speed, double time) {
+  const auto segment_of = [](double speed, double time) {
     const Motion motion{Path::Through(std::vector{kX, kZ}, speed)};
     return PathSegment::Of({.motions = SharedArray<Motion>({&motion, 1})}, time);
   };
-  EXPECT_FALSE(leg_of(2, 3e8).empty());  // After ten years.
-  EXPECT_TRUE(leg_of(1e6, 3e8).empty());
+  EXPECT_FALSE(segment_of(2, 3e8).empty());  // After ten years.
+  EXPECT_TRUE(segment_of(1e6, 3e8).empty());
 }
 
 }  // namespace

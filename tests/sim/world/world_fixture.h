@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "sim/world/world.h"
+#include "sim/world/observer.h"
 #include "tests/fixtures/arm.h"
 #include "tests/support/matchers.h"
 
@@ -55,8 +55,8 @@ class WorldTest : public testing::Test {
   Slot SlotOf(const std::string& name) const { return world_.entities().Find(name).value(); }
   bool Exists(const std::string& name) const { return world_.entities().SlotOf(name) != kNoSlot; }
   const Entity& EntityOf(const std::string& name) const { return world_.entity(SlotOf(name)); }
-  const Transform& TransformOf(const std::string& name) const {
-    return world_.transform(SlotOf(name));
+  Transform TransformOf(const std::string& name) const {
+    return Observer(world_).TransformOf(SlotOf(name));
   }
   glm::dvec3 PositionOf(const std::string& name) const { return TransformOf(name).position; }
 

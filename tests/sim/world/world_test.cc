@@ -1,6 +1,7 @@
 #include <map>
 
 #include "sim/base/random.h"
+#include "sim/world/observer.h"
 #include "tests/allocations/allocations.h"
 #include "tests/sim/world/world_fixture.h"
 
@@ -51,9 +52,10 @@ auto StateOf(const World& world) {
   for (const auto& [id, slot] : world.entities().by_id()) {
     const Entity& entity = world.entity(slot);
     const EntityId parent = entity.parent == kNoSlot ? 0 : world.entity(entity.parent).id;
-    state[id] = {
-        entity.name,       parent,         entity.socket_node,   entity.placement, entity.model,
-        entity.controller, *entity.traits, world.transform(slot)};
+    state[id] = {entity.name,        parent,
+                 entity.socket_node, entity.placement,
+                 entity.model,       entity.controller,
+                 *entity.traits,     Observer(world).TransformOf(slot)};
   }
   return state;
 }
@@ -114,13 +116,13 @@ TEST(World, StateIsTheSameAtAnyThreadCountAndStride) {
 
 TEST(TimerTable, TakesWhatAPlainListWould) {
   Random random(1);
-  TimerTable agenda;
+  TimerTable timers;
   std::vector<double> plain(2000, kNever);
   for (int now = 0; now < 300; ++now) {
     for (size_t edits = random.Below(6); edits > 0; --edits) {
       const auto slot = static_cast<Slot>(random.Below(plain.size()));
       plain[slot] = random.Chance(0.1) ? kNever : now + static_cast<double>(random.Below(20));
-      agenda.Set(slot, plain[slot]);
+      timers.Set(slot, plain[slot]);
     }
     std::vector<Slot> expected;
     for (Slot slot = 0; slot < plain.size(); ++slot) {
@@ -129,9 +131,35 @@ TEST(TimerTable, TakesWhatAPlainListWould) {
       plain[slot] = kNever;
     }
     std::vector<Slot> due;
-    agenda.TakeDue(now, due);
+    timers.TakeDue(now, due);
     ASSERT_EQ(due, expected) << now;
   }
+}
+
+// If each marker were built, or each tick taken, these strides would take hours.
+TEST(World, CountsTheEventsThatItsLogCannotKeep) {
+  const Spawn walker{.name = "walker",
+                     .model = "arm",
+                     .animation = {AnimationPatch{.clip = "bend", .speed = 100}}};
+  const std::vector<Command> crowd = {
+      Scatter{.entity = walker, .count = 1000, .area = Sphere{.radius = 1}, .random_phase = true}};
+  World world({.limits = {.max_events = 500}});
+  ASSERT_OK(world.Apply(crowd, FindArm));
+  const Clip& clip = ArmModel()->rig.clips[*ArmModel()->rig.FindClip("bend")];
+  const double a_second = 1000.0 * 100 * clip.markers.size() / clip.duration;
+
+  world.Advance(30 * 36'000);
+  const size_t allocations = AllocationCount();
+  world.Advance(30 * 36'000);
+  EXPECT_EQ(AllocationCount(), allocations);
+  const EventLog& log = world.events();
+  EXPECT_NEAR(static_cast<double>(log.end()), a_second * 72'000, 1000);
+  ASSERT_EQ(log.end() - log.begin(), 500);
+  EXPECT_NEAR(log[log.begin()].time, world.time() - 500 / a_second, 100 / a_second);
+  for (uint64_t number = log.begin() + 1; number < log.end(); ++number) {
+    ASSERT_LE(log[number - 1].time, log[number].time);
+  }
+  EXPECT_OK(world.Validate());
 }
 
 TEST(World, SteadyTickAllocatesNothing) {

@@ -1,7 +1,7 @@
 import os
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from google.protobuf.message import Message
 
@@ -109,6 +109,7 @@ class Client(Closing):
         paused: bool | None = None,
         pace: float | None = None,
         if_exists: IfExists = "fail",
+        markers: Literal["all", "watched"] | None = None,
     ) -> World:
         request = world_pb2.CreateWorldRequest(
             name=name,
@@ -116,6 +117,7 @@ class Client(Closing):
             paused=paused,
             pace=pace,
             if_exists=f"IF_EXISTS_{if_exists.upper()}",
+            markers=f"MARKERS_{markers.upper()}" if markers else None,
         )
         self.call("CreateWorld", request, world_pb2.World)
         return self.world(name)

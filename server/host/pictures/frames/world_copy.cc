@@ -8,6 +8,7 @@ namespace {
 struct Candidate {
   Slot slot = 0;
   Sphere bounds;
+  Transform transform;
 };
 
 void KeepLargestOnScreen(size_t count, const render::Camera& camera,
@@ -30,11 +31,12 @@ WorldCopy::WorldCopy(const Observer& observer, std::span<const Slot> candidates,
   const Frustum reach = list.Reach();
   std::vector<Candidate> visible;
   visible.reserve(candidates.size());
-  for (const Slot slot : candidates) {
-    if (observer.world().entity(slot).model == nullptr) continue;
-    const Sphere bounds = observer.BoundsOf(slot);
-    if (Touches(reach, bounds)) visible.push_back({slot, bounds});
-  }
+  observer.ForEachPrefetched(candidates, [&](Slot slot) {
+    if (observer.world().entity(slot).model == nullptr) return;
+    const Transform transform = observer.TransformOf(slot);
+    const Sphere bounds = transform * observer.ModelBoundsOf(slot);
+    if (Touches(reach, bounds)) visible.push_back({slot, bounds, transform});
+  });
   if (visible.size() > limit) {
     left_out_ = static_cast<int>(visible.size() - limit);
     KeepLargestOnScreen(limit, list.camera, visible);
@@ -46,17 +48,16 @@ WorldCopy::WorldCopy(const Observer& observer, std::span<const Slot> candidates,
   tints_.reserve(visible.size());
   bounds_.reserve(visible.size());
   for (const Candidate& candidate : visible) {
-    Take(observer, candidate.slot);
+    Take(observer, candidate.slot, candidate.transform);
     bounds_.push_back(candidate.bounds);
   }
 }
 
-void WorldCopy::Take(const Observer& observer, Slot slot) {
+void WorldCopy::Take(const Observer& observer, Slot slot, const Transform& transform) {
   const Entity& entity = observer.world().entity(slot);
   const Controller& controller = observer.ControllerOf(slot);
   if (controller != Controller()) animations_.push_back({instances_.size(), controller});
-  instances_.push_back(
-      {.model = entity.model->model, .transform = observer.TransformOf(slot), .id = entity.id});
+  instances_.push_back({.model = entity.model->model, .transform = transform, .id = entity.id});
   models_.insert(entity.model);
   tints_.push_back(entity.traits->tint);
 }

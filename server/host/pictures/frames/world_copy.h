@@ -26,7 +26,7 @@ class WorldCopy {
   void MoveInto(FrameContent& content) &&;
 
  private:
-  void Take(const Observer& observer, Slot slot);
+  void Take(const Observer& observer, Slot slot, const Transform& transform);
 
   double time_;
   std::vector<render::Instance> instances_;

@@ -18,7 +18,7 @@ class ArchiveTest : public WorldTest {
   // Stores what has changed since the last time.
   void Commit() {
     Changes changes = tracker_.Take(world_);
-    changes.header = {.tick_hz = 30,
+    changes.header = {.options = {.tick_hz = 30},
                       .tick = world_.tick(),
                       .revision = world_.revision(),
                       .highest_id = world_.last_id()};

@@ -2,9 +2,8 @@
 
 #include <cmath>
 #include <cstdint>
-#include <span>
 
-#include "sim/world/entities/entity.h"
+#include "sim/world/motion/placement.h"
 
 namespace orrery {
 
@@ -22,23 +21,18 @@ class PathSegment {
 
   bool empty() const { return rate_ == 0; }
 
-  // If so, Of would make this same leg at `time`. So nothing depends on when a leg was made.
+  // If so, Of would make this same segment at `time`. So nothing depends on when a segment was
+  // made.
   bool Lasts(double time) const { return std::abs(ShareAt(time) - 0.5) < 0.5 - kMargin; }
 
   // It is not empty, and `transform` is its placement's at any time.
   void Move(double time, Transform& transform) const;
 
-  // The same for each leg that lasts, and the transform at the slot of the same index. Writes the
-  // indices of the others to `ended`, and returns how many they are.
-  static size_t MoveLasting(std::span<const PathSegment> legs, double time,
-                            std::span<const Slot> slots, std::span<Transform> transforms,
-                            std::span<uint32_t> ended);
-
  private:
-  // At either end, as a share of the leg. Rounding stays far below it.
+  // At either end, as a share of the segment. Rounding stays far below it.
   static constexpr double kMargin = 1e-4;
 
-  // Rounding the growth to this moves a walker by less than a ten-billionth of its leg.
+  // Rounding the growth to this moves a walker by less than a ten-billionth of its segment.
   static constexpr double kGrowthUnit = 1e-9;
 
   double ShareAt(double time) const { return (time - start_time_) * rate_; }
@@ -46,9 +40,13 @@ class PathSegment {
 
   Curve curve_;  // In the parent's space.
   double start_time_ = 0;
-  double rate_ = 0;     // Legs a second.
+  double rate_ = 0;     // Segments a second.
   int32_t growth_ = 0;  // In units of kGrowthUnit.
   bool face_forward_ = false;
 };
+
+// Placement::At, to the last bit as a PathSegment gives it. So a root stands in the same place for
+// a reader that keeps its segment and for one that does not.
+Transform RootTransformAt(const Placement& placement, double time);
 
 }  // namespace orrery

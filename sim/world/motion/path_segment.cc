@@ -1,17 +1,14 @@
-#include "sim/world/path_segment.h"
+#include "sim/world/motion/path_segment.h"
 
 #include <algorithm>
-#include <array>
 #include <utility>
-
-#include "sim/base/prefetch.h"
 
 namespace orrery {
 namespace {
 
-// In lengths of a leg, the most that a time or a distance may be. A double then resolves a
-// millionth of the leg.
-constexpr double kMostLegs = 1e10;
+// In lengths of a segment, the most that a time or a distance may be. A double then resolves a
+// millionth of the segment.
+constexpr double kMostSegments = 1e10;
 
 // Whether the heading stays well above the length at which a route takes the chord instead. It is
 // at least |linear| - 2 |square| - 3 |cubic|, and (a + b + c)^2 <= 3 (a^2 + b^2 + c^2).
@@ -62,19 +59,20 @@ PathSegment PathSegment::Of(const Placement& placement, double time) {
     piece.growth = -piece.growth;
   }
 
-  PathSegment leg;
+  PathSegment segment;
   const double start = progress.earlier_rounds + piece.start;
-  leg.curve_ = piece.span.Part(piece.from, piece.to);
-  leg.curve_.origin += placement.transform.position;
-  leg.start_time_ = motion.start_time + (start - path.start_distance) / path.speed;
-  leg.growth_ = static_cast<int32_t>(std::lround(piece.growth / kGrowthUnit));
-  const double largest = (std::abs(leg.start_time_) + std::abs(motion.start_time)) * path.speed +
-                         start + path.start_distance;
-  if (largest >= kMostLegs * piece.length) return {};
-  if (path.face_forward && !KeepsItsHeading(leg.curve_, piece.chord)) return {};
-  leg.rate_ = path.speed / piece.length;
-  leg.face_forward_ = path.face_forward;
-  return leg;
+  segment.curve_ = piece.span.Part(piece.from, piece.to);
+  segment.curve_.origin += placement.transform.position;
+  segment.start_time_ = motion.start_time + (start - path.start_distance) / path.speed;
+  segment.growth_ = static_cast<int32_t>(std::lround(piece.growth / kGrowthUnit));
+  const double largest =
+      (std::abs(segment.start_time_) + std::abs(motion.start_time)) * path.speed + start +
+      path.start_distance;
+  if (largest >= kMostSegments * piece.length) return {};
+  if (path.face_forward && !KeepsItsHeading(segment.curve_, piece.chord)) return {};
+  segment.rate_ = path.speed / piece.length;
+  segment.face_forward_ = path.face_forward;
+  return segment;
 }
 
 void PathSegment::Move(double time, Transform& transform) const {
@@ -83,37 +81,13 @@ void PathSegment::Move(double time, Transform& transform) const {
   if (face_forward_) transform.rotation = Upright(curve_.HeadingAt(progress));
 }
 
-// Each walker is a long chain of arithmetic. Cut in two, the processor overlaps more of them; and
-// while it waits for the square roots of one batch, it loads the next.
-size_t PathSegment::MoveLasting(std::span<const PathSegment> legs, double time,
-                                std::span<const Slot> slots, std::span<Transform> transforms,
-                                std::span<uint32_t> ended) {
-  constexpr size_t kBatch = 32;
-  std::array<glm::dvec3, kBatch> headings;
-  std::array<bool, kBatch> turns{};
-  size_t ended_count = 0;
-  for (size_t first = 0; first < legs.size(); first += kBatch) {
-    const size_t end = std::min(first + kBatch, legs.size());
-    for (size_t i = first; i < end; ++i) {
-      const PathSegment& leg = legs[i];
-      turns[i - first] = leg.Lasts(time) && leg.face_forward_;
-      if (!leg.Lasts(time)) {
-        ended[ended_count++] = static_cast<uint32_t>(i);
-        continue;
-      }
-      const double progress = leg.ProgressAt(time);
-      headings[i - first] = leg.curve_.HeadingAt(progress);
-      transforms[slots[i]].position = leg.curve_.At(progress);
-    }
-    for (size_t i = first; i < end; ++i) {
-      if (i + kBatch < legs.size()) {
-        Prefetch(legs[i + kBatch]);
-        Prefetch(transforms[slots[i + kBatch]]);
-      }
-      if (turns[i - first]) transforms[slots[i]].rotation = Upright(headings[i - first]);
-    }
-  }
-  return ended_count;
+Transform RootTransformAt(const Placement& placement, double time) {
+  if (!PathSegment::Suits(placement)) return placement.At(time);
+  const PathSegment segment = PathSegment::Of(placement, time);
+  if (segment.empty()) return placement.At(time);
+  Transform transform = placement.transform;
+  segment.Move(time, transform);
+  return transform;
 }
 
 }  // namespace orrery

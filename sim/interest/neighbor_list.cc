@@ -1,0 +1,170 @@
+#include "sim/interest/neighbor_list.h"
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <utility>
+
+namespace orrery {
+namespace {
+
+// The longest that a list lasts, and the skin's width as a share of the zone's size.
+constexpr double kLongestAgeSeconds = 6;
+constexpr double kSkinShare = 0.15;
+// A list that would not last this many ticks is not worth building.
+constexpr double kFewestTicks = 4;
+// Nor is one that would look at more edits than this for each neighbour.
+constexpr size_t kEditsForEachNeighbor = 4;
+constexpr size_t kEditsAlwaysTaken = 256;
+// So that a feeder whose large batches come every few ticks does not cause a build after each.
+constexpr int kCalmTicksAfterSuspension = 8;
+
+// From 0.5 to 1, so that lists which were built in one tick do not all end in one.
+double StaggerOf(const glm::dvec3& focus) {
+  const double mixed = 0.618 * focus.x + 0.755 * focus.y + 0.570 * focus.z;
+  return 1 - (mixed - std::floor(mixed)) / 2;
+}
+
+}  // namespace
+
+NeighborList::State NeighborList::Advance(const Observer& observer, const Zone& zone,
+                                          Filter filter) {
+  const World& world = observer.world();
+  const double step = zone.DisplacementFrom(zone_);
+  zone_ = zone;
+  const bool calm = revision_ == 0 || IsCalm(world, step);
+  const uint64_t since = std::exchange(revision_, world.revision());
+  time_ = world.time();
+  travel_ += step;
+
+  calm_ticks_needed_ = calm ? std::max(calm_ticks_needed_ - 1, 0) : kCalmTicksAfterSuspension;
+  if (calm_ticks_needed_ > 0) {
+    built_ = false;
+    return State::kSuspended;
+  }
+  bool extended = true;
+  if (built_ && travel_ <= max_travel_ && time_ - built_time_ <= max_age_) {
+    extended = TakeEdits(observer, *world.EditedSince(since), filter);
+  } else {
+    Build(observer, filter);
+  }
+  return extended ? State::kExtended : State::kTracking;
+}
+
+bool NeighborList::IsCalm(const World& world, double step) const {
+  const std::optional<std::span<const Slot>> edited = world.EditedSince(revision_);
+  return edited &&
+         edited->size() <= kEditsAlwaysTaken + kEditsForEachNeighbor * neighbors_.size() &&
+         step * kFewestTicks <= Skin() &&
+         (world.time() - time_) * kFewestTicks <= kLongestAgeSeconds;
+}
+
+double NeighborList::Skin() const { return kSkinShare * SizeOf(zone_.SearchRegion(false)); }
+
+void NeighborList::Build(const Observer& observer, Filter filter) {
+  const double stagger = StaggerOf(FocusOf(zone_.region));
+  max_travel_ = stagger * Skin();
+  max_age_ = stagger * kLongestAgeSeconds;
+  built_time_ = time_;
+  travel_ = 0;
+  built_ = changed_ = true;
+  // The last term allows for the rounding in a sum of many steps.
+  searched_ = Grown(zone_.SearchRegion(true), max_travel_ + max_travel_ / 1000);
+
+  thread_local std::vector<Slot> slots;
+  slots.clear();
+  observer.QueryCandidates(searched_, max_age_, slots);
+  std::erase_if(slots, std::not_fn(filter));
+  std::ranges::sort(slots);
+  neighbors_.clear();
+  if (neighbors_.capacity() > 4 * slots.size()) neighbors_.shrink_to_fit();
+  if (neighbors_.capacity() < slots.size()) neighbors_.reserve(slots.size() + slots.size() / 4);
+  for (const Slot slot : slots) neighbors_.push_back({slot});
+}
+
+bool NeighborList::TakeEdits(const Observer& observer, std::span<const Slot> edited,
+                             Filter filter) {
+  const size_t listed = neighbors_.size();
+  const double seconds_left = built_time_ + max_age_ - time_;
+  const auto belongs = [&](Slot slot) {
+    return observer.IsCandidate(slot, searched_, seconds_left) && filter(slot);
+  };
+  bool any_gone = false;
+  for (const Slot slot : edited) {
+    if (Neighbor* const neighbor = Find(slot, listed)) {
+      // Its speed may be another now. A negative one marks it as gone.
+      const bool stays = belongs(slot);
+      neighbor->speed = stays ? 0 : -1;
+      neighbor->budget = -1;
+      any_gone |= !stays;
+      changed_ |= !stays && neighbor->inside;
+    } else if (belongs(slot)) {
+      neighbors_.push_back({slot});
+    }
+  }
+
+  const bool extended = neighbors_.size() > listed;
+  if (extended) {
+    const auto added = neighbors_.begin() + static_cast<ptrdiff_t>(listed);
+    std::ranges::sort(added, neighbors_.end(), {}, &Neighbor::slot);
+    neighbors_.erase(std::ranges::unique(added, neighbors_.end(), {}, &Neighbor::slot).begin(),
+                     neighbors_.end());
+    std::ranges::inplace_merge(neighbors_, added, {}, &Neighbor::slot);
+  }
+  if (any_gone) std::erase_if(neighbors_, [](const Neighbor& one) { return one.speed < 0; });
+  return extended;
+}
+
+std::span<const uint32_t> NeighborList::FindDue() {
+  due_.clear();
+  const auto travel = static_cast<float>(travel_);
+  const auto age = static_cast<float>(time_ - built_time_);
+  for (uint32_t index = 0; const Neighbor& neighbor : neighbors_) {
+    // An unbounded speed makes this NaN at the age 0, and that is due too.
+    if (!(travel + neighbor.speed * age < neighbor.budget)) due_.push_back(index);
+    ++index;
+  }
+  return due_;
+}
+
+bool NeighborList::Update(const Observer& observer) {
+  // These allow for rounding in the distances, and in the floats that hold the budget.
+  const double tolerance =
+      1e-6 + 1e-14 * (MaxComponent(glm::abs(FocusOf(zone_.region))) + SizeOf(zone_.with_margin));
+  constexpr double kSafeShare = 1 - 1e-6;
+
+  for (const uint32_t index : due_) observer.PrefetchTransform(neighbors_[index].slot);
+  for (const uint32_t index : due_) {
+    Neighbor& neighbor = neighbors_[index];
+    const Sphere bounds = observer.BoundsOf(neighbor.slot);
+    const bool inside = zone_.Contains(bounds, neighbor.member);
+    changed_ |= std::exchange(neighbor.inside, inside) != inside;
+
+    const Drift drift = observer.DriftOf(neighbor.slot);
+    const double slack = zone_.DistanceToBorder(bounds, neighbor.member) - drift.sway - tolerance;
+    const double used = travel_ + drift.speed * (time_ - built_time_);
+    neighbor.speed = static_cast<float>(drift.speed);
+    neighbor.budget =
+        slack > 0 ? static_cast<float>(std::min(used + slack, 1e30) * kSafeShare) : -1;
+  }
+  due_.clear();
+  return std::exchange(changed_, false);
+}
+
+void NeighborList::SetMember(Slot slot, bool member) {
+  Neighbor* const neighbor = built_ ? Find(slot, neighbors_.size()) : nullptr;
+  if (neighbor == nullptr || neighbor->member == member) return;
+  neighbor->member = member;
+  // Its border has changed. If that has only moved away from it, its budget still holds.
+  if (neighbor->inside != member) neighbor->budget = -1;
+}
+
+void NeighborList::Clear() { *this = {}; }
+
+NeighborList::Neighbor* NeighborList::Find(Slot slot, size_t among) {
+  const std::span<Neighbor> sorted = std::span(neighbors_).first(among);
+  const auto found = std::ranges::lower_bound(sorted, slot, {}, &Neighbor::slot);
+  return found != sorted.end() && found->slot == slot ? &*found : nullptr;
+}
+
+}  // namespace orrery

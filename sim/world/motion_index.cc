@@ -1,0 +1,204 @@
+#include "sim/world/motion_index.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "sim/base/error.h"
+#include "sim/world/entities/hierarchy.h"
+
+namespace orrery {
+namespace {
+
+constexpr Sphere kPointBounds;
+constexpr double kLongestEnvelopeSeconds = 1e6;
+
+// How far an envelope may reach beyond bounds of this radius. A larger one is renewed less often,
+// but makes every query nearby evaluate more entities that are not in its region.
+double AllowedLooseness(double radius) {
+  constexpr double kUsualMetres = 16;
+  return radius > 0 ? std::min(kUsualMetres * radius, kUsualMetres + radius) : kUsualMetres;
+}
+
+// From 0.5 to 1, so that a crowd that was spawned in one batch is not renewed in one tick.
+double StaggerOf(Slot slot) { return 0.5 + 0.5 * (slot * 2654435761U) / 0x1p32; }
+
+float RoundedUp(double value) {
+  return value < 1e30 ? static_cast<float>(value * (1 + 1e-6)) : INFINITY;
+}
+
+// Something that has come to rest is not evaluated again, so its last bits may differ.
+bool AreClose(const Transform& a, const Transform& b) {
+  return glm::distance(a.position, b.position) <= 1e-6 && a.scale == b.scale &&
+         std::abs(glm::dot(a.rotation, b.rotation)) >= 1 - 1e-9;
+}
+
+}  // namespace
+
+MotionIndex::MotionIndex(EntityTable& entities, const OctreeOptions& options)
+    : entities_(entities), envelopes_(options) {}
+
+void MotionIndex::Grow() {
+  mobilities_.resize(entities_.slot_count());
+  rest_transforms_.resize(entities_.slot_count());
+  shapes_.resize(entities_.slot_count());
+  if (entities_.has_trees()) depths_.resize(entities_.slot_count());
+}
+
+void MotionIndex::Remove(Slot slot) {
+  SetMobility(slot, Mobility::kFixed);
+  envelopes_.Remove(slot);
+  timers_.Set(slot, kNever);
+  enlarged_bounds_.erase(slot);
+  shapes_[slot] = {};
+}
+
+void MotionIndex::RefreshModelBounds(Slot slot) {
+  const Entity& entity = entities_[slot];
+  const Sphere& usual = entity.model ? entity.model->rig().sphere : kPointBounds;
+  const Sphere own = entity.model ? BoundsOf(entity.model->rig(), entity.controller) : usual;
+  if (own == usual) enlarged_bounds_.erase(slot);
+  shapes_[slot].model_bounds = own == usual ? &usual : &(enlarged_bounds_[slot] = own);
+}
+
+bool MotionIndex::Place(Slot slot, double now) {
+  Entity& entity = entities_[slot];
+  const bool root = entity.parent == kNoSlot;
+  if (slot < depths_.size()) depths_[slot] = root ? 0 : depth(entity.parent) + 1;
+  if (root && entity.placement.motions.empty() && !entity.placement.glide &&
+      envelopes_.IsExact(slot)) {
+    // An outside simulator's entities, thousands in every tick, have nothing to evaluate.
+    displaced_.push_back(slot);
+    return SetRestTransform(slot, entity.placement.transform);
+  }
+
+  if (entity.placement.glide) entities_.PreserveInSnapshots(slot);
+  double due = DropFinishedGlide(entity.placement, now);
+  if (const double rest = OwnRestTime(entity); rest > now) due = std::min(due, rest);
+  const Mobility mobility = MobilityOf(entity, now);
+  bool moved = SetMobility(slot, mobility);
+  if (mobility != Mobility::kMoving) {
+    const Entity* const parent = root ? nullptr : &entities_[entity.parent];
+    moved |= SetRestTransform(slot, root ? entity.placement.At(now)
+                                         : CarriedBy(*parent, rest_transforms_[entity.parent],
+                                                     parent->controller, entity, now));
+  }
+  if (mobility == Mobility::kFixed) {
+    PutExact(slot);
+  } else {
+    due = std::min(due, PutEnvelope(slot, now));
+  }
+  timers_.Set(slot, due);
+  return moved;
+}
+
+void MotionIndex::Commit(Workers& workers) {
+  envelopes_.MoveExact(displaced_, workers, [&](size_t first, std::span<Sphere> bounds) {
+    for (size_t i = 0; i < bounds.size(); ++i) {
+      const Slot slot = displaced_[first + i];
+      bounds[i] = rest_transforms_[slot] * model_bounds(slot);
+    }
+  });
+  displaced_.clear();
+}
+
+double MotionIndex::OwnRestTime(const Entity& entity) const {
+  const double placed = entity.placement.RestTime();
+  if (entity.socket_node == kNone) return placed;
+  const Entity& parent = entities_[entity.parent];
+  return std::max(placed, RestTime(parent.controller, parent.model->rig()));
+}
+
+Mobility MotionIndex::MobilityOf(const Entity& entity, double now) const {
+  const double rest = OwnRestTime(entity);
+  const Mobility own = rest > now        ? Mobility::kMoving
+                       : rest == -kNever ? Mobility::kFixed
+                                         : Mobility::kStopped;
+  return entity.parent == kNoSlot ? own : std::max(own, mobilities_[entity.parent]);
+}
+
+// Returns whether it has started or stopped moving.
+bool MotionIndex::SetMobility(Slot slot, Mobility mobility) {
+  const bool was_moving = std::exchange(mobilities_[slot], mobility) == Mobility::kMoving;
+  if (was_moving) --moving_count_;
+  if (mobility == Mobility::kMoving) ++moving_count_;
+  return was_moving != (mobility == Mobility::kMoving);
+}
+
+// Returns whether that is a change.
+bool MotionIndex::SetRestTransform(Slot slot, const Transform& transform) {
+  if (transform == rest_transforms_[slot]) return false;
+  rest_transforms_[slot] = transform;
+  return true;
+}
+
+void MotionIndex::PutExact(Slot slot) {
+  shapes_[slot].speed = shapes_[slot].sway = 0;
+  envelopes_.PutExact(slot, rest_transforms_[slot] * model_bounds(slot));
+}
+
+double MotionIndex::PutEnvelope(Slot slot, double now) {
+  const bool moving = mobilities_[slot] == Mobility::kMoving;
+  const Sphere& bounds = model_bounds(slot);
+  const TransformEnvelope always = TransformEnvelopeOf(slot, {});
+  const Envelope whole = always * bounds;
+  // The drift of a shorter span would not hold after that span.
+  shapes_[slot].speed = moving ? RoundedUp(whole.drift.speed) : 0;
+  shapes_[slot].sway = moving ? RoundedUp(whole.drift.sway) : 0;
+
+  const double radius = always.max_scale() * bounds.radius;
+  const double looseness = AllowedLooseness(radius);
+  const auto during = [&](double end) {
+    return (TransformEnvelopeOf(slot, {now, end}) * bounds).sphere;
+  };
+  if (whole.sphere.radius <= radius + looseness ||
+      whole.sphere.radius <= during(now).radius + looseness || whole.drift.speed == 0) {
+    envelopes_.PutPermanent(slot, whole.sphere);
+    return kNever;
+  }
+  const double lifetime = std::min(2 * looseness / whole.drift.speed, kLongestEnvelopeSeconds);
+  const double end = moving ? now + StaggerOf(slot) * lifetime : now;
+  envelopes_.PutTemporary(slot, during(end), whole.drift.speed);
+  return moving ? std::nextafter(end, kNever) : kNever;
+}
+
+TransformEnvelope MotionIndex::TransformEnvelopeOf(Slot slot, const TimeSpan& span) const {
+  if (mobilities_[slot] == Mobility::kFixed) return TransformEnvelope(rest_transforms_[slot]);
+  const Entity& entity = entities_[slot];
+  const TransformEnvelope local(entity.placement, span);
+  if (entity.parent == kNoSlot) return local;
+  const TransformEnvelope carrier = TransformEnvelopeOf(entity.parent, span);
+  if (entity.socket_node == kNone) return carrier * local;
+  const Entity& parent = entities_[entity.parent];
+  const double reach = ReachOfNode(parent.model->rig(), parent.controller, entity.socket_node);
+  return carrier * TransformEnvelope::OfSocket(reach) * local;
+}
+
+absl::Status MotionIndex::Validate(Slot slot, double now) const {
+  const Entity& entity = entities_[slot];
+  const auto expect = [](bool holds, std::string_view what) {
+    return holds ? absl::OkStatus() : Internal("INCONSISTENT", "wrong %s", what);
+  };
+  ORRERY_RETURN_IF_ERROR(expect(envelopes_.Contains(slot) == (entity.id != 0), "membership"));
+  ORRERY_RETURN_IF_ERROR(expect(mobility(slot) == MobilityOf(entity, now), "mobility"));
+  ORRERY_RETURN_IF_ERROR(expect(timers_.TimeOf(slot) > now, "timer"));
+  if (entity.id == 0) return absl::OkStatus();
+
+  ORRERY_RETURN_IF_ERROR(
+      expect(depth(slot) == (entity.parent == kNoSlot ? 0 : depth(entity.parent) + 1), "depth"));
+  const Sphere own = entity.model ? BoundsOf(entity.model->rig(), entity.controller) : Sphere();
+  ORRERY_RETURN_IF_ERROR(expect(model_bounds(slot) == own, "model bounds"));
+  const Transform transform = WorldTransformAt(entities_, slot, now);
+  ORRERY_RETURN_IF_ERROR(
+      expect(mobility(slot) == Mobility::kMoving || AreClose(rest_transforms_[slot], transform),
+             "transform"));
+  const Sphere envelope = envelopes_.EnvelopeOf(slot, 0);
+  if (mobility(slot) == Mobility::kFixed) {
+    return expect(envelopes_.IsExact(slot) && envelope == rest_transforms_[slot] * own, "bounds");
+  }
+  const Sphere bounds = transform * own;
+  return expect(glm::distance(bounds.center, envelope.center) + bounds.radius <= envelope.radius,
+                "envelope");
+}
+
+}  // namespace orrery

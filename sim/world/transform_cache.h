@@ -1,0 +1,76 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "sim/world/motion/path_segment.h"
+#include "sim/world/world.h"
+
+namespace orrery {
+
+// The present transforms of the movers that some reader needs in every tick, such as those that
+// sessions see. They are evaluated once for all readers, in a batch, and a walker keeps its
+// PathSegment from tick to tick. An Observer that is given the cache reads from it.
+//
+// Call Begin, then Want and Resolve as often as needed. After a Resolve, any threads may read.
+class TransformCache {
+ public:
+  struct Resolved {
+    Transform transform;
+    uint64_t moved = 0;  // The last revision at which it was found to differ.
+  };
+
+  // Whenever the world may have changed. It lets go of movers that are no longer wanted.
+  void Begin(const World& world);
+  // It costs almost nothing for an entity that is at rest, or is wanted already.
+  void Want(const World& world, Slot slot) {
+    if (world.IsMoving(slot) && refs_[slot].round != round_) Enqueue(world, slot);
+  }
+  void Resolve(const World& world);
+
+  // Null unless it has been resolved since the world last changed.
+  const Resolved* Find(const World& world, Slot slot) const {
+    if (revision_ != world.revision() || refs_[slot].round != round_) return nullptr;
+    return &entries_[refs_[slot].index].resolved;
+  }
+  // Starts to load what Find will give.
+  void Prefetch(Slot slot) const {
+    if (refs_[slot].index != kAbsent) orrery::Prefetch(entries_[refs_[slot].index].resolved);
+  }
+
+  // How many transforms it has evaluated in all.
+  uint64_t evaluations() const { return evaluations_; }
+
+ private:
+  static constexpr uint32_t kAbsent = UINT32_MAX;
+
+  struct Ref {
+    uint32_t index = kAbsent;
+    uint32_t round = 0;  // The last in which it was wanted.
+  };
+
+  struct Entry {
+    Resolved resolved;
+    uint64_t revision = 0;  // At which it was last resolved.
+    PathSegment segment;
+    Slot slot = kNoSlot;
+  };
+
+  void Enqueue(const World& world, Slot slot);
+  void EvictSome();
+  void ResolveRoots(const World& world, std::span<const Slot> slots);
+  void ResolveChildren(const World& world, std::span<const Slot> slots);
+  Entry& EntryOf(Slot slot) { return entries_[refs_[slot].index]; }
+  static void Store(const World& world, const Transform& transform, Entry& entry);
+
+  uint64_t revision_ = 0;
+  uint32_t round_ = 0;
+  std::vector<Ref> refs_;  // By slot.
+  std::vector<Entry> entries_;
+  std::vector<std::vector<Slot>> queues_;  // By depth, so that parents are resolved first.
+  size_t eviction_cursor_ = 0;
+  uint64_t evaluations_ = 0;
+};
+
+}  // namespace orrery

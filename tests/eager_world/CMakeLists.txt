@@ -1,0 +1,2 @@
+orrery_library(orrery_test_eager_world COLD PUBLIC orrery_world)
+set_target_properties(orrery_test_eager_world PROPERTIES EXCLUDE_FROM_ALL ON)

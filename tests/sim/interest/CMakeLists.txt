@@ -1,0 +1,2 @@
+orrery_test(interest_test HOT
+  PRIVATE orrery_collision orrery_interest orrery_test_eager_world orrery_test_fixtures)
