@@ -5,14 +5,6 @@ need_groups lint
 
 files() { project_files "${paths[@]}" | { grep -E "$1" || true; }; }
 
-# Fails if a file under the folder includes something that matches the pattern.
-forbid_includes() {
-  if git grep --untracked -nE "#include [<\"]($2)" -- "$1"; then
-    echo "lint: $1 may not include the above; see docs/architecture.md" >&2
-    return 1
-  fi
-}
-
 # Prints the unit that each file on standard input is compiled in; see cmake/Targets.cmake.
 units() {
   local file unit
@@ -28,11 +20,7 @@ files '(\.sh|^dev|^\.ci/run)$' | xargs -r shellcheck --external-sources
 bash tools/lint_clients.sh "${paths[@]}"
 [[ -z $(files '\.proto$|^docs/flags\.md$|^client/(cli|cpp|python|sdk)/|^proto/.*\.h$') ]] || ./dev compat
 
-forbid_includes sim 'grpc|google/protobuf|orrery/|epoxy|boost/|proto/|render/|server/|client/'
-forbid_includes render 'grpc|orrery/|proto/|server/|client/|sim/world|sim/interest'
-forbid_includes proto 'render/|server/|client/'
-forbid_includes client 'render/|server/'
-forbid_includes server/host 'grpc|server/grpc|server/http'
+project_files '*.cc' '*.h' | /usr/bin/python3 -B -m tools.structure
 
 build orrery_generated
 # A tool or library upgrade can change the verdict on unchanged files.

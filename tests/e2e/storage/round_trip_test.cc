@@ -1,0 +1,162 @@
+// Every field of an entity must come back from each place that it goes. The fields are found by
+// reflection, so a new one fails here until the entity below has it and every path carries it.
+
+#include <google/protobuf/util/message_differencer.h>
+
+#include <set>
+
+#include "client/cpp/replica/replica.h"
+#include "proto/scene/load.h"
+#include "tests/e2e/storage/fixture/storage_fixture.h"
+
+namespace orrery {
+namespace {
+
+using google::protobuf::Descriptor;
+using google::protobuf::FieldDescriptor;
+using FieldNames = std::set<std::string>;
+
+// Both a Spawn and an Entity. Floats hold its numbers exactly.
+constexpr char kEveryField[] = R"({
+  "name": "whole", "model": "arm", "parent": "carrier", "socket": "hand",
+  "transform": {"position": {"x": 1, "y": 2, "z": 3}, "scale": {"x": 2, "y": 2, "z": 2},
+                "rotation": {"x": 0.5, "y": 0.5, "z": 0.5, "w": 0.5}},
+  "glide": {"from": {"position": {"x": 4}, "rotation": {"w": 1}, "scale": {"x": 1, "y": 1, "z": 1}},
+            "position": {"startTime": -1, "seconds": 5}, "rotation": {"seconds": 6},
+            "scale": {"seconds": 7}, "arrives": true},
+  "motions": [
+    {"oscillate": {"axis": {"y": 1}, "amplitude": 2, "periodSeconds": 3, "phaseDegrees": 4}},
+    {"spin": {"axis": {"z": 1}, "degreesPerSecond": 5, "pivot": {"x": 1}, "phaseDegrees": 6}},
+    {"linear": {"velocity": {"x": 1}}, "startTime": -2},
+    {"path": {"points": [{"x": 1}, {"z": 3}], "speed": 2, "loop": "LOOP_PING_PONG", "smooth": true,
+              "faceForward": true, "startDistance": 1}}],
+  "controller": {
+    "layers": [
+      {"layer": 1, "fading": [{"clip": "lift", "paused": true, "startShare": 1}],
+       "playing": {"clip": "bend", "time": 0.25, "startTime": -0.25, "speed": 0.5,
+                   "loop": "LOOP_ONCE"},
+       "fade": {"seconds": 2}, "oneShot": true, "mask": ["elbow"], "additive": true,
+       "weight": {"from": 1, "to": 0.5, "fade": {"seconds": 3}}}],
+    "nodes": [
+      {"node": "hand",
+       "position": {"from": {"x": 1}, "to": {"y": 1}, "fade": {"seconds": 1}, "releasing": true},
+       "rotation": {"from": {"base": {"w": 1}, "axis": {"x": 1}}, "fade": {"seconds": 2},
+                    "to": {"base": {"w": 1}, "axis": {"x": 1}, "degrees": 90}, "releasing": true},
+       "scale": {"to": {"x": 2, "y": 2, "z": 2}}}],
+    "morphs": [{"node": "skin", "target": "bulge",
+                "weight": {"from": 1, "to": 0.5, "fade": {"seconds": 1}, "releasing": true}}]},
+  "tags": ["a", "b"], "attributes": {"on": true, "size": 3, "text": "é"}, "audience": ["red"],
+  "tint": {"r": 0.5, "g": 0.25, "b": 0.125, "a": 0.75}, "alwaysVisible": true, "collider": true})";
+
+bool IsOurs(const Descriptor* type) {
+  return type != nullptr && type->file()->package() == "orrery.v1";
+}
+
+void AddDeclared(const Descriptor& type, FieldNames& names) {
+  for (int i = 0; i < type.field_count(); ++i) {
+    const FieldDescriptor& field = *type.field(i);
+    const bool is_new = names.insert(field.full_name()).second;
+    if (is_new && IsOurs(field.message_type())) AddDeclared(*field.message_type(), names);
+  }
+}
+
+void RemoveSet(const rpc::Message& message, FieldNames& names) {
+  const google::protobuf::Reflection& reflection = *message.GetReflection();
+  std::vector<const FieldDescriptor*> fields;
+  reflection.ListFields(message, &fields);
+  for (const FieldDescriptor* const field : fields) {
+    names.erase(field->full_name());
+    if (!IsOurs(field->message_type())) continue;
+    if (!field->is_repeated()) RemoveSet(reflection.GetMessage(message, field), names);
+    for (int i = 0; field->is_repeated() && i < reflection.FieldSize(message, field); ++i) {
+      RemoveSet(reflection.GetRepeatedMessage(message, field, i), names);
+    }
+  }
+}
+
+TEST(EveryField, IsInTheTestsEntityUnlessTheServerWorksItOut) {
+  FieldNames unset;
+  AddDeclared(*v1::Entity::descriptor(), unset);
+  RemoveSet(FromJson<v1::Entity>(kEveryField), unset);
+  EXPECT_THAT(unset, testing::ElementsAre("orrery.v1.Entity.id", "orrery.v1.Entity.model_hash",
+                                          "orrery.v1.Entity.parent_id",
+                                          "orrery.v1.Entity.private_controller",
+                                          "orrery.v1.Entity.world_transform"));
+}
+
+TEST(EveryField, OfASpawnIsAnEntitysUnlessItIsAnInstruction) {
+  FieldNames own;
+  for (int i = 0; i < v1::Spawn::descriptor()->field_count(); ++i) {
+    const std::string& name = v1::Spawn::descriptor()->field(i)->name();
+    if (v1::Entity::descriptor()->FindFieldByName(name) == nullptr) own.insert(name);
+  }
+  EXPECT_THAT(own, testing::ElementsAre("animation", "if_exists", "layers", "morphs", "nodes"));
+}
+
+class RoundTrip : public StorageTest {
+ protected:
+  void SetUp() override {
+    Start();
+    ASSERT_OK(server_->Upload("arm", ArmGlb()));
+    ASSERT_OK(server_->Do("CreateWorld",
+                          R"({"name": "w", "paused": true, "markers": "MARKERS_WATCHED"})"));
+    ASSERT_OK(Apply("w", R"({"spawn": {"name": "carrier", "model": "arm"}},
+                            {"spawn": )" +
+                             std::string(kEveryField) + "}"));
+  }
+
+  static void ExpectWhole(const v1::Entity& entity) {
+    google::protobuf::util::MessageDifferencer differencer;
+    std::string differences;
+    differencer.set_scope(google::protobuf::util::MessageDifferencer::PARTIAL);
+    differencer.ReportDifferencesToString(&differences);
+    EXPECT_TRUE(differencer.Compare(FromJson<v1::Entity>(kEveryField), entity)) << differences;
+  }
+
+  void ExpectWholeIn(const std::string& world) {
+    ASSERT_EQ(Entities(world).entities_size(), 2);
+    ExpectWhole(Entities(world).entities(1));
+    EXPECT_EQ(GetWorld(world).markers(), v1::MARKERS_WATCHED);
+  }
+};
+
+TEST_F(RoundTrip, ThroughASpawnAndTheStore) {
+  ExpectWholeIn("w");
+  Kill();
+  Start();
+  ExpectWholeIn("w");
+}
+
+TEST_F(RoundTrip, ThroughAnExport) {
+  auto pieces = server_->Watch<v1::ExportWorldResponse>("ExportWorld", R"({"world": "w"})");
+  std::string text;
+  while (const auto piece = pieces.Next()) text += piece->text();
+  ASSERT_OK(pieces.Finish());
+  ASSERT_OK(LoadScene(server_->caller(), folder_.Write("scene.json", text), {.world = "copy"}));
+  ExpectWholeIn("copy");
+}
+
+TEST_F(RoundTrip, ThroughAMirrorAsAnEntranceAndAsAChange) {
+  const client::Replica replica(server_->caller(), FromJson<v1::SubscribeRequest>(R"({
+      "world": "w", "encoding": "predicted", "view": {"region": {"sphere": {"radius": 99}}}})"));
+  const auto expect_whole_at = [&](uint64_t revision) {
+    ASSERT_OK(replica.WaitUntil(
+        [&](const client::Mirror& view) { return view.synced() && view.revision() >= revision; }));
+    replica.Read([](const client::Mirror& view) {
+      ASSERT_NE(view.Find("whole"), nullptr);
+      ExpectWhole(view.Find("whole")->description());
+    });
+  };
+  expect_whole_at(1);
+
+  ASSERT_OK(Apply("w", R"({"despawn": {"entity": "whole"}}, {"spawn": {"name": "whole"}})"));
+  ASSERT_OK(replica.WaitUntil([](const client::Mirror& view) {
+    return view.Find("whole") != nullptr && view.Find("whole")->description().model().empty();
+  }));
+  const std::string update = R"({"ifExists": "update",)" + std::string(kEveryField + 1);
+  ASSERT_OK_AND_ASSIGN(const v1::ApplyResponse applied, Apply("w", R"({"spawn": )" + update + "}"));
+  expect_whole_at(applied.revision());
+}
+
+}  // namespace
+}  // namespace orrery
