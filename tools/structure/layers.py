@@ -38,7 +38,7 @@ MAY_INCLUDE = {
     "server/viewer": ["sim/base"],
     "server/net": ["sim/base", *SHARED],
     "server/demo": ["sim", "assets"],
-    "server/store": ["sim/base", *SHARED],
+    "server/store": ["sim/base", "assets/compiled", "assets/packed", *SHARED],
     "server/access": BELOW_SERVER,
     "server/channel": [*BELOW_SERVER, "server/access"],
     "server/host/common": BELOW_SERVER,

@@ -9,6 +9,7 @@
 #include "tests/plain_pose/plain_pose.h"
 #include "tests/random_rigs/random_rigs.h"
 #include "tests/support/matchers.h"
+#include "tests/support/seeds.h"
 
 namespace orrery {
 namespace {
@@ -143,7 +144,7 @@ TEST_F(ControllerTest, AFifthClipEvictsTheLightest) {
 
 TEST(ContinuityTest, NoEditThatTakesTimeMakesThePoseJump) {
   for (int seed = 0; seed < 20; ++seed) {
-    Random random(seed);
+    Random random(TestSeed(seed));
     const auto model = RandomModel(random, 6);
     const Rig& rig = model->rig;
     Controller controller;
@@ -349,7 +350,7 @@ TEST_F(ControllerTest, AHugeSpanIsBounded) {
 
 TEST(EventsTest, AreTheSameHoweverTimeIsCutAndWhateverIsRestated) {
   for (int seed = 0; seed < 100; ++seed) {
-    Random random(seed);
+    Random random(TestSeed(seed));
     const auto model = RandomModel(random, 2);
     const Rig& rig = model->rig;
     Controller controller;

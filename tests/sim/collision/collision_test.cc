@@ -14,6 +14,7 @@
 #include "tests/allocations/allocations.h"
 #include "tests/support/anywhere.h"
 #include "tests/support/matchers.h"
+#include "tests/support/seeds.h"
 
 namespace orrery {
 namespace {
@@ -161,7 +162,7 @@ TEST_F(Collision, ARayReportsThePointAndNormalFarFromTheOrigin) {
 }
 
 TEST_F(Collision, TheTrianglesOfABoxAgreeWithItsBoxUnderAnyScale) {
-  Random random(1);
+  Random random(TestSeed(1));
   Apply(Collider("crate", "box", kFarAway));
   int hits = 0;
   for (int i = 0; i < 1000; ++i) {
@@ -219,7 +220,7 @@ TEST_F(Collision, ARayKeepsToItsOptions) {
 }
 
 TEST_F(Collision, RaysAgreeWithBruteForce) {
-  Random random(2);
+  Random random(TestSeed(2));
   for (int i = 0; i < 80; ++i) Apply(AnyCollider(random, absl::StrCat(i), kFarAway));
   size_t hits = 0;
   for (int i = 0; i < 400; ++i) {
@@ -330,7 +331,7 @@ TEST_F(Collision, PastTheLimitContactsWaitAndThenCatchUp) {
 }
 
 TEST_F(Collision, ContactsAgreeWithBruteForceUnderRandomCommands) {
-  Random random(3);
+  Random random(TestSeed(3));
   std::set<std::string> touching;
   size_t events = 0;
   for (int tick = 0; tick < 400; ++tick) {

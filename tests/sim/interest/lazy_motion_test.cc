@@ -77,7 +77,10 @@ class PlainView {
 class Simulation {
  public:
   Simulation(uint64_t seed, const WorldOptions& options, const glm::dvec3& origin)
-      : random_(seed), commands_(random_, origin), world_(options, workers_), twin_(options) {
+      : random_(TestSeed(seed)),
+        commands_(random_, origin),
+        world_(options, workers_),
+        twin_(options) {
     for (int i = 0; i < RandomCommands::kNames; ++i)
       Apply(commands_.NewSpawn(std::to_string(i), 0));
     Apply(Spawn{.name = "avatar",

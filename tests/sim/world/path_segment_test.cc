@@ -2,6 +2,7 @@
 
 #include "sim/base/random.h"
 #include "tests/sim/world/world_fixture.h"
+#include "tests/support/seeds.h"
 
 namespace orrery {
 namespace {
@@ -25,7 +26,7 @@ Placement RandomWalker(Random& random) {
 }
 
 TEST(PathSegment, AgreesWithThePlacementWheneverItWasMade) {
-  Random random(1);
+  Random random(TestSeed(1));
   int kept = 0;
   for (int round = 0; round < 300; ++round) {
     const Placement placement = RandomWalker(random);

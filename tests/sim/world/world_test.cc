@@ -4,6 +4,7 @@
 #include "sim/world/observer.h"
 #include "tests/allocations/allocations.h"
 #include "tests/sim/world/world_fixture.h"
+#include "tests/support/seeds.h"
 
 namespace orrery {
 namespace {
@@ -62,7 +63,7 @@ auto StateOf(const World& world) {
 
 // The twin is never shown the batches that fail.
 TEST(World, RefusedBatchesLeaveNoTrace) {
-  Random random(1);
+  Random random(TestSeed(1));
   World world;
   World twin;
   int refused = 0;
@@ -115,7 +116,7 @@ TEST(World, StateIsTheSameAtAnyThreadCountAndStride) {
 }
 
 TEST(TimerTable, TakesWhatAPlainListWould) {
-  Random random(1);
+  Random random(TestSeed(1));
   TimerTable timers;
   std::vector<double> plain(2000, kNever);
   for (int now = 0; now < 300; ++now) {
