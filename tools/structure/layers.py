@@ -47,7 +47,7 @@ MAY_INCLUDE = {
     "server/host/replication": HOST,
     "server/host/models": [*HOST, "server/host/imports"],
     "server/host/worlds": [*HOST, "server/host/models", "server/host/archive"],
-    "server/host/reads": WORLDS,
+    "server/host/reads": [*WORLDS, "server/host/sessions"],
     "server/host/sessions": [*WORLDS, "server/host/replication"],
     "server/host/writes": [*WORLDS, "server/host/reads", "server/host/sessions"],
     "server/host/pictures": [*WORLDS, "render", "server/host/sessions"],
