@@ -8,6 +8,7 @@
 #include <type_traits>
 
 #include "assets/import/gltf/document.h"
+#include "sim/base/number_text.h"
 
 namespace orrery::assets::gltf {
 namespace {
@@ -150,7 +151,7 @@ absl::StatusOr<std::vector<uint32_t>> Elements::WholeNumbers() const {
       const double value = ComponentAt<T>(bytes, i);
       if (!(value >= 0 && value <= std::numeric_limits<uint32_t>::max()) ||
           (std::is_floating_point_v<T> && value != std::floor(value))) {
-        return Invalid("%s holds %g, which is not an index", label, value);
+        return Invalid("%s holds %s, which is not an index", label, NumberText(value));
       }
       numbers[i] = static_cast<uint32_t>(value);
     }

@@ -7,6 +7,7 @@
 #include "assets/bundle/paths.h"
 #include "assets/import/pipeline/joint_match.h"
 #include "sim/base/error.h"
+#include "sim/base/number_text.h"
 #include "sim/base/text.h"
 
 namespace orrery::assets {
@@ -128,8 +129,8 @@ absl::Status AddMarker(const ImportRequest::ClipMarker& marker, Asset& model) {
   // Key times are floats, and a user types the duration rounded.
   constexpr double kSlackSeconds = 1e-3;
   if (!(marker.time >= 0 && marker.time <= duration + kSlackSeconds)) {
-    return InvalidArgument("BAD_MARKER", "time: %g is outside clip %s, which runs from 0 to %g s",
-                           marker.time, Quoted(clip.name), duration);
+    return InvalidArgument("BAD_MARKER", "time: %s is outside clip %s, which runs from 0 to %s s",
+                           NumberText(marker.time), Quoted(clip.name), NumberText(duration));
   }
   clip.markers.push_back({marker.name, std::min<double>(marker.time, duration)});
   return absl::OkStatus();

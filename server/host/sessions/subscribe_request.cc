@@ -7,6 +7,7 @@
 #include "proto/wire/world/command.h"
 #include "server/secrets/secrets.h"
 #include "sim/base/error.h"
+#include "sim/base/number_text.h"
 
 namespace orrery::server {
 
@@ -32,8 +33,8 @@ absl::StatusOr<std::chrono::nanoseconds> HeartbeatPeriodOf(const v1::SubscribeRe
   const double seconds = request.heartbeat_seconds();
   const bool valid = seconds == 0 || (seconds >= 0.01 && seconds <= 3600);
   if (!valid) {
-    return InvalidArgument("INVALID_NUMBER", "heartbeatSeconds is %g; give 0, or from 0.01 to 3600",
-                           seconds);
+    return InvalidArgument("INVALID_NUMBER", "heartbeatSeconds is %s; give 0, or from 0.01 to 3600",
+                           NumberText(seconds));
   }
   return std::chrono::round<std::chrono::nanoseconds>(std::chrono::duration<double>(seconds));
 }

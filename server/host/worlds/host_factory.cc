@@ -4,6 +4,7 @@
 
 #include "sim/base/error.h"
 #include "sim/base/names.h"
+#include "sim/base/number_text.h"
 #include "sim/math/ranges.h"
 
 namespace orrery::server {
@@ -13,8 +14,8 @@ absl::Status HostFactory::Validate(const NewWorld& world) const {
   const OctreeOptions& octree = world.options.octree;
   ORRERY_RETURN_IF_ERROR(CheckUrlSafeName("name", world.name));
   if (tick_hz > options_.max_tick_hz) {
-    return InvalidArgument("TICK_RATE_TOO_HIGH", "tickHz is %g, over %g; raise --max-tick-hz",
-                           tick_hz, options_.max_tick_hz);
+    return InvalidArgument("TICK_RATE_TOO_HIGH", "tickHz is %s, over %s; raise --max-tick-hz",
+                           NumberText(tick_hz), NumberText(options_.max_tick_hz));
   }
   ORRERY_RETURN_IF_ERROR(CheckRange("tickHz", tick_hz, 0.01, options_.max_tick_hz));
   ORRERY_RETURN_IF_ERROR(CheckRange("octree.leafSize", octree.leaf_size, 1));

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "sim/base/error.h"
+#include "sim/base/number_text.h"
 #include "sim/base/overloaded.h"
 #include "sim/math/ranges.h"
 #include "sim/math/time.h"
@@ -17,8 +18,9 @@ constexpr double kShortestWalk = 1e-6;  // In seconds, so that every walk ends i
 absl::Status CheckScale(const glm::dvec3& scale) {
   ORRERY_RETURN_IF_ERROR(CheckVector("scale", scale));
   if (-MaxComponent(-glm::abs(scale)) >= kSmallestScale) return absl::OkStatus();
-  return InvalidArgument("ZERO_SCALE", "scale is (%g, %g, %g); give x, y and z, none of them zero",
-                         scale.x, scale.y, scale.z);
+  return InvalidArgument(
+      "ZERO_SCALE", "scale is (%s, %s, %s); give x, y and z, none of them nearer to zero than %g",
+      NumberText(scale.x), NumberText(scale.y), NumberText(scale.z), kSmallestScale);
 }
 
 bool IsOver(const Fade& fade, double now) { return fade.ProgressAt(now) == 1; }
