@@ -1,7 +1,6 @@
 #include "proto/fields/json.h"
 
 #include <google/protobuf/message.h>
-#include <google/protobuf/util/json_util.h>
 
 #include <algorithm>
 #include <cstdint>
@@ -12,6 +11,7 @@
 #include <vector>
 
 #include "proto/fields/read.h"
+#include "proto/fields/sorted_json.h"
 #include "sim/base/error.h"
 #include "sim/base/text.h"
 
@@ -133,11 +133,7 @@ absl::Status FromJson(std::string_view json, google::protobuf::Message& message)
 }
 
 std::string ToJson(const google::protobuf::Message& message) {
-  google::protobuf::util::JsonPrintOptions options;
-  options.always_print_primitive_fields = true;
-  std::string json;
-  const auto status = google::protobuf::util::MessageToJsonString(message, &json, options);
-  return status.ok() ? json : absl::StrFormat(R"({"error":%s})", JsonString(status.ToString()));
+  return SortedJson(message, ZeroValues::kPrint);
 }
 
 std::string JsonString(std::string_view text) { return Json(ValidUtf8(text)).dump(); }

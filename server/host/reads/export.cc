@@ -1,7 +1,6 @@
 #include "server/host/reads/export.h"
 
 #include <absl/container/btree_set.h>
-#include <google/protobuf/util/json_util.h>
 
 #include <algorithm>
 #include <deque>
@@ -9,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "proto/fields/sorted_json.h"
 #include "proto/wire/world/lighting.h"
 #include "server/host/reads/entity_copy.h"
 #include "server/host/worlds/entity_scan.h"
@@ -20,10 +20,7 @@ namespace {
 constexpr size_t kPieceBytes = 64 << 10;
 
 std::string JsonOf(const google::protobuf::Message& message) {
-  std::string json;
-  // Only an Any, or a number that no world holds, can fail.
-  static_cast<void>(google::protobuf::util::MessageToJsonString(message, &json));
-  return json;
+  return fields::SortedJson(message, fields::ZeroValues::kOmit);
 }
 
 std::string Preamble(const WorldHost& host) {
