@@ -286,4 +286,12 @@ absl::StatusOr<v1::ListSessionsResponse> Client::ListSessions(const std::string&
                                             InWorld<v1::ListSessionsRequest>(world));
 }
 
+absl::StatusOr<v1::MintTokenResponse> Client::MintToken(const v1::MintTokenRequest& request) const {
+  return Call<v1::MintTokenResponse>("MintToken", request);
+}
+
+absl::StatusOr<v1::SignUrlResponse> Client::SignUrl(const v1::SignUrlRequest& request) const {
+  return Call<v1::SignUrlResponse>("SignUrl", request);
+}
+
 }  // namespace orrery::client

@@ -122,6 +122,9 @@ class Client {
   rpc::Answers<v1::SessionUpdate> Subscribe(const v1::SubscribeRequest& request) const;
   absl::StatusOr<v1::ListSessionsResponse> ListSessions(const std::string& world) const;
 
+  absl::StatusOr<v1::MintTokenResponse> MintToken(const v1::MintTokenRequest& request) const;
+  absl::StatusOr<v1::SignUrlResponse> SignUrl(const v1::SignUrlRequest& request) const;
+
   // Any other unary method, by its name: Call<v1::Pose>("GetPose", request).
   template <typename Response>
   absl::StatusOr<Response> Call(std::string_view method, const rpc::Message& request) const {

@@ -16,25 +16,17 @@
 namespace orrery::server {
 namespace {
 
-// HS256 wants a key as long as its hash.
 constexpr size_t kKeyBytes = 32;
 constexpr size_t kTokenBytes = 24;
 constexpr size_t kTokenIdDigits = 16;
 // {" in Base64, with which every JSON Web Token starts.
 constexpr absl::string_view kSignedTokenStart = "eyJ";
 
-absl::StatusOr<std::string> GivenKey(const Authority::Options& options) {
-  std::string key = options.signing_key;
-  const char* const flag = key.empty() ? "--signing-key-file" : "--signing-key";
-  if (key.empty()) {
-    ORRERY_ASSIGN_OR_RETURN(key, ReadSecretFile(flag, options.signing_key_file));
-  }
-  absl::StripAsciiWhitespace(&key);
-  if (key.size() >= kKeyBytes) return key;
-  return InvalidArgument("WEAK_KEY",
-                         "%s: the key has %d bytes, and needs %d; make one with "
-                         "`openssl rand -hex 32`",
-                         flag, key.size(), kKeyBytes);
+absl::StatusOr<SigningKey> KeyOf(const Authority::Options& options, Authority::KeyStorage storage) {
+  if (!options.signing_key.empty()) return SigningKey::FromText(options.signing_key);
+  if (!options.signing_key_file.empty()) return SigningKey::FromFile(options.signing_key_file);
+  ORRERY_ASSIGN_OR_RETURN(std::string stored, storage(RandomHex(kKeyBytes)));
+  return SigningKey{.text = std::move(stored)};
 }
 
 }  // namespace
@@ -43,15 +35,18 @@ absl::StatusOr<Authority> Authority::Open(const Options& options, bool exposed,
                                           KeyStorage storage) {
   Authority authority;
   const bool has_key = !options.signing_key.empty() || !options.signing_key_file.empty();
-  ORRERY_ASSIGN_OR_RETURN(authority.key_,
-                          has_key ? GivenKey(options) : storage(RandomHex(kKeyBytes)));
+  ORRERY_ASSIGN_OR_RETURN(authority.key_, KeyOf(options, storage));
+  authority.audience_ = options.token_audience;
   authority.own_token_ = authority.AddAdminToken(RandomHex(kTokenBytes));
 
   if (!options.token_file.empty()) {
     ORRERY_RETURN_IF_ERROR(authority.LoadTokenFile(options.token_file));
   } else if ((exposed || has_key) && !options.allow_anonymous) {
+    // The key's text comes first, so that a cluster's token is the same in every version.
+    const SigningKey& key = authority.key_;
     authority.generated_token_ = authority.AddAdminToken(
-        options.shared ? Fingerprint("admin " + authority.key_) : RandomHex(kTokenBytes));
+        options.shared ? Fingerprint("admin " + (key.text.empty() ? key.bytes : key.text))
+                       : RandomHex(kTokenBytes));
   } else {
     authority.requires_tokens_ = false;
   }
@@ -60,7 +55,7 @@ absl::StatusOr<Authority> Authority::Open(const Options& options, bool exposed,
 
 Authority Authority::OfKey(std::string key) {
   Authority authority;
-  authority.key_ = std::move(key);
+  authority.key_.text = std::move(key);
   return authority;
 }
 
@@ -97,8 +92,7 @@ absl::StatusOr<Grant> Authority::Identify(std::string_view authorization) const 
   if (bearer)
     known = admin_fingerprints_.contains(fingerprint) ? Grant{.role = Role::kAdmin}
                                                       : listed_->Find(fingerprint);
-  absl::StatusOr<Grant> grant =
-      known ? *std::move(known) : VerifyToken(ToStd(token), key_, absl::Now());
+  absl::StatusOr<Grant> grant = known ? *std::move(known) : Verify(ToStd(token));
   // A token is not accepted as a signature. Otherwise people would put tokens in URLs, and so in
   // logs.
   if (signature &&
@@ -108,11 +102,18 @@ absl::StatusOr<Grant> Authority::Identify(std::string_view authorization) const 
   }
   // The key goes into the id, because a weak token could be guessed from its plain hash in a log.
   if (grant.ok() && grant->picture.empty())
-    grant->token_id = Fingerprint(key_ + fingerprint).substr(0, kTokenIdDigits);
+    grant->token_id = Fingerprint(key_.for_signing() + fingerprint).substr(0, kTokenIdDigits);
   return grant;
 }
 
-std::string Authority::Sign(const Grant& grant) const { return SignToken(grant, key_); }
+absl::StatusOr<Grant> Authority::Verify(std::string_view token) const {
+  const std::string& key = IsSignedBy(token, key_.bytes) ? key_.bytes : key_.text;
+  return VerifyToken(token, key, absl::Now(), audience_);
+}
+
+std::string Authority::Sign(const Grant& grant) const {
+  return SignToken(grant, key_.for_signing(), audience_);
+}
 
 bool IsLoopback(std::string_view address) {
   const std::string host(address.substr(0, address.rfind(':')));

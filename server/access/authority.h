@@ -10,6 +10,7 @@
 
 #include "server/access/grant.h"
 #include "server/access/listed_tokens.h"
+#include "server/access/signing_key.h"
 
 namespace orrery::server {
 
@@ -20,6 +21,7 @@ class Authority {
     std::string token_file;        // --token-file
     std::string signing_key;       // --signing-key
     std::string signing_key_file;  // --signing-key-file
+    std::string token_audience;    // --token-audience
     bool allow_anonymous = false;  // --allow-anonymous
     bool shared = false;           // With other servers, which must accept the same tokens.
   };
@@ -54,9 +56,11 @@ class Authority {
   Authority() = default;
 
   std::string AddAdminToken(std::string token);
+  absl::StatusOr<Grant> Verify(std::string_view token) const;
 
   bool requires_tokens_ = true;
-  std::string key_;
+  SigningKey key_;
+  std::string audience_;
   std::shared_ptr<ListedTokens> listed_ = std::make_shared<ListedTokens>();
   std::set<std::string> admin_fingerprints_;  // Of the two tokens below.
   std::string generated_token_;

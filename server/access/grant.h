@@ -10,6 +10,8 @@
 #include <string_view>
 #include <vector>
 
+#include "server/access/model_patterns.h"
+
 namespace orrery::server {
 
 // A signed URL has no role.
@@ -34,6 +36,7 @@ struct Grant {
   std::string world;  // Empty: all.
   std::string subject;
   std::vector<std::string> audiences;
+  ModelPatterns models;
   std::string picture;  // Of a signed URL: the PictureFingerprint of the one call that it allows.
   absl::Time expiry = absl::InfiniteFuture();
 

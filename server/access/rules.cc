@@ -7,8 +7,10 @@
 #include <memory>
 #include <vector>
 
+#include "orrery/v1/model.pb.h"
 #include "orrery/v1/render.pb.h"
 #include "orrery/v1/session.pb.h"
+#include "orrery/v1/world.pb.h"
 #include "proto/rpc/method_rules.h"
 #include "proto/rpc/methods.h"
 #include "server/secrets/secrets.h"
@@ -125,11 +127,74 @@ absl::Status CheckScope(const Grant& grant, Rules::Scope scope, const rpc::Metho
                           Quoted(grant.world));
 }
 
+absl::Status CheckModel(const Grant& grant, const std::string& name) {
+  if (name.empty() || grant.models.Covers(name)) return absl::OkStatus();
+  return PermissionDenied("OTHER_MODEL", "this token is not for the model %s", Quoted(name));
+}
+
+// The error is the same whether or not the model exists. Lists and pictures of worlds leave other
+// models out by themselves.
+absl::Status CheckModels(const Grant& grant, std::string_view method, const Message* request) {
+  if (!grant.models.limited()) return absl::OkStatus();
+  if (method == "UploadModel" || method == "DeleteModel") {
+    return PermissionDenied("OTHER_MODEL", "a token that is only for some models may change none");
+  }
+  if (const auto* get = dynamic_cast<const v1::GetModelRequest*>(request)) {
+    return CheckModel(grant, get->name());
+  }
+  if (const auto* download = dynamic_cast<const v1::DownloadModelRequest*>(request)) {
+    if (download->format() != v1::MODEL_FORMAT_SOURCE) return CheckModel(grant, download->name());
+    return PermissionDenied("SOURCE_FORBIDDEN",
+                            "a token that is only for some models gets no source files");
+  }
+  if (const auto* thumbnail = dynamic_cast<const v1::ThumbnailRequest*>(request)) {
+    return CheckModel(grant, thumbnail->model());
+  }
+  if (const auto* subscribe = dynamic_cast<const v1::SubscribeRequest*>(request)) {
+    return CheckModel(grant, subscribe->avatar().model());
+  }
+  if (const auto* batch = dynamic_cast<const v1::ApplyRequest*>(request)) {
+    for (const v1::Command& command : batch->commands()) {
+      ORRERY_RETURN_IF_ERROR(CheckModel(grant, command.spawn().model()));
+      ORRERY_RETURN_IF_ERROR(CheckModel(grant, command.scatter().entity().model()));
+      ORRERY_RETURN_IF_ERROR(CheckModel(grant, command.update().model()));
+    }
+  }
+  return absl::OkStatus();
+}
+
+// Null for /metrics.
+const rpc::Method* DeclarationOf(std::string_view method) {
+  return method == kMetricsRoute ? nullptr : &rpc::MethodNamed(method);
+}
+
+const Rules& RulesOfCall(const rpc::Method* method) {
+  return method != nullptr ? rpc::RulesOf(*method) : RulesOfMetrics();
+}
+
 }  // namespace
 
-absl::Status Authorize(const Grant& grant, std::string_view method, const Message* request) {
+absl::Status AuthorizeMethod(const Grant& grant, std::string_view method) {
   if (absl::Now() >= grant.expiry) return Expired(grant);
   if (grant.revoked.stop_requested()) return Revoked();
+  // A signature names its call only by a hash of the request.
+  if (!grant.picture.empty()) return absl::OkStatus();
+  if (AllowedTo(grant.role, RulesOfCall(DeclarationOf(method))) != Rules::ALLOW_NEVER) {
+    return absl::OkStatus();
+  }
+  return PermissionDenied("ROLE_FORBIDS", "the role %s may not use %s", NameOf(grant.role), method);
+}
+
+absl::Status AuthorizeSize(const Grant& grant, size_t bytes) {
+  const bool limited = grant.is_player() || !grant.picture.empty();
+  if (!limited || bytes <= kMaxPlayerRequestBytes) return absl::OkStatus();
+  return ResourceExhausted("REQUEST_TOO_LARGE", "a %s's request may have %d KiB; send less at once",
+                           grant.is_player() ? "player" : "signed URL",
+                           kMaxPlayerRequestBytes >> 10);
+}
+
+absl::Status Authorize(const Grant& grant, std::string_view method, const Message* request) {
+  ORRERY_RETURN_IF_ERROR(AuthorizeMethod(grant, method));
   if (!grant.picture.empty()) {
     if (request != nullptr && grant.picture == PictureFingerprint(method, *request)) {
       return absl::OkStatus();
@@ -137,20 +202,11 @@ absl::Status Authorize(const Grant& grant, std::string_view method, const Messag
     return PermissionDenied("OTHER_URL",
                             "the signature is for another URL; sign it with all its parameters");
   }
-  const rpc::Method* const declared = method == kMetricsRoute ? nullptr : &rpc::MethodNamed(method);
-  const Rules& rules = declared != nullptr ? rpc::RulesOf(*declared) : RulesOfMetrics();
-  const Rules::Allow allow = AllowedTo(grant.role, rules);
-  if (allow == Rules::ALLOW_NEVER) {
-    return PermissionDenied("ROLE_FORBIDS", "the role %s may not use %s", NameOf(grant.role),
-                            method);
-  }
+  const rpc::Method* const declared = DeclarationOf(method);
+  const Rules& rules = RulesOfCall(declared);
   ORRERY_RETURN_IF_ERROR(CheckScope(grant, rules.scope(), declared, request));
-  if (grant.is_player() && request != nullptr && request->ByteSizeLong() > kMaxPlayerRequestBytes) {
-    return ResourceExhausted("REQUEST_TOO_LARGE",
-                             "a player's request may have %d KiB; send less at once",
-                             kMaxPlayerRequestBytes >> 10);
-  }
-  return CheckCondition(grant, allow, request);
+  ORRERY_RETURN_IF_ERROR(CheckModels(grant, method, request));
+  return CheckCondition(grant, AllowedTo(grant.role, rules), request);
 }
 
 std::string PictureFingerprint(std::string_view method, const Message& request) {

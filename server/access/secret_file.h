@@ -7,8 +7,11 @@
 
 namespace orrery::server {
 
-// The text of a file of tokens, keys or certificates, however an editor saved it. An error names
-// the `flag` that gave the path.
+// The contents of a file of tokens, keys or certificates. An error names the `flag` that gave the
+// path.
+absl::StatusOr<std::string> ReadSecretBytes(std::string_view flag, const std::string& path);
+
+// The same as text, however an editor saved it.
 absl::StatusOr<std::string> ReadSecretFile(std::string_view flag, const std::string& path);
 
 }  // namespace orrery::server

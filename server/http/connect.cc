@@ -1,5 +1,6 @@
 #include "server/http/connect.h"
 
+#include <absl/strings/ascii.h>
 #include <absl/strings/numbers.h>
 #include <google/protobuf/descriptor.h>
 #include <google/protobuf/message.h>
@@ -12,6 +13,7 @@
 #include "orrery/v1/session.pb.h"
 #include "orrery/v1/world.pb.h"
 #include "proto/fields/json.h"
+#include "proto/fields/read.h"
 #include "proto/rpc/methods.h"
 #include "server/http/gzip.h"
 #include "sim/base/error.h"
@@ -37,21 +39,41 @@ std::string Enveloped(char flags, std::string_view message) {
   return envelope += message;
 }
 
+// Only a batch and an avatar's paths can need more JSON values than this.
+constexpr size_t kMaxValuesOfSmallRequest = 250'000;
+
+// As fields::FromJson, but with the limits that bound the memory of the message.
+absl::Status ReadJsonRequest(const std::string& json, const Gateway::Options& options,
+                             google::protobuf::Message& request) {
+  if (absl::StripAsciiWhitespace(json).empty()) return absl::OkStatus();
+  const bool is_batch = request.GetDescriptor() == v1::ApplyRequest::descriptor();
+  const bool is_large = is_batch || request.GetDescriptor() == v1::SubscribeRequest::descriptor();
+  ORRERY_ASSIGN_OR_RETURN(
+      const fields::Node root,
+      fields::ParseJson(json, {}, is_large ? fields::kMaxNodes : kMaxValuesOfSmallRequest));
+  for (const fields::Node& field : root.children) {
+    if (!is_batch || !field.is_list() || !fields::SameName(field.key, "commands")) continue;
+    ORRERY_RETURN_IF_ERROR(options.check_command_count(field.children.size()));
+  }
+  return fields::Read(root, request);
+}
+
 class UnaryTranscoder : public Transcoder {
  public:
   UnaryTranscoder(const rpc::Method& method, double timeout_seconds, Codec codec,
-                  const Gateway::Options& options)
-      : Transcoder(method, timeout_seconds), codec_(codec), options_(options) {}
+                  const Gateway::Options& options, absl::Status admission)
+      : Transcoder(method, timeout_seconds),
+        codec_(codec),
+        options_(options),
+        admission_(std::move(admission)) {}
 
   absl::StatusOr<std::string> Encode(std::string body) override {
+    ORRERY_RETURN_IF_ERROR(admission_);
+    // The service checks and parses a serialised request by itself.
+    if (codec_ == Codec::kProto) return WithDefaults(std::move(body));
     const auto request = rpc::NewMessage(*method().input_type());
-    if (codec_ == Codec::kJson) {
-      ORRERY_RETURN_IF_ERROR(fields::FromJson(assets::PlainText(body), *request));
-      return WithDefaults(request->SerializeAsString());
-    }
-    if (request->ParseFromString(body)) return WithDefaults(std::move(body));
-    return InvalidArgument("BAD_PROTOBUF", "the body is not a serialised %s",
-                           request->GetTypeName());
+    ORRERY_RETURN_IF_ERROR(ReadJsonRequest(assets::PlainText(body), options_, *request));
+    return WithDefaults(request->SerializeAsString());
   }
 
   Response Begin(const std::string& answer) override {
@@ -94,6 +116,7 @@ class UnaryTranscoder : public Transcoder {
 
   Codec codec_;
   const Gateway::Options& options_;
+  absl::Status admission_;
 };
 
 // The status is always 200, and the last envelope tells the outcome.
@@ -194,7 +217,7 @@ Response UnsupportedType(const rpc::Method& method, std::string_view type) {
 }  // namespace
 
 Routing ConnectCall(const rpc::Method& method, const Request& request,
-                    const Gateway::Options& options) {
+                    const Gateway::Options& options, const absl::Status& admission) {
   if (method.client_streaming()) {
     const char* const alternative =
         method.name() == "UploadModel" ? "PUT /v1/models/NAME" : "send each batch to Apply";
@@ -209,11 +232,12 @@ Routing ConnectCall(const rpc::Method& method, const Request& request,
   const Codec codec = type.ends_with("proto") ? Codec::kProto : Codec::kJson;
   if (!method.server_streaming()) {
     if (!IsJson(type) && type != "application/proto") return UnsupportedType(method, type);
-    return std::make_unique<UnaryTranscoder>(method, *timeout, codec, options);
+    return std::make_unique<UnaryTranscoder>(method, *timeout, codec, options, admission);
   }
-  if (IsJson(type)) return std::make_unique<LinesTranscoder>(method, *timeout, codec, options);
+  if (IsJson(type))
+    return std::make_unique<LinesTranscoder>(method, *timeout, codec, options, admission);
   if (type == "application/connect+json" || type == "application/connect+proto") {
-    return std::make_unique<EnvelopeTranscoder>(method, *timeout, codec, options);
+    return std::make_unique<EnvelopeTranscoder>(method, *timeout, codec, options, admission);
   }
   return UnsupportedType(method, type);
 }

@@ -64,8 +64,11 @@ class Gateway {
     std::function<Health()> health;
     // The same for the text of /metrics, given the request's Authorization header.
     std::function<absl::StatusOr<std::string>(std::string_view authorization)> metrics;
-    // The same for whether that header names anyone, so that a stranger's large body is not read.
-    std::function<absl::Status(std::string_view authorization)> identify;
+    // The same for whether that header's role may call a method, so that nothing of a stranger's is
+    // parsed.
+    std::function<absl::Status(std::string_view authorization, std::string_view method)> admit;
+    // The same for whether a batch may have so many commands, before they are built from JSON.
+    std::function<absl::Status(size_t commands)> check_command_count;
   };
 
   // Listens at once. `channel` leads to the services, normally in-process, and should accept

@@ -1,5 +1,6 @@
 #include "server/http/routes.h"
 
+#include <absl/functional/function_ref.h>
 #include <absl/strings/str_join.h>
 #include <absl/strings/str_split.h>
 #include <google/protobuf/descriptor.h>
@@ -71,40 +72,51 @@ absl::StatusOr<Routing> MethodRoute(const RouteContext& context) {
     return InvalidArgument("UNKNOWN_FIELD", "a method takes no parameters; put %s in the JSON body",
                            Quoted(parameters.front().key));
   }
-  // JSON takes some forty times its size to parse. The call itself checks the token in any case.
+  // A small body is read even if the call is refused, so that the connection can be used again.
+  const absl::Status admission =
+      context.options.admit(context.request.Header("Authorization"), (*method)->name());
   constexpr uint64_t kHarmlessBytes = 64 << 10;
   ORRERY_ASSIGN_OR_RETURN(const bool gzipped, IsGzipped(context.request, "Content-Encoding"));
   ORRERY_ASSIGN_OR_RETURN(const bool gzipped_message,
                           IsGzipped(context.request, "Connect-Content-Encoding"));
   if (gzipped || gzipped_message ||
       context.request.body_bytes.value_or(UINT64_MAX) > kHarmlessBytes) {
-    ORRERY_RETURN_IF_ERROR(context.options.identify(context.request.Header("Authorization")));
+    ORRERY_RETURN_IF_ERROR(admission);
   }
-  return ConnectCall(**method, context.request, context.options);
+  return ConnectCall(**method, context.request, context.options, admission);
 }
 
 absl::StatusOr<Routing> UploadRoute(const RouteContext& context) {
   return PutModel(context.target.segments[2], context.target.parameters, context.request);
 }
 
-absl::StatusOr<Routing> GlbRoute(const RouteContext& context) {
-  return GetGlb(context.target.segments[2], context.target.parameters, context.request);
-}
-
-absl::StatusOr<Routing> PictureRoute(const RouteContext& context) {
+// Calls `route` with the URL's parameters but its signature, which becomes the call's credentials.
+absl::StatusOr<Routing> WithSignature(
+    const Target& target, absl::FunctionRef<absl::StatusOr<Routing>(const fields::Node&)> route) {
   std::optional<std::string> signature;
-  fields::Node parameters = context.target.parameters;
+  fields::Node parameters = target.parameters;
   if (const fields::Node* const node = parameters.Find(kSignatureParameter)) {
     signature = node->text;
     parameters.children.erase(parameters.children.begin() + (node - parameters.children.data()));
   }
-  const std::vector<std::string>& path = context.target.segments;
-  absl::StatusOr<Routing> routing =
-      path[1] == "worlds" ? GetWorldPicture(path[2], path[3], parameters)
-                          : GetModelPicture(path[2], path[3], parameters, context.request);
+  absl::StatusOr<Routing> routing = route(parameters);
   if (routing.ok() && signature)
     std::get<std::unique_ptr<Transcoder>>(*routing)->set_signature(*signature);
   return routing;
+}
+
+absl::StatusOr<Routing> GlbRoute(const RouteContext& context) {
+  return WithSignature(context.target, [&](const fields::Node& parameters) {
+    return GetGlb(context.target.segments[2], parameters, context.request);
+  });
+}
+
+absl::StatusOr<Routing> PictureRoute(const RouteContext& context) {
+  const std::vector<std::string>& path = context.target.segments;
+  return WithSignature(context.target, [&](const fields::Node& parameters) {
+    return path[1] == "worlds" ? GetWorldPicture(path[2], path[3], parameters)
+                               : GetModelPicture(path[2], path[3], parameters, context.request);
+  });
 }
 
 struct RouteEntry {
@@ -139,6 +151,10 @@ const RouteEntry* FindRoute(const Target& target) {
     if (route.handle != ViewerRoute || FindViewerFile(target.segments[0])) return &route;
   }
   return nullptr;
+}
+
+bool CanBeSigned(const RouteEntry* route) {
+  return route != nullptr && (route->handle == PictureRoute || route->handle == GlbRoute);
 }
 
 bool IsProbe(const RouteEntry* route) {
@@ -184,16 +200,18 @@ std::vector<std::string> AllRoutes() {
 
 absl::StatusOr<std::pair<std::string, std::string>> ResolvePicture(const std::string& url) {
   ORRERY_ASSIGN_OR_RETURN(const Target target, ParseTarget(url));
-  if (const RouteEntry* const route = FindRoute(target); !route || route->handle != PictureRoute) {
+  const RouteEntry* const route = FindRoute(target);
+  if (!CanBeSigned(route)) {
     return InvalidArgument("BAD_URL",
-                           "it is no picture's; give one such as /v1/worlds/NAME/snapshot.png");
+                           "it is no picture's or model's; give one such as "
+                           "/v1/worlds/NAME/snapshot.png or /v1/models/NAME/model.glb");
   }
   if (target.parameters.Find(kSignatureParameter) != nullptr ||
       url.find('#') != std::string::npos) {
     return InvalidArgument(
         "BAD_URL", "it has a signature or a #; leave the one out, and write the other as %%23");
   }
-  ORRERY_ASSIGN_OR_RETURN(const Routing routing, PictureRoute({{}, target, {}}));
+  ORRERY_ASSIGN_OR_RETURN(const Routing routing, route->handle({{}, target, {}}));
   Transcoder& transcoder = *std::get<std::unique_ptr<Transcoder>>(routing);
   ORRERY_ASSIGN_OR_RETURN(std::string request, transcoder.Encode(""));
   return std::pair(transcoder.method().name(), std::move(request));

@@ -11,7 +11,8 @@ Routing Route(const Request& request, const Gateway::Options& options);
 // Such as "GET /v1/worlds/*/*".
 std::vector<std::string> AllRoutes();
 
-// The call that a GET of a picture's URL comes to: the method's name, and its serialised request.
+// The call that a GET of a picture or a GLB file comes to: the method's name, and its serialised
+// request.
 absl::StatusOr<std::pair<std::string, std::string>> ResolvePicture(const std::string& url);
 
 }  // namespace orrery::server::http

@@ -50,6 +50,10 @@ absl::StatusOr<std::unique_ptr<Store>> OpenDataDir(const std::string& directory)
   return store;
 }
 
+RequestLimits RequestLimitsOf(const Settings& settings) {
+  return {settings.grpc.max_request_bytes, settings.worlds.limits.max_batch};
+}
+
 }  // namespace
 
 Server::Server(const Settings& settings, std::unique_ptr<Store> store)
@@ -148,6 +152,7 @@ absl::Status Server::SetUpAccess(const Settings& settings) {
     return fresh;
   };
   ORRERY_ASSIGN_OR_RETURN(authority_, Authority::Open(settings.access, exposed, store_key));
+  if (authority_->requires_tokens()) quotas_ = std::make_shared<Quotas>(settings.quotas);
   if (exposed && !authority_->requires_tokens()) {
     LogWarning("--allow-anonymous: whoever can reach this server may do anything");
   } else if (exposed && !tls_.Get()->enabled()) {
@@ -167,7 +172,7 @@ absl::Status Server::Load() {
 void Server::MakeServices(const Settings& settings) {
   services_.push_back(MakeModelService(models_, settings.transfers));
   services_.push_back(MakeWorldService(worlds_, sessions_));
-  services_.push_back(MakeSessionService(worlds_, sessions_));
+  services_.push_back(MakeSessionService(worlds_, sessions_, models_));
   services_.push_back(MakeRenderService(pictures_));
   services_.push_back(MakeAccessService(*authority_, http::ResolvePicture));
 }
@@ -181,7 +186,10 @@ std::vector<std::unique_ptr<grpc::Service>> Server::GuardedServices(
 }
 
 absl::Status Server::JoinCluster(const Settings& settings) {
-  auto services = GuardedServices({.authority = cluster_->authority(), .for_pods = true});
+  auto services = GuardedServices({.authority = cluster_->authority(),
+                                   .for_pods = true,
+                                   .request_limits = RequestLimitsOf(settings),
+                                   .quotas = quotas_});
   services.push_back(MakePodService(*cluster_));
   GrpcServer::Options port = settings.grpc;
   port.tls = cluster_->tls();
@@ -198,7 +206,9 @@ absl::Status Server::Listen(const Settings& settings) {
   const GuardOptions guard = {.authority = *authority_,
                               .loading = [this] { return stage_ == Stage::kLoading; },
                               .cluster = cluster_.get(),
-                              .trusted_proxies = settings.http.trusted_proxies};
+                              .trusted_proxies = settings.http.trusted_proxies,
+                              .request_limits = RequestLimitsOf(settings),
+                              .quotas = quotas_};
   GrpcServer::Options grpc = settings.grpc;
   const bool has_tls = tls_.Get()->enabled();
   if (has_tls) grpc.renewable_tls = &tls_;
@@ -209,8 +219,14 @@ absl::Status Server::Listen(const Settings& settings) {
   if (has_tls) http.tls = [this] { return tls_.Get()->context; };
   http.loopback = IsLoopback(http.address);
   http.health = [this] { return Readiness(); };
-  http.identify = [this](std::string_view authorization) {
-    return authority_->Identify(authorization).status();
+  http.admit = [this](std::string_view authorization, std::string_view method) {
+    const absl::StatusOr<Grant> grant = authority_->Identify(authorization);
+    absl::Status status = grant.ok() ? AuthorizeMethod(*grant, method) : grant.status();
+    if (!status.ok()) CountError(absl::StatusCodeToString(status.code()), ReasonOf(status));
+    return status;
+  };
+  http.check_command_count = [limits = guard.request_limits](size_t commands) {
+    return limits.CheckCommandCount(commands);
   };
   http.metrics = [this](std::string_view authorization) -> absl::StatusOr<std::string> {
     ORRERY_ASSIGN_OR_RETURN(const Grant grant, authority_->Identify(authorization));

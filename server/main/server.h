@@ -67,6 +67,7 @@ class Server {
   Pictures pictures_;
   std::atomic<Stage> stage_ = Stage::kLoading;
   std::optional<Authority> authority_;
+  std::shared_ptr<Quotas> quotas_;  // Null if the server asks for no token.
   RenewableTls tls_;
   FileWatch tls_files_;
   FileWatch token_file_;

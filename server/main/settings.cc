@@ -104,6 +104,8 @@ void AddAccessFlags(Flags& flags, Settings& settings) {
                                   "Signs tokens and URLs; at least 32 bytes");
   secret("--signing-key-file", "FILE", access.signing_key_file, "The same, from a file")
       ->excludes(key);
+  secret("--token-audience", "NAME", access.token_audience,
+         "What a signed token's aud must name; by default, aud is ignored");
   secret("--tls-cert", "FILE", settings.tls.certificate,
          "A certificate chain in PEM, for both ports");
   secret("--tls-key", "FILE", settings.tls.key, "Its private key");
@@ -126,6 +128,37 @@ void AddAccessFlags(Flags& flags, Settings& settings) {
       ->check(CheckProxy);
   flags.Number("--max-player-radius", settings.sessions.max_player_radius,
                "How far a player sees from its avatar, in metres", 0.001);
+  flags.Number("--max-avatar-radius", settings.sessions.max_avatar_radius,
+               "Of the bounds of a player's avatar, in metres", 0.001);
+  flags.Number("--max-avatar-marker-rate", settings.sessions.max_avatar_marker_rate,
+               "Markers a second from the clips of a player's avatar", 0);
+}
+
+void AddQuotaFlags(Flags& flags, Settings& settings) {
+  const auto quota = [&](const char* name, Resource resource, const char* part, const char* help) {
+    flags.Number(name, settings.quotas[resource].of_caller, help)->default_str(part);
+  };
+  flags.Heading("Quotas");
+  flags.Number("--max-caller-rate", settings.quotas.requests_per_second,
+               "One caller's requests a second", 0.001);
+  quota("--max-caller-calls", Resource::kCalls, "1/4", "One caller's part of --max-calls");
+  quota("--max-caller-sessions", Resource::kSessions, "1/4", "One caller's part of --max-sessions");
+  quota("--max-caller-streams", Resource::kStreams, "1/2", "One caller's part of --max-streams");
+  quota("--max-caller-stream-viewers", Resource::kStreamViewers, "1/2",
+        "One caller's part of --max-stream-viewers");
+  quota("--max-caller-exports", Resource::kExports, "1/2", "One caller's part of --max-exports");
+  quota("--max-caller-downloads", Resource::kDownloads, "1/2",
+        "One caller's part of --max-downloads");
+}
+
+void CopyServerLimitsToQuotas(Settings& settings) {
+  Quotas::Options& quotas = settings.quotas;
+  quotas[Resource::kCalls].of_server = settings.grpc.max_calls;
+  quotas[Resource::kSessions].of_server = settings.sessions.max_sessions;
+  quotas[Resource::kStreams].of_server = settings.pictures.max_streams;
+  quotas[Resource::kStreamViewers].of_server = settings.pictures.max_viewers;
+  quotas[Resource::kExports].of_server = settings.worlds.max_exports;
+  quotas[Resource::kDownloads].of_server = settings.transfers.max_downloads;
 }
 
 void AddWorldFlags(Flags& flags, Settings& settings) {
@@ -242,6 +275,7 @@ std::variant<Settings, int> ParseSettings(int argc, const char* const* argv) {
   AddStorageFlags(flags, settings);
   AddClusterFlags(flags, settings);
   AddAccessFlags(flags, settings);
+  AddQuotaFlags(flags, settings);
   AddWorldFlags(flags, settings);
   AddModelFlags(flags, settings);
   AddPictureFlags(flags, settings);
@@ -257,6 +291,7 @@ std::variant<Settings, int> ParseSettings(int argc, const char* const* argv) {
   for (const std::string& range : settings.trusted_proxies)
     settings.http.trusted_proxies.Add(range);
   settings.http.max_request_bytes = settings.grpc.max_request_bytes;
+  CopyServerLimitsToQuotas(settings);
   settings.worlds.shared = settings.access.shared = !settings.database.empty();
   return settings;
 }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "server/access/authority.h"
+#include "server/access/quotas.h"
 #include "server/access/tls.h"
 #include "server/cluster/cluster.h"
 #include "server/grpc/models/model_service.h"
@@ -39,6 +40,7 @@ struct Settings {
 
   LogOptions log;
   Authority::Options access;
+  Quotas::Options quotas;
   Tls::Files tls;
   Cluster::Options cluster;
   GrpcServer::Options grpc;

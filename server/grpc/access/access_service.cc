@@ -1,9 +1,12 @@
 #include "server/grpc/access/access_service.h"
 
 #include <absl/strings/str_cat.h>
+#include <absl/strings/str_replace.h>
 #include <absl/time/clock.h>
 
 #include <algorithm>
+#include <string>
+#include <vector>
 
 #include "orrery/v1/access.grpc.pb.h"
 #include "proto/rpc/methods.h"
@@ -22,6 +25,7 @@ constexpr uint32_t kMaxTtlSeconds = 366 * 24 * 3600;
 // These keep a token well under the 8 KiB that gRPC and proxies allow a header.
 constexpr int kMaxAudiences = 32;
 constexpr size_t kMaxAudienceBytes = 64;
+constexpr size_t kMaxModelsBytes = 2048;
 
 template <typename Request>
 absl::StatusOr<absl::Time> ExpiryOf(const Request& request, const Grant& caller) {
@@ -63,6 +67,29 @@ absl::Status CheckClaims(const v1::MintTokenRequest& request) {
   return absl::OkStatus();
 }
 
+// A token has no model that its minter lacks.
+absl::StatusOr<ModelPatterns> ModelsOf(const v1::MintTokenRequest& request, const Grant& caller) {
+  if (request.models().empty()) return caller.models;
+  size_t bytes = 0;
+  for (const std::string& pattern : request.models()) {
+    bytes += pattern.size() + 3;  // In the token, each has two quotes and a comma.
+    if (bytes > kMaxModelsBytes) {
+      return InvalidArgument("INVALID_NAME", "models: they take over %d bytes; use patterns with *",
+                             kMaxModelsBytes);
+    }
+    if (!CheckUrlSafeName("models", absl::StrReplaceAll(pattern, {{"*", "x"}})).ok()) {
+      return InvalidArgument("INVALID_NAME",
+                             "models: %s is not a model's name, in which * may stand for any text",
+                             Quoted(pattern));
+    }
+    if (!caller.models.Covers(pattern)) {
+      return PermissionDenied("OTHER_MODEL", "models: %s is more than this token is for",
+                              Quoted(pattern));
+    }
+  }
+  return ModelPatterns{std::vector<std::string>(request.models().begin(), request.models().end())};
+}
+
 class AccessService final : public v1::AccessService::CallbackService {
  public:
   AccessService(const Authority& authority, PictureResolver resolve)
@@ -88,6 +115,7 @@ class AccessService final : public v1::AccessService::CallbackService {
                    .audiences = {request.audiences().begin(), request.audiences().end()}};
     ORRERY_ASSIGN_OR_RETURN(grant.role, RoleOf(request.role()));
     ORRERY_RETURN_IF_ERROR(CheckClaims(request));
+    ORRERY_ASSIGN_OR_RETURN(grant.models, ModelsOf(request, caller));
     ORRERY_ASSIGN_OR_RETURN(grant.expiry, ExpiryOf(request, caller));
     response.set_token(authority_.Sign(grant));
     response.set_expire_time(absl::ToUnixSeconds(grant.expiry));
@@ -105,7 +133,8 @@ class AccessService final : public v1::AccessService::CallbackService {
     picture->ParseFromString(bytes);
     ORRERY_RETURN_IF_ERROR(Authorize(caller, method, picture.get()));
 
-    Grant grant = {.picture = PictureFingerprint(method, *picture)};
+    // A picture of a world shows only the models that its signer may draw.
+    Grant grant = {.models = caller.models, .picture = PictureFingerprint(method, *picture)};
     ORRERY_ASSIGN_OR_RETURN(grant.expiry, ExpiryOf(request, caller));
     response.set_url(absl::StrCat(url, url.find('?') == std::string::npos ? "?" : "&",
                                   "signature=", authority_.Sign(grant)));

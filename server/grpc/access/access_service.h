@@ -15,7 +15,8 @@ namespace orrery::server {
 
 class Authority;
 
-// The call that fetching a picture's URL comes to: a method's name, and its serialised request.
+// The call that fetching a URL that can be signed comes to: a method's name, and its serialised
+// request.
 using PictureResolver =
     std::function<absl::StatusOr<std::pair<std::string, std::string>>(const std::string& url)>;
 

@@ -6,8 +6,11 @@
 
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "server/access/grant.h"
+#include "server/access/quotas.h"
+#include "server/access/request_limits.h"
 
 namespace orrery::server {
 
@@ -19,11 +22,19 @@ struct CallContext final : grpc::CallbackServerContext {
     return static_cast<CallContext&>(*context);
   }
 
+  // Counts one request against the caller's rate, which the first server of a call enforces.
+  absl::Status CountRequest() const {
+    return quotas != nullptr && !forwarded ? quotas->rate().Count(caller) : absl::OkStatus();
+  }
+
   // Not OK if the server has no room for the call.
   absl::Status refusal;
   // The caller's. A service's method runs only if this allows the request.
   Grant grant;
   std::string caller;  // Its CallerName. A call from another pod has that of the original caller.
+  RequestLimits request_limits;
+  std::shared_ptr<Quotas> quotas;  // Null if the caller has none, as an admin does.
+  std::vector<Permit> permits;     // What the call holds of them.
   // Null unless the call may be passed on to another pod.
   Cluster* cluster = nullptr;
   bool forwarded = false;  // It comes from one.

@@ -24,7 +24,7 @@ struct Downloads::Conversion {
 };
 
 void Downloads::Start(const v1::DownloadModelRequest& request,
-                      const std::shared_ptr<Stream>& stream, std::shared_ptr<void> slot) {
+                      const std::shared_ptr<Stream>& stream, std::shared_ptr<void> permit) {
   const absl::StatusOr<ModelLibrary::Entry> entry = library_.FindEntry(request.name());
   const absl::StatusOr<File> file = entry.ok() ? FileOf(*entry, request) : entry.status();
   if (!file.ok()) {
@@ -40,7 +40,7 @@ void Downloads::Start(const v1::DownloadModelRequest& request,
   first.set_hash(entry->model->hash);
 
   auto send_next = [stream, bytes = file->bytes, sent = first.data().size(),
-                    slot = std::move(slot)]() mutable {
+                    permit = std::move(permit)]() mutable {
     if (sent == bytes->size()) {
       stream->Close(absl::OkStatus());
       return;

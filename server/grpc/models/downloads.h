@@ -23,9 +23,9 @@ class Downloads {
   explicit Downloads(const ModelLibrary& library) : library_(library) {}
 
   // Blocks while the file is made, and returns once its first chunk is on the way. The stream holds
-  // `slot` until it ends.
+  // `permit` until it ends.
   void Start(const v1::DownloadModelRequest& request, const std::shared_ptr<Stream>& stream,
-             std::shared_ptr<void> slot);
+             std::shared_ptr<void> permit);
 
  private:
   struct Conversion;

@@ -4,11 +4,13 @@
 #include <stop_token>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "orrery/v1/model.grpc.pb.h"
-#include "server/grpc/common/quota.h"
+#include "server/grpc/common/concurrency_limit.h"
 #include "server/grpc/common/server_stream.h"
 #include "server/grpc/common/unary_call.h"
+#include "server/grpc/common/unparsed.h"
 #include "server/grpc/models/downloads.h"
 #include "server/grpc/models/messages.h"
 #include "server/host/common/paging.h"
@@ -17,27 +19,28 @@
 namespace orrery::server {
 namespace {
 
-absl::Status TooMany(const char* reason, const char* what, const Quota& quota, const char* flag) {
-  return ResourceExhausted(reason, "%d %s are in progress; try again, or raise %s", quota.limit(),
+absl::Status TooMany(const char* reason, const char* what, const ConcurrencyLimit& limit,
+                     const char* flag) {
+  return ResourceExhausted(reason, "%d %s are in progress; try again, or raise %s", limit.limit(),
                            what, flag);
 }
 
-absl::Status TooManyChanges(const Quota& changes) {
+absl::Status TooManyChanges(const ConcurrencyLimit& changes) {
   return TooMany("TOO_MANY_UPLOADS", "uploads and deletions", changes, "--max-uploads");
 }
 
 // Gathers one upload's messages, then hands the file to the library on a thread that may block.
-class UploadCall final : public grpc::ServerReadReactor<v1::UploadModelRequest> {
+class UploadCall final : public grpc::ServerReadReactor<Unparsed<v1::UploadModelRequest>> {
  public:
-  UploadCall(grpc::CallbackServerContext& context, v1::ModelInfo& response, ModelLibrary& library,
-             Quota& changes, size_t max_bytes)
+  UploadCall(CallContext& context, v1::ModelInfo& response, ModelLibrary& library,
+             ConcurrencyLimit& changes, size_t max_bytes)
       : context_(context),
         response_(response),
         library_(library),
         max_bytes_(max_bytes),
-        slot_(changes.Take()) {
-    if (slot_ != nullptr) {
-      StartRead(&message_);
+        permit_(changes.Take()) {
+    if (permit_ != nullptr) {
+      StartRead(&received_);
     } else {
       End(TooManyChanges(changes));
     }
@@ -46,12 +49,12 @@ class UploadCall final : public grpc::ServerReadReactor<v1::UploadModelRequest> 
  private:
   void OnReadDone(bool ok) override {
     if (const absl::Status status = ok ? Append() : CheckWhole(); !status.ok()) {
-      slot_ = nullptr;
+      permit_ = nullptr;
       End(status);
     } else if (ok) {
-      StartRead(&message_);
+      StartRead(&received_);
     } else {
-      Quota::RunBlocking(std::move(slot_), [this] { End(Apply()); });
+      ConcurrencyLimit::RunBlocking(std::move(permit_), [this] { End(Apply()); });
     }
   }
 
@@ -59,6 +62,7 @@ class UploadCall final : public grpc::ServerReadReactor<v1::UploadModelRequest> 
   void OnDone() override { delete this; }
 
   absl::Status Append() {
+    ORRERY_RETURN_IF_ERROR(received_.Parse(context_));
     if (message_.has_header() == header_.has_value()) {
       return InvalidArgument("INVALID_UPLOAD", "header: the first message has it, and no other");
     }
@@ -100,41 +104,44 @@ class UploadCall final : public grpc::ServerReadReactor<v1::UploadModelRequest> 
 
   void End(const absl::Status& status) { Finish(ToGrpc(context_, status)); }
 
-  grpc::CallbackServerContext& context_;
+  CallContext& context_;
   v1::ModelInfo& response_;
   ModelLibrary& library_;
   const size_t max_bytes_;
-  Quota::Slot slot_;
+  Permit permit_;
   std::stop_source stop_;
-  v1::UploadModelRequest message_;
+  Unparsed<v1::UploadModelRequest> received_;
+  v1::UploadModelRequest& message_ = received_.message;
   std::optional<v1::UploadModelHeader> header_;
   std::string bytes_;
   Counted counted_{Metrics().open_calls};
 };
 
-class ModelService final : public v1::ModelService::CallbackService {
+class ModelService final : public v1::ModelService::CallbackService,
+                           public ClientStreamingMethod<v1::UploadModelRequest, v1::ModelInfo> {
  public:
   ModelService(ModelLibrary& library, const ModelServiceOptions& options)
       : library_(library),
         max_upload_bytes_(options.max_upload_bytes),
         downloads_(library),
-        change_quota_(options.max_uploads),
-        download_quota_(options.max_downloads) {}
+        change_limit_(options.max_uploads),
+        download_limit_(options.max_downloads) {}
 
-  grpc::ServerReadReactor<v1::UploadModelRequest>* UploadModel(grpc::CallbackServerContext* context,
-                                                               v1::ModelInfo* response) override {
-    return new UploadCall(*context, *response, library_, change_quota_, max_upload_bytes_);
+  // UploadModel.
+  grpc::ServerReadReactor<Unparsed<v1::UploadModelRequest>>* Open(
+      CallContext& call, v1::ModelInfo* response) override {
+    return new UploadCall(call, *response, library_, change_limit_, max_upload_bytes_);
   }
 
   grpc::ServerWriteReactor<v1::DownloadModelResponse>* DownloadModel(
       grpc::CallbackServerContext* context, const v1::DownloadModelRequest* request) override {
     const auto stream = ServerStream<v1::DownloadModelResponse>::Open(context);
-    if (const Quota::Slot slot = download_quota_.Take()) {
-      Quota::RunBlocking(slot, [this, request = *request, stream, slot] {
-        downloads_.Start(request, stream, slot);
+    if (const Permit permit = download_limit_.Take()) {
+      ConcurrencyLimit::RunBlocking(permit, [this, request = *request, stream, permit] {
+        downloads_.Start(request, stream, permit);
       });
     } else {
-      stream->Close(TooMany("TOO_MANY_DOWNLOADS", "downloads", download_quota_, "--max-downloads"));
+      stream->Close(TooMany("TOO_MANY_DOWNLOADS", "downloads", download_limit_, "--max-downloads"));
     }
     return stream.get();
   }
@@ -147,6 +154,7 @@ class ModelService final : public v1::ModelService::CallbackService {
     library_.Load({request->name()}, [=, this, call = std::move(call)](const auto& held) mutable {
       const auto entry = held.ok() ? library_.FindEntry(request->name()) : held.status();
       if (entry.ok()) Describe(*entry, *response);
+      if (CallContext::Of(context).grant.models.limited()) response->clear_sources();
       call.Finish(entry.status());
     });
     return reactor;
@@ -155,29 +163,49 @@ class ModelService final : public v1::ModelService::CallbackService {
   grpc::ServerUnaryReactor* ListModels(grpc::CallbackServerContext* context,
                                        const v1::ListModelsRequest* request,
                                        v1::ListModelsResponse* response) override {
-    return Answer(context, List(*request, *response));
+    return Answer(context, List(CallContext::Of(context).grant.models, *request, *response));
   }
 
   grpc::ServerUnaryReactor* DeleteModel(grpc::CallbackServerContext* context,
                                         const v1::DeleteModelRequest* request,
                                         v1::DeleteModelResponse* /*response*/) override {
-    Quota::Slot slot = change_quota_.Take();
-    if (slot == nullptr) return Answer(context, TooManyChanges(change_quota_));
+    Permit permit = change_limit_.Take();
+    if (permit == nullptr) return Answer(context, TooManyChanges(change_limit_));
     UnaryCall call(context);
     grpc::ServerUnaryReactor* const reactor = call.reactor();
-    Quota::RunBlocking(std::move(slot), [this, request, call = std::move(call)]() mutable {
-      call.Finish(library_.Delete(request->name()));
-    });
+    ConcurrencyLimit::RunBlocking(std::move(permit),
+                                  [this, request, call = std::move(call)]() mutable {
+                                    call.Finish(library_.Delete(request->name()));
+                                  });
     return reactor;
   }
 
  private:
-  absl::Status List(const v1::ListModelsRequest& request, v1::ListModelsResponse& response) const {
+  // The first `count` allowed models whose names come after `after`.
+  std::vector<v1::ModelInfo> Summaries(const ModelPatterns& allowed, std::string after,
+                                       size_t count) const {
+    constexpr size_t kReadAtOnce = 1024;
+    std::vector<v1::ModelInfo> found;
+    while (true) {
+      const auto summaries = library_.List(after, allowed.limited() ? kReadAtOnce : count);
+      if (summaries.empty()) return found;
+      for (const auto& summary : summaries) {
+        v1::ModelInfo info;
+        info.ParseFromString(*summary);
+        after = info.name();
+        if (!allowed.Covers(info.name())) continue;
+        if (allowed.limited()) info.clear_sources();
+        found.push_back(std::move(info));
+        if (found.size() == count) return found;
+      }
+    }
+  }
+
+  absl::Status List(const ModelPatterns& allowed, const v1::ListModelsRequest& request,
+                    v1::ListModelsResponse& response) const {
     ORRERY_ASSIGN_OR_RETURN(const size_t page_size, PageSize(request.page_size()));
     size_t bytes = 0;
-    for (const auto& summary : library_.List(request.page_token(), page_size + 1)) {
-      v1::ModelInfo info;
-      info.ParseFromString(*summary);
+    for (v1::ModelInfo& info : Summaries(allowed, request.page_token(), page_size + 1)) {
       bytes += info.ByteSizeLong();
       const size_t listed = response.models_size();
       if (listed == page_size || (listed > 0 && bytes > kMaxPageBytes)) {
@@ -193,8 +221,8 @@ class ModelService final : public v1::ModelService::CallbackService {
   const size_t max_upload_bytes_;
   Downloads downloads_;
   // Last, so that they wait for their threads while all that those use still stands.
-  Quota change_quota_;
-  Quota download_quota_;
+  ConcurrencyLimit change_limit_;
+  ConcurrencyLimit download_limit_;
 };
 
 }  // namespace

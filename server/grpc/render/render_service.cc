@@ -59,14 +59,15 @@ class RenderService final : public v1::RenderService::CallbackService {
                                      const v1::SnapshotRequest* request,
                                      v1::Picture* response) override {
     auto* call = new PictureCall(context, response);
-    pictures_.Snapshot(*request, call->caller(), call->reply());
+    pictures_.Snapshot(*request, CallContext::Of(context).grant.models, call->caller(),
+                       call->reply());
     return call;
   }
 
   grpc::ServerWriteReactor<v1::Picture>* StreamFrames(grpc::CallbackServerContext* context,
                                                       const v1::SnapshotRequest* request) override {
     const auto stream = ServerStream<v1::Picture>::Open(context);
-    pictures_.Stream(*request, stream);
+    pictures_.Stream(*request, CallContext::Of(context).grant.models, stream);
     return stream.get();
   }
 

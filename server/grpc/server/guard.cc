@@ -4,6 +4,7 @@
 
 #include <optional>
 #include <string>
+#include <type_traits>
 
 #include "orrery/v1/access.grpc.pb.h"
 #include "orrery/v1/model.grpc.pb.h"
@@ -16,6 +17,7 @@
 #include "server/access/rules.h"
 #include "server/grpc/cluster/forward.h"
 #include "server/grpc/common/unary_call.h"
+#include "server/grpc/common/unparsed.h"
 #include "server/grpc/server/expiry.h"
 #include "server/log/log.h"
 #include "server/secrets/secrets.h"
@@ -56,8 +58,17 @@ std::string ClientAddressOf(const CallContext& context, const TrustedProxies& pr
   return proxies.ClientAddress(peer.substr(peer.find(':') + 1), forwarded_for);
 }
 
-absl::Status Admit(const GuardOptions& options, CallContext& context, std::string_view method,
-                   const Message* request) {
+// Takes one of `resource` from the caller's quota, until the call ends.
+absl::Status Hold(CallContext& context, Resource resource, const std::string& key = "") {
+  if (context.quotas == nullptr) return absl::OkStatus();
+  ORRERY_ASSIGN_OR_RETURN(Permit permit, context.quotas->Take(context.caller, resource, key));
+  context.permits.push_back(std::move(permit));
+  return absl::OkStatus();
+}
+
+// The checks that need only the call's metadata.
+absl::Status AdmitCaller(const GuardOptions& options, CallContext& context,
+                         std::string_view method) {
   ORRERY_RETURN_IF_ERROR(context.refusal);
   const std::string_view authorization = MetadataOf(context, "authorization");
   // A world of --scene that is still loading is incomplete and not stored, so a change to it could
@@ -73,7 +84,25 @@ absl::Status Admit(const GuardOptions& options, CallContext& context, std::strin
                                     : CallerName(context.grant,
                                                  ClientAddressOf(context, options.trusted_proxies));
   LogDebug("%s called by %s", method, context.caller);
-  return Authorize(context.grant, method, request);
+  context.request_limits = options.request_limits;
+  if (context.grant.role != Role::kAdmin) context.quotas = options.quotas;
+  // A session stops when its acknowledgements do, and its updates set their rate.
+  if (method != "Acknowledge") ORRERY_RETURN_IF_ERROR(context.CountRequest());
+  ORRERY_RETURN_IF_ERROR(AuthorizeMethod(context.grant, method));
+  return Hold(context, Resource::kCalls);
+}
+
+// Takes the quotas of a stream that this server will serve. A session can outlive its stream, so
+// SessionService takes that quota.
+absl::Status HoldStreamResources(CallContext& context, std::string_view method,
+                                 const Message& request) {
+  if (method == "ExportWorld") return Hold(context, Resource::kExports);
+  if (method == "DownloadModel") return Hold(context, Resource::kDownloads);
+  if (method != "StreamFrames") return absl::OkStatus();
+  ORRERY_RETURN_IF_ERROR(Hold(context, Resource::kStreamViewers));
+  // Viewers share a stream if they ask for the same picture of the same models.
+  return Hold(context, Resource::kStreams,
+              PictureFingerprint(method, request) + context.grant.models.Key());
 }
 
 // The request's world, if the call has to be forwarded to another server that owns it.
@@ -88,164 +117,183 @@ std::optional<std::string> RemoteWorldOf(const CallContext& context, const rpc::
   return world;
 }
 
+template <typename Reactor>
+Reactor* Refuse(CallContext& context, const absl::Status& why) {
+  return new RefusedCall<Reactor>(ToGrpc(context, why));
+}
+
+// Serves the methods of the generated class `Api`. Each overload of Add takes one kind of method.
 template <typename Api>
-class Guard : public Api::CallbackService {
+class Guard final : public Api::Service {
  public:
-  using Service = typename Api::CallbackService;
+  using Inner = typename Api::CallbackService;
 
-  Guard(Service& inner, GuardOptions options) : inner_(inner), options_(std::move(options)) {}
+  Guard(Inner& inner, GuardOptions options) : inner_(inner), options_(std::move(options)) {}
 
- protected:
-  // `serve` calls the method on the service that it is given.
-  template <typename Serve>
-  auto* IfAdmitted(Context* context, std::string_view method, const Message* request, Serve serve) {
-    using Reactor = std::remove_pointer_t<std::invoke_result_t<Serve, Service&>>;
-    CallContext& call = CallContext::Of(context);
-    const absl::Status status = Admit(options_, call, method, request);
-    if (!status.ok()) {
-      return static_cast<Reactor*>(new RefusedCall<Reactor>(ToGrpc(call, status)));
-    }
-    Reactor* const reactor = serve(inner_);
-    if constexpr (!std::is_same_v<Reactor, grpc::ServerUnaryReactor>) EndWithGrant(call);
-    return reactor;
-  }
-
-  template <typename Serve>
-  grpc::ServerUnaryReactor* GuardUnary(Context* context, const rpc::Method& method,
-                                       const Message& request, Message& response, Serve serve) {
-    return IfAdmitted(
-        context, method.name(), &request, [&](Service& inner) -> grpc::ServerUnaryReactor* {
-          CallContext& call = CallContext::Of(context);
-          const std::optional<std::string> world = RemoteWorldOf(call, method, request);
-          if (!world) return serve(inner);
-          auto* const forwarded = new ForwardedCall(call, method.name(), response);
-          forwarded->Send(*world, request);
-          return forwarded;
-        });
-  }
-
-  template <typename Response, typename Serve>
-  grpc::ServerWriteReactor<Response>* GuardStream(Context* context, const rpc::Method& method,
-                                                  const Message& request, Serve serve) {
-    return IfAdmitted(context, method.name(), &request, [&](Service& inner) {
+  template <typename Base, typename Request, typename Response>
+  void Add(const rpc::Method& method,
+           grpc::ServerUnaryReactor* (Base::*serve)(Context*, const Request*, Response*)) {
+    using Reactor = grpc::ServerUnaryReactor;
+    const auto handle = [this, &method, serve](Context* context, const Unparsed<Request>* request,
+                                               Response* response) -> Reactor* {
       CallContext& call = CallContext::Of(context);
-      const std::optional<std::string> world = RemoteWorldOf(call, method, request);
-      if (!world) return serve(inner);
-      return ForwardedStream::Open<Response>(call, method.name(), *world, request);
-    });
+      const absl::Status status = Admit(call, method, *request);
+      if (!status.ok()) return Refuse<Reactor>(call, status);
+      const std::optional<std::string> world = RemoteWorldOf(call, method, request->message);
+      if (!world) return (inner_.*serve)(context, &request->message, response);
+      auto* const forwarded = new ForwardedCall(call, method.name(), *response);
+      forwarded->Send(*world, request->message);
+      return forwarded;
+    };
+    this->MarkMethodCallback(
+        method.index(),
+        new grpc::internal::CallbackUnaryHandler<Unparsed<Request>, Response>(handle));
+  }
+
+  template <typename Base, typename Request, typename Response>
+  void Add(const rpc::Method& method,
+           grpc::ServerWriteReactor<Response>* (Base::*serve)(Context*, const Request*)) {
+    using Reactor = grpc::ServerWriteReactor<Response>;
+    const auto handle = [this, &method, serve](Context* context,
+                                               const Unparsed<Request>* request) -> Reactor* {
+      CallContext& call = CallContext::Of(context);
+      absl::Status status = Admit(call, method, *request);
+      if (!status.ok()) return Refuse<Reactor>(call, status);
+      const std::optional<std::string> world = RemoteWorldOf(call, method, request->message);
+      if (!world) status = HoldStreamResources(call, method.name(), request->message);
+      if (!status.ok()) return Refuse<Reactor>(call, status);
+      Reactor* const reactor =
+          world ? ForwardedStream::Open<Response>(call, method.name(), *world, request->message)
+                : (inner_.*serve)(context, &request->message);
+      EndWithGrant(call);
+      return reactor;
+    };
+    this->MarkMethodCallback(
+        method.index(),
+        new grpc::internal::CallbackServerStreamingHandler<Unparsed<Request>, Response>(handle));
+  }
+
+  template <typename Base, typename Request, typename Response>
+  void Add(const rpc::Method& method,
+           grpc::ServerReadReactor<Request>* (Base::* /*generated*/)(Context*, Response*)) {
+    auto* const inner = &dynamic_cast<ClientStreamingMethod<Request, Response>&>(inner_);
+    const auto handle = [this, &method, inner](Context* context, Response* response) {
+      return OpenRequestStream(CallContext::Of(context), method, *inner, response);
+    };
+    this->MarkMethodCallback(
+        method.index(),
+        new grpc::internal::CallbackClientStreamingHandler<Unparsed<Request>, Response>(handle));
+  }
+
+  template <typename Base, typename Request, typename Response>
+  void Add(const rpc::Method& method,
+           grpc::ServerBidiReactor<Request, Response>* (Base::* /*generated*/)(Context*)) {
+    auto* const inner = &dynamic_cast<BidiStreamingMethod<Request, Response>&>(inner_);
+    const auto handle = [this, &method, inner](Context* context) {
+      return OpenRequestStream(CallContext::Of(context), method, *inner);
+    };
+    this->MarkMethodCallback(
+        method.index(),
+        new grpc::internal::CallbackBidiHandler<Unparsed<Request>, Response>(handle));
   }
 
  private:
-  Service& inner_;
+  template <typename Request>
+  absl::Status Admit(CallContext& call, const rpc::Method& method,
+                     const Unparsed<Request>& request) const {
+    ORRERY_RETURN_IF_ERROR(AdmitCaller(options_, call, method.name()));
+    ORRERY_RETURN_IF_ERROR(request.Parse(call));
+    return Authorize(call.grant, method.name(), &request.message);
+  }
+
+  // The stream itself parses and authorises each request.
+  template <typename Method, typename... Arguments>
+  auto* OpenRequestStream(CallContext& call, const rpc::Method& method, Method& inner,
+                          Arguments... arguments) const {
+    using Reactor = std::remove_pointer_t<decltype(inner.Open(call, arguments...))>;
+    absl::Status status = AdmitCaller(options_, call, method.name());
+    if (status.ok()) status = Authorize(call.grant, method.name());
+    if (!status.ok()) return Refuse<Reactor>(call, status);
+    Reactor* const reactor = inner.Open(call, arguments...);
+    EndWithGrant(call);
+    return reactor;
+  }
+
+  Inner& inner_;
   const GuardOptions options_;
 };
 
-#define ORRERY_GUARD_UNARY(Method, Request, Response)                                            \
-  grpc::ServerUnaryReactor* Method(Context* context, const v1::Request* request,                 \
-                                   v1::Response* response) override {                            \
-    static const auto& method = rpc::MethodNamed(#Method);                                       \
-    return GuardUnary(context, method, *request, *response,                                      \
-                      [=](Service& inner) { return inner.Method(context, request, response); }); \
+#define ORRERY_GUARD(Method) \
+  guard.Add(rpc::MethodNamed(#Method), &std::remove_reference_t<decltype(guard)>::Inner::Method)
+
+void AddMethods(Guard<v1::ModelService>& guard) {
+  ORRERY_GUARD(UploadModel);
+  ORRERY_GUARD(DownloadModel);
+  ORRERY_GUARD(GetModel);
+  ORRERY_GUARD(ListModels);
+  ORRERY_GUARD(DeleteModel);
+}
+
+void AddMethods(Guard<v1::WorldService>& guard) {
+  ORRERY_GUARD(CreateWorld);
+  ORRERY_GUARD(GetWorld);
+  ORRERY_GUARD(ListWorlds);
+  ORRERY_GUARD(DeleteWorld);
+  ORRERY_GUARD(SetClock);
+  ORRERY_GUARD(Step);
+  ORRERY_GUARD(Apply);
+  ORRERY_GUARD(ApplyStream);
+  ORRERY_GUARD(GetEntity);
+  ORRERY_GUARD(ListEntities);
+  ORRERY_GUARD(GetPose);
+  ORRERY_GUARD(Query);
+  ORRERY_GUARD(Raycast);
+  ORRERY_GUARD(Overlap);
+  ORRERY_GUARD(WatchEvents);
+  ORRERY_GUARD(ExportWorld);
+}
+
+void AddMethods(Guard<v1::SessionService>& guard) {
+  ORRERY_GUARD(Subscribe);
+  ORRERY_GUARD(UpdateView);
+  ORRERY_GUARD(AnimatePrivately);
+  ORRERY_GUARD(Acknowledge);
+  ORRERY_GUARD(AcknowledgeStream);
+  ORRERY_GUARD(ListSessions);
+  ORRERY_GUARD(CloseSession);
+}
+
+void AddMethods(Guard<v1::RenderService>& guard) {
+  ORRERY_GUARD(Thumbnail);
+  ORRERY_GUARD(Snapshot);
+  ORRERY_GUARD(StreamFrames);
+}
+
+void AddMethods(Guard<v1::AccessService>& guard) {
+  ORRERY_GUARD(MintToken);
+  ORRERY_GUARD(SignUrl);
+}
+
+// Wraps `service` in the guard of whichever API it implements.
+template <typename Api, typename... Others>
+std::unique_ptr<grpc::Service> GuardAs(grpc::Service& service, const GuardOptions& options) {
+  auto* const inner = dynamic_cast<typename Api::CallbackService*>(&service);
+  if constexpr (sizeof...(Others) > 0) {
+    if (inner == nullptr) return GuardAs<Others...>(service, options);
   }
-
-#define ORRERY_GUARD_STREAM(Method, Request, Response)                                         \
-  grpc::ServerWriteReactor<v1::Response>* Method(Context* context, const v1::Request* request) \
-      override {                                                                               \
-    static const auto& method = rpc::MethodNamed(#Method);                                     \
-    return GuardStream<v1::Response>(context, method, *request, [=](Service& inner) {          \
-      return inner.Method(context, request);                                                   \
-    });                                                                                        \
-  }
-
-struct ModelGuard final : Guard<v1::ModelService> {
-  using Guard::Guard;
-
-  grpc::ServerReadReactor<v1::UploadModelRequest>* UploadModel(Context* context,
-                                                               v1::ModelInfo* response) override {
-    return IfAdmitted(context, "UploadModel", nullptr,
-                      [=](Service& inner) { return inner.UploadModel(context, response); });
-  }
-
-  ORRERY_GUARD_STREAM(DownloadModel, DownloadModelRequest, DownloadModelResponse)
-  ORRERY_GUARD_UNARY(GetModel, GetModelRequest, ModelInfo)
-  ORRERY_GUARD_UNARY(ListModels, ListModelsRequest, ListModelsResponse)
-  ORRERY_GUARD_UNARY(DeleteModel, DeleteModelRequest, DeleteModelResponse)
-};
-
-struct WorldGuard final : Guard<v1::WorldService> {
-  using Guard::Guard;
-
-  grpc::ServerBidiReactor<v1::ApplyRequest, v1::ApplyStreamResponse>* ApplyStream(
-      Context* context) override {
-    return IfAdmitted(context, "ApplyStream", nullptr,
-                      [=](Service& inner) { return inner.ApplyStream(context); });
-  }
-
-  ORRERY_GUARD_UNARY(CreateWorld, CreateWorldRequest, World)
-  ORRERY_GUARD_UNARY(GetWorld, GetWorldRequest, World)
-  ORRERY_GUARD_UNARY(ListWorlds, ListWorldsRequest, ListWorldsResponse)
-  ORRERY_GUARD_UNARY(DeleteWorld, DeleteWorldRequest, DeleteWorldResponse)
-  ORRERY_GUARD_UNARY(SetClock, SetClockRequest, World)
-  ORRERY_GUARD_UNARY(Step, StepRequest, World)
-  ORRERY_GUARD_UNARY(Apply, ApplyRequest, ApplyResponse)
-  ORRERY_GUARD_UNARY(GetEntity, GetEntityRequest, Entity)
-  ORRERY_GUARD_UNARY(ListEntities, ListEntitiesRequest, ListEntitiesResponse)
-  ORRERY_GUARD_UNARY(GetPose, GetPoseRequest, Pose)
-  ORRERY_GUARD_UNARY(Query, QueryRequest, QueryResponse)
-  ORRERY_GUARD_UNARY(Raycast, RaycastRequest, RaycastResponse)
-  ORRERY_GUARD_UNARY(Overlap, OverlapRequest, OverlapResponse)
-  ORRERY_GUARD_STREAM(WatchEvents, WatchEventsRequest, EventBatch)
-  ORRERY_GUARD_STREAM(ExportWorld, ExportWorldRequest, ExportWorldResponse)
-};
-
-struct SessionGuard final : Guard<v1::SessionService> {
-  using Guard::Guard;
-
-  grpc::ServerReadReactor<v1::AcknowledgeRequest>* AcknowledgeStream(
-      Context* context, v1::AcknowledgeResponse* response) override {
-    return IfAdmitted(context, "AcknowledgeStream", nullptr,
-                      [=](Service& inner) { return inner.AcknowledgeStream(context, response); });
-  }
-
-  ORRERY_GUARD_STREAM(Subscribe, SubscribeRequest, SessionUpdate)
-  ORRERY_GUARD_UNARY(UpdateView, UpdateViewRequest, UpdateViewResponse)
-  ORRERY_GUARD_UNARY(AnimatePrivately, AnimatePrivatelyRequest, AnimatePrivatelyResponse)
-  ORRERY_GUARD_UNARY(Acknowledge, AcknowledgeRequest, AcknowledgeResponse)
-  ORRERY_GUARD_UNARY(ListSessions, ListSessionsRequest, ListSessionsResponse)
-  ORRERY_GUARD_UNARY(CloseSession, CloseSessionRequest, CloseSessionResponse)
-};
-
-struct RenderGuard final : Guard<v1::RenderService> {
-  using Guard::Guard;
-
-  ORRERY_GUARD_UNARY(Thumbnail, ThumbnailRequest, Picture)
-  ORRERY_GUARD_UNARY(Snapshot, SnapshotRequest, Picture)
-  ORRERY_GUARD_STREAM(StreamFrames, SnapshotRequest, Picture)
-};
-
-struct AccessGuard final : Guard<v1::AccessService> {
-  using Guard::Guard;
-
-  ORRERY_GUARD_UNARY(MintToken, MintTokenRequest, MintTokenResponse)
-  ORRERY_GUARD_UNARY(SignUrl, SignUrlRequest, SignUrlResponse)
-};
-
-// Wraps `service` in whichever of the guards is for its type.
-template <typename First, typename... Rest>
-std::unique_ptr<grpc::Service> GuardWith(grpc::Service& service, const GuardOptions& options) {
-  auto* const fitting = dynamic_cast<typename First::Service*>(&service);
-  if constexpr (sizeof...(Rest) > 0) {
-    if (fitting == nullptr) return GuardWith<Rest...>(service, options);
-  }
-  ORRERY_CHECK(fitting != nullptr);
-  return std::make_unique<First>(*fitting, options);
+  ORRERY_CHECK(inner != nullptr);
+  auto guard = std::make_unique<Guard<Api>>(*inner, options);
+  AddMethods(*guard);
+  // A method that AddMethods leaves out stays synchronous.
+  ORRERY_CHECK(!guard->has_synchronous_methods());
+  return guard;
 }
 
 }  // namespace
 
 std::unique_ptr<grpc::Service> Guarded(grpc::Service& service, const GuardOptions& options) {
-  return GuardWith<ModelGuard, WorldGuard, SessionGuard, RenderGuard, AccessGuard>(service,
-                                                                                   options);
+  return GuardAs<v1::ModelService, v1::WorldService, v1::SessionService, v1::RenderService,
+                 v1::AccessService>(service, options);
 }
 
 }  // namespace orrery::server

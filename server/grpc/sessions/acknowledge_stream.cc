@@ -19,11 +19,11 @@ namespace {
 
 // Treats each request as a call of Acknowledge, and reads the next only when that is done. So a
 // stream has at most one task queued, and flow control holds back a client that sends faster.
-class AcknowledgeReactor final : public grpc::ServerReadReactor<v1::AcknowledgeRequest> {
+class AcknowledgeReactor final : public grpc::ServerReadReactor<Unparsed<v1::AcknowledgeRequest>> {
  public:
   AcknowledgeReactor(Worlds& worlds, Sessions& sessions, CallContext& context)
       : worlds_(worlds), sessions_(sessions), context_(context) {
-    StartRead(&request_);
+    StartRead(&received_);
     on_closing_.emplace(worlds.closing(), [this] { End(ShuttingDown()); });
   }
 
@@ -40,10 +40,9 @@ class AcknowledgeReactor final : public grpc::ServerReadReactor<v1::AcknowledgeR
       if (outcome_) return;
       handling_ = true;
     }
-    if (const absl::Status refusal = Authorize(context_.grant, "Acknowledge", &request_);
-        !refusal.ok()) {
-      return OnHandled(refusal);
-    }
+    absl::Status admitted = received_.Parse(context_);
+    if (admitted.ok()) admitted = Authorize(context_.grant, "Acknowledge", &request_);
+    if (!admitted.ok()) return OnHandled(admitted);
     if (IsElsewhere(context_, request_.world())) {
       return ForwardRequest(context_, "Acknowledge", request_.world(), request_,
                             cancelled_.get_token(),
@@ -66,7 +65,7 @@ class AcknowledgeReactor final : public grpc::ServerReadReactor<v1::AcknowledgeR
       handling_ = false;
       if (!outcome_ && !status.ok()) outcome_ = status;
       // The read starts under the lock, because gRPC allows none after Finish.
-      if (!outcome_) return StartRead(&request_);
+      if (!outcome_) return StartRead(&received_);
     }
     Finish(ToGrpc(context_, *outcome_));
   }
@@ -88,7 +87,8 @@ class AcknowledgeReactor final : public grpc::ServerReadReactor<v1::AcknowledgeR
   Worlds& worlds_;
   Sessions& sessions_;
   CallContext& context_;
-  v1::AcknowledgeRequest request_;
+  Unparsed<v1::AcknowledgeRequest> received_;
+  v1::AcknowledgeRequest& request_ = received_.message;
   std::stop_source cancelled_;
   Counted counted_{Metrics().open_streams};
 
@@ -102,9 +102,8 @@ class AcknowledgeReactor final : public grpc::ServerReadReactor<v1::AcknowledgeR
 
 }  // namespace
 
-grpc::ServerReadReactor<v1::AcknowledgeRequest>* NewAcknowledgeStream(Worlds& worlds,
-                                                                      Sessions& sessions,
-                                                                      CallContext& context) {
+grpc::ServerReadReactor<Unparsed<v1::AcknowledgeRequest>>* NewAcknowledgeStream(
+    Worlds& worlds, Sessions& sessions, CallContext& context) {
   return new AcknowledgeReactor(worlds, sessions, context);
 }
 

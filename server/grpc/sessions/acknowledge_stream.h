@@ -2,6 +2,8 @@
 
 #include <grpcpp/support/server_callback.h>
 
+#include "server/grpc/common/unparsed.h"
+
 namespace orrery::v1 {
 class AcknowledgeRequest;
 }  // namespace orrery::v1
@@ -10,11 +12,9 @@ namespace orrery::server {
 
 class Sessions;
 class Worlds;
-struct CallContext;
 
 // Starts a call of SessionService.AcknowledgeStream. The reactor deletes itself.
-grpc::ServerReadReactor<v1::AcknowledgeRequest>* NewAcknowledgeStream(Worlds& worlds,
-                                                                      Sessions& sessions,
-                                                                      CallContext& context);
+grpc::ServerReadReactor<Unparsed<v1::AcknowledgeRequest>>* NewAcknowledgeStream(
+    Worlds& worlds, Sessions& sessions, CallContext& context);
 
 }  // namespace orrery::server

@@ -4,6 +4,7 @@
 #include "server/grpc/common/server_stream.h"
 #include "server/grpc/common/unary_call.h"
 #include "server/grpc/sessions/acknowledge_stream.h"
+#include "server/host/models/model_library.h"
 #include "server/host/sessions/sessions.h"
 #include "server/host/worlds/worlds.h"
 
@@ -15,22 +16,38 @@ std::optional<Player> PlayerOf(const Grant& grant) {
   return Player{grant.SessionPrefix(), grant.subject, grant.audiences};
 }
 
-class SessionService final : public v1::SessionService::CallbackService {
+TakeSessionPermit SessionPermitOf(const CallContext& call) {
+  if (call.quotas == nullptr) return nullptr;
+  return [quotas = call.quotas, caller = call.caller] {
+    return quotas->Take(caller, Resource::kSessions);
+  };
+}
+
+class SessionService final
+    : public v1::SessionService::CallbackService,
+      public ClientStreamingMethod<v1::AcknowledgeRequest, v1::AcknowledgeResponse> {
  public:
   using Context = grpc::CallbackServerContext;
 
-  SessionService(Worlds& worlds, Sessions& sessions) : worlds_(worlds), sessions_(sessions) {}
+  SessionService(Worlds& worlds, Sessions& sessions, const ModelLibrary& models)
+      : worlds_(worlds), sessions_(sessions), models_(models) {}
 
   grpc::ServerWriteReactor<v1::SessionUpdate>* Subscribe(
       Context* context, const v1::SubscribeRequest* request) override {
     const auto stream = ServerStream<v1::SessionUpdate>::Open(context);
+    const CallContext& call = CallContext::Of(context);
     // The request is copied, because gRPC frees it as soon as a cancelled stream ends.
     worlds_.Visit(request->world(), {request->avatar().model()},
-                  [&sessions = sessions_, stream, player = PlayerOf(CallContext::Of(context).grant),
-                   request = *request](const absl::StatusOr<WorldHost*>& host) {
+                  [&sessions = sessions_, &models = models_, stream, player = PlayerOf(call.grant),
+                   take_permit = SessionPermitOf(call),
+                   request = *request](const absl::StatusOr<WorldHost*>& host) mutable {
+                    if (!host.ok()) return stream->Close(host.status());
+                    if (player) {
+                      player->avatar_model =
+                          models.Find(request.avatar().model()).value_or(nullptr);
+                    }
                     const absl::Status status =
-                        host.ok() ? sessions.Subscribe(**host, request, stream, player)
-                                  : host.status();
+                        sessions.Subscribe(**host, request, stream, player, take_permit);
                     if (!status.ok()) stream->Close(status);
                   });
     return stream.get();
@@ -52,9 +69,10 @@ class SessionService final : public v1::SessionService::CallbackService {
     return InWorld(&Sessions::Acknowledge, context, request, response);
   }
 
-  grpc::ServerReadReactor<v1::AcknowledgeRequest>* AcknowledgeStream(
-      Context* context, v1::AcknowledgeResponse* /*response*/) override {
-    return NewAcknowledgeStream(worlds_, sessions_, CallContext::Of(context));
+  // AcknowledgeStream.
+  grpc::ServerReadReactor<Unparsed<v1::AcknowledgeRequest>>* Open(
+      CallContext& call, v1::AcknowledgeResponse* /*response*/) override {
+    return NewAcknowledgeStream(worlds_, sessions_, call);
   }
 
   grpc::ServerUnaryReactor* ListSessions(Context* context, const v1::ListSessionsRequest* request,
@@ -83,12 +101,14 @@ class SessionService final : public v1::SessionService::CallbackService {
 
   Worlds& worlds_;
   Sessions& sessions_;
+  const ModelLibrary& models_;
 };
 
 }  // namespace
 
-std::unique_ptr<grpc::Service> MakeSessionService(Worlds& worlds, Sessions& sessions) {
-  return std::make_unique<SessionService>(worlds, sessions);
+std::unique_ptr<grpc::Service> MakeSessionService(Worlds& worlds, Sessions& sessions,
+                                                  const ModelLibrary& models) {
+  return std::make_unique<SessionService>(worlds, sessions, models);
 }
 
 }  // namespace orrery::server

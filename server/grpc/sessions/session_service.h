@@ -8,10 +8,12 @@ class Service;
 
 namespace orrery::server {
 
+class ModelLibrary;
 class Sessions;
 class Worlds;
 
-// orrery.v1.SessionService. `worlds` and `sessions` outlive it, and it outlives the gRPC server.
-std::unique_ptr<grpc::Service> MakeSessionService(Worlds& worlds, Sessions& sessions);
+// orrery.v1.SessionService. Its arguments outlive it, and it outlives the gRPC server.
+std::unique_ptr<grpc::Service> MakeSessionService(Worlds& worlds, Sessions& sessions,
+                                                  const ModelLibrary& models);
 
 }  // namespace orrery::server

@@ -4,7 +4,7 @@
 
 #include "assets/compiled/compiled.h"
 #include "orrery/draw/draw.grpc.pb.h"
-#include "server/grpc/common/quota.h"
+#include "server/grpc/common/concurrency_limit.h"
 #include "server/grpc/common/unary_call.h"
 #include "server/host/pictures/queue/render_queue.h"
 #include "server/workers/draw_messages.h"
@@ -68,8 +68,8 @@ class DrawService final : public draw::DrawService::Service {
 
   absl::Status MakePicture(grpc::ServerContext& context, ServerCall& call) {
     if (stage_ == WorkerStage::kStopping) return Stopping();
-    const Quota::Slot slot = pictures_.Take();
-    if (!slot) {
+    const Permit permit = pictures_.Take();
+    if (!permit) {
       return ResourceExhausted("RENDER_QUEUE_FULL",
                                "it has %d pictures to draw (--max-render-queue); try again soon",
                                pictures_.limit());
@@ -147,7 +147,7 @@ class DrawService final : public draw::DrawService::Service {
   RenderQueue& queue_;
   const std::atomic<WorkerStage>& stage_;
   const DrawServiceOptions options_;
-  Quota pictures_;
+  ConcurrencyLimit pictures_;
   WorkerModelCache models_;
 };
 

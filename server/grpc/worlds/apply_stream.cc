@@ -20,7 +20,7 @@ namespace {
 // A batch that is UNAVAILABLE is the last to be taken, so that none overtakes it before it is sent
 // again.
 class ApplyStream final
-    : public grpc::ServerBidiReactor<v1::ApplyRequest, v1::ApplyStreamResponse> {
+    : public grpc::ServerBidiReactor<Unparsed<v1::ApplyRequest>, v1::ApplyStreamResponse> {
  public:
   ApplyStream(Worlds& worlds, Sessions& sessions, CallContext& context)
       : worlds_(worlds), sessions_(sessions), context_(context), relay_(context) {
@@ -47,6 +47,7 @@ class ApplyStream final
     Reply& reply = replies_.emplace_back();
     lock.unlock();
 
+    absl::Status admitted = received_.Parse(context_);
     if (request_.world().empty()) request_.set_world(world_);
     world_ = request_.world();
     reply.message.set_batch(batches_++);
@@ -59,9 +60,9 @@ class ApplyStream final
         .decided = [this] { OnDecided(); },
         .done = [this,
                  &reply](absl::StatusOr<BatchResult> outcome) { Fill(reply, std::move(outcome)); }};
-    if (absl::Status refusal = Authorize(context_.grant, "Apply", &request_); !refusal.ok()) {
-      return listener.Refuse(std::move(refusal));
-    }
+    admitted.Update(context_.CountRequest());
+    if (admitted.ok()) admitted = Authorize(context_.grant, "Apply", &request_);
+    if (!admitted.ok()) return listener.Refuse(std::move(admitted));
     if (relay_.MustRelay(request_.world())) return relay_.Send(request_, std::move(listener));
     ApplyBatch(worlds_, sessions_, request_, std::move(listener));
   }
@@ -128,7 +129,7 @@ class ApplyStream final
     if (finish) return Finish(ToGrpc(context_, outcome_));
     if (write != nullptr) StartWrite(write);
     if (!read) return;
-    StartRead(&request_);
+    StartRead(&received_);
     lock.lock();
     --starting_reads_;
     Proceed(std::move(lock));
@@ -141,7 +142,8 @@ class ApplyStream final
   CallContext& context_;
 
   // These belong to the read in progress.
-  v1::ApplyRequest request_;
+  Unparsed<v1::ApplyRequest> received_;
+  v1::ApplyRequest& request_ = received_.message;
   BatchRelay relay_;
   std::string world_;
   uint64_t batches_ = 0;
@@ -164,7 +166,7 @@ class ApplyStream final
 
 }  // namespace
 
-grpc::ServerBidiReactor<v1::ApplyRequest, v1::ApplyStreamResponse>* NewApplyStream(
+grpc::ServerBidiReactor<Unparsed<v1::ApplyRequest>, v1::ApplyStreamResponse>* NewApplyStream(
     Worlds& worlds, Sessions& sessions, CallContext& context) {
   return new ApplyStream(worlds, sessions, context);
 }

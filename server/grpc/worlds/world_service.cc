@@ -6,7 +6,7 @@
 
 #include "orrery/v1/world.grpc.pb.h"
 #include "server/grpc/cluster/forward.h"
-#include "server/grpc/common/quota.h"
+#include "server/grpc/common/concurrency_limit.h"
 #include "server/grpc/common/server_stream.h"
 #include "server/grpc/common/unary_call.h"
 #include "server/grpc/worlds/apply_stream.h"
@@ -40,7 +40,8 @@ Requester RequesterOf(Context* context) {
           .has_gone = [context] { return context->IsCancelled(); }};
 }
 
-class WorldService final : public v1::WorldService::CallbackService {
+class WorldService final : public v1::WorldService::CallbackService,
+                           public BidiStreamingMethod<v1::ApplyRequest, v1::ApplyStreamResponse> {
  public:
   WorldService(Worlds& worlds, Sessions& sessions)
       : worlds_(worlds),
@@ -113,9 +114,10 @@ class WorldService final : public v1::WorldService::CallbackService {
     return reactor;
   }
 
-  grpc::ServerBidiReactor<v1::ApplyRequest, v1::ApplyStreamResponse>* ApplyStream(
-      Context* context) override {
-    return NewApplyStream(worlds_, sessions_, CallContext::Of(context));
+  // ApplyStream.
+  grpc::ServerBidiReactor<Unparsed<v1::ApplyRequest>, v1::ApplyStreamResponse>* Open(
+      CallContext& call) override {
+    return NewApplyStream(worlds_, sessions_, call);
   }
 
   Reactor* GetEntity(Context* context, const v1::GetEntityRequest* request,
@@ -164,11 +166,12 @@ class WorldService final : public v1::WorldService::CallbackService {
   grpc::ServerWriteReactor<v1::ExportWorldResponse>* ExportWorld(
       Context* context, const v1::ExportWorldRequest* request) override {
     const auto stream = ServerStream<v1::ExportWorldResponse>::Open(context);
-    if (const Quota::Slot slot = exports_.Take()) {
-      worlds_.Visit(request->world(), [this, stream, slot](const absl::StatusOr<WorldHost*>& host) {
-        if (!host.ok()) return stream->Close(host.status());
-        server::ExportWorld(**host, worlds_.threads().heavy_reads(), stream, slot);
-      });
+    if (const Permit permit = exports_.Take()) {
+      worlds_.Visit(request->world(),
+                    [this, stream, permit](const absl::StatusOr<WorldHost*>& host) {
+                      if (!host.ok()) return stream->Close(host.status());
+                      server::ExportWorld(**host, worlds_.threads().heavy_reads(), stream, permit);
+                    });
     } else {
       stream->Close(ResourceExhausted(
           "TOO_MANY_EXPORTS", "%d exports are in progress; try again, or raise --max-exports",
@@ -190,7 +193,7 @@ class WorldService final : public v1::WorldService::CallbackService {
   Worlds& worlds_;
   Sessions& sessions_;
   WorldReads reads_;
-  Quota exports_;
+  ConcurrencyLimit exports_;
 };
 
 }  // namespace

@@ -37,23 +37,24 @@ void Pictures::Thumbnail(const v1::ThumbnailRequest& request, const Caller& call
   thumbnails_->Serve(request, caller, std::move(reply));
 }
 
-void Pictures::Snapshot(const v1::SnapshotRequest& request, const Caller& caller,
-                        PictureReply reply) {
+void Pictures::Snapshot(const v1::SnapshotRequest& request, const ModelPatterns& models,
+                        const Caller& caller, PictureReply reply) {
   const absl::StatusOr<PictureSpec> spec = PictureSpec::Read(request, kWorldDefaults, limits_);
   if (!spec.ok()) return reply(spec.status());
-  queue_->Submit(
-      spec->file.frames > 1 ? "sheets" : "snapshots", caller,
-      PictureJob(*spec, std::make_shared<WorldFrames>(worlds_, sessions_, request, *spec, limits_)),
-      [max_bytes = spec->max_bytes,
-       reply = std::move(reply)](absl::StatusOr<v1::Picture> picture) mutable {
-        const absl::Status fits = CheckBytes(picture.ok() ? picture->data().size() : 0, max_bytes);
-        reply(fits.ok() ? std::move(picture) : fits);
-      });
+  queue_->Submit(spec->file.frames > 1 ? "sheets" : "snapshots", caller,
+                 PictureJob(*spec, std::make_shared<WorldFrames>(worlds_, sessions_, request,
+                                                                 models, *spec, limits_)),
+                 [max_bytes = spec->max_bytes,
+                  reply = std::move(reply)](absl::StatusOr<v1::Picture> picture) mutable {
+                   const absl::Status fits =
+                       CheckBytes(picture.ok() ? picture->data().size() : 0, max_bytes);
+                   reply(fits.ok() ? std::move(picture) : fits);
+                 });
 }
 
-void Pictures::Stream(const v1::SnapshotRequest& request,
+void Pictures::Stream(const v1::SnapshotRequest& request, const ModelPatterns& models,
                       std::shared_ptr<StreamWriter<v1::Picture>> writer) {
-  streams_->Open(request, std::move(writer));
+  streams_->Open(request, models, std::move(writer));
 }
 
 absl::Status Pictures::Health() const { return queue_->Health(); }

@@ -21,6 +21,7 @@ class Sessions;
 class Streams;
 class Thumbnails;
 class Worlds;
+struct ModelPatterns;
 
 // Thumbnails, snapshots and streams, and the threads that draw them. Any thread may call anything.
 // No request is referred to after its call returns.
@@ -33,9 +34,11 @@ class Pictures {
   ~Pictures();
 
   void Thumbnail(const v1::ThumbnailRequest& request, const Caller& caller, PictureReply reply);
-  void Snapshot(const v1::SnapshotRequest& request, const Caller& caller, PictureReply reply);
+  // These two leave out the entities whose models are not among `models`.
+  void Snapshot(const v1::SnapshotRequest& request, const ModelPatterns& models,
+                const Caller& caller, PictureReply reply);
   // An error closes the writer.
-  void Stream(const v1::SnapshotRequest& request,
+  void Stream(const v1::SnapshotRequest& request, const ModelPatterns& models,
               std::shared_ptr<StreamWriter<v1::Picture>> writer);
 
   // UNAVAILABLE if no renderer could start (NO_RENDERER, saying why), or while one is stuck

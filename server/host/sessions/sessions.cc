@@ -87,8 +87,9 @@ absl::StatusOr<VisibleSet> Sessions::VisibleSetOf(WorldHost& host, std::string_v
 
 absl::Status Sessions::Subscribe(WorldHost& host, const v1::SubscribeRequest& request,
                                  std::shared_ptr<StreamWriter<v1::SessionUpdate>> writer,
-                                 const std::optional<Player>& player) {
-  return OfWorld(host)->Subscribe(request, std::move(writer), player);
+                                 const std::optional<Player>& player,
+                                 const TakeSessionPermit& take_permit) {
+  return OfWorld(host)->Subscribe(request, std::move(writer), player, take_permit);
 }
 
 absl::Status Sessions::UpdateView(WorldHost& host, const v1::UpdateViewRequest& request,

@@ -3,6 +3,7 @@
 #include <absl/status/statusor.h>
 
 #include <cstddef>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -40,6 +41,9 @@ struct SessionOptions {
   size_t max_private_controllers = 1024;  // --max-private-controllers: of one session.
   double grace_seconds = 30;              // --session-grace-seconds: to resume in.
   double max_player_radius = 200;  // --max-player-radius: how far a player sees from its avatar.
+  // These two bound a player's avatar, and each entity that it holds.
+  double max_avatar_radius = 200;       // --max-avatar-radius
+  double max_avatar_marker_rate = 250;  // --max-avatar-marker-rate: markers a second.
 };
 
 // A subscriber with a player's token, which limits what its session may see.
@@ -47,7 +51,11 @@ struct Player {
   std::string secret_prefix;  // What its session's secret starts with.
   std::string avatar;         // Its avatar's name. If it is empty, a name is generated.
   std::vector<std::string> audiences;
+  ModelRef avatar_model;  // The model that its request's avatar names, if there is one.
 };
+
+// Takes a new session from its caller's quota. The session keeps the result until it ends.
+using TakeSessionPermit = std::function<absl::StatusOr<std::shared_ptr<void>>()>;
 
 // What a session sees now. It is valid until the strand's present task ends or changes the world.
 struct VisibleSet {
@@ -80,7 +88,8 @@ class Sessions {
   // SessionService's methods. After an error nothing has changed, and `writer` is untouched.
   absl::Status Subscribe(WorldHost& host, const v1::SubscribeRequest& request,
                          std::shared_ptr<StreamWriter<v1::SessionUpdate>> writer,
-                         const std::optional<Player>& player = std::nullopt);
+                         const std::optional<Player>& player = std::nullopt,
+                         const TakeSessionPermit& take_permit = nullptr);
   absl::Status UpdateView(WorldHost& host, const v1::UpdateViewRequest& request,
                           v1::UpdateViewResponse* response);
   absl::Status AnimatePrivately(WorldHost& host, const v1::AnimatePrivatelyRequest& request,

@@ -8,6 +8,7 @@
 #include "proto/wire/view/view.h"
 #include "server/host/common/paging.h"
 #include "server/host/sessions/avatar_commands.h"
+#include "server/host/sessions/avatar_limits.h"
 #include "server/host/sessions/subscribe_request.h"
 #include "sim/base/error.h"
 #include "sim/base/text.h"
@@ -47,7 +48,8 @@ absl::StatusOr<WorldSessions::SessionRecord*> WorldSessions::FindRecord(std::str
 
 absl::Status WorldSessions::Subscribe(const v1::SubscribeRequest& request,
                                       std::shared_ptr<UpdateWriter> writer,
-                                      const std::optional<Player>& player) {
+                                      const std::optional<Player>& player,
+                                      const TakeSessionPermit& take_permit) {
   Session::Stream stream{.writer = std::move(writer),
                          .max_unacknowledged = request.max_unacknowledged(),
                          .next_event = host_.world().events().end()};
@@ -56,7 +58,7 @@ absl::Status WorldSessions::Subscribe(const v1::SubscribeRequest& request,
 
   SessionRecord* record = FindRecord(request.session()).value_or(nullptr);
   if (record == nullptr) {
-    ORRERY_ASSIGN_OR_RETURN(record, Start(request, player));
+    ORRERY_ASSIGN_OR_RETURN(record, Start(request, player, take_permit));
     stream.reset = !request.session().empty();
   } else {
     // A resumed view may follow an entity that is gone, just as a running one may.
@@ -79,7 +81,8 @@ absl::Status WorldSessions::Subscribe(const v1::SubscribeRequest& request,
 }
 
 absl::StatusOr<WorldSessions::SessionRecord*> WorldSessions::Start(
-    const v1::SubscribeRequest& request, const std::optional<Player>& player) {
+    const v1::SubscribeRequest& request, const std::optional<Player>& player,
+    const TakeSessionPermit& take_permit) {
   if (!request.has_view()) {
     return InvalidArgument("INVALID_VIEW", "view is missing; give one with a region");
   }
@@ -87,6 +90,10 @@ absl::StatusOr<WorldSessions::SessionRecord*> WorldSessions::Start(
   ORRERY_ASSIGN_OR_RETURN(
       View view, ViewOf(request.view(), host_.world(), identity.avatar, player.has_value()));
 
+  std::shared_ptr<void> permit;
+  if (take_permit) {
+    ORRERY_ASSIGN_OR_RETURN(permit, take_permit());
+  }
   absl::Cleanup uncount = [&] { --*session_count_; };
   if (++*session_count_ > options_.max_sessions) {
     return ResourceExhausted("TOO_MANY_SESSIONS",
@@ -94,7 +101,7 @@ absl::StatusOr<WorldSessions::SessionRecord*> WorldSessions::Start(
                              options_.max_sessions);
   }
   if (request.has_avatar()) {
-    const absl::StatusOr<EntityId> id = SpawnAvatar(request.avatar(), identity.avatar);
+    const absl::StatusOr<EntityId> id = SpawnAvatar(request.avatar(), identity.avatar, player);
     if (!id.ok()) return Within("avatar", id.status());
     identity.avatar_id = *id;
   }
@@ -103,14 +110,20 @@ absl::StatusOr<WorldSessions::SessionRecord*> WorldSessions::Start(
   ++last_id_;
   SessionRecord& record =
       *(records_[last_id_] = std::make_unique<SessionRecord>(last_id_, std::move(identity)));
+  record.permit = std::move(permit);
   by_secret_[record.session.identity().secret] = &record;
   SetView(record, request.view(), std::move(view));
   return &record;
 }
 
 absl::StatusOr<EntityId> WorldSessions::SpawnAvatar(const v1::Spawn& message,
-                                                    const std::string& name) {
+                                                    const std::string& name,
+                                                    const std::optional<Player>& player) {
   ORRERY_ASSIGN_OR_RETURN(const Command spawn, AvatarSpawnOf(message, name));
+  if (player) {
+    ORRERY_RETURN_IF_ERROR(CheckNewAvatar(std::get<Spawn>(spawn), player->avatar_model,
+                                          host_.world().time(), options_));
+  }
   ORRERY_ASSIGN_OR_RETURN(const Receipt receipt, host_.Apply({&spawn, 1}));
   return receipt.spawned.front();
 }
@@ -128,6 +141,9 @@ absl::StatusOr<Receipt> WorldSessions::Apply(std::string_view secret,
   ORRERY_RETURN_IF_ERROR(CheckAvatarCommands(commands, host_.world().entities(),
                                              record->session.identity().avatar_id,
                                              record->session.clearance()));
+  if (record->session.clearance()) {
+    ORRERY_RETURN_IF_ERROR(CheckAvatarLimits(commands, host_.world(), options_));
+  }
   return host_.Apply(commands, request_id, &record->receipts);
 }
 

@@ -33,7 +33,7 @@ class WorldSessions final : public WorldWatcher,
   absl::StatusOr<Session*> Find(std::string_view secret);
 
   absl::Status Subscribe(const v1::SubscribeRequest& request, std::shared_ptr<UpdateWriter> writer,
-                         const std::optional<Player>& player);
+                         const std::optional<Player>& player, const TakeSessionPermit& take_permit);
   absl::StatusOr<Receipt> Apply(std::string_view secret, std::span<const Command> commands,
                                 const std::string& request_id);
   absl::StatusOr<Session*> UpdateView(const v1::UpdateViewRequest& request);
@@ -61,13 +61,16 @@ class WorldSessions final : public WorldWatcher,
     Receipts receipts{kMaxReceipts};
     bool resumable = false;
     uint64_t streams = 0;  // Numbers its streams, so that the end of an earlier one is ignored.
+    std::shared_ptr<void> permit;  // Of its caller's quota.
     Counted counted{Metrics().sessions};
   };
 
   absl::StatusOr<SessionRecord*> FindRecord(std::string_view secret);
   absl::StatusOr<SessionRecord*> Start(const v1::SubscribeRequest& request,
+                                       const std::optional<Player>& player,
+                                       const TakeSessionPermit& take_permit);
+  absl::StatusOr<EntityId> SpawnAvatar(const v1::Spawn& message, const std::string& name,
                                        const std::optional<Player>& player);
-  absl::StatusOr<EntityId> SpawnAvatar(const v1::Spawn& message, const std::string& name);
   static void SetView(SessionRecord& record, const v1::View& message, View view);
   void Attach(SessionRecord& record, Session::Stream stream);
   void ScheduleHeartbeat(const SessionRecord& record, WallClock::duration period);

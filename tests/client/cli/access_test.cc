@@ -34,6 +34,12 @@ TEST(CliAccessTest, MintsAndSignsOverTls) {
   const std::string url = run(minted, {"sign", "/v1/worlds/w/snapshot.png?width=16"}, 0);
   EXPECT_EQ(server.As("").Get(std::string(absl::StripAsciiWhitespace(url))).status, 200);
 
+  const std::string limited =
+      run(kAdminToken, {"mint", "viewer", "--model", "b*", "--model", "oak"}, 0);
+  run(limited, {"sign", "/v1/models/box/model.glb"}, 0);
+  run(limited, {"sign", "/v1/models/oak/model.glb"}, 0);
+  EXPECT_THAT(run(limited, {"sign", "/v1/models/cone/model.glb"}, 1), HasSubstr("cone"));
+
   const TestCertificate stranger;
   EXPECT_THAT(run(minted, {"world", "show", "w", "--ca", stranger.file()}, 3),
               HasSubstr("certificate"));

@@ -37,6 +37,12 @@ def test_tokens_and_tls(start_server, tmp_path, monkeypatch):
             admin.create_world("w", paused=True)
             request = access_pb2.MintTokenRequest(role="ROLE_PLAYER", world="w", subject="ada")
             token = admin.call("MintToken", request, access_pb2.MintTokenResponse).token
+            limited = admin.mint_token("viewer", models=["box", "co*"])
+
+        with orrery.Client(address, token=limited) as viewer:
+            assert [model.name for model in viewer.models()] == ["box", "cone"]
+            url = "/v1/models/box/model.glb"
+            assert viewer.sign_url(url).startswith(url + "?signature=")
 
         with orrery.Client(address, token=token) as player:
             world = player.world("w")

@@ -118,6 +118,73 @@ TEST(SignedToken, MayComeFromAnotherSigner) {
               FailsWith("INVALID_TOKEN", "nbf"));
 }
 
+// The signatures for these were made with Python's hmac module too.
+constexpr char kPlainHeader[] = R"({"alg":"HS256"})";
+
+std::string TokenOf(const char* header, const char* claims, const char* signature) {
+  return absl::WebSafeBase64Escape(header) + "." + absl::WebSafeBase64Escape(claims) + "." +
+         signature;
+}
+
+TEST(SignedToken, IsRefusedWithACriticalExtensionOrForAnotherAudience) {
+  const GuardedServer any({"--signing-key", kKey});
+  const GuardedServer ours({"--signing-key", kKey, "--token-audience", "orrery"});
+  const auto use = [](const TestClient& server, const std::string& token) {
+    return server.As(token).Do("ListWorlds", "{}");
+  };
+  EXPECT_THAT(
+      use(any, TokenOf(R"({"alg":"HS256","crit":["x"],"x":1})", R"({"role":"viewer","exp":4e9})",
+                       "YANzt39GQ7WucLNSDfeIR3qCicFSGREnsorOfJYbKR4")),
+      FailsWith("INVALID_TOKEN", "crit"));
+
+  for (const std::string& token :
+       {TokenOf(kPlainHeader, R"({"role":"viewer","exp":4e9})",
+                "SCq7axS3_mTZ9PuJMyMr5swI1oTs4YIHQcLI4tDdiv4"),
+        TokenOf(kPlainHeader, R"({"role":"viewer","exp":4e9,"aud":"mail"})",
+                "tUoJnBdctRu0QYdGguiW86kQZimQgI2iiKBWYzYdBgg")}) {
+    EXPECT_OK(use(any, token));
+    EXPECT_THAT(use(ours, token), FailsWith("INVALID_TOKEN", "--token-audience"));
+  }
+  EXPECT_OK(
+      use(ours, TokenOf(kPlainHeader, R"({"role":"viewer","exp":4e9,"aud":["mail","orrery"]})",
+                        "IzgiSbDoGEjcVxJ4cza6Bd9O0chV05cgFlKv6zvzy7k")));
+  EXPECT_OK(use(ours, ours.Mint(R"({"role": "viewer"})")));
+  EXPECT_EQ(ours.As("").Get(Signed(ours, "/v1/models/box/model.glb").value()).status, 200);
+}
+
+TEST(SignedToken, WithAnEmptyListOfModelsHasNone) {
+  const GuardedServer server({"--signing-key", kKey});
+  EXPECT_THAT(server
+                  .As(TokenOf(kPlainHeader, R"({"role":"viewer","exp":4e9,"models":[]})",
+                              "A1U5SSkIILtz8p8QnoWE30mFhPLK1H8KWV5tTG8ry00"))
+                  .Do("GetModel", R"({"name": "box"})"),
+              FailsWith("OTHER_MODEL", "box"));
+}
+
+TEST(SigningKeyFile, IsReadAsBytesAndStillAsText) {
+  const TemporaryFolder folder;
+  const std::string bytes = "\n\x80\xFF\r\x01" + std::string(kKey) + " ";
+  const GuardedServer server({"--signing-key-file", folder.Write("key", bytes)});
+  const std::string by_bytes = TokenOf(kPlainHeader, R"({"role":"viewer","exp":4e9})",
+                                       "HHBAK6sty-B_VVxSRK4IuCIv7vJHu0Z7b5NVFDd1RvU");
+  // The key that decoding the file as text gives.
+  const std::string by_text = TokenOf(kPlainHeader, R"({"role":"viewer","exp":4e9})",
+                                      "si0X88nRsk8eWjVeEjfmJowCAF81agg-XbeBKgB9xEk");
+  EXPECT_OK(server.As(by_bytes).Do("ListWorlds", "{}"));
+  EXPECT_OK(server.As(by_text).Do("ListWorlds", "{}"));
+  EXPECT_TRUE(server::IsSignedBy(server.Mint(R"({"role": "viewer"})"), bytes));
+
+  const GuardedServer with_text(
+      {"--signing-key-file", folder.Write("hex", kKey + std::string("\n"))});
+  EXPECT_TRUE(server::IsSignedBy(with_text.Mint(R"({"role": "viewer"})"), kKey));
+  // A key that is given as text has no second form, which must not count as an empty key.
+  EXPECT_THAT(GuardedServer({"--signing-key", kKey})
+                  .As(TokenOf(kPlainHeader, R"({"role":"viewer","exp":4e9})",
+                              "h9PlIDSyoWQyPaeExqBXYnewYNnwlnP_x89kQRY0-2A"))
+                  .Do("ListWorlds", "{}"),
+              FailsWith("INVALID_TOKEN", ""));
+}
+
 TEST(Tokens, ReachNoFurtherThanTheirMinter) {
   const GuardedServer server;
   ASSERT_OK(server.Do("CreateWorld", R"({"name": "a"})"));
@@ -227,8 +294,7 @@ TEST(SignedUrl, GrantsOnePictureAndIsNotForSharedCaches) {
   }
   EXPECT_THAT(Signed(server, "https://example.com" + path).value(),
               StartsWith("https://example.com" + path + "&signature="));
-  for (const std::string& other :
-       std::vector<std::string>{"/metrics", "/v1/models/box/model.glb", "", url}) {
+  for (const std::string& other : std::vector<std::string>{"/metrics", "/v1/models/box", "", url}) {
     EXPECT_THAT(Signed(server, other), FailsWith("BAD_URL", "url: ")) << other;
   }
   EXPECT_THAT(Signed(server.As(kPlayerToken), "/v1/worlds/w/snapshot.png"),

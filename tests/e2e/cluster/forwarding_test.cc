@@ -198,6 +198,16 @@ TEST_F(Forwarding, ACallKeepsItsCallersRightsAndNoMore) {
           ->url();
   EXPECT_EQ(pod.As("").Get(url).status, 200);
 
+  // The owner draws the picture, so it has to know the token's models.
+  ASSERT_OK(Apply(pod, "other", Spawn("crate", "box") + "," + Spawn("ball", "sphere")));
+  const TestClient limited = Bystander("other").As(
+      owner.Call<v1::MintTokenResponse>("MintToken", R"({"role": "viewer", "models": ["b*"]})")
+          ->token());
+  EXPECT_EQ(limited.Call<v1::Picture>("Snapshot", R"({"world": "other", "width": 32})")
+                .value()
+                .instances_drawn(),
+            1);
+
   // The pods' own port takes no token, however good.
   const std::string port = postgres_.Ask("SELECT address FROM orrery.pods LIMIT 1");
   EXPECT_THAT(TestClient(port, "", credentials_).Do("ListWorlds", "{}"),

@@ -1,5 +1,5 @@
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, Literal
 
@@ -10,7 +10,7 @@ from orrery._gather import gather
 from orrery._pictures import Format, Output, Picture, picture_request
 from orrery._world import World
 from orrery.commands import IfExists
-from orrery.v1 import model_pb2, render_pb2, world_pb2
+from orrery.v1 import access_pb2, model_pb2, render_pb2, world_pb2
 from orrery.v1.model_pb2 import ModelInfo, UploadModelRequest
 
 _CHUNK_BYTES = 1 << 20
@@ -131,6 +131,32 @@ class Client(Closing):
         request = world_pb2.ListWorldsRequest()
         pages = self._connection.pages("ListWorlds", request, world_pb2.ListWorldsResponse)
         return [world for page in pages for world in page.worlds]
+
+    def mint_token(
+        self,
+        role: Literal["admin", "viewer", "player"],
+        *,
+        world: str = "",
+        subject: str = "",
+        audiences: Iterable[str] = (),
+        models: Iterable[str] = (),
+        ttl_seconds: int | None = None,
+    ) -> str:
+        """A signed token. `models` limits it to those names, in which * stands for any text."""
+        request = access_pb2.MintTokenRequest(
+            role=f"ROLE_{role.upper()}",
+            world=world,
+            subject=subject,
+            audiences=[audiences] if isinstance(audiences, str) else audiences,
+            models=[models] if isinstance(models, str) else models,
+            ttl_seconds=ttl_seconds,
+        )
+        return self.call("MintToken", request, access_pb2.MintTokenResponse).token
+
+    def sign_url(self, url: str, *, ttl_seconds: int | None = None) -> str:
+        """The URL of a picture or of a model.glb, with a signature in place of a token."""
+        request = access_pb2.SignUrlRequest(url=url, ttl_seconds=ttl_seconds)
+        return self.call("SignUrl", request, access_pb2.SignUrlResponse).url
 
     def call(self, method: str, request: Message, answer: type[Answer]) -> Answer:
         """Any method that answers once, by its name: call("Raycast", request, RaycastResponse)."""

@@ -90,12 +90,13 @@ double Visibility(const render::DrawList& list) {
 }  // namespace
 
 WorldFrames::WorldFrames(Worlds& worlds, Sessions& sessions, const v1::SnapshotRequest& request,
-                         const PictureSpec& spec, const PictureLimits& limits)
+                         ModelPatterns models, const PictureSpec& spec, const PictureLimits& limits)
     : worlds_(worlds),
       sessions_(sessions),
       world_(request.world()),
       session_(request.session()),
       follow_(request.follow()),
+      models_(std::move(models)),
       spec_(spec),
       max_instances_(limits.max_instances) {}
 
@@ -135,8 +136,14 @@ absl::StatusOr<WorldCopy> WorldFrames::Copy(WorldHost& host, int frame, FrameCon
   list.camera = aim.camera;
   list.camera.near = spec_.viewpoint.near.value_or(0);
   list.camera.far = spec_.viewpoint.far.value_or(Visibility(list));
-  return WorldCopy(observer, visible ? std::move(visible->slots) : CandidatesFor(observer, list),
-                   list, max_instances_);
+  std::vector<Slot> slots = visible ? visible->slots : CandidatesFor(observer, list);
+  if (models_.limited()) {
+    std::erase_if(slots, [&](Slot slot) {
+      const ModelRef& model = world.entity(slot).model;
+      return model && !models_.Covers(model->name);
+    });
+  }
+  return WorldCopy(observer, slots, list, max_instances_);
 }
 
 absl::StatusOr<Aim> WorldFrames::AimCamera(const Observer& observer,

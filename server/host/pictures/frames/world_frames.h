@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 
+#include "server/access/model_patterns.h"
 #include "server/host/pictures/frames/frame_content.h"
 #include "server/host/pictures/frames/world_copy.h"
 #include "server/host/pictures/spec/picture_spec.h"
@@ -22,7 +23,7 @@ class WorldFrames final : public FrameSource {
  public:
   // `worlds` and `sessions` are not used once a call's `stop` has been requested.
   WorldFrames(Worlds& worlds, Sessions& sessions, const v1::SnapshotRequest& request,
-              const PictureSpec& spec, const PictureLimits& limits);
+              ModelPatterns models, const PictureSpec& spec, const PictureLimits& limits);
 
   absl::StatusOr<FrameContent> ContentOf(int frame, const std::stop_token& stop) override;
 
@@ -37,6 +38,7 @@ class WorldFrames final : public FrameSource {
   std::string world_;
   std::string session_;
   std::string follow_;
+  ModelPatterns models_;  // Entities with other models are not drawn.
   PictureSpec spec_;
   size_t max_instances_;
 

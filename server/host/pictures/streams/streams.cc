@@ -6,6 +6,7 @@
 #include "server/host/pictures/queue/render_queue.h"
 #include "server/host/worlds/worlds.h"
 #include "sim/base/error.h"
+#include "sim/base/number_text.h"
 
 namespace orrery::server {
 namespace {
@@ -14,10 +15,12 @@ constexpr double kDefaultFps = 20;
 
 // Viewers with equal keys share a stream. The gateway fills in a format and a size limit that a
 // gRPC caller leaves out, so the key has the resolved format and no limit.
-std::string KeyOf(v1::SnapshotRequest request, const PictureSpec& spec, const WorldHost& host) {
+std::string KeyOf(v1::SnapshotRequest request, const ModelPatterns& models, const PictureSpec& spec,
+                  const WorldHost& host) {
   request.clear_max_bytes();
   request.clear_format();
-  return absl::StrFormat("%d %s %s", host.incarnation(), render::ContentTypeOf(spec.file.format),
+  return absl::StrFormat("%d %s %s\n%s", host.incarnation(),
+                         render::ContentTypeOf(spec.file.format), models.Key(),
                          request.SerializeAsString());
 }
 
@@ -32,15 +35,15 @@ Streams::Streams(Worlds& worlds, Sessions& sessions, std::shared_ptr<RenderQueue
                  const Options& options)
     : worlds_(worlds), sessions_(sessions), queue_(std::move(queue)), options_(options) {}
 
-void Streams::Open(const v1::SnapshotRequest& request,
+void Streams::Open(const v1::SnapshotRequest& request, const ModelPatterns& models,
                    std::shared_ptr<StreamWriter<v1::Picture>> writer) {
   const absl::StatusOr<PictureSpec> spec = Read(request);
   if (!spec.ok()) return writer->Close(spec.status());
   worlds_.Visit(request.world(),
-                [self = shared_from_this(), request, spec = *spec,
+                [self = shared_from_this(), request, models, spec = *spec,
                  writer = std::move(writer)](const absl::StatusOr<WorldHost*>& host) {
                   const absl::Status joined =
-                      host.ok() ? self->Join(**host, request, spec, writer) : host.status();
+                      host.ok() ? self->Join(**host, request, models, spec, writer) : host.status();
                   if (!joined.ok()) writer->Close(joined);
                 });
 }
@@ -65,8 +68,8 @@ absl::StatusOr<PictureSpec> Streams::Read(const v1::SnapshotRequest& request) co
   const double max_fps = options_.limits.max_fps;
   spec.fps = spec.fps.value_or(std::min(kDefaultFps, max_fps));
   if (*spec.fps > max_fps) {
-    return InvalidArgument("INVALID_NUMBER", "fps is %g, over the limit of %g (--max-fps)",
-                           *spec.fps, max_fps);
+    return InvalidArgument("INVALID_NUMBER", "fps is %s, over the limit of %s (--max-fps)",
+                           NumberText(*spec.fps), NumberText(max_fps));
   }
   if (spec.file.frames > 1) {
     return InvalidArgument("INVALID_NUMBER",
@@ -77,20 +80,21 @@ absl::StatusOr<PictureSpec> Streams::Read(const v1::SnapshotRequest& request) co
 }
 
 absl::Status Streams::Join(WorldHost& host, const v1::SnapshotRequest& request,
-                           const PictureSpec& spec,
+                           const ModelPatterns& models, const PictureSpec& spec,
                            const std::shared_ptr<StreamWriter<v1::Picture>>& writer) {
   const std::lock_guard lock(mutex_);
   if (stopped_) return ShuttingDown();
   // A stream may lose its last viewer just as this one joins. The next try then starts a new one.
   while (true) {
     ORRERY_ASSIGN_OR_RETURN(const std::shared_ptr<FrameStream> stream,
-                            FindOrStart(host, request, spec));
+                            FindOrStart(host, request, models, spec));
     if (stream->Join(host, writer, spec.max_bytes)) return absl::OkStatus();
   }
 }
 
 absl::StatusOr<std::shared_ptr<FrameStream>> Streams::FindOrStart(
-    WorldHost& host, const v1::SnapshotRequest& request, const PictureSpec& spec) {
+    WorldHost& host, const v1::SnapshotRequest& request, const ModelPatterns& models,
+    const PictureSpec& spec) {
   std::erase_if(streams_, [](const auto& entry) { return ViewerCount(entry.second) == 0; });
   size_t viewers = 0;
   for (const auto& [key, stream] : streams_) viewers += ViewerCount(stream);
@@ -99,7 +103,7 @@ absl::StatusOr<std::shared_ptr<FrameStream>> Streams::FindOrStart(
                              "streams already have %d viewers (--max-stream-viewers)", viewers);
   }
 
-  const std::string key = KeyOf(request, spec, host);
+  const std::string key = KeyOf(request, models, spec, host);
   if (const auto found = streams_.find(key); found != streams_.end()) {
     if (std::shared_ptr<FrameStream> stream = found->second.lock()) return stream;
   }
@@ -113,7 +117,7 @@ absl::StatusOr<std::shared_ptr<FrameStream>> Streams::FindOrStart(
       host, queue_,
       FrameStream::Options{.spec = spec,
                            .source = std::make_shared<WorldFrames>(worlds_, sessions_, request,
-                                                                   spec, options_.limits),
+                                                                   models, spec, options_.limits),
                            .of_session = !request.session().empty(),
                            .lane = absl::StrCat(++started_)});
   host.Watch(stream);

@@ -12,6 +12,7 @@ namespace orrery::server {
 
 class Sessions;
 class Worlds;
+struct ModelPatterns;
 
 // The frame streams of all worlds. Viewers that ask for the same thing share one. Any thread may
 // call anything.
@@ -28,7 +29,8 @@ class Streams : public std::enable_shared_from_this<Streams> {
           const Options& options);
 
   // An error closes the writer.
-  void Open(const v1::SnapshotRequest& request, std::shared_ptr<StreamWriter<v1::Picture>> writer);
+  void Open(const v1::SnapshotRequest& request, const ModelPatterns& models,
+            std::shared_ptr<StreamWriter<v1::Picture>> writer);
 
   // Ends every stream, and refuses more.
   void Stop();
@@ -37,10 +39,12 @@ class Streams : public std::enable_shared_from_this<Streams> {
   absl::StatusOr<PictureSpec> Read(const v1::SnapshotRequest& request) const;
 
   // These run on the world's strand.
-  absl::Status Join(WorldHost& host, const v1::SnapshotRequest& request, const PictureSpec& spec,
+  absl::Status Join(WorldHost& host, const v1::SnapshotRequest& request,
+                    const ModelPatterns& models, const PictureSpec& spec,
                     const std::shared_ptr<StreamWriter<v1::Picture>>& writer);
   absl::StatusOr<std::shared_ptr<FrameStream>> FindOrStart(WorldHost& host,
                                                            const v1::SnapshotRequest& request,
+                                                           const ModelPatterns& models,
                                                            const PictureSpec& spec);
 
   Worlds& worlds_;

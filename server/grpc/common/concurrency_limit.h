@@ -6,19 +6,18 @@
 #include <thread>
 #include <utility>
 
+#include "server/access/quotas.h"
+
 namespace orrery::server {
 
 // Bounds the calls of one kind that are in progress, and lends each a thread for the part of its
 // work that blocks. Thread-safe.
-class Quota {
+class ConcurrencyLimit {
  public:
-  // A place among the calls in progress, which is free again when its last copy is gone.
-  using Slot = std::shared_ptr<void>;
+  explicit ConcurrencyLimit(int limit) : limit_(limit) {}
 
-  explicit Quota(int limit) : limit_(limit) {}
-
-  // Waits for every slot.
-  ~Quota() {
+  // Waits for every permit.
+  ~ConcurrencyLimit() {
     std::unique_lock lock(mutex_);
     given_back_.wait(lock, [&] { return taken_ == 0; });
   }
@@ -26,17 +25,17 @@ class Quota {
   int limit() const { return limit_; }
 
   // Null if all are taken.
-  Slot Take() {
+  Permit Take() {
     const std::lock_guard lock(mutex_);
     if (taken_ >= limit_) return nullptr;
     ++taken_;
-    return {this, [](Quota* quota) { quota->GiveBack(); }};
+    return {this, [](ConcurrencyLimit* self) { self->GiveBack(); }};
   }
 
-  // Runs `work` on a new thread, which holds the slot until the work is done and destroyed.
+  // Runs `work` on a new thread, which holds the permit until the work is done and destroyed.
   template <typename Work>
-  static void RunBlocking(Slot slot, Work work) {
-    std::thread([slot = std::move(slot), work = std::move(work)]() mutable {
+  static void RunBlocking(Permit permit, Work work) {
+    std::thread([permit = std::move(permit), work = std::move(work)]() mutable {
       Work(std::move(work))();
     }).detach();
   }
