@@ -133,7 +133,10 @@ bool NeighborList::Update(const Observer& observer) {
       1e-6 + 1e-14 * (MaxComponent(glm::abs(FocusOf(zone_.region))) + SizeOf(zone_.with_margin));
   constexpr double kSafeShare = 1 - 1e-6;
 
-  for (const uint32_t index : due_) observer.PrefetchTransform(neighbors_[index].slot);
+  for (const uint32_t index : due_) {
+    observer.PrefetchTransform(neighbors_[index].slot);
+    observer.PrefetchBounds(neighbors_[index].slot);
+  }
   for (const uint32_t index : due_) {
     Neighbor& neighbor = neighbors_[index];
     const Sphere bounds = observer.BoundsOf(neighbor.slot);

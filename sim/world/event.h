@@ -96,7 +96,11 @@ class EventLog {
     return event;
   }
 
-  void Prefetch(uint64_t number) const { orrery::Prefetch(ring_[(number - 1) % capacity_]); }
+  // Starts to load the place of any event, appended or not.
+  void Prefetch(uint64_t number) const {
+    const size_t index = (number - 1) % capacity_;
+    if (index < ring_.size()) orrery::Prefetch(ring_[index]);
+  }
 
   void Append(const Event& event, uint64_t tick) { Next().Assign(event, tick); }
 

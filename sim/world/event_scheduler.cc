@@ -8,7 +8,7 @@
 namespace orrery {
 namespace {
 
-constexpr size_t kEntitiesAhead = 8;
+constexpr size_t kEntitiesAhead = 12;
 // A longer stride allows a clip no more markers, which keeps event numbers far from overflowing.
 constexpr uint64_t kMostTicksOfMarkers = 1 << 16;
 
@@ -67,6 +67,7 @@ void EventScheduler::Raise(uint64_t from, uint64_t to, EventLog& log) {
   for (size_t i = 0; i < pending_.size(); ++i) {
     const Slot later = pending_[std::min(i + kEntitiesAhead, pending_.size() - 1)].slot;
     Prefetch(&entities_[later].id, sizeof(EntityId) + sizeof(std::string));
+    log.Prefetch(log.end() + kEntitiesAhead);
     const Pending& event = pending_[i];
     const Entity& entity = entities_[event.slot];
     log.Append(
@@ -79,7 +80,7 @@ void EventScheduler::TakeWatchChanges(double now) {
   watch_changes_.clear();
   watched_->TakeChanges(watch_changes_);
   is_watched_.resize(entities_.slot_count());
-  for (const auto [id, watched] : watch_changes_) {
+  for (const auto& [id, watched] : watch_changes_) {
     const Slot slot = entities_.SlotOf(id);
     if (slot == kNoSlot || is_watched_[slot] == watched) continue;
     is_watched_[slot] = watched;

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "sim/base/large_vector.h"
 #include "sim/spatial/envelope_index.h"
 #include "sim/world/entities/entity_table.h"
 #include "sim/world/motion/envelope.h"
@@ -54,6 +55,7 @@ class MotionIndex {
   const Sphere& model_bounds(Slot slot) const { return *shapes_[slot].model_bounds; }
   // Of its bounds in the world, from now on.
   Drift drift(Slot slot) const { return {shapes_[slot].speed, shapes_[slot].sway}; }
+  void PrefetchShape(Slot slot) const { Prefetch(shapes_[slot]); }
   const EnvelopeIndex& envelopes() const { return envelopes_; }
 
   // Checks what is known of one entity against its parameters, slowly.
@@ -80,8 +82,8 @@ class MotionIndex {
 
   // By slot.
   std::vector<Mobility> mobilities_;
-  std::vector<Transform> rest_transforms_;
-  std::vector<Shape> shapes_;
+  LargeVector<Transform> rest_transforms_;
+  LargeVector<Shape> shapes_;
   std::vector<uint32_t> depths_;  // Empty until an entity has a parent.
 
   absl::node_hash_map<Slot, Sphere> enlarged_bounds_;

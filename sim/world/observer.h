@@ -87,6 +87,8 @@ class Observer {
     if (cache_ != nullptr) cache_->Prefetch(slot);
   }
 
+  // The same for what BoundsOf and DriftOf read besides.
+  void PrefetchBounds(Slot slot) const { motion().PrefetchShape(slot); }
   // Calls `visit` on each slot in order, loading what their transforms need a batch at a time.
   void ForEachPrefetched(std::span<const Slot> slots, absl::FunctionRef<void(Slot)> visit) const;
 

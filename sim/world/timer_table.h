@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "sim/base/large_vector.h"
 #include "sim/math/time.h"
 #include "sim/world/entities/entity.h"
 
@@ -27,8 +28,8 @@ class TimerTable {
 
   void TakeDueInBlock(size_t block, double time, std::vector<Slot>& due);
 
-  std::vector<double> times_;         // By slot.
-  std::vector<double> blocks_;        // No time in the block is earlier.
+  LargeVector<double> times_;         // By slot.
+  LargeVector<double> blocks_;        // No time in the block is earlier.
   double earliest_ = kNever;          // No time at all is earlier.
   std::vector<uint32_t> due_blocks_;  // Kept between calls for its memory.
 };

@@ -55,12 +55,14 @@ void TransformCache::Enqueue(const World& world, Slot slot) {
   if (depth > 0) Want(world, world.entity(slot).parent);
 }
 
-void TransformCache::Resolve(const World& world) {
+void TransformCache::Resolve(const World& world,
+                             absl::FunctionRef<void(std::span<const Slot>)> then) {
   for (size_t depth = 0; depth < queues_.size(); ++depth) {
     std::vector<Slot>& queue = queues_[depth];
     world.workers().ForEachRange(queue.size(), kMoversInARange, [&](size_t begin, size_t end) {
       const std::span<const Slot> slots = std::span(queue).subspan(begin, end - begin);
       depth == 0 ? ResolveRoots(world, slots) : ResolveChildren(world, slots);
+      then(slots);
     });
     evaluations_ += queue.size();
     queue.clear();
@@ -73,10 +75,12 @@ void TransformCache::ResolveRoots(const World& world, std::span<const Slot> slot
   const double now = world.time();
   std::array<Slot, kMoversInARange> buffer;
   size_t count = 0;
+  std::array<Entry*, kMoversInARange> entries;
+  for (size_t i = 0; i < slots.size(); ++i) entries[i] = &EntryOf(slots[i]);
+  for (size_t i = 0; i < std::min(kMoversAhead, slots.size()); ++i) orrery::Prefetch(*entries[i]);
   for (size_t i = 0; i < slots.size(); ++i) {
-    const Slot later = slots[std::min(i + kMoversAhead, slots.size() - 1)];
-    orrery::Prefetch(EntryOf(later));
-    Entry& entry = EntryOf(slots[i]);
+    if (i + kMoversAhead < slots.size()) orrery::Prefetch(*entries[i + kMoversAhead]);
+    Entry& entry = *entries[i];
     const bool unedited =
         world.last_edit() <= entry.revision || world.stamps(slots[i]).Latest() <= entry.revision;
     if (unedited && entry.segment.Lasts(now)) {

@@ -1,9 +1,12 @@
 #pragma once
 
+#include <absl/functional/function_ref.h>
+
 #include <cstdint>
 #include <span>
 #include <vector>
 
+#include "sim/base/large_vector.h"
 #include "sim/world/motion/path_segment.h"
 #include "sim/world/world.h"
 
@@ -23,11 +26,18 @@ class TransformCache {
 
   // Whenever the world may have changed. It lets go of movers that are no longer wanted.
   void Begin(const World& world);
-  // It costs almost nothing for an entity that is at rest, or is wanted already.
-  void Want(const World& world, Slot slot) {
-    if (world.IsMoving(slot) && refs_[slot].round != round_) Enqueue(world, slot);
+  // Returns false if there is nothing more to do, because it is at rest or is wanted already.
+  bool Want(const World& world, Slot slot) {
+    if (!world.IsMoving(slot) || refs_[slot].round == round_) return false;
+    Enqueue(world, slot);
+    return true;
   }
-  void Resolve(const World& world);
+  // Evaluates what has been wanted since the last call, and its moving ancestors. `then` gets them
+  // a few at a time, on any thread, and may read those while they are in the processor's cache.
+  void Resolve(const World& world, absl::FunctionRef<void(std::span<const Slot>)> then);
+  void Resolve(const World& world) {
+    Resolve(world, [](std::span<const Slot>) {});
+  }
 
   // Null unless it has been resolved since the world last changed.
   const Resolved* Find(const World& world, Slot slot) const {
@@ -66,8 +76,8 @@ class TransformCache {
 
   uint64_t revision_ = 0;
   uint32_t round_ = 0;
-  std::vector<Ref> refs_;  // By slot.
-  std::vector<Entry> entries_;
+  LargeVector<Ref> refs_;  // By slot.
+  LargeVector<Entry> entries_;
   std::vector<std::vector<Slot>> queues_;  // By depth, so that parents are resolved first.
   size_t eviction_cursor_ = 0;
   uint64_t evaluations_ = 0;

@@ -10,6 +10,7 @@
 #include <string_view>
 #include <vector>
 
+#include "sim/base/large_vector.h"
 #include "sim/base/workers.h"
 #include "sim/world/commands/command.h"
 #include "sim/world/edit_log.h"
@@ -149,7 +150,7 @@ class World {
   EventLog events_;
 
   // Derived from the entities.
-  std::vector<Stamps> stamps_;  // By slot.
+  LargeVector<Stamps> stamps_;  // By slot.
   EditLog edits_;
   MotionIndex motion_;
   EventScheduler scheduler_;

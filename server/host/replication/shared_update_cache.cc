@@ -36,7 +36,7 @@ bool IsEvaluated(const World& world, Slot slot) {
 }  // namespace
 
 void SharedUpdateCache::BeginRound(const World& world) {
-  revision_ = world.revision();
+  previous_revision_ = std::exchange(revision_, world.revision());
   demand_ = {};
   entries_.resize(world.entities().slot_count());
   samples_.resize(entries_.size());
@@ -65,13 +65,14 @@ void SharedUpdateCache::Refresh(const World& world) {
     });
   }
 
+  // A mover is sampled as soon as it is evaluated. That leaves the entities at rest, and those that
+  // were evaluated for a survey.
   sampled_slots_.clear();
   for (const Slot slot : wanted_slots_) {
     if (!transforms_wanted_.Contains(slot) && entries_[slot].evaluated) continue;
-    sampled_slots_.push_back(slot);
-    transforms_.Want(world, slot);
+    if (!transforms_.Want(world, slot)) sampled_slots_.push_back(slot);
   }
-  transforms_.Resolve(world);
+  transforms_.Resolve(world, [&](std::span<const Slot> slots) { SampleTransforms(world, slots); });
 
   // An extra first range indexes the events, so that one thread does that while others take slots.
   workers.ForEachRange(
@@ -89,12 +90,17 @@ void SharedUpdateCache::RefreshEvents(const EventLog& log) {
 
 void SharedUpdateCache::SampleTransforms(const World& world, std::span<const Slot> slots) {
   const Observer observer(world, transforms_);
+  const bool edited = world.last_edit() > previous_revision_;
+  const auto prefetch = [&](size_t i) {
+    if (i >= slots.size()) return;
+    observer.PrefetchTransform(slots[i]);
+    if (edited) Prefetch(world.stamps(slots[i]));
+    __builtin_prefetch(&samples_[slots[i]]);
+    __builtin_prefetch(&entries_[slots[i]]);
+  };
+  for (size_t i = 0; i < kEntriesAhead; ++i) prefetch(i);
   for (size_t i = 0; i < slots.size(); ++i) {
-    const Slot later = slots[std::min(i + kEntriesAhead, slots.size() - 1)];
-    observer.PrefetchTransform(later);
-    Prefetch(world.stamps(later));
-    Prefetch(samples_[later]);
-    __builtin_prefetch(&entries_[later]);
+    prefetch(i + kEntriesAhead);
     SampleTransform(observer, slots[i]);
   }
 }
@@ -119,7 +125,9 @@ void SharedUpdateCache::SampleTransform(const Observer& observer, Slot slot) {
   Entry& entry = entries_[slot];
   Sample& sample = samples_[slot];
   const uint64_t since = std::exchange(sample.revision, revision_);
-  if (world.stamps(slot).Latest(kDescribed) > since) ++entry.description_version;
+  if (world.last_edit() > since && world.stamps(slot).Latest(kDescribed) > since) {
+    ++entry.description_version;
+  }
   entry.moving = world.IsMoving(slot);
   if (observer.MovedAt(slot) <= since) return;
 

@@ -9,6 +9,7 @@
 #include "server/host/replication/event_index.h"
 #include "server/host/replication/index_set.h"
 #include "server/host/replication/options.h"
+#include "sim/base/large_vector.h"
 #include "sim/world/observer.h"
 
 namespace orrery::server {
@@ -67,7 +68,7 @@ class SharedUpdateCache {
 
  private:
   // What an entry was last made from.
-  struct Sample {
+  struct alignas(32) Sample {
     uint64_t revision = 0;
     glm::dvec3 scale{1};
   };
@@ -90,17 +91,18 @@ class SharedUpdateCache {
   void SampleTransform(const Observer& observer, Slot slot);
 
   // By slot.
-  std::vector<Entry> entries_;
-  std::vector<Sample> samples_;
-  std::vector<Prediction> predictions_;  // Empty until a client predicts.
+  LargeVector<Entry> entries_;
+  LargeVector<Sample> samples_;
+  LargeVector<Prediction> predictions_;  // Empty until a client predicts.
   IndexSet wanted_;
   IndexSet transforms_wanted_;
 
   uint64_t revision_ = 0;  // The world's, in this round.
+  uint64_t previous_revision_ = 0;
   Demand demand_;
   TransformCache transforms_;
   std::vector<Slot> wanted_slots_;   // In order, so that the arrays are read forward.
-  std::vector<Slot> sampled_slots_;  // Those of them whose transforms are needed.
+  std::vector<Slot> sampled_slots_;  // Those of them that are sampled last.
   DescriptionCache descriptions_;
   EventIndex all_events_;
   EventIndex events_without_markers_;

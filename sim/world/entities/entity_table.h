@@ -10,6 +10,7 @@
 #include <string_view>
 #include <vector>
 
+#include "sim/base/large_vector.h"
 #include "sim/base/prefetch.h"
 #include "sim/world/entities/entity.h"
 
@@ -106,7 +107,7 @@ class EntityTable {
     size_t operator()(const auto& key) const { return absl::Hash<std::string_view>()(NameOf(key)); }
     bool operator()(const auto& a, const auto& b) const { return NameOf(a) == NameOf(b); }
 
-    const std::vector<Entity>* entities;
+    const LargeVector<Entity>* entities;
   };
 
   void Link(Slot slot);
@@ -115,7 +116,7 @@ class EntityTable {
     return slot < links_.size() ? links_[slot].first_child : kNoSlot;
   }
 
-  std::vector<Entity> entities_;
+  LargeVector<Entity> entities_;
   std::vector<Links> links_;  // By slot, up to the last that has been in a tree.
   size_t child_count_ = 0;
   std::vector<Slot> free_;

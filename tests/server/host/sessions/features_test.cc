@@ -127,6 +127,20 @@ TEST_P(QuietTicks, AClientWithoutNewsGetsOnlyHeartbeats) {
   EXPECT_EQ(every_tick.mirror.sequence(), 1 + 100);
 }
 
+TEST_P(QuietTicks, OnlyMembersThatMayHaveNewsAreLookedAt) {
+  Spawn spinner = Point("spinner", 1);
+  spinner.motions = Motions({Spin{kY, 90}});
+  Do({spinner, Point("a", 2), Point("b", 3), Child("child", "b", 1)});
+  Join(Around(0, 10), {.quiet_ticks = true});
+  RunTicks(3);
+  const size_t movers = predicted() ? 0 : 1;
+  EXPECT_EQ(cache_.wanted_count(), movers);
+  Tick({Put("b", 4)});
+  EXPECT_EQ(cache_.wanted_count(), movers + 2);
+  RunTicks(3);
+  EXPECT_EQ(cache_.wanted_count(), movers);
+}
+
 TEST_P(QuietTicks, AMoveAfterSilenceIsNotSpreadOverIt) {
   Do({Point("a", 0)});
   const RecordingClient& client = Join(Around(0, 10), {.quiet_ticks = true});
