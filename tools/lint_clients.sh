@@ -58,5 +58,5 @@ if ((${#modules[@]})); then
   "$python" client/python/generate.py
   "$python" -m mypy --config-file "$settings" \
     client/python/src/orrery client/python/generate.py client/examples/*.py tests/bench/table \
-    tools/compat tools/structure
+    tests/partition tools/compat tools/structure
 fi
