@@ -24,8 +24,8 @@ using google::protobuf::io::CodedInputStream;
 
 // What parsing allocates, in bytes. A number costs memory only in a list or as an unknown field.
 constexpr size_t kNumberCost = 16;
-constexpr size_t kStringCost = 48;   // Besides its text.
-constexpr size_t kMessageCost = 16;  // Besides its object: a pointer to it, and a heap header.
+constexpr size_t kStringCost = 48;  // Besides its text.
+constexpr size_t kMessageCost = 8;  // Besides its object: a pointer to it.
 constexpr size_t kMapEntryCost = 64;
 // An empty message takes two bytes on the wire, and none of the API's costs 512 in memory.
 constexpr size_t kMostCostPerByte = 256;
