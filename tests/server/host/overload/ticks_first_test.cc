@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "orrery/v1/render.pb.h"
+#include "server/access/model_patterns.h"
 #include "server/host/pictures/pictures.h"
 #include "server/host/reads/entity_pages.h"
 #include "server/host/writes/apply_batch.h"
@@ -99,7 +100,7 @@ class TicksFirst : public CrowdedWorld {
     return Unary<v1::SnapshotRequest, v1::Picture>(
         text, [this](auto& request, auto* /*response*/, WorldHost::Done done) {
           pictures_.Snapshot(
-              request, {},
+              request, ModelPatterns(), {},
               [done = std::move(done)](const absl::StatusOr<v1::Picture>& picture) mutable {
                 done(picture.status());
               });

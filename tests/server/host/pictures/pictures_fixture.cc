@@ -1,5 +1,6 @@
 #include "tests/server/host/pictures/pictures_fixture.h"
 
+#include "server/access/model_patterns.h"
 #include "tests/fixtures/arm.h"
 
 namespace orrery::server {
@@ -73,13 +74,13 @@ PicturesFixture::Answer PicturesFixture::AskThumbnail(const std::string& request
 
 absl::StatusOr<v1::Picture> PicturesFixture::Snapshot(const std::string& request) {
   Answer answer;
-  pictures.Snapshot(OfWorld(request), {}, ReplyTo(answer));
+  pictures.Snapshot(OfWorld(request), ModelPatterns(), {}, ReplyTo(answer));
   return answer.get();
 }
 
 std::shared_ptr<StreamReader<v1::Picture>> PicturesFixture::Stream(const std::string& request) {
   auto reader = std::make_shared<StreamReader<v1::Picture>>();
-  pictures.Stream(OfWorld(request), reader);
+  pictures.Stream(OfWorld(request), ModelPatterns(), reader);
   return reader;
 }
 
