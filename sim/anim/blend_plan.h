@@ -25,7 +25,7 @@ class BlendPlan {
     bool is_pose;  // The clip has no length.
   };
 
-  // A layer that shows.
+  // A layer that affects the pose.
   struct Step {
     std::span<const Source> sources() const { return {source_slots.data(), source_count}; }
 

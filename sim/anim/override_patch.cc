@@ -112,7 +112,7 @@ absl::Status PatchNode(const NodePatch& patch, const Rig& rig, double now,
                        node.rotation);
 }
 
-// Puts `item` into a list that is sorted by `key`, or takes its like out.
+// Puts `item` into a list that is sorted by `key`, or removes the one with its key.
 template <typename Item>
 void Store(std::vector<Item>& items, int Item::* key, const Item& item, bool remove) {
   const auto place = std::ranges::lower_bound(items, item.*key, {}, key);

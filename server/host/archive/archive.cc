@@ -130,7 +130,7 @@ void Archive::Committed(const std::shared_ptr<WorldLog>& log) {
   });
 }
 
-// A failure costs nothing but room, and the next stretch of log brings another try.
+// A failed compaction only wastes space, and is tried again when the log has grown more.
 void Archive::Compact(WorldLog& log) {
   const WorldKey& world = log.next.world;
   absl::StatusOr<Replay> replay = Replay::Of(store_, world);

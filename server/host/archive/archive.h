@@ -14,7 +14,7 @@
 
 namespace orrery::server {
 
-// How far one world's log has come. Only the Archive looks inside.
+// The position and size of one world's log. Only the Archive uses its members.
 struct WorldLog;
 
 struct StoredWorld {
@@ -69,7 +69,7 @@ class Archive {
   std::mutex mutex_;
   std::vector<Request> waiting_;
 
-  // Last, and the first to end is the one that gives the other work.
+  // The threads come last, and the committer ends first, because it gives the compactor work.
   std::unique_ptr<EventLoop> compactor_;
   std::unique_ptr<EventLoop> committer_;
 };

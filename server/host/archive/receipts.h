@@ -11,7 +11,7 @@
 
 namespace orrery::server {
 
-// What a batch of commands came to.
+// The result of a batch of commands.
 struct Receipt {
   uint64_t revision = 0;
   uint64_t tick = 0;

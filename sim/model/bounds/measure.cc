@@ -92,9 +92,9 @@ void MeasureMorphs(Model& model) {
 }
 
 // Finds the extent of a model: exactly for the parts that never move, by hulls for the others.
-class Surveyor {
+class ExtentFinder {
  public:
-  explicit Surveyor(const Model& model)
+  explicit ExtentFinder(const Model& model)
       : model_(model),
         rig_(model.rig),
         rest_{MatricesOf(rig_.skeleton, rig_.skeleton.rest), rig_.skeleton.rest_morph_weights},
@@ -110,7 +110,7 @@ class Surveyor {
     hulls_ = MakeHulls(model, moving_parts, cuts);
   }
 
-  Extent Survey() const {
+  Extent Find() const {
     if (rest_box_.empty()) return {};
     const Extent first = Around(rest_box_.center());
     // A clip that travels leaves the rest pose far from the middle.
@@ -175,7 +175,7 @@ class Surveyor {
 void Measure(Model& model) {
   MeasureNodes(model);
   MeasureMorphs(model);
-  const Extent extent = Surveyor(model).Survey();
+  const Extent extent = ExtentFinder(model).Find();
   model.rig.box = extent.box;
   model.rig.sphere = extent.sphere;
 }

@@ -15,7 +15,7 @@ using Locals = std::vector<NodeTransform>;
 // Upper bounds on the sizes of a node's model-space basis and origin, and of their derivatives,
 // while every local transform moves steadily from one frame to the next. A point strays from the
 // straight line between its two ends by at most an eighth of its second derivative.
-struct Agitation {
+struct DerivativeBounds {
   float StrayAt(float distance) const { return (origin_bend + basis_bend * distance) / 8; }
 
   float basis = 1;
@@ -25,7 +25,8 @@ struct Agitation {
 };
 
 // The product rule, applied to parent x local.
-Agitation AgitationOf(const Agitation& parent, const NodeTransform& from, const NodeTransform& to) {
+DerivativeBounds DerivativeBoundsOf(const DerivativeBounds& parent, const NodeTransform& from,
+                                    const NodeTransform& to) {
   const float chord =
       glm::length(glm::dot(from.rotation, to.rotation) < 0 ? from.rotation + to.rotation
                                                            : from.rotation - to.rotation);
@@ -146,13 +147,13 @@ class Sweeper {
  private:
   // Includes poses strictly between two frames, and returns the margins that the frames need.
   std::vector<float> IncludeBetween(const Locals& from, const Locals& to) {
-    std::vector<Agitation> agitations(from.size());
+    std::vector<DerivativeBounds> derivatives(from.size());
     std::vector<float> margins(from.size());
     for (size_t node = 0; node < from.size(); ++node) {
       const int parent = rig_.skeleton.parents[node];
-      agitations[node] =
-          AgitationOf(parent == kNone ? Agitation() : agitations[parent], from[node], to[node]);
-      if (hull_reaches_[node] > 0) margins[node] = agitations[node].StrayAt(hull_reaches_[node]);
+      derivatives[node] = DerivativeBoundsOf(
+          parent == kNone ? DerivativeBounds() : derivatives[parent], from[node], to[node]);
+      if (hull_reaches_[node] > 0) margins[node] = derivatives[node].StrayAt(hull_reaches_[node]);
     }
     const double wanted = std::ceil(std::sqrt(std::ranges::max(margins) / slack_));
     const int steps = wanted > 1 ? static_cast<int>(std::min<double>(wanted, max_steps_)) : 1;

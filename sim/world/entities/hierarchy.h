@@ -19,7 +19,7 @@ Transform CarriedBy(const Entity& parent, const Transform& parent_transform,
 // From the parameters alone, up the whole chain of ancestors.
 Transform WorldTransformAt(const EntityTable& entities, Slot slot, double time);
 
-// Checks an entity's subtree after its scale or its parent has changed.
+// Checks an entity's subtree for depth and scale, after its scale or its parent has changed.
 absl::Status CheckLineage(const EntityTable& entities, Slot slot, const WorldLimits& limits);
 
 // Hangs an entity from `parent` (empty: nothing), at its node `socket` (empty: its origin). It

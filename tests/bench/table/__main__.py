@@ -16,6 +16,7 @@ SUITES: dict[str, Callable[[Programs], Iterator[Row]]] = {
     "pose": simulation.pose,
     "replicate": simulation.replicate,
     "octree": simulation.octree,
+    "ray": simulation.ray,
     "load": simulation.load,
     "scale": simulation.scale,
     "thumbnail": pictures.thumbnail,

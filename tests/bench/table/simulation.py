@@ -41,6 +41,13 @@ def octree(programs: Programs) -> Iterator[Row]:
         yield Row("Octree, move and query", figures["ms_per_tick"], "ms", peer, times_better=2)
 
 
+def ray(programs: Programs) -> Iterator[Row]:
+    figures = programs.bench("ray")
+    for kind in "down", "slanting", "level":
+        work = f"A {kind} ray, 500,000 triangles".replace("down", "downward")
+        yield Row(work, figures[f"us_per_{kind}_ray"], "us", under=20)
+
+
 def load(programs: Programs) -> Iterator[Row]:
     def run(*flags: str) -> Figures:
         with programs.server() as server:

@@ -15,7 +15,7 @@ namespace orrery::server {
 // camera, which fits them all.
 class ModelFrames final : public FrameSource {
  public:
-  // Also settles the frames and their rate in `shot`, where the request leaves those to the clip.
+  // Also settles the frames and their rate in `spec`, where the request leaves those to the clip.
   // It is quick: nothing is posed until a frame is asked for.
   static absl::StatusOr<std::shared_ptr<ModelFrames>> Create(ModelRef model,
                                                              const v1::ThumbnailRequest& request,
