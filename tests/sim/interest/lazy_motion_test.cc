@@ -356,6 +356,23 @@ TEST(Attention, WorkFollowsTheViewAndNotTheWorld) {
   EXPECT_LT(large.events, 1.3 * small.events);
 }
 
+// This is how a picture with `time` or `frames` finds its entities.
+TEST(Attention, AQueryAtAnotherTimeLooksOnlyAtWhatCouldBeThere) {
+  World world;
+  std::vector<Command> commands = Walkers(10'000);
+  Scatter drifters = std::get<Scatter>(commands[0]);
+  drifters.entity = {.name = "drifter", .motions = Motions({Linear{2.0 * kX}})};
+  drifters.wander.reset();
+  commands.emplace_back(drifters);
+  commands.emplace_back(Spawn{.name = "bullet", .motions = Motions({Linear{900.0 * kZ}})});
+  ASSERT_OK(world.Apply(commands, FindArm));
+
+  std::vector<Slot> slots;
+  const Observer later(world, nullptr, 10.0);
+  ASSERT_TRUE(later.Query(Sphere{.radius = 20}, slots, /*max_candidates=*/600));
+  EXPECT_GT(slots.size(), 30);
+}
+
 TEST(Attention, MarkersEndWithTheLastWatcherButClipEndsNeedNone) {
   World world({.markers = MarkerScope::kWatched});
   const std::vector<Command> commands = {
