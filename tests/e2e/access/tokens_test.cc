@@ -167,9 +167,9 @@ TEST(SigningKeyFile, IsReadAsBytesAndStillAsText) {
   const GuardedServer server({"--signing-key-file", folder.Write("key", bytes)});
   const std::string by_bytes = TokenOf(kPlainHeader, R"({"role":"viewer","exp":4e9})",
                                        "HHBAK6sty-B_VVxSRK4IuCIv7vJHu0Z7b5NVFDd1RvU");
-  // The key that decoding the file as text gives.
+  // The release read the file as text, in which 0x80 is the euro sign of Windows-1252.
   const std::string by_text = TokenOf(kPlainHeader, R"({"role":"viewer","exp":4e9})",
-                                      "si0X88nRsk8eWjVeEjfmJowCAF81agg-XbeBKgB9xEk");
+                                      "bsoAxWGCHs2Dm-gZaakOHMm7HVU4Z3D3eDq_SlgGxY0");
   EXPECT_OK(server.As(by_bytes).Do("ListWorlds", "{}"));
   EXPECT_OK(server.As(by_text).Do("ListWorlds", "{}"));
   EXPECT_TRUE(server::IsSignedBy(server.Mint(R"({"role": "viewer"})"), bytes));
