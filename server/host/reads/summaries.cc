@@ -28,8 +28,7 @@ void DescribeWorld(const WorldSummary& summary, v1::World* out) {
   out->set_skipped_ticks(summary.skipped_ticks);
   out->set_revision(summary.revision);
   out->set_incarnation(summary.incarnation);
-  out->set_markers(summary.options.markers == MarkerScope::kWatched ? v1::MARKERS_WATCHED
-                                                                    : v1::MARKERS_ALL);
+  if (summary.options.markers == MarkerScope::kWatched) out->set_markers(v1::MARKERS_WATCHED);
   out->mutable_octree()->set_leaf_size(summary.options.octree.leaf_size);
   out->mutable_octree()->set_max_depth(summary.options.octree.max_depth);
   wire::ToProto(summary.lighting, out->mutable_lighting());
