@@ -1,5 +1,7 @@
 #include "proto/rpc/caller.h"
 
+#include <absl/strings/match.h>
+
 #include <future>
 #include <string>
 
@@ -103,8 +105,12 @@ absl::StatusOr<v1::ModelInfo> Caller::Upload(const v1::UploadModelHeader& header
   } while (sent < bytes.size());
 
   v1::ModelInfo model;
-  ORRERY_RETURN_IF_ERROR(stream.Finish(model));
-  return model;
+  const absl::Status status = stream.Finish(model);
+  if (status.ok()) return model;
+  // A proxy answers 413 and resets the stream, and gRPC reports whichever it notices first.
+  const bool too_large = absl::StrContains(status.message(), "status: 413") ||
+                         absl::StrContains(status.message(), "RST_STREAM with error code 0");
+  return too_large ? Within("a proxy may have refused the upload's size", status) : status;
 }
 
 }  // namespace orrery::rpc

@@ -63,7 +63,7 @@ TEST(ProxiedStreams, ArriveAtOnceAndAreNeverQuiet) {
               FailsWith("INVALID_NUMBER", "heartbeatSeconds"));
 }
 
-TEST(ProxiedUploads, PassTheShippedSiteAndAreNoOutageWhenTheProxyRefusesThem) {
+TEST(ProxiedUploads, PassTheShippedSiteAndSayWhyAnotherRefusesThem) {
   const TestServer server;
   const std::string model = "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n" + std::string(3 << 20, '\n');
   const TestProxy shipped(server, Site::kShipped);
@@ -74,7 +74,8 @@ TEST(ProxiedUploads, PassTheShippedSiteAndAreNoOutageWhenTheProxyRefusesThem) {
             200);
 
   const TestProxy defaults(server, Site::kDefaults);
-  EXPECT_THAT(defaults.client().Upload("c", model, "c.obj"), FailsWith("UNKNOWN", "413"));
+  EXPECT_THAT(std::string(defaults.client().Upload("c", model, "c.obj").status().message()),
+              testing::StartsWith("a proxy may have refused the upload's size"));
 }
 
 TEST(ProxiedPages, MayPostToTheirOwnOriginOnly) {
