@@ -74,9 +74,9 @@ TEST(ReleasedManualTest, TheFragmentsRunOverTls) {
   folder.Write("Fox.glb", server.Get("/v1/models/walker/model.glb").body);
   folder.Write("wood.yaml",
                "commands: [{spawn: {name: vixen, model: fox, transform: {position: [4, 0, 0]}}}]");
-  Process program("released-fragments", {folder.path()},
-                  {{"ORRERY_SERVER", server.grpc_address()},
-                   {"GRPC_DEFAULT_SSL_ROOTS_FILE_PATH", tls.file()}});
+  Process program(
+      "released-fragments", {folder.path()},
+      {{"ORRERY_SERVER", server.grpc_address()}, {"GRPC_DEFAULT_SSL_ROOTS_FILE_PATH", tls.file()}});
   EXPECT_EQ(program.Wait(), 0) << program.errors();
   EXPECT_EQ(program.output(), "has nodes 1\nfox at 4, posed 1\n");
 }

@@ -210,6 +210,8 @@ void RenderQueue::EndStep(Thread& thread, Progress progress) {
   const JobRef job = std::move(thread.job);
   const bool unfinished = progress.ok() && !progress->has_value();
   if (unfinished && !stopping_ && !job->answered()) waiting_.PutBack(job->lane(), job);
+  // What waits goes to the first idle thread, which may be another one that is asleep.
+  if (waiting_.size() > 0) job_added_.notify_all();
   lock.unlock();
   if (!progress.ok()) {
     job->Answer(progress.status());

@@ -64,6 +64,33 @@ TEST(RenderQueueTest, ALongPictureLetsOthersPassAndEqualOnesAreDrawnOnce) {
   EXPECT_THAT(WidthsDrawn(fixture), ElementsAre(1, 10, 20, 10, 10));
 }
 
+TEST(RenderQueueTest, AJobOnTheSecondThreadGoesOnAfterTheFirstFallsIdle) {
+  struct State {
+    int steps = 0;
+    int answers = 0;
+  };
+  const Watched<State> state;
+  const auto answer = [&](const absl::StatusOr<v1::Picture>&) {
+    state.Use([](State& now) { ++now.answers; });
+  };
+  const std::shared_ptr<RenderQueue> queue = RenderQueue::Start({.threads = 2});
+  const auto still = [&](const RenderBackend&, const std::stop_token&) -> RenderQueue::Progress {
+    state.Use([](State& now) { ++now.steps; });
+    state.Await([](const State& now) { return now.steps > 1; });
+    return v1::Picture();
+  };
+  const auto sheet = [&](const RenderBackend&, const std::stop_token&) -> RenderQueue::Progress {
+    if (state.Use([](State& now) { return ++now.steps; }) > 2) return v1::Picture();
+    state.Await([](const State& now) { return now.answers == 1; });
+    return std::nullopt;
+  };
+  queue->Submit("still", {}, still, answer);
+  state.Await([](const State& now) { return now.steps == 1; });
+  queue->Submit("sheet", {}, sheet, answer);
+  state.Await([](const State& now) { return now.answers == 2; });
+  queue->Stop();
+}
+
 TEST(RenderQueueTest, CancelledAndLateJobsAreAnsweredAndNotDrawn) {
   PicturesFixture fixture({.queue = {.max_waiting = 2}});
   std::stop_source cancel;
