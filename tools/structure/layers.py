@@ -10,7 +10,7 @@ WORLDS = [*HOST, "server/host/models", "server/host/worlds"]
 
 # A file goes by the longest folder here that holds it. It may include its own folder's headers and
 # those under the listed ones. "orrery" stands for the headers that protoc generates.
-MAY_INCLUDE = {
+MAY_INCLUDE: dict[str, list[str]] = {
     "sim/base": [],
     "sim/math": ["sim/base"],
     "sim/model": ["sim/base", "sim/math"],
@@ -67,7 +67,7 @@ MAY_INCLUDE = {
 }
 
 # Libraries that a folder must do without, by how their headers' names begin.
-MAY_NOT_USE = {
+MAY_NOT_USE: dict[str, tuple[str, ...]] = {
     "sim": ("grpc", "google/protobuf", "epoxy", "boost/"),
     "assets": ("grpc", "google/protobuf", "epoxy"),
     "render": ("grpc", "google/protobuf"),
