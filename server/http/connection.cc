@@ -6,6 +6,7 @@
 #include <boost/asio/redirect_error.hpp>
 #include <boost/asio/steady_timer.hpp>
 #include <boost/asio/use_awaitable.hpp>
+#include <utility>
 
 #include "server/http/gzip.h"
 #include "server/http/origins.h"
@@ -185,7 +186,7 @@ Task<bool> Connection::Upload(const Request& request, Transcoder& transcoder,
     if (!gzip || gzip->needs_input()) {
       const bool read = co_await transport_->ReadBody(*piece);
       if (!read) co_return false;
-      if (gzip) gzip->Add(*std::move(piece), transport_->body_done());
+      if (gzip) gzip->Add(std::exchange(*piece, {}), transport_->body_done());
     }
     if (gzip) piece = gzip->Decode();
     if (!piece.ok()) {

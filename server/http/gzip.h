@@ -9,7 +9,7 @@
 
 #include "server/http/messages.h"
 
-struct z_stream_s;
+struct z_stream_s;  // NOLINT(readability-identifier-naming): it is zlib's name.
 
 namespace orrery::server::http {
 
