@@ -14,7 +14,6 @@
 namespace orrery::render {
 namespace {
 
-using assets::DecodeImage;
 using testing::ElementsAre;
 using testing::HasSubstr;
 

@@ -1,3 +1,5 @@
+#include <absl/strings/str_cat.h>
+
 #include <atomic>
 #include <thread>
 #include <vector>
@@ -48,7 +50,7 @@ TEST(Text, LongTextIsKeptWhereverItsCharactersStart) {
   std::string text = "\uFEFF\uFFFF";
   for (int i = 0; i < 600; ++i) {
     text += i % 7 == 0 ? "é" : "🗡x";
-    ASSERT_EQ(ValidUtf8(text + "\xe9" + text), text + "é" + text);
+    ASSERT_EQ(ValidUtf8(absl::StrCat(text, "\xe9", text)), absl::StrCat(text, "é", text));
   }
 }
 
