@@ -12,6 +12,7 @@
 
 #include "sim/math/shapes.h"
 #include "sim/math/transform.h"
+#include "sim/model/clip_motion.h"
 #include "sim/model/mesh.h"
 #include "sim/model/track.h"
 
@@ -50,6 +51,7 @@ struct Clip {
   std::vector<Marker> markers;  // By time.
   std::vector<Track> tracks;    // As authored, keys in order: what is stored, sent and exported.
   std::shared_ptr<const BakedClip> baked;  // The tracks laid out for the posing kernels.
+  ClipMotion motion;  // Measured whenever a model is compiled or loaded, and sent with its rig.
 };
 
 struct Rig {
