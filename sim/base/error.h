@@ -43,6 +43,7 @@ inline constexpr ErrorMaker FailedPrecondition{absl::StatusCode::kFailedPrecondi
 inline constexpr ErrorMaker Internal{absl::StatusCode::kInternal};
 inline constexpr ErrorMaker InvalidArgument{absl::StatusCode::kInvalidArgument};
 inline constexpr ErrorMaker NotFound{absl::StatusCode::kNotFound};
+inline constexpr ErrorMaker OutOfRange{absl::StatusCode::kOutOfRange};
 inline constexpr ErrorMaker PermissionDenied{absl::StatusCode::kPermissionDenied};
 inline constexpr ErrorMaker ResourceExhausted{absl::StatusCode::kResourceExhausted};
 inline constexpr ErrorMaker Unauthenticated{absl::StatusCode::kUnauthenticated};

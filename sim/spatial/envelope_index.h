@@ -37,6 +37,8 @@ class EnvelopeIndex {
   bool IsExact(uint32_t slot) const { return slot < trees_of_.size() && trees_of_[slot] == kExact; }
   // Holds the item's bounds at all times within `seconds` of now.
   Sphere EnvelopeOf(uint32_t slot, double seconds) const;
+  // How fast that grows with `seconds`.
+  double SpeedOf(uint32_t slot) const { return kSpeeds[trees_of_[slot]]; }
 
   // The exact items, for which a query's answer is final.
   const Octree& exact() const { return trees_[kExact]; }

@@ -41,6 +41,12 @@ struct Event {
   uint64_t tick = 0;
 };
 
+// The end of an entity's walk or path, at a world time.
+struct Arrival {
+  Slot slot = kNoSlot;
+  double time = 0;
+};
+
 // An event with its own copy of the names, which may outlive the entities and their models. A crowd
 // raises thousands in a tick, so it is small, and short names need no heap.
 class KeptEvent {

@@ -50,6 +50,7 @@ double EventScheduler::NextAnimationEvent(Slot slot, double after) const {
 
 void EventScheduler::Raise(uint64_t from, uint64_t to, EventLog& log) {
   if (watched_) TakeWatchChanges(TimeOf(from));
+  arrivals_.clear();
   if (from == to) return;
   from_ = from;
   to_ = to;
@@ -126,6 +127,7 @@ void EventScheduler::CollectArrivals() {
     double arrival = TimeOf(from_);
     while ((arrival = entities_[slot].placement.NextArrival(arrival)) <= end) {
       Add({.time = arrival, .slot = slot, .kind = Event::Kind::kArrival}, arrival);
+      arrivals_.push_back({slot, arrival});
     }
     arrival_timers_.Set(slot, arrival);
   }

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string_view>
 #include <tuple>
 #include <vector>
@@ -37,6 +38,8 @@ class EventScheduler {
 
   // Appends the events of the ticks (from, to] to `log`: by their times, and equal times by slot.
   void Raise(uint64_t from, uint64_t to, EventLog& log);
+  // Those of the last Raise, by slot.
+  std::span<const Arrival> arrivals() const { return arrivals_; }
 
   // Whether the entity's timers are what its parameters say.
   bool IsConsistent(Slot slot, double now) const;
@@ -87,6 +90,7 @@ class EventScheduler {
   // Kept between ticks for their memory.
   std::vector<Pending> pending_;
   std::vector<Slot> due_;
+  std::vector<Arrival> arrivals_;
   std::vector<WatchedSet::Change> watch_changes_;
 };
 

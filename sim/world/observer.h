@@ -110,6 +110,10 @@ class Observer {
   bool IsCandidate(Slot slot, const Region& region, double seconds) const;
   // Of its bounds, until a command changes it or an ancestor.
   Drift DriftOf(Slot slot) const { return motion().drift(slot); }
+  // Holds its bounds now. At other times they are outside it by at most the speed times the
+  // difference, under its present parameters.
+  Sphere EnvelopeOf(Slot slot) const { return motion().envelopes().EnvelopeOf(slot, 0); }
+  double EnvelopeSpeedOf(Slot slot) const { return motion().envelopes().SpeedOf(slot); }
 
  private:
   const MotionIndex& motion() const { return world_->motion_; }

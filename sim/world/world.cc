@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "sim/base/check.h"
 #include "sim/base/error.h"
 #include "sim/base/prefetch.h"
 #include "sim/world/commands/interpreter.h"
@@ -36,6 +37,41 @@ absl::Status Reinstate(Transaction& transaction, std::span<WorldState::Member> m
   return absl::OkStatus();
 }
 
+// Entities leave their old parents first and join their new ones last, so the order of the edits
+// does not matter.
+void OverwriteEntities(Transaction& transaction, WorldPatch& patch) {
+  const EntityTable& entities = transaction.entities();
+  for (const auto& [parts, member] : patch.edits) {
+    if (!parts.Has(EntityPart::kIdentity)) continue;
+    const Slot slot = entities.SlotOf(member.entity.id);
+    if (slot != kNoSlot) transaction.SetParent(slot, kNoSlot);
+  }
+  for (const EntityId id : patch.removed) {
+    if (const Slot slot = entities.SlotOf(id); slot != kNoSlot) transaction.Destroy(slot);
+  }
+
+  std::vector<std::pair<Slot, EntityId>> parents;
+  for (WorldPatch::Edit& edit : patch.edits) {
+    Entity& entity = edit.member.entity;
+    Slot slot = entities.SlotOf(entity.id);
+    if (slot == kNoSlot) {
+      slot = transaction.Adopt(std::move(entity));
+    } else {
+      entity.socket_node = kNone;
+      if (edit.parts.Has(EntityPart::kIdentity)) transaction.SetTraits(slot, *entity.traits);
+      ForEachEntityPart([&]<EntityPart part> {
+        if (edit.parts.Has(part)) {
+          MembersOf<part>(transaction.Edit<part>(slot)) = MembersOf<part>(entity);
+        }
+      });
+    }
+    if (edit.parts.Has(EntityPart::kIdentity) && edit.member.parent_id != 0) {
+      parents.emplace_back(slot, edit.member.parent_id);
+    }
+  }
+  for (const auto& [slot, parent] : parents) ORRERY_CHECK(Reattach(transaction, slot, parent).ok());
+}
+
 }  // namespace
 
 World::World(const WorldOptions& options, Workers& workers)
@@ -65,13 +101,13 @@ absl::StatusOr<Applied> World::Apply(std::span<const Command> commands, ModelLoo
 
 void World::Advance(uint64_t ticks) {
   const uint64_t from = std::exchange(tick_, tick_ + ticks);
+  time_ = TimeOf(tick_);
   ++revision_;
   if (ticks > 0) last_tick_ = revision_;
   // First, because placing an entity drops the glide whose arrival is due.
   scheduler_.Raise(from, tick_, events_);
-  due_.clear();
-  motion_.TakeDue(time(), due_);
-  for (const Slot slot : due_) PlaceDue(slot);
+  if (recorder_ != nullptr) recorder_->OnAdvance(scheduler_.arrivals());
+  PlaceAllDue();
 }
 
 std::vector<EntityId> World::Rebind(const ModelRef& model) {
@@ -103,11 +139,30 @@ absl::Status World::Restore(WorldState state) {
     return status;
   }
   tick_ = state.tick;
+  time_ = TimeOf(tick_);
   revision_ = std::max<uint64_t>(state.revision, 1) - 1;
   last_id_ = std::max(last_id_, state.last_id);
   lighting_ = state.lighting;
   Settle(transaction);
   return absl::OkStatus();
+}
+
+void World::Overwrite(WorldPatch patch) {
+  tick_ = patch.tick;
+  lighting_ = patch.lighting;
+  if (std::exchange(time_, patch.time) != patch.time) {
+    last_tick_ = ++revision_;
+    PlaceAllDue();
+  }
+  if (patch.removed.empty() && patch.edits.empty()) return;
+  Transaction transaction(entities_, lighting_, last_id_, transaction_memory_);
+  OverwriteEntities(transaction, patch);
+  Settle(transaction);
+}
+
+void World::Raise(const Event& event) {
+  events_.Append(event, tick_);
+  if (recorder_ != nullptr) recorder_->OnEvent(event);
 }
 
 void World::TakeDisturbedColliders(std::vector<Slot>& out) {
@@ -122,6 +177,7 @@ void World::GrowArrays() {
 
 std::vector<EntityId> World::Settle(const Transaction& transaction) {
   last_edit_ = ++revision_;
+  if (recorder_ != nullptr) recorder_->OnTransaction(transaction);
   edited_.clear();
   GrowArrays();
   for (const auto& [slot, entity] : transaction.destroyed()) Forget(slot);
@@ -203,10 +259,17 @@ void World::Refresh(Slot slot) {
 }
 
 void World::PlaceSubtree(Slot slot) {
+  if (recorder_ != nullptr) RecordFinishedGlide(slot);
   if (motion_.Place(slot, time())) stamps_[slot].moved = revision_;
   edited_.push_back(slot);
   if (!colliders_.empty() && colliders_.contains(slot)) disturbed_colliders_.insert(slot);
   entities_.ForEachChild(slot, [&](Slot child) { PlaceSubtree(child); });
+}
+
+void World::PlaceAllDue() {
+  due_.clear();
+  motion_.TakeDue(time(), due_);
+  for (const Slot slot : due_) PlaceDue(slot);
 }
 
 // Descendants have timers and envelopes of their own, so they follow only a change of mobility.
@@ -214,9 +277,19 @@ void World::PlaceDue(Slot slot) {
   const Mobility before = motion_.mobility(slot);
   // It may have come to rest with an ancestor, earlier in this tick.
   if (before == Mobility::kFixed) return;
+  if (recorder_ != nullptr) RecordFinishedGlide(slot);
   if (motion_.Place(slot, time())) stamps_[slot].moved = revision_;
   if (motion_.mobility(slot) == before) return;
   entities_.ForEachChild(slot, [&](Slot child) { PlaceDue(child); });
+}
+
+// Placing an entity drops what is over of its glide, which is a change that no transaction makes.
+void World::RecordFinishedGlide(Slot slot) {
+  const Placement& placement = entities_[slot].placement;
+  if (!placement.glide || stamps_[slot][EntityPart::kPlacement] == revision_) return;
+  Placement dropped = placement;
+  DropFinishedGlide(dropped, time());
+  if (dropped != placement) recorder_->OnGlideFinished(slot);
 }
 
 }  // namespace orrery

@@ -21,6 +21,7 @@
 #include "sim/world/event_scheduler.h"
 #include "sim/world/motion_index.h"
 #include "sim/world/stamps.h"
+#include "sim/world/world_recorder.h"
 
 namespace orrery {
 
@@ -45,6 +46,21 @@ struct WorldState {
   std::vector<Member> members;  // By id.
 };
 
+// What makes a world into another state of the same entities, such as a moment of its past.
+struct WorldPatch {
+  // Some parts of an entity; all of them, if the world lacks it. The parent is of the identity.
+  struct Edit {
+    EntityParts parts;
+    WorldState::Member member;
+  };
+
+  uint64_t tick = 0;
+  double time = 0;  // It may fall between ticks.
+  Lighting lighting;
+  std::vector<EntityId> removed;
+  std::vector<Edit> edits;  // If the time goes back, they hold every placement.
+};
+
 // Entities, a clock, and the events that time raises. An Observer tells where the entities are.
 // One thread changes a world; between changes, any number may read it. The same commands at the
 // same ticks give the same state at any number of threads, whoever watches.
@@ -67,13 +83,21 @@ class World {
   // Fills a new world, whatever its limits. After an error it is still empty.
   absl::Status Restore(WorldState state);
 
+  // Sets the clock and the entities as `patch` says, whatever the limits, and raises no event.
+  // Every parent must then exist. It is for a world that shows another's past, and is never
+  // advanced.
+  void Overwrite(WorldPatch patch);
+
+  // `recorder` is told of every change from now on, until it is replaced. It may be null.
+  void SetRecorder(WorldRecorder* recorder) { recorder_ = recorder; }
+
   // Makes Apply refuse a batch that would give out a higher id.
   void LimitIds(EntityId highest) { id_limit_ = highest; }
 
-  void Raise(const Event& event) { events_.Append(event, tick_); }
+  void Raise(const Event& event);
 
   uint64_t tick() const { return tick_; }
-  double time() const { return TimeOf(tick_); }
+  double time() const { return time_; }
   // Every Apply, Advance and Rebind raises it.
   uint64_t revision() const { return revision_; }
   // The revision at which an entity last despawned.
@@ -129,7 +153,9 @@ class World {
   void Forget(Slot slot);
   void Refresh(Slot slot);
   void PlaceSubtree(Slot slot);
+  void PlaceAllDue();
   void PlaceDue(Slot slot);
+  void RecordFinishedGlide(Slot slot);
   // The last revision at which its world transform may have changed.
   uint64_t MovedAt(Slot slot) const {
     return IsMoving(slot) ? std::max(last_tick_, last_edit_) : stamps_[slot].moved;
@@ -137,7 +163,9 @@ class World {
 
   WorldOptions options_;
   Workers* workers_;
+  WorldRecorder* recorder_ = nullptr;
   uint64_t tick_ = 0;
+  double time_ = 0;
   uint64_t revision_ = 1;
   uint64_t last_tick_ = 0;  // These four are revisions too.
   uint64_t last_edit_ = 0;

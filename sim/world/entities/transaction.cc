@@ -76,6 +76,14 @@ Lighting& Transaction::EditLighting() {
   return lighting_;
 }
 
+absl::flat_hash_map<Slot, Slot> Transaction::OldParents() const {
+  absl::flat_hash_map<Slot, Slot> parents;
+  for (const Step& step : steps_) {
+    if (step.kind == Step::kReparented) parents.try_emplace(step.slot, step.old_parent);
+  }
+  return parents;
+}
+
 void Transaction::RollBack() {
   for (const Step& step : steps_ | std::views::reverse) {
     switch (step.kind) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <absl/container/flat_hash_map.h>
+
 #include <optional>
 #include <string>
 #include <utility>
@@ -71,6 +73,12 @@ class Transaction {
   const Saved<part>& edited() const {
     return std::get<IndexOf(part)>(memory_.saved_);
   }
+  // The parent before the transaction, of each entity whose parent it has set.
+  absl::flat_hash_map<Slot, Slot> OldParents() const;
+  // The lighting before the transaction, if it has edited that.
+  const std::optional<Lighting>& old_lighting() const { return old_lighting_; }
+  // The entities with higher ids are those that it has created.
+  EntityId last_old_id() const { return last_old_id_; }
 
  private:
   // A change to the shape of the trees. These are undone in reverse.
