@@ -36,11 +36,17 @@ std::optional<double> NumberValueOf(const Node& node) {
   return ParseNumber(text);
 }
 
+void ReadValue(const Node& node, google::protobuf::Value& value);
+
+void ReadStruct(const Node& map, google::protobuf::Struct& object) {
+  auto& entries = *object.mutable_fields();
+  for (const Node& child : map.children) ReadValue(child, entries[ValidUtf8(child.key)]);
+}
+
 void ReadValue(const Node& node, google::protobuf::Value& value) {
   const bool truth = SameName(node.text, "true");
   if (node.is_map()) {
-    auto& entries = *value.mutable_struct_value()->mutable_fields();
-    for (const Node& child : node.children) ReadValue(child, entries[ValidUtf8(child.key)]);
+    ReadStruct(node, *value.mutable_struct_value());
   } else if (node.is_list()) {
     auto& list = *value.mutable_list_value();
     for (const Node& child : node.children) ReadValue(child, *list.add_values());
@@ -81,6 +87,11 @@ class Reader {
     const Descriptor& type = *message.GetDescriptor();
     if (auto* value = google::protobuf::DynamicCastToGenerated<google::protobuf::Value>(&message)) {
       ReadValue(node, *value);
+      return absl::OkStatus();
+    }
+    if (&type == google::protobuf::Struct::descriptor()) {
+      if (!node.is_map()) return At(node, Expected("an object", node));
+      ReadStruct(node, static_cast<google::protobuf::Struct&>(message));
       return absl::OkStatus();
     }
     const bool turn = type.name() == "Quat" && node.Find("axis") != nullptr;

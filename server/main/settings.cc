@@ -186,6 +186,8 @@ void AddWorldFlags(Flags& flags, Settings& settings) {
   flags.Number("--max-path-points", worlds.limits.max_path_points, "In one path");
   flags.Bytes("--max-trait-bytes", worlds.limits.max_trait_bytes,
               "One entity's tags and attributes", 1, 1 << 30);
+  flags.Bytes("--max-message-bytes", worlds.limits.max_message_bytes, "Of one message command", 1,
+              64 << 10);
   flags.Number("--max-events", worlds.limits.max_events, "Kept for readers that are behind");
   flags.Number("--max-contact-pairs", worlds.max_contact_pairs, "Colliders near each other");
 

@@ -40,6 +40,7 @@ struct Ray {
   glm::dvec3 origin{0};
   glm::dvec3 direction{0, 0, 1};
   double length = std::numeric_limits<double>::infinity();
+  double radius = 0;  // A thick ray also holds all that is this near to those points.
 };
 
 // A sphere that holds `sphere` wherever `transform` takes it.

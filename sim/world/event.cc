@@ -30,6 +30,9 @@ void KeptEvent::Assign(const Event& event, uint64_t tick) {
   entity_size_ = static_cast<uint16_t>(event.entity.size());
   layer_ = static_cast<uint8_t>(event.layer);
   kind_ = event.kind;
+  details_.reset();
+  if (event.contact != nullptr) details_ = std::make_shared<const Details>(*event.contact);
+  if (event.message != nullptr) details_ = std::make_shared<const Details>(*event.message);
   names_.resize(event.entity.size() + second.size() + event.marker.size());
   char* next = names_.data();
   for (const std::string_view name : {event.entity, second, event.marker}) {

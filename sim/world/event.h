@@ -4,18 +4,29 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <memory>
+#include <string>
 #include <string_view>
+#include <variant>
 #include <vector>
 
 #include "sim/anim/events.h"
 #include "sim/base/prefetch.h"
 #include "sim/world/entities/entity.h"
+#include "sim/world/entities/message.h"
 
 namespace orrery {
 
-// It does not own its names.
+// Where two colliders have come to touch.
+struct ContactPoint {
+  std::string node;  // Empty for an entity without a model.
+  std::string other_node;
+  glm::dvec3 point{0};
+};
+
+// It does not own its names, its contact or its message.
 struct Event {
-  enum class Kind : uint8_t { kMarker, kClipEnd, kArrival, kContactBegin, kContactEnd };
+  enum class Kind : uint8_t { kMarker, kClipEnd, kArrival, kContactBegin, kContactEnd, kMessage };
 
   static Kind KindOf(const AnimationEvent& event) {
     return event.kind == AnimationEvent::Kind::kMarker ? Kind::kMarker : Kind::kClipEnd;
@@ -35,6 +46,10 @@ struct Event {
   // Of a contact.
   EntityId other_id = 0;
   std::string_view other;
+  const ContactPoint* contact = nullptr;  // Of its beginning.
+
+  // Of a message, whose `entity_id` may be 0.
+  const WorldMessage* message = nullptr;
 
   // The world fills these in.
   uint64_t number = 0;
@@ -68,17 +83,22 @@ class KeptEvent {
             .marker = names.substr(entity_size_ + second_size_),
             .other_id = other_id_,
             .other = contact ? second : "",
+            .contact = std::get_if<ContactPoint>(details_.get()),
+            .message = std::get_if<WorldMessage>(details_.get()),
             .tick = tick_};
   }
 
   double time() const { return time_; }
 
  private:
+  using Details = std::variant<ContactPoint, WorldMessage>;
+
   double time_ = 0;
   uint64_t tick_ = 0;
   EntityId entity_id_ = 0;
   EntityId other_id_ = 0;
-  absl::InlinedVector<char, 32> names_;  // The entity, the clip or the other, and the marker.
+  absl::InlinedVector<char, 32> names_;     // The entity, the clip or the other, and the marker.
+  std::shared_ptr<const Details> details_;  // Null for most events. Copies share it.
   uint32_t second_size_ = 0;
   uint16_t entity_size_ = 0;
   uint8_t layer_ = 0;

@@ -92,6 +92,13 @@ absl::StatusOr<Applied> World::Apply(std::span<const Command> commands, ModelLoo
   }
   if (applied.ok()) {
     applied->touched = Settle(transaction);
+    for (const auto& [command, entity_id] : applied->messages) {
+      Raise({.kind = Event::Kind::kMessage,
+             .time = time(),
+             .entity_id = entity_id,
+             .entity = command->entity,
+             .message = &command->message});
+    }
   } else {
     transaction.RollBack();
     GrowArrays();

@@ -6,6 +6,7 @@
 #include "proto/wire/world/bulk.h"
 #include "proto/wire/world/entity.h"
 #include "proto/wire/world/lighting.h"
+#include "proto/wire/world/message.h"
 #include "proto/wire/world/motion.h"
 #include "sim/base/error.h"
 
@@ -32,6 +33,8 @@ absl::StatusOr<TraitsPatch> TraitsFrom(const Message& message) {
   if (message.has_tint()) patch.tint = FromProto(message.tint());
   if (message.has_always_visible()) patch.always_visible = message.always_visible();
   if (message.has_collider()) patch.collider = message.collider();
+  if (message.has_collision()) patch.collision.emplace(FromProto(message.collision()));
+  if (message.has_droppable()) patch.droppable = message.droppable();
   return patch;
 }
 
@@ -141,6 +144,8 @@ absl::StatusOr<Command> Read(const v1::Command& command) {
       return FromProto(command.set_transforms());
     case v1::Command::kSetNodes:
       return FromProto(command.set_nodes());
+    case v1::Command::kMessage:
+      return FromProto(command.message());
     case v1::Command::KIND_NOT_SET:
       break;
   }

@@ -3,6 +3,7 @@
 #include "proto/wire/animation/animation.h"
 #include "proto/wire/geometry/geometry.h"
 #include "proto/wire/world/attributes.h"
+#include "proto/wire/world/message.h"
 #include "proto/wire/world/motion.h"
 #include "sim/base/error.h"
 #include "sim/world/commands/traits.h"
@@ -17,6 +18,12 @@ void Write(const Fade& fade, v1::Controller::Fade* out) {
 }
 
 Fade Read(const v1::Controller::Fade& fade) { return {fade.start_time(), fade.seconds()}; }
+
+void WriteCollisionFilter(const CollisionFilter& filter, v1::CollisionFilter* out) {
+  out->mutable_groups()->Assign(filter.groups.begin(), filter.groups.end());
+  out->mutable_mask()->Assign(filter.mask.begin(), filter.mask.end());
+  out->set_ignore_ancestors(filter.ignore_ancestors);
+}
 
 void WriteIdentity(const Entity& entity, v1::Entity* out) {
   out->set_name(entity.name);
@@ -33,6 +40,8 @@ void WriteIdentity(const Entity& entity, v1::Entity* out) {
   out->set_always_visible(traits.always_visible);
   out->set_collider(traits.collider);
   out->mutable_audience()->Assign(traits.audience.begin(), traits.audience.end());
+  if (traits.collision) WriteCollisionFilter(*traits.collision, out->mutable_collision());
+  if (traits.droppable) out->set_droppable(true);
 }
 
 absl::Status ReadIdentity(const v1::Entity& message, Entity& entity) {
@@ -42,6 +51,8 @@ absl::Status ReadIdentity(const v1::Entity& message, Entity& entity) {
                     .always_visible = message.always_visible(),
                     .collider = message.collider()};
   patch.audience.emplace(message.audience().begin(), message.audience().end());
+  if (message.has_collision()) patch.collision.emplace(FromProto(message.collision()));
+  patch.droppable = message.droppable();
   if (message.has_tint()) patch.tint = FromProto(message.tint());
   ORRERY_RETURN_IF_ERROR(ReadAttributes(message.attributes(), patch));
   Traits traits;
@@ -150,9 +161,9 @@ absl::StatusOr<Placement> PlacementFromProto(const v1::Entity& entity) {
 
 void ToProto(const Event& event, v1::Event* out) {
   // In the order of Event::Kind.
-  constexpr v1::Event::Kind kKinds[] = {v1::Event::KIND_MARKER, v1::Event::KIND_CLIP_END,
-                                        v1::Event::KIND_ARRIVAL, v1::Event::KIND_CONTACT_BEGIN,
-                                        v1::Event::KIND_CONTACT_END};
+  constexpr v1::Event::Kind kKinds[] = {v1::Event::KIND_MARKER,      v1::Event::KIND_CLIP_END,
+                                        v1::Event::KIND_ARRIVAL,     v1::Event::KIND_CONTACT_BEGIN,
+                                        v1::Event::KIND_CONTACT_END, v1::Event::KIND_MESSAGE};
   out->set_number(event.number);
   out->set_kind(kKinds[static_cast<int>(event.kind)]);
   out->set_tick(event.tick);
@@ -164,12 +175,27 @@ void ToProto(const Event& event, v1::Event* out) {
   out->mutable_marker()->assign(event.marker);
   out->mutable_other()->assign(event.other);
   out->set_other_id(event.other_id);
+  // A caller may use one message for many events.
+  out->clear_contact();
+  out->clear_message();
+  if (event.message != nullptr) ToProto(*event.message, out->mutable_message());
+  if (event.contact != nullptr) {
+    out->mutable_contact()->set_node(event.contact->node);
+    out->mutable_contact()->set_other_node(event.contact->other_node);
+    ToProto(event.contact->point, out->mutable_contact()->mutable_point());
+  }
 }
 
 TagFilter FromProto(const v1::TagFilter& filter) {
   return {{filter.any().begin(), filter.any().end()},
           {filter.all().begin(), filter.all().end()},
           {filter.none().begin(), filter.none().end()}};
+}
+
+CollisionFilter FromProto(const v1::CollisionFilter& filter) {
+  return {{filter.groups().begin(), filter.groups().end()},
+          {filter.mask().begin(), filter.mask().end()},
+          filter.ignore_ancestors()};
 }
 
 }  // namespace orrery::wire

@@ -35,5 +35,6 @@ absl::StatusOr<Placement> PlacementFromProto(const v1::Entity& entity);
 void ToProto(const Event& event, v1::Event* out);
 
 TagFilter FromProto(const v1::TagFilter& filter);
+CollisionFilter FromProto(const v1::CollisionFilter& filter);
 
 }  // namespace orrery::wire

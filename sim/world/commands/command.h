@@ -18,6 +18,7 @@
 #include "sim/math/shapes.h"
 #include "sim/world/entities/entity.h"
 #include "sim/world/entities/lighting.h"
+#include "sim/world/entities/message.h"
 #include "sim/world/motion/placement.h"
 
 namespace orrery {
@@ -35,6 +36,8 @@ struct TraitsPatch {
   std::optional<bool> always_visible;
   std::optional<bool> collider;
   std::optional<std::vector<std::string>> audience;
+  std::optional<Sparse<CollisionFilter>> collision;
+  std::optional<bool> droppable;
 };
 
 struct Spawn {
@@ -78,6 +81,7 @@ struct Scatter {
 struct Despawn {
   EntityKey entity;
   bool if_present = false;
+  bool spares_avatars = false;  // Those among its descendants stay, as if they were droppable.
 };
 
 struct DespawnTagged {
@@ -88,11 +92,14 @@ struct SetTransform {
   EntityKey entity;
   TransformPatch transform;
   double over_seconds = 0;
+  bool halts =
+      false;  // The entity first stops where it is, so that no earlier movement adds to it.
 };
 
 struct SetMotions {
   EntityKey entity;
   std::vector<NewMotion> motions;
+  bool halts = false;  // As in SetTransform.
 };
 
 struct MoveTo {
@@ -130,23 +137,35 @@ struct SetLighting {
   bool reset = false;
 };
 
+struct RaiseMessage {
+  std::string entity;  // Empty: none.
+  WorldMessage message;
+};
+
 // Many small commands as one, for an outside simulator.
 template <typename Item>
 struct Bulk {
   std::vector<Item> items;
 };
 
-using Command =
-    std::variant<Spawn, Scatter, Despawn, DespawnTagged, SetTransform, SetMotions, MoveTo,
-                 SetParent, Animate, Update, SetLighting, Bulk<SetTransform>, Bulk<SetNode>>;
+using Command = std::variant<Spawn, Scatter, Despawn, DespawnTagged, SetTransform, SetMotions,
+                             MoveTo, SetParent, Animate, Update, SetLighting, Bulk<SetTransform>,
+                             Bulk<SetNode>, RaiseMessage>;
 
 using ModelLookup = absl::FunctionRef<absl::StatusOr<ModelRef>(std::string_view name)>;
+
+// A message that waits for its batch to succeed.
+struct PendingMessage {
+  const RaiseMessage* command = nullptr;
+  EntityId entity_id = 0;
+};
 
 // The result of a batch of commands.
 struct Applied {
   std::vector<EntityId> spawned;  // For each Spawn command, in order; a Scatter adds none.
   // Every entity that was spawned, edited or despawned. Its Stamps tell which parts changed.
   std::vector<EntityId> touched;
+  std::vector<PendingMessage> messages;  // They point into the batch.
 };
 
 }  // namespace orrery

@@ -15,7 +15,7 @@ namespace {
 // As the API spells them, in the order of Command's alternatives.
 constexpr std::array kCommandNames = {
     "spawn",     "scatter", "despawn", "despawn",     "setTransform",  "setMotions", "moveTo",
-    "setParent", "animate", "update",  "setLighting", "setTransforms", "setNodes"};
+    "setParent", "animate", "update",  "setLighting", "setTransforms", "setNodes",   "message"};
 static_assert(kCommandNames.size() == std::variant_size_v<Command>);
 
 // The field that holds each alternative of ControllerEdit.
@@ -28,6 +28,17 @@ absl::Status CheckName(const std::string& name) {
   if (name.size() <= kMaxEntityNameBytes) return absl::OkStatus();
   return InvalidArgument("INVALID_NAME", "name has %d bytes; the most is %d", name.size(),
                          kMaxEntityNameBytes);
+}
+
+absl::Status CheckMessage(const WorldMessage& message, const WorldLimits& limits) {
+  if (message.name.empty()) return InvalidArgument("INVALID_NAME", "name is required");
+  size_t bytes = message.name.size() + message.data.size() + message.to.size();
+  // Each name counts for the string that holds it, so that a long list of short ones is bounded.
+  for (const std::string& name : message.audience) bytes += sizeof(std::string) + name.size();
+  if (bytes <= limits.max_message_bytes) return absl::OkStatus();
+  return ResourceExhausted("MESSAGE_TOO_LARGE",
+                           "the message takes %d bytes, over %d; raise --max-message-bytes", bytes,
+                           limits.max_message_bytes);
 }
 
 absl::Status CheckHasModel(const Entity& entity) {
@@ -78,7 +89,7 @@ absl::Status Interpreter::Run(const Scatter& scatter) {
 
 absl::Status Interpreter::Run(const Despawn& despawn) {
   const absl::StatusOr<Slot> slot = entities().Find(despawn.entity);
-  if (slot.ok()) transaction_.Destroy(*slot);
+  if (slot.ok()) DestroyAndDrop(transaction_, *slot, despawn.spares_avatars, now_);
   return despawn.if_present && absl::IsNotFound(slot.status()) ? absl::OkStatus() : slot.status();
 }
 
@@ -89,7 +100,7 @@ absl::Status Interpreter::Run(const DespawnTagged& despawn) {
   std::ranges::sort(slots);  // The set's order differs from run to run.
   for (const Slot slot : slots) {
     // It may have gone with an ancestor.
-    if (entities()[slot].id != 0) transaction_.Destroy(slot);
+    if (entities()[slot].id != 0) DestroyAndDrop(transaction_, slot, /*spare_avatars=*/false, now_);
   }
   return absl::OkStatus();
 }
@@ -103,6 +114,7 @@ absl::Status Interpreter::Run(const SetTransform& command) {
   if (slot == kNoSlot) return NoSuchEntity(command.entity);
   next_slot_ = slot + 1;
   entities().PrefetchPlacement(slot + kItemsAhead);
+  if (command.halts) Halt(transaction_.EditPlacement(slot), now_);
   ORRERY_RETURN_IF_ERROR(SetTransformOf(transaction_.EditPlacement(slot), command.transform,
                                         command.over_seconds, now_));
   return command.transform.scale ? CheckLineage(entities(), slot, limits_) : absl::OkStatus();
@@ -111,6 +123,7 @@ absl::Status Interpreter::Run(const SetTransform& command) {
 absl::Status Interpreter::Run(const SetMotions& command) {
   ORRERY_ASSIGN_OR_RETURN(const Slot slot, entities().Find(command.entity));
   ORRERY_RETURN_IF_ERROR(CheckSizes(command.motions));
+  if (command.halts) Halt(transaction_.EditPlacement(slot), now_);
   return SetMotionsOf(transaction_.EditPlacement(slot), command.motions, now_);
 }
 
@@ -124,14 +137,7 @@ absl::Status Interpreter::Run(const SetParent& command) {
   ORRERY_ASSIGN_OR_RETURN(const Slot slot, entities().Find(command.entity));
   const Transform before = WorldTransformAt(entities(), slot, now_);
   ORRERY_RETURN_IF_ERROR(Attach(transaction_, slot, command.parent, command.socket));
-  if (command.keep_world) {
-    Placement& placement = transaction_.EditPlacement(slot);
-    // With no placement of its own, the entity is exactly where it hangs.
-    Placement own = std::exchange(placement, {});
-    const Transform anchor = WorldTransformAt(entities(), slot, now_);
-    placement = std::move(own);
-    PlaceAt(placement, RelativeTo(anchor, before), now_);
-  }
+  if (command.keep_world) PlaceInWorld(transaction_, slot, before, now_);
   return CheckLineage(entities(), slot, limits_);
 }
 
@@ -157,6 +163,15 @@ absl::Status Interpreter::Run(const SetLighting& command) {
   Lighting& lighting = transaction_.EditLighting();
   if (command.reset) lighting = {};
   lighting.Override(command.lighting);
+  return absl::OkStatus();
+}
+
+absl::Status Interpreter::Run(const RaiseMessage& command) {
+  ORRERY_RETURN_IF_ERROR(CheckMessage(command.message, limits_));
+  PendingMessage& pending = applied_.messages.emplace_back(PendingMessage{&command});
+  if (command.entity.empty()) return absl::OkStatus();
+  ORRERY_ASSIGN_OR_RETURN(const Slot slot, entities().Find(command.entity));
+  pending.entity_id = entities()[slot].id;
   return absl::OkStatus();
 }
 

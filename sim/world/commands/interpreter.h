@@ -35,6 +35,7 @@ class Interpreter {
   absl::Status Run(const SetNode& command);
   absl::Status Run(const Update& update);
   absl::Status Run(const SetLighting& command);
+  absl::Status Run(const RaiseMessage& command);
   template <typename Item>
   absl::Status Run(const Bulk<Item>& bulk);
 

@@ -41,19 +41,28 @@ absl::Status PatchAttributes(std::vector<Attribute>& attributes, const TraitsPat
   return absl::OkStatus();
 }
 
-absl::Status PatchAudience(std::vector<std::string>& audience, const TraitsPatch& patch) {
-  if (!patch.audience) return absl::OkStatus();
-  const absl::btree_set<std::string> sorted(patch.audience->begin(), patch.audience->end());
-  if (sorted.contains(""))
-    return InvalidArgument("INVALID_NAME", "audience: a name may not be empty");
-  audience.assign(sorted.begin(), sorted.end());
-  return absl::OkStatus();
+absl::StatusOr<std::vector<std::string>> SortedNames(std::string_view field,
+                                                     const std::vector<std::string>& names) {
+  const absl::btree_set<std::string> sorted(names.begin(), names.end());
+  if (sorted.contains("")) {
+    return InvalidArgument("INVALID_NAME", "%s: a name may not be empty", field);
+  }
+  return std::vector<std::string>(sorted.begin(), sorted.end());
+}
+
+absl::StatusOr<CollisionFilter> Sorted(const CollisionFilter& given) {
+  CollisionFilter filter{.ignore_ancestors = given.ignore_ancestors};
+  ORRERY_ASSIGN_OR_RETURN(filter.groups, SortedNames("collision.groups", given.groups));
+  ORRERY_ASSIGN_OR_RETURN(filter.mask, SortedNames("collision.mask", given.mask));
+  return filter;
 }
 
 size_t BytesOf(const Traits& traits) {
   size_t bytes = 0;
-  for (const std::string& tag : traits.tags) bytes += kItemBytes + tag.size();
-  for (const std::string& name : traits.audience) bytes += kItemBytes + name.size();
+  for (const std::vector<std::string>* names :
+       {&traits.tags, &traits.audience, &traits.collision->groups, &traits.collision->mask}) {
+    for (const std::string& name : *names) bytes += kItemBytes + name.size();
+  }
   for (const auto& [key, value] : traits.attributes) {
     const auto* text = std::get_if<std::string>(&value);
     bytes += kItemBytes + key.size() + (text != nullptr ? text->size() : 0);
@@ -66,7 +75,12 @@ size_t BytesOf(const Traits& traits) {
 absl::Status Patch(Traits& traits, const TraitsPatch& patch, const WorldLimits& limits) {
   ORRERY_RETURN_IF_ERROR(PatchTags(traits.tags, patch));
   ORRERY_RETURN_IF_ERROR(PatchAttributes(traits.attributes, patch));
-  ORRERY_RETURN_IF_ERROR(PatchAudience(traits.audience, patch));
+  if (patch.audience) {
+    ORRERY_ASSIGN_OR_RETURN(traits.audience, SortedNames("audience", *patch.audience));
+  }
+  if (patch.collision) {
+    ORRERY_ASSIGN_OR_RETURN(traits.collision, Sorted(**patch.collision));
+  }
   if (const size_t bytes = BytesOf(traits); bytes > limits.max_trait_bytes) {
     return ResourceExhausted("TRAITS_TOO_LARGE",
                              "tags and attributes take %d bytes, over %d; raise --max-trait-bytes",
@@ -78,6 +92,7 @@ absl::Status Patch(Traits& traits, const TraitsPatch& patch, const WorldLimits& 
   }
   traits.always_visible = patch.always_visible.value_or(traits.always_visible);
   traits.collider = patch.collider.value_or(traits.collider);
+  traits.droppable = patch.droppable.value_or(traits.droppable);
   return absl::OkStatus();
 }
 

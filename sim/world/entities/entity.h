@@ -35,6 +35,19 @@ struct Attribute {
   Value value;
 };
 
+// Which colliders a collider touches. Two touch only if the filter of each admits the other.
+struct CollisionFilter {
+  bool MaskAdmits(const CollisionFilter& other) const {
+    return mask.empty() || std::ranges::find_first_of(mask, other.groups) != mask.end();
+  }
+
+  bool operator==(const CollisionFilter&) const = default;
+
+  std::vector<std::string> groups;  // Sorted.
+  std::vector<std::string> mask;    // Sorted. The groups that it admits; if empty, all.
+  bool ignore_ancestors = false;
+};
+
 // What is said about an entity, apart from where it is and how it animates.
 struct Traits {
   bool HasTag(std::string_view tag) const { return std::ranges::binary_search(tags, tag); }
@@ -48,6 +61,8 @@ struct Traits {
   bool collider = false;        // Raises contact events.
   // Sorted. Unless it is empty, players outside it see neither the entity nor its descendants.
   std::vector<std::string> audience;
+  Sparse<CollisionFilter> collision;
+  bool droppable = false;  // Stays in its place when an ancestor is despawned.
 };
 
 // A world may hold millions, so what few of them use is Sparse.

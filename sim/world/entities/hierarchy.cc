@@ -1,6 +1,8 @@
 #include "sim/world/entities/hierarchy.h"
 
 #include <algorithm>
+#include <utility>
+#include <vector>
 
 #include "sim/anim/posing.h"
 #include "sim/base/error.h"
@@ -80,6 +82,18 @@ int NodeNamed(const ModelRef& model, const std::string& name) {
   return found != names.end() ? static_cast<int>(found - names.begin()) : kNone;
 }
 
+// Appends the topmost descendants that outlast `slot`.
+void FindStaying(const EntityTable& entities, Slot slot, bool spare_avatars,
+                 std::vector<Slot>& staying) {
+  entities.ForEachChild(slot, [&](Slot child) {
+    if (entities[child].traits->droppable || (spare_avatars && entities[child].transient)) {
+      staying.push_back(child);
+    } else {
+      FindStaying(entities, child, spare_avatars, staying);
+    }
+  });
+}
+
 }  // namespace
 
 Transform CarriedBy(const Entity& parent, const Transform& parent_transform,
@@ -134,6 +148,38 @@ absl::Status Reattach(Transaction& transaction, Slot slot, EntityId parent) {
   Entity& entity = transaction.EditIdentity(slot);
   entity.socket_node = NodeNamed(entities[parent_slot].model, *entity.socket);
   return absl::OkStatus();
+}
+
+void PlaceInWorld(Transaction& transaction, Slot slot, const Transform& world, double now) {
+  Placement& placement = transaction.EditPlacement(slot);
+  // With no placement of its own, the entity is exactly where it hangs.
+  Placement own = std::exchange(placement, {});
+  const Transform anchor = WorldTransformAt(transaction.entities(), slot, now);
+  placement = std::move(own);
+  PlaceAt(placement, RelativeTo(anchor, world), now);
+}
+
+// What stays keeps its scale in the world and loses ancestors, so its lineage needs no check.
+void DestroyAndDrop(Transaction& transaction, Slot slot, bool spare_avatars, double now) {
+  const EntityTable& entities = transaction.entities();
+  std::vector<Slot> staying;
+  FindStaying(entities, slot, spare_avatars, staying);
+  for (const Slot dropped : staying) {
+    const Transform world = WorldTransformAt(entities, dropped, now);
+    transaction.SetParent(dropped, entities[slot].parent);
+    Entity& entity = transaction.EditIdentity(dropped);
+    entity.socket = std::string();
+    entity.socket_node = kNone;
+    PlaceInWorld(transaction, dropped, world, now);
+  }
+  transaction.Destroy(slot);
+}
+
+bool IsAncestor(const EntityTable& entities, Slot ancestor, Slot slot) {
+  for (Slot above = entities[slot].parent; above != kNoSlot; above = entities[above].parent) {
+    if (above == ancestor) return true;
+  }
+  return false;
 }
 
 bool IsTransient(const EntityTable& entities, Slot slot) {

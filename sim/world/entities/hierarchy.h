@@ -30,6 +30,17 @@ absl::Status Attach(Transaction& transaction, Slot slot, const std::string& pare
 // The same for an entity that has its `socket` already, which the parent's model may have lost.
 absl::Status Reattach(Transaction& transaction, Slot slot, EntityId parent);
 
+// Sets an entity's transform so that it is at `world` at the time `now`, beneath the parent that it
+// has.
+void PlaceInWorld(Transaction& transaction, Slot slot, const Transform& world, double now);
+
+// Destroys an entity with its descendants. The droppable ones among those, and with `spare_avatars`
+// the avatars, stay where they are with all that they hold, and pass to the entity's own parent.
+void DestroyAndDrop(Transaction& transaction, Slot slot, bool spare_avatars, double now);
+
+// Whether `ancestor` is above `slot` in its tree.
+bool IsAncestor(const EntityTable& entities, Slot ancestor, Slot slot);
+
 // Whether it or an ancestor is transient.
 bool IsTransient(const EntityTable& entities, Slot slot);
 

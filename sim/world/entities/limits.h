@@ -13,6 +13,7 @@ struct WorldLimits {
   size_t max_motions = 16;          // --max-motions: of one entity.
   size_t max_trait_bytes = 4096;    // --max-trait-bytes: one entity's tags and attributes.
   size_t max_events = 65'536;       // --max-events: kept for readers that are behind.
+  size_t max_message_bytes = 2048;  // --max-message-bytes
 };
 
 inline constexpr size_t kMaxEntityNameBytes = 256;

@@ -241,6 +241,19 @@ absl::Status Walk(Placement& placement, const glm::dvec3& destination, double sp
   return absl::OkStatus();
 }
 
+void Halt(Placement& placement, double now) {
+  const Transform local = placement.At(now);
+  placement.motions = {};
+  Shift(placement, local, now);
+  placement.transform.position = local.position;
+  if (!placement.glide) return;
+  Glide glide = *placement.glide;
+  glide.from.position = local.position;
+  glide.position = {now, 0};
+  glide.arrives = false;
+  SetGlide(placement, glide, now);
+}
+
 double DropFinishedGlide(Placement& placement, double now) {
   if (!placement.glide) return kNever;
   Glide glide = *placement.glide;

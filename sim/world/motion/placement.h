@@ -73,6 +73,9 @@ absl::Status ResumeGlide(Placement& placement, Glide glide);
 absl::Status Walk(Placement& placement, const glm::dvec3& destination, double speed,
                   bool face_forward, double now);
 
+// Stops the entity where it is. Its motions and the glide of its position end.
+void Halt(Placement& placement, double now);
+
 // Drops what of the glide is over by `now`, which changes nothing from then on. Returns the world
 // time at which there will be more to drop, or infinity.
 double DropFinishedGlide(Placement& placement, double now);
