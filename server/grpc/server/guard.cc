@@ -240,6 +240,7 @@ void AddMethods(Guard<v1::WorldService>& guard) {
   ORRERY_GUARD(ListWorlds);
   ORRERY_GUARD(DeleteWorld);
   ORRERY_GUARD(SetClock);
+  ORRERY_GUARD(GetClock);
   ORRERY_GUARD(Step);
   ORRERY_GUARD(Apply);
   ORRERY_GUARD(ApplyStream);
@@ -250,12 +251,14 @@ void AddMethods(Guard<v1::WorldService>& guard) {
   ORRERY_GUARD(Raycast);
   ORRERY_GUARD(Overlap);
   ORRERY_GUARD(WatchEvents);
+  ORRERY_GUARD(ListEvents);
   ORRERY_GUARD(ExportWorld);
 }
 
 void AddMethods(Guard<v1::SessionService>& guard) {
   ORRERY_GUARD(Subscribe);
   ORRERY_GUARD(UpdateView);
+  ORRERY_GUARD(ControlReplay);
   ORRERY_GUARD(AnimatePrivately);
   ORRERY_GUARD(Acknowledge);
   ORRERY_GUARD(AcknowledgeStream);

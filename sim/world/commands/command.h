@@ -92,8 +92,9 @@ struct SetTransform {
   EntityKey entity;
   TransformPatch transform;
   double over_seconds = 0;
-  bool halts =
-      false;  // The entity first stops where it is, so that no earlier movement adds to it.
+  // The entity first stops where it is, so that no earlier movement adds to it.
+  bool halts = false;
+  std::optional<double> sample_time;  // The world time at which it is true, if it is stamped.
 };
 
 struct SetMotions {
