@@ -38,6 +38,10 @@ struct TraitsPatch {
   std::optional<std::vector<std::string>> audience;
   std::optional<Sparse<CollisionFilter>> collision;
   std::optional<bool> droppable;
+  // These act in this order.
+  bool show_all_nodes = false;
+  std::vector<std::string> hide_nodes;
+  std::vector<std::string> show_nodes;
 };
 
 struct Spawn {

@@ -63,6 +63,8 @@ struct Traits {
   std::vector<std::string> audience;
   Sparse<CollisionFilter> collision;
   bool droppable = false;  // Stays in its place when an ancestor is despawned.
+  // Sorted names of nodes that are not drawn, with their descendants. The model may lack some.
+  std::vector<std::string> hidden_nodes;
 };
 
 // A world may hold millions, so what few of them use is Sparse.
