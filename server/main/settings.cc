@@ -184,6 +184,12 @@ void AddWorldFlags(Flags& flags, Settings& settings) {
   flags.Number("--max-batch", worlds.limits.max_batch, "Commands in one Apply");
   flags.Number("--max-motions", worlds.limits.max_motions, "Of one entity");
   flags.Number("--max-path-points", worlds.limits.max_path_points, "In one path");
+  flags.Number("--max-nav-tiles", worlds.limits.max_nav_tiles,
+               "Tiles of a world's navigation mesh kept in memory");
+  flags.Number("--max-search-tiles", worlds.limits.max_search_tiles,
+               "Tiles that one search for a route may use");
+  flags.Number("--max-tile-triangles", worlds.limits.max_tile_triangles,
+               "Triangles of solids in one tile");
   flags.Bytes("--max-trait-bytes", worlds.limits.max_trait_bytes,
               "One entity's tags and attributes", 1, 1 << 30);
   flags.Bytes("--max-message-bytes", worlds.limits.max_message_bytes, "Of one message command", 1,

@@ -30,6 +30,7 @@ void KeptEvent::Assign(const Event& event, uint64_t tick) {
   entity_size_ = static_cast<uint16_t>(event.entity.size());
   layer_ = static_cast<uint8_t>(event.layer);
   kind_ = event.kind;
+  failure_ = event.failure;
   details_.reset();
   if (event.contact != nullptr) details_ = std::make_shared<const Details>(*event.contact);
   if (event.message != nullptr) details_ = std::make_shared<const Details>(*event.message);

@@ -26,7 +26,15 @@ struct ContactPoint {
 
 // It does not own its names, its contact or its message.
 struct Event {
-  enum class Kind : uint8_t { kMarker, kClipEnd, kArrival, kContactBegin, kContactEnd, kMessage };
+  enum class Kind : uint8_t {
+    kMarker,
+    kClipEnd,
+    kArrival,
+    kContactBegin,
+    kContactEnd,
+    kMessage,
+    kNoRoute
+  };
 
   static Kind KindOf(const AnimationEvent& event) {
     return event.kind == AnimationEvent::Kind::kMarker ? Kind::kMarker : Kind::kClipEnd;
@@ -50,6 +58,8 @@ struct Event {
 
   // Of a message, whose `entity_id` may be 0.
   const WorldMessage* message = nullptr;
+
+  RouteFailure failure = RouteFailure::kNone;  // Of kNoRoute.
 
   // The world fills these in.
   uint64_t number = 0;
@@ -85,6 +95,7 @@ class KeptEvent {
             .other = contact ? second : "",
             .contact = std::get_if<ContactPoint>(details_.get()),
             .message = std::get_if<WorldMessage>(details_.get()),
+            .failure = failure_,
             .tick = tick_};
   }
 
@@ -103,6 +114,7 @@ class KeptEvent {
   uint16_t entity_size_ = 0;
   uint8_t layer_ = 0;
   Event::Kind kind_ = Event::Kind::kMarker;
+  RouteFailure failure_ = RouteFailure::kNone;
 };
 
 // A world's latest events, numbered from 1 without gaps. A reader keeps the number that it wants

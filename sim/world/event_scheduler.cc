@@ -24,7 +24,7 @@ void EventScheduler::ScheduleAnimation(Slot slot, double now) {
 }
 
 void EventScheduler::ScheduleArrival(Slot slot, double now) {
-  arrival_timers_.Set(slot, entities_[slot].placement.NextArrival(now));
+  arrival_timers_.Set(slot, NextArrival(slot, now));
 }
 
 void EventScheduler::Forget(Slot slot) {
@@ -35,7 +35,7 @@ void EventScheduler::Forget(Slot slot) {
 
 bool EventScheduler::IsConsistent(Slot slot, double now) const {
   return animation_timers_.TimeOf(slot) == NextAnimationEvent(slot, now) &&
-         arrival_timers_.TimeOf(slot) == entities_[slot].placement.NextArrival(now);
+         arrival_timers_.TimeOf(slot) == NextArrival(slot, now);
 }
 
 bool EventScheduler::RaisesMarkers(Slot slot) const {
@@ -46,6 +46,12 @@ double EventScheduler::NextAnimationEvent(Slot slot, double after) const {
   const Entity& entity = entities_[slot];
   if (!entity.model) return kNever;
   return NextEventTime(entity.model->rig(), entity.controller, after, RaisesMarkers(slot));
+}
+
+// An agent walks many paths on its way to one goal, so its Navigator says when it has arrived.
+double EventScheduler::NextArrival(Slot slot, double after) const {
+  const Entity& entity = entities_[slot];
+  return entity.agent ? kNever : entity.placement.NextArrival(after);
 }
 
 void EventScheduler::Raise(uint64_t from, uint64_t to, EventLog& log) {
@@ -67,7 +73,7 @@ void EventScheduler::Raise(uint64_t from, uint64_t to, EventLog& log) {
   log.Skip(dropped_);
   for (size_t i = 0; i < pending_.size(); ++i) {
     const Slot later = pending_[std::min(i + kEntitiesAhead, pending_.size() - 1)].slot;
-    Prefetch(&entities_[later].id, sizeof(EntityId) + sizeof(std::string));
+    Prefetch(&entities_[later].id, sizeof(EntityId) + sizeof(Entity::agent) + sizeof(std::string));
     log.Prefetch(log.end() + kEntitiesAhead);
     const Pending& event = pending_[i];
     const Entity& entity = entities_[event.slot];
@@ -125,7 +131,7 @@ void EventScheduler::CollectArrivals() {
   arrival_timers_.TakeDue(end, due_);
   for (const Slot slot : due_) {
     double arrival = TimeOf(from_);
-    while ((arrival = entities_[slot].placement.NextArrival(arrival)) <= end) {
+    while ((arrival = NextArrival(slot, arrival)) <= end) {
       Add({.time = arrival, .slot = slot, .kind = Event::Kind::kArrival}, arrival);
       arrivals_.push_back({slot, arrival});
     }

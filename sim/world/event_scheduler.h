@@ -65,6 +65,7 @@ class EventScheduler {
   uint64_t TickAt(double due) const;
   bool RaisesMarkers(Slot slot) const;
   double NextAnimationEvent(Slot slot, double after) const;
+  double NextArrival(Slot slot, double after) const;
 
   void TakeWatchChanges(double now);
   void CollectAnimationEvents();

@@ -106,6 +106,12 @@ absl::StatusOr<Applied> World::Apply(std::span<const Command> commands, ModelLoo
   return applied;
 }
 
+std::vector<EntityId> World::Commit(absl::FunctionRef<void(Transaction&)> edit) {
+  Transaction transaction(entities_, lighting_, last_id_, transaction_memory_);
+  edit(transaction);
+  return transaction.empty() ? std::vector<EntityId>() : Settle(transaction);
+}
+
 void World::Advance(uint64_t ticks) {
   const uint64_t from = std::exchange(tick_, tick_ + ticks);
   time_ = TimeOf(tick_);
@@ -243,6 +249,8 @@ void World::Forget(Slot slot) {
   scheduler_.Forget(slot);
   always_visible_.erase(slot);
   if (colliders_.erase(slot) > 0) disturbed_colliders_.insert(slot);
+  solids_.Set(slot, false);
+  agents_.Set(slot, false);
   stamps_[slot] = {};
   entities_.Release(slot);
   edited_.push_back(slot);
@@ -252,7 +260,14 @@ void World::Forget(Slot slot) {
 void World::Refresh(Slot slot) {
   const Entity& entity = entities_[slot];
   const Stamps& stamps = stamps_[slot];
-  if (stamps[EntityPart::kPlacement] == revision_) scheduler_.ScheduleArrival(slot, time());
+  if (stamps.Latest({EntityPart::kPlacement, EntityPart::kAgent}) == revision_) {
+    scheduler_.ScheduleArrival(slot, time());
+    agents_.NoteChange(slot);
+  }
+  if (stamps.Latest({EntityPart::kIdentity, EntityPart::kAgent}) == revision_) {
+    agents_.Set(slot, static_cast<bool>(entity.agent));
+    solids_.Set(slot, entity.traits->solid && !entity.agent);
+  }
   if (stamps[EntityPart::kController] == revision_) {
     motion_.RefreshModelBounds(slot);
     scheduler_.ScheduleAnimation(slot, time());
@@ -269,6 +284,7 @@ void World::PlaceSubtree(Slot slot) {
   if (recorder_ != nullptr) RecordFinishedGlide(slot);
   if (motion_.Place(slot, time())) stamps_[slot].moved = revision_;
   edited_.push_back(slot);
+  solids_.NoteChange(slot);
   if (!colliders_.empty() && colliders_.contains(slot)) disturbed_colliders_.insert(slot);
   entities_.ForEachChild(slot, [&](Slot child) { PlaceSubtree(child); });
 }

@@ -21,6 +21,7 @@
 #include "sim/world/event_scheduler.h"
 #include "sim/world/motion_index.h"
 #include "sim/world/stamps.h"
+#include "sim/world/tracked_slots.h"
 #include "sim/world/world_recorder.h"
 
 namespace orrery {
@@ -30,6 +31,7 @@ struct WorldOptions {
   OctreeOptions octree;
   WorldLimits limits;
   MarkerScope markers = MarkerScope::kAll;
+  NavigationSettings navigation;
 };
 
 // All that a world needs to go on from where another stood.
@@ -70,6 +72,10 @@ class World {
 
   // All or nothing. An error names the command, as in "commands[2].spawn: ...".
   absl::StatusOr<Applied> Apply(std::span<const Command> commands, ModelLookup find_model);
+
+  // How a system, such as navigation, changes the world: `edit` makes changes that need no checks.
+  // Returns the entities touched. If there are none, the revision stays.
+  std::vector<EntityId> Commit(absl::FunctionRef<void(Transaction&)> edit);
 
   // Goes `ticks` ahead in one stride, raising every event on the way. It evaluates no motion but
   // those that end or outrun their envelopes, and once the arrays have grown it allocates nothing.
@@ -128,6 +134,9 @@ class World {
   // The colliders that commands have changed or displaced since the last call, in no order. Some
   // may have gone since.
   void TakeDisturbedColliders(std::vector<Slot>& out);
+  // For the world's Navigator. An agent is never among the solids.
+  TrackedSlots& solids() { return solids_; }
+  TrackedSlots& agents() { return agents_; }
   // Whether its world transform will change with time.
   bool IsMoving(Slot slot) const { return motion_.mobility(slot) == Mobility::kMoving; }
   size_t moving_count() const { return motion_.moving_count(); }
@@ -185,6 +194,8 @@ class World {
   absl::flat_hash_set<Slot> always_visible_;
   absl::flat_hash_set<Slot> colliders_;
   absl::flat_hash_set<Slot> disturbed_colliders_;
+  TrackedSlots solids_;
+  TrackedSlots agents_;
 
   // Kept between ticks for their memory.
   Transaction::Memory transaction_memory_;

@@ -8,6 +8,7 @@
 #include "proto/wire/world/lighting.h"
 #include "proto/wire/world/message.h"
 #include "proto/wire/world/motion.h"
+#include "proto/wire/world/navigation.h"
 #include "sim/base/error.h"
 
 namespace orrery::wire {
@@ -32,6 +33,7 @@ absl::StatusOr<TraitsPatch> TraitsFrom(const Message& message) {
   ORRERY_RETURN_IF_ERROR(ReadAttributes(message.attributes(), patch));
   if (message.has_tint()) patch.tint = FromProto(message.tint());
   if (message.has_always_visible()) patch.always_visible = message.always_visible();
+  if (message.has_solid()) patch.solid = message.solid();
   if (message.has_collider()) patch.collider = message.collider();
   if (message.has_collision()) patch.collision.emplace(FromProto(message.collision()));
   if (message.has_droppable()) patch.droppable = message.droppable();
@@ -58,7 +60,8 @@ absl::StatusOr<Command> Read(const v1::Scatter& message) {
                   .count = message.count(),
                   .seed = message.seed(),
                   .random_yaw = message.random_yaw(),
-                  .random_phase = message.random_phase()};
+                  .random_phase = message.random_phase(),
+                  .on_ground = message.on_ground()};
   if (message.has_box()) {
     scatter.area = FromProto(message.box());
   } else if (message.has_disc()) {
@@ -131,6 +134,10 @@ absl::StatusOr<Command> Read(const v1::Command& command) {
       return Read(command.set_motions());
     case v1::Command::kMoveTo:
       return Read(command.move_to());
+    case v1::Command::kNavigate:
+      return FromProto(command.navigate());
+    case v1::Command::kSteer:
+      return Steer{command.steer().entity(), FromProto(command.steer().velocity())};
     case v1::Command::kSetParent:
       return SetParent{command.set_parent().entity(), command.set_parent().parent(),
                        command.set_parent().socket(), command.set_parent().keep_world()};
@@ -178,6 +185,10 @@ absl::StatusOr<Spawn> FromProto(const v1::Spawn& spawn) {
   if (spawn.has_model()) result.model = spawn.model();
   if (spawn.has_parent()) result.parent = spawn.parent();
   if (spawn.has_glide()) result.glide = FromProto(spawn.glide());
+  if (spawn.has_agent()) {
+    ORRERY_ASSIGN_OR_RETURN(Agent agent, FromProto(spawn.agent()));
+    result.agent = std::make_shared<const Agent>(std::move(agent));
+  }
   if (spawn.has_controller()) {
     absl::StatusOr<NamedController> controller = FromProto(spawn.controller());
     if (!controller.ok()) return Within("controller", controller.status());

@@ -5,6 +5,7 @@
 #include "proto/wire/world/attributes.h"
 #include "proto/wire/world/message.h"
 #include "proto/wire/world/motion.h"
+#include "proto/wire/world/navigation.h"
 #include "sim/base/error.h"
 #include "sim/world/commands/traits.h"
 #include "sim/world/observer.h"
@@ -39,6 +40,7 @@ void WriteIdentity(const Entity& entity, v1::Entity* out) {
   if (traits.tint != Color()) ToProto(traits.tint, out->mutable_tint());
   out->set_always_visible(traits.always_visible);
   out->set_collider(traits.collider);
+  out->set_solid(traits.solid);
   out->mutable_audience()->Assign(traits.audience.begin(), traits.audience.end());
   if (traits.collision) WriteCollisionFilter(*traits.collision, out->mutable_collision());
   if (traits.droppable) out->set_droppable(true);
@@ -50,6 +52,7 @@ absl::Status ReadIdentity(const v1::Entity& message, Entity& entity) {
   TraitsPatch patch{.add_tags = {message.tags().begin(), message.tags().end()},
                     .always_visible = message.always_visible(),
                     .collider = message.collider()};
+  patch.solid = message.solid();
   patch.audience.emplace(message.audience().begin(), message.audience().end());
   if (message.has_collision()) patch.collision.emplace(FromProto(message.collision()));
   patch.droppable = message.droppable();
@@ -89,6 +92,17 @@ absl::Status ReadController(const v1::Entity& message, Entity& entity) {
   return absl::OkStatus();
 }
 
+void WriteAgent(const Entity& entity, v1::Entity* out) {
+  if (entity.agent) ToProto(*entity.agent, out->mutable_agent());
+}
+
+absl::Status ReadAgent(const v1::Entity& message, Entity& entity) {
+  entity.agent = {};
+  if (!message.has_agent()) return absl::OkStatus();
+  ORRERY_ASSIGN_OR_RETURN(entity.agent, FromProto(message.agent()));
+  return entity.agent->Validate();
+}
+
 struct PartCodec {
   EntityPart part;
   void (*write)(const Entity&, v1::Entity*);
@@ -99,13 +113,14 @@ constexpr PartCodec kPartCodecs[] = {
     {EntityPart::kIdentity, WriteIdentity, ReadIdentity},
     {EntityPart::kPlacement, WritePlacement, ReadPlacement},
     {EntityPart::kController, WriteController, ReadController},
+    {EntityPart::kAgent, WriteAgent, ReadAgent},
 };
 static_assert(std::size(kPartCodecs) == kEntityPartCount);
 
 }  // namespace
 
 void ToProto(const Observer& observer, Slot slot, v1::Entity* out) {
-  ToProto(observer, slot, EntityParts::All(), out);
+  ToProto(observer, slot, observer.confinement() ? kReplicatedParts : EntityParts::All(), out);
 }
 
 void ToProto(const Observer& observer, Slot slot, EntityParts parts, v1::Entity* out) {
@@ -163,7 +178,8 @@ void ToProto(const Event& event, v1::Event* out) {
   // In the order of Event::Kind.
   constexpr v1::Event::Kind kKinds[] = {v1::Event::KIND_MARKER,      v1::Event::KIND_CLIP_END,
                                         v1::Event::KIND_ARRIVAL,     v1::Event::KIND_CONTACT_BEGIN,
-                                        v1::Event::KIND_CONTACT_END, v1::Event::KIND_MESSAGE};
+                                        v1::Event::KIND_CONTACT_END, v1::Event::KIND_MESSAGE,
+                                        v1::Event::KIND_NO_ROUTE};
   out->set_number(event.number);
   out->set_kind(kKinds[static_cast<int>(event.kind)]);
   out->set_tick(event.tick);
@@ -175,6 +191,7 @@ void ToProto(const Event& event, v1::Event* out) {
   out->mutable_marker()->assign(event.marker);
   out->mutable_other()->assign(event.other);
   out->set_other_id(event.other_id);
+  out->set_failure(ToProto(event.failure));
   // A caller may use one message for many events.
   out->clear_contact();
   out->clear_message();

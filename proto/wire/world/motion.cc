@@ -21,6 +21,7 @@ absl::StatusOr<Motion::Kind> PathFrom(const v1::Motion::Path& message) {
   Path path = Path::Through(points, message.has_speed() ? message.speed() : 1,
                             FromProto(message.loop()), message.smooth(), message.face_forward());
   path.start_distance = message.start_distance();
+  path.turn_seconds = message.turn_seconds();
   return path;
 }
 
@@ -70,6 +71,7 @@ void Write(const Path& path, v1::Motion* motion) {
   out->set_smooth(path.route.smooth());
   out->set_face_forward(path.face_forward);
   out->set_start_distance(path.start_distance);
+  out->set_turn_seconds(path.turn_seconds);
 }
 
 }  // namespace

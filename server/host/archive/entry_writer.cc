@@ -1,6 +1,7 @@
 #include "server/host/archive/entry_writer.h"
 
 #include "proto/wire/world/lighting.h"
+#include "proto/wire/world/navigation.h"
 #include "server/host/archive/entity_state.h"
 
 namespace orrery::server {
@@ -14,6 +15,9 @@ stored::WorldHeader ToStored(const WorldHeader& header) {
   out.set_octree_leaf_size(header.options.octree.leaf_size);
   out.set_octree_max_depth(header.options.octree.max_depth);
   out.set_watched_markers(header.options.markers == MarkerScope::kWatched);
+  if (header.options.navigation != NavigationSettings()) {
+    wire::ToProto(header.options.navigation, out.mutable_navigation());
+  }
   out.set_tick(header.tick);
   out.set_revision(header.revision);
   out.set_paused(header.paused);

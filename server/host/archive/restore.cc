@@ -5,6 +5,7 @@
 #include "proto/wire/animation/animation.h"
 #include "proto/wire/world/entity.h"
 #include "proto/wire/world/lighting.h"
+#include "proto/wire/world/navigation.h"
 #include "server/host/archive/entity_state.h"
 #include "server/log/log.h"
 #include "sim/base/error.h"
@@ -72,7 +73,8 @@ absl::StatusOr<WorldState::Member> MemberOf(const stored::EntityState& state,
 WorldOptions OptionsOf(const stored::WorldHeader& header) {
   return {.tick_hz = header.tick_hz(),
           .octree = {header.octree_leaf_size(), header.octree_max_depth()},
-          .markers = header.watched_markers() ? MarkerScope::kWatched : MarkerScope::kAll};
+          .markers = header.watched_markers() ? MarkerScope::kWatched : MarkerScope::kAll,
+          .navigation = wire::FromProto(header.navigation())};
 }
 
 }  // namespace
@@ -88,6 +90,7 @@ absl::StatusOr<StoredWorld> Restore(Replay replay, ModelLookup find_model) {
                               .revision = header.revision(),
                               .last_id = header.highest_id()},
                     .receipts = std::move(replay.receipts)};
+  ORRERY_RETURN_IF_ERROR(world.options.navigation.Validate());
   ORRERY_ASSIGN_OR_RETURN(world.state.lighting, wire::FromProto(header.lighting()));
 
   bool trimmed = false;

@@ -10,6 +10,7 @@
 
 #include "proto/fields/sorted_json.h"
 #include "proto/wire/world/lighting.h"
+#include "proto/wire/world/navigation.h"
 #include "server/host/reads/entity_copy.h"
 #include "server/host/worlds/entity_scan.h"
 #include "sim/world/entities/entity_snapshot.h"
@@ -33,6 +34,9 @@ std::string Preamble(const WorldHost& host) {
   settings.mutable_octree()->set_leaf_size(world.options().octree.leaf_size);
   settings.mutable_octree()->set_max_depth(world.options().octree.max_depth);
   if (world.options().markers == MarkerScope::kWatched) settings.set_markers(v1::MARKERS_WATCHED);
+  if (world.options().navigation != NavigationSettings()) {
+    wire::ToProto(world.options().navigation, settings.mutable_navigation());
+  }
   settings.set_tick(world.tick());
   v1::Command light;
   wire::ToProto(world.lighting(), light.mutable_set_lighting()->mutable_lighting());

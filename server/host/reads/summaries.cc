@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "proto/wire/world/lighting.h"
+#include "proto/wire/world/navigation.h"
 
 namespace orrery::server {
 namespace {
@@ -29,6 +30,9 @@ void DescribeWorld(const WorldSummary& summary, v1::World* out) {
   out->set_revision(summary.revision);
   out->set_incarnation(summary.incarnation);
   if (summary.options.markers == MarkerScope::kWatched) out->set_markers(v1::MARKERS_WATCHED);
+  if (summary.options.navigation != NavigationSettings()) {
+    wire::ToProto(summary.options.navigation, out->mutable_navigation());
+  }
   out->mutable_octree()->set_leaf_size(summary.options.octree.leaf_size);
   out->mutable_octree()->set_max_depth(summary.options.octree.max_depth);
   wire::ToProto(summary.lighting, out->mutable_lighting());

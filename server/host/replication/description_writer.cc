@@ -65,7 +65,7 @@ void DescriptionWriter::Finish() {
 }
 
 uint64_t DescriptionWriter::VersionOf(Slot slot, bool evaluated) const {
-  if (evaluated) return context_.world.stamps(slot).Latest();
+  if (evaluated) return context_.world.stamps(slot).Latest(kReplicatedParts);
   return context_.cache[slot].description_version;
 }
 

@@ -21,8 +21,9 @@ std::string Serialize(const Observer& observer, Slot slot, bool evaluated, Trim 
   google::protobuf::Arena arena(block.data(), block.size());
   auto* const message = google::protobuf::Arena::CreateMessage<v1::Entity>(&arena);
 
-  const EntityParts all = EntityParts::All();
-  wire::ToProto(observer, slot, evaluated ? all : all.Without(EntityPart::kPlacement), message);
+  wire::ToProto(observer, slot,
+                evaluated ? kReplicatedParts : kReplicatedParts.Without(EntityPart::kPlacement),
+                message);
   trim(*message);
   return message->SerializeAsString();
 }

@@ -120,7 +120,7 @@ void SharedUpdateCache::Classify(const World& world, Slot slot) {
 }
 
 void SharedUpdateCache::SampleTransform(const Observer& observer, Slot slot) {
-  constexpr EntityParts kDescribed = EntityParts::All().Without(EntityPart::kPlacement);
+  constexpr EntityParts kDescribed = kReplicatedParts.Without(EntityPart::kPlacement);
   const World& world = observer.world();
   Entry& entry = entries_[slot];
   Sample& sample = samples_[slot];

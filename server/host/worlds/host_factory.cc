@@ -23,6 +23,7 @@ absl::Status HostFactory::Validate(const NewWorld& world) const {
       CheckRange("octree.maxDepth", octree.max_depth, 0, OctreeOptions::kDeepest));
   ORRERY_RETURN_IF_ERROR(
       CheckRange("tick", static_cast<double>(world.tick), 0, std::floor(kMaxMagnitude * tick_hz)));
+  ORRERY_RETURN_IF_ERROR(Within("navigation", world.options.navigation.Validate()));
   return world.clock.Validate();
 }
 

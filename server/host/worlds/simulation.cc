@@ -38,7 +38,8 @@ absl::StatusOr<Applied> Simulation::Apply(std::span<const Command> commands) {
   return applied;
 }
 
-void Simulation::Advance(uint64_t ticks) {
+std::vector<EntityId> Simulation::Advance(uint64_t ticks) {
+  std::vector<EntityId> touched;
   {
     const Timed timed(Metrics().motion_seconds);
     world_.Advance(ticks);
@@ -48,6 +49,7 @@ void Simulation::Advance(uint64_t ticks) {
   if (std::exchange(contacts_ok_, status.ok()) && !status.ok()) {
     LogWarning("world %s: %s", Quoted(name_), status.message());
   }
+  return touched;
 }
 
 }  // namespace orrery::server

@@ -7,6 +7,7 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "sim/world/world.h"
 
@@ -31,8 +32,9 @@ class Simulation {
   const World& world() const { return world_; }
 
   absl::StatusOr<Applied> Apply(std::span<const Command> commands);
-  // Runs the motion phase for `ticks` ticks in one step, and then the contact phase.
-  void Advance(uint64_t ticks);
+  // Runs the motion phase for `ticks` ticks in one step, and then the contact phase. Returns the
+  // entities that systems have changed.
+  std::vector<EntityId> Advance(uint64_t ticks);
 
  private:
   const std::string name_;

@@ -138,7 +138,7 @@ void WorldHost::Step(uint64_t ticks, Done done, Requester requester) {
     return done(absl::CancelledError());
   }
   const WallClock::time_point slice_end = WallClock::now() + kStepSlice;
-  for (; ticks > 0 && WallClock::now() < slice_end; --ticks) simulation_->Advance(1);
+  for (; ticks > 0 && WallClock::now() < slice_end; --ticks) Advance(1);
   if (ticks > 0) {
     UpdateSummary();
     return Post([this, ticks, done = std::move(done), requester = std::move(requester)]() mutable {
@@ -197,11 +197,17 @@ void WorldHost::Tick() {
   if (paused() || closed()) return;
   if (const uint64_t ticks = clock_.TakeDueTicks(world().tick(), WallClock::now()); ticks > 0) {
     const Timed timed(Metrics().tick_seconds);
-    simulation_->Advance(ticks);
+    Advance(ticks);
     UpdateSummary();
     Publish();
   }
   ScheduleNextTick();
+}
+
+// What systems change is stored as a writeBehind batch is.
+void WorldHost::Advance(uint64_t ticks) {
+  const std::vector<EntityId> touched = simulation_->Advance(ticks);
+  if (!touched.empty()) journal_->Note(touched);
 }
 
 void WorldHost::OnChanged(std::span<const EntityId> touched) {

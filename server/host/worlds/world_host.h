@@ -128,6 +128,7 @@ class WorldHost : public std::enable_shared_from_this<WorldHost> {
   void CloseIfNotOwned();
   void ScheduleNextTick();
   void Tick();
+  void Advance(uint64_t ticks);
   void OnChanged(std::span<const EntityId> touched = {});
   void UpdateSummary();
   void Publish();

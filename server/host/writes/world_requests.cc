@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "proto/wire/world/command.h"
+#include "proto/wire/world/navigation.h"
 #include "server/host/reads/summaries.h"
 #include "server/host/worlds/journal.h"
 #include "sim/base/error.h"
@@ -41,6 +42,7 @@ absl::StatusOr<NewWorld> NewWorldOf(const v1::CreateWorldRequest& request,
                            request.markers());
   }
   if (request.markers() == v1::MARKERS_WATCHED) world.options.markers = MarkerScope::kWatched;
+  world.options.navigation = wire::FromProto(request.navigation());
   ORRERY_ASSIGN_OR_RETURN(world.if_exists, wire::FromProto(request.if_exists()));
   return world;
 }

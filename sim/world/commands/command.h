@@ -36,6 +36,7 @@ struct TraitsPatch {
   std::optional<bool> always_visible;
   std::optional<bool> collider;
   std::optional<std::vector<std::string>> audience;
+  std::optional<bool> solid;
   std::optional<Sparse<CollisionFilter>> collision;
   std::optional<bool> droppable;
   // These act in this order.
@@ -55,9 +56,10 @@ struct Spawn {
   TraitsPatch traits;
   IfExists if_exists = IfExists::kFail;
   bool transient = false;
-  // Few spawns have these two, and a Scatter's copies share them.
+  // Few spawns have these, and a Scatter's copies share them.
   std::shared_ptr<const Glide> glide;
   std::shared_ptr<const NamedController> controller;
+  std::shared_ptr<const Agent> agent;
 };
 
 // Copies of an entity, spread by a seed. They are named NAME-0, NAME-1 and so on.
@@ -80,6 +82,7 @@ struct Scatter {
   double max_scale = 1;
   std::vector<Color> tints;
   std::optional<Wander> wander;
+  bool on_ground = false;
 };
 
 struct Despawn {
@@ -112,6 +115,24 @@ struct MoveTo {
   glm::dvec3 position{0};
   double speed = 1;
   bool face_forward = true;
+};
+
+struct Navigate {
+  EntityKey entity;
+  // One of these four.
+  std::optional<glm::dvec3> position;
+  std::string follow;
+  std::vector<glm::dvec3> patrol;
+  bool stop = false;
+
+  double speed = 1;
+  std::optional<double> distance;
+  bool avoid = true;
+};
+
+struct Steer {
+  EntityKey entity;
+  glm::dvec3 velocity{0};
 };
 
 struct SetParent {
@@ -155,7 +176,7 @@ struct Bulk {
 
 using Command = std::variant<Spawn, Scatter, Despawn, DespawnTagged, SetTransform, SetMotions,
                              MoveTo, SetParent, Animate, Update, SetLighting, Bulk<SetTransform>,
-                             Bulk<SetNode>, RaiseMessage>;
+                             Bulk<SetNode>, Navigate, Steer, RaiseMessage>;
 
 using ModelLookup = absl::FunctionRef<absl::StatusOr<ModelRef>(std::string_view name)>;
 

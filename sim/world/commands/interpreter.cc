@@ -7,15 +7,17 @@
 #include "sim/base/prefetch.h"
 #include "sim/world/commands/scatter.h"
 #include "sim/world/commands/traits.h"
+#include "sim/world/commands/walking.h"
 #include "sim/world/entities/hierarchy.h"
 
 namespace orrery {
 namespace {
 
 // As the API spells them, in the order of Command's alternatives.
-constexpr std::array kCommandNames = {
-    "spawn",     "scatter", "despawn", "despawn",     "setTransform",  "setMotions", "moveTo",
-    "setParent", "animate", "update",  "setLighting", "setTransforms", "setNodes",   "message"};
+constexpr std::array kCommandNames = {"spawn",        "scatter",    "despawn",     "despawn",
+                                      "setTransform", "setMotions", "moveTo",      "setParent",
+                                      "animate",      "update",     "setLighting", "setTransforms",
+                                      "setNodes",     "navigate",   "steer",       "message"};
 static_assert(kCommandNames.size() == std::variant_size_v<Command>);
 
 // The field that holds each alternative of ControllerEdit.
@@ -114,6 +116,7 @@ absl::Status Interpreter::Run(const SetTransform& command) {
   if (slot == kNoSlot) return NoSuchEntity(command.entity);
   next_slot_ = slot + 1;
   entities().PrefetchPlacement(slot + kItemsAhead);
+  if (entities()[slot].agent && command.transform.position) StopWalking(transaction_, slot, now_);
   if (command.halts) Halt(transaction_.EditPlacement(slot), now_);
   ORRERY_RETURN_IF_ERROR(SetTransformOf(transaction_.EditPlacement(slot), command.transform,
                                         command.over_seconds, now_));
@@ -124,17 +127,30 @@ absl::Status Interpreter::Run(const SetMotions& command) {
   ORRERY_ASSIGN_OR_RETURN(const Slot slot, entities().Find(command.entity));
   ORRERY_RETURN_IF_ERROR(CheckSizes(command.motions));
   if (command.halts) Halt(transaction_.EditPlacement(slot), now_);
+  StopWalking(transaction_, slot, now_);
   return SetMotionsOf(transaction_.EditPlacement(slot), command.motions, now_);
 }
 
 absl::Status Interpreter::Run(const MoveTo& command) {
   ORRERY_ASSIGN_OR_RETURN(const Slot slot, entities().Find(command.entity));
+  StopWalking(transaction_, slot, now_);
   return Walk(transaction_.EditPlacement(slot), command.position, command.speed,
               command.face_forward, now_);
 }
 
+absl::Status Interpreter::Run(const Navigate& command) {
+  ORRERY_ASSIGN_OR_RETURN(const Slot slot, entities().Find(command.entity));
+  return StartWalking(transaction_, slot, command, now_);
+}
+
+absl::Status Interpreter::Run(const Steer& command) {
+  ORRERY_ASSIGN_OR_RETURN(const Slot slot, entities().Find(command.entity));
+  return StartWalking(transaction_, slot, command, now_);
+}
+
 absl::Status Interpreter::Run(const SetParent& command) {
   ORRERY_ASSIGN_OR_RETURN(const Slot slot, entities().Find(command.entity));
+  if (!command.parent.empty()) StopWalking(transaction_, slot, now_);
   const Transform before = WorldTransformAt(entities(), slot, now_);
   ORRERY_RETURN_IF_ERROR(Attach(transaction_, slot, command.parent, command.socket));
   if (command.keep_world) PlaceInWorld(transaction_, slot, before, now_);
@@ -205,6 +221,10 @@ absl::StatusOr<Slot> Interpreter::SpawnOne(const Spawn& spawn) {
 
 absl::Status Interpreter::Fill(Slot slot, const Spawn& spawn) {
   ORRERY_RETURN_IF_ERROR(Describe(slot, spawn.model, spawn.traits));
+  if (spawn.transform.position || spawn.motions || spawn.glide ||
+      !spawn.parent.value_or("").empty()) {
+    StopWalking(transaction_, slot, now_);
+  }
   if (spawn.parent || !spawn.socket.empty()) {
     ORRERY_RETURN_IF_ERROR(Attach(transaction_, slot, spawn.parent.value_or(""), spawn.socket));
   }
@@ -214,6 +234,9 @@ absl::Status Interpreter::Fill(Slot slot, const Spawn& spawn) {
   if (spawn.glide) {
     ORRERY_RETURN_IF_ERROR(
         Within("glide", ResumeGlide(transaction_.EditPlacement(slot), *spawn.glide)));
+  }
+  if (spawn.agent) {
+    ORRERY_RETURN_IF_ERROR(Within("agent", ResumeWalking(transaction_, slot, *spawn.agent)));
   }
   if (spawn.controller) {
     ORRERY_RETURN_IF_ERROR(CheckHasModel(entities()[slot]));

@@ -30,6 +30,8 @@ class Interpreter {
   absl::Status Run(const SetTransform& command);
   absl::Status Run(const SetMotions& command);
   absl::Status Run(const MoveTo& command);
+  absl::Status Run(const Navigate& command);
+  absl::Status Run(const Steer& command);
   absl::Status Run(const SetParent& command);
   absl::Status Run(const Animate& command);
   absl::Status Run(const SetNode& command);

@@ -110,6 +110,17 @@ void RandomizePhases(Spawn& spawn, const Rig* rig, Random& random) {
   }
 }
 
+// The copy goes round the points of `loop` as an agent, or is only put on the ground.
+Agent OnGround(const glm::dvec3& position, const std::optional<Path>& loop) {
+  if (!loop || loop->route.size() < 2 || loop->speed == 0) return {.task = Agent::Task::kPlace};
+  std::vector<glm::dvec3> points(loop->route.size());
+  for (size_t i = 0; i < points.size(); ++i) points[i] = position + loop->route.point(i);
+  return {.task = Agent::Task::kWander,
+          .avoid = true,
+          .speed = loop->speed,
+          .patrol = SharedArray<glm::dvec3>(points)};
+}
+
 Spawn CopyOf(const Scatter& scatter, uint32_t index, const Rig* rig, Random& random) {
   Spawn spawn = scatter.entity;
   absl::StrAppend(&spawn.name, "-", index);
@@ -125,10 +136,13 @@ Spawn CopyOf(const Scatter& scatter, uint32_t index, const Rig* rig, Random& ran
   }
   if (!scatter.tints.empty()) spawn.traits.tint = scatter.tints[random.Below(scatter.tints.size())];
   if (scatter.random_phase) RandomizePhases(spawn, rig, random);
-  if (scatter.wander) {
+  std::optional<Path> loop;
+  if (scatter.wander) loop = LoopAround(place, *scatter.wander, scatter.area, random);
+  if (scatter.on_ground) {
+    spawn.agent = std::make_shared<const Agent>(OnGround(*transform.position, loop));
+  } else if (loop) {
     if (!spawn.motions) spawn.motions.emplace();
-    spawn.motions->insert(spawn.motions->begin(),
-                          {LoopAround(place, *scatter.wander, scatter.area, random)});
+    spawn.motions->insert(spawn.motions->begin(), {*std::move(loop)});
   }
   return spawn;
 }

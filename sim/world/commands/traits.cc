@@ -91,6 +91,7 @@ absl::Status Patch(Traits& traits, const TraitsPatch& patch, const WorldLimits& 
     traits.tint = *patch.tint;
   }
   traits.always_visible = patch.always_visible.value_or(traits.always_visible);
+  traits.solid = patch.solid.value_or(traits.solid);
   traits.collider = patch.collider.value_or(traits.collider);
   traits.droppable = patch.droppable.value_or(traits.droppable);
   return absl::OkStatus();

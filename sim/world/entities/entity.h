@@ -11,6 +11,7 @@
 #include "sim/base/sparse.h"
 #include "sim/math/color.h"
 #include "sim/model/model.h"
+#include "sim/world/entities/agent.h"
 #include "sim/world/motion/placement.h"
 
 namespace orrery {
@@ -61,6 +62,7 @@ struct Traits {
   bool collider = false;        // Raises contact events.
   // Sorted. Unless it is empty, players outside it see neither the entity nor its descendants.
   std::vector<std::string> audience;
+  bool solid = false;  // Its triangles are ground and walls for agents.
   Sparse<CollisionFilter> collision;
   bool droppable = false;  // Stays in its place when an ancestor is despawned.
   // Sorted names of nodes that are not drawn, with their descendants. The model may lack some.
@@ -77,6 +79,7 @@ struct Entity {
   bool transient = false;  // A session's avatar: it and its descendants are never stored.
 
   EntityId id = 0;
+  Sparse<Agent> agent;
   std::string name;
   Sparse<std::string> socket;
   ModelRef model;  // Null for a point.

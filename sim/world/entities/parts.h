@@ -15,10 +15,10 @@
 
 namespace orrery {
 
-enum class EntityPart : uint8_t { kIdentity, kPlacement, kController };
+enum class EntityPart : uint8_t { kIdentity, kPlacement, kController, kAgent };
 
 // Each is also the name of the part's field in stored.proto.
-inline constexpr std::array kEntityPartNames = {"identity", "placement", "controller"};
+inline constexpr std::array kEntityPartNames = {"identity", "placement", "controller", "agent"};
 
 // References to the members of an entity that make up a part. The identity also covers the name and
 // the parent, which only an EntityTable may change.
@@ -28,9 +28,11 @@ constexpr auto MembersOf(auto& entity) {
     return std::tie(entity.socket, entity.socket_node, entity.model, entity.traits);
   } else if constexpr (part == EntityPart::kPlacement) {
     return std::tie(entity.placement);
-  } else {
-    static_assert(part == EntityPart::kController);
+  } else if constexpr (part == EntityPart::kController) {
     return std::tie(entity.controller);
+  } else {
+    static_assert(part == EntityPart::kAgent);
+    return std::tie(entity.agent);
   }
 }
 
@@ -70,6 +72,9 @@ class EntityParts {
   uint8_t bits_ = 0;
   static_assert(kEntityPartCount <= 8);
 };
+
+// What sessions are sent. An agent's goal may name what a player is not allowed to see.
+inline constexpr EntityParts kReplicatedParts = EntityParts::All().Without(EntityPart::kAgent);
 
 // A copy of one part of an entity. Assign it to MembersOf<part>(entity) to put it back.
 template <EntityPart part>

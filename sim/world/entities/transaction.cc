@@ -84,6 +84,11 @@ absl::flat_hash_map<Slot, Slot> Transaction::OldParents() const {
   return parents;
 }
 
+bool Transaction::empty() const {
+  const auto all_empty = [](const auto&... saved) { return (saved.empty() && ...); };
+  return steps_.empty() && !old_lighting_ && std::apply(all_empty, memory_.saved_);
+}
+
 void Transaction::RollBack() {
   for (const Step& step : steps_ | std::views::reverse) {
     switch (step.kind) {

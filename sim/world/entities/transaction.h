@@ -66,6 +66,8 @@ class Transaction {
 
   void RollBack();
 
+  bool empty() const;
+
   // An entity in any of these lists may be in destroyed() too.
   const std::vector<Slot>& created() const { return created_; }
   const std::vector<std::pair<Slot, Entity>>& destroyed() const { return destroyed_; }

@@ -106,7 +106,8 @@ void TransformEnvelope::Add(const Path& path, const Motion& motion, const TimeSp
     AddOffset({{middle.position, speed * half}, {speed}});
   }
   if (path.face_forward && path.route.length() > 0) {
-    turning_ = path.route.level() ? Turning::kAboutY : Turning::kAny;
+    const bool upright = path.turn_seconds > 0 ? IsUpright() : path.route.level();
+    turning_ = upright ? Turning::kAboutY : Turning::kAny;
   }
 }
 

@@ -36,15 +36,27 @@ void Move(const Linear& linear, double seconds, Transform& transform) {
   transform.position += linear.velocity * seconds;
 }
 
-void Move(const Path& path, double seconds, Transform& transform) {
-  const double length = path.route.length();
-  const double travelled = path.ProgressAfter(seconds).distance;
-  const bool returning = travelled > length;
-  const Route::Spot spot = path.route.At(returning ? 2 * length - travelled : travelled);
-  transform.position += spot.position;
-  if (path.face_forward && length > 0) {
-    transform.rotation = Facing(returning ? -spot.heading : spot.heading);
+// The entity faces from where it was half a turn ago to where it will be half a turn from now.
+glm::dquat UprightRotation(const Path& path, double seconds, const glm::dquat& own) {
+  if (path.loop == LoopMode::kOnce && path.speed > 0) {
+    seconds =
+        std::min(seconds, std::max(path.route.length() - path.start_distance, 0.0) / path.speed);
   }
+  const double half = path.turn_seconds / 2;
+  const glm::dvec3 way = path.SpotAfter(seconds + half).position -
+                         path.SpotAfter(std::max(seconds - half, 0.0)).position;
+  if (way.x * way.x + way.z * way.z < 1e-18) return own;
+  const glm::dquat facing = glm::angleAxis(std::atan2(way.x, way.z), glm::dvec3(0, 1, 0));
+  if (seconds >= path.turn_seconds) return facing;
+  return glm::normalize(glm::slerp(own, facing, seconds / path.turn_seconds));
+}
+
+void Move(const Path& path, double seconds, Transform& transform) {
+  const Route::Spot spot = path.SpotAfter(seconds);
+  transform.position += spot.position;
+  if (!path.face_forward || path.route.length() == 0) return;
+  transform.rotation = path.turn_seconds > 0 ? UprightRotation(path, seconds, transform.rotation)
+                                             : Facing(spot.heading);
 }
 
 absl::Status Prepare(Oscillate& oscillate) {
@@ -67,6 +79,7 @@ absl::Status Prepare(const Linear& linear) {
 
 absl::Status Prepare(const Path& path) {
   ORRERY_RETURN_IF_ERROR(CheckRange("path.speed", path.speed, 0));
+  ORRERY_RETURN_IF_ERROR(CheckRange("path.turnSeconds", path.turn_seconds, 0));
   return CheckRange("path.startDistance", path.start_distance, 0);
 }
 
@@ -87,6 +100,13 @@ Path::Progress Path::ProgressAfter(double seconds) const {
   const double round = loop == LoopMode::kPingPong ? 2 * length : length;
   const double earlier_rounds = round * std::floor(distance / round);
   return {earlier_rounds, distance - earlier_rounds};
+}
+
+Route::Spot Path::SpotAfter(double seconds) const {
+  const double travelled = ProgressAfter(seconds).distance;
+  if (travelled <= route.length()) return route.At(travelled);
+  const Route::Spot spot = route.At(2 * route.length() - travelled);
+  return {spot.position, -spot.heading};
 }
 
 void Motion::Apply(double time, Transform& transform) const {

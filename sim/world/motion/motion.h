@@ -56,6 +56,9 @@ struct Path {
 
   Progress ProgressAfter(double seconds) const;
 
+  // Where it is, and which way it is going.
+  Route::Spot SpotAfter(double seconds) const;
+
   bool operator==(const Path&) const = default;
 
   Route route;
@@ -63,6 +66,8 @@ struct Path {
   double start_distance = 0;
   LoopMode loop = LoopMode::kRepeat;
   bool face_forward = false;  // The heading takes the place of the entity's rotation.
+  // If positive, facing forward is upright and smooth: a turn takes this long.
+  double turn_seconds = 0;
 };
 
 struct Motion {

@@ -40,8 +40,9 @@ bool KeepsItsHeading(const Curve& curve, const glm::dvec3& chord) {
 }  // namespace
 
 bool PathSegment::Suits(const Placement& placement) {
-  return !placement.glide && placement.motions.size() == 1 &&
-         std::holds_alternative<Path>(placement.motions[0].kind);
+  if (placement.glide || placement.motions.size() != 1) return false;
+  const auto* const path = std::get_if<Path>(&placement.motions[0].kind);
+  return path != nullptr && path->turn_seconds == 0;
 }
 
 PathSegment PathSegment::Of(const Placement& placement, double time) {

@@ -12,7 +12,7 @@ namespace orrery {
 // then measures, and agrees with that but for rounding.
 class PathSegment {
  public:
-  // Whether its one motion is a path, and it does not glide.
+  // Whether its one motion is a path that turns at once, and it does not glide.
   static bool Suits(const Placement& placement);
 
   // For a placement that suits. It is empty before the path starts and after it ends, on a piece

@@ -35,9 +35,11 @@ void SetGlide(Placement& placement, const Glide& glide, double now) {
   }
 }
 
+// Whether it hides the entity's own rotation from its start on.
 bool FacesForward(const Motion& motion) {
   const auto* path = std::get_if<Path>(&motion.kind);
-  return path != nullptr && path->face_forward && path->route.length() > 0;
+  return path != nullptr && path->face_forward && path->turn_seconds == 0 &&
+         path->route.length() > 0;
 }
 
 // Whether the command chose where in its cycle the motion starts.
@@ -83,6 +85,17 @@ void Shift(Placement& placement, const Transform& local, double now) {
   }
   const glm::dvec3 offset = local.position - placement.At(now).position;
   adjust([&](Transform& base) { base.position += offset; });
+}
+
+// Ends the linear motions and the paths, and leaves the entity where they have taken it.
+void DropTravellingMotions(Placement& placement, double now) {
+  const Transform local = placement.At(now);
+  std::vector<Motion> kept(placement.motions.begin(), placement.motions.end());
+  std::erase_if(kept, [](const Motion& motion) {
+    return std::holds_alternative<Linear>(motion.kind) || std::holds_alternative<Path>(motion.kind);
+  });
+  placement.motions = SharedArray<Motion>(kept);
+  Shift(placement, local, now);
 }
 
 // What an outside simulator does to thousands of entities in every tick.
@@ -221,13 +234,7 @@ absl::Status Walk(Placement& placement, const glm::dvec3& destination, double sp
                   bool face_forward, double now) {
   ORRERY_RETURN_IF_ERROR(CheckVector("position", destination));
   ORRERY_RETURN_IF_ERROR(CheckPositive("speed", speed));
-  const Transform local = placement.At(now);
-  std::vector<Motion> kept(placement.motions.begin(), placement.motions.end());
-  std::erase_if(kept, [](const Motion& motion) {
-    return std::holds_alternative<Linear>(motion.kind) || std::holds_alternative<Path>(motion.kind);
-  });
-  placement.motions = SharedArray<Motion>(kept);
-  Shift(placement, local, now);
+  DropTravellingMotions(placement, now);
 
   const glm::dvec3 way = destination - placement.BaseAt(now).position;
   const double seconds = std::max(glm::length(way) / speed, kShortestWalk);
@@ -245,10 +252,14 @@ void Halt(Placement& placement, double now) {
   const Transform local = placement.At(now);
   placement.motions = {};
   Shift(placement, local, now);
-  placement.transform.position = local.position;
+  EndTravel(placement, now);
+}
+
+void EndTravel(Placement& placement, double now) {
+  if (!placement.motions.empty()) DropTravellingMotions(placement, now);
   if (!placement.glide) return;
+  placement.transform.position = placement.BaseAt(now).position;
   Glide glide = *placement.glide;
-  glide.from.position = local.position;
   glide.position = {now, 0};
   glide.arrives = false;
   SetGlide(placement, glide, now);

@@ -76,6 +76,9 @@ absl::Status Walk(Placement& placement, const glm::dvec3& destination, double sp
 // Stops the entity where it is. Its motions and the glide of its position end.
 void Halt(Placement& placement, double now);
 
+// The same, but its oscillations and spins go on.
+void EndTravel(Placement& placement, double now);
+
 // Drops what of the glide is over by `now`, which changes nothing from then on. Returns the world
 // time at which there will be more to drop, or infinity.
 double DropFinishedGlide(Placement& placement, double now);
