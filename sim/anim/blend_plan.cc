@@ -15,6 +15,25 @@ uint32_t LanesOf(int begin, int end, int group) {
 
 }  // namespace
 
+inline void BlendPlan::AddSource(Step& step, int index, float share, double clip_time) {
+  const Clip& clip = rig_.clips[index];
+  const auto time = static_cast<float>(clip_time);
+  const Cursor cursor = clip.baked->grids[0].Locate(time);
+  step.source_slots[step.source_count++] = {
+      clip.baked.get(),  share, time, cursor.frame, cursor.amount, static_cast<int16_t>(index),
+      clip.duration == 0};
+  if (step.layer->plays_in_place()) removes_travel_ |= clip.motion.travels();
+}
+
+void BlendPlan::AddBlend(Step& step, float share) {
+  const Blend& blend = *step.layer->blend;
+  const double clock = step.layer->clips[step.layer->lasting()].PhaseAt(time_);
+  for (const auto& [point, part] : blend.PartsAt(ValueAt(blend.parameter, time_))) {
+    AddSource(step, point->clip, share * part,
+              blend.ClipTimeAt(*point, rig_.clips[point->clip].duration, clock));
+  }
+}
+
 BlendPlan::BlendPlan(const Rig& rig, const Controller& controller, double time)
     : rig_(rig), controller_(controller), time_(time) {
   for (const Layer& layer : controller.layers) {
@@ -24,12 +43,13 @@ BlendPlan::BlendPlan(const Rig& rig, const Controller& controller, double time)
     step.source_count = 0;
     const std::array<float, kMaxLayerClips> shares = layer.SharesAt(rig, time);
     for (size_t i = 0; i < layer.clips.size(); ++i) {
-      if (shares[i] == 0 || layer.clips[i].clip == kNone) continue;
-      const Clip& clip = rig.clips[layer.clips[i].clip];
-      const auto clip_time = static_cast<float>(layer.clips[i].ClipTimeAt(time, clip.duration));
-      const Cursor cursor = clip.baked->grids[0].Locate(clip_time);
-      step.source_slots[step.source_count++] = {
-          clip.baked.get(), shares[i], clip_time, cursor.frame, cursor.amount, clip.duration == 0};
+      if (shares[i] == 0) continue;
+      if (const Playback& playback = layer.clips[i]; playback.clip != kNone) {
+        AddSource(step, playback.clip, shares[i],
+                  playback.ClipTimeAt(time, rig.clips[playback.clip].duration));
+      } else if (layer.blend && i == layer.lasting()) {
+        AddBlend(step, shares[i]);
+      }
     }
     if (step.weight > 0 && step.source_count > 0) ++step_count_;
   }

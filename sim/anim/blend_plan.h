@@ -22,7 +22,8 @@ class BlendPlan {
     float time;
     uint32_t frame;  // On the first grid.
     float amount;
-    bool is_pose;  // The clip has no length.
+    int16_t index;  // Among the rig's clips.
+    bool is_pose;   // The clip has no length.
   };
 
   // A layer that affects the pose.
@@ -32,7 +33,7 @@ class BlendPlan {
     const Layer* layer;
     float weight;
     size_t source_count;
-    std::array<Source, kMaxLayerClips> source_slots;
+    std::array<Source, kMaxLayerClips + 1> source_slots;  // A blend space takes two.
   };
 
   // It refers to all its arguments.
@@ -42,6 +43,8 @@ class BlendPlan {
   const Controller& controller() const { return controller_; }
   double time() const { return time_; }
   std::span<const Step> steps() const { return {step_slots_.data(), step_count_}; }
+  // Whether a clip that travels is played in place.
+  bool removes_travel() const { return removes_travel_; }
 
   // The clips of the usual controller: one layer that hides the whole rest pose, with clips that
   // have one grid each, and no node overridden. For any other there are none.
@@ -61,10 +64,14 @@ class BlendPlan {
   uint32_t MaskedLanes(const Layer& layer, int channel) const;
 
  private:
+  void AddSource(Step& step, int index, float share, double clip_time);
+  void AddBlend(Step& step, float share);
+
   const Rig& rig_;
   const Controller& controller_;
   double time_;
   size_t step_count_ = 0;
+  bool removes_travel_ = false;
   std::array<Step, kMaxLayers> step_slots_;  // Left unset: clearing it would cost more than a node.
 };
 

@@ -39,29 +39,23 @@ int CountAdditiveLayers(const Controller& controller) {
   return static_cast<int>(std::ranges::count(controller.layers, true, &Layer::additive));
 }
 
-}  // namespace
-
-double ReachOfNode(const Rig& rig, const Controller& controller, int node) {
-  constexpr double kFloatMargin = 1.001;  // Poses are computed in floats.
-  const int additive_layers = CountAdditiveLayers(controller);
-  double reach = 0;
-  for (; node != kNone; node = rig.skeleton.parents[node]) {
-    Box positions = WithDifferences(rig.baked->node_ranges[node].positions, additive_layers);
-    Box scales = WithDifferences(rig.baked->node_ranges[node].scales, additive_layers);
-    const auto own = std::ranges::lower_bound(*controller.nodes, node, {}, &NodeOverride::node);
-    if (own != controller.nodes->end() && own->node == node) {
-      Widen(positions, own->position);
-      Widen(scales, own->scale);
-    }
-    const double bone = glm::length(glm::max(-positions.min, positions.max));
-    reach = std::min(bone + LargestScale(scales) * reach, 1e100);
-  }
-  return reach * kFloatMargin;
+// Calls `visit` with the displacement of each clip whose travel the layer takes out of the pose.
+template <typename Visit>
+void ForEachRemovedTravel(const Layer& layer, const Rig& rig, Visit visit) {
+  if (!layer.plays_in_place()) return;
+  const auto visit_clip = [&](int clip) {
+    if (clip != kNone && rig.clips[clip].motion.travels())
+      visit(rig.clips[clip].motion.displacement);
+  };
+  for (const Playback& playback : layer.clips) visit_clip(playback.clip);
+  for (const Blend::Point& point : layer.blend->points) visit_clip(point.clip);
 }
 
-Sphere BoundsOf(const Rig& rig, const Controller& controller) {
+// The bounds of the pose before any travel is taken out.
+Sphere BoundsWithTravel(const Rig& rig, const Controller& controller) {
   const int additive_layers = CountAdditiveLayers(controller);
-  if (additive_layers == 0 && controller.nodes->empty() && controller.morphs->empty()) {
+  if (additive_layers == 0 && controller.nodes->empty() && controller.morphs->empty() &&
+      controller.constraints->empty()) {
     return rig.sphere;
   }
 
@@ -82,6 +76,9 @@ Sphere BoundsOf(const Rig& rig, const Controller& controller) {
       morph_margin *= LargestScale(range.scales) / scale_before;
     }
   }
+  for (const Constraint& constraint : *controller.constraints) {
+    ranges[constraint.nodes.front()].animated = true;
+  }
 
   // Above the topmost node that moves, all is at rest. Below it, only lengths are certain.
   Sphere sphere = rig.sphere;
@@ -94,6 +91,9 @@ Sphere BoundsOf(const Rig& rig, const Controller& controller) {
     const int end = baked.subtree_ends[top];
     bool differs = additive_layers > 0;
     for (; next != controller.nodes->end() && next->node < end; ++next) differs = true;
+    for (const Constraint& constraint : *controller.constraints) {
+      differs |= baked.IsInSubtree(constraint.nodes.front(), top);
+    }
     if (const auto reach = differs ? ReachOf(rig, ranges, top) : std::nullopt) {
       sphere = Enclosing(sphere, *reach);
     }
@@ -101,6 +101,43 @@ Sphere BoundsOf(const Rig& rig, const Controller& controller) {
   }
   sphere.radius += morph_margin;
   return sphere.radius <= kLargestRadius ? sphere : Sphere{rig.sphere.center, kLargestRadius};
+}
+
+}  // namespace
+
+double ReachOfNode(const Rig& rig, const Controller& controller, int node) {
+  constexpr double kFloatMargin = 1.001;  // Poses are computed in floats.
+  const int additive_layers = CountAdditiveLayers(controller);
+  double reach = 0;
+  for (; node != kNone; node = rig.skeleton.parents[node]) {
+    Box positions = WithDifferences(rig.baked->node_ranges[node].positions, additive_layers);
+    Box scales = WithDifferences(rig.baked->node_ranges[node].scales, additive_layers);
+    const auto own = std::ranges::lower_bound(*controller.nodes, node, {}, &NodeOverride::node);
+    if (own != controller.nodes->end() && own->node == node) {
+      Widen(positions, own->position);
+      Widen(scales, own->scale);
+    }
+    const double bone = glm::length(glm::max(-positions.min, positions.max));
+    reach = std::min(bone + LargestScale(scales) * reach, 1e100);
+  }
+  for (const Layer& layer : controller.layers) {
+    const double beneath = reach;
+    ForEachRemovedTravel(layer, rig, [&](const glm::dvec3& displacement) {
+      reach = std::max(reach, beneath + glm::length(displacement));
+    });
+  }
+  return reach * kFloatMargin;
+}
+
+Sphere BoundsOf(const Rig& rig, const Controller& controller) {
+  Sphere sphere = BoundsWithTravel(rig, controller);
+  for (const Layer& layer : controller.layers) {
+    const Sphere beneath = sphere;
+    ForEachRemovedTravel(layer, rig, [&](const glm::dvec3& displacement) {
+      sphere = Enclosing(sphere, {beneath.center - displacement, beneath.radius});
+    });
+  }
+  return sphere;
 }
 
 }  // namespace orrery

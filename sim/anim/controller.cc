@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "sim/anim/blend_playback.h"
 #include "sim/math/time.h"
 
 namespace orrery {
@@ -20,15 +21,33 @@ double RestTime(const Playback& playback, const Rig& rig) {
   return duration == 0 ? -kNever : playback.EndTime(duration);
 }
 
+double LastingRestTime(const Layer& layer, const Rig& rig) {
+  if (!layer.blend) return RestTime(layer.clips[layer.lasting()], rig);
+  double time = RestTime(layer.blend->parameter.fade);
+  for (const Blend::Part& part : layer.blend->PartsAt(layer.blend->parameter.to)) {
+    time = std::max(time, RestTime(SteadyPlayback(layer, *part.point, rig), rig));
+  }
+  return time;
+}
+
+double RestTime(const Constraint& constraint) {
+  const double weighted = RestTime(constraint.weight.fade);
+  if (constraint.weight.to == 0) return weighted;
+  const Constraint::Aim& aim = constraint.aims.back();
+  if (!aim.absent && !aim.target.model_space) return kNever;
+  return std::max(weighted, RestTime(constraint.fade));
+}
+
 double RestTime(const Layer& layer, const Rig& rig) {
   const double weighted = RestTime(layer.weight->fade);
   if (layer.weight->to == 0) return weighted;
   const Fade back = layer.ReturnFade(rig);
   if (back.start_time != kNever) {
-    return std::max(
-        {weighted, back.end_time(), RestTime(layer.clips[layer.clips.size() - 2], rig)});
+    return std::max({weighted, back.end_time(), LastingRestTime(layer, rig)});
   }
-  return std::max({weighted, RestTime(layer.fade), RestTime(layer.clips.back(), rig)});
+  return std::max(
+      {weighted, RestTime(layer.fade),
+       layer.one_shot ? RestTime(layer.clips.back(), rig) : LastingRestTime(layer, rig)});
 }
 
 }  // namespace
@@ -76,7 +95,19 @@ double RestTime(const Controller& controller, const Rig& rig) {
   for (const MorphOverride& morph : *controller.morphs) {
     time = std::max(time, RestTime(morph.weight.fade));
   }
+  for (const Constraint& constraint : *controller.constraints) {
+    time = std::max(time, RestTime(constraint));
+  }
   return time;
+}
+
+void ForEachTargetEntity(const Controller& controller,
+                         absl::FunctionRef<void(const std::string& name)> visit) {
+  for (const Constraint& constraint : *controller.constraints) {
+    for (const Constraint::Aim& aim : constraint.aims) {
+      if (!aim.target.entity.empty()) visit(aim.target.entity);
+    }
+  }
 }
 
 }  // namespace orrery

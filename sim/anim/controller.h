@@ -5,13 +5,18 @@
 #pragma once
 
 #include <absl/container/inlined_vector.h>
+#include <absl/functional/function_ref.h>
 
 #include <algorithm>
 #include <array>
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <vector>
 
+#include "sim/anim/blend.h"
+#include "sim/anim/constraint.h"
+#include "sim/anim/tween.h"
 #include "sim/base/sparse.h"
 #include "sim/model/rig.h"
 
@@ -22,32 +27,8 @@ inline constexpr int kMaxLayerClips = 4;
 
 enum class LoopMode : uint8_t { kRepeat, kOnce, kPingPong };
 
-// A stretch of world time over which something changes at a steady rate.
-struct Fade {
-  double end_time() const { return start_time + seconds; }
-
-  // From 0 to 1. A fade of no length is always complete.
-  double ProgressAt(double time) const {
-    return seconds > 0 && time < end_time() ? std::clamp((time - start_time) / seconds, 0.0, 1.0)
-                                            : 1;
-  }
-
-  bool operator==(const Fade&) const = default;
-
-  double start_time = 0;
-  double seconds = 0;
-};
-
-// A value on its way to another.
-template <typename T>
-struct Tween {
-  bool operator==(const Tween&) const = default;
-
-  T from{};
-  T to{};
-  Fade fade;
-  bool releasing = false;  // An override on its way back to the animated value instead of `to`.
-};
+// What becomes of the distance that a clip covers over the ground.
+enum class RootMotion : uint8_t { kAuthored, kInPlace, kMovesEntity };
 
 // One clip, playing.
 struct Playback {
@@ -82,6 +63,10 @@ struct Layer {
   }
   // When the one-shot gives way. It starts at infinity if there is none.
   Fade ReturnFade(const Rig& rig) const;
+  // The index in `clips` of the one that plays once any one-shot is over.
+  size_t lasting() const { return clips.size() - (one_shot ? 2 : 1); }
+  // Whether the travel of its clips is taken out of the pose.
+  bool plays_in_place() const { return root_motion != RootMotion::kAuthored || blend; }
 
   bool operator==(const Layer&) const = default;
 
@@ -94,6 +79,9 @@ struct Layer {
   uint8_t index = 0;
   bool additive = false;
   bool one_shot = false;  // When the last clip ends, the one before it fades back in.
+  RootMotion root_motion = RootMotion::kAuthored;
+  // It takes the place of the lasting playback, which then has no clip and serves as its clock.
+  Sparse<Blend> blend;
 };
 
 // A rotation, then a turn about an axis of the rotated node. Keeping the angle apart lets a joint
@@ -127,9 +115,10 @@ struct MorphOverride {
 struct Controller {
   bool operator==(const Controller&) const = default;
 
-  absl::InlinedVector<Layer, 1> layers;       // By index, lowest first.
-  Sparse<std::vector<NodeOverride>> nodes;    // By node.
-  Sparse<std::vector<MorphOverride>> morphs;  // By morph.
+  absl::InlinedVector<Layer, 1> layers;         // By index, lowest first.
+  Sparse<std::vector<NodeOverride>> nodes;      // By node.
+  Sparse<std::vector<MorphOverride>> morphs;    // By morph.
+  Sparse<std::vector<Constraint>> constraints;  // In the order of ConstraintOrder.
 };
 
 static_assert(sizeof(Controller) <= 256, "and one layer fading between two clips needs no heap");
@@ -141,19 +130,29 @@ absl::Status Validate(const Controller& controller, const Rig& rig);
 // what is gone is dropped.
 Controller Rebound(const Controller& controller, const Rig& from, const Rig& to);
 
-// In model space, around the geometry at any time: the rig's sphere, enlarged for overrides and
-// additive layers. It poses nothing.
+// In model space, around the geometry at any time: the rig's sphere, enlarged for overrides,
+// additive layers, constraints and clips that play in place. It poses nothing.
 Sphere BoundsOf(const Rig& rig, const Controller& controller);
 
 // The farthest that `node` can be from the model's origin, at any time. It poses nothing.
 double ReachOfNode(const Rig& rig, const Controller& controller, int node);
 
-// The world time from which the pose stays the same; infinity for a clip that loops.
+// The world time from which the pose stays the same; infinity for a clip that loops, or for a
+// constraint whose target can move in the model's space.
 double RestTime(const Controller& controller, const Rig& rig);
 
 // Whether the pose stays the same from `time` on.
 inline bool IsStill(const Controller& controller, const Rig& rig, double time) {
   return time >= RestTime(controller, rig);
 }
+
+// Whether some layer moves the entity.
+inline bool HasRootMotion(const Controller& controller) {
+  return std::ranges::count(controller.layers, RootMotion::kMovesEntity, &Layer::root_motion) > 0;
+}
+
+// Calls `visit` with the name of each entity that a constraint aims at, perhaps more than once.
+void ForEachTargetEntity(const Controller& controller,
+                         absl::FunctionRef<void(const std::string& name)> visit);
 
 }  // namespace orrery

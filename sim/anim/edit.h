@@ -14,6 +14,27 @@
 
 namespace orrery {
 
+struct BlendSpace {
+  struct Point {
+    bool operator==(const Point&) const = default;
+
+    std::string clip;
+    double position = 0;
+  };
+
+  bool operator==(const BlendSpace&) const = default;
+
+  std::vector<Point> points;
+};
+
+struct Locomotion {
+  bool operator==(const Locomotion&) const = default;
+
+  std::vector<std::string> clips;
+  std::vector<double> speeds;  // Empty: those that were measured.
+  double transition_seconds = 0.2;
+};
+
 struct AnimationPatch {
   bool operator==(const AnimationPatch&) const = default;
 
@@ -31,6 +52,12 @@ struct AnimationPatch {
   std::optional<double> weight;
   std::optional<std::vector<std::string>> mask;
   std::optional<bool> additive;
+
+  // Either takes the place of `clip`.
+  std::optional<BlendSpace> blend_space;
+  std::optional<Locomotion> locomotion;
+  std::optional<double> parameter;
+  std::optional<RootMotion> root_motion;
 };
 
 struct NodePatch {
@@ -56,7 +83,36 @@ struct MorphPatch {
   bool release = false;
 };
 
-using ControllerEdit = std::variant<AnimationPatch, NodePatch, MorphPatch>;
+struct LookAtPatch {
+  bool operator==(const LookAtPatch&) const = default;
+
+  std::vector<std::string> nodes;
+  std::optional<ConstraintTarget> target;
+  std::optional<glm::dvec3> forward;
+  std::optional<double> max_degrees;
+  std::optional<double> weight;
+  double fade_seconds = 0;
+  bool release = false;
+};
+
+struct IkPatch {
+  bool operator==(const IkPatch&) const = default;
+
+  std::vector<std::string> nodes;
+  std::optional<ConstraintTarget> target;
+  std::optional<glm::dvec3> pole;
+  std::optional<double> max_degrees;
+  std::optional<double> min_bend_degrees;
+  std::optional<double> max_bend_degrees;
+  std::optional<double> weight;
+  double fade_seconds = 0;
+  bool release = false;
+};
+
+using ControllerEdit = std::variant<AnimationPatch, NodePatch, MorphPatch, LookAtPatch, IkPatch>;
+
+// The target that `edit` gives to a constraint, or null.
+const ConstraintTarget* TargetOf(const ControllerEdit& edit);
 
 // Applies `edit` at the world time `now`. On an error, nothing has changed.
 absl::Status Edit(Controller& controller, const Rig& rig, const ControllerEdit& edit, double now);

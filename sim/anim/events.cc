@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "sim/anim/blend_playback.h"
 #include "sim/math/time.h"
 
 namespace orrery {
@@ -17,8 +18,9 @@ struct MarkerPass {
 // only on its number, so spans that meet never disagree about which of them holds it.
 class MarkerPasses {
  public:
-  MarkerPasses(const Playback& playback, const Clip& clip)
+  MarkerPasses(const Playback& playback, const RateRamp& ramp, const Clip& clip)
       : playback_(playback),
+        ramp_(ramp),
         clip_(clip),
         repeats_(playback.loop != LoopMode::kOnce && clip.duration > 0),
         bounces_(repeats_ && playback.loop == LoopMode::kPingPong),
@@ -68,8 +70,9 @@ class MarkerPasses {
     const Marker& marker = clip_.markers[back < 0 ? slot : inner_end_ - 1 - back];
     const double phase =
         back < 0 ? cycle_start + marker.time : cycle_start + Period() - marker.time;
-    return {&marker, phase,
-            playback_.start_time + (phase - playback_.start_phase) / playback_.rate()};
+    return {
+        &marker, phase,
+        ramp_.TimeOf(playback_.start_time + (phase - playback_.start_phase) / playback_.rate())};
   }
 
   // One that is cued comes just after the start, because spans up to then have been collected.
@@ -97,6 +100,7 @@ class MarkerPasses {
   }
 
   const Playback& playback_;
+  const RateRamp& ramp_;
   const Clip& clip_;
   bool repeats_;
   bool bounces_;
@@ -106,19 +110,27 @@ class MarkerPasses {
 
 // A playback, and the world time after which it is the one that the layer plays.
 struct ActivePlayback {
-  const Playback* playback;
+  Playback playback;
   double from;
+  RateRamp ramp;
 };
 
+// Of a blend space only the leading clip counts, so that a step that two clips share is one event.
 absl::InlinedVector<ActivePlayback, 2> ActivePlaybacksOf(const Rig& rig, const Layer& layer) {
   absl::InlinedVector<ActivePlayback, 2> active;
-  const auto add = [&](const Playback& playback, double from) {
+  const auto add = [&](const Playback& playback, double from, const RateRamp& ramp = {}) {
     if (playback.clip != kNone && playback.rate() != 0 && from != kNever) {
-      active.push_back({&playback, from});
+      active.push_back({playback, from, ramp});
     }
   };
-  add(layer.clips.back(), -kNever);
-  if (layer.one_shot) add(layer.clips[layer.clips.size() - 2], layer.ReturnFade(rig).start_time);
+  if (layer.one_shot) add(layer.clips.back(), -kNever);
+  const double lasting_from = layer.one_shot ? layer.ReturnFade(rig).start_time : -kNever;
+  if (layer.blend) {
+    add(SteadyPlayback(layer, layer.blend->LeaderAt(layer.blend->parameter.to), rig), lasting_from,
+        RateRamp::Of(layer));
+  } else {
+    add(layer.clips[layer.lasting()], lasting_from);
+  }
   return active;
 }
 
@@ -133,9 +145,9 @@ double DueEnd(const Playback& playback, const Clip& clip) {
 
 using Raise = absl::FunctionRef<void(const AnimationEvent&)>;
 
-void CollectMarkers(const Playback& playback, const Clip& clip, int layer, const EventSpan& span,
-                    Raise raise, CollectedEvents& result) {
-  const MarkerPasses passes(playback, clip);
+void CollectMarkers(const ActivePlayback& active, const Clip& clip, int layer,
+                    const EventSpan& span, Raise raise, CollectedEvents& result) {
+  const MarkerPasses passes(active.playback, active.ramp, clip);
   const int64_t first = passes.FirstAfter(span.from);
   const int64_t limit = first + span.max_markers;
   int64_t number = first;
@@ -165,19 +177,20 @@ CollectedEvents CollectEvents(const Rig& rig, const Controller& controller, cons
                               Raise raise) {
   CollectedEvents result;
   for (const Layer& layer : controller.layers) {
-    for (const auto& [playback, since] : ActivePlaybacksOf(rig, layer)) {
-      const Clip& clip = rig.clips[playback->clip];
+    for (const ActivePlayback& active : ActivePlaybacksOf(rig, layer)) {
+      const Playback& playback = active.playback;
+      const Clip& clip = rig.clips[playback.clip];
       EventSpan own = span;
-      own.from = std::max(span.from, since);
+      own.from = std::max(span.from, active.from);
       if (span.markers && !clip.markers.empty() && layer.weight->to > 0) {
-        CollectMarkers(*playback, clip, layer.index, own, raise, result);
+        CollectMarkers(active, clip, layer.index, own, raise, result);
       }
-      const double end = DueEnd(*playback, clip);
+      const double end = DueEnd(playback, clip);
       if (end <= own.from) continue;
       if (end > span.to) {
         result.next = std::min(result.next, end);
       } else {
-        raise({AnimationEvent::Kind::kClipEnd, std::min(playback->EndTime(clip.duration), span.to),
+        raise({AnimationEvent::Kind::kClipEnd, std::min(playback.EndTime(clip.duration), span.to),
                end, layer.index, clip.name});
       }
     }

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <array>
 
+#include "sim/anim/constraint_solver.h"
 #include "sim/anim/overrides.h"
+#include "sim/anim/travel.h"
 
 // The kernels keep vectors in structs, which those without a fixed size do not allow.
 #define HWY_DISABLED_TARGETS (HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV)
@@ -152,6 +154,10 @@ void PoseJobsKernel(std::span<const PoseJob> jobs) {
     const bool alike = i + 1 < jobs.size() && jobs[i + 1].rig == job.rig;
     const BlendPlan plan(*job.rig, *job.controller, job.time);
     PoseMatrices(plan, job.matrices, jobs[alike ? i + 1 : i].matrices.data());
+    if (plan.removes_travel()) RemoveTravel(plan, job.matrices);
+    if (job.controller->constraints) {
+      SolveConstraints(*job.rig, *job.controller->constraints, job.time, job.matrices);
+    }
     PoseMorphs(plan, job.morph_weights);
   }
 }

@@ -1,5 +1,6 @@
 #include <cmath>
 
+#include "sim/anim/blend_playback.h"
 #include "sim/anim/patching.h"
 #include "sim/base/error.h"
 #include "sim/math/ranges.h"
@@ -20,6 +21,15 @@ absl::Status CheckPatch(const AnimationPatch& patch) {
   if (patch.loop > LoopMode::kPingPong) {
     return InvalidArgument("INVALID_ANIMATION",
                            "loop must be LOOP_REPEAT, LOOP_ONCE or LOOP_PING_PONG");
+  }
+  ORRERY_RETURN_IF_ERROR(CheckRange("parameter", patch.parameter.value_or(0)));
+  if (patch.root_motion > RootMotion::kMovesEntity) {
+    return InvalidArgument("INVALID_ANIMATION",
+                           "rootMotion must be ROOT_MOTION_AUTHORED, ROOT_MOTION_IN_PLACE or "
+                           "ROOT_MOTION_MOVES_ENTITY");
+  }
+  if (patch.clip ? patch.blend_space || patch.locomotion : patch.blend_space && patch.locomotion) {
+    return InvalidArgument("INVALID_ANIMATION", "give only one of clip, blendSpace and locomotion");
   }
   if (patch.one_shot && patch.clip.value_or("").empty()) {
     return InvalidArgument("INVALID_ANIMATION", "oneShot needs a clip to play");
@@ -63,28 +73,33 @@ void ScaleSharesToOne(Layer& layer) {
   for (Playback& playback : layer.clips) playback.start_share /= sum;
 }
 
-// Restates the layer without what is over: a one-shot that has ended, and finished fades.
-void Settle(Layer& layer, const Rig& rig, double now) {
-  if (const Fade back = layer.ReturnFade(rig); now >= back.start_time) {
-    FreezeShares(layer, rig, now);
-    std::swap(layer.clips.back(), layer.clips[layer.clips.size() - 2]);
-    layer.fade = FadeFrom(now, back.end_time() - now);
-    layer.one_shot = false;
+// Turns the layer's blend into the ordinary playbacks that show the same at `now`, so that they can
+// fade out while the layer plays another. The shares are frozen.
+void DissolveBlend(Layer& layer, const Rig& rig, double now) {
+  Blend& blend = layer.blend.Edit();
+  const size_t index = layer.lasting();
+  blend.Restart(layer.clips[index].PhaseAt(now));
+  blend.SetRate(blend.RateAt(blend.start));
+
+  absl::InlinedVector<Playback, 2> playbacks;
+  for (const Blend::Part& part : blend.PartsAt(ValueAt(blend.parameter, now))) {
+    playbacks.push_back(SteadyPlayback(layer, *part.point, rig));
+    playbacks.back().start_share *= part.share;
+    if (rig.clips[part.point->clip].motion.travels() &&
+        layer.root_motion == RootMotion::kAuthored) {
+      layer.root_motion = RootMotion::kInPlace;
+    }
   }
-  if (layer.fade.ProgressAt(now) == 1 && !layer.one_shot) {
-    layer.clips.erase(layer.clips.begin(), layer.clips.end() - 1);
-    layer.clips[0].start_share = 1;
-    layer.fade = {};
-  }
-  if (layer.weight->fade.ProgressAt(now) == 1) {
-    layer.weight = Tween<double>{layer.weight->to, layer.weight->to};
-  }
+  layer.clips.insert(layer.clips.erase(layer.clips.begin() + index), playbacks.begin(),
+                     playbacks.end());
+  layer.blend = {};
 }
 
 // Makes `next` the playing clip, with no jump unless there is no room for it or no time to fade.
 void FadeTo(Layer& layer, const Playback& next, bool one_shot, const Fade& fade, const Rig& rig,
             double now) {
   FreezeShares(layer, rig, now);
+  if (layer.blend && !one_shot) DissolveBlend(layer, rig, now);
   auto& clips = layer.clips;
   // A one-shot that interrupts another goes back to the same clip, which stays last.
   if (layer.one_shot && one_shot) std::swap(clips.back(), clips[clips.size() - 2]);
@@ -94,7 +109,7 @@ void FadeTo(Layer& layer, const Playback& next, bool one_shot, const Fade& fade,
     return old.start_share == 0 || fade.seconds == 0;
   };
   clips.erase(std::remove_if(clips.begin(), clips.end() - kept, is_spent), clips.end() - kept);
-  if (clips.size() == kMaxLayerClips) {
+  while (clips.size() >= kMaxLayerClips) {
     clips.erase(
         std::ranges::min_element(clips.begin(), clips.end() - kept, {}, &Playback::start_share));
     ScaleSharesToOne(layer);
@@ -153,14 +168,55 @@ void Steer(Playback& playback, const AnimationPatch& patch, bool is_new, double 
 // Returns whether the patch starts a clip.
 bool StartClip(Layer& layer, int clip, const AnimationPatch& patch, const Fade& fade,
                const Rig& rig, double now) {
-  if (!patch.one_shot && clip == layer.clips.back().clip) return false;
+  const bool plays_blend = layer.blend && !layer.one_shot;
+  if (!patch.one_shot && !plays_blend && clip == layer.clips.back().clip) return false;
   // A clip that follows a one-shot takes its settings from the clip that the one-shot covered.
-  const Playback& base = layer.clips[layer.clips.size() - (layer.one_shot ? 2 : 1)];
+  const Playback& base = layer.clips[layer.lasting()];
   Playback next = patch.one_shot ? Playback{.loop = LoopMode::kOnce} : base;
   next.clip = static_cast<int16_t>(clip);
   next.start_share = 0;
   FadeTo(layer, next, patch.one_shot, fade, rig, now);
   return true;
+}
+
+// Returns whether the patch starts a blend. Naming the one that plays does not restart it.
+absl::StatusOr<bool> StartBlend(Layer& layer, const AnimationPatch& patch, const Fade& fade,
+                                const Rig& rig, double now) {
+  absl::StatusOr<Blend> blend =
+      patch.locomotion ? MakeBlend(*patch.locomotion, rig) : MakeBlend(*patch.blend_space, rig);
+  if (!blend.ok()) return Within(patch.locomotion ? "locomotion" : "blendSpace", blend.status());
+  if (layer.blend->points == blend->points &&
+      layer.blend->gait.has_value() == blend->gait.has_value()) {
+    if (blend->gait) layer.blend.Edit().gait->transition_seconds = blend->gait->transition_seconds;
+    return false;
+  }
+  // The feet of a locomotion would slide at the speed that an earlier clip left behind.
+  const Playback& base = layer.clips[layer.lasting()];
+  const Playback clock =
+      blend->gait ? Playback() : Playback{.speed = base.speed, .paused = base.paused};
+  FadeTo(layer, clock, /*one_shot=*/false, fade, rig, now);
+  layer.blend = *std::move(blend);
+  return true;
+}
+
+// For a layer whose playback has been steered already.
+absl::Status SteerBlend(Layer& layer, const AnimationPatch& patch, bool is_new, const Fade& fade,
+                        const Rig& rig, double now) {
+  if (patch.parameter && (!layer.blend || layer.blend->gait)) {
+    return InvalidArgument("INVALID_ANIMATION", "parameter needs a blendSpace; layer %d plays %s",
+                           layer.index, layer.blend ? "a locomotion, which sets its own" : "none");
+  }
+  if (!layer.blend) return absl::OkStatus();
+  const Playback& clock = layer.clips[layer.lasting()];
+  if (clock.loop != LoopMode::kRepeat) {
+    return InvalidArgument("INVALID_ANIMATION", "a blend space always repeats; leave out loop");
+  }
+  Blend& blend = layer.blend.Edit();
+  // A locomotion stands still at first, so `time` would not otherwise choose its first step.
+  if (is_new && blend.gait) blend.phase = clock.start_phase;
+  if (patch.parameter) MoveParameter(layer, *patch.parameter, is_new ? Fade() : fade, rig, now);
+  if (clock.rate() < 0) blend.SetRate(blend.rate);
+  return absl::OkStatus();
 }
 
 absl::Status PatchLayer(const AnimationPatch& patch, const Rig& rig, double now, bool is_new,
@@ -173,9 +229,12 @@ absl::Status PatchLayer(const AnimationPatch& patch, const Rig& rig, double now,
     const absl::StatusOr<int> clip = patch.clip->empty() ? kNone : rig.FindClip(*patch.clip);
     if (!clip.ok()) return Within("clip", clip.status());
     started = StartClip(layer, *clip, patch, fade, rig, now);
+  } else if (patch.blend_space || patch.locomotion) {
+    ORRERY_ASSIGN_OR_RETURN(started, StartBlend(layer, patch, fade, rig, now));
   }
   Playback& playing = layer.clips.back();
   Steer(playing, patch, started, DurationOf(playing, rig), now);
+  ORRERY_RETURN_IF_ERROR(SteerBlend(layer, patch, started && !patch.clip, fade, rig, now));
 
   if (patch.weight && *patch.weight != layer.weight->to) {
     const bool glides = fade.seconds > 0 && !is_new;
@@ -186,10 +245,31 @@ absl::Status PatchLayer(const AnimationPatch& patch, const Rig& rig, double now,
     ORRERY_ASSIGN_OR_RETURN(layer.mask, FindMask(*patch.mask, rig));
   }
   layer.additive = patch.additive.value_or(layer.additive);
+  layer.root_motion = patch.root_motion.value_or(layer.root_motion);
   return absl::OkStatus();
 }
 
 }  // namespace
+
+void Settle(Layer& layer, const Rig& rig, double now) {
+  if (const Fade back = layer.ReturnFade(rig); now >= back.start_time) {
+    FreezeShares(layer, rig, now);
+    std::swap(layer.clips.back(), layer.clips[layer.clips.size() - 2]);
+    layer.fade = FadeFrom(now, back.end_time() - now);
+    layer.one_shot = false;
+  }
+  if (layer.fade.ProgressAt(now) == 1 && !layer.one_shot) {
+    layer.clips.erase(layer.clips.begin(), layer.clips.end() - 1);
+    layer.clips[0].start_share = 1;
+    layer.fade = {};
+  }
+  if (layer.weight->fade.ProgressAt(now) == 1) {
+    layer.weight = Tween<double>{layer.weight->to, layer.weight->to};
+  }
+  if (layer.blend && layer.blend->ramp_seconds > 0) {
+    layer.blend.Edit().Restart(layer.clips[layer.lasting()].PhaseAt(now));
+  }
+}
 
 absl::Status Apply(const AnimationPatch& patch, const Rig& rig, double now,
                    Controller& controller) {
@@ -202,7 +282,7 @@ absl::Status Apply(const AnimationPatch& patch, const Rig& rig, double now,
   ORRERY_RETURN_IF_ERROR(PatchLayer(patch, rig, now, is_new, layer));
 
   // A layer that plays nothing has no phase, and one that also has no settings need not be kept.
-  if (Playback& playing = layer.clips.back(); playing.clip == kNone) {
+  if (Playback& playing = layer.clips.back(); playing.clip == kNone && !layer.blend) {
     playing.start_time = playing.start_phase = 0;
   }
   if (layer == blank) {

@@ -30,6 +30,13 @@ absl::StatusOr<Controller> Bind(const NamedController& named, const Rig& rig) {
       ORRERY_ASSIGN_OR_RETURN(const int clip, name.empty() ? kNone : rig.FindClip(name));
       playback.clip = static_cast<int16_t>(clip);
     }
+    if (layer.blend) {
+      std::vector<Blend::Point> points(layer.blend->points.begin(), layer.blend->points.end());
+      for (Blend::Point& point : points) {
+        ORRERY_ASSIGN_OR_RETURN(point.clip, rig.FindClip(*clip_name++));
+      }
+      layer.blend.Edit().points = SharedArray<Blend::Point>(points);
+    }
     std::vector<int> mask = *layer.mask;
     for (int& node : mask) {
       ORRERY_ASSIGN_OR_RETURN(node, rig.FindNode(*node_name++));
@@ -51,6 +58,15 @@ absl::StatusOr<Controller> Bind(const NamedController& named, const Rig& rig) {
   }
   std::ranges::sort(morphs, {}, &MorphOverride::morph);
   controller.morphs = std::move(morphs);
+
+  std::vector<Constraint> constraints = *controller.constraints;
+  for (Constraint& constraint : constraints) {
+    for (int& node : constraint.nodes) {
+      ORRERY_ASSIGN_OR_RETURN(node, rig.FindNode(*node_name++));
+    }
+  }
+  std::ranges::sort(constraints, {}, ConstraintOrder);
+  controller.constraints = std::move(constraints);
 
   ORRERY_RETURN_IF_ERROR(Validate(controller, rig));
   return controller;

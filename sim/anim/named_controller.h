@@ -18,8 +18,10 @@ struct NamedController {
   };
 
   Controller controller;
-  std::vector<std::string> clips;  // For each playback of each layer. Empty: none.
-  std::vector<std::string> nodes;  // For each mask entry of each layer, then for each override.
+  std::vector<std::string>
+      clips;  // For each layer: its playbacks' (empty: none), then its blend's.
+  // For each mask entry of each layer, then for each override, then for each constraint's nodes.
+  std::vector<std::string> nodes;
   std::vector<Morph> morphs;
 };
 

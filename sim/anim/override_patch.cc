@@ -4,6 +4,7 @@
 #include "sim/anim/kernels.h"
 #include "sim/anim/overrides.h"
 #include "sim/anim/patching.h"
+#include "sim/anim/travel.h"
 #include "sim/base/error.h"
 #include "sim/math/ranges.h"
 #include "sim/model/naming.h"
@@ -92,14 +93,28 @@ absl::Status PatchRotation(const NodePatch& patch, const glm::quat& rest, const 
   return absl::OkStatus();
 }
 
+// As it shows, so without the travel of clips that play in place.
+NodeTransform PresentLocalTransform(const Rig& rig, const Controller& controller, double now,
+                                    int node) {
+  const BlendPlan plan(rig, controller, now);
+  NodeTransform local = LocalTransformsOf(plan, node / kGroupSize).Get(node % kGroupSize);
+  if (!plan.removes_travel()) return local;
+  glm::vec3 travel = TravelOf(plan, node);
+  if (const int parent = rig.skeleton.parents[node]; parent != kNone) {
+    const glm::mat3 basis(PoseNodeUnconstrained(rig, controller, now, parent));
+    if (!std::isnormal(glm::determinant(basis))) return local;
+    travel = glm::inverse(basis) * (travel - TravelOf(plan, parent));
+  }
+  local.position -= travel;
+  return local;
+}
+
 absl::Status PatchNode(const NodePatch& patch, const Rig& rig, double now,
                        const Controller& controller, NodeOverride& node) {
   const Fade fade = FadeFrom(now, patch.over_seconds);
   // Only a glide has to know where the node is.
   const NodeTransform present =
-      fade.seconds > 0 ? LocalTransformsOf(BlendPlan(rig, controller, now), node.node / kGroupSize)
-                             .Get(node.node % kGroupSize)
-                       : NodeTransform();
+      fade.seconds > 0 ? PresentLocalTransform(rig, controller, now, node.node) : NodeTransform();
   if (patch.release) {
     Release(node.position, present.position, fade);
     Release(node.rotation, Turn{present.rotation}, fade);

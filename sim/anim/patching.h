@@ -1,6 +1,8 @@
-// The three kinds of Edit, and what they share with Validate.
+// The kinds of Edit, and what they share with Validate.
 
 #pragma once
+
+#include <span>
 
 #include "sim/anim/edit.h"
 
@@ -14,6 +16,27 @@ inline constexpr size_t kMaxMaskNodes = 1024;
 absl::Status Apply(const AnimationPatch& patch, const Rig& rig, double now, Controller& controller);
 absl::Status Apply(const NodePatch& patch, const Rig& rig, double now, Controller& controller);
 absl::Status Apply(const MorphPatch& patch, const Rig& rig, double now, Controller& controller);
+absl::Status Apply(const LookAtPatch& patch, const Rig& rig, double now, Controller& controller);
+absl::Status Apply(const IkPatch& patch, const Rig& rig, double now, Controller& controller);
+
+// Restates the layer without what is over: a one-shot that has ended, and finished fades.
+void Settle(Layer& layer, const Rig& rig, double now);
+
+// Each gives a blend at its lowest position, whose cycle starts when its clock is at 0.
+absl::StatusOr<Blend> MakeBlend(const BlendSpace& space, const Rig& rig);
+absl::StatusOr<Blend> MakeBlend(const Locomotion& locomotion, const Rig& rig);
+
+// Sets each point's `cycles` and `offset` from what was measured of its clip.
+void AlignCycles(std::span<Blend::Point> points, bool is_locomotion, const Rig& rig);
+
+// Glides the parameter of a blend that is no locomotion to `parameter`, and its rate with it.
+void MoveParameter(Layer& layer, double parameter, const Fade& fade, const Rig& rig, double now);
+
+// Sets the rate and the parameter of a locomotion for `speed`.
+void SetGaitSpeed(Layer& layer, double speed, const Fade& fade, const Rig& rig, double now);
+
+// What is wrong with a constraint's nodes, or null.
+const char* FaultOfChain(const Constraint& constraint, const Rig& rig);
 
 // A fade of no length keeps no start time, so that equal states compare equal.
 inline Fade FadeFrom(double now, double seconds) {

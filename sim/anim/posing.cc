@@ -1,6 +1,10 @@
 #include "sim/anim/posing.h"
 
+#include <algorithm>
+#include <vector>
+
 #include "sim/anim/kernels.h"
+#include "sim/anim/travel.h"
 #include "sim/base/check.h"
 #include "sim/base/workers.h"
 
@@ -30,7 +34,19 @@ Pose PoseOf(const Rig& rig, const Controller& controller, double time) {
 }
 
 glm::mat4 PoseNode(const Rig& rig, const Controller& controller, double time, int node) {
+  if (!IsConstrained(rig, controller, node))
+    return PoseNodeUnconstrained(rig, controller, time, node);
+  thread_local std::vector<glm::mat4> matrices;
+  matrices.resize(rig.skeleton.size());
+  const PoseJob job{&rig, &controller, time, matrices};
+  RunPoseJobs({&job, 1});
+  return matrices[node];
+}
+
+glm::mat4 PoseNodeUnconstrained(const Rig& rig, const Controller& controller, double time,
+                                int node) {
   const BlendPlan plan(rig, controller, time);
+  const glm::vec3 travel = plan.removes_travel() ? TravelOf(plan, node) : glm::vec3(0);
   glm::mat4 matrix(1);
   while (node != kNone) {
     const int first = node - node % kGroupSize;
@@ -39,7 +55,14 @@ glm::mat4 PoseNode(const Rig& rig, const Controller& controller, double time, in
       matrix = locals.Get(node - first).ToMatrix() * matrix;
     }
   }
+  matrix[3] -= glm::vec4(travel, 0);
   return matrix;
+}
+
+bool IsConstrained(const Rig& rig, const Controller& controller, int node) {
+  return std::ranges::any_of(*controller.constraints, [&](const Constraint& constraint) {
+    return rig.baked->IsInSubtree(node, constraint.nodes.front());
+  });
 }
 
 }  // namespace orrery

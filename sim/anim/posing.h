@@ -1,5 +1,6 @@
 // From controllers to matrices. These functions keep nothing about an instance between calls, and
-// any number of threads may call them at once. Times are finite world times.
+// any number of threads may call them at once. Times are finite world times. A constraint acts only
+// through targets in model space, so see Resolved (sim/anim/targets.h).
 
 #pragma once
 
@@ -26,7 +27,14 @@ void PoseBatch(std::span<const PoseJob> jobs, Workers& workers);
 
 Pose PoseOf(const Rig& rig, const Controller& controller, double time);
 
-// One node's matrix in model space, at the cost of its ancestors only.
+// One node's matrix in model space, at the cost of its ancestors only unless a constraint moves it.
 glm::mat4 PoseNode(const Rig& rig, const Controller& controller, double time, int node);
+
+// The same as if the controller had no constraints.
+glm::mat4 PoseNodeUnconstrained(const Rig& rig, const Controller& controller, double time,
+                                int node);
+
+// Whether a constraint can move `node`.
+bool IsConstrained(const Rig& rig, const Controller& controller, int node);
 
 }  // namespace orrery

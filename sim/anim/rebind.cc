@@ -1,5 +1,6 @@
 #include <optional>
 
+#include "sim/anim/blend_rates.h"
 #include "sim/anim/controller.h"
 #include "sim/anim/patching.h"
 #include "sim/model/baked.h"
@@ -27,6 +28,52 @@ std::optional<int> MatchMorph(int morph, const Rig& from, const Rig& to) {
   return MorphNamed(to.skeleton, *node, from.skeleton.morph_names[morph]);
 }
 
+// A locomotion's speeds change in proportion to those that were measured.
+std::vector<Blend::Point> ReboundPoints(const Blend& blend, const Rig& from, const Rig& to) {
+  std::vector<Blend::Point> points;
+  for (Blend::Point point : blend.points) {
+    const double old_speed = from.clips[point.clip].motion.speed();
+    point.clip = MatchClip(point.clip, from, to);
+    if (point.clip == kNone) continue;
+    const double new_speed = to.clips[point.clip].motion.speed();
+    if (blend.gait && old_speed > 0 && new_speed > 0) point.position *= new_speed / old_speed;
+    points.push_back(point);
+  }
+  std::ranges::stable_sort(points, {}, &Blend::Point::position);
+  const auto repeats = std::ranges::unique(points, {}, &Blend::Point::position);
+  points.erase(repeats.begin(), repeats.end());
+  AlignCycles(points, blend.gait.has_value(), to);
+  return points;
+}
+
+// A rate suits the lengths and strides of particular clips, so it is worked out again.
+void RebindBlend(Layer& layer, const Rig& from, const Rig& to) {
+  const std::vector<Blend::Point> points = ReboundPoints(*layer.blend, from, to);
+  if (points.empty()) {
+    layer.blend = {};
+    return;
+  }
+  Blend& blend = layer.blend.Edit();
+  blend.points = SharedArray<Blend::Point>(points);
+  if (blend.gait) {
+    const auto [parameter, rate] = GaitSettingFor(blend, blend.gait->speed, to);
+    if (parameter != blend.parameter.to) blend.parameter = {parameter, parameter};
+    blend.SetRate(rate);
+  } else if (const double rate = NaturalRate(blend, blend.parameter.to, to); rate != blend.rate) {
+    blend.SetRate(rate);
+  }
+}
+
+std::optional<Constraint> ReboundConstraint(Constraint constraint, const Rig& from, const Rig& to) {
+  for (int& node : constraint.nodes) {
+    const std::optional<int> match = MatchNode(node, from, to);
+    if (!match) return std::nullopt;
+    node = *match;
+  }
+  if (FaultOfChain(constraint, to) != nullptr) return std::nullopt;
+  return constraint;
+}
+
 // None if nothing is left for it to do.
 std::optional<Layer> ReboundLayer(Layer layer, const Rig& from, const Rig& to) {
   std::vector<int> mask;
@@ -47,8 +94,9 @@ std::optional<Layer> ReboundLayer(Layer layer, const Rig& from, const Rig& to) {
     layer.fade = {};
     layer.one_shot = false;
   }
+  if (layer.blend) RebindBlend(layer, from, to);
   const auto plays = [](const Playback& playback) { return playback.clip != kNone; };
-  if (std::ranges::none_of(layer.clips, plays)) return std::nullopt;
+  if (!layer.blend && std::ranges::none_of(layer.clips, plays)) return std::nullopt;
   return layer;
 }
 
@@ -83,6 +131,14 @@ Controller Rebound(const Controller& controller, const Rig& from, const Rig& to)
       morphs.push_back({*match, morph.weight});
     }
   }
+  std::vector<Constraint> constraints;
+  for (const Constraint& constraint : *controller.constraints) {
+    if (auto rebound = ReboundConstraint(constraint, from, to)) {
+      constraints.push_back(*std::move(rebound));
+    }
+  }
+  std::ranges::sort(constraints, {}, ConstraintOrder);
+  result.constraints = std::move(constraints);
   std::ranges::sort(nodes, {}, &NodeOverride::node);
   std::ranges::sort(morphs, {}, &MorphOverride::morph);
   result.nodes = std::move(nodes);

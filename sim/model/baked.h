@@ -127,6 +127,9 @@ struct MorphWeightRange {
 };
 
 struct BakedSkeleton {
+  // Whether `node` is `top` or one of its descendants.
+  bool IsInSubtree(int node, int top) const { return node >= top && node < subtree_ends[top]; }
+
   std::vector<NodeGroup> rest;  // Lanes past the last node hold the identity.
   std::vector<Row> rest_morph_weights;
   std::vector<int> subtree_ends;  // For each node, one past its last descendant.

@@ -21,7 +21,8 @@ constexpr std::array kCommandNames = {"spawn",        "scatter",    "despawn",  
 static_assert(kCommandNames.size() == std::variant_size_v<Command>);
 
 // The field that holds each alternative of ControllerEdit.
-constexpr std::array kEditNames = {"animation", "nodes", "morphs"};
+constexpr std::array kEditNames = {"animation", "nodes", "morphs", "lookAt", "ik"};
+static_assert(kEditNames.size() == std::variant_size_v<ControllerEdit>);
 
 constexpr Slot kItemsAhead = 12;
 
