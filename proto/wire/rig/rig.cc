@@ -59,9 +59,28 @@ void ReadNode(const v1::Rig::Node& node, Rig& rig) {
   }
 }
 
+void WriteMotion(const ClipMotion& motion, v1::Rig::ClipMotion* out) {
+  if (motion.travels()) {
+    out->set_root(motion.root);
+    ToProto(motion.displacement, out->mutable_displacement());
+  }
+  ToProto(motion.velocity, out->mutable_velocity());
+  out->set_strides(motion.strides);
+  out->set_stance_phase(motion.stance_phase);
+}
+
+ClipMotion ReadMotion(const v1::Rig::ClipMotion& message) {
+  return {.root = message.has_root() ? message.root() : kNone,
+          .displacement = FromProto(message.displacement()),
+          .velocity = FromProto(message.velocity()),
+          .strides = message.strides(),
+          .stance_phase = message.stance_phase()};
+}
+
 void WriteClip(const Clip& clip, v1::Rig::Clip* out) {
   out->set_name(clip.name);
   out->set_duration(clip.duration);
+  if (clip.motion != ClipMotion()) WriteMotion(clip.motion, out->mutable_motion());
   for (const Track& track : clip.tracks) {
     v1::Rig::Track* const message = out->add_tracks();
     message->set_node(track.node);
@@ -78,7 +97,9 @@ void WriteClip(const Clip& clip, v1::Rig::Clip* out) {
 }
 
 Clip ReadClip(const v1::Rig::Clip& message) {
-  Clip clip{.name = message.name(), .duration = message.duration()};
+  Clip clip{.name = message.name(),
+            .duration = message.duration(),
+            .motion = ReadMotion(message.motion())};
   for (const v1::Rig::Track& track : message.tracks()) {
     clip.tracks.push_back({.node = track.node(),
                            .property = ReadEnum<Track::Property>(track.property()),

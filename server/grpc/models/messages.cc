@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "server/host/models/summary.h"
 #include "sim/base/error.h"
 #include "sim/base/names.h"
 
@@ -15,6 +16,8 @@ constexpr int kMaxMarkers = 4096;
 
 void Describe(const ModelLibrary::Entry& entry, v1::ModelInfo& info) {
   info.ParseFromString(*entry.summary);
+  // The summary may have been stored by an Orrery that did not measure the clips' motion.
+  DescribeClips(entry.model->rig(), info);
   const Skeleton& skeleton = entry.model->rig().skeleton;
   for (int i = 0; i < skeleton.size(); ++i) {
     v1::ModelInfo::Node& node = *info.add_nodes();

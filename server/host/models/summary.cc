@@ -21,7 +21,7 @@ uint32_t CountTriangles(const Model& model) {
   return std::min<uint64_t>(count, std::numeric_limits<uint32_t>::max());
 }
 
-void AddClip(const Clip& clip, v1::ModelInfo& info) {
+void AddClip(const Clip& clip, const Skeleton& skeleton, v1::ModelInfo& info) {
   v1::ModelInfo::Clip& out = *info.add_clips();
   out.set_name(clip.name);
   out.set_duration(clip.duration);
@@ -30,6 +30,13 @@ void AddClip(const Clip& clip, v1::ModelInfo& info) {
     added.set_name(marker.name);
     added.set_time(marker.time);
   }
+  const ClipMotion& motion = clip.motion;
+  out.set_travels(motion.travels());
+  if (motion.travels()) out.set_root_node(skeleton.names[motion.root]);
+  out.set_speed(motion.speed());
+  if (motion.speed() > 0) wire::ToProto(motion.velocity, out.mutable_velocity());
+  out.set_strides(motion.strides);
+  out.set_stance_phase(motion.stance_phase);
 }
 
 template <typename File>
@@ -41,6 +48,11 @@ void AddSource(const File& file, v1::ModelInfo& info) {
 
 }  // namespace
 
+void DescribeClips(const Rig& rig, v1::ModelInfo& info) {
+  info.clear_clips();
+  for (const Clip& clip : rig.clips) AddClip(clip, rig.skeleton, info);
+}
+
 std::string Summarize(const NamedModel& named, size_t compiled_bytes,
                       const assets::ImportRequest* source) {
   v1::ModelInfo info;
@@ -48,7 +60,7 @@ std::string Summarize(const NamedModel& named, size_t compiled_bytes,
   info.set_name(named.name);
   info.set_revision(named.revision);
   info.set_hash(named.hash);
-  for (const Clip& clip : model.rig.clips) AddClip(clip, info);
+  DescribeClips(model.rig, info);
   for (const std::string& warning : model.warnings) info.add_warnings(warning);
   info.set_node_count(model.rig.skeleton.size());
   info.set_triangles(CountTriangles(model));

@@ -6,7 +6,14 @@
 #include "assets/import/pipeline/request.h"
 #include "sim/model/model.h"
 
+namespace orrery::v1 {
+class ModelInfo;
+}
+
 namespace orrery::server {
+
+// Replaces the clips of `info`.
+void DescribeClips(const Rig& rig, v1::ModelInfo& info);
 
 // A serialised v1.ModelInfo without its nodes, so that a model can be listed without being loaded.
 // A built-in model has no `source`.

@@ -1,1 +1,2 @@
-orrery_library(orrery_model_compile PUBLIC orrery_model PRIVATE orrery_model_bounds)
+orrery_library(orrery_model_compile PUBLIC orrery_model
+  PRIVATE orrery_model_bounds orrery_model_motion)

@@ -9,6 +9,7 @@
 #include "sim/model/compile/bake.h"
 #include "sim/model/compile/checks.h"
 #include "sim/model/compile/mend.h"
+#include "sim/model/motion/measure_motion.h"
 #include "sim/model/naming.h"
 #include "sim/model/sampling.h"
 
@@ -177,6 +178,7 @@ absl::StatusOr<std::shared_ptr<const Model>> CompileModel(Asset asset) {
 
   Measure(model);
   ORRERY_RETURN_IF_ERROR(CheckBounds(model.rig));
+  MeasureMotions(model.rig);
   TidyWarnings(model.warnings);
   return std::make_shared<const Model>(std::move(model));
 }
@@ -189,6 +191,7 @@ absl::Status RestoreRig(Rig& rig) {
 
 absl::Status RestoreModel(Model& model) {
   ORRERY_RETURN_IF_ERROR(RestoreRig(model.rig));
+  MeasureMotions(model.rig);
   return CheckGeometry(model);
 }
 

@@ -15,10 +15,10 @@ namespace orrery {
 absl::StatusOr<std::shared_ptr<const Model>> CompileModel(Asset asset);
 
 // Makes a rig that was stored or sent ready to use: checks its indices and numbers, and bakes its
-// clips. Its bounds are kept.
+// clips. Its bounds and its clips' motions are kept.
 absl::Status RestoreRig(Rig& rig);
 
-// The same for a whole model.
+// The same for a whole model. The motions of its clips are not stored, so it measures them again.
 absl::Status RestoreModel(Model& model);
 
 }  // namespace orrery

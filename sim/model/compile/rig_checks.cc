@@ -9,6 +9,7 @@
 #include "sim/math/ranges.h"
 #include "sim/model/baked.h"
 #include "sim/model/compile/checks.h"
+#include "sim/model/motion/measure_motion.h"
 #include "sim/model/sampling.h"
 
 namespace orrery {
@@ -92,6 +93,9 @@ absl::Status CheckKeys(const Track& track, const Clip& clip) {
 
 absl::Status CheckClip(const Clip& clip, const Skeleton& skeleton) {
   ORRERY_RETURN_IF_ERROR(CheckRange("its duration", clip.duration, 0));
+  if (!IsValidMotion(clip.motion, skeleton.size())) {
+    return InvalidModel("its motion has a root that does not exist, or a number out of range");
+  }
   absl::flat_hash_set<std::pair<int, Track::Property>> seen;
   for (const Track& track : clip.tracks) {
     ORRERY_RETURN_IF_ERROR(CheckTrack(track, skeleton));

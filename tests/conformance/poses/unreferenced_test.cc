@@ -84,6 +84,20 @@ TEST_F(UnreferencedCorpus, PeopleStandUpright) {
   EXPECT_NEAR(BoxAt(*dancer, "0", 0).size().y, 1.7, 0.3);
 }
 
+TEST_F(UnreferencedCorpus, OnlyGaitsAndDodgesHaveASpeed) {
+  for (const char* path : {"KayKitKnight/Knight.glb", "Fox/Fox.glb"}) {
+    const auto model = Load(path);
+    for (const Clip& clip : model->rig.clips) {
+      const bool gait = clip.name.starts_with("Walk") || clip.name.starts_with("Run");
+      const bool dodge = clip.name.starts_with("Dodge");
+      EXPECT_EQ(clip.motion.speed() > 0, gait || dodge) << clip.name;
+      EXPECT_EQ(clip.motion.travels(), dodge) << clip.name;
+      if (!gait) continue;
+      EXPECT_EQ(clip.motion.velocity.z < 0, clip.name == "Walking_Backwards") << clip.name;
+    }
+  }
+}
+
 // It names a texture that has been renamed since.
 TEST_F(UnreferencedCorpus, TheCowboyTakesTheOnlyTextureInItsZip) {
   std::vector<assets::ZipEntry> files;

@@ -77,6 +77,18 @@ TEST(BuiltinModels, PrimitivesHaveTheVolumesOfTheirShapes) {
   }
 }
 
+TEST(Walker, HasItsGaitsMeasuredAsTheyWereMade) {
+  const Rig& rig = Builtin("walker").rig;
+  const auto motion = [&](const char* clip) { return rig.clips[*rig.FindClip(clip)].motion; };
+  EXPECT_THAT(motion("walk").velocity, IsNear(glm::dvec3(0, 0, kWalkSpeed), 0.02 * kWalkSpeed));
+  EXPECT_THAT(motion("run").velocity, IsNear(glm::dvec3(0, 0, kRunSpeed), 0.02 * kRunSpeed));
+  // The left foot lands as each starts, and is down for 0.6 of the walk and 0.3 of the run.
+  EXPECT_NEAR(motion("walk").stance_phase, 0.3, 0.05);
+  EXPECT_NEAR(motion("run").stance_phase, 0.15, 0.05);
+  EXPECT_EQ(motion("idle"), ClipMotion());
+  EXPECT_EQ(motion("wave"), ClipMotion());
+}
+
 TEST(Walker, HasItsClipsAndAboutAThousandTriangles) {
   const Model& walker = Builtin("walker");
   EXPECT_THAT(walker.rig.clips, ElementsAre(Field(&Clip::name, "idle"), Field(&Clip::name, "walk"),

@@ -1,0 +1,1 @@
+orrery_library(orrery_model_motion PUBLIC orrery_model)
