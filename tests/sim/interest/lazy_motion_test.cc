@@ -7,7 +7,7 @@
 #include "sim/interest/interest.h"
 #include "sim/spatial/ray.h"
 #include "tests/eager_world/eager_world.h"
-#include "tests/sim/interest/random_commands.h"
+#include "tests/random_commands/random_commands.h"
 #include "tests/sim/world/world_fixture.h"
 #include "tests/support/seeds.h"
 

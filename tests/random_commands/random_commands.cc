@@ -1,4 +1,4 @@
-#include "tests/sim/interest/random_commands.h"
+#include "tests/random_commands/random_commands.h"
 
 namespace orrery {
 

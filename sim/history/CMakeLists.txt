@@ -1,0 +1,1 @@
+orrery_library(orrery_history PUBLIC orrery_world)

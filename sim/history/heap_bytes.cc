@@ -1,0 +1,84 @@
+#include "sim/history/heap_bytes.h"
+
+#include <span>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace orrery {
+namespace {
+
+template <typename... Items>
+size_t BytesOfArrays(const std::vector<Items>&... arrays) {
+  return (std::span(arrays).size_bytes() + ...);
+}
+
+size_t BytesOfNames(const std::vector<std::string>& names) {
+  size_t bytes = BytesOfArrays(names);
+  for (const std::string& name : names) bytes += name.size();
+  return bytes;
+}
+
+size_t BytesOfPrimitive(const Primitive& primitive) {
+  size_t bytes = BytesOfArrays(primitive.positions, primitive.normals, primitive.tangents,
+                               primitive.uvs[0], primitive.uvs[1], primitive.colors,
+                               primitive.joints, primitive.weights, primitive.indices);
+  for (const MorphTarget& target : primitive.morph_targets) {
+    bytes += BytesOfArrays(target.positions, target.normals);
+  }
+  for (const LevelOfDetail& level : primitive.levels) bytes += BytesOfArrays(level.indices);
+  return bytes;
+}
+
+}  // namespace
+
+size_t HeapBytes(const Placement& placement) {
+  size_t bytes = HeapBytes(placement.glide) + placement.motions.size() * sizeof(Motion);
+  for (const Motion& motion : placement.motions) {
+    const Path* const path = std::get_if<Path>(&motion.kind);
+    if (path != nullptr) bytes += path->route.size() * sizeof(glm::dvec4);
+  }
+  return bytes;
+}
+
+size_t HeapBytes(const Controller& controller) {
+  const size_t layers = controller.layers.size() > 1 ? controller.layers.size() : 0;
+  return layers * sizeof(Layer) +
+         BytesOfArrays(*controller.nodes, *controller.morphs, *controller.constraints);
+}
+
+size_t HeapBytes(const Traits& traits) {
+  size_t bytes = BytesOfNames(traits.tags) + BytesOfNames(traits.audience) +
+                 BytesOfNames(traits.hidden_nodes) + BytesOfNames(traits.collision->groups) +
+                 BytesOfNames(traits.collision->mask) + BytesOfArrays(traits.attributes);
+  for (const auto& [key, value] : traits.attributes) {
+    const std::string* const text = std::get_if<std::string>(&value);
+    bytes += key.size() + (text != nullptr ? text->size() : 0);
+  }
+  return bytes;
+}
+
+size_t HeapBytes(const Event& event) {
+  size_t bytes = event.entity.size() + event.other.size();
+  if (event.contact != nullptr) bytes += sizeof(ContactPoint);
+  if (const WorldMessage* const message = event.message) {
+    bytes += sizeof(WorldMessage) + message->name.size() + message->data.size() +
+             BytesOfNames(message->audience);
+  }
+  return bytes;
+}
+
+size_t HeapBytes(const Model& model) {
+  size_t bytes = 0;
+  for (const Image& image : model.images) bytes += image.rgba.size() + image.file.size();
+  for (const Mesh& mesh : model.meshes) {
+    for (const Primitive& primitive : mesh.primitives) bytes += BytesOfPrimitive(primitive);
+  }
+  // A clip is held twice: as it was authored, and baked.
+  for (const Clip& clip : model.rig.clips) {
+    for (const Track& track : clip.tracks) bytes += 2 * BytesOfArrays(track.times, track.values);
+  }
+  return bytes;
+}
+
+}  // namespace orrery

@@ -1,0 +1,2 @@
+orrery_library(orrery_test_random_commands COLD PUBLIC orrery_world)
+set_target_properties(orrery_test_random_commands PROPERTIES EXCLUDE_FROM_ALL ON)

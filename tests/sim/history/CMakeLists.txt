@@ -1,0 +1,2 @@
+orrery_test(history_test HOT
+  PRIVATE orrery_collision orrery_history orrery_test_fixtures orrery_test_random_commands)
