@@ -129,18 +129,18 @@ std::optional<Footfalls> FootfallsOf(std::span<const FootPath> feet, double dura
   const size_t first = walking.front();
   Footfalls footfalls{MedianVelocityOf(bearing), CountSwings(feet[first], forward)};
   const double speed = glm::length(footfalls.velocity);
+  std::vector<double> slips;
+  slips.reserve(bearing.size());
+  for (const PlantedSample& sample : bearing) {
+    slips.push_back(glm::distance(sample.velocity, footfalls.velocity) / speed);
+  }
   // Feet that shuffle in a lunge or an idle are planted at no one speed, or dart back from a creep.
-  const auto steady = std::ranges::count_if(bearing, [&](const PlantedSample& sample) {
-    return glm::distance(sample.velocity, footfalls.velocity) < 0.5 * speed;
-  });
+  const auto steady = std::ranges::count_if(slips, [](double slip) { return slip < 0.5; });
   if (static_cast<double>(steady) < kMinSteadyShare * static_cast<double>(planted_count) ||
       TopSpeedOf(feet[first], duration) > kMaxSwingToStanceSpeed * speed) {
     return std::nullopt;
   }
-  for (const PlantedSample& sample : bearing) {
-    footfalls.slip += glm::distance(sample.velocity, footfalls.velocity) / speed;
-  }
-  footfalls.slip /= static_cast<double>(bearing.size());
+  footfalls.slip = MedianOf(std::move(slips));
   footfalls.stance_phase =
       StancePhaseOf(PlantedSamplesOf(feet[first], duration, kRaisedHeelHeightShare),
                     footfalls.velocity, footfalls.strides);

@@ -21,7 +21,7 @@ struct Footfalls {
   glm::dvec3 velocity{0};
   int strides = 0;
   double stance_phase = 0;
-  double slip = 0;  // How fast planted feet still move, on average, as a share of the speed.
+  double slip = 0;  // The median speed at which planted feet still move, as a share of the gait's.
 };
 
 // In a gait, feet go back together while they are low, and return through the air. Returns nothing
