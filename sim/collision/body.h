@@ -2,6 +2,7 @@
 
 #include <absl/functional/function_ref.h>
 
+#include <algorithm>
 #include <span>
 #include <vector>
 
@@ -29,6 +30,10 @@ class Body {
   void ForEachTouch(const Body& other, absl::FunctionRef<bool(int, int)> visit) const;
 
   const std::vector<Piece>& pieces() const { return pieces_; }
+  // `node` is that of one of the pieces.
+  const OrientedBox& BoxOf(int node) const {
+    return std::ranges::lower_bound(pieces_, node, {}, &Piece::node)->box;
+  }
 
  private:
   void Add(int node, const OrientedBox& box);

@@ -4,6 +4,7 @@
 #include <iterator>
 
 #include "sim/base/error.h"
+#include "sim/world/entities/hierarchy.h"
 
 namespace orrery {
 namespace {
@@ -13,6 +14,25 @@ constexpr size_t kPairsInARange = 256;
 
 size_t NodeCount(const Entity& entity) {
   return entity.model ? entity.model->rig().skeleton.size() : 0;
+}
+
+bool FilterAdmits(const EntityTable& entities, Slot slot, Slot other) {
+  const Sparse<CollisionFilter>& filter = entities[slot].traits->collision;
+  if (!filter) return true;
+  return filter->MaskAdmits(*entities[other].traits->collision) &&
+         !(filter->ignore_ancestors && IsAncestor(entities, other, slot));
+}
+
+// A collider that ignores its ancestors touches other things once one of them has another parent,
+// even if it has not moved.
+bool HasNewAncestors(const World& world, Slot slot, uint64_t revision) {
+  if (world.last_identity_change() <= revision) return false;
+  if (!world.entity(slot).traits->collision->ignore_ancestors) return false;
+  for (Slot above = world.entity(slot).parent; above != kNoSlot;
+       above = world.entity(above).parent) {
+    if (world.stamps(above)[EntityPart::kIdentity] > revision) return true;
+  }
+  return false;
 }
 
 }  // namespace
@@ -62,7 +82,7 @@ void Contacts::FindActive(const World& world) {
       if (octree_.Contains(slot)) octree_.Remove(slot);
       continue;
     }
-    if (animating_[slot] ||
+    if (animating_[slot] || HasNewAncestors(world, slot, revision_) ||
         std::max(observer.MovedAt(slot),
                  stamps.Latest({EntityPart::kIdentity, EntityPart::kController})) > revision_) {
       active_.push_back(slot);
@@ -84,8 +104,8 @@ void Contacts::UpdateBounds(const World& world) {
   }
 }
 
-// The pairs of colliders whose spheres touch, and of which at least one is active. Returns false if
-// there are too many.
+// The pairs of colliders whose spheres touch, whose filters admit each other, and of which at least
+// one is active. Returns false if there are too many.
 bool Contacts::FindCandidates(const World& world) {
   candidates_.clear();
   const size_t resting = std::ranges::count_if(touching_, [&](const Contact& contact) {
@@ -98,6 +118,10 @@ bool Contacts::FindCandidates(const World& world) {
     for (const Slot other : nearby_) {
       // Two active colliders find each other, and the pair is taken once.
       if (states_[other].active && other <= slot) continue;
+      if (!FilterAdmits(world.entities(), slot, other) ||
+          !FilterAdmits(world.entities(), other, slot)) {
+        continue;
+      }
       const EntityId id = world.stamps(slot).id;
       const EntityId other_id = world.stamps(other).id;
       candidates_.push_back(id < other_id ? Pair{{id, other_id}, slot, other}
@@ -147,7 +171,8 @@ void Contacts::TestCandidates(const World& world) {
   world.workers().ForEachRange(candidates_.size(), kPairsInARange, [&](size_t begin, size_t end) {
     for (Pair& pair : std::span(candidates_).subspan(begin, end - begin)) {
       bodies_[states_[pair.slot].body].ForEachTouch(bodies_[states_[pair.other].body],
-                                                    [&](int, int) {
+                                                    [&](int node, int other_node) {
+                                                      pair.nodes = {node, other_node};
                                                       pair.touches = true;
                                                       return false;
                                                     });
@@ -175,7 +200,8 @@ void Contacts::BeginContacts(World& world) {
     if (std::ranges::binary_search(std::span(touching_).first(lasting), pair.ids, {}, ids_of))
       continue;
     touching_.push_back({pair, world.entity(pair.slot).name, world.entity(pair.other).name});
-    Raise(world, Event::Kind::kContactBegin, touching_.back());
+    const ContactPoint point = PointOf(world, pair);
+    Raise(world, Event::Kind::kContactBegin, touching_.back(), &point);
   }
   if (std::ssize(touching_) == lasting) return;
   const auto moved = std::make_move_iterator(touching_.begin());
@@ -208,13 +234,25 @@ bool Contacts::AreColliders(const World& world, const Pair& pair) const {
   return collides(pair.slot, pair.ids.first) && collides(pair.other, pair.ids.second);
 }
 
-void Contacts::Raise(World& world, Event::Kind kind, const Contact& contact) {
+// `pair` was posed in this update.
+ContactPoint Contacts::PointOf(const World& world, const Pair& pair) const {
+  const auto name_of = [&](Slot slot, int node) {
+    return node == kNone ? "" : world.entity(slot).model->rig().skeleton.names[node];
+  };
+  return {name_of(pair.slot, pair.nodes.node), name_of(pair.other, pair.nodes.other_node),
+          CommonPoint(bodies_[states_[pair.slot].body].BoxOf(pair.nodes.node),
+                      bodies_[states_[pair.other].body].BoxOf(pair.nodes.other_node))};
+}
+
+void Contacts::Raise(World& world, Event::Kind kind, const Contact& contact,
+                     const ContactPoint* point) {
   world.Raise({.kind = kind,
                .time = world.time(),
                .entity_id = contact.pair.ids.first,
                .entity = contact.name,
                .other_id = contact.pair.ids.second,
-               .other = contact.other_name});
+               .other = contact.other_name,
+               .contact = point});
 }
 
 }  // namespace orrery

@@ -10,6 +10,7 @@
 
 #include "sim/anim/posing.h"
 #include "sim/collision/body.h"
+#include "sim/collision/overlap.h"
 #include "sim/world/observer.h"
 
 namespace orrery {
@@ -28,7 +29,8 @@ class Contacts {
 
   // Raises an event for each contact that has ended since the last call, then one for each that has
   // begun, both in order of the entities' ids. The older entity of the two comes first. A contact
-  // also ends when an entity is despawned or stops being a collider.
+  // also ends when an entity is despawned or stops being a collider. Two colliders touch only
+  // if the CollisionFilter of each admits the other.
   //
   // A collider at rest costs nothing. Those that have changed or are animating are looked up in an
   // octree of the colliders, and only those with a collider nearby are posed. Once the arrays have
@@ -49,6 +51,7 @@ class Contacts {
     Slot slot = kNoSlot;
     Slot other = kNoSlot;
     bool touches = false;
+    NodePair nodes;  // The first that touch.
   };
 
   // With the names, which an end has to give after a despawn.
@@ -72,7 +75,9 @@ class Contacts {
   void TestCandidates(const World& world);
   void EndContacts(World& world);
   void BeginContacts(World& world);
-  static void Raise(World& world, Event::Kind kind, const Contact& contact);
+  ContactPoint PointOf(const World& world, const Pair& pair) const;
+  static void Raise(World& world, Event::Kind kind, const Contact& contact,
+                    const ContactPoint* point = nullptr);
   void Remember(const World& world);
   bool AreColliders(const World& world, const Pair& pair) const;
   bool IsActive(const Pair& pair) const {

@@ -47,6 +47,32 @@ bool OnEveryAxis(std::initializer_list<const OrientedBox*> boxes, Test test) {
   return true;
 }
 
+// Calls visit(point) with both ends of the part of each edge of `box` that lies in `other`.
+template <typename Visit>
+void ClipEdges(const OrientedBox& box, const OrientedBox& other, Visit visit) {
+  for (int edge = 0; edge < 12; ++edge) {
+    const int along = edge / 4;
+    const glm::dvec3& half = box.half_edges[along];
+    const glm::dvec3 middle = box.center +
+                              box.half_edges[(along + 1) % 3] * (edge % 2 == 0 ? -1.0 : 1.0) +
+                              box.half_edges[(along + 2) % 3] * (edge % 4 < 2 ? -1.0 : 1.0);
+    double low = -1;
+    double high = 1;
+    const bool crosses = OnEveryAxis({&other}, [&](const glm::dvec3& axis) {
+      const double height = glm::dot(middle - other.center, axis);
+      const double rise = glm::dot(half, axis);
+      const double reach = ReachAlong(other, axis) + 2 * kTouchingDistance * glm::length(axis);
+      if (rise == 0) return std::abs(height) <= reach;
+      low = std::max(low, -height / rise - reach / std::abs(rise));
+      high = std::min(high, -height / rise + reach / std::abs(rise));
+      return low <= high;
+    });
+    if (!crosses) continue;
+    visit(middle + half * low);
+    visit(middle + half * high);
+  }
+}
+
 }  // namespace
 
 OrientedBox OrientedBox::Of(const Box& box, const glm::dmat4& matrix) {
@@ -68,6 +94,23 @@ bool Touches(const OrientedBox& a, const OrientedBox& b) {
         std::abs(glm::dot(between, axis)) - ReachAlong(a, axis) - ReachAlong(b, axis);
     return gap <= 0 || gap <= kTouchingDistance * glm::length(axis);
   });
+}
+
+// Each corner of the intersection is an end of a clipped edge, and their mean lies inside it.
+glm::dvec3 CommonPoint(const OrientedBox& a, const OrientedBox& b) {
+  glm::dvec3 sum(0);
+  double count = 0;
+  const auto add = [&](const glm::dvec3& corner) {
+    sum += corner - a.center;
+    ++count;
+  };
+  ClipEdges(a, b, add);
+  ClipEdges(b, a, add);
+  if (count > 0) return a.center + sum / count;
+  // Two sharp corners can pass for touching a little further apart than their edges reach.
+  const Box bounds = a.Bounds();
+  const Box other = b.Bounds();
+  return Box{glm::max(bounds.min, other.min), glm::min(bounds.max, other.max)}.center();
 }
 
 std::optional<SurfaceHit> Hit(const Ray& ray, const OrientedBox& box) {

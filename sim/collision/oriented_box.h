@@ -29,6 +29,9 @@ struct SurfaceHit {
 
 bool Touches(const OrientedBox& a, const OrientedBox& b);
 
+// A point in the middle of what two boxes that touch have in common.
+glm::dvec3 CommonPoint(const OrientedBox& a, const OrientedBox& b);
+
 // Where `ray` enters `box`. A ray that starts inside does not.
 std::optional<SurfaceHit> Hit(const Ray& ray, const OrientedBox& box);
 

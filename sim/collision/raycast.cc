@@ -14,6 +14,8 @@ namespace {
 
 // The corners of a box around what fills a sphere stand out of it by less than this many radii.
 constexpr double kCornerReach = 0.75;
+// A sweep takes several steps against each box, so its nodes count this many times.
+constexpr size_t kSweepCost = 16;
 
 std::optional<NodeHit> HitBoxes(const Ray& ray, const Body& body) {
   std::optional<NodeHit> nearest;
@@ -23,6 +25,29 @@ std::optional<NodeHit> HitBoxes(const Ray& ray, const Body& body) {
       nearest = {piece.node, *hit};
   }
   return nearest;
+}
+
+std::optional<NodeHit> SweepBoxes(const Capsule& capsule, const Ray& ray, const Body& body) {
+  std::optional<NodeHit> nearest;
+  for (const Body::Piece& piece : body.pieces()) {
+    const std::optional<SweepHit> hit = Sweep(capsule, ray, piece.box);
+    if (hit && (!nearest || hit->surface.distance < nearest->surface.distance)) {
+      nearest = {piece.node, hit->surface, hit->point};
+    }
+  }
+  return nearest;
+}
+
+std::optional<NodeHit> SweepEntity(const Capsule& capsule, const Ray& ray, const Collidable& entity,
+                                   bool triangles) {
+  if (!triangles) return SweepBoxes(capsule, ray, entity.ComputeBody());
+  return Sweep(capsule, ray, *entity.model->model, entity.ComputePose(),
+               entity.transform.ToMatrix());
+}
+
+std::optional<NodeHit> HitEntity(const Ray& ray, const Collidable& entity, bool triangles) {
+  if (!triangles) return HitBoxes(ray, entity.ComputeBody());
+  return Hit(ray, *entity.model->model, entity.ComputePose(), entity.transform.ToMatrix());
 }
 
 // Ties go to the older entity, which does not depend on how slots were reused.
@@ -38,7 +63,10 @@ std::vector<RayHit> Raycast(const World& world, const Ray& ray, const RaycastOpt
 
 StagedRaycast::StagedRaycast(const World& world, const Ray& ray, const RaycastOptions& options,
                              size_t max_nodes)
-    : ray_(ray), triangles_(options.triangles), max_hits_(options.max_hits) {
+    : ray_(ray),
+      capsule_(options.capsule),
+      triangles_(options.triangles),
+      max_hits_(options.max_hits) {
   if (max_hits_ == 0) return;
   std::vector<Crossing> crossings;
   const Observer observer(world);
@@ -53,7 +81,7 @@ StagedRaycast::StagedRaycast(const World& world, const Ray& ray, const RaycastOp
     if (options.exists && !options.exists(slot)) continue;
 
     Collidable copy = Collidable::Of(world, slot);
-    nodes += copy.node_count();
+    nodes += copy.node_count() * (capsule_ ? kSweepCost : 1);
     if (triangles_ || nodes > max_nodes) {
       untested_.push_back(std::move(copy));
     } else {
@@ -72,20 +100,18 @@ std::vector<RayHit> StagedRaycast::Finish() && {
 bool StagedRaycast::CouldBeAmongHits(const Sphere& bounds) const {
   if (hits_.size() < max_hits_) return true;
   const double middle = glm::dot(bounds.center - ray_.origin, ray_.direction);
-  return middle - (1 + kCornerReach) * bounds.radius <= hits_.back().distance;
+  return middle - (1 + kCornerReach) * bounds.radius - ray_.radius <= hits_.back().distance;
 }
 
 void StagedRaycast::Test(const Collidable& entity) {
-  const std::optional<NodeHit> found =
-      triangles_
-          ? Hit(ray_, *entity.model->model, entity.ComputePose(), entity.transform.ToMatrix())
-          : HitBoxes(ray_, entity.ComputeBody());
+  const std::optional<NodeHit> found = capsule_ ? SweepEntity(*capsule_, ray_, entity, triangles_)
+                                                : HitEntity(ray_, entity, triangles_);
   if (!found) return;
   const auto [distance, normal] = found->surface;
   RayHit hit{.slot = entity.slot,
              .node = found->node,
              .distance = distance,
-             .point = ray_.origin + ray_.direction * distance,
+             .point = found->point.value_or(ray_.origin + ray_.direction * distance),
              .normal = normal + 0.0,  // Adding zero turns -0, which JSON would show, into 0.
              .entity_id = entity.id,
              .entity_name = entity.name,

@@ -2,10 +2,12 @@
 
 #include <cstddef>
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "sim/collision/collidable.h"
+#include "sim/collision/sweep.h"
 #include "sim/world/world.h"
 
 namespace orrery {
@@ -16,6 +18,8 @@ struct RaycastOptions {
   bool triangles = false;  // Tests the deformed triangles, from both sides, instead of the boxes.
   size_t max_hits = 1;
   std::function<bool(Slot)> exists;  // If given, the ray passes through all others.
+  // Sweeps this, with its middle on the ray. The ray's `radius` is then at least its reach.
+  std::optional<Capsule> capsule;
 };
 
 struct RayHit {
@@ -54,6 +58,7 @@ class StagedRaycast {
   void Test(const Collidable& entity);
 
   Ray ray_;
+  std::optional<Capsule> capsule_;
   bool triangles_;
   size_t max_hits_;
   std::vector<Collidable> untested_;  // In the order in which the ray enters their bounds.

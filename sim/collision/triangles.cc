@@ -162,6 +162,68 @@ bool CanSkip(const Model& model, const Part& part, const glm::dmat4& node_to_ray
   return box.empty() || !Entry(Ray{.length = length}, OrientedBox::Of(box, node_to_ray).Bounds());
 }
 
+// The shares of a triangle's corners in one of its points.
+glm::dvec3 SharesIn(const Triangle& triangle, const glm::dvec3& point) {
+  glm::dvec3 areas;
+  for (int i = 0; i < 3; ++i) {
+    areas[i] =
+        glm::length(glm::cross(triangle[(i + 1) % 3] - point, triangle[(i + 2) % 3] - point));
+  }
+  const double total = areas.x + areas.y + areas.z;
+  return total > 0 ? areas / total : glm::dvec3(1.0 / 3);
+}
+
+// Keeps the first of a model's triangles that a capsule runs into.
+class ModelSweep {
+ public:
+  ModelSweep(const Capsule& capsule, const Ray& ray, const Model& model, const Pose& pose,
+             const glm::dmat4& model_to_world)
+      : capsule_(capsule), ray_(ray), model_(model), pose_(pose), model_to_world_(model_to_world) {}
+
+  const std::optional<NodeHit>& hit() const { return hit_; }
+
+  void Test(const Part& part, const Primitive& primitive) {
+    if (!IsRigid(model_, part, primitive, pose_)) {
+      const std::vector<glm::vec3> positions = DeformedPositions(model_, part, primitive, pose_);
+      for (size_t i = 0; i + 2 < primitive.indices.size(); i += 3) {
+        TestTriangle(part, primitive, i, positions, model_to_world_);
+      }
+      return;
+    }
+    const glm::dmat4 mesh_to_world = model_to_world_ * glm::dmat4(pose_.matrices[part.node]);
+    const auto entry = [&](const TriangleBvh::Bounds& bounds) {
+      const Box box = OrientedBox::Of({bounds.min, bounds.max}, mesh_to_world).Bounds();
+      const Ray thick{ray_.origin, ray_.direction, ray_.length, capsule_.reach()};
+      return Entry(thick, box).value_or(TriangleBvh::kMiss);
+    };
+    TriangleBvh::Of(primitive).Traverse(ray_.length, entry, [&](size_t triangle) {
+      TestTriangle(part, primitive, 3 * triangle, primitive.positions, mesh_to_world);
+      return ray_.length;
+    });
+  }
+
+ private:
+  void TestTriangle(const Part& part, const Primitive& primitive, size_t first_index,
+                    std::span<const glm::vec3> positions, const glm::dmat4& to_world) {
+    Triangle triangle;
+    for (size_t i = 0; i < 3; ++i) {
+      triangle[i] = to_world * glm::dvec4(positions[primitive.indices[first_index + i]], 1);
+    }
+    const std::optional<SweepHit> hit = Sweep(capsule_, ray_, triangle);
+    if (!hit) return;
+    ray_.length = hit->surface.distance;
+    const TriangleHit on_triangle{first_index, SharesIn(triangle, hit->point), hit->surface};
+    hit_ = {NodeAt(model_, part, primitive, on_triangle), hit->surface, hit->point};
+  }
+
+  const Capsule& capsule_;
+  Ray ray_;  // It ends at the nearest hit so far.
+  const Model& model_;
+  const Pose& pose_;
+  const glm::dmat4& model_to_world_;
+  std::optional<NodeHit> hit_;
+};
+
 }  // namespace
 
 std::optional<NodeHit> Hit(const Ray& ray, const Model& model, const Pose& pose,
@@ -193,6 +255,17 @@ std::optional<NodeHit> Hit(const Ray& ray, const Model& model, const Pose& pose,
     }
   }
   return nearest;
+}
+
+std::optional<NodeHit> Sweep(const Capsule& capsule, const Ray& ray, const Model& model,
+                             const Pose& pose, const glm::dmat4& model_to_world) {
+  ModelSweep sweep(capsule, ray, model, pose, model_to_world);
+  for (const Part& part : model.parts) {
+    for (const Primitive& primitive : model.meshes[part.mesh].primitives) {
+      if (primitive.topology == Topology::kTriangles) sweep.Test(part, primitive);
+    }
+  }
+  return sweep.hit();
 }
 
 }  // namespace orrery

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "sim/collision/oriented_box.h"
+#include "sim/collision/sweep.h"
 #include "sim/model/model.h"
 #include "sim/model/pose.h"
 
@@ -11,6 +12,7 @@ namespace orrery {
 struct NodeHit {
   int node = 0;
   SurfaceHit surface;
+  std::optional<glm::dvec3> point;  // Of a sweep. A ray's lies on the ray.
 };
 
 // Where `ray` first meets either side of a triangle of `model`, deformed by `pose` and put in the
@@ -21,5 +23,9 @@ struct NodeHit {
 // a thread that runs ticks.
 std::optional<NodeHit> Hit(const Ray& ray, const Model& model, const Pose& pose,
                            const glm::dmat4& model_to_world);
+
+// The same for a capsule whose middle follows `ray`.
+std::optional<NodeHit> Sweep(const Capsule& capsule, const Ray& ray, const Model& model,
+                             const Pose& pose, const glm::dmat4& model_to_world);
 
 }  // namespace orrery

@@ -244,6 +244,56 @@ TEST_F(Collision, RaysAgreeWithBruteForce) {
   EXPECT_GT(hits, 100);
 }
 
+TEST_F(Collision, ASweepHitsWhatARayPasses) {
+  Apply(Collider("crate", "box", kFarAway));
+  Apply(Collider("further", "box", kFarAway + glm::dvec3(-3, 2, 0)));
+  const Capsule capsule{0.25, {0, 1, 0}};
+  Ray ray{kFarAway + glm::dvec3(10, 1.4, 0), {-1, 0, 0}};
+  EXPECT_THAT(Cast(ray), IsEmpty());
+  ray.radius = capsule.reach();
+  for (const bool triangles : {false, true}) {
+    const auto hits =
+        Raycast(world_, ray, {.triangles = triangles, .max_hits = 2, .capsule = capsule});
+    ASSERT_THAT(hits, SizeIs(2));
+    EXPECT_EQ(hits[0].entity_name, "crate");
+    EXPECT_NEAR(hits[0].distance, 9.25, 1e-6);
+    EXPECT_NEAR(hits[0].point.x, kFarAway.x + 0.5, 1e-6);
+    EXPECT_THAT(hits[0].normal, IsNear(glm::dvec3(1, 0, 0), 1e-6));
+    EXPECT_NEAR(hits[1].distance, 12.25, 1e-6);
+  }
+}
+
+TEST_F(Collision, SweepsOfTrianglesAgreeWithThoseOfTheirBox) {
+  Random random(TestSeed(7));
+  Apply(Collider("crate", "box", kFarAway));
+  int hits = 0;
+  for (int i = 0; i < 200; ++i) {
+    Apply(SetTransform{"crate",
+                       {.rotation = Facing(Anywhere(random, 1)), .scale = Anywhere(random, 2)}});
+    const Capsule capsule{random.Between(0.1, 1), Anywhere(random, 0.5)};
+    const glm::dvec3 direction = glm::normalize(Anywhere(random, 1));
+    const Ray ray{kFarAway + Anywhere(random, 2) - direction * 50.0, direction, 100,
+                  capsule.reach()};
+    const auto box = Raycast(world_, ray, {.capsule = capsule});
+    const auto triangles = Raycast(world_, ray, {.triangles = true, .capsule = capsule});
+    ASSERT_EQ(box.size(), triangles.size()) << i;
+    if (box.empty()) continue;
+    ++hits;
+    EXPECT_NEAR(box[0].distance, triangles[0].distance, 1e-5) << i;
+  }
+  EXPECT_GT(hits, 50);
+}
+
+TEST_F(Collision, ASweepFollowsTheAnimatedSkin) {
+  Apply(Collider("robot", "walker", kFarAway));
+  const Capsule ball{0.05};
+  const Ray ray{RaisedHand(SlotOf("robot")) + glm::dvec3(0, 0, 5), {0, 0, -1}, 10, ball.radius};
+  EXPECT_THAT(Cast(ray, {.triangles = true, .capsule = ball}), IsEmpty());
+  Apply(Animate{"robot", {AnimationPatch{.clip = "wave"}}});
+  Tick(30);
+  EXPECT_THAT(Cast(ray, {.triangles = true, .capsule = ball}), ElementsAre("robot/right_hand"));
+}
+
 TEST_F(Collision, OverlapNamesTheNodesOfTheAnimatedPose) {
   Apply(Collider("robot", "walker", kFarAway));
   const Slot robot = SlotOf("robot");
@@ -269,6 +319,51 @@ TEST_F(Collision, AContactBeginsAndEndsOnce) {
   EXPECT_THAT(Tick(), ElementsAre("+wall cart"));
   EXPECT_THAT(Tick(19), IsEmpty());
   EXPECT_THAT(Tick(), ElementsAre("-wall cart"));
+}
+
+TEST_F(Collision, AContactNamesItsNodesAndAPoint) {
+  Apply(Collider("floor", "box", kFarAway));
+  Apply(Collider("crate", "box", kFarAway + glm::dvec3(0.5, 1, 0)));
+  Apply(Collider("fly", "", kFarAway - glm::dvec3(0.25)));
+  ASSERT_THAT(Tick(), ElementsAre("+floor crate", "+floor fly"));
+  const ContactPoint* const face = world_.events()[1].contact;
+  ASSERT_NE(face, nullptr);
+  EXPECT_EQ(face->node + " " + face->other_node, "box box");
+  EXPECT_THAT(face->point, IsNear(kFarAway + glm::dvec3(0.25, 0.5, 0), 1e-5));
+  const ContactPoint* const point = world_.events()[2].contact;
+  EXPECT_EQ(point->other_node, "");
+  EXPECT_THAT(point->point, IsNear(kFarAway - glm::dvec3(0.25), 1e-5));
+}
+
+TEST_F(Collision, AZoneHearsOnlyTheGroupsInItsMask) {
+  const auto filtered = [](const std::string& name, CollisionFilter filter) {
+    Spawn spawn = Collider(name, "box", {0, 0, 0});
+    spawn.traits.collision.emplace(std::move(filter));
+    return spawn;
+  };
+  Apply(filtered("zone", {.mask = {"vehicle", "boat"}}));
+  Apply(filtered("cart", {.groups = {"vehicle"}}));
+  Apply(Collider("walker", "box", {0, 0, 0}));
+  EXPECT_THAT(Tick(), ElementsAre("+zone cart", "+cart walker"));
+
+  Apply(Update{.entity = "cart", .traits = {.collision = CollisionFilter{.groups = {"wreck"}}}});
+  Apply(Update{.entity = "walker", .traits = {.collision = CollisionFilter{.groups = {"boat"}}}});
+  EXPECT_THAT(Tick(), ElementsAre("-zone cart", "+zone walker"));
+  Apply(Update{.entity = "zone", .traits = {.collision = CollisionFilter{}}});
+  EXPECT_THAT(Tick(), ElementsAre("+zone cart"));
+}
+
+TEST_F(Collision, ASwordDoesNotTouchItsHolder) {
+  Apply(Collider("ada", "box", {0, 0, 0}));
+  Apply(Collider("bob", "box", {1.5, 0, 0}));
+  Apply(Spawn{.name = "hilt", .parent = "ada"});
+  Spawn sword = Collider("blade", "box", {0.75, 0, 0});
+  sword.parent = "hilt";
+  sword.traits.collision = CollisionFilter{.ignore_ancestors = true};
+  Apply(sword);
+  EXPECT_THAT(Tick(), ElementsAre("+bob blade"));
+  Apply(SetParent{.entity = "hilt", .parent = "bob", .keep_world = true});
+  EXPECT_THAT(Tick(), ElementsAre("-bob blade", "+ada blade"));
 }
 
 TEST_F(Collision, AnimationAloneMakesContacts) {

@@ -67,6 +67,21 @@ TEST(OrientedBox, TouchesAsItsPlainTwinDoes) {
   EXPECT_THAT(verdicts, testing::Each(testing::Gt(1500)));
 }
 
+TEST(OrientedBox, TheCommonPointLiesInBothBoxes) {
+  Random random(TestSeed(3));
+  int touching = 0;
+  for (int i = 0; i < 2000; ++i) {
+    const glm::dvec3 near(i % 2 == 0 ? 0 : 5e6);
+    const OrientedBox a = AnyBox(random, near);
+    const OrientedBox b = AnyBox(random, near);
+    if (!Touches(a, b)) continue;
+    ++touching;
+    const OrientedBox speck{CommonPoint(a, b), glm::dmat3(1e-4)};
+    ASSERT_TRUE(Touches(speck, a) && Touches(speck, b)) << i;
+  }
+  EXPECT_GT(touching, 500);
+}
+
 TEST(OrientedBox, ARayStopsWhereItFirstTouches) {
   Random random(TestSeed(2));
   int hits = 0;
