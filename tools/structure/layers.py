@@ -28,6 +28,7 @@ MAY_INCLUDE: dict[str, list[str]] = {
     "sim/world": ["sim/base", "sim/math", "sim/model", "sim/anim", "sim/spatial"],
     "sim/history": ["sim/base", "sim/math", "sim/model", "sim/anim", "sim/spatial", "sim/world"],
     "sim/interest": ["sim/base", "sim/math", "sim/anim", "sim/world"],
+    "sim/rules": ["sim/base", "sim/math", "sim/anim", "sim/world"],
     "sim/collision": ["sim/base", "sim/math", "sim/model", "sim/anim", "sim/spatial", "sim/world"],
     "assets": ["sim/base", "sim/math", "sim/model"],
     "proto": ["sim", "assets/bundle", "orrery"],

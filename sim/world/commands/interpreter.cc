@@ -52,6 +52,8 @@ absl::Status CheckHasModel(const Entity& entity) {
 
 }  // namespace
 
+std::string_view NameOf(const Command& command) { return kCommandNames[command.index()]; }
+
 absl::Status CheckBatchSize(size_t commands, const WorldLimits& limits) {
   if (commands <= limits.max_batch) return absl::OkStatus();
   return ResourceExhausted("BATCH_TOO_LARGE",
@@ -65,8 +67,7 @@ absl::StatusOr<Applied> Interpreter::RunAll(std::span<const Command> commands) {
     const absl::Status status =
         std::visit([&](const auto& command) { return Run(command); }, commands[i]);
     if (!status.ok()) {
-      return Within(absl::StrFormat("commands[%d].%s", i, kCommandNames[commands[i].index()]),
-                    status);
+      return Within(absl::StrFormat("commands[%d].%s", i, NameOf(commands[i])), status);
     }
   }
   return std::move(applied_);

@@ -4,12 +4,16 @@
 
 #include <span>
 #include <string>
+#include <string_view>
 
 #include "sim/world/commands/command.h"
 #include "sim/world/entities/limits.h"
 #include "sim/world/entities/transaction.h"
 
 namespace orrery {
+
+// As the API spells it in JSON, such as "setTransform".
+std::string_view NameOf(const Command& command);
 
 absl::Status CheckBatchSize(size_t commands, const WorldLimits& limits);
 

@@ -1,0 +1,1 @@
+orrery_library(orrery_rules PUBLIC orrery_world)

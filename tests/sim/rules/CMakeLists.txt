@@ -1,0 +1,1 @@
+orrery_test(rules_test PRIVATE orrery_rules orrery_test_fixtures)
