@@ -1,3 +1,6 @@
+#include <absl/strings/ascii.h>
+#include <absl/strings/match.h>
+
 #include <algorithm>
 #include <cmath>
 #include <vector>
@@ -28,12 +31,40 @@ absl::StatusOr<Chain> FindChain(const std::vector<std::string>& names, const Rig
   return chain;
 }
 
+bool NameHas(const Skeleton& skeleton, int node, const char* word) {
+  return node != kNone && absl::StrContains(absl::AsciiStrToLower(skeleton.names[node]), word);
+}
+
+// Meshes and IK handles are often named after the joint too, but hang nearer to the root.
+template <typename Predicate>
+int DeepestNode(const Skeleton& skeleton, Predicate matches) {
+  std::vector<int> depths(skeleton.size());
+  int deepest = kNone;
+  for (int node = 0; node < skeleton.size(); ++node) {
+    if (skeleton.parents[node] != kNone) depths[node] = depths[skeleton.parents[node]] + 1;
+    if ((deepest == kNone || depths[node] > depths[deepest]) && matches(node)) deepest = node;
+  }
+  return deepest;
+}
+
 // The chain of a look-at that names no nodes. It is empty if there is nothing to go by.
-Chain UsualLookChain(const Controller& controller, const Rig& /*rig*/) {
+Chain UsualLookChain(const Controller& controller, const Rig& rig) {
   const std::vector<Constraint>& constraints = *controller.constraints;
   const auto first = std::ranges::find(constraints, Constraint::Kind::kLookAt, &Constraint::kind);
   if (first != constraints.end()) return first->nodes;
-  return {};
+
+  const Skeleton& skeleton = rig.skeleton;
+  int head = DeepestNode(skeleton, [&](int node) { return NameHas(skeleton, node, "head"); });
+  // It may be the tip of the head, or something that the head wears.
+  for (int above = head; above != kNone; above = skeleton.parents[above]) {
+    if (NameHas(skeleton, above, "head")) head = above;
+  }
+  if (head == kNone) {
+    head = DeepestNode(skeleton, [&](int node) { return NameHas(skeleton, node, "neck"); });
+  }
+  if (head == kNone) return {};
+  const int parent = skeleton.parents[head];
+  return NameHas(skeleton, parent, "neck") ? Chain{parent, head} : Chain{head};
 }
 
 // The direction in a node's own space that points along the model's +Z at rest.
@@ -180,7 +211,7 @@ absl::Status Apply(const LookAtPatch& patch, const Rig& rig, double now, Control
   if (blank.nodes.empty()) {
     if (patch.release) return absl::OkStatus();
     return InvalidArgument("INVALID_CONSTRAINT",
-                           "the model is no humanoid, so give the nodes that are to turn");
+                           "the model has no node that is named as a head or a neck; give nodes");
   }
   blank.axis = RestForward(rig.skeleton, blank.nodes.back());
   return ApplyToConstraint(patch, std::move(blank), rig, now, controller);

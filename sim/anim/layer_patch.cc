@@ -85,14 +85,18 @@ void DissolveBlend(Layer& layer, const Rig& rig, double now) {
   for (const Blend::Part& part : blend.PartsAt(ValueAt(blend.parameter, now))) {
     playbacks.push_back(SteadyPlayback(layer, *part.point, rig));
     playbacks.back().start_share *= part.share;
-    if (rig.clips[part.point->clip].motion.travels() &&
-        layer.root_motion == RootMotion::kAuthored) {
-      layer.root_motion = RootMotion::kInPlace;
-    }
   }
   layer.clips.insert(layer.clips.erase(layer.clips.begin() + index), playbacks.begin(),
                      playbacks.end());
   layer.blend = {};
+
+  // A blend plays its layer in place, which has to last while a clip that travels fades out.
+  const auto travels = [&](const Playback& playback) {
+    return playback.clip != kNone && rig.clips[playback.clip].motion.travels();
+  };
+  if (!layer.plays_in_place() && std::ranges::any_of(layer.clips, travels)) {
+    layer.root_motion = RootMotion::kInPlace;
+  }
 }
 
 // Makes `next` the playing clip, with no jump unless there is no room for it or no time to fade.

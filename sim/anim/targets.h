@@ -20,6 +20,11 @@ using TargetLocator = absl::FunctionRef<std::optional<glm::dvec3>(const Constrai
 Controller Resolved(Controller controller, const Transform& transform, double time,
                     TargetLocator locate);
 
+// PoseNode for a model that is at `transform` in the world. Targets are located only if a
+// constraint can move the node.
+glm::mat4 PoseSocket(const Rig& rig, const Controller& controller, const Transform& transform,
+                     double time, int node, TargetLocator locate);
+
 // Where `target` is on an entity that is at `transform` in the world. `rig` is null for an entity
 // without a model. The entity's own constraints are ignored, so two may aim at each other.
 glm::dvec3 PointOn(const ConstraintTarget& target, const Transform& transform, const Rig* rig,

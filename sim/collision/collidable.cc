@@ -13,7 +13,7 @@ Collidable Collidable::Of(const World& world, Slot slot) {
           .id = entity.id,
           .name = entity.name,
           .model = entity.model,
-          .controller = entity.controller,
+          .controller = observer.ResolvedControllerOf(slot),
           .transform = transform,
           .bounds = transform * observer.ModelBoundsOf(slot),
           .time = observer.time()};

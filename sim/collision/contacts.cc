@@ -147,13 +147,20 @@ void Contacts::PoseCandidates(const World& world) {
   // Those with a model come first, so that a job and its body have the same index.
   std::ranges::partition(posed_, [&](Slot slot) { return world.entity(slot).model != nullptr; });
   jobs_.clear();
+  resolved_.clear();
+  resolved_.reserve(posed_.size());  // The jobs point into it.
   std::span<glm::mat4> unused(matrices_);
   for (size_t i = 0; i < posed_.size(); ++i) {
     states_[posed_[i]].body = i;
     const Entity& entity = world.entity(posed_[i]);
     if (!entity.model) continue;
+    const Controller* controller = &entity.controller;
+    if (!controller->constraints->empty()) {
+      controller =
+          &resolved_.emplace_back(Observer(world, transforms_).ResolvedControllerOf(posed_[i]));
+    }
     jobs_.push_back(
-        {&entity.model->rig(), &entity.controller, world.time(), unused.first(NodeCount(entity))});
+        {&entity.model->rig(), controller, world.time(), unused.first(NodeCount(entity))});
     unused = unused.subspan(NodeCount(entity));
   }
   PoseBatch(jobs_, world.workers());

@@ -101,6 +101,7 @@ class Contacts {
   std::vector<Slot> posed_;
   std::vector<Body> bodies_;  // For each of `posed_`.
   std::vector<PoseJob> jobs_;
+  std::vector<Controller> resolved_;  // Of those of `posed_` that have constraints.
   std::vector<glm::mat4> matrices_;
   std::vector<Contact> merged_;
 };

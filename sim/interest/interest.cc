@@ -171,6 +171,21 @@ bool Interest::IsHidden(const World& world, Slot slot) const {
   return clearance_ && !clearance_->Admits(world.entities(), slot);
 }
 
+// A player chooses what its avatar and its private controllers aim at, and could follow any entity
+// across the world through them. So for those, a target that is out of reach is hidden too.
+TargetFilter Interest::HiddenTargets() const {
+  if (!clearance_) return nullptr;
+  return [this](const Observer& observer, Slot holder, Slot target) {
+    const World& world = observer.world();
+    bool is_own = observer.HasPrivateController(holder);
+    for (; holder != kNoSlot && !is_own; holder = world.entity(holder).parent) {
+      is_own = world.entity(holder).id == avatar_;
+    }
+    if (!is_own || world.entity(target).traits->always_visible) return IsHidden(world, target);
+    return IsWithheld(Observer(world), target);
+  };
+}
+
 // Hidden, or out of reach.
 bool Interest::IsWithheld(const Observer& observer, Slot slot) const {
   if (!clearance_ || slot == kNoSlot) return false;

@@ -38,6 +38,9 @@ class Interest {
   // Only a player has one.
   const std::optional<Clearance>& clearance() const { return clearance_; }
   void SetClearance(Clearance clearance);
+  // The targets of constraints that are hidden from a player, as of the last survey. It is null for
+  // any other client, and refers to this interest.
+  TargetFilter HiddenTargets() const;
 
   // Brings all below up to date. It changes nothing that the client knows, so it may be repeated.
   // While the view and the world change gently, it evaluates only entities near the view's border.

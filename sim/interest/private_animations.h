@@ -10,6 +10,7 @@
 #include "sim/anim/edit.h"
 #include "sim/anim/events.h"
 #include "sim/world/observer.h"
+#include "sim/world/speedometer.h"
 
 namespace orrery {
 
@@ -30,8 +31,8 @@ class PrivateAnimations {
     return found == versions_.end() ? 0 : found->second;
   }
 
-  // Raises the events since the last call, forgets despawned entities, and follows replaced models.
-  // Call it before any other method whenever the world may have changed.
+  // Raises the events since the last call, forgets despawned entities, and follows replaced models
+  // and changed speeds. Call it before any other method whenever the world may have changed.
   void CatchUp(const World& world);
 
   // Edits the session's copy of the entity's controller, made now if need be. All or nothing.
@@ -43,8 +44,12 @@ class PrivateAnimations {
 
  private:
   void Raise(const World& world, const Entity& entity, const AnimationEvent& event);
+  // Keeps a private locomotion at its entity's speed. `moved` says that the placement has changed.
+  void FollowEntity(const World& world, const Entity& entity, bool moved, Controller& controller);
+  void RaiseVersion(EntityId id);
 
   PrivateControllers controllers_;
+  absl::flat_hash_map<EntityId, Speedometer> speedometers_;  // For those that have a locomotion.
   absl::flat_hash_map<EntityId, uint32_t> versions_;
   uint32_t last_version_ = 0;
   uint64_t revision_ = 0;

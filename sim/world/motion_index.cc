@@ -78,10 +78,9 @@ bool MotionIndex::Place(Slot slot, double now) {
   const Mobility mobility = MobilityOf(entity, now);
   bool moved = SetMobility(slot, mobility);
   if (mobility != Mobility::kMoving) {
-    const Entity* const parent = root ? nullptr : &entities_[entity.parent];
-    moved |= SetRestTransform(slot, root ? entity.placement.At(now)
-                                         : CarriedBy(*parent, rest_transforms_[entity.parent],
-                                                     parent->controller, entity, now));
+    moved |= SetRestTransform(
+        slot, root ? entity.placement.At(now)
+                   : CarriedBy(entities_, rest_transforms_[entity.parent], entity, now));
   }
   if (mobility == Mobility::kFixed) {
     PutExact(slot);

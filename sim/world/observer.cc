@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "sim/anim/targets.h"
 #include "sim/spatial/ray.h"
 #include "sim/world/entities/hierarchy.h"
 
@@ -18,6 +19,61 @@ const Controller& Observer::ControllerOf(Slot slot) const {
   const Entity& entity = world_->entity(slot);
   const Controller* const own = PrivateControllerOf(entity);
   return own != nullptr ? *own : entity.controller;
+}
+
+Controller Observer::ResolvedControllerOf(Slot slot) const {
+  const Controller& controller = ControllerOf(slot);
+  if (controller.constraints->empty()) return controller;
+  return Resolved(controller, TransformOf(slot), time_,
+                  [&](const ConstraintTarget& target) { return LocateTarget(slot, target); });
+}
+
+Slot Observer::FindTarget(Slot holder, std::string_view name) const {
+  const Slot target = world_->entities().SlotOf(name);
+  if (target == kNoSlot) return kNoSlot;
+  return (hides_target_ ? hides_target_(*this, holder, target) : !Sees(target)) ? kNoSlot : target;
+}
+
+std::optional<glm::dvec3> Observer::LocateTarget(Slot holder,
+                                                 const ConstraintTarget& target) const {
+  const Slot slot = FindTarget(holder, target.entity);
+  if (slot == kNoSlot) return std::nullopt;
+  return orrery::LocateTarget(world_->entities(), slot, target, time_,
+                              [&](Slot each) -> const Controller& { return ControllerOf(each); });
+}
+
+std::optional<Controller> Observer::DisclosedControllerOf(
+    Slot slot, absl::FunctionRef<bool(Slot)> knows) const {
+  const Controller& controller = ControllerOf(slot);
+  std::optional<Controller> disclosed;
+  for (size_t i = 0; i < controller.constraints->size(); ++i) {
+    const Constraint& constraint = (*controller.constraints)[i];
+    for (size_t j = 0; j < constraint.aims.size(); ++j) {
+      const ConstraintTarget& target = constraint.aims[j].target;
+      if (target.entity.empty()) continue;
+      const Slot found = FindTarget(slot, target.entity);
+      if (found != kNoSlot && knows(found)) continue;
+      // A target that no longer moves the pose is no reason to tell where it is.
+      const auto point = constraint.IsSpent(j, time_) ? std::nullopt : LocateTarget(slot, target);
+      if (!disclosed) disclosed = controller;
+      Constraint::Aim& aim = disclosed->constraints.Edit()[i].aims[j];
+      aim.target = {.position = point.value_or(glm::dvec3(0))};
+      aim.absent = !point;
+    }
+  }
+  return disclosed;
+}
+
+bool Observer::IsPrivatelyPosed(Slot slot) const {
+  bool differs = HasPrivateController(slot);
+  ForEachTargetEntity(world_->entity(slot).controller, [&](const std::string& name) {
+    Slot target = world_->entities().SlotOf(name);
+    if (target != kNoSlot && FindTarget(slot, name) == kNoSlot) differs = true;
+    for (; target != kNoSlot && !differs; target = world_->entity(target).parent) {
+      differs = HasPrivateController(target);
+    }
+  });
+  return differs;
 }
 
 Sphere Observer::ModelBoundsOf(Slot slot) const {
@@ -51,18 +107,18 @@ Transform Observer::Evaluate(Slot slot) const {
   constexpr uint32_t kShallow = 2;  // Remembering such an ancestor costs more than it saves.
   const Entity& entity = world_->entity(slot);
   if (entity.parent == kNoSlot) return RootTransformAt(entity.placement, time_);
-  const Entity& parent = world_->entity(entity.parent);
   const auto known = ancestors_.find(entity.parent);
   const Transform carrier =
       known != ancestors_.end() ? known->second : SharedTransformOf(entity.parent);
   if (world_->depth(entity.parent) > kShallow) ancestors_.try_emplace(entity.parent, carrier);
-  return CarriedBy(parent, carrier, parent.controller, entity, time_);
+  return CarriedBy(world_->entities(), carrier, entity, time_);
 }
 
 Transform Observer::PrivateTransformOf(Slot slot) const {
   const Entity& entity = world_->entity(slot);
-  return CarriedBy(world_->entity(entity.parent), TransformOf(entity.parent),
-                   ControllerOf(entity.parent), entity, time_);
+  const Slot parent = entity.parent;
+  return CarriedBy(world_->entity(parent), TransformOf(parent), ControllerOf(parent), entity, time_,
+                   [&](const ConstraintTarget& target) { return LocateTarget(parent, target); });
 }
 
 void Observer::Query(const Region& region, std::vector<Slot>& out) const {
@@ -127,9 +183,8 @@ bool Observer::IsCandidate(Slot slot, const Region& region, double seconds) cons
 
 bool Observer::HangsFromPrivateJoint(Slot slot) const {
   for (const Entity* entity = &world_->entity(slot); entity->parent != kNoSlot;) {
-    const Entity& parent = world_->entity(entity->parent);
-    if (entity->socket_node != kNone && PrivateControllerOf(parent) != nullptr) return true;
-    entity = &parent;
+    if (entity->socket_node != kNone && IsPrivatelyPosed(entity->parent)) return true;
+    entity = &world_->entity(entity->parent);
   }
   return false;
 }

@@ -3,6 +3,7 @@
 #include <absl/container/flat_hash_map.h>
 #include <absl/functional/function_ref.h>
 
+#include <functional>
 #include <optional>
 #include <span>
 #include <vector>
@@ -19,6 +20,11 @@ struct PrivateController {
 };
 
 using PrivateControllers = absl::flat_hash_map<EntityId, PrivateController>;
+
+class Observer;
+
+// Whether a reader may not learn where `target` is from a constraint of `holder`.
+using TargetFilter = std::function<bool(const Observer& observer, Slot holder, Slot target)>;
 
 // A world at one moment, as one reader sees it: through that reader's private controllers, if any,
 // and at any world time, by extrapolating the present parameters. Every question about where
@@ -55,6 +61,30 @@ class Observer {
   absl::StatusOr<Slot> Find(const EntityKey& key) const;
 
   const Controller& ControllerOf(Slot slot) const;
+  bool HasPrivateController(Slot slot) const {
+    return PrivateControllerOf(world_->entity(slot)) != nullptr;
+  }
+  // A copy that can be posed at this moment without the world: the targets of its constraints are
+  // points in the model's space.
+  Controller ResolvedControllerOf(Slot slot) const;
+
+  // From now on constraints ignore the targets that `is_hidden` names. Without a filter they ignore
+  // those that the reader does not see.
+  void HideTargets(TargetFilter is_hidden) { hides_target_ = std::move(is_hidden); }
+  // The entity that a constraint of `holder` aims at; or kNoSlot, if it is gone or hidden.
+  Slot FindTarget(Slot holder, std::string_view name) const;
+  // Where that target is in the world.
+  std::optional<glm::dvec3> LocateTarget(Slot holder, const ConstraintTarget& target) const;
+  // The controller for a reader that has only the entities which `knows` admits. A target that is
+  // gone or hidden is absent, and any other unknown one is a point in the world. It gives nothing
+  // if that changes nothing.
+  std::optional<Controller> DisclosedControllerOf(Slot slot,
+                                                  absl::FunctionRef<bool(Slot)> knows) const;
+  // The same for the entities that it sees, if anything is kept from this reader.
+  std::optional<Controller> DisclosedControllerOf(Slot slot) const {
+    if (!hides_target_ && !only_) return std::nullopt;
+    return DisclosedControllerOf(slot, [&](Slot target) { return Sees(target); });
+  }
 
   // In the world. It follows the joints of privately animated ancestors.
   Transform TransformOf(Slot slot) const {
@@ -64,10 +94,11 @@ class Observer {
   Sphere ModelBoundsOf(Slot slot) const;
   // The same, in the world.
   Sphere BoundsOf(Slot slot) const { return TransformOf(slot) * ModelBoundsOf(slot); }
-  // Whether the entity, or an ancestor, hangs from a joint that is animated privately.
-  bool IsPrivatelyPlaced(Slot slot) const {
-    return controllers_ != nullptr && !controllers_->empty() && HangsFromPrivateJoint(slot);
-  }
+  // Whether the entity, or an ancestor, hangs from a joint that is posed privately.
+  bool IsPrivatelyPlaced(Slot slot) const { return MayDiffer() && HangsFromPrivateJoint(slot); }
+  // Whether its pose may differ from the shared one: it has a private controller, or aims at an
+  // entity that is hidden or privately animated.
+  bool IsPrivatelyPosed(Slot slot) const;
 
   // The rest go by the shared controllers.
 
@@ -117,6 +148,10 @@ class Observer {
 
  private:
   const MotionIndex& motion() const { return world_->motion_; }
+  // Whether anything may be posed otherwise than by the shared state.
+  bool MayDiffer() const {
+    return (controllers_ != nullptr && !controllers_->empty()) || hides_target_ || only_;
+  }
   bool IsAtRest(Slot slot) const {
     const Mobility mobility = motion().mobility(slot);
     return present_ ? mobility != Mobility::kMoving : mobility == Mobility::kFixed;
@@ -140,6 +175,7 @@ class Observer {
   double time_ = 0;
   bool present_ = true;
   std::optional<std::span<const Slot>> only_;
+  TargetFilter hides_target_;
   // Those deep in a moving tree that it has evaluated, which would otherwise be evaluated again for
   // each descendant.
   mutable absl::flat_hash_map<Slot, Transform> ancestors_;

@@ -112,13 +112,12 @@ void TransformCache::ResolveChildren(const World& world, std::span<const Slot> s
   for (size_t i = 0; i < slots.size(); ++i) {
     world.entities().PrefetchPlacement(slots[std::min(i + kMoversAhead, slots.size() - 1)]);
     const Entity& entity = world.entity(slots[i]);
-    const Entity& parent = world.entity(entity.parent);
     const Transform& carrier = world.IsMoving(entity.parent)
                                    ? EntryOf(entity.parent).resolved.transform
                                    : world.motion_.rest_transform(entity.parent);
     Entry& entry = EntryOf(slots[i]);
     entry.segment = {};
-    Store(world, CarriedBy(parent, carrier, parent.controller, entity, world.time()), entry);
+    Store(world, CarriedBy(world.entities(), carrier, entity, world.time()), entry);
   }
 }
 

@@ -79,7 +79,8 @@ World::World(const WorldOptions& options, Workers& workers)
       workers_(&workers),
       events_(options.limits.max_events),
       motion_(entities_, options.octree),
-      scheduler_(entities_, options.tick_hz, options.markers) {}
+      scheduler_(entities_, options.tick_hz, options.markers),
+      gaits_(options.tick_hz) {}
 
 absl::StatusOr<Applied> World::Apply(std::span<const Command> commands, ModelLookup find_model) {
   Transaction transaction(entities_, lighting_, last_id_, transaction_memory_);
@@ -91,6 +92,7 @@ absl::StatusOr<Applied> World::Apply(std::span<const Command> commands, ModelLoo
                           "or spawn fewer in one batch");
   }
   if (applied.ok()) {
+    gaits_.Follow(transaction, time());
     applied->touched = Settle(transaction);
     for (const auto& [command, entity_id] : applied->messages) {
       Raise({.kind = Event::Kind::kMessage,
@@ -109,6 +111,13 @@ absl::StatusOr<Applied> World::Apply(std::span<const Command> commands, ModelLoo
 std::vector<EntityId> World::Commit(absl::FunctionRef<void(Transaction&)> edit) {
   Transaction transaction(entities_, lighting_, last_id_, transaction_memory_);
   edit(transaction);
+  gaits_.Follow(transaction, time());
+  return transaction.empty() ? std::vector<EntityId>() : Settle(transaction);
+}
+
+std::vector<EntityId> World::UpdateGaits() {
+  Transaction transaction(entities_, lighting_, last_id_, transaction_memory_);
+  gaits_.FollowDue(transaction, time());
   return transaction.empty() ? std::vector<EntityId>() : Settle(transaction);
 }
 
@@ -141,6 +150,7 @@ std::vector<EntityId> World::Rebind(const ModelRef& model, std::span<const Entit
     }
   }
   if (transaction.edited<EntityPart::kIdentity>().empty()) return {};
+  gaits_.Follow(transaction, time());
   return Settle(transaction);
 }
 
@@ -156,6 +166,7 @@ absl::Status World::Restore(WorldState state) {
   revision_ = std::max<uint64_t>(state.revision, 1) - 1;
   last_id_ = std::max(last_id_, state.last_id);
   lighting_ = state.lighting;
+  gaits_.Adopt(transaction, time());
   Settle(transaction);
   return absl::OkStatus();
 }
@@ -247,6 +258,7 @@ void World::PlaceAll(std::span<const Slot> changed) {
 void World::Forget(Slot slot) {
   motion_.Remove(slot);
   scheduler_.Forget(slot);
+  gaits_.Forget(slot);
   always_visible_.erase(slot);
   if (colliders_.erase(slot) > 0) disturbed_colliders_.insert(slot);
   solids_.Set(slot, false);

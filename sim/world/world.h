@@ -19,6 +19,7 @@
 #include "sim/world/entities/transaction.h"
 #include "sim/world/event.h"
 #include "sim/world/event_scheduler.h"
+#include "sim/world/gait_system.h"
 #include "sim/world/motion_index.h"
 #include "sim/world/stamps.h"
 #include "sim/world/tracked_slots.h"
@@ -80,6 +81,10 @@ class World {
   // Goes `ticks` ahead in one stride, raising every event on the way. It evaluates no motion but
   // those that end or outrun their envelopes, and once the arrays have grown it allocates nothing.
   void Advance(uint64_t ticks = 1);
+
+  // Brings up to date the locomotions whose paths, glides or samples have run out. Call it after
+  // Advance, and after the systems that may replace those. Returns the entities touched.
+  std::vector<EntityId> UpdateGaits();
 
   // Gives `model` to every entity that has another revision of it. Returns the entities touched.
   std::vector<EntityId> Rebind(const ModelRef& model);
@@ -191,6 +196,7 @@ class World {
   EditLog edits_;
   MotionIndex motion_;
   EventScheduler scheduler_;
+  GaitSystem gaits_;
   absl::flat_hash_set<Slot> always_visible_;
   absl::flat_hash_set<Slot> colliders_;
   absl::flat_hash_set<Slot> disturbed_colliders_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <vector>
 
 namespace orrery {
 namespace {
@@ -81,6 +82,67 @@ double Share(const Rig& rig, const Layer& layer, size_t index, double time) {
   return share * (1 - back) + (index + 1 == last) * back;
 }
 
+// A clip that a layer shows.
+struct Showing {
+  const Clip* clip;
+  float time;
+  double weight;
+};
+
+double BlendClipTime(const Blend& blend, const Blend::Point& point, double duration, double clock) {
+  const double elapsed = clock - blend.start;
+  double phase = blend.phase + blend.rate * elapsed;
+  if (blend.ramp_seconds > 0) {
+    const double ramped = std::clamp(elapsed, 0.0, blend.ramp_seconds);
+    phase += (blend.start_rate - blend.rate) * (ramped - ramped * ramped / 2 / blend.ramp_seconds);
+  }
+  if (duration == 0) return 0;
+  return duration *
+         glm::fract(point.cycles == 0 ? clock / duration : point.offset + phase / point.cycles);
+}
+
+// It is 1 at the point's position, and falls to 0 at its neighbours'.
+double BlendShare(const Blend& blend, size_t index, double time) {
+  const double value =
+      glm::mix(blend.parameter.from, blend.parameter.to, Progress(blend.parameter.fade, time));
+  const double position = blend.points[index].position;
+  if (value < position ? index == 0 : index + 1 == blend.points.size()) return 1;
+  const double neighbor = blend.points[value < position ? index - 1 : index + 1].position;
+  return std::max(1 - (value - position) / (neighbor - position), 0.0);
+}
+
+std::vector<Showing> ShowingIn(const Rig& rig, const Layer& layer, double time) {
+  std::vector<Showing> clips;
+  for (size_t i = 0; i < layer.clips.size(); ++i) {
+    const Playback& playback = layer.clips[i];
+    const double weight =
+        Share(rig, layer, i, time) *
+        glm::mix(layer.weight->from, layer.weight->to, Progress(layer.weight->fade, time));
+    if (playback.clip != kNone) {
+      const Clip& clip = rig.clips[playback.clip];
+      clips.push_back({&clip, static_cast<float>(ClipTime(playback, clip.duration, time)), weight});
+    }
+    if (i + (layer.one_shot ? 2 : 1) != layer.clips.size()) continue;
+    const double clock = playback.start_phase +
+                         (playback.paused ? 0 : playback.speed) * (time - playback.start_time);
+    for (size_t j = 0; j < layer.blend->points.size(); ++j) {
+      const Blend::Point& point = layer.blend->points[j];
+      const Clip& clip = rig.clips[point.clip];
+      clips.push_back({&clip,
+                       static_cast<float>(BlendClipTime(*layer.blend, point, clip.duration, clock)),
+                       weight * BlendShare(*layer.blend, j, time)});
+    }
+  }
+  return clips;
+}
+
+const Track* FindTrack(const Clip& clip, int node, Property property) {
+  const auto track = std::ranges::find_if(clip.tracks, [&](const Track& each) {
+    return each.node == node && each.property == property;
+  });
+  return track == clip.tracks.end() ? nullptr : &*track;
+}
+
 bool IsInMask(const Skeleton& skeleton, const Layer& layer, int node) {
   for (; node != kNone; node = skeleton.parents[node]) {
     if (std::ranges::count(*layer.mask, node) > 0) return true;
@@ -108,20 +170,12 @@ Value Animated(const Rig& rig, const Controller& controller, double time, const 
     if (!IsInMask(rig.skeleton, layer, slot.node)) continue;
     Value sum(0);
     double left_over = 1;
-    for (size_t i = 0; i < layer.clips.size(); ++i) {
-      if (layer.clips[i].clip == kNone) continue;
-      const Clip& clip = rig.clips[layer.clips[i].clip];
-      const auto track = std::ranges::find_if(clip.tracks, [&](const Track& each) {
-        return each.node == slot.node && each.property == slot.property;
-      });
-      if (track == clip.tracks.end()) continue;
-      const auto clip_time = static_cast<float>(ClipTime(layer.clips[i], clip.duration, time));
+    for (const auto& [clip, clip_time, weight] : ShowingIn(rig, layer, time)) {
+      const Track* const track = FindTrack(*clip, slot.node, slot.property);
+      if (track == nullptr) continue;
       const Value sample = Unit(Sample(*track, slot, clip_time), slot);
-      const double weight =
-          Share(rig, layer, i, time) *
-          glm::mix(layer.weight->from, layer.weight->to, Progress(layer.weight->fade, time));
       if (layer.additive) {
-        const Value origin = clip.duration == 0 ? rest : Unit(Sample(*track, slot, 0), slot);
+        const Value origin = clip->duration == 0 ? rest : Unit(Sample(*track, slot, 0), slot);
         value = AddDifference(value, origin, sample, weight, slot);
       } else {
         sum = Accumulate(sum, sample, weight, slot);
@@ -167,6 +221,29 @@ Transform LocalTransform(const Rig& rig, const Controller& controller, double ti
   return local;
 }
 
+// In model space, how far the clips that play in place have carried a node beyond its parent.
+glm::dvec3 Travel(const Rig& rig, const Controller& controller, double time, int node) {
+  glm::dvec3 travel(0);
+  for (const Layer& layer : controller.layers) {
+    if (!IsInMask(rig.skeleton, layer, node)) continue;
+    const bool in_place =
+        layer.root_motion != RootMotion::kAuthored || !layer.blend->points.empty();
+    const glm::dvec3 beneath = travel;
+    for (const auto& [clip, clip_time, weight] : ShowingIn(rig, layer, time)) {
+      if (FindTrack(*clip, node, Property::kPosition) == nullptr) continue;
+      if (!layer.additive) travel -= weight * beneath;
+      if (in_place && clip->motion.root == node) {
+        travel += weight * clip_time / clip->duration * clip->motion.displacement;
+      }
+    }
+  }
+  for (const NodeOverride& each : *controller.nodes) {
+    if (each.node != node || !each.position) continue;
+    travel *= each.position->releasing ? Progress(each.position->fade, time) : 0;
+  }
+  return travel;
+}
+
 }  // namespace
 
 Pose PlainPose(const Rig& rig, const Controller& controller, double time) {
@@ -176,6 +253,7 @@ Pose PlainPose(const Rig& rig, const Controller& controller, double time) {
     const int parent = skeleton.parents[node];
     const glm::dmat4 above = parent == kNone ? glm::mat4(1) : pose.matrices[parent];
     pose.matrices.emplace_back(above * LocalTransform(rig, controller, time, node).ToMatrix());
+    pose.matrices.back()[3] -= glm::vec4(Travel(rig, controller, time, node), 0);
     for (int target = 0; target < skeleton.morph_ranges[node].count; ++target) {
       const Value rest(skeleton.rest_morph_weights[pose.morph_weights.size()], 0, 0, 0);
       pose.morph_weights.push_back(static_cast<float>(
@@ -186,6 +264,7 @@ Pose PlainPose(const Rig& rig, const Controller& controller, double time) {
     float& weight = pose.morph_weights[each.morph];
     weight = static_cast<float>(Overridden(double{weight}, each.weight, time));
   }
+  PlainConstraints(rig, controller, time, pose);
   return pose;
 }
 

@@ -82,6 +82,25 @@ std::string RandomNode(Random& random, const Rig& rig) {
 
 double RandomSeconds(Random& random) { return random.Chance(0.3) ? 0 : random.Between(0.1, 2); }
 
+// There are only a few, so that one is often named again while it plays.
+BlendSpace RandomBlendSpace(Random& random) {
+  if (random.Chance(0.7)) return {{{"0", 0}, {"1", 1}, {"2", 3}}};
+  return {{{"3", 2}, {"1", -1}}};
+}
+
+AnimationPatch RandomBlend(Random& random) {
+  AnimationPatch patch{.fade_seconds = RandomSeconds(random),
+                       .layer = static_cast<int>(random.Below(2))};
+  if (random.Chance(0.2)) {
+    patch.locomotion = {.clips = {"3", "0", "1"}, .speeds = {0, 1, 3}};
+  } else {
+    patch.blend_space = RandomBlendSpace(random);
+    patch.parameter = random.Between(-1, 3);
+  }
+  if (random.Chance(0.3)) patch.speed = random.Between(-1, 2);
+  return patch;
+}
+
 AnimationPatch RandomAnimation(Random& random, const Rig& rig) {
   AnimationPatch patch{.fade_seconds = RandomSeconds(random),
                        .layer = random.Chance(0.6) ? 0 : static_cast<int>(random.Below(3))};
@@ -89,7 +108,8 @@ AnimationPatch RandomAnimation(Random& random, const Rig& rig) {
     patch.clip = random.Chance(0.1) ? "" : rig.clips[random.Below(rig.clips.size())].name;
     patch.one_shot = !patch.clip->empty() && random.Chance(0.25);
   }
-  if (!patch.one_shot && random.Chance(0.3)) patch.loop = static_cast<LoopMode>(random.Below(3));
+  if (patch.clip && !patch.one_shot && random.Chance(0.4))
+    patch.loop = static_cast<LoopMode>(random.Below(3));
   if (random.Chance(0.2)) patch.time = random.Between(-1, 2);
   if (random.Chance(0.1)) patch.advance = random.Between(-1, 1);
   if (random.Chance(0.3)) patch.speed = random.Between(-2, 2);
@@ -97,6 +117,7 @@ AnimationPatch RandomAnimation(Random& random, const Rig& rig) {
   if (random.Chance(0.2)) patch.weight = random.Between(0, 1);
   if (random.Chance(0.2)) patch.mask = {{RandomNode(random, rig), RandomNode(random, rig)}};
   if (patch.layer > 0 && random.Chance(0.4)) patch.additive = random.Chance(0.7);
+  if (random.Chance(0.2)) patch.root_motion = static_cast<RootMotion>(random.Below(2));
   return patch;
 }
 
@@ -120,6 +141,17 @@ NodePatch RandomNodePatch(Random& random, const Rig& rig) {
     default:
       patch.release = true;
   }
+  return patch;
+}
+
+template <typename Patch>
+Patch RandomConstraintPatch(Random& random, std::vector<std::string> nodes) {
+  Patch patch{.nodes = std::move(nodes), .fade_seconds = RandomSeconds(random)};
+  patch.release = random.Chance(0.15);
+  if (patch.release) return patch;
+  patch.target = ConstraintTarget{.position = RandomVector(random, -3, 3), .model_space = true};
+  if (random.Chance(0.4)) patch.weight = random.Between(0, 1);
+  if (random.Chance(0.4)) patch.max_degrees = random.Between(0, 180);
   return patch;
 }
 
@@ -154,12 +186,32 @@ std::shared_ptr<const Model> RandomModel(Random& random, int node_count) {
 }
 
 ControllerEdit RandomEdit(Random& random, const Rig& rig) {
+  if (random.Chance(0.15)) return RandomBlend(random);
   if (random.Chance(0.7)) return RandomAnimation(random, rig);
   if (random.Chance(0.7)) return RandomNodePatch(random, rig);
   MorphPatch patch{.target = std::to_string(random.Below(2)),
                    .over_seconds = RandomSeconds(random),
                    .release = random.Chance(0.3)};
   if (!patch.release) patch.weight = random.Between(-2, 3);
+  return patch;
+}
+
+ControllerEdit RandomConstraintEdit(Random& random, const Rig& rig) {
+  const Skeleton& skeleton = rig.skeleton;
+  std::vector<std::string> chain;
+  for (auto node = static_cast<int>((1 + random.Below(3)) * (skeleton.size() - 1) / 3);
+       node != kNone && chain.size() < 3; node = skeleton.parents[node]) {
+    chain.insert(chain.begin(), skeleton.names[node]);
+  }
+  if (chain.size() < 3 || random.Chance(0.5)) {
+    auto patch = RandomConstraintPatch<LookAtPatch>(random, std::move(chain));
+    if (random.Chance(0.3)) patch.forward = RandomVector(random);
+    return patch;
+  }
+  auto patch = RandomConstraintPatch<IkPatch>(random, std::move(chain));
+  if (random.Chance(0.4)) patch.pole = RandomVector(random);
+  if (random.Chance(0.3)) patch.min_bend_degrees = random.Between(0, 60);
+  if (random.Chance(0.3)) patch.max_bend_degrees = random.Between(60, 180);
   return patch;
 }
 

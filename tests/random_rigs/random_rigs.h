@@ -17,7 +17,10 @@ Asset RandomAsset(Random& random, int node_count);
 
 std::shared_ptr<const Model> RandomModel(Random& random, int node_count);
 
-// Of any kind, and valid for a random model's rig.
+// Of a layer, a node or a morph weight, and valid for a random model's rig.
 ControllerEdit RandomEdit(Random& random, const Rig& rig);
+
+// A look-at or an IK at a point in model space, or its release. It is valid too.
+ControllerEdit RandomConstraintEdit(Random& random, const Rig& rig);
 
 }  // namespace orrery

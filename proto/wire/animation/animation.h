@@ -13,6 +13,11 @@ namespace orrery::wire {
 AnimationPatch FromProto(const v1::Animation& message);
 NodePatch FromProto(const v1::NodeOverride& message);
 MorphPatch FromProto(const v1::MorphOverride& message);
+LookAtPatch FromProto(const v1::LookAt& message);
+IkPatch FromProto(const v1::TwoBoneIk& message);
+
+ConstraintTarget FromProto(const v1::ConstraintTarget& message);
+void ToProto(const ConstraintTarget& target, v1::ConstraintTarget* message);
 
 absl::StatusOr<NamedController> FromProto(const v1::Controller& message);
 

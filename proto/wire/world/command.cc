@@ -50,6 +50,8 @@ std::vector<ControllerEdit> EditsFrom(const Message& message) {
   }
   for (const v1::NodeOverride& node : message.nodes()) edits.emplace_back(FromProto(node));
   for (const v1::MorphOverride& morph : message.morphs()) edits.emplace_back(FromProto(morph));
+  if (message.has_look_at()) edits.emplace_back(FromProto(message.look_at()));
+  for (const v1::TwoBoneIk& ik : message.ik()) edits.emplace_back(FromProto(ik));
   return edits;
 }
 

@@ -132,6 +132,9 @@ void ToProto(const Observer& observer, Slot slot, EntityParts parts, v1::Entity*
     ToProto(seen, entity.model->rig(), out->mutable_controller());
     out->set_private_controller(true);
   }
+  if (const std::optional<Controller> disclosed = observer.DisclosedControllerOf(slot)) {
+    ToProto(*disclosed, entity.model->rig(), out->mutable_controller());
+  }
 }
 
 void ToProto(const EntityTable& entities, Slot slot, EntityParts parts, v1::Entity* out) {

@@ -25,6 +25,9 @@ struct PageItem {
                   .world_transform = observer.TransformOf(slot),
                   .private_controller = &seen != &observer.world().entity(slot).controller};
     if (item.private_controller) item.copy.entity.controller = seen;
+    if (std::optional<Controller> disclosed = observer.DisclosedControllerOf(slot)) {
+      item.copy.entity.controller = *std::move(disclosed);
+    }
     return item;
   }
 

@@ -64,7 +64,7 @@ absl::StatusOr<PreparedRead> PreparePose(const Observer& observer,
 
   response->set_revision(observer.world().revision());
   PoseInputs inputs{.model = observer.world().entity(slot).model,
-                    .controller = at_time.ControllerOf(slot),
+                    .controller = at_time.ResolvedControllerOf(slot),
                     .transform = at_time.TransformOf(slot),
                     .time = at_time.time(),
                     .exact_bounds = request.exact_bounds()};

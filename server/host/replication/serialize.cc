@@ -55,7 +55,8 @@ std::string SerializeBaseline(const Observer& observer, Slot slot, bool evaluate
 
 std::string SerializeJoints(const Observer& observer, Slot slot) {
   const Entity& entity = observer.world().entity(slot);
-  const Pose pose = PoseOf(entity.model->rig(), observer.ControllerOf(slot), observer.time());
+  const Pose pose =
+      PoseOf(entity.model->rig(), observer.ResolvedControllerOf(slot), observer.time());
   v1::SessionUpdate::Joints message;
   message.set_id(entity.id);
   message.mutable_matrices()->Reserve(static_cast<int>(16 * pose.matrices.size()));

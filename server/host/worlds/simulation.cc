@@ -43,6 +43,7 @@ std::vector<EntityId> Simulation::Advance(uint64_t ticks) {
   {
     const Timed timed(Metrics().motion_seconds);
     world_.Advance(ticks);
+    touched = world_.UpdateGaits();
   }
   const Timed timed(Metrics().contact_seconds);
   const absl::Status status = contacts_->Update(world_);

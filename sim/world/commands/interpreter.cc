@@ -5,6 +5,7 @@
 
 #include "sim/base/error.h"
 #include "sim/base/prefetch.h"
+#include "sim/world/commands/root_motion.h"
 #include "sim/world/commands/scatter.h"
 #include "sim/world/commands/traits.h"
 #include "sim/world/commands/walking.h"
@@ -122,6 +123,11 @@ absl::Status Interpreter::Run(const SetTransform& command) {
   if (command.halts) Halt(transaction_.EditPlacement(slot), now_);
   ORRERY_RETURN_IF_ERROR(SetTransformOf(transaction_.EditPlacement(slot), command.transform,
                                         command.over_seconds, now_));
+  if (const Entity& entity = entities()[slot];
+      !entity.placement.motions.empty() &&
+      (command.transform.rotation || command.transform.scale) && IsMovedByClips(entity, now_)) {
+    ORRERY_RETURN_IF_ERROR(MoveByClips(slot));
+  }
   return command.transform.scale ? CheckLineage(entities(), slot, limits_) : absl::OkStatus();
 }
 
@@ -130,23 +136,27 @@ absl::Status Interpreter::Run(const SetMotions& command) {
   ORRERY_RETURN_IF_ERROR(CheckSizes(command.motions));
   if (command.halts) Halt(transaction_.EditPlacement(slot), now_);
   StopWalking(transaction_, slot, now_);
+  EndRootMotion(transaction_, slot);
   return SetMotionsOf(transaction_.EditPlacement(slot), command.motions, now_);
 }
 
 absl::Status Interpreter::Run(const MoveTo& command) {
   ORRERY_ASSIGN_OR_RETURN(const Slot slot, entities().Find(command.entity));
   StopWalking(transaction_, slot, now_);
+  EndRootMotion(transaction_, slot);
   return Walk(transaction_.EditPlacement(slot), command.position, command.speed,
               command.face_forward, now_);
 }
 
 absl::Status Interpreter::Run(const Navigate& command) {
   ORRERY_ASSIGN_OR_RETURN(const Slot slot, entities().Find(command.entity));
+  EndRootMotion(transaction_, slot);
   return StartWalking(transaction_, slot, command, now_);
 }
 
 absl::Status Interpreter::Run(const Steer& command) {
   ORRERY_ASSIGN_OR_RETURN(const Slot slot, entities().Find(command.entity));
+  EndRootMotion(transaction_, slot);
   return StartWalking(transaction_, slot, command, now_);
 }
 
@@ -161,8 +171,14 @@ absl::Status Interpreter::Run(const SetParent& command) {
 
 absl::Status Interpreter::Run(const Animate& command) {
   ORRERY_ASSIGN_OR_RETURN(const Slot slot, entities().Find(command.entity));
-  for (const ControllerEdit& edit : command.edits)
+  for (const ControllerEdit& edit : command.edits) {
     ORRERY_RETURN_IF_ERROR(EditController(slot, edit));
+    // A spawn's target is not checked, so that a scene may list its entities in any order.
+    if (const ConstraintTarget* const target = TargetOf(edit)) {
+      ORRERY_RETURN_IF_ERROR(
+          Within(kEditNames[edit.index()], CheckTargetExists(entities(), *target)));
+    }
+  }
   return absl::OkStatus();
 }
 
@@ -267,8 +283,25 @@ absl::Status Interpreter::Describe(Slot slot, const std::optional<std::string>& 
 absl::Status Interpreter::EditController(Slot slot, const ControllerEdit& edit) {
   const Entity& entity = entities()[slot];
   ORRERY_RETURN_IF_ERROR(CheckHasModel(entity));
-  return Within(kEditNames[edit.index()],
-                Edit(transaction_.EditController(slot), entity.model->rig(), edit, now_));
+  const bool edits_clips = std::holds_alternative<AnimationPatch>(edit);
+  const bool was_moved = edits_clips && IsMovedByClips(entity, now_);
+  ORRERY_RETURN_IF_ERROR(Within(kEditNames[edit.index()], Edit(transaction_.EditController(slot),
+                                                               entity.model->rig(), edit, now_)));
+  if (!was_moved && !(edits_clips && IsMovedByClips(entity, now_))) return absl::OkStatus();
+  return MoveByClips(slot);
+}
+
+// Gives the entity the motions of its clips, in place of whatever else was taking it somewhere.
+absl::Status Interpreter::MoveByClips(Slot slot) {
+  StopWalking(transaction_, slot, now_);
+  Placement& placement = transaction_.EditPlacement(slot);
+  if (placement.glide->arrives) {
+    const TransformPatch here{.position = placement.BaseAt(now_).position};
+    ORRERY_RETURN_IF_ERROR(SetTransformOf(placement, here, 0, now_));
+  }
+  const std::vector<NewMotion> motions = MotionsWithRootMotion(entities()[slot], now_);
+  ORRERY_RETURN_IF_ERROR(CheckSizes(motions));
+  return Within("rootMotion", SetMotionsOf(placement, motions, now_));
 }
 
 absl::StatusOr<ModelRef> Interpreter::FindModel(const std::string& name) {

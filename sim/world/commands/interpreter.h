@@ -50,6 +50,7 @@ class Interpreter {
   absl::Status Describe(Slot slot, const std::optional<std::string>& model,
                         const TraitsPatch& traits);
   absl::Status EditController(Slot slot, const ControllerEdit& edit);
+  absl::Status MoveByClips(Slot slot);
 
   absl::StatusOr<ModelRef> FindModel(const std::string& name);
   absl::Status CheckRoomFor(size_t count) const;

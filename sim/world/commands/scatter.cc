@@ -92,9 +92,13 @@ Path LoopAround(const glm::dvec3& place, const Scatter::Wander& wander, const Ar
 }
 
 void RandomizePhases(Spawn& spawn, const Rig* rig, Random& random) {
+  constexpr double kBlendPhaseSeconds = 60;  // Longer than any idle, and many cycles of a gait.
   for (ControllerEdit& edit : spawn.animation) {
     auto* patch = std::get_if<AnimationPatch>(&edit);
-    if (patch == nullptr || !patch->clip || rig == nullptr) continue;
+    if (patch == nullptr || rig == nullptr) continue;
+    if (patch->blend_space || patch->locomotion)
+      patch->time = random.Between(0, kBlendPhaseSeconds);
+    if (!patch->clip) continue;
     if (const absl::StatusOr<int> clip = rig->FindClip(*patch->clip); clip.ok()) {
       patch->time = random.Between(0, rig->clips[*clip].duration);
     }

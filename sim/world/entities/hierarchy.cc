@@ -94,22 +94,64 @@ void FindStaying(const EntityTable& entities, Slot slot, bool spare_avatars,
   });
 }
 
+Transform UnconstrainedTransformAt(const EntityTable& entities, Slot slot, double time,
+                                   absl::FunctionRef<const Controller&(Slot)> controller_of) {
+  const Entity& entity = entities[slot];
+  const Transform local = entity.placement.At(time);
+  if (entity.parent == kNoSlot) return local;
+  const Transform carrier = UnconstrainedTransformAt(entities, entity.parent, time, controller_of);
+  if (entity.socket_node == kNone) return carrier * local;
+  const glm::mat4 joint = PoseNodeUnconstrained(
+      entities[entity.parent].model->rig(), controller_of(entity.parent), time, entity.socket_node);
+  return Attached(carrier, joint, local);
+}
+
 }  // namespace
 
 Transform CarriedBy(const Entity& parent, const Transform& parent_transform,
-                    const Controller& parent_controller, const Entity& child, double time) {
+                    const Controller& parent_controller, const Entity& child, double time,
+                    TargetLocator locate) {
   const Transform local = child.placement.At(time);
   if (child.socket_node == kNone) return parent_transform * local;
-  const glm::mat4 joint = PoseNode(parent.model->rig(), parent_controller, time, child.socket_node);
+  const glm::mat4 joint = PoseSocket(parent.model->rig(), parent_controller, parent_transform, time,
+                                     child.socket_node, locate);
   return Attached(parent_transform, joint, local);
+}
+
+Transform CarriedBy(const EntityTable& entities, const Transform& parent_transform,
+                    const Entity& child, double time) {
+  const auto shared = [&](Slot slot) -> const Controller& { return entities[slot].controller; };
+  const auto locate = [&](const ConstraintTarget& target) -> std::optional<glm::dvec3> {
+    const Slot slot = entities.SlotOf(target.entity);
+    if (slot == kNoSlot) return std::nullopt;
+    return LocateTarget(entities, slot, target, time, shared);
+  };
+  const Entity& parent = entities[child.parent];
+  return CarriedBy(parent, parent_transform, parent.controller, child, time, locate);
+}
+
+glm::dvec3 LocateTarget(const EntityTable& entities, Slot slot, const ConstraintTarget& target,
+                        double time, absl::FunctionRef<const Controller&(Slot)> controller_of) {
+  const ModelRef& model = entities[slot].model;
+  return PointOn(target, UnconstrainedTransformAt(entities, slot, time, controller_of),
+                 model ? &model->rig() : nullptr, controller_of(slot), time);
+}
+
+absl::Status CheckTargetExists(const EntityTable& entities, const ConstraintTarget& target) {
+  if (target.entity.empty()) return absl::OkStatus();
+  const absl::StatusOr<Slot> slot = entities.Find(target.entity);
+  if (!slot.ok()) return Within("target.entity", slot.status());
+  if (target.node.empty() || NodeNamed(entities[*slot].model, target.node) != kNone) {
+    return absl::OkStatus();
+  }
+  return NotFound("NODE_NOT_FOUND", "target.node: %s has no node that is named %s",
+                  Quoted(target.entity), Quoted(target.node));
 }
 
 Transform WorldTransformAt(const EntityTable& entities, Slot slot, double time) {
   const Entity& entity = entities[slot];
   if (entity.parent == kNoSlot) return entity.placement.At(time);
-  const Entity& parent = entities[entity.parent];
-  return CarriedBy(parent, WorldTransformAt(entities, entity.parent, time), parent.controller,
-                   entity, time);
+  return CarriedBy(entities, WorldTransformAt(entities, entity.parent, time), entity, time);
 }
 
 absl::Status CheckLineage(const EntityTable& entities, Slot slot, const WorldLimits& limits) {

@@ -6,15 +6,28 @@
 
 #include <string_view>
 
+#include "sim/anim/targets.h"
 #include "sim/world/entities/limits.h"
 #include "sim/world/entities/transaction.h"
 
 namespace orrery {
 
 // The world transform of `child` at `time`, from its parent's and the controller that poses the
-// parent's joints.
+// parent's joints. `locate` finds the targets of that controller's constraints.
 Transform CarriedBy(const Entity& parent, const Transform& parent_transform,
-                    const Controller& parent_controller, const Entity& child, double time);
+                    const Controller& parent_controller, const Entity& child, double time,
+                    TargetLocator locate);
+// The same by the shared controllers.
+Transform CarriedBy(const EntityTable& entities, const Transform& parent_transform,
+                    const Entity& child, double time);
+
+// Where in the world `target` is on the entity in `slot`, with the controllers that `controller_of`
+// gives. It is where that would be if no constraint acted, so no target depends on another.
+glm::dvec3 LocateTarget(const EntityTable& entities, Slot slot, const ConstraintTarget& target,
+                        double time, absl::FunctionRef<const Controller&(Slot)> controller_of);
+
+// That the entity and the node which `target` names, if any, exist.
+absl::Status CheckTargetExists(const EntityTable& entities, const ConstraintTarget& target);
 
 // From the parameters alone, up the whole chain of ancestors.
 Transform WorldTransformAt(const EntityTable& entities, Slot slot, double time);

@@ -37,6 +37,8 @@ ControllerEdit RoundTrip(const ControllerEdit& edit) {
       Overloaded{
           [](const AnimationPatch& patch) { return Result(FromProto(Sent<v1::Animation>(patch))); },
           [](const NodePatch& patch) { return Result(FromProto(Sent<v1::NodeOverride>(patch))); },
+          [](const LookAtPatch& patch) { return Result(FromProto(Sent<v1::LookAt>(patch))); },
+          [](const IkPatch& patch) { return Result(FromProto(Sent<v1::TwoBoneIk>(patch))); },
           [](const MorphPatch& patch) {
             return Result(FromProto(Sent<v1::MorphOverride>(patch)));
           }},
@@ -73,7 +75,8 @@ TEST(AnimationWireTest, AClientGetsTheSameEditsControllersAndPoses) {
 
     Controller controller;
     for (int step = 0; step < 50; ++step) {
-      const ControllerEdit edit = RandomEdit(random, rig);
+      const ControllerEdit edit =
+          random.Chance(0.7) ? RandomEdit(random, rig) : RandomConstraintEdit(random, rig);
       ASSERT_EQ(RoundTrip(edit), edit);
       ASSERT_OK(Edit(controller, rig, edit, step / 3.0));
       ASSERT_OK_AND_ASSIGN(const Controller received,
@@ -98,6 +101,22 @@ TEST(AnimationWireTest, RefusesAControllerThatDoesNotFitTheRig) {
       {R"({"layers": [{"fading": [{"startShare": 1}, {}, {}, {}]}]})", "INVALID_CONTROLLER"},
       {R"({"layers": [{"fading": [{"startShare": 0.5}]}]})", "INVALID_CONTROLLER"},
       {R"({"layers": [{"weight": {"to": 2}}]})", "INVALID_CONTROLLER"},
+      {R"({"layers": [{"rootMotion": 9}]})", "INVALID_CONTROLLER"},
+      {R"({"layers": [{"blend": {"rate": 1}}]})", "INVALID_CONTROLLER"},
+      {R"({"layers": [{"blend": {"points": [{}]}}]})", "CLIP_NOT_FOUND"},
+      {R"({"layers": [{"blend": {"points": [{"clip": "bend"}, {"clip": "lift"}]}}]})",
+       "INVALID_CONTROLLER"},
+      {R"({"layers": [{"blend": {"points": [{"clip": "bend"}], "rampSeconds": 1}}]})",
+       "INVALID_CONTROLLER"},
+      {R"({"layers": [{"playing": {"clip": "bend"}, "blend": {"points": [{"clip": "bend"}]}}]})",
+       "INVALID_CONTROLLER"},
+      {R"({"constraints": [{}]})", "INVALID_CONTROLLER"},
+      {R"({"constraints": [{"kind": "KIND_LOOK_AT", "nodes": ["toe"]}]})", "NODE_NOT_FOUND"},
+      {R"({"constraints": [{"kind": "KIND_LOOK_AT", "nodes": ["hand"], "axis": {"z": 1}}]})",
+       "INVALID_CONTROLLER"},
+      {R"({"constraints": [{"kind": "KIND_TWO_BONE_IK", "nodes": ["hand"],
+                            "aims": [{"startShare": 1}]}]})",
+       "INVALID_CONTROLLER"},
       {R"({"nodes": [{"node": "hand", "rotation": {}}]})", "INVALID_CONTROLLER"},
       {R"({"nodes": [{"node": "hand"}, {"node": "hand"}]})", "INVALID_CONTROLLER"},
   };

@@ -145,8 +145,9 @@ TEST_F(ControllerTest, AFifthClipEvictsTheLightest) {
 TEST(ContinuityTest, NoEditThatTakesTimeMakesThePoseJump) {
   for (int seed = 0; seed < 20; ++seed) {
     Random random(TestSeed(seed));
-    const auto model = RandomModel(random, 6);
-    const Rig& rig = model->rig;
+    Rig rig = RandomModel(random, 6)->rig;
+    // A clip that has travelled is brought back at once when its layer starts to play in place.
+    for (Clip& clip : rig.clips) clip.motion = {};
     Controller controller;
     for (int step = 0; step < 100; ++step) {
       const double now = 0.37 * step;
@@ -157,7 +158,9 @@ TEST(ContinuityTest, NoEditThatTakesTimeMakesThePoseJump) {
         patch->mask.reset();
         patch->additive.reset();
         patch->fade_seconds = random.Between(0.2, 1);
-        for (const Layer& layer : controller.layers) evicts |= layer.clips.size() == kMaxLayerClips;
+        for (const Layer& layer : controller.layers) {
+          evicts |= layer.clips.size() + (layer.blend ? 1 : 0) >= kMaxLayerClips;
+        }
       } else if (auto* node = std::get_if<NodePatch>(&edit)) {
         node->over_seconds = 1;
       } else {

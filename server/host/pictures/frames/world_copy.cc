@@ -55,8 +55,9 @@ WorldCopy::WorldCopy(const Observer& observer, std::span<const Slot> candidates,
 
 void WorldCopy::Take(const Observer& observer, Slot slot, const Transform& transform) {
   const Entity& entity = observer.world().entity(slot);
-  const Controller& controller = observer.ControllerOf(slot);
-  if (controller != Controller()) animations_.push_back({instances_.size(), controller});
+  if (observer.ControllerOf(slot) != Controller()) {
+    animations_.push_back({instances_.size(), observer.ResolvedControllerOf(slot)});
+  }
   instances_.push_back({.model = entity.model->model, .transform = transform, .id = entity.id});
   models_.insert(entity.model);
   tints_.push_back(entity.traits->tint);
