@@ -295,7 +295,7 @@ void Interest::Admit(const World& world, Slot slot) {
   neighbors_.SetMember(slot, true);
   ++admitted_;
   if (!watched_) watched_ = world.watched();
-  if (watched_) watched_->Add(members_.back().id);
+  if (watched_) watched_->Add(members_.back().id, takes_markers_);
 }
 
 void Interest::Redescribe(const World& world, uint32_t index) {
@@ -316,7 +316,7 @@ void Interest::Dismiss(size_t most, absl::FunctionRef<void(uint32_t index)> leav
       leave(index);
       SetParent(members_[index], 0);
       neighbors_.SetMember(members_[index].slot, false);
-      if (watched_) watched_->Remove(members_[index].id);
+      if (watched_) watched_->Remove(members_[index].id, takes_markers_);
       members_[index] = members_.back();
       members_.pop_back();
       --most;
@@ -329,7 +329,9 @@ void Interest::Dismiss(size_t most, absl::FunctionRef<void(uint32_t index)> leav
 }
 
 void Interest::Clear() {
-  for (size_t i = 0; watched_ && i < members_.size(); ++i) watched_->Remove(members_[i].id);
+  if (watched_) {
+    for (const Member& member : members_) watched_->Remove(member.id, takes_markers_);
+  }
   members_ = std::vector<Member>();
   neighbors_.Clear();
   planned_ = std::vector<Slot>();

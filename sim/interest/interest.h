@@ -76,6 +76,8 @@ class Interest {
   void Dismiss(size_t most, absl::FunctionRef<void(uint32_t index)> leave);
   // The client holds nothing.
   void Clear();
+  // Whether the client is sent markers. Set it only while the client holds nothing.
+  void SetTakesMarkers(bool takes_markers) { takes_markers_ = takes_markers; }
 
  private:
   class Selection;
@@ -112,6 +114,7 @@ class Interest {
   bool ranked_ = false;             // Whether it had more than the view's `nearest` to choose from.
   size_t admitted_ = 0;             // Of `entering_`.
   std::shared_ptr<WatchedSet> watched_;  // Holds the members, if the world has such a set.
+  bool takes_markers_ = true;
 
   std::vector<Member> members_;
   absl::flat_hash_map<EntityId, uint32_t> child_counts_;  // As the client knows them; none is 0.

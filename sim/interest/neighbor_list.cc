@@ -5,6 +5,8 @@
 #include <functional>
 #include <utility>
 
+#include "sim/math/stagger.h"
+
 namespace orrery {
 namespace {
 
@@ -18,12 +20,6 @@ constexpr size_t kEditsForEachNeighbor = 4;
 constexpr size_t kEditsAlwaysTaken = 256;
 // So that a feeder whose large batches come every few ticks does not cause a build after each.
 constexpr int kCalmTicksAfterSuspension = 8;
-
-// From 0.5 to 1, so that lists which were built in one tick do not all end in one.
-double StaggerOf(const glm::dvec3& focus) {
-  const double mixed = 0.618 * focus.x + 0.755 * focus.y + 0.570 * focus.z;
-  return 1 - (mixed - std::floor(mixed)) / 2;
-}
 
 }  // namespace
 
@@ -62,7 +58,7 @@ bool NeighborList::IsCalm(const World& world, double step) const {
 double NeighborList::Skin() const { return kSkinShare * SizeOf(zone_.SearchRegion(false)); }
 
 void NeighborList::Build(const Observer& observer, Filter filter) {
-  const double stagger = StaggerOf(FocusOf(zone_.region));
+  const double stagger = StaggerOf(glm::dot(FocusOf(zone_.region), glm::dvec3(1, 1.22, 0.92)));
   max_travel_ = stagger * Skin();
   max_age_ = stagger * kLongestAgeSeconds;
   built_time_ = time_;

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "sim/base/error.h"
+#include "sim/math/stagger.h"
 #include "sim/world/entities/hierarchy.h"
 
 namespace orrery {
@@ -19,9 +20,6 @@ double AllowedLooseness(double radius) {
   constexpr double kUsualMetres = 16;
   return radius > 0 ? std::min(kUsualMetres * radius, kUsualMetres + radius) : kUsualMetres;
 }
-
-// From 0.5 to 1, so that a crowd that was spawned in one batch is not renewed in one tick.
-double StaggerOf(Slot slot) { return 0.5 + 0.5 * (slot * 2654435761U) / 0x1p32; }
 
 float RoundedUp(double value) {
   return value < 1e30 ? static_cast<float>(value * (1 + 1e-6)) : INFINITY;

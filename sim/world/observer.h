@@ -139,6 +139,10 @@ class Observer {
   void QueryMovingCandidates(const Region& region, std::vector<Slot>& out) const;
   // Whether QueryCandidates might give this one. The slot may be free.
   bool IsCandidate(Slot slot, const Region& region, double seconds) const;
+  // A sphere around its bounds at the observer's time.
+  Sphere LooseBoundsOf(Slot slot) const {
+    return motion().envelopes().EnvelopeOf(slot, SecondsFromNow());
+  }
   // Of its bounds, until a command changes it or an ancestor.
   Drift DriftOf(Slot slot) const { return motion().drift(slot); }
   // Holds its bounds now. At other times they are outside it by at most the speed times the

@@ -95,16 +95,8 @@ void TransformCache::ResolveRoots(const World& world, std::span<const Slot> slot
   const std::span<const Slot> others = std::span(buffer).first(count);
   world.entities().PrefetchMotions(others);
   for (const Slot slot : others) {
-    const Placement& placement = world.entity(slot).placement;
     Entry& entry = EntryOf(slot);
-    entry.segment = PathSegment::Suits(placement) ? PathSegment::Of(placement, now) : PathSegment();
-    Transform transform = placement.transform;
-    if (entry.segment.empty()) {
-      transform = placement.At(now);
-    } else {
-      entry.segment.Move(now, transform);
-    }
-    Store(world, transform, entry);
+    Store(world, RootTransformAt(world.entity(slot).placement, now, entry.segment), entry);
   }
 }
 

@@ -132,13 +132,6 @@ void World::Advance(uint64_t ticks) {
   PlaceAllDue();
 }
 
-std::vector<EntityId> World::Rebind(const ModelRef& model) {
-  std::vector<EntityId> all;
-  all.reserve(entities_.size());
-  for (const auto& [id, slot] : entities_.by_id()) all.push_back(id);
-  return Rebind(model, all);
-}
-
 std::vector<EntityId> World::Rebind(const ModelRef& model, std::span<const EntityId> candidates) {
   Transaction transaction(entities_, lighting_, last_id_, transaction_memory_);
   for (const EntityId id : candidates) {

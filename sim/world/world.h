@@ -86,9 +86,8 @@ class World {
   // Advance, and after the systems that may replace those. Returns the entities touched.
   std::vector<EntityId> UpdateGaits();
 
-  // Gives `model` to every entity that has another revision of it. Returns the entities touched.
-  std::vector<EntityId> Rebind(const ModelRef& model);
-  // The same, but it looks only at `candidates`, some of which may be gone.
+  // Gives `model` to those of `candidates` that have an earlier revision of it. Some of them may be
+  // gone. Returns the entities touched.
   std::vector<EntityId> Rebind(const ModelRef& model, std::span<const EntityId> candidates);
 
   // Fills a new world, whatever its limits. After an error it is still empty.

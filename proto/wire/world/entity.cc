@@ -177,14 +177,18 @@ absl::StatusOr<Placement> PlacementFromProto(const v1::Entity& entity) {
   return placement;
 }
 
-void ToProto(const Event& event, v1::Event* out) {
+v1::Event::Kind ToProto(Event::Kind kind) {
   // In the order of Event::Kind.
   constexpr v1::Event::Kind kKinds[] = {v1::Event::KIND_MARKER,      v1::Event::KIND_CLIP_END,
                                         v1::Event::KIND_ARRIVAL,     v1::Event::KIND_CONTACT_BEGIN,
                                         v1::Event::KIND_CONTACT_END, v1::Event::KIND_MESSAGE,
                                         v1::Event::KIND_NO_ROUTE};
+  return kKinds[static_cast<int>(kind)];
+}
+
+void ToProto(const Event& event, v1::Event* out) {
   out->set_number(event.number);
-  out->set_kind(kKinds[static_cast<int>(event.kind)]);
+  out->set_kind(ToProto(event.kind));
   out->set_tick(event.tick);
   out->set_time(event.time);
   out->mutable_entity()->assign(event.entity);

@@ -32,6 +32,7 @@ absl::Status FromProto(const v1::Entity& message, EntityParts parts, Entity& ent
 std::shared_ptr<const Glide> FromProto(const v1::Glide& glide);
 absl::StatusOr<Placement> PlacementFromProto(const v1::Entity& entity);
 
+v1::Event::Kind ToProto(Event::Kind kind);
 void ToProto(const Event& event, v1::Event* out);
 
 TagFilter FromProto(const v1::TagFilter& filter);

@@ -1,6 +1,8 @@
 #include "server/host/reads/events.h"
 
 #include <algorithm>
+#include <chrono>
+#include <utility>
 
 #include "proto/wire/world/entity.h"
 #include "server/host/common/paging.h"
@@ -8,6 +10,11 @@
 
 namespace orrery::server {
 namespace {
+
+// Building a batch holds up the world for about a millisecond for each 2,000 events.
+constexpr int kMaxEventsPerBatch = 8192;
+// How long a reader that has gone still counts as a listener, so that it can resume without a gap.
+constexpr std::chrono::seconds kResumeGrace(30);
 
 class EventReader : public WorldWatcher, public std::enable_shared_from_this<EventReader> {
  public:
@@ -21,10 +28,12 @@ class EventReader : public WorldWatcher, public std::enable_shared_from_this<Eve
       };
     };
     host.Watch(shared_from_this());
+    if (Takes(v1::Event::KIND_MARKER)) watched_ = host.world().watched();
+    if (watched_) watched_->AddListener();
     writer_->Listen(
         {.ready =
              on_strand([](WorldHost& world, EventReader& self) { self.OnWorldChanged(world); }),
-         .gone = on_strand([](WorldHost& world, EventReader& self) { world.Unwatch(&self); })});
+         .gone = on_strand([](WorldHost& world, EventReader& self) { self.Stop(world); })});
     v1::EventBatch first = NextBatch(host);
     first.set_reset(reset);
     writer_->Send(std::move(first));
@@ -39,16 +48,25 @@ class EventReader : public WorldWatcher, public std::enable_shared_from_this<Eve
   void OnWorldClosed(const absl::Status& why) override { writer_->Close(why); }
 
  private:
+  bool Takes(v1::Event::Kind kind) const { return (kinds_ >> kind & 1) != 0; }
+
+  void Stop(WorldHost& host) {
+    host.Unwatch(this);
+    if (!watched_) return;
+    host.PostAfter(kResumeGrace, [watched = std::move(watched_)] { watched->RemoveListener(); });
+  }
+
   v1::EventBatch NextBatch(const WorldHost& host) {
     const EventLog& log = host.world().events();
     v1::EventBatch batch;
     if (next_ < log.begin()) batch.set_missed(log.begin() - std::exchange(next_, log.begin()));
     for (size_t bytes = 0; next_ < log.end() && bytes < kMaxPageBytes; ++next_) {
-      v1::Event event;
-      wire::ToProto(log[next_], &event);
-      if ((kinds_ >> event.kind() & 1) == 0) continue;
-      bytes += event.ByteSizeLong();
-      *batch.add_events() = std::move(event);
+      if (batch.events_size() == kMaxEventsPerBatch) break;
+      const Event event = log[next_];
+      if (!Takes(wire::ToProto(event.kind))) continue;
+      v1::Event* const message = batch.add_events();
+      wire::ToProto(event, message);
+      bytes += message->ByteSizeLong();
     }
     batch.set_last_number(next_ - 1);
     batch.set_incarnation(host.incarnation());
@@ -58,6 +76,7 @@ class EventReader : public WorldWatcher, public std::enable_shared_from_this<Eve
   std::shared_ptr<StreamWriter<v1::EventBatch>> writer_;
   uint32_t kinds_;  // A bit for each v1::Event::Kind.
   uint64_t next_;
+  std::shared_ptr<WatchedSet> watched_;  // Null unless this is one of its listeners.
 };
 
 }  // namespace

@@ -66,6 +66,7 @@ void EntityScheduler::ExamineMembers(std::span<const uint32_t> awake) {
     Prefetch(states[awake[i]]);
     __builtin_prefetch(&cache[members[awake[i]].slot]);
   };
+  for (const uint32_t index : awake) cache.PrefetchRow(members[index].slot);
   for (size_t i = 0; i < kMembersAhead; ++i) prefetch(i);
   for (size_t i = 0; i < awake.size(); ++i) {
     prefetch(i + kMembersAhead);

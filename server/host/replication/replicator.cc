@@ -16,6 +16,7 @@ constexpr size_t kMaxEventBytes = 256 << 10;
 void Replicator::Restart(const ReplicationOptions& options, uint64_t next_event) {
   options_ = options;
   interest_.Clear();
+  interest_.SetTakesMarkers(options.WantsMarkers());
   members_ = MemberTable();
   waiting_entrants_.clear();
   next_event_ = next_event;
@@ -69,6 +70,12 @@ void Replicator::Declare(SharedUpdateCache& cache) const {
   cache.WantStream(options_, next_event_);
   for (const uint32_t index : awake_) cache.Want(members[index].slot, predicted);
   for (const Slot slot : interest_.entering()) cache.Want(slot, predicted);
+}
+
+void Replicator::MarkMembers(SharedUpdateCache& cache) const {
+  for (const Interest::Member& member : interest_.members()) {
+    if (member.slot != kNoSlot) cache.Mark(member.slot);
+  }
 }
 
 Replicator::Progress Replicator::Write(const World& world, SharedUpdateCache& cache,

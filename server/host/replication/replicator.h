@@ -58,6 +58,9 @@ class Replicator {
   Progress Write(const World& world, SharedUpdateCache& cache, const UpdateLimits& limits,
                  v1::SessionUpdate& update);
 
+  // Keeps the entries of all that the client holds through the cache's next Sweep.
+  void MarkMembers(SharedUpdateCache& cache) const;
+
  private:
   void WakeEditedMembers(const World& world);
   void WakeParents(const World& world);

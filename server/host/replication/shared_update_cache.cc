@@ -38,11 +38,10 @@ bool IsEvaluated(const World& world, Slot slot) {
 void SharedUpdateCache::BeginRound(const World& world) {
   previous_revision_ = std::exchange(revision_, world.revision());
   demand_ = {};
-  entries_.resize(world.entities().slot_count());
-  samples_.resize(entries_.size());
+  rows_.Reserve(world.entities().slot_count());
   for (IndexSet* const slots : {&wanted_, &transforms_wanted_}) {
     slots->Clear();
-    slots->Reserve(entries_.size());
+    slots->Reserve(world.entities().slot_count());
   }
   transforms_.Begin(world);
   descriptions_.BeginRound();
@@ -57,9 +56,9 @@ void SharedUpdateCache::WantStream(const ReplicationOptions& options, uint64_t f
 
 void SharedUpdateCache::Refresh(const World& world) {
   wanted_.List(wanted_slots_);
+  AddMissingRows();
   Workers& workers = wanted_slots_.size() > kRefreshGrain ? world.workers() : Workers::Serial();
   if (demand_.predicted) {
-    predictions_.resize(entries_.size());
     workers.ForEachRange(wanted_slots_.size(), kRefreshGrain, [&](size_t begin, size_t end) {
       for (size_t i = begin; i < end; ++i) Classify(world, wanted_slots_[i]);
     });
@@ -69,7 +68,7 @@ void SharedUpdateCache::Refresh(const World& world) {
   // were evaluated for a survey.
   sampled_slots_.clear();
   for (const Slot slot : wanted_slots_) {
-    if (!transforms_wanted_.Contains(slot) && entries_[slot].evaluated) continue;
+    if (!transforms_wanted_.Contains(slot) && (*this)[slot].evaluated) continue;
     if (!transforms_.Want(world, slot)) sampled_slots_.push_back(slot);
   }
   transforms_.Resolve(world, [&](std::span<const Slot> slots) { SampleTransforms(world, slots); });
@@ -81,6 +80,25 @@ void SharedUpdateCache::Refresh(const World& world) {
         SampleTransforms(world,
                          std::span(sampled_slots_).subspan(begin - kRefreshGrain, end - begin));
       });
+}
+
+void SharedUpdateCache::Sweep() {
+  rows_.Sweep();
+  sweep_at_ = rows_.size() + rows_.size() / 2;
+}
+
+void SharedUpdateCache::AddMissingRows() {
+  for (const Slot slot : wanted_slots_) {
+    if (rows_[slot] != SlotMap::kAbsent) continue;
+    const uint32_t row = rows_.Add(slot);
+    if (row == entries_.size()) {
+      entries_.emplace_back();
+      samples_.emplace_back();
+    } else {
+      entries_[row] = {};
+      samples_[row] = {};
+    }
+  }
 }
 
 void SharedUpdateCache::RefreshEvents(const EventLog& log) {
@@ -95,8 +113,10 @@ void SharedUpdateCache::SampleTransforms(const World& world, std::span<const Slo
     if (i >= slots.size()) return;
     observer.PrefetchTransform(slots[i]);
     if (edited) Prefetch(world.stamps(slots[i]));
-    __builtin_prefetch(&samples_[slots[i]]);
-    __builtin_prefetch(&entries_[slots[i]]);
+    if (const uint32_t row = rows_[slots[i]]; row != SlotMap::kAbsent) {
+      Prefetch(samples_[row]);
+      __builtin_prefetch(&entries_[row]);
+    }
   };
   for (size_t i = 0; i < kEntriesAhead; ++i) prefetch(i);
   for (size_t i = 0; i < slots.size(); ++i) {
@@ -106,15 +126,15 @@ void SharedUpdateCache::SampleTransforms(const World& world, std::span<const Slo
 }
 
 void SharedUpdateCache::Classify(const World& world, Slot slot) {
-  Entry& entry = entries_[slot];
+  Entry& entry = entries_[rows_[slot]];
   const bool child = world.depth(slot) > 0;
-  const uint64_t since = std::exchange(predictions_[slot].revision, revision_);
+  const uint64_t since = std::exchange(samples_[rows_[slot]].classified_revision, revision_);
   if (!child && world.stamps(slot).Latest() <= since) return;
   const Slot parent = world.entity(slot).parent;
   entry.evaluated = IsEvaluated(world, slot);
   entry.needs_exact_parent = child && entry.evaluated && !IsEvaluated(world, parent);
-  if (entry.needs_exact_parent) {
-    std::atomic_ref(predictions_[parent].child_revision)
+  if (entry.needs_exact_parent && rows_[parent] != SlotMap::kAbsent) {
+    std::atomic_ref(samples_[rows_[parent]].child_revision)
         .store(revision_, std::memory_order_relaxed);
   }
 }
@@ -122,8 +142,10 @@ void SharedUpdateCache::Classify(const World& world, Slot slot) {
 void SharedUpdateCache::SampleTransform(const Observer& observer, Slot slot) {
   constexpr EntityParts kDescribed = kReplicatedParts.Without(EntityPart::kPlacement);
   const World& world = observer.world();
-  Entry& entry = entries_[slot];
-  Sample& sample = samples_[slot];
+  const uint32_t row = rows_[slot];
+  if (row == SlotMap::kAbsent) return;  // It was evaluated only for a descendant.
+  Entry& entry = entries_[row];
+  Sample& sample = samples_[row];
   const uint64_t since = std::exchange(sample.revision, revision_);
   if (world.last_edit() > since && world.stamps(slot).Latest(kDescribed) > since) {
     ++entry.description_version;

@@ -9,6 +9,7 @@
 #include "server/host/replication/event_index.h"
 #include "server/host/replication/index_set.h"
 #include "server/host/replication/options.h"
+#include "server/host/replication/slot_map.h"
 #include "sim/base/large_vector.h"
 #include "sim/world/observer.h"
 
@@ -53,29 +54,37 @@ class SharedUpdateCache {
 
   // These are for a slot that was wanted.
 
-  const Entry& operator[](Slot slot) const { return entries_[slot]; }
+  const Entry& operator[](Slot slot) const { return entries_[rows_[slot]]; }
+  // Starts to load what it takes to find the entry.
+  void PrefetchRow(Slot slot) const { rows_.Prefetch(slot); }
   // In ENCODING_PREDICTED: whether some client works out a child's transform from this one, which
   // therefore may not be rounded.
-  bool HasEvaluatedChild(Slot slot) const { return predictions_[slot].child_revision == revision_; }
+  bool HasEvaluatedChild(Slot slot) const {
+    return samples_[rows_[slot]].child_revision == revision_;
+  }
 
   DescriptionCache& descriptions() { return descriptions_; }
   const EventIndex& events(bool with_markers) const {
     return with_markers ? all_events_ : events_without_markers_;
   }
 
+  // Between rounds, the entries that no client needs are freed: Mark the slot of every member of
+  // every client, and then Sweep. That is due whenever the entries have grown by half.
+  bool IsSweepDue() const { return rows_.size() > sweep_at_; }
+  void Mark(Slot slot) { rows_.Mark(slot); }
+  void Sweep();
+
+  size_t entry_count() const { return rows_.size(); }
   // How many entities the last round looked at.
   size_t wanted_count() const { return wanted_slots_.size(); }
 
  private:
   // What an entry was last made from.
-  struct alignas(32) Sample {
+  struct Sample {
     uint64_t revision = 0;
     glm::dvec3 scale{1};
-  };
-
-  struct Prediction {
-    uint64_t revision = 0;        // At which `evaluated` was worked out.
-    uint64_t child_revision = 0;  // The last at which a child needed it to be exact.
+    uint64_t classified_revision = 0;  // At which `evaluated` was worked out.
+    uint64_t child_revision = 0;       // The last at which a child needed it to be exact.
   };
 
   // What the round's clients have asked for, besides slots.
@@ -85,15 +94,18 @@ class SharedUpdateCache {
     uint64_t first_event_without_markers = UINT64_MAX;
   };
 
+  void AddMissingRows();
   void RefreshEvents(const EventLog& log);
   void SampleTransforms(const World& world, std::span<const Slot> slots);
   void Classify(const World& world, Slot slot);
   void SampleTransform(const Observer& observer, Slot slot);
 
-  // By slot.
+  SlotMap rows_;  // Of the next two.
   LargeVector<Entry> entries_;
   LargeVector<Sample> samples_;
-  LargeVector<Prediction> predictions_;  // Empty until a client predicts.
+  size_t sweep_at_ = 0;
+
+  // By slot.
   IndexSet wanted_;
   IndexSet transforms_wanted_;
 
@@ -101,7 +113,7 @@ class SharedUpdateCache {
   uint64_t previous_revision_ = 0;
   Demand demand_;
   TransformCache transforms_;
-  std::vector<Slot> wanted_slots_;   // In order, so that the arrays are read forward.
+  std::vector<Slot> wanted_slots_;   // In order, so that the world's arrays are read forward.
   std::vector<Slot> sampled_slots_;  // Those of them that are sampled last.
   DescriptionCache descriptions_;
   EventIndex all_events_;

@@ -17,6 +17,7 @@ constexpr std::chrono::milliseconds kBudgetRetry(50);
 void Publisher::Publish(std::span<Session* const> sessions) {
   const PublishContext context = Now();
   Session::Publish(context, cache_, sessions);
+  Session::TrimCache(cache_, sessions);
   if (host_.paused()) PublishAgainIfOwed(context, sessions);
 }
 

@@ -20,6 +20,7 @@ class Publisher {
  public:
   explicit Publisher(WorldHost& host) : host_(host) {}
 
+  // `sessions` are all of the world's.
   void Publish(std::span<Session* const> sessions);
   // Sends a new stream its first update without waiting for a tick, which may be far off.
   void PublishFirst(Session& session);

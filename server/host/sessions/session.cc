@@ -49,6 +49,12 @@ void Session::Publish(const PublishContext& context, SharedUpdateCache& cache,
   for_each_due([](Session& session) { session.SendUpdate(); });
 }
 
+void Session::TrimCache(SharedUpdateCache& cache, std::span<Session* const> sessions) {
+  if (!cache.IsSweepDue()) return;
+  for (const Session* session : sessions) session->replicator_.MarkMembers(cache);
+  cache.Sweep();
+}
+
 void Session::Attach(Stream stream) {
   stream_ = std::move(stream);
   replicator_.Restart(stream_.options, stream_.next_event);

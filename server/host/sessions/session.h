@@ -53,6 +53,10 @@ class Session {
   static void Publish(const PublishContext& context, SharedUpdateCache& cache,
                       std::span<Session* const> sessions);
 
+  // Frees what `cache` holds of entities that have left every view, if that is due. `sessions` are
+  // all that use it.
+  static void TrimCache(SharedUpdateCache& cache, std::span<Session* const> sessions);
+
   // Starts a stream, whose client holds nothing. The view and the private controllers are kept.
   void Attach(Stream stream);
   void Detach();

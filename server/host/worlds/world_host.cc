@@ -103,17 +103,25 @@ absl::StatusOr<Receipt> WorldHost::Apply(std::span<const Command> commands,
 
 void WorldHost::Rebind(const ModelRef& model, Task done) {
   const auto users = std::make_shared<std::vector<EntityId>>();
+  const auto rebind = [this, model, users] {
+    const std::vector<EntityId> touched = simulation_->world().Rebind(model, *users);
+    users->clear();
+    if (!touched.empty()) OnChanged(touched);
+  };
   const auto collect = [this, model, users](Slot slot) {
     const Entity& entity = world().entity(slot);
     if (entity.model && entity.model->name == model->name) users->push_back(entity.id);
     return true;
   };
-  auto rebind = [this, model, users, done = std::move(done)]() mutable {
-    const std::vector<EntityId> touched = simulation_->world().Rebind(model, *users);
-    if (!touched.empty()) OnChanged(touched);
+  const auto between_slices = [users, rebind] {
+    if (users->size() >= kEntitiesPerSlice) rebind();
+    return false;
+  };
+  auto finish = [rebind, done = std::move(done)]() mutable {
+    rebind();
     done();
   };
-  StartScan(*this, {.visit = collect, .done = std::move(rebind)});
+  StartScan(*this, {.visit = collect, .done = std::move(finish), .should_stop = between_slices});
 }
 
 void WorldHost::SetClock(const ClockPatch& patch) {

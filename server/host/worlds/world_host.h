@@ -102,8 +102,8 @@ class WorldHost : public std::enable_shared_from_this<WorldHost> {
   // gives its `own` receipts, those are used in place of the world's, and are not stored.
   absl::StatusOr<Receipt> Apply(std::span<const Command> commands,
                                 const std::string& request_id = "", Receipts* own = nullptr);
-  // Finds the entities that have an earlier revision of `model`, in slices, and then gives it to
-  // all of them at once.
+  // Gives `model` to the entities that have an earlier revision of it: to all at once if they are
+  // fewer than a slice, and otherwise to about a slice of them at a time.
   void Rebind(const ModelRef& model, Task done = [] {});
 
   // `patch` must be valid.

@@ -83,8 +83,12 @@ void PathSegment::Move(double time, Transform& transform) const {
 }
 
 Transform RootTransformAt(const Placement& placement, double time) {
-  if (!PathSegment::Suits(placement)) return placement.At(time);
-  const PathSegment segment = PathSegment::Of(placement, time);
+  PathSegment segment;
+  return RootTransformAt(placement, time, segment);
+}
+
+Transform RootTransformAt(const Placement& placement, double time, PathSegment& segment) {
+  segment = PathSegment::Suits(placement) ? PathSegment::Of(placement, time) : PathSegment();
   if (segment.empty()) return placement.At(time);
   Transform transform = placement.transform;
   segment.Move(time, transform);

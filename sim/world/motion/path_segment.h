@@ -48,5 +48,7 @@ class PathSegment {
 // Placement::At, to the last bit as a PathSegment gives it. So a root stands in the same place for
 // a reader that keeps its segment and for one that does not.
 Transform RootTransformAt(const Placement& placement, double time);
+// The same, and it gives that segment, which is empty if there is none.
+Transform RootTransformAt(const Placement& placement, double time, PathSegment& segment);
 
 }  // namespace orrery

@@ -161,7 +161,7 @@ TEST_F(HistoryTest, AnOldModelLivesAsLongAsTheHistoryNeedsIt) {
   ASSERT_OK(world_.Apply({&spawn, 1}, [&](std::string_view) { return first; }));
   first.reset();
   Step(1);
-  world_.Rebind(NamedArm("arm", 2));
+  RebindAll(world_, NamedArm("arm", 2));
   Step(29);
   EXPECT_EQ(
       history_.EntityAt(1, history_.AtTime(0)->revision).value_or(PastEntity()).member.entity.model,

@@ -127,7 +127,7 @@ class RecordedReadsTest : public testing::TestWithParam<int> {
 
   void ReplaceModel() {
     arm_ = NamedArm("arm", arm_->revision + 1);
-    world_.Rebind(arm_);
+    RebindAll(world_, arm_);
     Read();
   }
 

@@ -373,6 +373,37 @@ TEST(Attention, AQueryAtAnotherTimeLooksOnlyAtWhatCouldBeThere) {
   EXPECT_GT(slots.size(), 30);
 }
 
+TEST(Attention, ALargeAudienceRaisesOnlyTheMarkersThatSomebodyTakes) {
+  World world({.markers = MarkerScope::kWatched});
+  const std::vector<Command> commands = {
+      Spawn{.name = "taken", .model = "arm", .animation = {AnimationPatch{.clip = "bend"}}},
+      Spawn{.name = "unread", .model = "arm", .animation = {AnimationPatch{.clip = "bend"}}}};
+  ASSERT_OK(world.Apply(commands, FindArm));
+  using Names = std::set<std::string>;
+  const auto raisers = [&] {
+    Names names;
+    uint64_t number = world.events().end();
+    world.Advance(90);
+    for (; number < world.events().end(); ++number) names.emplace(world.events()[number].entity);
+    return names;
+  };
+  WatchedSet& watched = *world.watched();
+  watched.Add(1, /*takes_markers=*/true);
+  for (EntityId id = 1; id <= WatchedSet::kMaxUnreadEntities; ++id) watched.Add(id, false);
+  EXPECT_EQ(raisers(), (Names{"taken", "unread"}));
+
+  const EntityId one_more = WatchedSet::kMaxUnreadEntities + 1;
+  watched.Add(one_more, false);
+  EXPECT_EQ(raisers(), Names{"taken"});
+  watched.AddListener();
+  EXPECT_EQ(raisers(), (Names{"taken", "unread"}));
+  watched.RemoveListener();
+  watched.Remove(1, true);
+  EXPECT_EQ(raisers(), Names{});
+  watched.Remove(one_more, false);
+  EXPECT_EQ(raisers(), (Names{"taken", "unread"}));
+}
+
 TEST(Attention, MarkersEndWithTheLastWatcherButClipEndsNeedNone) {
   World world({.markers = MarkerScope::kWatched});
   const std::vector<Command> commands = {

@@ -146,12 +146,12 @@ TEST_F(Commands, ReplacedModelKeepsClipsAndSocketsByName) {
   Asset asset = ArmAsset();
   std::swap(asset.clips.front(), asset.clips.back());
   asset.nodes[kHand].rest.position.y = 2;
-  world_.Rebind(std::make_shared<NamedModel>(NamedModel{"arm", 2, "2", *CompileModel(asset)}));
+  RebindAll(world_, std::make_shared<NamedModel>(NamedModel{"arm", 2, "2", *CompileModel(asset)}));
   EXPECT_OK(world_.Validate());
   EXPECT_THAT(PositionOf("sword"), IsAt(7, 1, 0, 1e-5));
 
   asset.nodes[kHand].name = "claw";
-  world_.Rebind(std::make_shared<NamedModel>(NamedModel{"arm", 3, "3", *CompileModel(asset)}));
+  RebindAll(world_, std::make_shared<NamedModel>(NamedModel{"arm", 3, "3", *CompileModel(asset)}));
   EXPECT_THAT(PositionOf("sword"), IsAt(10, 1, 0));
 }
 

@@ -23,6 +23,12 @@ inline auto IsAt(double x, double y, double z, double distance = 1e-9) {
   return IsNear(glm::dvec3(x, y, z), distance);
 }
 
+inline std::vector<EntityId> RebindAll(World& world, const ModelRef& model) {
+  std::vector<EntityId> all;
+  for (const auto& [id, slot] : world.entities().by_id()) all.push_back(id);
+  return world.Rebind(model, all);
+}
+
 inline std::vector<NewMotion> Motions(std::initializer_list<Motion::Kind> kinds) {
   std::vector<NewMotion> motions;
   for (const Motion::Kind& kind : kinds) motions.push_back({kind});

@@ -1,6 +1,8 @@
 #include "server/host/pictures/frames/world_copy.h"
 
 #include <algorithm>
+#include <functional>
+#include <utility>
 
 namespace orrery::server {
 namespace {
@@ -11,16 +13,48 @@ struct Candidate {
   Transform transform;
 };
 
+double AreaOnScreen(const Sphere& bounds, const render::Camera& camera) {
+  const double area = bounds.radius * bounds.radius;
+  if (camera.projection != render::Projection::kPerspective) return area;
+  return area / (LengthSquared(bounds.center - camera.eye) + 1e-12);
+}
+
 void KeepLargestOnScreen(size_t count, const render::Camera& camera,
                          std::vector<Candidate>& visible) {
-  const bool perspective = camera.projection == render::Projection::kPerspective;
-  const auto size_squared = [&](const Candidate& candidate) {
-    const Sphere& bounds = candidate.bounds;
-    const double area = bounds.radius * bounds.radius;
-    return perspective ? area / (LengthSquared(bounds.center - camera.eye) + 1e-12) : area;
-  };
-  std::ranges::nth_element(visible, visible.begin() + count, std::greater(), size_squared);
+  const auto area = [&](const Candidate& each) { return AreaOnScreen(each.bounds, camera); };
+  std::ranges::nth_element(visible, visible.begin() + count, std::greater(), area);
   visible.resize(count);
+}
+
+// Finds the `count` candidates that seem largest on screen without evaluating any root's motion: a
+// mover is taken to stand in the middle of its envelope. Returns how many others are in reach.
+size_t Shortlist(const Observer& observer, std::span<const Slot> candidates,
+                 const render::DrawList& list, size_t count, std::vector<Slot>& out) {
+  constexpr size_t kCandidatesAhead = 8;
+  const World& world = observer.world();
+  const Frustum reach = list.Reach();
+  std::vector<std::pair<float, Slot>> ranking;
+  ranking.reserve(candidates.size());
+  for (size_t i = 0; i < candidates.size(); ++i) {
+    const Slot later = candidates[std::min(i + kCandidatesAhead, candidates.size() - 1)];
+    world.entities().PrefetchPlacement(later);
+    observer.PrefetchBounds(later);
+    const Slot slot = candidates[i];
+    const double model_radius = observer.ModelBoundsOf(slot).radius;
+    if (model_radius == 0) continue;
+    const Entity& entity = world.entity(slot);
+    const bool moving_root = world.IsMoving(slot) && entity.parent == kNoSlot;
+    Sphere bounds = moving_root ? observer.LooseBoundsOf(slot) : observer.BoundsOf(slot);
+    if (!Touches(reach, bounds)) continue;
+    if (moving_root) {
+      bounds.radius = model_radius * MaxComponent(glm::abs(entity.placement.transform.scale));
+    }
+    ranking.emplace_back(static_cast<float>(AreaOnScreen(bounds, list.camera)), slot);
+  }
+  count = std::min(count, ranking.size());
+  std::ranges::nth_element(ranking, ranking.begin() + count, std::greater());
+  for (size_t i = 0; i < count; ++i) out.push_back(ranking[i].second);
+  return ranking.size() - count;
 }
 
 }  // namespace
@@ -28,6 +62,11 @@ void KeepLargestOnScreen(size_t count, const render::Camera& camera,
 WorldCopy::WorldCopy(const Observer& observer, std::span<const Slot> candidates,
                      const render::DrawList& list, size_t limit)
     : time_(observer.time()) {
+  std::vector<Slot> shortlist;
+  if (candidates.size() / 2 > limit) {
+    left_out_ = static_cast<int>(Shortlist(observer, candidates, list, 2 * limit, shortlist));
+    candidates = shortlist;
+  }
   const Frustum reach = list.Reach();
   std::vector<Candidate> visible;
   visible.reserve(candidates.size());
@@ -38,7 +77,7 @@ WorldCopy::WorldCopy(const Observer& observer, std::span<const Slot> candidates,
     if (Touches(reach, bounds)) visible.push_back({slot, bounds, transform});
   });
   if (visible.size() > limit) {
-    left_out_ = static_cast<int>(visible.size() - limit);
+    left_out_ += static_cast<int>(visible.size() - limit);
     KeepLargestOnScreen(limit, list.camera, visible);
   }
   // Where surfaces coincide, the order of drawing decides. The octree's order would flicker.

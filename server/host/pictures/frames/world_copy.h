@@ -16,7 +16,7 @@ namespace orrery::server {
 class WorldCopy {
  public:
   // Takes those of `candidates` that have a model and touch the list's reach: the `limit` largest
-  // on screen, if there are more.
+  // on screen, if there are more. It evaluates the motions of at most twice as many roots.
   WorldCopy(const Observer& observer, std::span<const Slot> candidates,
             const render::DrawList& list, size_t limit);
 

@@ -168,7 +168,7 @@ TEST_F(ArchiveTest, AModelThatHasChangedLeavesWhatARebindWould) {
   World stored;
   ASSERT_OK(Load(stored, [&](std::string_view) { return changed; }));
 
-  world_.Rebind(changed);
+  RebindAll(world_, changed);
   ASSERT_EQ(EntityOf("arm").controller.layers.size(), 1);
   for (const char* name : {"arm", "cup"}) {
     EXPECT_TRUE(Facts(stored, stored.entities().SlotOf(name)) == Facts(world_, SlotOf(name)))

@@ -181,6 +181,23 @@ TEST_F(Slices, APageLeavesOutWhatStoppedMatchingDuringItsScan) {
   EXPECT_EQ(page.revision(), revision);
 }
 
+TEST_F(Slices, AReplacedModelReachesACrowdASliceAtATime) {
+  Apply({Scatter{.entity = {.name = "e", .model = "arm"},
+                 .count = 3 * kEntitiesPerSlice,
+                 .area = Sphere{.radius = 100}}});
+  const ModelRef replacement = NamedArm("arm", 9);
+  const auto count_users = [&](const World& world) {
+    return std::ranges::count_if(world.entities().by_id(), [&](const auto& entry) {
+      return world.entity(entry.second).model == replacement;
+    });
+  };
+  CountTasks([&](WorldHost& host) {
+    host.Rebind(replacement);
+    EXPECT_EQ(count_users(host.world()), kEntitiesPerSlice);
+  });
+  On("big", [&](WorldHost& host) { EXPECT_EQ(count_users(host.world()), 3 * kEntitiesPerSlice); });
+}
+
 TEST_F(Slices, AReplacedModelReachesUsersInEverySlice) {
   Populate(kCrowd);
   Apply({Update{.entity = "e-0", .model = "arm"}});

@@ -68,6 +68,16 @@ TEST(SnapshotTest, PastTheLimitTheSmallestOnScreenAreLeftOut) {
   const auto picture = fixture.Snapshot(StrCat(kIds, kFront));
   EXPECT_THAT(IdsIn(picture), ElementsAre(2, 3));
   EXPECT_EQ(picture->instances_over_budget(), 1);
+
+  // So many are ranked before their motions are evaluated.
+  for (int i = 0; i < 6; ++i) {
+    Spawn spinner = Arm(StrCat("spinner-", i), {0, 0, -10.0 - i});
+    spinner.motions = {{NewMotion{Spin{{0, 1, 0}, 90}}}};
+    fixture.Apply({spinner});
+  }
+  const auto crowded = fixture.Snapshot(StrCat(kIds, kFront));
+  EXPECT_THAT(IdsIn(crowded), ElementsAre(2, 3));
+  EXPECT_EQ(crowded->instances_over_budget(), 7);
 }
 
 TEST(SnapshotTest, WithNoCameraShowsASmallWorldWholeWhereverItIs) {

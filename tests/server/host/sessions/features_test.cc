@@ -141,6 +141,16 @@ TEST_P(QuietTicks, OnlyMembersThatMayHaveNewsAreLookedAt) {
   EXPECT_EQ(cache_.wanted_count(), movers);
 }
 
+TEST_P(QuietTicks, TheSharedCacheHoldsOnlyAboutWhatIsInView) {
+  for (int i = 0; i < 100; ++i) Do({Point(absl::StrCat("p", i), 10 * i)});
+  RecordingClient& client = Join(Around(0, 25), {.quiet_ticks = true});
+  for (int i = 0; i < 100; ++i) {
+    client.session.SetView(Around(10 * i, 25));
+    Tick();
+    ASSERT_LE(cache_.entry_count(), 8);
+  }
+}
+
 TEST_P(QuietTicks, AMoveAfterSilenceIsNotSpreadOverIt) {
   Do({Point("a", 0)});
   const RecordingClient& client = Join(Around(0, 10), {.quiet_ticks = true});

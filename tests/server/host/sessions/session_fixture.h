@@ -120,6 +120,7 @@ class SessionTest : public WorldTest,
     std::vector<server::Session*> sessions;
     for (RecordingClient& client : clients_) sessions.push_back(&client.session);
     server::Session::Publish(Now(), cache_, sessions);
+    server::Session::TrimCache(cache_, sessions);
   }
 
   void Exchange() {

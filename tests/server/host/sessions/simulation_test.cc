@@ -44,7 +44,7 @@ class Simulation : public testing::TestWithParam<int> {
                        {placement.transform.position + 0.03 * kX + Anywhere(random_, 0.003),
                         placement.transform.rotation * Turned(3, kY)}});
     }
-    if (random_.Chance(0.005)) world_.Rebind(NamedArm("arm", world_.revision()));
+    if (random_.Chance(0.005)) RebindAll(world_, NamedArm("arm", world_.revision()));
   }
 
   void ChangeWorld() {
@@ -111,6 +111,9 @@ class Simulation : public testing::TestWithParam<int> {
   size_t Exchange() {
     const server::PublishContext context{world_, 1, pace_, wall_seconds_};
     server::Session::Publish(context, cache_, sessions_);
+    // A sweep is seldom due in so small a world.
+    for (const server::Session* session : sessions_) session->replicator().MarkMembers(cache_);
+    cache_.Sweep();
     size_t caught_up = 0;
     for (Player& player : players_) {
       if (player.stalled_for-- > 0) continue;
