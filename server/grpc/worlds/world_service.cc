@@ -95,6 +95,13 @@ class WorldService final : public v1::WorldService::CallbackService,
     });
   }
 
+  Reactor* GetClock(Context* context, const v1::GetClockRequest* request,
+                    v1::Clock* response) override {
+    return StartCall(context, [&](WorldHost::Done done) {
+      server::GetClock(worlds_, *request, response, std::move(done));
+    });
+  }
+
   Reactor* Step(Context* context, const v1::StepRequest* request, v1::World* response) override {
     return StartCall(context, [&](WorldHost::Done done) {
       server::Step(worlds_, *request, response, RequesterOf(context), std::move(done));

@@ -23,6 +23,7 @@ struct StoredWorld {
   double pace = 1;
   WorldState state;
   Receipts receipts;
+  ClockMap clock_map;  // Its last segment is the downtime since the last entry.
   std::shared_ptr<WorldLog> log;
 };
 

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "server/host/archive/clock_map.h"
 #include "server/host/archive/receipts.h"
 #include "sim/world/world.h"
 
@@ -20,6 +21,7 @@ struct WorldHeader {
   double pace = 1;
   EntityId highest_id = 0;  // That the world may give out.
   Lighting lighting;
+  absl::Time utc;  // When the world was so.
 };
 
 // What takes a stored world to a later moment. It is a copy, so any thread may encode it.
@@ -34,6 +36,7 @@ struct Changes {
   std::vector<EntityId> despawned;
   std::vector<Edit> edits;
   Receipts receipts;
+  std::vector<ClockSegment> clock_segments;
 };
 
 // Notes what is different about a world from when its changes were last taken. An entity that

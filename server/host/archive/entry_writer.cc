@@ -22,6 +22,7 @@ stored::WorldHeader ToStored(const WorldHeader& header) {
   out.set_revision(header.revision);
   out.set_paused(header.paused);
   out.set_pace(header.pace);
+  out.set_unix_micros(absl::ToUnixMicros(header.utc));
   out.set_highest_id(header.highest_id);
   wire::ToProto(header.lighting, out.mutable_lighting());
   return out;
@@ -52,6 +53,15 @@ void EntryWriter::AddReceipts(const Receipts& receipts) {
   }
 }
 
+void EntryWriter::AddClockSegment(const ClockSegment& segment) {
+  MakeRoomFor(sizeof segment);
+  stored::ClockSegment& out = *part_.add_clock_segments();
+  out.set_unix_micros(absl::ToUnixMicros(segment.utc));
+  out.set_time(segment.time);
+  out.set_pace(segment.pace);
+  out.set_down(segment.down);
+}
+
 std::vector<std::string> EntryWriter::Finish() && {
   parts_.push_back(part_.SerializeAsString());
   return std::move(parts_);
@@ -70,6 +80,7 @@ std::vector<std::string> Encode(const Changes& changes) {
   for (const EntityId id : changes.despawned) writer.AddDespawned(id);
   for (const Changes::Edit& edit : changes.edits) writer.AddEntity(ToStored(edit));
   writer.AddReceipts(changes.receipts);
+  for (const ClockSegment& segment : changes.clock_segments) writer.AddClockSegment(segment);
   return std::move(writer).Finish();
 }
 

@@ -18,6 +18,7 @@ class EntryWriter {
   void AddDespawned(EntityId id);
   void AddEntity(stored::EntityState state);
   void AddReceipts(const Receipts& receipts);
+  void AddClockSegment(const ClockSegment& segment);
 
   std::vector<std::string> Finish() &&;
 

@@ -12,6 +12,10 @@ void Play(const stored::WorldPart& part, Replay& replay) {
   for (const stored::EntityState& state : part.entities()) {
     replay.entities[state.id()].MergeFrom(state);
   }
+  for (const stored::ClockSegment& segment : part.clock_segments()) {
+    replay.clock_map.Add({absl::FromUnixMicros(segment.unix_micros()), segment.time(),
+                          segment.pace(), segment.down()});
+  }
   for (const stored::Receipt& receipt : part.receipts()) {
     replay.receipts.Add(receipt.request_id(),
                         {.revision = receipt.revision(),
@@ -44,6 +48,7 @@ LogEntry Replay::ToCheckpoint() && {
   EntryWriter writer(header);
   for (auto& [id, state] : entities) writer.AddEntity(std::move(state));
   writer.AddReceipts(receipts);
+  for (const ClockSegment& segment : clock_map.segments()) writer.AddClockSegment(segment);
   return {world, sequence, std::move(writer).Finish()};
 }
 

@@ -4,6 +4,7 @@
 #include <absl/status/statusor.h>
 
 #include "orrery/stored/stored.pb.h"
+#include "server/host/archive/clock_map.h"
 #include "server/host/archive/receipts.h"
 #include "server/store/store.h"
 
@@ -24,6 +25,7 @@ struct Replay {
   stored::WorldHeader header;
   absl::btree_map<EntityId, stored::EntityState> entities;
   Receipts receipts;
+  ClockMap clock_map;
 };
 
 // What a part counts for in the size of a log: its row costs something too.

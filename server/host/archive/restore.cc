@@ -89,7 +89,14 @@ absl::StatusOr<StoredWorld> Restore(Replay replay, ModelLookup find_model) {
                     .state = {.tick = header.tick(),
                               .revision = header.revision(),
                               .last_id = header.highest_id()},
-                    .receipts = std::move(replay.receipts)};
+                    .receipts = std::move(replay.receipts),
+                    .clock_map = std::move(replay.clock_map)};
+  // A world of format 1 has no segments, and does not say when it went down.
+  if (!world.clock_map.segments().empty()) {
+    world.clock_map.Add({.utc = absl::FromUnixMicros(header.unix_micros()),
+                         .time = static_cast<double>(header.tick()) / header.tick_hz(),
+                         .down = true});
+  }
   ORRERY_RETURN_IF_ERROR(world.options.navigation.Validate());
   ORRERY_ASSIGN_OR_RETURN(world.state.lighting, wire::FromProto(header.lighting()));
 

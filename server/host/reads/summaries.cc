@@ -1,10 +1,13 @@
 #include "server/host/reads/summaries.h"
 
+#include <absl/time/clock.h>
+
 #include <utility>
 #include <vector>
 
 #include "proto/wire/world/lighting.h"
 #include "proto/wire/world/navigation.h"
+#include "server/host/common/utc.h"
 
 namespace orrery::server {
 namespace {
@@ -47,6 +50,26 @@ void GetWorld(Worlds& worlds, const Grant& grant, const v1::GetWorldRequest& req
     if (host.ok()) DescribeWorldFor(grant, (*host)->Summary(), response);
     done(host.status());
   });
+}
+
+void GetClock(Worlds& worlds, const v1::GetClockRequest& request, v1::Clock* response,
+              WorldHost::Done done) {
+  worlds.Visit(request.world(),
+               [response, done = std::move(done)](const absl::StatusOr<WorldHost*>& host) mutable {
+                 if (!host.ok()) return done(host.status());
+                 const ClockMap& map = (*host)->clock_map();
+                 const absl::Time now = absl::FromUnixMicros(absl::ToUnixMicros(absl::Now()));
+                 response->set_utc(UtcText(now));
+                 response->set_time(map.TimeAt(now).value_or((*host)->world().time()));
+                 for (const ClockSegment& segment : map.segments()) {
+                   v1::Clock::Segment& out = *response->add_segments();
+                   out.set_utc(UtcText(segment.utc));
+                   out.set_time(segment.time);
+                   out.set_pace(segment.pace);
+                   out.set_down(segment.down);
+                 }
+                 done(absl::OkStatus());
+               });
 }
 
 void ListWorlds(const Worlds& worlds, const Grant& grant, size_t page_size,

@@ -1,5 +1,7 @@
 #include "server/host/worlds/journal.h"
 
+#include <absl/time/clock.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -137,6 +139,12 @@ void Journal::SendNextRequest() {
   }
   Changes changes = tracker_.Take(world_);
   changes.header = sent_;
+  Append(std::move(changes));
+}
+
+void Journal::Append(Changes changes) {
+  const ClockMap& map = clock_.map();
+  changes.clock_segments = map.AddedSince(std::exchange(sent_clock_segments_, map.added()));
   archive_->Append(log_, std::move(changes), BeginRequest(&Journal::OnCommitted));
 }
 
@@ -145,7 +153,7 @@ void Journal::ContinueFirstEntry() {
     return strand_.Post([this] { ContinueFirstEntry(); });
   }
   tracker_.NoteTransient(first_entry_->transient());
-  archive_->Append(log_, first_entry_->TakeChanges(), BeginRequest(&Journal::OnCommitted));
+  Append(first_entry_->TakeChanges());
   first_entry_.reset();
 }
 
@@ -158,7 +166,8 @@ WorldHeader Journal::CurrentHeader() const {
           .paused = clock_.paused(),
           .pace = clock_.pace(),
           .highest_id = world_.last_id() + (closed_ ? 0 : IdsToReserve()),
-          .lighting = world_.lighting()};
+          .lighting = world_.lighting(),
+          .utc = absl::Now()};
 }
 
 Archive::Done Journal::BeginRequest(void (Journal::*handler)(const absl::Status&)) {

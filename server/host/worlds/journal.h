@@ -68,6 +68,7 @@ class Journal {
   void SendNextRequest();
   WorldHeader CurrentHeader() const;
   void ContinueFirstEntry();
+  void Append(Changes changes);
   // Marks a request as in flight, and returns a callback that runs `handler` on the strand.
   Archive::Done BeginRequest(void (Journal::*handler)(const absl::Status&));
   void OnCommitted(const absl::Status& status);
@@ -99,7 +100,8 @@ class Journal {
   absl::Status ended_;  // Not OK once the stored world is erased, or is another server's.
   int unstored_periods_ = 0;
 
-  WorldHeader sent_;  // The header of the latest entry.
+  WorldHeader sent_;                  // The header of the latest entry.
+  uint64_t sent_clock_segments_ = 0;  // As ClockMap::added counts them.
   uint64_t durable_revision_ = 0;
   absl::Status failure_;  // Why the latest entry has not committed.
   std::optional<Counted> counted_as_unwritable_;

@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "server/host/common/utc.h"
 #include "server/host/worlds/entity_scan.h"
 #include "server/host/worlds/journal.h"
 #include "server/host/worlds/retries.h"
@@ -50,6 +51,7 @@ WorldHost::~WorldHost() = default;
 void WorldHost::StartAt(uint64_t tick) {
   // Restore can fail only because of entities, and this state has none.
   simulation_->world().Restore({.tick = tick}).IgnoreError();
+  clock_.MarkUtc(tick);
   UpdateSummary();
 }
 
@@ -58,6 +60,8 @@ absl::Status WorldHost::Resume(Archive& archive, StoredWorld stored,
   ownership_.LimitTo(std::move(lease_term));
   ORRERY_RETURN_IF_ERROR(simulation_->world().Restore(std::move(stored.state)));
   receipts_ = std::move(stored.receipts);
+  clock_.RestoreMap(std::move(stored.clock_map));
+  clock_.MarkUtc(world().tick());
   Post([this, &archive, log = std::move(stored.log),
         clock = ClockPatch{stored.paused, stored.pace}] {
     if (closed()) return;
@@ -88,6 +92,13 @@ absl::Status WorldHost::Await(absl::AnyInvocable<void(Done)> start) {
 WorldSummary WorldHost::Summary() const {
   const std::lock_guard lock(summary_mutex_);
   return summary_;
+}
+
+absl::StatusOr<double> WorldHost::TimeAtUtc(std::string_view field, absl::Time utc) const {
+  if (const std::optional<double> time = clock_map().TimeAt(utc)) return *time;
+  return OutOfRange("OUT_OF_HISTORY",
+                    "%s is %s, but the clock of world %s is known only from %s on", field,
+                    UtcText(utc), Quoted(name_), UtcText(clock_map().segments()[0].utc));
 }
 
 absl::StatusOr<Receipt> WorldHost::Apply(std::span<const Command> commands,
@@ -126,6 +137,7 @@ void WorldHost::Rebind(const ModelRef& model, Task done) {
 
 void WorldHost::SetClock(const ClockPatch& patch) {
   if (closed() || !clock_.Set(patch, world().tick(), WallClock::now())) return;
+  clock_.MarkUtc(world().tick());
   if (!paused()) ScheduleNextTick();
   OnChanged();
 }
@@ -142,6 +154,7 @@ void WorldHost::Step(uint64_t ticks, Done done, Requester requester) {
         "WORLD_RUNNING", "world %s is running; pause it with SetClock first", Quoted(name_)));
   }
   if (requester.has_gone()) {
+    clock_.MarkUtc(world().tick());
     OnChanged();  // The ticks that were taken are stored and published like any others.
     return done(absl::CancelledError());
   }
@@ -153,6 +166,7 @@ void WorldHost::Step(uint64_t ticks, Done done, Requester requester) {
       Step(ticks, std::move(done), std::move(requester));
     });
   }
+  clock_.MarkUtc(world().tick());
   OnChanged();
   done(absl::OkStatus());
 }
@@ -209,6 +223,7 @@ void WorldHost::Tick() {
     UpdateSummary();
     Publish();
   }
+  if (clock_.HasLeftMap(world().tick())) clock_.MarkUtc(world().tick());
   ScheduleNextTick();
 }
 

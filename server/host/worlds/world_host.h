@@ -9,6 +9,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 
 #include "server/host/archive/receipts.h"
 #include "server/host/common/event_loop.h"
@@ -94,6 +95,9 @@ class WorldHost : public std::enable_shared_from_this<WorldHost> {
   Journal& journal() { return *journal_; }
   bool paused() const { return clock_.paused(); }
   double pace() const { return clock_.pace(); }
+  const ClockMap& clock_map() const { return clock_.map(); }
+  // The world time that goes with `utc`, which may be in the future. An error names `field`.
+  absl::StatusOr<double> TimeAtUtc(std::string_view field, absl::Time utc) const;
   bool closed() const { return closed_.has_value(); }
   // OK, or why the world has closed.
   absl::Status status() const { return closed_.value_or(absl::OkStatus()); }

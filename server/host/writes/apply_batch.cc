@@ -6,6 +6,7 @@
 #include "server/host/sessions/sessions.h"
 #include "server/host/worlds/journal.h"
 #include "server/host/worlds/worlds.h"
+#include "server/host/writes/stamp.h"
 #include "sim/base/error.h"
 #include "sim/world/commands/interpreter.h"
 
@@ -23,8 +24,9 @@ std::vector<std::string> ModelsIn(const v1::ApplyRequest& request) {
   return {names.begin(), names.end()};
 }
 
-absl::StatusOr<Receipt> Apply(WorldHost& host, Sessions& sessions,
-                              std::span<const Command> commands, const v1::ApplyRequest& request) {
+absl::StatusOr<Receipt> Apply(WorldHost& host, Sessions& sessions, std::span<Command> commands,
+                              const v1::ApplyRequest& request) {
+  ORRERY_RETURN_IF_ERROR(StampSamples(host, request, commands));
   if (!request.session().empty()) {
     return sessions.Apply(host, request.session(), commands, request.request_id());
   }

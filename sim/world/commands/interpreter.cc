@@ -10,6 +10,7 @@
 #include "sim/world/commands/traits.h"
 #include "sim/world/commands/walking.h"
 #include "sim/world/entities/hierarchy.h"
+#include "sim/world/motion/sample.h"
 
 namespace orrery {
 namespace {
@@ -120,9 +121,13 @@ absl::Status Interpreter::Run(const SetTransform& command) {
   next_slot_ = slot + 1;
   entities().PrefetchPlacement(slot + kItemsAhead);
   if (entities()[slot].agent && command.transform.position) StopWalking(transaction_, slot, now_);
-  if (command.halts) Halt(transaction_.EditPlacement(slot), now_);
-  ORRERY_RETURN_IF_ERROR(SetTransformOf(transaction_.EditPlacement(slot), command.transform,
-                                        command.over_seconds, now_));
+  Placement& placement = transaction_.EditPlacement(slot);
+  if (command.halts) Halt(placement, now_);
+  ORRERY_RETURN_IF_ERROR(
+      command.sample_time
+          ? FollowSample(placement, {command.transform, *command.sample_time, command.over_seconds},
+                         now_)
+          : SetTransformOf(placement, command.transform, command.over_seconds, now_));
   if (const Entity& entity = entities()[slot];
       !entity.placement.motions.empty() &&
       (command.transform.rotation || command.transform.scale) && IsMovedByClips(entity, now_)) {
