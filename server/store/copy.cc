@@ -19,6 +19,28 @@ absl::Status CopyModel(Store& from, Store& to, const ModelHeader& header) {
   return to.PutModel(header, compiled.value_or(""), source);
 }
 
+// Chunks come with entries, so each batch of them gets an entry that changes nothing.
+absl::Status CopyHistory(Store& from, Store& to, const WorldKey& world, uint64_t last_sequence) {
+  constexpr size_t kBatchBytes = 64 << 20;
+  LogEntry entry{{world.name, world.id}, last_sequence, {""}};
+  size_t bytes = 0;
+  const auto commit = [&]() -> absl::Status {
+    if (entry.history.empty()) return absl::OkStatus();
+    ++entry.sequence;
+    const LogEntry* const only = &entry;
+    ORRERY_ASSIGN_OR_RETURN(const std::vector<absl::Status> verdicts, to.Append({&only, 1}));
+    entry.history.clear();
+    bytes = 0;
+    return verdicts.front();
+  };
+  ORRERY_RETURN_IF_ERROR(from.ReadHistory(world, [&](uint64_t number, std::string_view chunk) {
+    entry.history.push_back({number, std::string(chunk)});
+    bytes += chunk.size();
+    return bytes >= kBatchBytes ? commit() : absl::OkStatus();
+  }));
+  return commit();
+}
+
 // Its entries are numbered from 1 again, and committed together.
 absl::Status CopyWorld(Store& from, Store& to, const WorldKey& world) {
   std::vector<LogEntry> entries;
@@ -34,7 +56,8 @@ absl::Status CopyWorld(Store& from, Store& to, const WorldKey& world) {
   group.reserve(entries.size());
   for (const LogEntry& entry : entries) group.push_back(&entry);
   ORRERY_ASSIGN_OR_RETURN(const std::vector<absl::Status> verdicts, to.Append(group));
-  return verdicts.back();
+  ORRERY_RETURN_IF_ERROR(verdicts.back());
+  return CopyHistory(from, to, world, entries.size());
 }
 
 absl::Status CheckUnused(Store& store) {

@@ -33,4 +33,22 @@ absl::StatusOr<std::string> FileReader::Finish() && {
                   checksums_match_ ? "lacks a part" : "fails its checksum");
 }
 
+absl::Status ChunkReader::Take(uint64_t number, const FilePart& part) {
+  if (number != number_) {
+    ORRERY_RETURN_IF_ERROR(Finish());
+    number_ = number;
+    sound_parts_ = 0;
+    bytes_.clear();
+  }
+  parts_ = part.parts;
+  if (part.crc32 == Crc32(part.bytes)) ++sound_parts_;
+  bytes_ += part.bytes;
+  return absl::OkStatus();
+}
+
+absl::Status ChunkReader::Finish() {
+  if (number_ == 0) return absl::OkStatus();
+  return visit_(number_, sound_parts_ == parts_ ? std::string_view(bytes_) : std::string_view());
+}
+
 }  // namespace orrery::server

@@ -17,7 +17,7 @@ namespace orrery::server {
 
 inline constexpr size_t kFilePartBytes = 1 << 20;
 
-// One row of the table `model_parts`.
+// One row of the table `model_parts` or `history`.
 struct FilePart {
   uint64_t part = 0;  // From 0.
   uint64_t parts = 0;
@@ -47,6 +47,23 @@ class FileReader {
   uint64_t taken_ = 0;
   uint64_t parts_ = 0;
   bool checksums_match_ = true;
+};
+
+// Joins the parts of each chunk of a history, and passes the chunks on to a visitor.
+class ChunkReader {
+ public:
+  explicit ChunkReader(Store::ChunkVisitor visit) : visit_(visit) {}
+
+  // In the order of number and part.
+  absl::Status Take(uint64_t number, const FilePart& part);
+  absl::Status Finish();
+
+ private:
+  const Store::ChunkVisitor visit_;
+  uint64_t number_ = 0;  // 0 before the first chunk.
+  uint64_t parts_ = 0;
+  uint64_t sound_parts_ = 0;
+  std::string bytes_;
 };
 
 }  // namespace orrery::server

@@ -43,11 +43,21 @@ struct WorldKey {
   uint64_t epoch = 0;  // It stays 0 unless servers share the store.
 };
 
+// A piece of a world's history. The numbers of a world's chunks rise from 1.
+struct HistoryRecord {
+  uint64_t number = 0;
+  std::string bytes;  // A stored.HistoryChunk.
+};
+
 // A world is a log of entries, numbered from 1 without gaps.
 struct LogEntry {
   WorldKey world;
   uint64_t sequence = 0;
   std::vector<std::string> parts;  // At least one. They are stored all or none.
+
+  // These change the world's history in the same commit. Compaction leaves the history as it is.
+  std::vector<HistoryRecord> history;
+  uint64_t history_start = 0;  // The chunks with lower numbers are deleted.
 };
 
 // Any thread may call anything. Calls block, and a change is all or nothing, and proof against a
@@ -88,6 +98,10 @@ class Store {
   // Visits the parts of a world's entries in order, as they stood at one moment.
   using PartVisitor = absl::FunctionRef<absl::Status(uint64_t sequence, std::string_view part)>;
   virtual absl::Status ReadWorld(const WorldKey& world, PartVisitor visit) = 0;
+
+  // Visits the chunks of a world's history in order. One that is damaged comes with no bytes.
+  using ChunkVisitor = absl::FunctionRef<absl::Status(uint64_t number, std::string_view bytes)>;
+  virtual absl::Status ReadHistory(const WorldKey& world, ChunkVisitor visit) = 0;
 
   // Puts `checkpoint` in the place of every entry up to its sequence, and that one.
   virtual absl::Status Compact(const LogEntry& checkpoint) = 0;

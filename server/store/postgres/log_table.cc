@@ -1,6 +1,7 @@
 #include "server/store/postgres/log_table.h"
 
 #include "server/store/checks.h"
+#include "server/store/postgres/history_table.h"
 #include "sim/base/error.h"
 
 namespace orrery::server::postgres {
@@ -35,7 +36,10 @@ absl::StatusOr<uint64_t> Advance(Connection& sql, const LogEntry& entry) {
 absl::Status AppendEntry(PacedWriter& writer, const LogEntry& entry) {
   Connection& sql = writer.connection();
   ORRERY_ASSIGN_OR_RETURN(const uint64_t next, Advance(sql, entry));
-  if (next != 0) return InsertParts(writer, entry);
+  if (next != 0) {
+    ORRERY_RETURN_IF_ERROR(ChangeHistory(writer, entry));
+    return InsertParts(writer, entry);
+  }
   ORRERY_ASSIGN_OR_RETURN(
       const uint64_t again,
       sql.Number("SELECT 1 FROM orrery.worlds WHERE id = $1 AND epoch = $2 AND last_sequence = $3",
@@ -63,7 +67,10 @@ absl::Status DeleteEntries(PacedWriter& writer, const WorldKey& world) {
       const uint64_t locked,
       sql.Number("SELECT 1 FROM orrery.worlds WHERE id = $1 AND epoch = $2 FOR UPDATE",
                  {world.id, world.epoch}));
-  if (locked != 0) ORRERY_RETURN_IF_ERROR(writer.Delete("orrery.log", "world = $1", {world.id}));
+  if (locked != 0) {
+    ORRERY_RETURN_IF_ERROR(DeleteHistory(writer, world));
+    ORRERY_RETURN_IF_ERROR(writer.Delete("orrery.log", "world = $1", {world.id}));
+  }
   ORRERY_RETURN_IF_ERROR(
       sql.Run("DELETE FROM orrery.worlds WHERE id = $1 AND epoch = $2", {world.id, world.epoch}));
   ORRERY_ASSIGN_OR_RETURN(const uint64_t left,

@@ -1,6 +1,7 @@
 #include "server/store/postgres/postgres_store.h"
 
 #include "server/store/checks.h"
+#include "server/store/postgres/history_table.h"
 #include "server/store/postgres/log_table.h"
 #include "server/store/postgres/model_parts.h"
 #include "sim/base/error.h"
@@ -136,6 +137,10 @@ class PostgresStore final : public Store {
     return database_->Transact(
         [&](Connection& sql) { return postgres::ReadEntries(sql, world, visit); },
         "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY");
+  }
+
+  absl::Status ReadHistory(const WorldKey& world, ChunkVisitor visit) override {
+    return database_->Use([&](Connection& sql) { return postgres::ReadChunks(sql, world, visit); });
   }
 
   absl::Status Compact(const LogEntry& checkpoint) override {

@@ -18,6 +18,19 @@ CREATE TABLE IF NOT EXISTS orrery.model_parts (
 ALTER TABLE orrery.model_parts ALTER bytes SET STORAGE EXTERNAL;
 )";
 
+inline constexpr const char* kHistoryTable = R"(
+CREATE TABLE IF NOT EXISTS orrery.history (
+  world bigint NOT NULL REFERENCES orrery.worlds ON DELETE CASCADE,
+  chunk bigint NOT NULL,
+  part bigint NOT NULL, -- From 0.
+  parts bigint NOT NULL,
+  crc32 bigint NOT NULL,
+  bytes bytea NOT NULL,
+  PRIMARY KEY (world, chunk, part)
+);
+ALTER TABLE orrery.history ALTER bytes SET STORAGE EXTERNAL;
+)";
+
 // A server checks the format only when it starts. One of format 1 that is still running leaves this
 // column out, so it cannot renew its leases, and its log quotes the constraint's name.
 inline constexpr const char* kPodFormatColumn = R"(

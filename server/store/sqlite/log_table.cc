@@ -1,6 +1,7 @@
 #include "server/store/sqlite/log_table.h"
 
 #include "server/store/checks.h"
+#include "server/store/sqlite/history_table.h"
 #include "sim/base/error.h"
 
 namespace orrery::server::sqlite {
@@ -42,6 +43,7 @@ absl::Status AppendEntry(Connection& connection, const LogEntry& entry) {
     ORRERY_RETURN_IF_ERROR(connection.Run("UPDATE worlds SET last_sequence = ? WHERE id = ?",
                                           {entry.sequence, entry.world.id}));
   }
+  ORRERY_RETURN_IF_ERROR(ChangeHistory(connection, entry));
   return InsertParts(connection, entry);
 }
 

@@ -4,6 +4,7 @@
 
 #include "server/store/checks.h"
 #include "server/store/sqlite/directory.h"
+#include "server/store/sqlite/history_table.h"
 #include "server/store/sqlite/log_table.h"
 #include "server/store/sqlite/model_parts.h"
 #include "sim/base/error.h"
@@ -125,6 +126,10 @@ class SqliteStore final : public Store {
 
   absl::Status ReadWorld(const WorldKey& world, PartVisitor visit) override {
     return Read([&](Connection& sql) { return sqlite::ReadEntries(sql, world, visit); });
+  }
+
+  absl::Status ReadHistory(const WorldKey& world, ChunkVisitor visit) override {
+    return Read([&](Connection& sql) { return sqlite::ReadChunks(sql, world, visit); });
   }
 
   absl::Status Compact(const LogEntry& checkpoint) override {

@@ -173,6 +173,29 @@ TEST_P(StoreContract, AReadSeesOneMomentAndHoldsUpNoWrite) {
   EXPECT_THAT(PartsOf(*store_, kMeadow).value(), ElementsAre("3:whole"));
 }
 
+TEST_P(StoreContract, AHistoryChangesWithItsEntriesAndOutlastsCompaction) {
+  const auto chunks_of = [&](const WorldKey& world) {
+    std::vector<std::string> chunks;
+    EXPECT_OK(store_->ReadHistory(world, [&](uint64_t number, std::string_view bytes) {
+      chunks.push_back(absl::StrFormat("%d:%s:%d", number, bytes.substr(0, 1), bytes.size()));
+      return absl::OkStatus();
+    }));
+    return chunks;
+  };
+  const LogEntry second{kMeadow, 2, {"b"}, {{2, std::string(kFilePartBytes + 1, 'y')}, {3, "z"}}};
+  ASSERT_OK(AppendOne(*store_, {kMeadow, 1, {"a"}, {{1, "x"}}}));
+  ASSERT_OK(AppendOne(*store_, second));
+  ASSERT_OK(AppendOne(*store_, second));
+  EXPECT_THAT(AppendOne(*store_, {kMeadow, 9, {"late"}, {{9, "late"}}, 9}), IsStale());
+  ASSERT_OK(AppendOne(*store_, {kMeadow, 3, {"c"}, {}, /*history_start=*/2}));
+  ASSERT_OK(store_->Compact({kMeadow, 3, {"whole"}}));
+  Reopen();
+  EXPECT_THAT(chunks_of(kMeadow), ElementsAre("2:y:1048577", "3:z:1"));
+  EXPECT_THAT(chunks_of(kHarbour), IsEmpty());
+  ASSERT_OK(store_->DeleteWorld(kMeadow));
+  EXPECT_THAT(chunks_of(kMeadow), IsEmpty());
+}
+
 TEST_P(StoreContract, ThreadsShareIt) {
   std::vector<std::jthread> threads;
   for (uint64_t id = 1; id <= 4; ++id) {
