@@ -98,6 +98,8 @@ class Reader {
     if (node.is_map() && !turn) return ReadFields(node, message);
     if (const Tuple* tuple = TupleOf(type)) return At(node, ReadTuple(node, *tuple, message));
 
+    if (type.name() == "Moment" && node.is_scalar()) return ReadMoment(node, message);
+
     const bool wraps_list = type.field_count() == 1 && type.field(0)->is_repeated();
     if ((wraps_list && node.is_list()) || (type.name() == "Animation" && node.is_scalar())) {
       return ReadField(node, *type.field(0), message);
@@ -106,6 +108,12 @@ class Reader {
   }
 
  private:
+  // A bare number is a world time, and any other text is a time of day.
+  absl::Status ReadMoment(const Node& node, Message& message) {
+    const bool utc = node.kind != Node::Kind::kBoolean && !ParseNumber(node.text);
+    return ReadField(node, *FindField(*message.GetDescriptor(), utc ? "utc" : "time"), message);
+  }
+
   absl::Status ReadFields(const Node& node, Message& message) {
     const Descriptor& type = *message.GetDescriptor();
     absl::InlinedVector<const FieldDescriptor*, 16> seen;

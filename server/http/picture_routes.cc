@@ -42,6 +42,7 @@ class PictureTranscoder : public Transcoder {
     headers.emplace_back("Content-Type", picture.content_type());
     headers.emplace_back("Orrery-Camera", fields::ToJson(picture.camera()));
     headers.emplace_back("Orrery-Revision", std::to_string(picture.revision()));
+    if (picture.extrapolated()) headers.emplace_back("Orrery-Extrapolated", "true");
     return {.headers = std::move(headers), .body = std::move(*picture.mutable_data())};
   }
 

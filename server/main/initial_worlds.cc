@@ -1,5 +1,6 @@
 #include "server/main/initial_worlds.h"
 
+#include <algorithm>
 #include <future>
 #include <set>
 
@@ -25,8 +26,10 @@ class InitialWorlds {
     }
     worlds_.persistence().DeferStoring("demo");
     if (shared) created_.emplace_back("demo");
-    ORRERY_RETURN_IF_ERROR(
-        worlds_.Create({.name = "demo", .options = {.octree = worlds_.options().octree}}));
+    ORRERY_RETURN_IF_ERROR(worlds_.Create(
+        {.name = "demo",
+         .options = {.octree = worlds_.options().octree},
+         .history_seconds = std::min(600.0, worlds_.options().history.max_seconds)}));
     std::promise<absl::Status> promise;
     std::future<absl::Status> applied = promise.get_future();
     worlds_.Visit(

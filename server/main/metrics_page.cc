@@ -26,6 +26,13 @@ std::string MetricsPage(std::span<const WorldSummary> worlds) {
   add("orrery_ticks_total", Counter, &WorldSummary::tick, "A world's ticks, skipped ones too.");
   add("orrery_skipped_ticks_total", Counter, &WorldSummary::skipped_ticks,
       "Ticks passed over because an earlier one was late.");
+  add(
+      "orrery_history_seconds", Gauge,
+      [](const WorldSummary& world) { return world.time - world.oldest.time; },
+      "How far back a world's history reaches.");
+  add("orrery_history_bytes", Gauge, &WorldSummary::history_bytes, "What it takes in memory.");
+  add("orrery_stored_history_bytes", Gauge, &WorldSummary::stored_history_bytes,
+      "What it takes in the store.");
   return prometheus::TextSerializer().Serialize(families);
 }
 

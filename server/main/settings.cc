@@ -197,6 +197,14 @@ void AddWorldFlags(Flags& flags, Settings& settings) {
   flags.Number("--max-events", worlds.limits.max_events, "Kept for readers that are behind");
   flags.Number("--max-contact-pairs", worlds.max_contact_pairs, "Colliders near each other");
 
+  flags.Heading("History");
+  flags.Number("--max-history-seconds", worlds.history.max_seconds, "A world's historySeconds", 0);
+  flags.Bytes("--max-history-bytes", worlds.history.max_bytes, "One world's history, in memory");
+  flags.Bytes("--max-stored-history-bytes", worlds.history.max_stored_bytes,
+              "One world's history, in the store");
+  flags.Number("--max-player-lookback-seconds", settings.sessions.max_player_lookback_seconds,
+               "How far back a player may read", 0);
+
   flags.Heading("Sessions");
   flags.Number("--max-sessions", settings.sessions.max_sessions, "In all worlds");
   flags.Number("--max-private-controllers", settings.sessions.max_private_controllers,

@@ -1,5 +1,7 @@
 #include "proto/wire/world/entity.h"
 
+#include <algorithm>
+
 #include "proto/wire/animation/animation.h"
 #include "proto/wire/geometry/geometry.h"
 #include "proto/wire/world/attributes.h"
@@ -103,6 +105,12 @@ absl::Status ReadAgent(const v1::Entity& message, Entity& entity) {
   return entity.agent->Validate();
 }
 
+// In the order of Event::Kind.
+constexpr v1::Event::Kind kEventKinds[] = {
+    v1::Event::KIND_MARKER,        v1::Event::KIND_CLIP_END,    v1::Event::KIND_ARRIVAL,
+    v1::Event::KIND_CONTACT_BEGIN, v1::Event::KIND_CONTACT_END, v1::Event::KIND_MESSAGE,
+    v1::Event::KIND_NO_ROUTE};
+
 struct PartCodec {
   EntityPart part;
   void (*write)(const Entity&, v1::Entity*);
@@ -177,14 +185,7 @@ absl::StatusOr<Placement> PlacementFromProto(const v1::Entity& entity) {
   return placement;
 }
 
-v1::Event::Kind ToProto(Event::Kind kind) {
-  // In the order of Event::Kind.
-  constexpr v1::Event::Kind kKinds[] = {v1::Event::KIND_MARKER,      v1::Event::KIND_CLIP_END,
-                                        v1::Event::KIND_ARRIVAL,     v1::Event::KIND_CONTACT_BEGIN,
-                                        v1::Event::KIND_CONTACT_END, v1::Event::KIND_MESSAGE,
-                                        v1::Event::KIND_NO_ROUTE};
-  return kKinds[static_cast<int>(kind)];
-}
+v1::Event::Kind ToProto(Event::Kind kind) { return kEventKinds[static_cast<int>(kind)]; }
 
 void ToProto(const Event& event, v1::Event* out) {
   out->set_number(event.number);
@@ -208,6 +209,31 @@ void ToProto(const Event& event, v1::Event* out) {
     out->mutable_contact()->set_other_node(event.contact->other_node);
     ToProto(event.contact->point, out->mutable_contact()->mutable_point());
   }
+}
+
+absl::StatusOr<KeptEvent> FromProto(const v1::Event& message) {
+  const auto* const kind = std::ranges::find(kEventKinds, message.kind());
+  if (kind == std::end(kEventKinds)) {
+    return InvalidArgument("INVALID_ENUM", "kind is %d, which is no kind of event", message.kind());
+  }
+  const ContactPoint contact{message.contact().node(), message.contact().other_node(),
+                             FromProto(message.contact().point())};
+  const WorldMessage sent = FromProto(message.message());
+  KeptEvent event;
+  event.Assign({.kind = static_cast<Event::Kind>(kind - kEventKinds),
+                .time = message.time(),
+                .entity_id = message.entity_id(),
+                .entity = message.entity(),
+                .layer = message.layer(),
+                .clip = message.clip(),
+                .marker = message.marker(),
+                .other_id = message.other_id(),
+                .other = message.other(),
+                .contact = message.has_contact() ? &contact : nullptr,
+                .message = message.has_message() ? &sent : nullptr,
+                .failure = static_cast<RouteFailure>(message.failure())},
+               message.tick());
+  return event;
 }
 
 TagFilter FromProto(const v1::TagFilter& filter) {

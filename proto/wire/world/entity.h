@@ -34,6 +34,8 @@ absl::StatusOr<Placement> PlacementFromProto(const v1::Entity& entity);
 
 v1::Event::Kind ToProto(Event::Kind kind);
 void ToProto(const Event& event, v1::Event* out);
+// Without its number.
+absl::StatusOr<KeptEvent> FromProto(const v1::Event& message);
 
 TagFilter FromProto(const v1::TagFilter& filter);
 CollisionFilter FromProto(const v1::CollisionFilter& filter);

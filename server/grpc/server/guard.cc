@@ -250,6 +250,7 @@ void AddMethods(Guard<v1::WorldService>& guard) {
   ORRERY_GUARD(Query);
   ORRERY_GUARD(Raycast);
   ORRERY_GUARD(Overlap);
+  ORRERY_GUARD(FindPath);
   ORRERY_GUARD(WatchEvents);
   ORRERY_GUARD(ListEvents);
   ORRERY_GUARD(ExportWorld);

@@ -174,11 +174,11 @@ class WorldService final : public v1::WorldService::CallbackService,
       Context* context, const v1::ExportWorldRequest* request) override {
     const auto stream = ServerStream<v1::ExportWorldResponse>::Open(context);
     if (const Permit permit = exports_.Take()) {
-      worlds_.Visit(request->world(),
-                    [this, stream, permit](const absl::StatusOr<WorldHost*>& host) {
-                      if (!host.ok()) return stream->Close(host.status());
-                      server::ExportWorld(**host, worlds_.threads().heavy_reads(), stream, permit);
-                    });
+      worlds_.Visit(request->world(), [this, stream, permit,
+                                       request = *request](const absl::StatusOr<WorldHost*>& host) {
+        if (!host.ok()) return stream->Close(host.status());
+        server::ExportWorld(**host, request, worlds_.threads().heavy_reads(), stream, permit);
+      });
     } else {
       stream->Close(ResourceExhausted(
           "TOO_MANY_EXPORTS", "%d exports are in progress; try again, or raise --max-exports",

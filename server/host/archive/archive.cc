@@ -3,6 +3,8 @@
 #include <optional>
 
 #include "server/host/archive/entry_writer.h"
+#include "server/host/archive/history_loader.h"
+#include "server/host/archive/history_log.h"
 #include "server/host/archive/replay.h"
 #include "server/host/archive/restore.h"
 #include "server/log/log.h"
@@ -17,6 +19,8 @@ struct WorldLog {
   size_t log_bytes = 0;            // Since the last compaction began.
   std::atomic<size_t> checkpoint_bytes = 0;
   std::atomic<bool> compacting = false;
+  HistoryLog history;
+  std::atomic<size_t> history_bytes = 0;
 };
 
 namespace {
@@ -31,9 +35,10 @@ size_t SizeOf(const LogEntry& entry) {
 
 }  // namespace
 
-Archive::Archive(Store& store, size_t compact_log_bytes)
+Archive::Archive(Store& store, size_t compact_log_bytes, const HistoryLimits& history_limits)
     : store_(store),
       compact_log_bytes_(compact_log_bytes),
+      history_limits_(history_limits),
       compactor_(EventLoop::Start(1)),
       committer_(EventLoop::Start(1)) {}
 
@@ -45,13 +50,20 @@ std::shared_ptr<WorldLog> Archive::NewLog(WorldKey world) {
   return log;
 }
 
+size_t Archive::HistoryBytes(const WorldLog& log) { return log.history_bytes; }
+
 absl::StatusOr<StoredWorld> Archive::Load(const WorldKey& world, ModelLookup find_model) const {
   ORRERY_ASSIGN_OR_RETURN(Replay replay, Replay::Of(store_, world));
   const std::shared_ptr<WorldLog> log = NewLog(world);
   log->next.sequence = replay.sequence + 1;
   log->log_bytes = replay.log_bytes;
   log->checkpoint_bytes = replay.checkpoint_bytes;
+  const stored::WorldHeader header = replay.header;
   ORRERY_ASSIGN_OR_RETURN(StoredWorld restored, Restore(std::move(replay), find_model));
+  ORRERY_ASSIGN_OR_RETURN(restored.history,
+                          LoadHistory(store_, world, header, restored.state, find_model,
+                                      history_limits_.max_bytes, log->history));
+  log->history_bytes = log->history.bytes();
   restored.log = log;
   return restored;
 }
@@ -83,6 +95,8 @@ void Archive::CommitWaiting() {
   for (const Request& request : group) {
     if (const auto changes = std::exchange(request.log->changes, std::nullopt)) {
       request.log->next.parts = Encode(*changes);
+      request.log->history.Prepare(changes->history, history_limits_.max_stored_bytes,
+                                   request.log->next);
     }
   }
   WallClock::time_point asked = WallClock::now();
@@ -119,6 +133,8 @@ void Archive::Committed(const std::shared_ptr<WorldLog>& log) {
     log->log_bytes += SizeOf(log->next);
   }
   log->next.parts.clear();
+  log->next.history.clear();
+  log->history_bytes = log->history.bytes();
   if (log->log_bytes <= std::max<size_t>(log->checkpoint_bytes, compact_log_bytes_) ||
       log->compacting.exchange(true)) {
     return;

@@ -11,6 +11,7 @@
 #include "server/host/archive/changes.h"
 #include "server/host/common/event_loop.h"
 #include "server/store/store.h"
+#include "sim/history/history.h"
 
 namespace orrery::server {
 
@@ -24,6 +25,7 @@ struct StoredWorld {
   WorldState state;
   Receipts receipts;
   ClockMap clock_map;  // Its last segment is the downtime since the last entry.
+  RestoredHistory history;
   std::shared_ptr<WorldLog> log;
 };
 
@@ -36,7 +38,7 @@ class Archive {
   using Done = absl::AnyInvocable<void(absl::Status)>;  // Called on the committing thread.
 
   // A log is compacted once it is longer than both its checkpoint and `compact_log_bytes`.
-  Archive(Store& store, size_t compact_log_bytes);
+  Archive(Store& store, size_t compact_log_bytes, const HistoryLimits& history_limits = {});
   // Finishes what has been submitted.
   ~Archive();
 
@@ -44,6 +46,8 @@ class Archive {
 
   // The store has the world once its first changes are committed.
   static std::shared_ptr<WorldLog> NewLog(WorldKey world);
+  // What its history takes in the store.
+  static size_t HistoryBytes(const WorldLog& log);
   // It blocks.
   absl::StatusOr<StoredWorld> Load(const WorldKey& world, ModelLookup find_model) const;
 
@@ -66,6 +70,7 @@ class Archive {
 
   Store& store_;
   const size_t compact_log_bytes_;
+  const HistoryLimits history_limits_;
   std::atomic<bool> stopping_ = false;
   std::mutex mutex_;
   std::vector<Request> waiting_;

@@ -34,6 +34,7 @@ stored::EntityState ToStored(const Changes::Edit& edit) {
     v1::Entity message;
     wire::ToProto(edit.entity, {part}, &message);
     if (part == EntityPart::kIdentity) message.set_parent_id(edit.parent_id);
+    if (part == EntityPart::kIdentity && edit.entity.transient) state.set_transient(true);
     message.clear_model_hash();
     stored::EntityState::GetReflection()->SetString(&state, FieldOf(part),
                                                     message.SerializeAsString());
@@ -41,17 +42,28 @@ stored::EntityState ToStored(const Changes::Edit& edit) {
   return state;
 }
 
-absl::StatusOr<v1::Entity> JoinParts(const stored::EntityState& state) {
+EntityParts PartsOf(const stored::EntityState& state) {
+  EntityParts parts;
+  ForEachEntityPart([&]<EntityPart part> {
+    if (stored::EntityState::GetReflection()->HasField(state, FieldOf(part))) parts.Add(part);
+  });
+  return parts;
+}
+
+absl::StatusOr<v1::Entity> ParseParts(const stored::EntityState& state) {
   std::string bytes;
   ForEachEntityPart([&]<EntityPart part> {
     bytes += stored::EntityState::GetReflection()->GetString(state, FieldOf(part));
   });
   v1::Entity message;
-  // Any later part may be absent, and then has its default.
-  if (!state.has_identity() || !state.has_placement() || !message.ParseFromString(bytes)) {
-    return DataLoss("STORE_DAMAGED", "it is not whole");
-  }
+  if (!message.ParseFromString(bytes)) return DataLoss("STORE_DAMAGED", "it is not whole");
   return message;
+}
+
+absl::StatusOr<v1::Entity> JoinParts(const stored::EntityState& state) {
+  // Any later part may be absent, and then has its default.
+  if (state.has_identity() && state.has_placement()) return ParseParts(state);
+  return DataLoss("STORE_DAMAGED", "it is not whole");
 }
 
 }  // namespace orrery::server

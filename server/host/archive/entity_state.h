@@ -12,6 +12,9 @@ namespace orrery::server {
 
 stored::EntityState ToStored(const Changes::Edit& edit);
 
+EntityParts PartsOf(const stored::EntityState& state);
+// Whichever parts it has, as one message.
+absl::StatusOr<v1::Entity> ParseParts(const stored::EntityState& state);
 // All the parts of a stored entity, as one message.
 absl::StatusOr<v1::Entity> JoinParts(const stored::EntityState& state);
 

@@ -3,6 +3,7 @@
 #include "proto/wire/world/lighting.h"
 #include "proto/wire/world/navigation.h"
 #include "server/host/archive/entity_state.h"
+#include "server/host/archive/history_codec.h"
 
 namespace orrery::server {
 namespace {
@@ -76,7 +77,9 @@ void EntryWriter::MakeRoomFor(size_t bytes) {
 }
 
 std::vector<std::string> Encode(const Changes& changes) {
-  EntryWriter writer(ToStored(changes.header));
+  stored::WorldHeader header = ToStored(changes.header);
+  if (changes.history) WriteHistoryHeader(*changes.history, header);
+  EntryWriter writer(header);
   for (const EntityId id : changes.despawned) writer.AddDespawned(id);
   for (const Changes::Edit& edit : changes.edits) writer.AddEntity(ToStored(edit));
   writer.AddReceipts(changes.receipts);

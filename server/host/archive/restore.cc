@@ -60,7 +60,7 @@ Controller ControllerFor(const v1::Controller& stored, const Rig& rig, bool& tri
 absl::StatusOr<WorldState::Member> MemberOf(const stored::EntityState& state,
                                             ModelLookup find_model, bool& trimmed) {
   ORRERY_ASSIGN_OR_RETURN(const v1::Entity message, JoinParts(state));
-  Entity entity{.id = state.id()};
+  Entity entity{.transient = state.transient(), .id = state.id()};
   if (!message.model().empty()) {
     ORRERY_ASSIGN_OR_RETURN(entity.model, find_model(message.model()));
     entity.controller = ControllerFor(message.controller(), entity.model->rig(), trimmed);

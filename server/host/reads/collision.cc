@@ -27,6 +27,17 @@ absl::StatusOr<Slot> FindAs(std::string_view field, const Observer& observer,
   return slot.ok() ? slot : Within(field, slot.status());
 }
 
+void WriteHit(const RayHit& hit, v1::RaycastResponse::Hit* out) {
+  out->set_entity(hit.entity_name);
+  out->set_entity_id(hit.entity_id);
+  out->set_node(hit.node_name);
+  out->set_distance(hit.distance);
+  wire::ToProto(hit.point, out->mutable_point());
+  wire::ToProto(hit.normal, out->mutable_normal());
+}
+
+}  // namespace
+
 absl::StatusOr<Ray> RayOf(const v1::RaycastRequest& request) {
   Ray ray{.origin = wire::FromProto(request.origin())};
   ORRERY_RETURN_IF_ERROR(CheckVector("origin", ray.origin));
@@ -38,17 +49,6 @@ absl::StatusOr<Ray> RayOf(const v1::RaycastRequest& request) {
   }
   return ray;
 }
-
-void WriteHit(const RayHit& hit, v1::RaycastResponse::Hit* out) {
-  out->set_entity(hit.entity_name);
-  out->set_entity_id(hit.entity_id);
-  out->set_node(hit.node_name);
-  out->set_distance(hit.distance);
-  wire::ToProto(hit.point, out->mutable_point());
-  wire::ToProto(hit.normal, out->mutable_normal());
-}
-
-}  // namespace
 
 absl::StatusOr<PreparedRead> PrepareRaycast(const Observer& observer,
                                             const v1::RaycastRequest& request,

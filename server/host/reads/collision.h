@@ -10,6 +10,8 @@
 
 namespace orrery::server {
 
+absl::StatusOr<Ray> RayOf(const v1::RaycastRequest& request);
+
 absl::StatusOr<PreparedRead> PrepareRaycast(const Observer& observer,
                                             const v1::RaycastRequest& request,
                                             v1::RaycastResponse* response);

@@ -28,6 +28,10 @@ class PageSearch {
   // at. If it returns false, scan the entities after after(), and Offer each.
   bool TryWithoutScan(const Observer& observer);
   EntityId after() const { return after_; }
+  const std::optional<Region>& region() const { return region_; }
+  const TagFilter& tags() const { return tags_; }
+  // How many more would fill the page and show that there is another.
+  size_t room() const { return page_size_ + 1 - found_.size(); }
   // Returns false once the page is full.
   bool Offer(Slot slot);
 

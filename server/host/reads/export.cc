@@ -12,7 +12,10 @@
 #include "proto/wire/world/lighting.h"
 #include "proto/wire/world/navigation.h"
 #include "server/host/reads/entity_copy.h"
+#include "server/host/sessions/past_view.h"
 #include "server/host/worlds/entity_scan.h"
+#include "server/host/worlds/moments.h"
+#include "sim/base/error.h"
 #include "sim/world/entities/entity_snapshot.h"
 
 namespace orrery::server {
@@ -24,8 +27,7 @@ std::string JsonOf(const google::protobuf::Message& message) {
   return fields::SortedJson(message, fields::ZeroValues::kOmit);
 }
 
-std::string Preamble(const WorldHost& host) {
-  const World& world = host.world();
+std::string Preamble(const WorldHost& host, const World& world) {
   v1::CreateWorldRequest settings;
   settings.set_name(host.name());
   settings.set_tick_hz(world.options().tick_hz);
@@ -38,6 +40,7 @@ std::string Preamble(const WorldHost& host) {
     wire::ToProto(world.options().navigation, settings.mutable_navigation());
   }
   settings.set_tick(world.tick());
+  if (host.history().seconds() > 0) settings.set_history_seconds(host.history().seconds());
   v1::Command light;
   wire::ToProto(world.lighting(), light.mutable_set_lighting()->mutable_lighting());
   return "{\"world\": " + JsonOf(settings) + ",\n\"commands\": [\n" + JsonOf(light);
@@ -60,29 +63,44 @@ std::string SpawnLine(const EntityCopy& copy) {
 // export is freed.
 class WorldExport : public std::enable_shared_from_this<WorldExport> {
  public:
-  WorldExport(WorldHost& host, HeavyReadQueue& queue,
+  // With `past`, it exports that instead of the host's world.
+  WorldExport(WorldHost& host, std::unique_ptr<PastView> past, HeavyReadQueue& queue,
               std::shared_ptr<StreamWriter<v1::ExportWorldResponse>> writer,
               std::shared_ptr<void> quota_slot)
       : quota_slot_(std::move(quota_slot)),
         host_(host.shared_from_this()),
         queue_(queue),
         writer_(std::move(writer)),
-        snapshot_(std::make_unique<EntitySnapshot>(host.world().entities())),
-        copied_(host.world().entities().slot_count()),
-        text_(Preamble(host)) {}
+        past_(std::move(past)) {}
 
-  // A snapshot may only be destroyed on its world's strand.
+  // A snapshot of the host's world may only be destroyed on its strand.
   // NOLINTNEXTLINE(bugprone-exception-escape): the host is shared, so it throws no bad_weak_ptr.
   ~WorldExport() {
-    if (snapshot_) host_->Post([snapshot = std::move(snapshot_)] {});
+    if (snapshot_ && !past_) host_->Post([snapshot = std::move(snapshot_)] {});
   }
 
   void Start() {
     writer_->Listen({.ready = [self = shared_from_this()] { self->QueueNextPiece(); }});
-    FindModels(0);
+    past_ ? LoadPast() : TakeSnapshot(host_->world());
   }
 
  private:
+  // On the strand.
+  void LoadPast() {
+    absl::Status status = host_->status();
+    status.Update(Within("at", past_->Check()));
+    if (!status.ok()) return writer_->Close(status);
+    if (past_->IncludeSome()) return TakeSnapshot(past_->world());
+    if (writer_->ready()) host_->Post([self = shared_from_this()] { self->LoadPast(); });
+  }
+
+  void TakeSnapshot(const World& world) {
+    snapshot_ = std::make_unique<EntitySnapshot>(world.entities());
+    copied_.resize(world.entities().slot_count());
+    text_ = Preamble(*host_, world);
+    FindModels(0);
+  }
+
   // On the strand. The first message lists the models, so this pass comes before any text.
   void FindModels(EntityId after) {
     for (size_t i = 0; i < kEntitiesPerSlice; ++i) {
@@ -151,6 +169,7 @@ class WorldExport : public std::enable_shared_from_this<WorldExport> {
   const std::shared_ptr<WorldHost> host_;
   HeavyReadQueue& queue_;
   const std::shared_ptr<StreamWriter<v1::ExportWorldResponse>> writer_;
+  const std::unique_ptr<PastView> past_;  // Null for an export of the present.
 
   std::unique_ptr<EntitySnapshot> snapshot_;  // Null once every entity has been copied.
   absl::btree_set<std::string> models_;
@@ -164,10 +183,20 @@ class WorldExport : public std::enable_shared_from_this<WorldExport> {
 
 }  // namespace
 
-void ExportWorld(WorldHost& host, HeavyReadQueue& queue,
+void ExportWorld(WorldHost& host, const v1::ExportWorldRequest& request, HeavyReadQueue& queue,
                  std::shared_ptr<StreamWriter<v1::ExportWorldResponse>> writer,
                  std::shared_ptr<void> quota_slot) {
-  std::make_shared<WorldExport>(host, queue, std::move(writer), std::move(quota_slot))->Start();
+  std::unique_ptr<PastView> past;
+  if (request.has_at()) {
+    past = std::make_unique<PastView>(host.history(), std::nullopt);
+    const absl::StatusOr<Moment> moment = MomentOf(host, request.at());
+    const absl::Status status = moment.ok() ? past->Seek(*moment) : moment.status();
+    if (!status.ok()) return writer->Close(status);
+    past->QueueAll();
+  }
+  std::make_shared<WorldExport>(host, std::move(past), queue, std::move(writer),
+                                std::move(quota_slot))
+      ->Start();
 }
 
 }  // namespace orrery::server

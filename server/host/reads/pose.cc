@@ -63,6 +63,7 @@ absl::StatusOr<PreparedRead> PreparePose(const Observer& observer,
   if (request.has_time()) at_time.SetTime(request.time());
 
   response->set_revision(observer.world().revision());
+  response->set_extrapolated(request.has_time() && request.time() < observer.world().time());
   PoseInputs inputs{.model = observer.world().entity(slot).model,
                     .controller = at_time.ResolvedControllerOf(slot),
                     .transform = at_time.TransformOf(slot),

@@ -12,9 +12,12 @@
 namespace orrery::server {
 namespace {
 
-// A player is not told the entity counts, because they include what it may not see.
+// A player is not told the entity counts or the sizes, because they include what it may not see.
 void DescribeWorldFor(const Grant& grant, WorldSummary summary, v1::World* out) {
-  if (grant.is_player()) summary.entity_count = summary.moving_count = 0;
+  if (grant.is_player()) {
+    summary.entity_count = summary.moving_count = 0;
+    summary.history_bytes = summary.stored_history_bytes = 0;
+  }
   DescribeWorld(summary, out);
 }
 
@@ -39,6 +42,14 @@ void DescribeWorld(const WorldSummary& summary, v1::World* out) {
   out->mutable_octree()->set_leaf_size(summary.options.octree.leaf_size);
   out->mutable_octree()->set_max_depth(summary.options.octree.max_depth);
   wire::ToProto(summary.lighting, out->mutable_lighting());
+  if (summary.history_seconds > 0) {
+    out->set_history_seconds(summary.history_seconds);
+    v1::HistoryRange& range = *out->mutable_history();
+    range.set_oldest_time(summary.oldest.time);
+    range.set_oldest_revision(summary.oldest.revision);
+    range.set_bytes(summary.history_bytes);
+    range.set_stored_bytes(summary.stored_history_bytes);
+  }
   out->set_stored(summary.stored);
   out->set_load_error(summary.load_error);
 }

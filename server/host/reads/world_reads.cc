@@ -6,7 +6,10 @@
 #include "proto/wire/world/entity.h"
 #include "server/host/reads/collision.h"
 #include "server/host/reads/entity_pages.h"
+#include "server/host/reads/past_pages.h"
+#include "server/host/reads/past_reads.h"
 #include "server/host/reads/pose.h"
+#include "server/host/sessions/past_view.h"
 #include "server/host/sessions/sessions.h"
 #include "server/host/worlds/entity_scan.h"
 #include "sim/base/error.h"
@@ -38,10 +41,36 @@ void WorldReads::Observe(const Request& request, Requester requester, Done done,
   worlds_.Visit(request.world(), std::move(visitor));
 }
 
+template <typename Request, typename Start>
+void WorldReads::ObservePast(const Request& request, Requester requester, Done done, Start start) {
+  auto visitor = [this, &request, requester = std::move(requester), done = std::move(done),
+                  start](const absl::StatusOr<WorldHost*>& host) mutable {
+    if (!host.ok()) return done(host.status());
+    if (requester.has_gone()) return done(absl::CancelledError());
+    const auto view = sessions_.PastViewOf(**host, request.session(), request.at());
+    if (!view.ok()) return done(view.status());
+    start(**host, *view, std::move(requester), std::move(done));
+  };
+  worlds_.Visit(request.world(), std::move(visitor));
+}
+
 template <typename Request, typename Response>
 void WorldReads::Read(absl::StatusOr<PreparedRead> (*prepare)(const Observer&, const Request&,
                                                               Response*),
                       const Request& request, Response* response, Requester requester, Done done) {
+  const auto start_past = [this, prepare, &request, response](WorldHost& /*host*/,
+                                                              const std::shared_ptr<PastView>& view,
+                                                              Requester asker, Done answer) {
+    if (const absl::Status status = IncludeFor(request, view->past()); !status.ok()) {
+      return answer(status);
+    }
+    absl::StatusOr<PreparedRead> read = prepare(view->Observe(), request, response);
+    ReportRevision(view->moment(), response);
+    Finish(std::move(read), std::move(asker), std::move(answer));
+  };
+  if (request.has_at()) {
+    return ObservePast(request, std::move(requester), std::move(done), start_past);
+  }
   const auto start = [this, prepare, &request, response](WorldHost& /*host*/,
                                                          const Observer& observer, Requester asker,
                                                          Done answer) {
@@ -53,6 +82,9 @@ void WorldReads::Read(absl::StatusOr<PreparedRead> (*prepare)(const Observer&, c
 template <typename Request, typename Response>
 void WorldReads::ReadPage(const Request& request, Response* response, Requester requester,
                           Done done) {
+  if (request.has_at()) {
+    return ReadPastPage(request, response, std::move(requester), std::move(done));
+  }
   const auto start = [this, &request, response](WorldHost& host, const Observer& observer,
                                                 Requester asker, Done answer) {
     absl::StatusOr<PageSearch> valid = PageSearch::Of(host.world(), request);
@@ -77,6 +109,38 @@ void WorldReads::ReadPage(const Request& request, Response* response, Requester 
     StartScan(host, std::move(scan));
   };
   Observe(request, std::move(requester), std::move(done), start);
+}
+
+template <typename Request, typename Response>
+void WorldReads::ReadPastPage(const Request& request, Response* response, Requester requester,
+                              Done done) {
+  const auto start = [this, &request, response](WorldHost& host,
+                                                const std::shared_ptr<PastView>& view,
+                                                Requester asker, Done answer) {
+    absl::StatusOr<PageSearch> valid = PageSearch::Of(view->world(), request);
+    if (!valid.ok()) return answer(valid.status());
+    ContinuePastPage(host, std::make_unique<PastPageSearch>(view, *std::move(valid)), response,
+                     std::move(asker), std::move(answer));
+  };
+  ObservePast(request, std::move(requester), std::move(done), start);
+}
+
+template <typename Response>
+void WorldReads::ContinuePastPage(WorldHost& host, std::unique_ptr<PastPageSearch> search,
+                                  Response* response, Requester requester, Done done) {
+  if (host.closed()) return done(host.status());
+  if (requester.has_gone()) return done(absl::CancelledError());
+  const absl::StatusOr<bool> complete = search->SearchSome();
+  if (!complete.ok()) return done(complete.status());
+  if (!*complete) {
+    return host.Post([this, &host, search = std::move(search), response,
+                      requester = std::move(requester), done = std::move(done)]() mutable {
+      ContinuePastPage(host, std::move(search), response, std::move(requester), std::move(done));
+    });
+  }
+  PreparedRead read = search->search().Prepare(search->view().Observe(), response);
+  ReportRevision(search->view().moment(), response);
+  Finish(std::move(read), std::move(requester), std::move(done));
 }
 
 void WorldReads::Finish(absl::StatusOr<PreparedRead> read, Requester requester, Done done) {

@@ -3,6 +3,8 @@
 #include <absl/functional/any_invocable.h>
 #include <absl/status/statusor.h>
 
+#include <memory>
+
 #include "orrery/v1/world.pb.h"
 #include "server/host/common/requester.h"
 #include "server/host/reads/prepared_read.h"
@@ -11,6 +13,7 @@
 
 namespace orrery::server {
 
+class PastPageSearch;
 class Sessions;
 
 // Answers WorldService's questions about entities and space without holding up a tick. Each read
@@ -42,11 +45,19 @@ class WorldReads {
   // Calls start(host, observer, requester, done) on the strand of the request's world.
   template <typename Request, typename Start>
   void Observe(const Request& request, Requester requester, Done done, Start start);
+  // The same for a request that has `at`, with a PastView in place of the observer.
+  template <typename Request, typename Start>
+  void ObservePast(const Request& request, Requester requester, Done done, Start start);
   template <typename Request, typename Response>
   void Read(absl::StatusOr<PreparedRead> (*prepare)(const Observer&, const Request&, Response*),
             const Request& request, Response* response, Requester requester, Done done);
   template <typename Request, typename Response>
   void ReadPage(const Request& request, Response* response, Requester requester, Done done);
+  template <typename Request, typename Response>
+  void ReadPastPage(const Request& request, Response* response, Requester requester, Done done);
+  template <typename Response>
+  void ContinuePastPage(WorldHost& host, std::unique_ptr<PastPageSearch> search, Response* response,
+                        Requester requester, Done done);
   void Finish(absl::StatusOr<PreparedRead> read, Requester requester, Done done);
 
   Worlds& worlds_;

@@ -6,7 +6,9 @@
 #include <mutex>
 
 #include "proto/wire/animation/animation.h"
+#include "server/host/sessions/past_view.h"
 #include "server/host/sessions/world_sessions.h"
+#include "server/host/worlds/moments.h"
 #include "sim/base/error.h"
 
 namespace orrery::server {
@@ -65,6 +67,21 @@ absl::StatusOr<Observer> Sessions::ObserverOf(WorldHost& host, std::string_view 
   if (secret.empty()) return Observer(host.world());
   ORRERY_ASSIGN_OR_RETURN(Session* const session, OfWorld(host)->Find(secret));
   return session->Observe(host.world());
+}
+
+absl::StatusOr<std::shared_ptr<PastView>> Sessions::PastViewOf(WorldHost& host,
+                                                               std::string_view secret,
+                                                               const v1::Moment& at) {
+  std::optional<PastView::Viewer> viewer;
+  if (!secret.empty()) {
+    ORRERY_ASSIGN_OR_RETURN(const Session* const session, OfWorld(host)->Find(secret));
+    viewer = {session->identity().avatar_id, session->replicator().interest().view(),
+              session->clearance(), registry_->options.max_player_lookback_seconds};
+  }
+  ORRERY_ASSIGN_OR_RETURN(const Moment moment, MomentOf(host, at));
+  auto view = std::make_shared<PastView>(host.history(), std::move(viewer));
+  ORRERY_RETURN_IF_ERROR(view->Seek(moment));
+  return view;
 }
 
 absl::StatusOr<Receipt> Sessions::Apply(WorldHost& host, std::string_view secret,

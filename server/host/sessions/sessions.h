@@ -24,6 +24,7 @@ class CloseSessionRequest;
 class CloseSessionResponse;
 class ListSessionsRequest;
 class ListSessionsResponse;
+class Moment;
 class SessionUpdate;
 class SubscribeRequest;
 class UpdateViewRequest;
@@ -32,6 +33,7 @@ class UpdateViewResponse;
 
 namespace orrery::server {
 
+class PastView;
 class WorldHost;
 class WorldSessions;
 struct Receipt;
@@ -41,6 +43,7 @@ struct SessionOptions {
   size_t max_private_controllers = 1024;  // --max-private-controllers: of one session.
   double grace_seconds = 30;              // --session-grace-seconds: to resume in.
   double max_player_radius = 200;  // --max-player-radius: how far a player sees from its avatar.
+  double max_player_lookback_seconds = 1;  // --max-player-lookback-seconds
   // These two bound a player's avatar, and each entity that it holds.
   double max_avatar_radius = 200;       // --max-avatar-radius
   double max_avatar_marker_rate = 250;  // --max-avatar-marker-rate: markers a second.
@@ -77,6 +80,10 @@ class Sessions {
   // The world as a session sees it, valid as long as a VisibleSet. For a player's, only what is in
   // view exists. An empty `secret` gives the shared state.
   absl::StatusOr<Observer> ObserverOf(WorldHost& host, std::string_view secret);
+
+  // The same for the moment `at` of the world's past, with nothing included yet.
+  absl::StatusOr<std::shared_ptr<PastView>> PastViewOf(WorldHost& host, std::string_view secret,
+                                                       const v1::Moment& at);
 
   // Applies `commands` if they only move and animate the session's avatar and what that holds. A
   // session has request ids of its own, so it can neither use up nor push out another caller's.

@@ -2,8 +2,10 @@
 
 namespace orrery::server {
 
-FirstEntry::FirstEntry(const World& world, const WorldHeader& header, const Receipts& receipts)
-    : entities_(world.entities()), changes_{.header = header, .receipts = receipts} {
+FirstEntry::FirstEntry(const World& world, const WorldHeader& header,
+                       std::optional<HistoryChanges> history, const Receipts& receipts)
+    : entities_(world.entities()),
+      changes_{.header = header, .history = std::move(history), .receipts = receipts} {
   changes_.edits.reserve(world.entities().size());
 }
 
@@ -13,7 +15,7 @@ bool FirstEntry::CopyMore(size_t count) {
     if (slot == kNoSlot) return true;
     const Entity& entity = entities_[slot];
     last_copied_ = entity.id;
-    if (entities_.IsTransient(slot)) {
+    if (!changes_.history && entities_.IsTransient(slot)) {
       transient_.push_back(entity.id);
       continue;
     }

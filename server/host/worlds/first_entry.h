@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <span>
 #include <utility>
 #include <vector>
@@ -14,13 +15,14 @@ namespace orrery::server {
 // a snapshot, so the entry is the world as it was when this was constructed.
 class FirstEntry {
  public:
-  FirstEntry(const World& world, const WorldHeader& header, const Receipts& receipts);
+  FirstEntry(const World& world, const WorldHeader& header, std::optional<HistoryChanges> history,
+             const Receipts& receipts);
 
   // Copies up to `count` more entities, and returns true once all have been copied.
   bool CopyMore(size_t count);
 
   // Call these after that. Avatars and what they hold are transient, and are left out of the
-  // changes.
+  // changes unless those have a history.
   Changes TakeChanges() { return std::move(changes_); }
   std::span<const EntityId> transient() const { return transient_; }
 

@@ -24,6 +24,7 @@ absl::Status HostFactory::Validate(const NewWorld& world) const {
   ORRERY_RETURN_IF_ERROR(
       CheckRange("tick", static_cast<double>(world.tick), 0, std::floor(kMaxMagnitude * tick_hz)));
   ORRERY_RETURN_IF_ERROR(Within("navigation", world.options.navigation.Validate()));
+  ORRERY_RETURN_IF_ERROR(options_.history.Check(world.history_seconds.value_or(0)));
   return world.clock.Validate();
 }
 
@@ -31,7 +32,10 @@ std::shared_ptr<WorldHost> HostFactory::Create(const NewWorld& world) const {
   std::shared_ptr<WorldHost> host = CreateBlank(world.name, world.options);
   host->StartAt(world.tick);
   const ClockPatch clock{world.clock.paused.value_or(false), world.clock.pace};
-  host->Post([&host = *host, clock] { host.SetClock(clock); });
+  host->Post([&host = *host, clock, history_seconds = world.history_seconds] {
+    host.SetHistorySeconds(history_seconds);
+    host.SetClock(clock);
+  });
   return host;
 }
 
@@ -42,7 +46,7 @@ std::shared_ptr<WorldHost> HostFactory::CreateBlank(const std::string& name,
       name,
       std::make_unique<Simulation>(name, options, options_.max_contact_pairs, threads_.workers(),
                                    models_),
-      threads_.MakeStrand());
+      threads_.MakeStrand(), options_.history);
 }
 
 }  // namespace orrery::server

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "server/host/worlds/hosting_options.h"
@@ -19,6 +20,7 @@ struct NewWorld {
   ClockPatch clock;      // By default the world runs, at the pace 1.
   IfExists if_exists = IfExists::kFail;
   uint64_t tick = 0;
+  std::optional<double> history_seconds;
 };
 
 // Makes hosts that have the server's limits, threads and models. Thread-safe.

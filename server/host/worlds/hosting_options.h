@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "server/host/worlds/heavy_read_queue.h"
+#include "sim/history/limits.h"
 #include "sim/world/world.h"
 
 namespace orrery::server {
@@ -20,6 +21,7 @@ struct HostingOptions {
   int max_exports = 4;                  // --max-exports
   OctreeOptions octree;  // --octree-leaf-size, --octree-max-depth: for a world that names none.
   WorldLimits limits;
+  HistoryLimits history;
   HeavyReadOptions heavy_reads;
   // Whether other servers use the store too. If so, worlds arrive through WorldAdoption, and a
   // world that is not here is assumed to be on another server.

@@ -38,10 +38,11 @@ void Answer(std::vector<Journal::Done>& waiters, const absl::Status& status) {
 
 }  // namespace
 
-Journal::Journal(std::string name, World& world, const WorldClock& clock, const Receipts& receipts,
-                 WorldStrand& strand, Ownership& ownership)
+Journal::Journal(std::string name, World& world, History& history, const WorldClock& clock,
+                 const Receipts& receipts, WorldStrand& strand, Ownership& ownership)
     : name_(std::move(name)),
       world_(world),
+      history_(history),
       clock_(clock),
       receipts_(receipts),
       strand_(strand),
@@ -61,7 +62,7 @@ void Journal::StartNew(Archive& archive, uint64_t incarnation) {
 }
 
 void Journal::StartRestored(Archive& archive, std::shared_ptr<WorldLog> log) {
-  tracker_ = ChangeTracker::OfStored(world_);
+  tracker_ = ChangeTracker::OfStored(world_, /*with_avatars=*/history_.seconds() > 0);
   durable_revision_ = world_.revision();
   world_.LimitIds(world_.last_id());
   Start(archive, std::move(log));
@@ -118,6 +119,7 @@ void Journal::Close() {
 void Journal::Start(Archive& archive, std::shared_ptr<WorldLog> log) {
   archive_ = &archive;
   log_ = std::move(log);
+  history_.StartLogging();
   SchedulePeriodicFlush();
 }
 
@@ -131,13 +133,16 @@ void Journal::SendNextRequest() {
   unstored_periods_ = 0;
   awaiting_sent_.swap(awaiting_next_);
   sent_ = CurrentHeader();
+  std::optional<HistoryChanges> history = TakeHistory();
+  const bool with_avatars = history.has_value();
   if (std::exchange(needs_first_entry_, false)) {
     in_flight_ = true;
-    tracker_ = ChangeTracker::OfStored(world_);
-    first_entry_.emplace(world_, sent_, receipts_);
+    tracker_ = ChangeTracker::OfStored(world_, with_avatars);
+    first_entry_.emplace(world_, sent_, std::move(history), receipts_);
     return ContinueFirstEntry();
   }
-  Changes changes = tracker_.Take(world_);
+  Changes changes = tracker_.Take(world_, with_avatars);
+  changes.history = std::move(history);
   changes.header = sent_;
   Append(std::move(changes));
 }
@@ -146,6 +151,13 @@ void Journal::Append(Changes changes) {
   const ClockMap& map = clock_.map();
   changes.clock_segments = map.AddedSince(std::exchange(sent_clock_segments_, map.added()));
   archive_->Append(log_, std::move(changes), BeginRequest(&Journal::OnCommitted));
+}
+
+std::optional<HistoryChanges> Journal::TakeHistory() {
+  std::optional<HistoryChunk> chunk = history_.TakeChunk();
+  if (!chunk) return std::nullopt;
+  return HistoryChanges{history_.seconds(), history_.oldest().revision, history_.UsedModels(),
+                        *std::move(chunk)};
 }
 
 void Journal::ContinueFirstEntry() {

@@ -30,8 +30,8 @@ class Journal {
 
   // The references outlive it. If the store says that another server has claimed the world, the
   // journal marks `ownership` as lost.
-  Journal(std::string name, World& world, const WorldClock& clock, const Receipts& receipts,
-          WorldStrand& strand, Ownership& ownership);
+  Journal(std::string name, World& world, History& history, const WorldClock& clock,
+          const Receipts& receipts, WorldStrand& strand, Ownership& ownership);
   ~Journal();
 
   // Call at most one of these. The first is for a world that the store does not have yet, and the
@@ -42,6 +42,8 @@ class Journal {
   bool started() const { return archive_ != nullptr; }
   // OK, or why requests to change the world are refused for now. Avatars still come and go.
   absl::Status writable() const;
+  // Null until it is started.
+  const std::shared_ptr<WorldLog>& log() const { return log_; }
   // 0 if the world is not stored.
   uint64_t durable_revision() const { return durable_revision_; }
 
@@ -67,6 +69,7 @@ class Journal {
   // Sends the archive the next request, if one is due and none is in flight.
   void SendNextRequest();
   WorldHeader CurrentHeader() const;
+  std::optional<HistoryChanges> TakeHistory();
   void ContinueFirstEntry();
   void Append(Changes changes);
   // Marks a request as in flight, and returns a callback that runs `handler` on the strand.
@@ -82,6 +85,7 @@ class Journal {
 
   const std::string name_;
   World& world_;
+  History& history_;
   const WorldClock& clock_;
   const Receipts& receipts_;
   WorldStrand& strand_;

@@ -28,7 +28,7 @@ uint64_t NewIncarnation() {
 }  // namespace
 
 WorldHost::WorldHost(std::string name, std::unique_ptr<Simulation> simulation,
-                     std::unique_ptr<Strand> strand)
+                     std::unique_ptr<Strand> strand, const HistoryLimits& history_limits)
     : name_(std::move(name)),
       incarnation_(NewIncarnation()),
       strand_(std::move(strand), {.owner = [this] { return shared_from_this(); },
@@ -39,9 +39,10 @@ WorldHost::WorldHost(std::string name, std::unique_ptr<Simulation> simulation,
                                         watchers_.Refresh();
                                       }}),
       simulation_(std::move(simulation)),
+      history_(simulation_->world(), history_limits),
       clock_(world().options().tick_hz),
-      journal_(std::make_unique<Journal>(name_, simulation_->world(), clock_, receipts_, strand_,
-                                         ownership_)),
+      journal_(std::make_unique<Journal>(name_, simulation_->world(), history_, clock_, receipts_,
+                                         strand_, ownership_)),
       summary_{.name = name_, .incarnation = incarnation_, .options = world().options()} {
   UpdateSummary();
 }
@@ -59,6 +60,7 @@ absl::Status WorldHost::Resume(Archive& archive, StoredWorld stored,
                                std::shared_ptr<const LeaseTerm> lease_term) {
   ownership_.LimitTo(std::move(lease_term));
   ORRERY_RETURN_IF_ERROR(simulation_->world().Restore(std::move(stored.state)));
+  history_.Resume(std::move(stored.history));
   receipts_ = std::move(stored.receipts);
   clock_.RestoreMap(std::move(stored.clock_map));
   clock_.MarkUtc(world().tick());
@@ -66,10 +68,20 @@ absl::Status WorldHost::Resume(Archive& archive, StoredWorld stored,
         clock = ClockPatch{stored.paused, stored.pace}] {
     if (closed()) return;
     journal_->StartRestored(archive, log);
+    DespawnStoredAvatars();
     SetClock(clock);
     UpdateSummary();
   });
   return absl::OkStatus();
+}
+
+// Their sessions ended with the last server. They were stored for the sake of the history.
+void WorldHost::DespawnStoredAvatars() {
+  std::vector<Command> despawns;
+  for (const auto& [id, slot] : world().entities().by_id()) {
+    if (world().entity(slot).transient) despawns.emplace_back(Despawn{id, /*if_present=*/true});
+  }
+  for (const Command& despawn : despawns) Apply({&despawn, 1}).IgnoreError();
 }
 
 void WorldHost::SetAside(const absl::Status& why) {
@@ -91,7 +103,9 @@ absl::Status WorldHost::Await(absl::AnyInvocable<void(Done)> start) {
 
 WorldSummary WorldHost::Summary() const {
   const std::lock_guard lock(summary_mutex_);
-  return summary_;
+  WorldSummary summary = summary_;
+  if (stored_log_) summary.stored_history_bytes = Archive::HistoryBytes(*stored_log_);
+  return summary;
 }
 
 absl::StatusOr<double> WorldHost::TimeAtUtc(std::string_view field, absl::Time utc) const {
@@ -113,6 +127,7 @@ absl::StatusOr<Receipt> WorldHost::Apply(std::span<const Command> commands,
 }
 
 void WorldHost::Rebind(const ModelRef& model, Task done) {
+  if (history_.OnModelReplaced(model)) journal_->Note({});
   const auto users = std::make_shared<std::vector<EntityId>>();
   const auto rebind = [this, model, users] {
     const std::vector<EntityId> touched = simulation_->world().Rebind(model, *users);
@@ -133,6 +148,16 @@ void WorldHost::Rebind(const ModelRef& model, Task done) {
     done();
   };
   StartScan(*this, {.visit = collect, .done = std::move(finish), .should_stop = between_slices});
+}
+
+void WorldHost::OnModelDeleting(const std::string& name) {
+  if (history_.OnModelDeleting(name)) journal_->Note({});
+}
+
+void WorldHost::SetHistorySeconds(std::optional<double> seconds) {
+  if (closed() || !seconds || *seconds == history_.seconds()) return;
+  history_.SetSeconds(*seconds);
+  OnChanged();
 }
 
 void WorldHost::SetClock(const ClockPatch& patch) {
@@ -250,7 +275,11 @@ void WorldHost::UpdateSummary() {
   summary_.paused = clock_.paused();
   summary_.pace = clock_.pace();
   summary_.lighting = world().lighting();
+  summary_.history_seconds = history_.seconds();
+  summary_.oldest = history_.oldest();
+  summary_.history_bytes = history_.bytes();
   summary_.stored = journal_->started();
+  stored_log_ = journal_->log();
 }
 
 void WorldHost::Publish() {

@@ -19,6 +19,7 @@
 #include "server/host/worlds/watcher_list.h"
 #include "server/host/worlds/world_clock.h"
 #include "server/host/worlds/world_strand.h"
+#include "sim/history/history.h"
 #include "sim/world/world.h"
 
 namespace orrery::server {
@@ -26,6 +27,7 @@ namespace orrery::server {
 class Archive;
 class Journal;
 struct StoredWorld;
+struct WorldLog;
 
 // A world's settings and counts, as a copy that any thread may read.
 struct WorldSummary {
@@ -41,6 +43,10 @@ struct WorldSummary {
   bool paused = true;
   double pace = 1;
   Lighting lighting;
+  double history_seconds = 0;
+  Moment oldest;  // Of its history.
+  size_t history_bytes = 0;
+  size_t stored_history_bytes = 0;
   bool stored = false;
   std::string load_error;  // Empty unless the world is set aside.
 };
@@ -54,7 +60,7 @@ class WorldHost : public std::enable_shared_from_this<WorldHost> {
 
   // The world starts paused.
   WorldHost(std::string name, std::unique_ptr<Simulation> simulation,
-            std::unique_ptr<Strand> strand);
+            std::unique_ptr<Strand> strand, const HistoryLimits& history_limits = {});
   ~WorldHost();
 
   // Call at most one of these, before any task is posted.
@@ -92,6 +98,7 @@ class WorldHost : public std::enable_shared_from_this<WorldHost> {
   // Call the rest only on the strand.
 
   const World& world() const { return simulation_->world(); }
+  const History& history() const { return history_; }
   Journal& journal() { return *journal_; }
   bool paused() const { return clock_.paused(); }
   double pace() const { return clock_.pace(); }
@@ -110,6 +117,11 @@ class WorldHost : public std::enable_shared_from_this<WorldHost> {
   // fewer than a slice, and otherwise to about a slice of them at a time.
   void Rebind(const ModelRef& model, Task done = [] {});
 
+  // Call it before a model is deleted. If the history may use it, the journal then stores a copy.
+  void OnModelDeleting(const std::string& name);
+
+  // `seconds` must be valid. Without it, nothing changes.
+  void SetHistorySeconds(std::optional<double> seconds);
   // `patch` must be valid.
   void SetClock(const ClockPatch& patch);
   // Advances a paused world tick by tick. A long run lets other tasks in between, and stops where
@@ -129,6 +141,7 @@ class WorldHost : public std::enable_shared_from_this<WorldHost> {
   void RequestPublish();
 
  private:
+  void DespawnStoredAvatars();
   void CloseIfNotOwned();
   void ScheduleNextTick();
   void Tick();
@@ -143,6 +156,7 @@ class WorldHost : public std::enable_shared_from_this<WorldHost> {
   Ownership ownership_;
 
   const std::unique_ptr<Simulation> simulation_;
+  History history_;
   WorldClock clock_;
   Receipts receipts_;
   const std::unique_ptr<Journal> journal_;
@@ -152,6 +166,7 @@ class WorldHost : public std::enable_shared_from_this<WorldHost> {
 
   mutable std::mutex summary_mutex_;
   WorldSummary summary_;
+  std::shared_ptr<const WorldLog> stored_log_;  // For its size, which changes with each commit.
 };
 
 }  // namespace orrery::server

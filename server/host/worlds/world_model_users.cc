@@ -30,8 +30,9 @@ void WorldModelUsers::FindUser(const std::string& name,
       if (*found) report("entity " + Quoted(entity.name));
       return !*found;
     };
-    const auto check_store = [&host, report, found, pending] {
+    const auto check_store = [&host, name, report, found, pending] {
       if (*found) return;
+      host.OnModelDeleting(name);
       // The store may still hold a user that the live world has just lost.
       host.journal().WhenDurable([report, pending](const absl::Status& status) {
         if (absl::IsUnavailable(status)) report("what may still be stored");

@@ -20,7 +20,8 @@ WorldPersistence::WorldPersistence(const HostingOptions& options, Store* store,
       models_(models),
       factory_(factory),
       registry_(registry),
-      archive_(store ? std::make_unique<Archive>(*store, options.compact_log_bytes) : nullptr) {}
+      archive_(store ? std::make_unique<Archive>(*store, options.compact_log_bytes, options.history)
+                     : nullptr) {}
 
 WorldPersistence::~WorldPersistence() = default;
 

@@ -17,7 +17,10 @@ absl::Status ReuseExisting(WorldHost& host, const NewWorld& wanted) {
                          Quoted(wanted.name));
   }
   if (wanted.if_exists == IfExists::kUpdate) {
-    host.Post([&host, clock = wanted.clock] { host.SetClock(clock); });
+    host.Post([&host, clock = wanted.clock, history_seconds = wanted.history_seconds] {
+      host.SetHistorySeconds(history_seconds);
+      host.SetClock(clock);
+    });
   }
   return absl::OkStatus();
 }

@@ -1,5 +1,6 @@
 #include "server/host/writes/world_requests.h"
 
+#include <optional>
 #include <utility>
 
 #include "proto/wire/world/command.h"
@@ -19,6 +20,11 @@ ClockPatch ClockPatchOf(const Request& request) {
   return patch;
 }
 
+template <typename Request>
+std::optional<double> HistorySecondsOf(const Request& request) {
+  return request.has_history_seconds() ? std::optional(request.history_seconds()) : std::nullopt;
+}
+
 // Answers with the world as it is now, once that state is durable.
 void DescribeWhenDurable(WorldHost& host, v1::World* response, WorldHost::Done done) {
   DescribeWorld(host.Summary(), response);
@@ -32,7 +38,8 @@ absl::StatusOr<NewWorld> NewWorldOf(const v1::CreateWorldRequest& request,
   NewWorld world{.name = request.name(),
                  .options = {.octree = options.octree},
                  .clock = ClockPatchOf(request),
-                 .tick = request.tick()};
+                 .tick = request.tick(),
+                 .history_seconds = HistorySecondsOf(request)};
   if (request.has_tick_hz()) world.options.tick_hz = request.tick_hz();
   OctreeOptions& octree = world.options.octree;
   if (request.octree().has_leaf_size()) octree.leaf_size = request.octree().leaf_size();
@@ -58,13 +65,15 @@ void CreateWorld(Worlds& worlds, const NewWorld& world, v1::World* response, Wor
 
 void SetClock(Worlds& worlds, const v1::SetClockRequest& request, v1::World* response,
               WorldHost::Done done) {
-  auto set = [patch = ClockPatchOf(request), response,
+  auto set = [patch = ClockPatchOf(request), history_seconds = HistorySecondsOf(request), response,
               done = std::move(done)](const absl::StatusOr<WorldHost*>& found) mutable {
     if (!found.ok()) return done(found.status());
     WorldHost& host = **found;
     absl::Status status = patch.Validate();
+    status.Update(host.history().limits().Check(history_seconds.value_or(0)));
     status.Update(host.journal().writable());
     if (!status.ok()) return done(status);
+    host.SetHistorySeconds(history_seconds);
     host.SetClock(patch);
     DescribeWhenDurable(host, response, std::move(done));
   };

@@ -43,6 +43,22 @@ class Failover : public ClusterTest {
   int other_ = 0;
 };
 
+TEST_F(Failover, TheHistoryMovesWithItsWorld) {
+  flags_ = {"--lease-seconds", "3600"};
+  Start(0);
+  ASSERT_OK(Create(*pods_[0], "w", R"(, "paused": true, "historySeconds": 60)"));
+  ASSERT_OK(Apply(*pods_[0], "w", Spawn("gone", "box")));
+  ASSERT_OK(pods_[0]->Do("Step", R"({"world": "w", "ticks": 30})"));
+  ASSERT_OK(Apply(*pods_[0], "w", R"({"despawn": {"entity": "gone"}})", kWriteBehind));
+  Start(1);
+  pods_[0].reset();
+
+  EXPECT_EQ(AwaitWorld(*pods_[1], "w").entity_count(), 0);
+  const auto past =
+      pods_[1]->Call<v1::ListEntitiesResponse>("ListEntities", R"({"world": "w", "at": 0.5})");
+  EXPECT_THAT(NamesIn(past.value()), ElementsAre("gone"));
+}
+
 // No lease could expire within the test.
 TEST_F(Failover, OnSigtermAPodHandsOverAllThatItHas) {
   StartWithWorld("3600");

@@ -1,1 +1,1 @@
-orrery_library(orrery_picture_camera PUBLIC orrery_render_frame orrery_world)
+orrery_library(orrery_picture_camera PUBLIC orrery_render_frame orrery_history)

@@ -78,6 +78,15 @@ std::vector<Slot> SampleOf(const World& world) {
   return slots;
 }
 
+void IncludeSample(PastWorld& past) {
+  std::vector<EntityId> ids = past.history().IdsDuring(past.moment(), past.moment(), 0, SIZE_MAX);
+  if (ids.size() > 2 * kSampleSize) {
+    for (size_t i = 0; i < kSampleSize; ++i) ids[i] = ids[i * ids.size() / kSampleSize];
+    ids.resize(kSampleSize);
+  }
+  past.Include(ids);
+}
+
 Subject OverviewOf(const Observer& observer, std::span<const Slot> slots) {
   std::vector<EntityBounds> entities = BoundsOfEntities(observer, slots);
   if (entities.empty()) return {};

@@ -33,6 +33,7 @@ struct FrameContent {
   double time = 0;
   uint64_t tick = 0;
   uint64_t revision = 0;
+  bool extrapolated = false;  // Into the past.
   int instances_left_out = 0;
 };
 

@@ -9,6 +9,7 @@ namespace {
 
 struct Candidate {
   Slot slot = 0;
+  EntityId id = 0;
   Sphere bounds;
   Transform transform;
 };
@@ -74,14 +75,16 @@ WorldCopy::WorldCopy(const Observer& observer, std::span<const Slot> candidates,
     if (observer.world().entity(slot).model == nullptr) return;
     const Transform transform = observer.TransformOf(slot);
     const Sphere bounds = transform * observer.ModelBoundsOf(slot);
-    if (Touches(reach, bounds)) visible.push_back({slot, bounds, transform});
+    if (Touches(reach, bounds))
+      visible.push_back({slot, observer.world().entity(slot).id, bounds, transform});
   });
   if (visible.size() > limit) {
     left_out_ += static_cast<int>(visible.size() - limit);
     KeepLargestOnScreen(limit, list.camera, visible);
   }
-  // Where surfaces coincide, the order of drawing decides. The octree's order would flicker.
-  std::ranges::sort(visible, {}, &Candidate::slot);
+  // Where surfaces coincide, the order of drawing decides. The octree's order would flicker, and
+  // a past world has other slots.
+  std::ranges::sort(visible, {}, &Candidate::id);
 
   instances_.reserve(visible.size());
   tints_.reserve(visible.size());

@@ -7,6 +7,7 @@
 
 #include "orrery/v1/render.pb.h"
 #include "server/host/pictures/camera/overview.h"
+#include "server/host/sessions/past_view.h"
 #include "server/host/sessions/sessions.h"
 #include "server/host/worlds/worlds.h"
 #include "sim/base/error.h"
@@ -98,10 +99,13 @@ WorldFrames::WorldFrames(Worlds& worlds, Sessions& sessions, const v1::SnapshotR
       follow_(request.follow()),
       models_(std::move(models)),
       spec_(spec),
-      max_instances_(limits.max_instances) {}
+      max_instances_(limits.max_instances) {
+  if (request.has_at()) at_ = request.at();
+}
 
 absl::StatusOr<FrameContent> WorldFrames::ContentOf(int frame, const std::stop_token& stop) {
   FrameContent content = {.list = spec_.EmptyList()};
+  if (at_) ORRERY_RETURN_IF_ERROR(LoadPast(frame, stop));
   absl::StatusOr<WorldCopy> copy;
   ORRERY_RETURN_IF_ERROR(OnStrand(worlds_, world_, stop, [&](WorldHost& host) {
     copy = Copy(host, frame, content);
@@ -113,15 +117,75 @@ absl::StatusOr<FrameContent> WorldFrames::ContentOf(int frame, const std::stop_t
   return content;
 }
 
+// It takes the strand once for each slice of entities, so a large picture does not hold up a tick.
+absl::Status WorldFrames::LoadPast(int frame, const std::stop_token& stop) {
+  ORRERY_RETURN_IF_ERROR(
+      OnStrand(worlds_, world_, stop, [&](WorldHost& host) { return SeekPast(host, frame); }));
+  for (bool loaded = false; !loaded;) {
+    ORRERY_RETURN_IF_ERROR(OnStrand(worlds_, world_, stop, [&](WorldHost& host) {
+      ORRERY_RETURN_IF_ERROR(CheckPast(host));
+      loaded = past_->IncludeSome();
+      return absl::OkStatus();
+    }));
+  }
+  return absl::OkStatus();
+}
+
+// The world may have been deleted, and another made under its name, since the last task.
+absl::Status WorldFrames::CheckPast(const WorldHost& host) const {
+  if (host.incarnation() == incarnation_) return Within("at", past_->Check());
+  return Unavailable("WORLD_BUSY", "world %s was made or loaded anew; try again", Quoted(world_));
+}
+
+absl::Status WorldFrames::SeekPast(WorldHost& host, int frame) {
+  if (spec_.time) return InvalidArgument("CONFLICTING_FIELDS", "give at or time, not both");
+  if (frame == 0) {
+    ORRERY_ASSIGN_OR_RETURN(past_, sessions_.PastViewOf(host, session_, *at_));
+    incarnation_ = host.incarnation();
+    first_time_ = past_->moment().time;
+  } else {
+    ORRERY_RETURN_IF_ERROR(CheckPast(host));
+    const double seconds = frame / spec_.fps.value_or(host.world().options().tick_hz);
+    const absl::StatusOr<Moment> moment = host.history().AtTimeNearTick(first_time_ + seconds);
+    ORRERY_RETURN_IF_ERROR(Within(absl::StrFormat("frame %d", frame),
+                                  moment.ok() ? past_->Seek(*moment) : moment.status()));
+  }
+
+  PastWorld& past = past_->past();
+  if (!follow_.empty()) past.IncludeWithDescendants(follow_);
+  if (!session_.empty()) {
+    past_->QueueView();
+    return absl::OkStatus();
+  }
+  if (!aim_ && follow_.empty() && spec_.viewpoint.needs_subject()) IncludeSample(past);
+  ORRERY_ASSIGN_OR_RETURN(const Aim aim, AimCamera(Observer(past.world()), std::nullopt));
+  render::DrawList list = spec_.EmptyList();
+  SetCamera(aim, past.world(), list);
+  past_->Queue(list.Reach());
+  return absl::OkStatus();
+}
+
+void WorldFrames::SetCamera(const Aim& aim, const World& world, render::DrawList& list) const {
+  list.environment = EnvironmentOf(world);
+  list.camera = aim.camera;
+  list.camera.near = spec_.viewpoint.near.value_or(0);
+  list.camera.far = spec_.viewpoint.far.value_or(Visibility(list));
+}
+
 absl::StatusOr<WorldCopy> WorldFrames::Copy(WorldHost& host, int frame, FrameContent& content) {
-  const World& world = host.world();
+  if (past_) ORRERY_RETURN_IF_ERROR(CheckPast(host));
+  const World& world = past_ ? past_->world() : host.world();
   if (frame == 0) first_time_ = spec_.time.value_or(world.time());
-  content.time = first_time_ + frame / spec_.fps.value_or(world.options().tick_hz);
+  content.time =
+      past_ ? world.time() : first_time_ + frame / spec_.fps.value_or(world.options().tick_hz);
   content.tick = world.tick();
-  content.revision = world.revision();
+  content.revision = past_ ? past_->moment().revision : world.revision();
+  content.extrapolated = spec_.time && *spec_.time < world.time();
 
   std::optional<VisibleSet> visible;
-  if (!session_.empty()) {
+  if (!session_.empty() && past_) {
+    visible = past_->Survey();
+  } else if (!session_.empty()) {
     ORRERY_ASSIGN_OR_RETURN(visible, sessions_.VisibleSetOf(host, session_));
   }
   Observer observer(world, visible ? visible->controllers : nullptr, content.time);
@@ -132,10 +196,7 @@ absl::StatusOr<WorldCopy> WorldFrames::Copy(WorldHost& host, int frame, FrameCon
   ORRERY_ASSIGN_OR_RETURN(const Aim aim, AimCamera(observer, visible));
 
   render::DrawList& list = content.list;
-  list.environment = EnvironmentOf(world);
-  list.camera = aim.camera;
-  list.camera.near = spec_.viewpoint.near.value_or(0);
-  list.camera.far = spec_.viewpoint.far.value_or(Visibility(list));
+  SetCamera(aim, world, list);
   std::vector<Slot> slots = visible ? visible->slots : CandidatesFor(observer, list);
   if (models_.limited()) {
     std::erase_if(slots, [&](Slot slot) {
@@ -166,8 +227,10 @@ absl::StatusOr<Aim> WorldFrames::AimCamera(const Observer& observer,
   const glm::dvec3 origin = followed != kNoSlot ? observer.TransformOf(followed).position
                             : sessions_camera   ? FocusOf(visible->region)
                                                 : glm::dvec3(0);
+  // A past world holds only what the camera sees, so its size says nothing.
   const size_t entities = followed != kNoSlot ? 1
                           : visible           ? visible->slots.size()
+                          : past_             ? 1
                                               : world.entities().size();
   if (!aim_ || DifferMuch(entities, entities_aimed_at_)) {
     Subject subject;

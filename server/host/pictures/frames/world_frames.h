@@ -1,8 +1,10 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 
+#include "orrery/v1/history.pb.h"
 #include "server/access/model_patterns.h"
 #include "server/host/pictures/frames/frame_content.h"
 #include "server/host/pictures/frames/world_copy.h"
@@ -10,6 +12,7 @@
 
 namespace orrery::server {
 
+class PastView;
 class Sessions;
 class WorldHost;
 class Worlds;
@@ -28,7 +31,12 @@ class WorldFrames final : public FrameSource {
   absl::StatusOr<FrameContent> ContentOf(int frame, const std::stop_token& stop) override;
 
  private:
+  absl::Status LoadPast(int frame, const std::stop_token& stop);
+
   // These run on the world's strand.
+  absl::Status CheckPast(const WorldHost& host) const;
+  absl::Status SeekPast(WorldHost& host, int frame);
+  void SetCamera(const Aim& aim, const World& world, render::DrawList& list) const;
   absl::StatusOr<WorldCopy> Copy(WorldHost& host, int frame, FrameContent& content);
   absl::StatusOr<Aim> AimCamera(const Observer& observer, const std::optional<VisibleSet>& visible);
   render::Environment EnvironmentOf(const World& world) const;
@@ -42,6 +50,9 @@ class WorldFrames final : public FrameSource {
   PictureSpec spec_;
   size_t max_instances_;
 
+  std::optional<v1::Moment> at_;
+  std::shared_ptr<PastView> past_;  // With `at_`, once a frame has been asked for.
+  uint64_t incarnation_ = 0;        // Of the world that `past_` belongs to.
   double first_time_ = 0;
   // Relative to whatever the camera follows. It is kept from frame to frame, so that the camera
   // does not tremble as things move, until the number of entities changes a good deal.

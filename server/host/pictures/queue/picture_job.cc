@@ -52,6 +52,7 @@ void PictureJob::Describe(const FrameContent& content, const v1::Picture& frame)
   picture_.set_time(content.time);
   picture_.set_tick(content.tick);
   picture_.set_revision(content.revision);
+  picture_.set_extrapolated(content.extrapolated);
   picture_.set_triangles(frame.triangles());
   picture_.set_instances_drawn(frame.instances_drawn());
   picture_.set_instances_over_budget(frame.instances_over_budget() + content.instances_left_out);

@@ -158,7 +158,7 @@ class CrowdedWorld : public testing::Test {
 
   std::shared_ptr<ExportClient> StartExport(WorldHost& host) {
     auto client = std::make_shared<ExportClient>();
-    ExportWorld(host, worlds_.threads().heavy_reads(), client, client->NewQuotaSlot());
+    ExportWorld(host, {}, worlds_.threads().heavy_reads(), client, client->NewQuotaSlot());
     return client;
   }
 

@@ -45,7 +45,7 @@ class Slices : public CrowdedWorld {
   std::string ExportOf(Worlds& worlds) {
     const auto client = std::make_shared<ExportClient>();
     OnStrandOf(worlds, "big", [&](WorldHost& host) {
-      ExportWorld(host, worlds.threads().heavy_reads(), client, client->NewQuotaSlot());
+      ExportWorld(host, {}, worlds.threads().heavy_reads(), client, client->NewQuotaSlot());
     });
     return client->ReadAll();
   }
