@@ -70,6 +70,12 @@ Parameter SetAnyField(std::string_view type) {
                    absl::StrFormat("Any other field of %s; the value may be JSON", type)));
 }
 
+std::vector<Parameter> WithMoment(std::vector<Parameter> parameters) {
+  parameters.push_back(Flag("--at", "WHEN", "As it was at a world time, or at a UTC time", "at"));
+  parameters.push_back(Flag("--ago", "SECONDS", "As it was so long ago", "at.seconds_ago"));
+  return parameters;
+}
+
 std::vector<Parameter> WithRegion(const std::string& path, std::vector<Parameter> parameters) {
   parameters.insert(parameters.begin() + 1,
                     {Flag("--center", "X,Y,Z", "Of a sphere", path + ".sphere.center"),

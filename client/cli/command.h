@@ -37,6 +37,9 @@ Parameter SetAnyField(std::string_view type);
 // Adds the flags that describe the Region at `path`.
 std::vector<Parameter> WithRegion(const std::string& path, std::vector<Parameter> parameters);
 
+// Adds the flags that set a read's `at`.
+std::vector<Parameter> WithMoment(std::vector<Parameter> parameters);
+
 // A command as it was typed.
 struct Invocation {
   // `name` is the parameter's last: "--output".

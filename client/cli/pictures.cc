@@ -161,10 +161,11 @@ std::vector<Command> PictureCommands() {
   return {
       {"", "snapshot", "Save a picture of a world; by default, as WORLD.png",
        WithCamera("SnapshotRequest",
-                  {Positional("WORLD", "The world", "world"),
-                   Flag("-o,--output", "FILE", ".png, .jpg, .webp or .npy; - is standard output"),
-                   Flag("--follow", "ENTITY", "The camera goes with it", "follow"),
-                   Flag("--time", "SECONDS", "World time; by default, now", "time")}),
+                  WithMoment({Positional("WORLD", "The world", "world"),
+                              Flag("-o,--output", "FILE",
+                                   ".png, .jpg, .webp or .npy; - is standard output"),
+                              Flag("--follow", "ENTITY", "The camera goes with it", "follow"),
+                              Flag("--time", "SECONDS", "World time; by default, now", "time")})),
        Snapshot},
       {"", "thumbnail", "Save pictures of models or model files; by default, as MODEL.png",
        WithCamera(

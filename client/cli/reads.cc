@@ -31,7 +31,11 @@ absl::Status Query(const Invocation& call) {
   ORRERY_ASSIGN_OR_RETURN(const auto request, call.Filled<v1::QueryRequest>());
   ORRERY_RETURN_IF_ERROR(CheckRegion(call));
   if (request.has_region()) return ReportEntities(call, call.client.Query(request));
-  return ReportEntities(call, call.client.ListEntities(request.world(), request.tags()));
+  v1::ListEntitiesRequest all;
+  all.set_world(request.world());
+  *all.mutable_tags() = request.tags();
+  if (request.has_at()) *all.mutable_at() = request.at();
+  return ReportEntities(call, call.client.ListEntities(all));
 }
 
 absl::Status ShowEntity(const Invocation& call) {
@@ -107,28 +111,22 @@ std::vector<Command> ReadCommands() {
   const Parameter tag = Many(Flag("--tag", "TAG", "Only those with every such tag", "tags.all"));
   return {
       {"", "query", "List a world's entities: all, or those in a region",
-       WithRegion("region", {world, tag, SetAnyField("QueryRequest")}), Query},
-      {"", "show", "Describe an entity", {world, entity}, ShowEntity},
-      {"",
-       "pose",
-       "List where an entity's joints are in the world",
-       {world, entity, Flag("--time", "SECONDS", "World time; by default, now", "time"),
-        SetAnyField("GetPoseRequest")},
+       WithRegion("region", WithMoment({world, tag, SetAnyField("QueryRequest")})), Query},
+      {"", "show", "Describe an entity", WithMoment({world, entity}), ShowEntity},
+      {"", "pose", "List where an entity's joints are in the world",
+       WithMoment({world, entity, Flag("--time", "SECONDS", "World time; by default, now", "time"),
+                   SetAnyField("GetPoseRequest")}),
        ShowPose},
-      {"",
-       "raycast",
-       "List what a ray hits, nearest first",
-       {world, Flag("--from", "X,Y,Z", "Where it starts; by default, 0,0,0", "origin"),
-        Flag("--direction", "X,Y,Z", "Of any length", "direction"),
-        Flag("--hits", "N", "The most to list; 1 by default", "max_hits"),
-        Switch("--triangles", "Test the triangles, not a box around each part", "triangles"), tag,
-        SetAnyField("RaycastRequest")},
+      {"", "raycast", "List what a ray hits, nearest first",
+       WithMoment(
+           {world, Flag("--from", "X,Y,Z", "Where it starts; by default, 0,0,0", "origin"),
+            Flag("--direction", "X,Y,Z", "Of any length", "direction"),
+            Flag("--hits", "N", "The most to list; 1 by default", "max_hits"),
+            Switch("--triangles", "Test the triangles, not a box around each part", "triangles"),
+            tag, SetAnyField("RaycastRequest")}),
        Raycast},
-      {"",
-       "overlap",
-       "List the parts of two entities that touch",
-       {world, entity, Positional("OTHER", "The other's name", "other")},
-       Overlap},
+      {"", "overlap", "List the parts of two entities that touch",
+       WithMoment({world, entity, Positional("OTHER", "The other's name", "other")}), Overlap},
   };
 }
 

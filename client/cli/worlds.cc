@@ -26,6 +26,10 @@ absl::Status Create(const Invocation& call) {
 
 absl::Status Step(const Invocation& call) { return Change<v1::StepRequest>(call, "Step"); }
 
+absl::Status SetHistory(const Invocation& call) {
+  return Change<v1::SetClockRequest>(call, "SetClock");
+}
+
 template <bool kPaused>
 absl::Status SetPaused(const Invocation& call) {
   v1::SetClockRequest request;
@@ -47,7 +51,7 @@ absl::Status ListWorlds(const Invocation& call) {
 
 absl::Status ShowWorld(const Invocation& call) {
   ORRERY_ASSIGN_OR_RETURN(const v1::World world, call.client.GetWorld(call.Get("WORLD")));
-  const Table facts = {
+  Table facts = {
       {"name", world.name()},
       {"entities", absl::StrFormat("%d, %d moving", world.entity_count(), world.moving_count())},
       {"clock", absl::StrFormat("%s Hz, %s", NumberText(world.tick_hz()), ClockText(world))},
@@ -55,6 +59,12 @@ absl::Status ShowWorld(const Invocation& call) {
       {"time", NumberText(world.time()) + " s"},
       {"revision", std::to_string(world.revision())},
   };
+  if (world.has_history()) {
+    facts.push_back(
+        {"history", absl::StrFormat("from %s s on, of %s s; %d bytes",
+                                    NumberText(world.history().oldest_time()),
+                                    NumberText(world.history_seconds()), world.history().bytes())});
+  }
   call.Report(world, facts);
   return absl::OkStatus();
 }
@@ -66,7 +76,8 @@ absl::Status Delete(const Invocation& call) {
 }
 
 absl::Status ExportWorld(const Invocation& call) {
-  ORRERY_ASSIGN_OR_RETURN(const SceneFile scene, call.client.ExportWorld(call.Get("WORLD")));
+  ORRERY_ASSIGN_OR_RETURN(const auto request, call.Filled<v1::ExportWorldRequest>());
+  ORRERY_ASSIGN_OR_RETURN(const SceneFile scene, call.client.ExportWorld(request));
   ORRERY_RETURN_IF_ERROR(call.Save(call.Has("--output") ? call.Get("--output") : "-", scene.json));
   if (!scene.models.empty()) {
     PrintNotice("the scene uses these models, and does not hold their files: " +
@@ -98,6 +109,7 @@ std::vector<Command> WorldCommands() {
        {Positional("WORLD", "Its name", "name"),
         Flag("--tick-hz", "HZ", "Ticks in a second of world time; 30 by default", "tick_hz"),
         Flag("--markers", "WHOSE", "all, or watched: only entities that a session sees", "markers"),
+        Flag("--history", "SECONDS", "How much of its past to keep", "history_seconds"),
         Switch("--paused", "Start with the clock stopped", "paused"), pace,
         Flag("--if-exists", "WHAT", "fail, keep or update", "if_exists"),
         SetAnyField("CreateWorldRequest")},
@@ -115,11 +127,14 @@ std::vector<Command> WorldCommands() {
        "Advance a paused world",
        {world, Optional(Positional("TICKS", "How far; 1 by default", "ticks"))},
        Step},
-      {"world", "delete", "Delete a world and all that is in it", {world}, Delete},
       {"world",
-       "export",
-       "Write a world as a scene file",
-       {world, Flag("-o,--output", "FILE", "By default, standard output")},
+       "history",
+       "Change how much of its past a world keeps",
+       {world, Positional("SECONDS", "Of world time; 0 keeps none", "history_seconds")},
+       SetHistory},
+      {"world", "delete", "Delete a world and all that is in it", {world}, Delete},
+      {"world", "export", "Write a world as a scene file",
+       WithMoment({world, Flag("-o,--output", "FILE", "By default, standard output")}),
        ExportWorld},
       {"scene",
        "load",

@@ -193,7 +193,10 @@ absl::StatusOr<v1::World> Client::Step(const std::string& world, uint32_t ticks)
 }
 
 absl::StatusOr<SceneFile> Client::ExportWorld(const std::string& world) const {
-  const auto request = InWorld<v1::ExportWorldRequest>(world);
+  return ExportWorld(InWorld<v1::ExportWorldRequest>(world));
+}
+
+absl::StatusOr<SceneFile> Client::ExportWorld(const v1::ExportWorldRequest& request) const {
   SceneFile file;
   ORRERY_RETURN_IF_ERROR(WithRetries([&](const rpc::Caller& caller) {
     auto pieces = caller.Watch<v1::ExportWorldResponse>("ExportWorld", request);
@@ -246,6 +249,11 @@ absl::StatusOr<v1::ListEntitiesResponse> Client::ListEntities(const std::string&
                                                               const v1::TagFilter& tags) const {
   auto request = InWorld<v1::ListEntitiesRequest>(world);
   *request.mutable_tags() = tags;
+  return ListEntities(request);
+}
+
+absl::StatusOr<v1::ListEntitiesResponse> Client::ListEntities(
+    const v1::ListEntitiesRequest& request) const {
   return AllPages<v1::ListEntitiesResponse>(*this, "ListEntities", request);
 }
 

@@ -95,6 +95,7 @@ class Client {
   absl::StatusOr<v1::World> SetPaused(const std::string& world, bool paused) const;
   absl::StatusOr<v1::World> Step(const std::string& world, uint32_t ticks = 1) const;
   absl::StatusOr<SceneFile> ExportWorld(const std::string& world) const;
+  absl::StatusOr<SceneFile> ExportWorld(const v1::ExportWorldRequest& request) const;
   absl::StatusOr<LoadedScene> LoadScene(const std::filesystem::path& file,
                                         const SceneOptions& options = {}) const;
 
@@ -109,6 +110,8 @@ class Client {
   absl::StatusOr<v1::Entity> GetEntity(const std::string& world, const std::string& entity) const;
   absl::StatusOr<v1::ListEntitiesResponse> ListEntities(const std::string& world,
                                                         const v1::TagFilter& tags = {}) const;
+  absl::StatusOr<v1::ListEntitiesResponse> ListEntities(
+      const v1::ListEntitiesRequest& request) const;
   absl::StatusOr<v1::QueryResponse> Query(const v1::QueryRequest& request) const;
 
   // Pictures may be of any size, unless `max_bytes` says otherwise.

@@ -343,6 +343,15 @@ Transform Mirror::TransformAt(const SeenEntity& entity, double time) const {
   return Evaluate(entity, time);
 }
 
+// From the latest update on, the mirror evaluates that revision's parameters, whatever the server
+// has done since.
+v1::Moment Mirror::MomentAt(double time) const {
+  v1::Moment moment;
+  moment.set_time(time);
+  if (time >= timing_.time) moment.set_revision(revision_);
+  return moment;
+}
+
 // Works down from the nearest ancestor whose world transform the server sends.
 Transform Mirror::Evaluate(const SeenEntity& entity, std::optional<double> time) const {
   const double when = time.value_or(timing_.time);

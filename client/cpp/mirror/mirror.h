@@ -114,6 +114,9 @@ class Mirror {
   // evaluated at a world time. It is empty without a rig.
   Pose PoseAt(const SeenEntity& entity, double time) const;
 
+  // For a read's `at`: the moment that TransformAt and PoseAt show at a world time.
+  v1::Moment MomentAt(double time) const;
+
   // As of the latest update.
   const std::string& session() const { return session_; }
   EntityId avatar_id() const { return avatar_id_; }

@@ -316,6 +316,12 @@ double Replica::DisplayTime() const {
   return impl_->clock_.DelayedTimeAt(WallSeconds(), impl_->options_.delay_seconds);
 }
 
+v1::Moment Replica::DisplayMoment() const {
+  const double time = DisplayTime();
+  const Impl::Lock lock(impl_->mutex_);
+  return impl_->mirror_.MomentAt(time);
+}
+
 std::string Replica::session() const {
   const Impl::Lock lock(impl_->mutex_);
   return impl_->mirror_.session();

@@ -53,6 +53,8 @@ class Replica {
   double ServerTime() const;
   // The time to give Mirror::TransformAt and PoseAt for a smooth picture.
   double DisplayTime() const;
+  // The moment that is shown at DisplayTime. A ray or an overlap `at` it hits what the user sees.
+  v1::Moment DisplayMoment() const;
 
   // The secret, for GetPose and pictures. It is empty until the first update.
   std::string session() const;

@@ -130,3 +130,22 @@ def test_a_server_that_has_gone_is_named(start_server):
 def test_a_mistake_is_named_before_anything_is_sent(mistake, complaint):
     with pytest.raises(ValueError, match=complaint):
         mistake()
+
+
+def test_reads_take_a_moment_of_the_past(client: orrery.Client) -> None:
+    world = client.create_world("past", paused=True, history_seconds=60)
+    world.spawn("crate", model="box", position=(0, 0, 5))
+    with world.subscribe(orrery.sphere(50)) as session:
+        shown = next(session).moment
+    world.apply(commands.despawn("crate"))
+    world.step(30)
+
+    assert world.entities(at=orrery.ago(1)) == []
+    assert [entity.name for entity in world.entities(at=shown)] == ["crate"]
+    assert world.entity("crate", at=shown).world_transform.position.z == 5
+    assert [hit.entity for hit in world.raycast((0, 0, 0), (0, 0, 1), at=shown)] == ["crate"]
+    assert world.snapshot(width=16, at=0.5).message.time == 0.5
+
+    assert world.set_history(0.5).history.oldest_time == 0.5
+    with pytest.raises(orrery.Error, match="outside the history"):
+        world.entities(at=0.25)

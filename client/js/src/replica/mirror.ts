@@ -6,6 +6,7 @@ import { Color, Matrix4, Quaternion, Vector3 } from "three";
 import { ControllerSchema } from "#proto/animation_pb";
 import type { Entity } from "#proto/entity_pb";
 import { TransformSchema } from "#proto/geometry_pb";
+import { type Moment, MomentSchema } from "#proto/history_pb";
 import type { SessionUpdate } from "#proto/session_pb";
 import { NO_ROTATION, ORIGIN, toLinear, toWire, UNIT_SCALE } from "../api/geometry";
 import { MemberList } from "./deltas";
@@ -75,6 +76,7 @@ export class Mirror {
   private readonly names = new Map<string, SeenEntity>();
   private members = new MemberList<SeenEntity>();
   private tickHz = Infinity;
+  private latest = { time: 0, revision: 0n };
 
   apply(update: SessionUpdate, now: number): void {
     if (update.session) this.restart(update);
@@ -96,6 +98,7 @@ export class Mirror {
 
     this.synced = update.synced;
     this.tick = update.tick;
+    this.latest = { time: update.time, revision: update.revision };
     this.updatedAt = now;
   }
 
@@ -106,6 +109,12 @@ export class Mirror {
   /** The world time to draw: far enough behind that every entity's next place is known. */
   timeAt(now: number): number {
     return this.clock.delayedTimeAt(now, this.delay);
+  }
+
+  /** For a read's `at`: the moment that is shown at a world time, such as `timeAt` gives. */
+  momentAt(time: number): Moment {
+    const { revision } = this.latest;
+    return create(MomentSchema, time < this.latest.time ? { time } : { time, revision });
   }
 
   private get delay(): number {

@@ -13,6 +13,7 @@ from orrery._connection import Stream
 from orrery._errors import Error
 from orrery._feeder import Feeder
 from orrery._geometry import box, frustum, sphere
+from orrery._moments import ago
 from orrery._pictures import Picture
 from orrery._session import Session, Update
 from orrery._world import World
@@ -26,6 +27,7 @@ __all__ = [
     "Stream",
     "Update",
     "World",
+    "ago",
     "box",
     "commands",
     "frustum",

@@ -110,6 +110,7 @@ class Client(Closing):
         pace: float | None = None,
         if_exists: IfExists = "fail",
         markers: Literal["all", "watched"] | None = None,
+        history_seconds: float | None = None,
     ) -> World:
         request = world_pb2.CreateWorldRequest(
             name=name,
@@ -118,6 +119,7 @@ class Client(Closing):
             pace=pace,
             if_exists=f"IF_EXISTS_{if_exists.upper()}",
             markers=f"MARKERS_{markers.upper()}" if markers else None,
+            history_seconds=history_seconds,
         )
         self.call("CreateWorld", request, world_pb2.World)
         return self.world(name)

@@ -6,9 +6,11 @@ from pathlib import Path
 from typing import Any, Literal, TypeVar
 
 import numpy as np
+from google.protobuf import json_format
 from numpy.typing import ArrayLike, NDArray
 
 from orrery._geometry import numbers
+from orrery._moments import as_moment
 from orrery.commands import parse
 from orrery.v1 import render_pb2
 
@@ -74,6 +76,8 @@ def _json(name: str, value: Any) -> Any:
         return numbers(name, value, "xyz")
     if name in _ENUMS and isinstance(value, str):
         return f"{name}_{value}".upper()
+    if name == "at" and (moment := as_moment(value)) is not None:
+        return json_format.MessageToDict(moment)
     if name == "tint":
         return numbers(name, value, "rgba" if np.size(value) == 4 else "rgb")
     return value.item() if isinstance(value, np.generic) else value

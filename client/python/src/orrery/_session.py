@@ -21,6 +21,7 @@ from orrery.v1 import session_pb2
 from orrery.v1.animation_pb2 import Animation
 from orrery.v1.entity_pb2 import Entity
 from orrery.v1.geometry_pb2 import Region, Transform
+from orrery.v1.history_pb2 import Moment
 from orrery.v1.session_pb2 import SessionUpdate, View
 
 # The server ends an abandoned session anyway.
@@ -55,6 +56,11 @@ class Update:
     def time(self) -> float:
         """World time, in seconds."""
         return self.message.time
+
+    @property
+    def moment(self) -> Moment:
+        """For a read's `at`: the world exactly as this update shows it."""
+        return Moment(revision=self.message.revision, time=self.message.time)
 
     @property
     def synced(self) -> bool:

@@ -7,6 +7,8 @@ from numpy.typing import ArrayLike, NDArray
 from orrery import commands
 from orrery._connection import Connection, Stream
 from orrery._feeder import Feeder
+from orrery._geometry import vector
+from orrery._moments import MomentLike, as_moment
 from orrery._pictures import Format, Output, Picture, picture_request
 from orrery._reopening import reopening_stream
 from orrery._session import Session, as_view
@@ -27,7 +29,8 @@ class World:
     """One world on the server. Client.create_world and Client.world give one.
 
     `session`, wherever it is taken, is a Session's `secret`: the call then sees what that session
-    does, private animations included.
+    does, private animations included. `at` reads the world as it was, if it keeps a history: give a
+    world time, a datetime, `orrery.ago(seconds)` or an Update's `moment`.
     """
 
     def __init__(self, connection: Connection, name: str) -> None:
@@ -47,6 +50,11 @@ class World:
     ) -> world_pb2.World:
         """Pauses, resumes, or changes the seconds of world time in a second."""
         request = world_pb2.SetClockRequest(world=self.name, paused=paused, pace=pace)
+        return self._connection.call("SetClock", request, world_pb2.World)
+
+    def set_history(self, seconds: float) -> world_pb2.World:
+        """Changes how many seconds of its past it keeps. 0 keeps none."""
+        request = world_pb2.SetClockRequest(world=self.name, history_seconds=seconds)
         return self._connection.call("SetClock", request, world_pb2.World)
 
     def step(self, ticks: int = 1) -> world_pb2.World:
@@ -92,15 +100,22 @@ class World:
         """Opens a stream for a steady flow of changes."""
         return Feeder(self._connection, self.name, session)
 
-    def entity(self, name: str, *, session: str = "") -> Entity:
-        request = world_pb2.GetEntityRequest(world=self.name, entity=name, session=session)
+    def entity(self, name: str, *, session: str = "", at: MomentLike | None = None) -> Entity:
+        request = world_pb2.GetEntityRequest(
+            world=self.name, entity=name, session=session, at=as_moment(at)
+        )
         return self._connection.call("GetEntity", request, Entity)
 
     def entities(
-        self, region: Region | None = None, *, tags: Iterable[str] = (), session: str = ""
+        self,
+        region: Region | None = None,
+        *,
+        tags: Iterable[str] = (),
+        session: str = "",
+        at: MomentLike | None = None,
     ) -> list[Entity]:
         """All, or those that touch `region`; with `tags`, only those that have every one."""
-        fields: dict[str, Any] = {"world": self.name, "session": session}
+        fields: dict[str, Any] = {"world": self.name, "session": session, "at": as_moment(at)}
         fields["tags"] = TagFilter(all=names(tags))
         pages: Iterable[world_pb2.ListEntitiesResponse | world_pb2.QueryResponse]
         if region is None:
@@ -114,14 +129,37 @@ class World:
         return [entity for page in pages for entity in page.entities]
 
     def pose(
-        self, entity: str, *, time: float | None = None, session: str = ""
+        self,
+        entity: str,
+        *,
+        time: float | None = None,
+        session: str = "",
+        at: MomentLike | None = None,
     ) -> dict[str, NDArray[np.float64]]:
         """For each node of an entity's model, its 4 x 4 matrix to world space."""
         request = world_pb2.GetPoseRequest(
-            world=self.name, entity=entity, time=time, session=session
+            world=self.name, entity=entity, time=time, session=session, at=as_moment(at)
         )
         nodes = self._connection.call("GetPose", request, world_pb2.Pose).nodes
         return {node.name: np.array(node.matrix).reshape(4, 4).T for node in nodes}
+
+    def raycast(
+        self,
+        origin: ArrayLike,
+        direction: ArrayLike,
+        *,
+        at: MomentLike | None = None,
+        **options: Any,
+    ) -> list[world_pb2.RaycastResponse.Hit]:
+        """What a ray hits, nearest first. `options` are RaycastRequest's other fields."""
+        request = world_pb2.RaycastRequest(
+            world=self.name,
+            origin=vector("origin", origin),
+            direction=vector("direction", direction),
+            at=as_moment(at),
+            **options,
+        )
+        return list(self._connection.call("Raycast", request, world_pb2.RaycastResponse).hits)
 
     def subscribe(
         self,

@@ -47,6 +47,12 @@ TEST_F(MirrorTest, InterpolatesBetweenUpdatesAndNeverBeyond) {
   EXPECT_THAT(quarter, TurnsLike(glm::angleAxis(glm::radians(45.0), glm::dvec3(0, 1, 0)), 1e-6));
 }
 
+TEST_F(MirrorTest, TheMomentThatItShowsHasItsRevisionFromTheLatestUpdateOn) {
+  ASSERT_OK(Apply("time: 2 revision: 70"));
+  EXPECT_EQ(mirror_.MomentAt(1.5).ShortDebugString(), "time: 1.5");
+  EXPECT_EQ(mirror_.MomentAt(2.5).ShortDebugString(), "time: 2.5 revision: 70");
+}
+
 TEST_F(MirrorTest, AnEntityThatStoodStillSetsOffFromThePreviousUpdate) {
   Idle(9.9);
   Move(10, 1);

@@ -1,0 +1,24 @@
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Any
+
+from orrery.commands import parse
+from orrery.v1.history_pb2 import Moment
+
+#: A world time, a time of day, or a Moment: `12.5`, `ago(0.1)`, `update.moment`.
+MomentLike = float | datetime | Moment | Mapping[str, Any]
+
+
+def ago(seconds: float) -> Moment:
+    """The moment so many seconds of world time before the present, for a read's `at`."""
+    return Moment(seconds_ago=seconds)
+
+
+def as_moment(at: MomentLike | None) -> Moment | None:
+    if at is None or isinstance(at, Moment):
+        return at
+    if isinstance(at, datetime):
+        return Moment(utc=at.astimezone().isoformat())
+    if isinstance(at, Mapping):
+        return parse(at, Moment)
+    return Moment(time=float(at))
