@@ -46,4 +46,7 @@ struct Registration {
 // Processor time of the whole process, which other programs disturb less than they do the clock.
 double CpuSeconds();
 
+// Without the program's code. What the allocator has no use for is given back first.
+double ResidentBytes();
+
 }  // namespace orrery::bench

@@ -1,9 +1,12 @@
 #include <absl/strings/str_format.h>
 #include <absl/strings/str_join.h>
+#include <malloc.h>
+#include <unistd.h>
 
 #include <CLI/CLI.hpp>
 #include <cmath>
 #include <ctime>
+#include <fstream>
 #include <limits>
 #include <map>
 
@@ -74,6 +77,15 @@ void Register(std::string name, std::string description, std::unique_ptr<Benchma
 }
 
 double CpuSeconds() { return static_cast<double>(std::clock()) / CLOCKS_PER_SEC; }
+
+double ResidentBytes() {
+  malloc_trim(0);
+  double mapped_pages = 0;
+  double resident_pages = 0;
+  double file_pages = 0;
+  std::ifstream("/proc/self/statm") >> mapped_pages >> resident_pages >> file_pages;
+  return (resident_pages - file_pages) * getpagesize();
+}
 
 }  // namespace orrery::bench
 

@@ -1,14 +1,11 @@
 #include <absl/strings/str_cat.h>
-#include <malloc.h>
-#include <unistd.h>
 
-#include <fstream>
 #include <memory>
 
-#include "server/demo/builtin_models.h"
 #include "sim/base/error.h"
 #include "sim/collision/contacts.h"
 #include "tests/bench/benchmark.h"
+#include "tests/bench/walker_model.h"
 #include "tests/bench/walkers.h"
 #include "tests/replication/brute_force.h"
 #include "tests/replication/loopback.h"
@@ -19,24 +16,6 @@ namespace {
 constexpr int kSeenByEach = 300;
 constexpr int kSettlingTicks = 60;
 constexpr int kGrowth = 10;
-
-// Without the program's code. What the allocator has no use for is given back first.
-double ResidentBytes() {
-  malloc_trim(0);
-  double mapped_pages = 0;
-  double resident_pages = 0;
-  double file_pages = 0;
-  std::ifstream("/proc/self/statm") >> mapped_pages >> resident_pages >> file_pages;
-  return (resident_pages - file_pages) * getpagesize();
-}
-
-ModelRef WalkerModel() {
-  static const ModelRef kWalker = std::make_shared<const NamedModel>(NamedModel{
-      .name = "walker",
-      .model = std::ranges::find(server::BuiltinModels(), "walker", &server::BuiltinModel::name)
-                   ->model});
-  return kWalker;
-}
 
 // A world and its clients, ticked as the server ticks them, but on one thread and with no network.
 class BenchWorld {

@@ -19,6 +19,7 @@ SUITES: dict[str, Callable[[Programs], Iterator[Row]]] = {
     "ray": simulation.ray,
     "load": simulation.load,
     "scale": simulation.scale,
+    "history": simulation.history,
     "thumbnail": pictures.thumbnail,
     "stream": pictures.stream,
 }

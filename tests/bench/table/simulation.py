@@ -76,3 +76,17 @@ def scale(programs: Programs) -> Iterator[Row]:
         yield Row(f"Tenfold {work}", figures[f"{name}_growth"], "times as much", at_most=aim)
     # Merely visiting each of them would take ten times this aim.
     yield Row("1,000,000 at rest", figures["resting_tick_ms"], "CPU ms a tick", under=0.1)
+
+
+def history(programs: Programs) -> Iterator[Row]:
+    figures = programs.bench("history")
+    growth = figures["walkers_memory_percent"]
+    yield Row("History, 100,000 walkers for an hour", growth, "% more memory", under=10)
+    for kind, aim in ("position", 32), ("rotation", 56):
+        work = f"History, 10,000 driven with {kind}"
+        yield Row(work, figures[f"{kind}_bytes_per_sample"], "B a sample", at_most=aim)
+        yield Row(work, figures[f"{kind}_cpu_percent"], "% more CPU", at_most=20)
+    for read in "ray", "query":
+        ratio = figures[f"past_{read}_us"] / figures[f"present_{read}_us"]
+        yield Row(f"A {read} 100 ms back", ratio, "times a present one", at_most=2)
+    yield Row("A seek 10 minutes back", figures["seek_ms"], "ms", under=50)
