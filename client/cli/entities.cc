@@ -53,6 +53,17 @@ absl::Status Move(const Invocation& call) {
   return Apply(call, std::move(command), call.Get("ENTITY"), "moved");
 }
 
+absl::Status SendMessage(const Invocation& call) {
+  v1::Command command;
+  v1::MessageCommand& message = *command.mutable_message();
+  ORRERY_RETURN_IF_ERROR(call.Fill(message));
+  if (const absl::Status status = fields::FromJson(call.Get("DATA"), *message.mutable_data());
+      !status.ok()) {
+    return UsageError("DATA: " + std::string(status.message()));
+  }
+  return Apply(call, std::move(command), call.Get("NAME"), "sent");
+}
+
 // A bad line is reported, and the rest go on, as the server does with a bad batch.
 absl::Status Feed(const Invocation& call) {
   std::mutex mutex;
@@ -137,6 +148,15 @@ std::vector<Command> EntityCommands() {
         Flag("--scale", "S", "One number, or X,Y,Z", "transform.scale"),
         Flag("--over", "SECONDS", "Glide there over this long", "over_seconds")},
        Move},
+      {"",
+       "message",
+       "Raise a message event, for every session or for some",
+       {world, Positional("NAME", "What it means", "name"),
+        Optional(Positional("DATA", "A JSON object")),
+        Flag("--entity", "ENTITY", "Only for those who see it", "entity"),
+        Flag("--to", "AVATAR", "Only for this avatar's session", "to"),
+        Many(Flag("--audience", "NAME", "Only for the players in such an audience", "audience"))},
+       SendMessage},
       {"",
        "feed",
        R"(Apply each line of standard input, {"commands": [...]}, as it comes)",

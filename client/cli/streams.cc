@@ -32,8 +32,12 @@ void PrintTimedLine(double time, std::string_view kind, std::string_view what) {
 
 void PrintEvent(const v1::Event& event) {
   std::string what = event.entity();
-  for (const std::string& detail : {event.clip(), event.marker(), event.other()}) {
+  for (const std::string& detail :
+       {event.clip(), event.marker(), event.other(), event.message().name()}) {
     if (!detail.empty()) what.append("  ").append(detail);
+  }
+  if (!event.message().data().fields().empty()) {
+    what.append("  ").append(fields::ToJson(event.message().data()));
   }
   PrintTimedLine(event.time(), EnumText(v1::Event::Kind_Name(event.kind())), what);
 }
@@ -183,8 +187,9 @@ std::vector<Command> StreamCommands() {
        {world, Flag("--after", "N", "Start after this event; 0 gives all that are kept", "after"),
         Flag("--incarnation", "N", "The world's when --after was read; in another, start at 0",
              "incarnation"),
-        Many(Flag("--kind", "KIND", "marker, clip-end, arrival, contact-begin or contact-end",
-                  "kinds")),
+        Many(Flag("--kind", "KIND", "Such as marker, arrival, contact-begin or message", "kinds")),
+        Many(Flag("--entity", "ENTITY", "Only those that name such an entity", "entities")),
+        Many(Flag("--tag", "TAG", "Only those of an entity with every such tag", "tags.all")),
         Flag("--count", "N", "Stop after so many")},
        Events},
       {"session", "list", "List a world's sessions", {world}, ListSessions},

@@ -39,6 +39,10 @@ struct Grant {
   ModelPatterns models;
   std::string picture;  // Of a signed URL: the PictureFingerprint of the one call that it allows.
   absl::Time expiry = absl::InfiniteFuture();
+  // Of a player that has rules: a PlayerRules message in JSON, and the token's `jti`. That tells it
+  // from the subject's other tokens, also on a pod to which a call is forwarded.
+  std::string rules;
+  std::string jti;
 
   // Authority::Identify sets these two. They are not claims, so they do not reach other pods.
   std::string token_id;     // Tells tokens apart without revealing them. Empty without a token.

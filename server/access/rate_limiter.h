@@ -20,6 +20,8 @@ class RateLimiter {
 
   // Counts one request, or refuses it with RATE_LIMITED. A refused request does not count.
   absl::Status Count(const std::string& caller, Clock::time_point now = Clock::now());
+  // The same for `count` at once, which gives false if it refuses them.
+  bool Admit(const std::string& caller, size_t count, Clock::time_point now = Clock::now());
 
   // The number of callers that it remembers.
   size_t size() const;

@@ -8,6 +8,7 @@
 #include <jwt/jwt.hpp>
 #include <vector>
 
+#include "server/secrets/secrets.h"
 #include "sim/base/error.h"
 #include "sim/base/text.h"
 
@@ -41,7 +42,8 @@ absl::Status BadClaims() {
   return Unauthenticated(
       "INVALID_TOKEN",
       "the token's claims are wrong: it needs role (admin, viewer or player) and "
-      "exp; world and sub are strings, and audiences and models are lists of them");
+      "exp; world, sub and jti are strings, audiences and models are lists of them, and "
+      "rules is an object");
 }
 
 // Throws if a claim is missing, or of another type.
@@ -54,6 +56,12 @@ absl::StatusOr<Grant> ReadClaims(const nlohmann::json& claims, absl::Time now) {
                  .expiry = TimeOf(claims.at("exp"))};
   if (claims.contains("models")) {
     grant.models.patterns = claims.at("models").get<std::vector<std::string>>();
+  }
+  if (grant.is_player() && claims.contains("rules")) {
+    if (!claims.at("rules").is_object()) return BadClaims();
+    grant.rules = claims.at("rules").dump();
+    grant.jti = claims.value("jti", "");
+    if (grant.jti.empty()) grant.jti = Fingerprint(claims.dump());
   }
   if ((grant.role == Role::kNone) == grant.picture.empty()) return BadClaims();
   if (now >= grant.expiry) return Expired(grant);
@@ -75,6 +83,10 @@ std::string SignToken(const Grant& grant, std::string_view key, std::string_view
   if (grant.models.limited()) token.add_claim("models", *grant.models.patterns);
   if (!audience.empty()) token.add_claim("aud", std::string(audience));
   if (!grant.picture.empty()) token.add_claim("picture", grant.picture);
+  if (!grant.rules.empty()) {
+    token.payload().add_claim("rules", nlohmann::json::parse(grant.rules));
+    token.add_claim("jti", grant.jti);
+  }
   token.add_claim("exp", absl::ToUnixSeconds(grant.expiry));
   return token.signature();
 }

@@ -132,6 +132,8 @@ void AddAccessFlags(Flags& flags, Settings& settings) {
                "Of the bounds of a player's avatar, in metres", 0.001);
   flags.Number("--max-avatar-marker-rate", settings.sessions.max_avatar_marker_rate,
                "Markers a second from the clips of a player's avatar", 0);
+  flags.Number("--max-message-rate", settings.sessions.max_message_rate,
+               "Messages a second from one player", 0.001);
 }
 
 void AddQuotaFlags(Flags& flags, Settings& settings) {

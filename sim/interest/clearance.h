@@ -10,13 +10,15 @@ namespace orrery {
 
 // The most that a player may see, whatever its view asks for.
 struct Clearance {
+  // Whether the player has one of these names. An empty audience is everyone.
+  bool IsIn(const std::vector<std::string>& audience) const {
+    return audience.empty() || std::ranges::find_first_of(audience, audiences) != audience.end();
+  }
+
   // Whether the player belongs to the audience of the entity, and to that of each ancestor.
   bool Admits(const EntityTable& entities, Slot slot) const {
     for (; slot != kNoSlot; slot = entities[slot].parent) {
-      const std::vector<std::string>& audience = entities[slot].traits->audience;
-      if (!audience.empty() && std::ranges::find_first_of(audience, audiences) == audience.end()) {
-        return false;
-      }
+      if (!IsIn(entities[slot].traits->audience)) return false;
     }
     return true;
   }

@@ -1,3 +1,4 @@
 orrery_library(orrery_grpc_access_service COLD
   PUBLIC orrery_access
-  PRIVATE orrery_grpc_access orrery_grpc_common orrery_rpc)
+  PRIVATE orrery_fields orrery_grpc_access orrery_grpc_common orrery_host_sessions orrery_rpc
+          orrery_secrets)

@@ -9,11 +9,14 @@
 #include <vector>
 
 #include "orrery/v1/access.grpc.pb.h"
+#include "proto/fields/sorted_json.h"
 #include "proto/rpc/methods.h"
 #include "server/access/authority.h"
 #include "server/access/rules.h"
 #include "server/grpc/common/call_context.h"
 #include "server/grpc/common/unary_call.h"
+#include "server/host/sessions/player_rules.h"
+#include "server/secrets/secrets.h"
 #include "sim/base/names.h"
 #include "sim/world/entities/limits.h"
 
@@ -26,6 +29,7 @@ constexpr uint32_t kMaxTtlSeconds = 366 * 24 * 3600;
 constexpr int kMaxAudiences = 32;
 constexpr size_t kMaxAudienceBytes = 64;
 constexpr size_t kMaxModelsBytes = 2048;
+constexpr size_t kMaxTokenBytes = 7 << 10;
 
 template <typename Request>
 absl::StatusOr<absl::Time> ExpiryOf(const Request& request, const Grant& caller) {
@@ -90,6 +94,28 @@ absl::StatusOr<ModelPatterns> ModelsOf(const v1::MintTokenRequest& request, cons
   return ModelPatterns{std::vector<std::string>(request.models().begin(), request.models().end())};
 }
 
+absl::Status TokenTooLarge() {
+  return InvalidArgument("TOKEN_TOO_LARGE",
+                         "rules: the token would take over %d bytes, too many for a header; give "
+                         "the avatar less, and update it once it has joined",
+                         kMaxTokenBytes);
+}
+
+// Gives them in JSON.
+absl::StatusOr<std::string> RulesOf(const v1::MintTokenRequest& request, const Grant& caller) {
+  if (request.role() != v1::ROLE_PLAYER) {
+    return InvalidArgument("CONFLICTING_FIELDS", "rules are for players; give ROLE_PLAYER");
+  }
+  if (request.rules().ByteSizeLong() > kMaxTokenBytes) return TokenTooLarge();
+  ORRERY_RETURN_IF_ERROR(Within("rules", CheckRules(request.rules())));
+  const std::string& model = request.rules().avatar().model();
+  if (!model.empty() && !caller.models.Covers(model)) {
+    return PermissionDenied("OTHER_MODEL", "rules.avatar: this token is not for the model %s",
+                            Quoted(model));
+  }
+  return fields::SortedJson(request.rules(), fields::ZeroValues::kOmit);
+}
+
 class AccessService final : public v1::AccessService::CallbackService {
  public:
   AccessService(const Authority& authority, PictureResolver resolve)
@@ -117,7 +143,12 @@ class AccessService final : public v1::AccessService::CallbackService {
     ORRERY_RETURN_IF_ERROR(CheckClaims(request));
     ORRERY_ASSIGN_OR_RETURN(grant.models, ModelsOf(request, caller));
     ORRERY_ASSIGN_OR_RETURN(grant.expiry, ExpiryOf(request, caller));
+    if (request.has_rules()) {
+      ORRERY_ASSIGN_OR_RETURN(grant.rules, RulesOf(request, caller));
+      grant.jti = RandomHex(12);
+    }
     response.set_token(authority_.Sign(grant));
+    if (request.has_rules() && response.token().size() > kMaxTokenBytes) return TokenTooLarge();
     response.set_expire_time(absl::ToUnixSeconds(grant.expiry));
     return absl::OkStatus();
   }

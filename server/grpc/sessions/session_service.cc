@@ -5,15 +5,26 @@
 #include "server/grpc/common/unary_call.h"
 #include "server/grpc/sessions/acknowledge_stream.h"
 #include "server/host/models/model_library.h"
+#include "server/host/sessions/player_rules.h"
 #include "server/host/sessions/sessions.h"
 #include "server/host/worlds/worlds.h"
+#include "sim/base/error.h"
 
 namespace orrery::server {
 namespace {
 
-std::optional<Player> PlayerOf(const Grant& grant) {
+// Gives `request` the avatar that the player's rules allow.
+absl::StatusOr<std::optional<Player>> AdmitPlayer(const Grant& grant,
+                                                  v1::SubscribeRequest& request) {
   if (!grant.is_player()) return std::nullopt;
-  return Player{grant.SessionPrefix(), grant.subject, grant.audiences};
+  Player player{grant.SessionPrefix(), grant.subject, grant.audiences};
+  if (grant.rules.empty()) return player;
+  ORRERY_ASSIGN_OR_RETURN(PlayerRules rules, PlayerRules::Of(grant));
+  if (rules.has_avatar() || request.has_avatar()) {
+    *request.mutable_avatar() = rules.AvatarFor(request.avatar());
+  }
+  player.rules = std::make_shared<const PlayerRules>(std::move(rules));
+  return player;
 }
 
 TakeSessionPermit SessionPermitOf(const CallContext& call) {
@@ -37,10 +48,17 @@ class SessionService final
     const auto stream = ServerStream<v1::SessionUpdate>::Open(context);
     const CallContext& call = CallContext::Of(context);
     // The request is copied, because gRPC frees it as soon as a cancelled stream ends.
-    worlds_.Visit(request->world(), {request->avatar().model()},
-                  [&sessions = sessions_, &models = models_, stream, player = PlayerOf(call.grant),
+    v1::SubscribeRequest copy = *request;
+    absl::StatusOr<std::optional<Player>> admitted = AdmitPlayer(call.grant, copy);
+    if (!admitted.ok()) {
+      stream->Close(admitted.status());
+      return stream.get();
+    }
+    const std::string model = copy.avatar().model();
+    worlds_.Visit(request->world(), {model},
+                  [&sessions = sessions_, &models = models_, stream, player = *std::move(admitted),
                    take_permit = SessionPermitOf(call),
-                   request = *request](const absl::StatusOr<WorldHost*>& host) mutable {
+                   request = std::move(copy)](const absl::StatusOr<WorldHost*>& host) mutable {
                     if (!host.ok()) return stream->Close(host.status());
                     if (player) {
                       player->avatar_model =

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "sim/rules/cut.h"
 #include "sim/world/entities/entity.h"
 
 namespace orrery::server {
@@ -17,6 +18,7 @@ struct Receipt {
   uint64_t tick = 0;
   double time = 0;
   std::vector<EntityId> spawned;
+  std::vector<Cut> cuts;  // Only a session's batch has any, and its receipt is never stored.
 };
 
 // The receipts of a world's latest batches by request id, so that a retry is answered and not

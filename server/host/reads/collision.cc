@@ -1,5 +1,6 @@
 #include "server/host/reads/collision.h"
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -27,6 +28,15 @@ absl::StatusOr<Slot> FindAs(std::string_view field, const Observer& observer,
   return slot.ok() ? slot : Within(field, slot.status());
 }
 
+absl::StatusOr<std::optional<Capsule>> CapsuleOf(const v1::RaycastRequest& request) {
+  const glm::dvec3 axis = wire::FromProto(request.capsule_axis());
+  ORRERY_RETURN_IF_ERROR(CheckRange("radius", request.radius(), 0));
+  ORRERY_RETURN_IF_ERROR(CheckVector("capsuleAxis", axis));
+  if (request.radius() > 0) return Capsule{request.radius(), axis / 2.0};
+  if (!request.has_capsule_axis()) return std::nullopt;
+  return InvalidArgument("INVALID_NUMBER", "radius is 0; a capsule needs one above that");
+}
+
 void WriteHit(const RayHit& hit, v1::RaycastResponse::Hit* out) {
   out->set_entity(hit.entity_name);
   out->set_entity_id(hit.entity_id);
@@ -38,6 +48,7 @@ void WriteHit(const RayHit& hit, v1::RaycastResponse::Hit* out) {
 
 }  // namespace
 
+// A sweep's ray leads through the middle of its capsule, and is thick enough to hold all of it.
 absl::StatusOr<Ray> RayOf(const v1::RaycastRequest& request) {
   Ray ray{.origin = wire::FromProto(request.origin())};
   ORRERY_RETURN_IF_ERROR(CheckVector("origin", ray.origin));
@@ -46,6 +57,11 @@ absl::StatusOr<Ray> RayOf(const v1::RaycastRequest& request) {
   if (request.has_max_distance()) {
     ORRERY_RETURN_IF_ERROR(CheckRange("maxDistance", request.max_distance(), 0));
     ray.length = request.max_distance();
+  }
+  ORRERY_ASSIGN_OR_RETURN(const std::optional<Capsule> capsule, CapsuleOf(request));
+  if (capsule) {
+    ray.origin += capsule->half_axis;
+    ray.radius = capsule->reach();
   }
   return ray;
 }
@@ -58,6 +74,7 @@ absl::StatusOr<PreparedRead> PrepareRaycast(const Observer& observer,
   RaycastOptions options{.tags = std::move(tags),
                          .triangles = request.triangles(),
                          .exists = [&](Slot slot) { return observer.Sees(slot); }};
+  ORRERY_ASSIGN_OR_RETURN(options.capsule, CapsuleOf(request));
   if (request.has_max_hits()) {
     ORRERY_RETURN_IF_ERROR(CheckRange("maxHits", request.max_hits(), 1, kMaxHits));
     options.max_hits = request.max_hits();

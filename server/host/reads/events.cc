@@ -6,6 +6,7 @@
 
 #include "proto/wire/world/entity.h"
 #include "server/host/common/paging.h"
+#include "server/host/reads/event_filter.h"
 #include "sim/base/error.h"
 
 namespace orrery::server {
@@ -18,8 +19,9 @@ constexpr std::chrono::seconds kResumeGrace(30);
 
 class EventReader : public WorldWatcher, public std::enable_shared_from_this<EventReader> {
  public:
-  EventReader(std::shared_ptr<StreamWriter<v1::EventBatch>> writer, uint32_t kinds, uint64_t next)
-      : writer_(std::move(writer)), kinds_(kinds), next_(next) {}
+  EventReader(std::shared_ptr<StreamWriter<v1::EventBatch>> writer, EventFilter filter,
+              uint64_t next)
+      : writer_(std::move(writer)), filter_(std::move(filter)), next_(next) {}
 
   void Start(WorldHost& host, bool reset) {
     const auto on_strand = [&](auto action) {
@@ -28,7 +30,7 @@ class EventReader : public WorldWatcher, public std::enable_shared_from_this<Eve
       };
     };
     host.Watch(shared_from_this());
-    if (Takes(v1::Event::KIND_MARKER)) watched_ = host.world().watched();
+    if (filter_.Takes(Event::Kind::kMarker)) watched_ = host.world().watched();
     if (watched_) watched_->AddListener();
     writer_->Listen(
         {.ready =
@@ -48,8 +50,6 @@ class EventReader : public WorldWatcher, public std::enable_shared_from_this<Eve
   void OnWorldClosed(const absl::Status& why) override { writer_->Close(why); }
 
  private:
-  bool Takes(v1::Event::Kind kind) const { return (kinds_ >> kind & 1) != 0; }
-
   void Stop(WorldHost& host) {
     host.Unwatch(this);
     if (!watched_) return;
@@ -59,11 +59,14 @@ class EventReader : public WorldWatcher, public std::enable_shared_from_this<Eve
   v1::EventBatch NextBatch(const WorldHost& host) {
     const EventLog& log = host.world().events();
     v1::EventBatch batch;
-    if (next_ < log.begin()) batch.set_missed(log.begin() - std::exchange(next_, log.begin()));
+    if (next_ < log.begin()) {
+      batch.set_missed(log.begin() - std::exchange(next_, log.begin()));
+      filter_.ForgetDespawned(host.world().entities());
+    }
     for (size_t bytes = 0; next_ < log.end() && bytes < kMaxPageBytes; ++next_) {
       if (batch.events_size() == kMaxEventsPerBatch) break;
       const Event event = log[next_];
-      if (!Takes(wire::ToProto(event.kind))) continue;
+      if (!filter_.Admits(event, host.world().entities())) continue;
       v1::Event* const message = batch.add_events();
       wire::ToProto(event, message);
       bytes += message->ByteSizeLong();
@@ -74,7 +77,7 @@ class EventReader : public WorldWatcher, public std::enable_shared_from_this<Eve
   }
 
   std::shared_ptr<StreamWriter<v1::EventBatch>> writer_;
-  uint32_t kinds_;  // A bit for each v1::Event::Kind.
+  EventFilter filter_;
   uint64_t next_;
   std::shared_ptr<WatchedSet> watched_;  // Null unless this is one of its listeners.
 };
@@ -83,13 +86,7 @@ class EventReader : public WorldWatcher, public std::enable_shared_from_this<Eve
 
 absl::Status WatchEvents(WorldHost& host, const v1::WatchEventsRequest& request,
                          std::shared_ptr<StreamWriter<v1::EventBatch>> writer) {
-  uint32_t kinds = request.kinds().empty() ? UINT32_MAX : 0;
-  for (const int kind : request.kinds()) {
-    if (kind == v1::Event::KIND_UNSPECIFIED || !v1::Event::Kind_IsValid(kind)) {
-      return InvalidArgument("INVALID_ENUM", "kinds holds %d, which is no kind of event", kind);
-    }
-    kinds |= 1U << kind;
-  }
+  ORRERY_ASSIGN_OR_RETURN(EventFilter filter, EventFilter::Of(request));
   const uint64_t last = host.world().events().end() - 1;
   const bool reset = request.has_incarnation() && request.incarnation() != host.incarnation();
   uint64_t after = request.has_after() ? request.after() : last;
@@ -100,7 +97,8 @@ absl::Status WatchEvents(WorldHost& host, const v1::WatchEventsRequest& request,
                               "incarnation, start from 0, or give incarnation",
                               after, last);
   }
-  std::make_shared<EventReader>(std::move(writer), kinds, after + 1)->Start(host, reset);
+  std::make_shared<EventReader>(std::move(writer), std::move(filter), after + 1)
+      ->Start(host, reset);
   return absl::OkStatus();
 }
 

@@ -22,6 +22,7 @@ void FindEventsOfMembers(const UpdateContext& context, uint64_t first,
     }
   };
   numbers.clear();
+  add_events_of(0);  // Messages that name no entity.
   if (kLookupCost * index.entities().size() < context.members.size()) {
     for (const EntityId id : index.entities()) {
       if (context.members.IndexOf(id)) add_events_of(id);
@@ -45,6 +46,15 @@ bool IsWithheld(const UpdateContext& context, const Event& event) {
   return context.interest.clearance() && (is_unseen(event.entity_id) || is_unseen(event.other_id));
 }
 
+// Players get neither each other's input nor what is for other audiences.
+bool IsForOthers(const UpdateContext& context, std::string_view avatar, const Event& event) {
+  const WorldMessage* const message = event.message;
+  if (message == nullptr) return false;
+  if (!message->to.empty() && message->to != avatar) return true;
+  const std::optional<Clearance>& clearance = context.interest.clearance();
+  return clearance && (!message->sender.empty() || !clearance->IsIn(message->audience));
+}
+
 bool IsOverriddenPrivately(const UpdateContext& context, const Event& event) {
   return (event.kind == Event::Kind::kMarker || event.kind == Event::Kind::kClipEnd) &&
          context.animations.VersionOf(event.entity_id) != 0;
@@ -60,7 +70,8 @@ size_t AddEvent(const Event& event, v1::SessionUpdate& update) {
 }
 
 // Returns the number of the first event that is left for a later update.
-uint64_t WriteSharedEvents(const UpdateContext& context, uint64_t first, size_t max_bytes) {
+uint64_t WriteSharedEvents(const UpdateContext& context, std::string_view avatar, uint64_t first,
+                           size_t max_bytes) {
   const EventLog& log = context.world.events();
   if (first >= log.end()) return log.end();
   thread_local std::vector<uint64_t> numbers;
@@ -70,6 +81,7 @@ uint64_t WriteSharedEvents(const UpdateContext& context, uint64_t first, size_t 
   for (const uint64_t number : numbers) {
     const Event event = log[number];
     if (IsWithheld(context, event) || IsOverriddenPrivately(context, event)) continue;
+    if (IsForOthers(context, avatar, event)) continue;
     if (bytes > max_bytes) return number;
     bytes += AddEvent(event, context.update);
   }
@@ -89,9 +101,10 @@ uint64_t WritePrivateEvents(const UpdateContext& context) {
 
 }  // namespace
 
-EventProgress WriteEvents(const UpdateContext& context, uint64_t first, size_t max_bytes) {
+EventProgress WriteEvents(const UpdateContext& context, std::string_view avatar, uint64_t first,
+                          size_t max_bytes) {
   const uint64_t oldest = context.world.events().begin();
-  const uint64_t next = WriteSharedEvents(context, first, max_bytes);
+  const uint64_t next = WriteSharedEvents(context, avatar, first, max_bytes);
   return {.next = next, .missed = oldest - std::min(first, oldest) + WritePrivateEvents(context)};
 }
 

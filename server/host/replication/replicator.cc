@@ -86,7 +86,8 @@ Replicator::Progress Replicator::Write(const World& world, SharedUpdateCache& ca
   // Events wait for the initial state, or those of entities that are still to enter would be lost.
   EventProgress events{.next = next_event_};
   if (synced_)
-    events = WriteEvents(context, next_event_, std::min(limits.bytes / 2, kMaxEventBytes));
+    events =
+        WriteEvents(context, avatar_name_, next_event_, std::min(limits.bytes / 2, kMaxEventBytes));
   next_event_ = events.next;
   WriteLeft(update);
   return {.synced = synced_,

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -28,8 +29,10 @@ class Replicator {
     uint64_t missed_events = 0;
   };
 
-  // `avatar` is always in view; 0 is none.
-  explicit Replicator(EntityId avatar = 0) : interest_(avatar) {}
+  // `avatar` is always in view; 0 is none. Messages find the client by `avatar_name`, also after
+  // the avatar has been despawned.
+  explicit Replicator(EntityId avatar = 0, std::string avatar_name = "")
+      : interest_(avatar), avatar_name_(std::move(avatar_name)) {}
 
   const Interest& interest() const { return interest_; }
   void SetView(View view) { interest_.SetView(std::move(view)); }
@@ -69,6 +72,7 @@ class Replicator {
   void WriteLeft(v1::SessionUpdate& update);
 
   Interest interest_;
+  std::string avatar_name_;
   PrivateAnimations animations_;
   ReplicationOptions options_;
   MemberTable members_;

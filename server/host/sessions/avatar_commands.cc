@@ -1,6 +1,10 @@
 #include "server/host/sessions/avatar_commands.h"
 
+#include <absl/strings/str_join.h>
+
 #include <concepts>
+#include <optional>
+#include <variant>
 
 #include "sim/base/error.h"
 
@@ -8,8 +12,9 @@ namespace orrery::server {
 namespace {
 
 template <typename Kind>
-concept MovesOrAnimates = std::same_as<Kind, SetMotions> || std::same_as<Kind, MoveTo> ||
-                          std::same_as<Kind, Animate> || std::same_as<Kind, SetNode>;
+concept MovesOrAnimates =
+    std::same_as<Kind, SetMotions> || std::same_as<Kind, MoveTo> || std::same_as<Kind, Steer> ||
+    std::same_as<Kind, Animate> || std::same_as<Kind, SetNode>;
 
 // No allowed command changes the hierarchy, so a whole batch can be checked before it runs.
 struct AvatarCheck {
@@ -18,6 +23,11 @@ struct AvatarCheck {
     Slot holder = slot;
     while (holder != kNoSlot && entities[holder].id != avatar) holder = entities[holder].parent;
     if (holder != kNoSlot && (!clearance || clearance->Admits(entities, slot))) return slot;
+    if (avatar != 0 && entities.SlotOf(avatar) == kNoSlot) {
+      return PermissionDenied(
+          "NOT_YOUR_ENTITY",
+          "the session's avatar has been despawned; subscribe again for another");
+    }
     return PermissionDenied("NOT_YOUR_ENTITY",
                             "entity is neither the session's avatar nor something that it holds");
   }
@@ -31,6 +41,21 @@ struct AvatarCheck {
     return PermissionDenied("COMMAND_FORBIDDEN", "a session may not change a scale; leave it out");
   }
 
+  absl::Status operator()(const Navigate& command) const {
+    ORRERY_RETURN_IF_ERROR(FindHeld(command.entity).status());
+    if (command.follow.empty()) return absl::OkStatus();
+    if (!seen) seen.emplace(session.Observe(world));
+    return Within("follow", seen->Find(command.follow).status());
+  }
+
+  absl::Status operator()(const RaiseMessage& command) const {
+    if (!command.message.to.empty() || !command.message.audience.empty()) {
+      return PermissionDenied("COMMAND_FORBIDDEN",
+                              "a session's message goes to the backend; leave out to and audience");
+    }
+    return FindHeld(command.entity.empty() ? EntityKey(avatar) : command.entity).status();
+  }
+
   template <typename Item>
   absl::Status operator()(const Bulk<Item>& bulk) const {
     for (const Item& item : bulk.items) ORRERY_RETURN_IF_ERROR((*this)(item));
@@ -42,28 +67,47 @@ struct AvatarCheck {
     if constexpr (MovesOrAnimates<Kind>) {
       return FindHeld(command.entity).status();
     } else {
-      return PermissionDenied("COMMAND_FORBIDDEN",
-                              "a session may only send setTransform, setTransforms, setMotions, "
-                              "moveTo, animate and setNodes");
+      return PermissionDenied("COMMAND_FORBIDDEN", "a session may only send %s",
+                              SessionCommandsText());
     }
   }
 
-  const EntityTable& entities;
-  EntityId avatar;
-  const std::optional<Clearance>& clearance;
+  const World& world;
+  Session& session;
+  const EntityTable& entities = world.entities();
+  const EntityId avatar = session.identity().avatar_id;
+  const std::optional<Clearance>& clearance = session.clearance();
+  mutable std::optional<Observer> seen;  // It costs a survey, so it is made only when needed.
 };
 
 }  // namespace
 
-absl::Status CheckAvatarCommands(std::span<const Command> commands, const EntityTable& entities,
-                                 EntityId avatar, const std::optional<Clearance>& clearance) {
-  const AvatarCheck check{entities, avatar, clearance};
+std::string SessionCommandsText() {
+  return absl::StrJoin(kSessionCommands, ", ",
+                       [](std::string* text, std::string_view name) { text->append(name); });
+}
+
+absl::Status CheckAvatarCommands(std::span<const Command> commands, const World& world,
+                                 Session& session) {
+  const AvatarCheck check{world, session};
   for (size_t i = 0; i < commands.size(); ++i) {
     if (const absl::Status status = std::visit(check, commands[i]); !status.ok()) {
       return Within(absl::StrFormat("commands[%d]", i), status);
     }
   }
   return absl::OkStatus();
+}
+
+size_t AddSender(std::span<Command> commands, const std::string& avatar) {
+  size_t count = 0;
+  for (Command& command : commands) {
+    auto* const raise = std::get_if<RaiseMessage>(&command);
+    if (raise == nullptr) continue;
+    raise->message.sender = avatar;
+    if (raise->entity.empty()) raise->entity = avatar;
+    ++count;
+  }
+  return count;
 }
 
 }  // namespace orrery::server

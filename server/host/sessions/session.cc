@@ -60,6 +60,7 @@ void Session::Attach(Stream stream) {
   replicator_.Restart(stream_.options, stream_.next_event);
   last_round_.reset();
   missed_events_ = 0;
+  told_of_despawn_ = false;
   acknowledged_ = sequence_;
 }
 
@@ -136,6 +137,7 @@ void Session::WriteUpdate(const PublishContext& context, SharedUpdateCache& cach
       .rings = running};
   const Replicator::Progress progress = replicator_.Write(world, cache, limits, update_.emplace());
   missed_events_ += progress.missed_events;
+  WriteAvatarDespawned(world);
   if (MayStayQuiet(context) && progress.backlog == 0 && update_->ByteSizeLong() == 0) {
     update_.reset();
   } else {
@@ -146,6 +148,13 @@ void Session::WriteUpdate(const PublishContext& context, SharedUpdateCache& cach
       .inputs = InputsOf(context),
       .tick = world.tick(),
       .has_backlog = progress.backlog > 0 || replicator_.next_event() < world.events().end()};
+}
+
+void Session::WriteAvatarDespawned(const World& world) {
+  if (identity_.avatar_id == 0 || told_of_despawn_) return;
+  if (last_round_ && world.last_despawn() <= last_round_->inputs.revision) return;
+  told_of_despawn_ = world.entities().SlotOf(identity_.avatar_id) == kNoSlot;
+  if (told_of_despawn_) update_->set_avatar_despawned(true);
 }
 
 // Whether an update without news may be left out. A paused world's client has no running clock, so
@@ -184,6 +193,7 @@ void Session::WriteStreamHeader(const World& world) {
   update.set_reset(stream_.reset);
   update.set_avatar(identity_.avatar);
   update.set_avatar_id(identity_.avatar_id);
+  if (stream_.max_speed) update.set_max_speed(*stream_.max_speed);
   update.set_tick_hz(world.options().tick_hz);
   if (stream_.options.partial_changes) update.add_features(v1::FEATURE_PARTIAL_CHANGES);
   if (stream_.options.quiet_ticks) {

@@ -43,11 +43,12 @@ class Session {
     ReplicationOptions options;
     uint32_t max_unacknowledged = 0;  // 0: no limit.
     uint64_t next_event = 1;
-    bool reset = false;  // The client asked for a session that has ended.
+    bool reset = false;               // The client asked for a session that has ended.
+    std::optional<double> max_speed;  // Of a player's rules, to tell the client.
   };
 
   explicit Session(Identity identity)
-      : identity_(std::move(identity)), replicator_(identity_.avatar_id) {}
+      : identity_(std::move(identity)), replicator_(identity_.avatar_id, identity_.avatar) {}
 
   // Sends an update to each of `sessions` that is owed one and can take it, in parallel.
   static void Publish(const PublishContext& context, SharedUpdateCache& cache,
@@ -118,6 +119,7 @@ class Session {
   }
   void WriteUpdate(const PublishContext& context, SharedUpdateCache& cache);
   bool MayStayQuiet(const PublishContext& context) const;
+  void WriteAvatarDespawned(const World& world);
   void WriteHeader(const PublishContext& context, const Replicator::Progress& progress);
   void WriteStreamHeader(const World& world);
   void SendUpdate();
@@ -130,6 +132,7 @@ class Session {
   ByteBudget budget_;
   std::optional<LastRound> last_round_;
   bool heartbeat_due_ = false;
+  bool told_of_despawn_ = false;    // In this stream, of the avatar's.
   double last_update_seconds_ = 0;  // Wall time.
   uint64_t missed_events_ = 0;      // Since the last update.
   uint64_t edits_ = 0;

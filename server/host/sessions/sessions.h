@@ -34,6 +34,7 @@ class UpdateViewResponse;
 namespace orrery::server {
 
 class PastView;
+class PlayerRules;
 class WorldHost;
 class WorldSessions;
 struct Receipt;
@@ -47,6 +48,7 @@ struct SessionOptions {
   // These two bound a player's avatar, and each entity that it holds.
   double max_avatar_radius = 200;       // --max-avatar-radius
   double max_avatar_marker_rate = 250;  // --max-avatar-marker-rate: markers a second.
+  double max_message_rate = 60;         // --max-message-rate: of one player, in a second.
 };
 
 // A subscriber with a player's token, which limits what its session may see.
@@ -55,6 +57,7 @@ struct Player {
   std::string avatar;         // Its avatar's name. If it is empty, a name is generated.
   std::vector<std::string> audiences;
   ModelRef avatar_model;  // The model that its request's avatar names, if there is one.
+  std::shared_ptr<const PlayerRules> rules;  // Null if its token has none.
 };
 
 // Takes a new session from its caller's quota. The session keeps the result until it ends.
@@ -85,8 +88,9 @@ class Sessions {
   absl::StatusOr<std::shared_ptr<PastView>> PastViewOf(WorldHost& host, std::string_view secret,
                                                        const v1::Moment& at);
 
-  // Applies `commands` if they only move and animate the session's avatar and what that holds. A
-  // session has request ids of its own, so it can neither use up nor push out another caller's.
+  // Applies `commands` if they only concern the session's avatar and what that holds, cut to a
+  // player's rules. A session has request ids of its own, so it can neither use up nor push out
+  // another caller's.
   absl::StatusOr<Receipt> Apply(WorldHost& host, std::string_view secret,
                                 std::span<const Command> commands, const std::string& request_id);
 

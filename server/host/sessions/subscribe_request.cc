@@ -5,6 +5,7 @@
 
 #include "proto/wire/view/view.h"
 #include "proto/wire/world/command.h"
+#include "server/host/sessions/player_rules.h"
 #include "server/secrets/secrets.h"
 #include "sim/base/error.h"
 #include "sim/base/number_text.h"
@@ -50,6 +51,10 @@ absl::StatusOr<Session::Identity> NewIdentity(const v1::SubscribeRequest& reques
     }
     identity.secret.insert(0, player->secret_prefix);
     identity.avatar = player->avatar;
+    // As with a subject, the name keeps a second session of the token from having an avatar too.
+    if (identity.avatar.empty() && player->rules) {
+      identity.avatar = "avatar-" + Fingerprint(player->rules->token_id()).substr(0, 12);
+    }
   }
   if (request.has_avatar() && identity.avatar.empty()) identity.avatar = "avatar-" + RandomHex(6);
   return identity;

@@ -2,14 +2,18 @@
 
 #include <absl/cleanup/cleanup.h>
 #include <absl/strings/str_cat.h>
+#include <absl/time/clock.h>
 
 #include <chrono>
+#include <cmath>
 
 #include "proto/wire/view/view.h"
 #include "server/host/common/paging.h"
 #include "server/host/sessions/avatar_commands.h"
 #include "server/host/sessions/avatar_limits.h"
+#include "server/host/sessions/player_rules.h"
 #include "server/host/sessions/subscribe_request.h"
+#include "server/host/worlds/retries.h"
 #include "sim/base/error.h"
 #include "sim/base/text.h"
 
@@ -18,6 +22,8 @@ namespace {
 
 // How long a stream that the server ends has to deliver its last update.
 constexpr std::chrono::seconds kCloseTimeout(5);
+
+GroundWalk GroundOf(WorldHost& /*host*/) { return nullptr; }
 
 }  // namespace
 
@@ -73,7 +79,13 @@ absl::Status WorldSessions::Subscribe(const v1::SubscribeRequest& request,
     CloseStream(*record, MakeError(absl::StatusCode::kAborted, "SESSION_RESUMED_ELSEWHERE",
                                    "another stream has resumed this session"));
   }
-  if (player) record->session.SetClearance({player->audiences, options_.max_player_radius});
+  if (player) {
+    record->session.SetClearance({player->audiences, options_.max_player_radius});
+    SetRules(*record, player->rules);
+  }
+  if (record->limiter && std::isfinite(record->limiter->max_speed())) {
+    stream.max_speed = record->limiter->max_speed();
+  }
   record->resumable = request.resumable();
   Attach(*record, std::move(stream));
   if (heartbeat.count() > 0) ScheduleHeartbeat(*record, heartbeat);
@@ -119,13 +131,42 @@ absl::StatusOr<WorldSessions::SessionRecord*> WorldSessions::Start(
 absl::StatusOr<EntityId> WorldSessions::SpawnAvatar(const v1::Spawn& message,
                                                     const std::string& name,
                                                     const std::optional<Player>& player) {
-  ORRERY_ASSIGN_OR_RETURN(const Command spawn, AvatarSpawnOf(message, name));
-  if (player) {
+  ORRERY_ASSIGN_OR_RETURN(Command spawn, AvatarSpawnOf(message, name));
+  const PlayerRules* const rules = player ? player->rules.get() : nullptr;
+  if (rules != nullptr) departures_.Restore(rules->token_id(), std::get<Spawn>(spawn));
+  // A backend's avatar is not held to the limits of a player's own.
+  if (player && (rules == nullptr || !rules->has_avatar())) {
     ORRERY_RETURN_IF_ERROR(CheckNewAvatar(std::get<Spawn>(spawn), player->avatar_model,
                                           host_.world().time(), options_));
   }
   ORRERY_ASSIGN_OR_RETURN(const Receipt receipt, host_.Apply({&spawn, 1}));
   return receipt.spawned.front();
+}
+
+// A session goes by the token of its latest stream.
+void WorldSessions::SetRules(SessionRecord& record, std::shared_ptr<const PlayerRules> rules) {
+  record.rules = std::move(rules);
+  if (!record.rules) return record.limiter.reset();
+  const Session::Identity& identity = record.session.identity();
+  const World& world = host_.world();
+  const Slot avatar = world.entities().SlotOf(identity.avatar_id);
+  const bool returns = departures_.HasPlace(identity.avatar, record.rules->token_id());
+  if (avatar != kNoSlot) {
+    departures_.NoteArrival(identity.avatar, record.rules->token_id(), record.rules->expiry(),
+                            absl::Now());
+  }
+  const double max_speed = record.rules->max_speed();
+  if (record.limiter && record.limiter->max_speed() == max_speed) return;
+
+  const bool resumed = record.streams > 0;
+  const bool slower = !record.limiter || max_speed < record.limiter->max_speed();
+  if (resumed && slower && avatar != kNoSlot && world.entity(avatar).parent == kNoSlot) {
+    const Command halt = SetMotions{.entity = identity.avatar_id, .halts = true};
+    host_.Apply({&halt, 1}).IgnoreError();  // It fails only in a world that has closed.
+  }
+  // Joining again must not refill the travel that a player has spent.
+  record.limiter.emplace(world, identity.avatar_id, max_speed,
+                         resumed || returns ? 0 : kMaxSavedSeconds);
 }
 
 void WorldSessions::SetView(SessionRecord& record, const v1::View& message, View view) {
@@ -138,13 +179,41 @@ absl::StatusOr<Receipt> WorldSessions::Apply(std::string_view secret,
                                              std::span<const Command> commands,
                                              const std::string& request_id) {
   ORRERY_ASSIGN_OR_RETURN(SessionRecord* const record, FindRecord(secret));
-  ORRERY_RETURN_IF_ERROR(CheckAvatarCommands(commands, host_.world().entities(),
-                                             record->session.identity().avatar_id,
-                                             record->session.clearance()));
-  if (record->session.clearance()) {
-    ORRERY_RETURN_IF_ERROR(CheckAvatarLimits(commands, host_.world(), options_));
+  return ApplyOnce(record->receipts, request_id, [&] { return ApplyChecked(*record, commands); });
+}
+
+absl::StatusOr<Receipt> WorldSessions::ApplyChecked(SessionRecord& record,
+                                                    std::span<const Command> commands) {
+  const World& world = host_.world();
+  if (record.rules) ORRERY_RETURN_IF_ERROR(record.rules->CheckCommands(commands));
+  ORRERY_RETURN_IF_ERROR(CheckAvatarCommands(commands, world, record.session));
+
+  LimitedBatch batch;
+  if (record.limiter) {
+    record.limiter->SaveUp(world);
+    ORRERY_ASSIGN_OR_RETURN(batch, record.limiter->Limit(world, commands, GroundOf(host_)));
+  } else {
+    batch.commands.assign(commands.begin(), commands.end());
   }
-  return host_.Apply(commands, request_id, &record->receipts);
+  const size_t messages = AddSender(batch.commands, record.session.identity().avatar);
+  if (record.session.clearance()) {
+    ORRERY_RETURN_IF_ERROR(CheckAvatarLimits(batch.commands, world, options_));
+    ORRERY_RETURN_IF_ERROR(CountMessages(record, messages));
+  }
+  ORRERY_ASSIGN_OR_RETURN(Receipt receipt, host_.Apply(batch.commands));
+  if (record.limiter) record.limiter->Commit(world, batch);
+  receipt.cuts = std::move(batch.cuts);
+  return receipt;
+}
+
+absl::Status WorldSessions::CountMessages(const SessionRecord& record, size_t count) {
+  if (count == 0 || message_rates_.Admit(record.session.identity().avatar, count)) {
+    return absl::OkStatus();
+  }
+  return ResourceExhausted(
+      "RATE_LIMITED",
+      "this player has sent over %g messages a second; slow down, or raise --max-message-rate",
+      options_.max_message_rate);
 }
 
 absl::StatusOr<Session*> WorldSessions::UpdateView(const v1::UpdateViewRequest& request) {
@@ -193,6 +262,7 @@ void WorldSessions::OnStreamGone(uint64_t id, uint64_t stream) {
     End(*record);
     return;
   }
+  StopSteering(*record);
   // The player's token may have expired, so its audiences are dropped. Resuming brings new ones.
   if (record->session.clearance()) record->session.SetClearance({{}, options_.max_player_radius});
   const std::chrono::duration<double> grace(options_.grace_seconds);
@@ -202,6 +272,15 @@ void WorldSessions::OnStreamGone(uint64_t id, uint64_t stream) {
     SessionRecord* const expired = sessions ? sessions->RecordOnStream(id, stream) : nullptr;
     if (expired != nullptr) sessions->End(*expired);
   });
+}
+
+// A steer lasts until the next one, which a client that is cut off cannot send.
+void WorldSessions::StopSteering(const SessionRecord& record) {
+  const EntityId avatar = record.session.identity().avatar_id;
+  const Slot slot = host_.world().entities().SlotOf(avatar);
+  if (slot == kNoSlot || host_.world().entity(slot).agent->task != Agent::Task::kSteer) return;
+  const Command stop = Steer{avatar};
+  host_.Apply({&stop, 1}).IgnoreError();  // It fails only in a world that has closed.
 }
 
 WorldSessions::SessionRecord* WorldSessions::RecordOnStream(uint64_t id, uint64_t stream) {
@@ -221,8 +300,11 @@ void WorldSessions::CloseStream(SessionRecord& record, const absl::Status& why) 
 }
 
 void WorldSessions::End(SessionRecord& record) {
-  if (const EntityId avatar = record.session.identity().avatar_id; avatar != 0) {
-    const Command despawn = Despawn{avatar, /*if_present=*/true};
+  const World& world = host_.world();
+  const EntityId avatar = record.session.identity().avatar_id;
+  if (const Slot slot = world.entities().SlotOf(avatar); slot != kNoSlot) {
+    departures_.NoteDeparture(world.entities(), slot, world.time());
+    const Command despawn = Despawn{.entity = avatar, .spares_avatars = true};
     host_.Apply({&despawn, 1}).IgnoreError();  // It fails only in a world that has closed.
   }
   host_.RequestPublish();  // This ends the session's picture streams, also in a paused world.
@@ -284,7 +366,10 @@ void WorldSessions::Describe(SessionRecord& record, v1::SessionInfo& info) const
 
 void WorldSessions::OnWorldChanged(WorldHost& /*host*/) {
   sessions_.clear();
-  for (const auto& [id, record] : records_) sessions_.push_back(&record->session);
+  for (const auto& [id, record] : records_) {
+    sessions_.push_back(&record->session);
+    if (record->limiter) record->limiter->SaveUp(host_.world());
+  }
   publisher_.Publish(sessions_);
 }
 

@@ -8,15 +8,19 @@
 #include <atomic>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "server/access/rate_limiter.h"
+#include "server/host/sessions/departures.h"
 #include "server/host/sessions/publisher.h"
 #include "server/host/sessions/session.h"
 #include "server/host/sessions/sessions.h"
 #include "server/host/worlds/world_host.h"
 #include "server/metrics/metrics.h"
+#include "sim/rules/move_limiter.h"
 
 namespace orrery::server {
 
@@ -63,6 +67,9 @@ class WorldSessions final : public WorldWatcher,
     uint64_t streams = 0;  // Numbers its streams, so that the end of an earlier one is ignored.
     std::shared_ptr<void> permit;  // Of its caller's quota.
     Counted counted{Metrics().sessions};
+    // Only a player that has rules has these two.
+    std::shared_ptr<const PlayerRules> rules;
+    std::optional<MoveLimiter> limiter;
   };
 
   absl::StatusOr<SessionRecord*> FindRecord(std::string_view secret);
@@ -71,6 +78,10 @@ class WorldSessions final : public WorldWatcher,
                                        const TakeSessionPermit& take_permit);
   absl::StatusOr<EntityId> SpawnAvatar(const v1::Spawn& message, const std::string& name,
                                        const std::optional<Player>& player);
+  void SetRules(SessionRecord& record, std::shared_ptr<const PlayerRules> rules);
+  absl::StatusOr<Receipt> ApplyChecked(SessionRecord& record, std::span<const Command> commands);
+  absl::Status CountMessages(const SessionRecord& record, size_t count);
+  void StopSteering(const SessionRecord& record);
   static void SetView(SessionRecord& record, const v1::View& message, View view);
   void Attach(SessionRecord& record, Session::Stream stream);
   void ScheduleHeartbeat(const SessionRecord& record, WallClock::duration period);
@@ -89,7 +100,9 @@ class WorldSessions final : public WorldWatcher,
   absl::flat_hash_map<std::string, SessionRecord*> by_secret_;
   uint64_t last_id_ = 0;
   Publisher publisher_{host_};
-  std::vector<Session*> sessions_;  // Kept between ticks for its memory.
+  Departures departures_;
+  RateLimiter message_rates_{options_.max_message_rate};  // By the avatar's name.
+  std::vector<Session*> sessions_;                        // Kept between ticks for its memory.
 };
 
 }  // namespace orrery::server

@@ -116,11 +116,11 @@ absl::StatusOr<double> WorldHost::TimeAtUtc(std::string_view field, absl::Time u
 }
 
 absl::StatusOr<Receipt> WorldHost::Apply(std::span<const Command> commands,
-                                         const std::string& request_id, Receipts* own) {
-  return ApplyOnce(own != nullptr ? *own : receipts_, request_id, [&]() -> absl::StatusOr<Receipt> {
+                                         const std::string& request_id) {
+  return ApplyOnce(receipts_, request_id, [&]() -> absl::StatusOr<Receipt> {
     ORRERY_ASSIGN_OR_RETURN(Applied applied, simulation_->Apply(commands));
     Receipt receipt{world().revision(), world().tick(), world().time(), std::move(applied.spawned)};
-    if (own == nullptr && !request_id.empty()) journal_->Note(request_id, receipt);
+    if (!request_id.empty()) journal_->Note(request_id, receipt);
     OnChanged(applied.touched);
     return receipt;
   });

@@ -109,10 +109,9 @@ class WorldHost : public std::enable_shared_from_this<WorldHost> {
   // OK, or why the world has closed.
   absl::Status status() const { return closed_.value_or(absl::OkStatus()); }
 
-  // A batch with the `request_id` of a recent one gets that one's receipt instead. If the caller
-  // gives its `own` receipts, those are used in place of the world's, and are not stored.
+  // A batch with the `request_id` of a recent one gets that one's receipt instead.
   absl::StatusOr<Receipt> Apply(std::span<const Command> commands,
-                                const std::string& request_id = "", Receipts* own = nullptr);
+                                const std::string& request_id = "");
   // Gives `model` to the entities that have an earlier revision of it: to all at once if they are
   // fewer than a slice, and otherwise to about a slice of them at a time.
   void Rebind(const ModelRef& model, Task done = [] {});

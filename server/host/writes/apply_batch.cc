@@ -2,6 +2,7 @@
 
 #include <absl/container/flat_hash_set.h>
 
+#include "proto/wire/geometry/geometry.h"
 #include "proto/wire/world/command.h"
 #include "server/host/sessions/sessions.h"
 #include "server/host/worlds/journal.h"
@@ -34,12 +35,19 @@ absl::StatusOr<Receipt> Apply(WorldHost& host, Sessions& sessions, std::span<Com
   return host.Apply(commands, request.request_id());
 }
 
+void WriteCut(const Cut& cut, v1::ApplyResponse::Cut& out) {
+  out.set_command(cut.command);
+  out.set_reason(static_cast<v1::ApplyResponse::Cut::Reason>(static_cast<int>(cut.reason) + 1));
+  if (cut.position) wire::ToProto(*cut.position, out.mutable_position());
+}
+
 void ReportApplied(WorldHost& host, const Receipt& receipt, bool waits, BatchListener listener) {
   BatchResult outcome;
   outcome.response.set_revision(receipt.revision);
   outcome.response.set_tick(receipt.tick);
   outcome.response.set_time(receipt.time);
   outcome.response.mutable_ids()->Assign(receipt.spawned.begin(), receipt.spawned.end());
+  for (const Cut& cut : receipt.cuts) WriteCut(cut, *outcome.response.add_cuts());
   listener.decided();
 
   auto answer = [&host, outcome = std::move(outcome),

@@ -40,6 +40,17 @@ TEST(CliAccessTest, MintsAndSignsOverTls) {
   run(limited, {"sign", "/v1/models/oak/model.glb"}, 0);
   EXPECT_THAT(run(limited, {"sign", "/v1/models/cone/model.glb"}, 1), HasSubstr("cone"));
 
+  const std::string player = run(kAdminToken,
+                                 {"mint", "player", "--subject", "ada", "--avatar", "box",
+                                  "--avatar-at", "1,2,3", "--max-speed", "4", "--command", "steer"},
+                                 0);
+  EXPECT_THAT(run(player, {"watch", "w", "--once"}, 0), HasSubstr("ada (box) at 1"));
+  run(kAdminToken, {"message", "w", "lost", "--audience", "red"}, 0);
+  run(kAdminToken, {"message", "w", "won", R"({"score": [3, 1]})", "--entity", "a"}, 0);
+  EXPECT_THAT(run(minted, {"events", "w", "--after", "0", "--entity", "a", "--count", "1"}, 0),
+              HasSubstr(R"(a  won  {"score":[3,1]})"));
+  run(kAdminToken, {"message", "w", "won", "[1]"}, 2);
+
   const TestCertificate stranger;
   EXPECT_THAT(run(minted, {"world", "show", "w", "--ca", stranger.file()}, 3),
               HasSubstr("certificate"));

@@ -1,3 +1,3 @@
 orrery_test(access_e2e_test
-  PRIVATE orrery_access orrery_http orrery_test_harness
+  PRIVATE orrery_access orrery_http orrery_test_harness orrery_wire_geometry
   PROGRAMS orrery-server)

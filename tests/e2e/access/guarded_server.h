@@ -69,13 +69,15 @@ class Subscriber {
   }
 
   const TestClient& client() const { return client_; }
-  const std::string& secret() const { return secret_; }
+  const std::string& secret() const { return first_.session(); }
   const std::vector<v1::Event>& events() const { return events_; }
+  const v1::SessionUpdate& first() const { return first_; }
+  int times_told_of_despawn() const { return times_told_of_despawn_; }
   absl::Status Finish() { return updates_.Finish(); }
 
   // A request in this session, given its other fields.
   std::string Request(const std::string& fields = "") const {
-    return R"({"world": "w", "session": ")" + secret_ + (fields.empty() ? "\"" : "\", ") + fields +
+    return R"({"world": "w", "session": ")" + secret() + (fields.empty() ? "\"" : "\", ") + fields +
            "}";
   }
 
@@ -92,7 +94,8 @@ class Subscriber {
   void ReadUpdate() {
     const std::optional<v1::SessionUpdate> update = updates_.Next();
     if (!update) throw std::runtime_error(updates_.Finish().ToString());
-    if (secret_.empty()) secret_ = update->session();
+    if (first_.session().empty()) first_ = *update;
+    if (update->avatar_despawned()) ++times_told_of_despawn_;
     for (const v1::Entity& entity : update->entered()) names_[entity.id()] = entity.name();
     for (const v1::SessionUpdate::Left& left : update->left()) names_.erase(left.id());
     events_.insert(events_.end(), update->events().begin(), update->events().end());
@@ -102,7 +105,8 @@ class Subscriber {
  private:
   TestClient client_;
   rpc::Answers<v1::SessionUpdate> updates_;
-  std::string secret_;
+  v1::SessionUpdate first_;
+  int times_told_of_despawn_ = 0;
   uint64_t revision_ = 0;
   std::map<uint64_t, std::string> names_;
   std::vector<v1::Event> events_;

@@ -49,6 +49,21 @@ TEST_F(Collisions, ARayMeetsTheAnimatedPose) {
   EXPECT_THAT(Cast(R"("maxDistance": 3)"), IsEmpty());
 }
 
+TEST_F(Collisions, ASweptCapsuleMeetsWhatARayPasses) {
+  for (const char* triangles : {"false", "true"}) {
+    const auto hits = Cast(absl::StrCat(
+        R"("ignore": "arm", "radius": 0.5, "capsuleAxis": [0, -1, 0], "triangles": )", triangles));
+    ASSERT_THAT(hits, SizeIs(1));
+    EXPECT_NEAR(hits[0].distance(), 2.5, 1e-6);
+    EXPECT_THAT(wire::FromProto(hits[0].point()), IsNear(glm::dvec3(4999999.2, 1, 0), 1e-6));
+  }
+  EXPECT_THAT(Cast(R"("ignore": "crate", "radius": 0.8)"), SizeIs(1));
+  EXPECT_THAT(Try("Raycast", R"("direction": [0, 1, 0], "radius": -1)"),
+              FailsWith("INVALID_NUMBER", "radius"));
+  EXPECT_THAT(Try("Raycast", R"("direction": [0, 1, 0], "capsuleAxis": [0, 1, 0])"),
+              FailsWith("INVALID_NUMBER", "a capsule needs"));
+}
+
 TEST_F(Collisions, OverlapNamesThePartsThatTouch) {
   const std::string pair = R"("entity": "arm", "other": "crate")";
   EXPECT_FALSE(Ask<v1::OverlapResponse>("Overlap", pair).touching());

@@ -46,7 +46,8 @@ constexpr char kEveryField[] = R"({
     "morphs": [{"node": "skin", "target": "bulge",
                 "weight": {"from": 1, "to": 0.5, "fade": {"seconds": 1}, "releasing": true}}]},
   "tags": ["a", "b"], "attributes": {"on": true, "size": 3, "text": "é"}, "audience": ["red"],
-  "tint": {"r": 0.5, "g": 0.25, "b": 0.125, "a": 0.75}, "alwaysVisible": true, "collider": true})";
+  "tint": {"r": 0.5, "g": 0.25, "b": 0.125, "a": 0.75}, "alwaysVisible": true, "collider": true,
+  "collision": {"groups": ["blade"], "mask": ["body"], "ignoreAncestors": true}, "droppable": true})";
 
 bool IsOurs(const Descriptor* type) {
   return type != nullptr && type->file()->package() == "orrery.v1";
