@@ -52,6 +52,7 @@ struct Mirror::News {
 absl::Status Mirror::Apply(const v1::SessionUpdate& update) {
   News news;
   if (!update.session().empty()) StartStream(update, news);
+  avatar_despawned_ |= update.avatar_despawned();
   const absl::Status status = ApplyFields(update, news);
   streaming_ = status.ok();
   synced_ &= status.ok();
@@ -69,6 +70,7 @@ void Mirror::StartStream(const v1::SessionUpdate& update, News& news) {
   incarnation_ = update.incarnation();
   session_ = update.session();
   avatar_id_ = update.avatar_id();
+  avatar_despawned_ = false;
   sequence_ = update.sequence() - 1;
   timing_.time = update.time();
   tick_hz_ = update.tick_hz();

@@ -120,6 +120,8 @@ class Mirror {
   // As of the latest update.
   const std::string& session() const { return session_; }
   EntityId avatar_id() const { return avatar_id_; }
+  // Whether a backend has despawned the avatar. The session goes on without one.
+  bool avatar_despawned() const { return avatar_despawned_; }
   uint64_t sequence() const { return sequence_; }
   uint64_t tick() const { return tick_; }
   double time() const { return timing_.time; }
@@ -168,6 +170,7 @@ class Mirror {
   bool quiet_ticks_ = false;
   bool paused_ = false;
   bool synced_ = false;
+  bool avatar_despawned_ = false;
   bool streaming_ = false;
 };
 

@@ -1,1 +1,1 @@
-orrery_library(orrery_replica COLD PUBLIC orrery_mirror orrery_rpc PRIVATE orrery_wire_rig)
+orrery_library(orrery_replica COLD PUBLIC orrery_mirror orrery_proto_world orrery_rpc PRIVATE orrery_wire_rig)

@@ -34,6 +34,15 @@ absl::Status SessionConnection::Acknowledge(const v1::AcknowledgeRequest& reques
   return Call("Acknowledge", request, kUnarySeconds);
 }
 
+absl::StatusOr<v1::ApplyResponse> SessionConnection::Apply(const v1::ApplyRequest& request) {
+  v1::ApplyResponse response;
+  ORRERY_RETURN_IF_ERROR(Call("Apply", request, kUnarySeconds, [&](rpc::Stream& stream) {
+    stream.Read(response);
+    return stream.Finish();
+  }));
+  return response;
+}
+
 bool SessionConnection::StreamAcknowledgement(const v1::AcknowledgeRequest& request) {
   if (!acknowledgements_) {
     acknowledgements_.emplace(caller_.WithTimeout(kNoTimeout).Open("AcknowledgeStream"));

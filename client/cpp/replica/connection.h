@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "orrery/v1/session.pb.h"
+#include "orrery/v1/world.pb.h"
 #include "proto/rpc/caller.h"
 #include "sim/model/rig.h"
 
@@ -27,6 +28,7 @@ class SessionConnection {
   absl::Status UpdateView(const v1::UpdateViewRequest& request);
   absl::Status AnimatePrivately(const v1::AnimatePrivatelyRequest& request);
   absl::Status Acknowledge(const v1::AcknowledgeRequest& request);
+  absl::StatusOr<v1::ApplyResponse> Apply(const v1::ApplyRequest& request);
   // Writes to an AcknowledgeStream, which it opens if need be, without waiting for the server.
   // Returns false if the stream has ended. Only one thread may call it.
   bool StreamAcknowledgement(const v1::AcknowledgeRequest& request);

@@ -13,6 +13,7 @@
 
 #include "client/cpp/mirror/server_clock.h"
 #include "client/cpp/replica/connection.h"
+#include "client/cpp/replica/own_avatar.h"
 #include "proto/wire/geometry/geometry.h"
 #include "sim/base/error.h"
 #include "sim/base/random.h"
@@ -87,6 +88,7 @@ class Replica::Impl {
       connection_.Cancel();
       reader_.join();
       acknowledger_.join();
+      avatar_.Close();
       // A session that another stream has resumed is no longer ours to end.
       if (mirror_.session().empty() || absl::IsAborted(*outcome_)) return;
       connection_.CloseSession(WithSession(v1::CloseSessionRequest())).IgnoreError();
@@ -104,6 +106,16 @@ class Replica::Impl {
     request.set_world(request_.world());
     request.set_session(mirror_.session());
     return request;
+  }
+
+  absl::StatusOr<v1::ApplyResponse> Apply(const v1::Command& command) {
+    auto request = WithSession(v1::ApplyRequest());
+    // Without a session, an admin's command would be applied as the backend's.
+    if (request.session().empty()) {
+      return FailedPrecondition("SESSION_REQUIRED", "the replica has had no update yet");
+    }
+    *request.add_commands() = command;
+    return connection_.Apply(request);
   }
 
   void End(const absl::Status& outcome) {
@@ -205,6 +217,7 @@ class Replica::Impl {
     mirror_.SetInterpolation(2 * options_.delay_seconds * clock_.pace(),
                              SlowestRingSeconds(request_.view()));
     const absl::Status status = mirror_.Apply(update);
+    avatar_.Take(update, mirror_);
     absl::erase_if(rigs_, [](const auto& entry) { return entry.second == nullptr; });
     changed_.notify_all();
     if (IsAcknowledgementDue()) acknowledgement_due_.notify_one();
@@ -260,6 +273,8 @@ class Replica::Impl {
   uint64_t acknowledged_ = 0;
   bool can_stream_acknowledgements_ = false;
   std::optional<absl::Status> outcome_;
+  OwnAvatar avatar_{[this](const v1::Command& command) { return Apply(command); },
+                    options_.on_steer_refused};
 
   std::once_flag closed_;
   std::thread reader_;
@@ -325,6 +340,21 @@ v1::Moment Replica::DisplayMoment() const {
 std::string Replica::session() const {
   const Impl::Lock lock(impl_->mutex_);
   return impl_->mirror_.session();
+}
+
+void Replica::Steer(const glm::dvec3& velocity) { impl_->avatar_.Steer(velocity); }
+
+std::optional<Transform> Replica::AvatarTransform() const {
+  const Impl::Lock lock(impl_->mutex_);
+  return impl_->avatar_.PredictTransform(impl_->mirror_, ServerTime());
+}
+
+absl::StatusOr<v1::ApplyResponse> Replica::Apply(const v1::Command& command) {
+  const bool moves = command.has_navigate() || command.has_steer() || command.has_move_to() ||
+                     command.has_set_motions() ||
+                     command.set_transform().transform().has_position();
+  if (moves) impl_->avatar_.ForgetSteer();
+  return impl_->Apply(command);
 }
 
 absl::Status Replica::UpdateView(const v1::View& view) {

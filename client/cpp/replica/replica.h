@@ -2,14 +2,17 @@
 
 #include <absl/functional/function_ref.h>
 #include <absl/status/status.h>
+#include <absl/status/statusor.h>
 
 #include <chrono>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "client/cpp/mirror/mirror.h"
 #include "orrery/v1/session.pb.h"
+#include "orrery/v1/world.pb.h"
 #include "proto/rpc/caller.h"
 
 namespace orrery::client {
@@ -27,6 +30,8 @@ struct ReplicaOptions {
   double delay_seconds = 0.1;
   // Whether to ask for FEATURE_QUIET_TICKS. Without it, on_update runs for every tick.
   bool quiet_ticks = true;
+  // Told why the server refused a Steer, on a thread of the replica's. It may not call Close.
+  std::function<void(const absl::Status&)> on_steer_refused;
 };
 
 // A live copy of one view of a world. It subscribes on a thread of its own, acknowledges updates,
@@ -62,6 +67,15 @@ class Replica {
   // Both wait for the server's answer. AnimatePrivately fills in `world` and `session`.
   absl::Status UpdateView(const v1::View& view);
   absl::Status AnimatePrivately(v1::AnimatePrivatelyRequest request);
+
+  // Walks the avatar on the ground at this velocity, until the next. It does not wait for the
+  // server, and sends only what has changed, so a game may call it in every frame.
+  void Steer(const glm::dvec3& velocity);
+  // Where to draw the avatar: ahead of the server by the steers that are on their way. Empty if the
+  // avatar is not in view.
+  std::optional<Transform> AvatarTransform() const;
+  // Applies a command in this session, such as `navigate` or `message`, and waits for the answer.
+  absl::StatusOr<v1::ApplyResponse> Apply(const v1::Command& command);
 
   // Ends the session, so that its avatar goes at once. No callback runs after it returns.
   void Close();

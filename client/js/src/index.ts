@@ -8,5 +8,7 @@ export { isError, describe } from "./api/errors";
 export { ORIGIN, NO_ROTATION, toVector, toWire, toLinear, largestScale } from "./api/geometry";
 export { pause, oneAtATime, Queue } from "./api/pacing";
 export { type Credentials, Server } from "./api/server";
+export { Avatar, type Command } from "./replica/avatar";
+export { AvatarPredictor } from "./replica/avatar_predictor";
 export { ENTRANCE_SECONDS, SeenEntity, Mirror } from "./replica/mirror";
 export { type Animation, Session } from "./replica/session";

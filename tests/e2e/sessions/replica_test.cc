@@ -49,6 +49,37 @@ class EncodedReplicas : public Replicas, public testing::WithParamInterface<std:
 INSTANTIATE_TEST_SUITE_P(, EncodedReplicas, testing::Values("plain", "compact", "predicted"),
                          [](const auto& encoding) { return encoding.param; });
 
+TEST_P(EncodedReplicas, SteerTheirAvatarAheadOfTheServerAndEndWhereItDoes) {
+  Apply(R"({"spawn": {"name": "floor", "model": "box", "solid": true,
+                      "transform": {"position": [0, -0.5, 0], "scale": [6, 1, 6]}}})");
+  v1::SubscribeRequest request = Request();
+  request.mutable_avatar()->set_name("ada");
+  // At the slowest pace the server's next tick is half a minute away.
+  ASSERT_OK(Try("SetClock", R"("paused": false, "pace": 0.001)"));
+  Replica replica(server_.caller(), request, Noting());
+  ASSERT_OK(replica.WaitUntilSynced(kPatience));
+  const auto drawn_x = [&] { return replica.AvatarTransform().value().position.x; };
+  const auto true_x = [&] {
+    return Ask<v1::Entity>("GetEntity", R"("entity": "ada")").world_transform().position().x();
+  };
+  EXPECT_EQ(drawn_x(), 0);
+  replica.Steer({4, 0, 0});
+  EXPECT_EQ(true_x(), 0);
+  EXPECT_GT(drawn_x(), 0);
+
+  // It walks to the floor's edge, of which only the server knows.
+  ASSERT_OK(Try("SetClock", R"("pace": 1)"));
+  EXPECT_OK(replica.WaitUntil(
+      [&](const Mirror&) { return drawn_x() > 2 && std::abs(drawn_x() - true_x()) < 0.002; },
+      kPatience));
+
+  ASSERT_OK(replica.Apply(FromJson<v1::Command>(R"({"message": {"name": "done"}})")));
+  EXPECT_THAT(NewsUpTo(replica, Apply(R"({"despawn": {"entity": "ada"}})")),
+              testing::Contains("event ada"));
+  replica.Read([](const Mirror& mirror) { EXPECT_TRUE(mirror.avatar_despawned()); });
+  EXPECT_FALSE(replica.AvatarTransform());
+}
+
 TEST_P(EncodedReplicas, TellOfEntitiesAndEventsAndPoseLikeTheServer) {
   Apply(R"({"spawn": {"name": "walker", "model": "walker", "animation": "walk"}})");
   const std::string joint =

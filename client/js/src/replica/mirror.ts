@@ -31,6 +31,8 @@ export class SeenEntity {
   readonly rotation = new Quaternion();
   readonly scale = new Vector3();
   tint = WHITE;
+  /** Moves the session's own avatar, and what it holds, to where that is predicted to be. */
+  offset?: Vector3;
   /** The world time from which its controller holds. */
   controlledSince = -Infinity;
   /** Wall time. */
@@ -43,6 +45,7 @@ export class SeenEntity {
 
   placeAt(time: number): this {
     this.trail.read(time, this.position, this.rotation);
+    if (this.offset) this.position.add(this.offset);
     return this;
   }
 

@@ -4,11 +4,14 @@ import type { MessageInitShape } from "@bufbuild/protobuf";
 import { Vector3 } from "three";
 
 import type { AnimationSchema } from "#proto/animation_pb";
+import type { SpawnSchema } from "#proto/command_pb";
+import type { Event } from "#proto/entity_pb";
 import { Encoding, Feature, type SessionUpdate, type ViewSchema } from "#proto/session_pb";
 import { describe } from "../api/errors";
 import { toWire } from "../api/geometry";
 import { oneAtATime, pause } from "../api/pacing";
 import type { Server } from "../api/server";
+import { Avatar } from "./avatar";
 import { Mirror, SLOWEST_RATE_HZ } from "./mirror";
 
 const MAX_UNACKNOWLEDGED = 30;
@@ -40,8 +43,14 @@ export class Session {
   connected = false;
   /** Why the stream broke, until it is back. */
   error = "";
+  /** Called with each event of what the session sees, and each message for it. */
+  onEvent?: (event: Event) => void;
+  /** Undefined unless `join` was called. */
+  avatar?: Avatar;
+  private avatarSpawn?: MessageInitShape<typeof SpawnSchema>;
   private view: View;
   private stream?: AbortController;
+  private lastEvent?: bigint;
 
   constructor(
     private readonly server: Server,
@@ -49,6 +58,19 @@ export class Session {
     view: View,
   ) {
     this.view = { ...view, center: view.center.clone() };
+  }
+
+  /** Starts the session with an avatar. The rules of a player's token may replace `spawn`. */
+  join(spawn: MessageInitShape<typeof SpawnSchema> = {}): Avatar {
+    if (this.stream ?? this.secret) throw new Error("a session gets its avatar before it starts");
+    this.avatarSpawn = spawn;
+    this.avatar = new Avatar(this.mirror, async (commands) => {
+      // Without a session, an admin's commands would be applied as the backend's.
+      if (!this.secret) throw new Error("the session has had no update yet");
+      return this.server.worlds.apply({ ...this.identity, commands });
+    });
+    this.start();
+    return this.avatar;
   }
 
   start(): void {
@@ -66,6 +88,7 @@ export class Session {
 
   close(): void {
     this.suspend();
+    this.avatar?.release();
     if (!this.secret) return;
     const target = { case: "session", value: this.secret } as const;
     this.server.sessions.closeSession({ world: this.world, target }).catch(ignore);
@@ -106,6 +129,8 @@ export class Session {
     const request = {
       ...this.identity,
       view: toMessage(view),
+      avatar: this.avatarSpawn,
+      afterEvent: this.lastEvent,
       encoding: Encoding.COMPACT,
       features: [Feature.PARTIAL_CHANGES, Feature.QUIET_TICKS],
       markers: false,
@@ -132,7 +157,11 @@ export class Session {
     this.secret = update.session || this.secret;
     this.connected = true;
     this.error = "";
-    this.mirror.apply(update, performance.now() / 1000);
+    const now = performance.now() / 1000;
+    this.mirror.apply(update, now);
+    this.avatar?.take(update, now);
+    this.lastEvent = update.lastEvent;
+    for (const event of update.events) this.onEvent?.(event);
     if (update.sequence % ACKNOWLEDGE_EVERY === 0n) this.acknowledge(update.sequence);
   }
 

@@ -1,5 +1,5 @@
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, Literal
 
@@ -9,7 +9,7 @@ from orrery._connection import Answer, Closing, Connection, Stream
 from orrery._gather import gather
 from orrery._pictures import Format, Output, Picture, picture_request
 from orrery._world import World
-from orrery.commands import IfExists
+from orrery.commands import IfExists, parse
 from orrery.v1 import access_pb2, model_pb2, render_pb2, world_pb2
 from orrery.v1.model_pb2 import ModelInfo, UploadModelRequest
 
@@ -143,8 +143,12 @@ class Client(Closing):
         audiences: Iterable[str] = (),
         models: Iterable[str] = (),
         ttl_seconds: int | None = None,
+        rules: access_pb2.PlayerRules | Mapping[str, Any] | None = None,
     ) -> str:
-        """A signed token. `models` limits it to those names, in which * stands for any text."""
+        """A signed token. `models` limits it to those names, in which * stands for any text.
+
+        A player's `rules` fix its `avatar`, its `maxSpeed` and its `commands`.
+        """
         request = access_pb2.MintTokenRequest(
             role=f"ROLE_{role.upper()}",
             world=world,
@@ -152,6 +156,7 @@ class Client(Closing):
             audiences=[audiences] if isinstance(audiences, str) else audiences,
             models=[models] if isinstance(models, str) else models,
             ttl_seconds=ttl_seconds,
+            rules=None if rules is None else parse(rules, access_pb2.PlayerRules),
         )
         return self.call("MintToken", request, access_pb2.MintTokenResponse).token
 

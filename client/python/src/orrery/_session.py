@@ -8,17 +8,20 @@ from types import MappingProxyType
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from orrery._acknowledger import Acknowledger
 from orrery._connection import Closing, Connection, Stream
 from orrery._errors import Error
+from orrery._geometry import numbers
+from orrery._own_avatar import OwnAvatar
 from orrery._packed import unpack
 from orrery._patches import read_patches
 from orrery._retries import is_outage
-from orrery.commands import animation
-from orrery.v1 import session_pb2
+from orrery.commands import CommandLike, animation, parse
+from orrery.v1 import session_pb2, world_pb2
 from orrery.v1.animation_pb2 import Animation
+from orrery.v1.command_pb2 import Command
 from orrery.v1.entity_pb2 import Entity
 from orrery.v1.geometry_pb2 import Region, Transform
 from orrery.v1.history_pb2 import Moment
@@ -104,6 +107,10 @@ class Session(Closing):
         #: The name of the session's avatar, or empty.
         self.avatar = ""
         self._avatar_id = 0
+        #: Whether a backend has despawned the avatar. The session goes on without one.
+        self.avatar_despawned = False
+        self._own_avatar = OwnAvatar(connection, request.world)
+        weakref.finalize(self, self._own_avatar.close)
         self._stream: Stream[SessionUpdate] | None = None
         self._first: SessionUpdate | None = self._read()
 
@@ -120,7 +127,34 @@ class Session(Closing):
         self._request.after_event = message.last_event
         if message.sequence % self._acknowledge_every == 0:
             self._acknowledge(message.sequence)
-        return self._apply(message)
+        update = self._apply(message)
+        self.avatar_despawned |= message.avatar_despawned
+        self._own_avatar.observe(message, self._last_avatar_position())
+        return update
+
+    def steer(self, velocity: ArrayLike) -> None:
+        """Walks the avatar on the ground at this velocity, until the next.
+
+        It does not wait for the server, and sends only what has changed, so a game may call it in
+        every frame. If the server refused the last one, it raises that error instead.
+        """
+        self._own_avatar.steer(np.array(list(numbers("velocity", velocity, "xyz").values())))
+
+    def avatar_position(self) -> NDArray[np.float64] | None:
+        """Where to draw the avatar: ahead of the server by the steers that are on their way.
+
+        Updates correct it, so keep iterating, on this thread or another. It is None while the
+        avatar is not in view.
+        """
+        return self._own_avatar.position() if self._avatar_id in self._entities else None
+
+    def apply(self, *batch: CommandLike) -> world_pb2.ApplyResponse:
+        """Applies commands in this session. The answer's `cuts` tell what a token's rules cut."""
+        parsed = [parse(command, Command) for command in batch]
+        if any(map(_moves, parsed)):
+            self._own_avatar.forget_steer()
+        request = world_pb2.ApplyRequest(**self._identity, commands=parsed)
+        return self._connection.call("Apply", request, world_pb2.ApplyResponse)
 
     def look(self, view: Region | View) -> int:
         """Replaces the view. Gives the `message.sequence` of the first update that goes by it."""
@@ -157,6 +191,7 @@ class Session(Closing):
     def _end(self) -> None:
         self._closed.set()
         self._acknowledger.close()
+        self._own_avatar.close()
         self._close_stream()
 
     def _close_stream(self) -> None:
@@ -191,9 +226,16 @@ class Session(Closing):
         first = next(stream)
         self.secret, self.avatar, self._avatar_id = first.session, first.avatar, first.avatar_id
         self._tick_hz = first.tick_hz
+        self.avatar_despawned = first.avatar_despawned
+        self._own_avatar.start_stream(first)
         # A server that knows no features has no AcknowledgeStream either.
         self._streams_acknowledgements = bool(first.features)
         return first
+
+    def _last_avatar_position(self) -> NDArray[np.float64] | None:
+        if self._avatar_id not in self._entities:
+            return None
+        return np.array(self._positions[np.searchsorted(self._ids, np.uint64(self._avatar_id))])
 
     def _place_avatar_as_last_seen(self) -> None:
         """In case the session has ended. A parent or motions would move it a second time."""
@@ -304,6 +346,11 @@ class _MemberList:
 
 def as_view(view: Region | View) -> View:
     return View(region=view) if isinstance(view, Region) else view
+
+
+def _moves(command: Command) -> bool:
+    walks = command.WhichOneof("kind") in ("navigate", "steer", "move_to", "set_motions")
+    return walks or command.set_transform.transform.HasField("position")
 
 
 def _ids_of(items: Iterable[Entity | SessionUpdate.Left]) -> NDArray[np.uint64]:

@@ -186,15 +186,26 @@ class World:
         return Session(self._connection, request)
 
     def events(
-        self, after: int | None = None, *, incarnation: int | None = None
+        self,
+        after: int | None = None,
+        *,
+        incarnation: int | None = None,
+        entities: Iterable[str] = (),
+        tags: Iterable[str] = (),
     ) -> Stream[world_pb2.EventBatch]:
-        """Markers, clip ends, arrivals and contacts. The first batch comes at once.
+        """Markers, clip ends, arrivals, contacts and messages. The first batch comes at once.
+
+        With `entities` or `tags`, only those of an entity that is listed and has every tag.
 
         To go on from a batch of an earlier stream, give its `last_number` and `incarnation`. After
         an outage the stream does so itself. A batch has `reset` if the world was loaded again.
         """
         request = world_pb2.WatchEventsRequest(
-            world=self.name, after=after, incarnation=incarnation
+            world=self.name,
+            after=after,
+            incarnation=incarnation,
+            entities=names(entities),
+            tags=TagFilter(all=names(tags)) if tags else None,
         )
 
         def resume(batch: world_pb2.EventBatch) -> None:

@@ -16,7 +16,7 @@ from orrery import _geometry
 from orrery._packed import pack
 from orrery.v1 import animation_pb2, command_pb2
 from orrery.v1.command_pb2 import Command
-from orrery.v1.entity_pb2 import Motion
+from orrery.v1.entity_pb2 import CollisionFilter, Motion
 
 CommandLike = Command | Mapping[str, Any]
 IfExists = Literal["fail", "keep", "update"]
@@ -79,6 +79,9 @@ def spawn(
     tags: Iterable[str] = (),
     attributes: Mapping[str, str | float | bool] | None = None,
     tint: ArrayLike | None = None,
+    collider: bool | None = None,
+    collision: CollisionFilter | Mapping[str, Any] | None = None,
+    droppable: bool | None = None,
     if_exists: IfExists = "fail",
 ) -> Command:
     """Adds an entity. `scale` may be one number, and `tint` is sRGB from 0 to 1."""
@@ -92,6 +95,9 @@ def spawn(
         motions=[parse(motion, Motion) for motion in motions],
         tags=names(tags),
         tint=_geometry.color("tint", tint),
+        collider=collider,
+        collision=None if collision is None else parse(collision, CollisionFilter),
+        droppable=droppable,
         # A player may not give this field, even with its default.
         if_exists=None if if_exists == "fail" else f"IF_EXISTS_{if_exists.upper()}",
     )
@@ -117,6 +123,9 @@ def update(
     tint: ArrayLike | None = None,
     add_tags: Iterable[str] = (),
     remove_tags: Iterable[str] = (),
+    collider: bool | None = None,
+    collision: CollisionFilter | Mapping[str, Any] | None = None,
+    droppable: bool | None = None,
 ) -> Command:
     """Changes what is said about an entity. An attribute that is None is removed."""
     message = command_pb2.UpdateEntity(
@@ -124,9 +133,29 @@ def update(
         tint=_geometry.color("tint", tint),
         add_tags=names(add_tags),
         remove_tags=names(remove_tags),
+        collider=collider,
+        collision=None if collision is None else parse(collision, CollisionFilter),
+        droppable=droppable,
     )
     _set_attributes(message, attributes)
     return Command(update=message)
+
+
+def message(
+    name: str,
+    data: Mapping[str, Any] | None = None,
+    *,
+    entity: str = "",
+    to: str = "",
+    audience: Iterable[str] = (),
+) -> Command:
+    """Raises an event with any JSON object. In a session's batch it is input for the backend.
+
+    Otherwise it is for the sessions that see `entity`, have the avatar `to`, and are in `audience`.
+    """
+    command = command_pb2.MessageCommand(name=name, entity=entity, to=to, audience=names(audience))
+    command.data.update(dict(data or {}))
+    return Command(message=command)
 
 
 def set_motions(entity: str, *motions: Motion | Mapping[str, Any]) -> Command:
