@@ -148,6 +148,18 @@ export class App {
     place().catch(showFailure(`place ${model.name}`));
   }
 
+  private async toggleWalking(): Promise<void> {
+    const { session, viewport, walking } = this.worldView;
+    if (!session) return;
+    if (walking) return this.worldView.open(session.world);
+    const { focus } = viewport.controls;
+    // A player may cast no ray before it has an avatar.
+    const spot = await this.editor
+      .spotAlong(session.world, viewport.rayThrough(), focus)
+      .catch(() => focus.clone());
+    if (this.worldView.session === session) this.worldView.open(session.world, spot);
+  }
+
   private readonly galleryToggle = new Toggle(byId("toggle-gallery", "button"), (on) => {
     byId("gallery", "aside").hidden = !on;
   });
@@ -166,6 +178,7 @@ export class App {
       const { world, mirror } = this.worldView.session ?? {};
       await this.server.worlds.setClock({ world, paused: mirror?.clock.pace !== 0 });
     });
+    onClick("walk", "take an avatar", () => this.toggleWalking());
     onClick("remove", "remove it", async () => {
       const { session, selected } = this.worldView;
       const detail = "It leaves the world for everyone, with all that is attached to it.";

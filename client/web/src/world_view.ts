@@ -6,10 +6,11 @@ import { ENTRANCE_SECONDS, type SeenEntity, type Server, Session } from "#client
 import { EntityRenderer } from "./draw/entity_renderer";
 import { FOV_DEGREES } from "./draw/camera_controls";
 import { Viewport } from "./draw/viewport";
+import { Walking } from "./edit/walking";
 import { byId, setText, Toggle } from "./ui/dom";
 import { Inspector } from "./ui/inspector";
 import { StatsPanel } from "./ui/stats_panel";
-import { showFailure } from "./ui/toasts";
+import { showFailure, showNews } from "./ui/toasts";
 
 /** A press that strays further, in CSS pixels, is a drag. */
 const CLICK_SLOP = 5;
@@ -21,6 +22,8 @@ export class WorldView {
   readonly viewport: Viewport;
   readonly stats = new StatsPanel();
   session?: Session;
+  /** Undefined unless the user has taken an avatar. */
+  walking?: Walking;
   /** The name of the entity that is being inspected, or empty. */
   selected = "";
   private readonly canvas = byId("canvas", "canvas");
@@ -52,11 +55,17 @@ export class WorldView {
     });
   }
 
-  open(world: string): void {
+  /** With `avatarSpot`, the user walks an avatar that starts there. */
+  open(world: string, avatarSpot?: Vector3): void {
+    const { server, viewport } = this;
     this.session?.close();
     this.select("");
-    this.session = new Session(this.server, world, this.view);
-    this.session.start();
+    const session = (this.session = new Session(server, world, this.view));
+    this.walking = avatarSpot && new Walking(server, session, viewport.controls, avatarSpot);
+    viewport.controls.flies = !this.walking;
+    byId("walk", "button").setAttribute("aria-pressed", String(!!this.walking));
+    byId("keys", "p").classList.toggle("walking", !!this.walking);
+    session.start();
   }
 
   select(name: string): void {
@@ -78,6 +87,7 @@ export class WorldView {
 
   /** Call it for each of the browser's frames. */
   advance(now: number): void {
+    this.advanceAvatar(now);
     const { session, viewport, stats } = this;
     const time = session?.mirror.timeAt(now) ?? 0;
     const seen = session?.mirror.named(this.selected)?.placeAt(time);
@@ -93,6 +103,16 @@ export class WorldView {
     if (session && seen)
       this.inspector.show(session, seen, this.entityRenderer.rigOf(seen.entity), time);
     else this.inspector.hide();
+  }
+
+  private advanceAvatar(now: number): void {
+    const { session, walking } = this;
+    if (!session || !walking) return;
+    walking.advance(now);
+    const isRefused = !session.secret && session.error;
+    if (isRefused) showFailure("take an avatar")(session.error);
+    if (walking.avatar.despawned) showNews("Your avatar has been despawned.");
+    if (isRefused || walking.avatar.despawned) this.open(session.world);
   }
 
   private get view() {
@@ -150,6 +170,10 @@ export class WorldView {
     canvas.onpointerdown = ({ x, y }) => (press = { x, y });
     canvas.onclick = (event) => {
       if (Math.hypot(event.x - press.x, event.y - press.y) > CLICK_SLOP) return;
+      if (this.walking) {
+        this.walking.goAlong(viewport.rayThrough(event)).catch(showFailure("walk there"));
+        return;
+      }
       // In a double click, the entity that the first click selected may have moved by the second.
       if (event.detail < 2) this.select(viewport.pick(event)?.entity.name ?? "");
       else if (this.selected) this.follow(this.selected);

@@ -1,4 +1,6 @@
-import { describe, pause, Queue, type Server } from "#client";
+import { Code } from "@connectrpc/connect";
+
+import { describe, isError, pause, Queue, type Server } from "#client";
 import type { ModelInfo } from "#proto/model_pb";
 import type { World } from "#proto/world_pb";
 
@@ -30,7 +32,11 @@ export class Catalog {
     return this.refreshes.run(async () => {
       try {
         this.worlds = await this.server.listWorlds();
-        this.models = await this.server.listModels();
+        this.models = await this.server.listModels().catch((error: unknown) => {
+          // A player may list no models, but can still walk.
+          if (isError(error, Code.PermissionDenied)) return [];
+          throw error;
+        });
         this.known = true;
         this.error = "";
       } catch (error) {

@@ -24,10 +24,13 @@ export class CameraControls {
   readonly camera = new PerspectiveCamera(FOV_DEGREES);
   /** Called when the user flies off by the keys. */
   onSteer?: () => void;
+  /** Whether the keys fly the camera. While they steer an avatar instead, they do not. */
+  flies = true;
+  /** Whether Shift is held. */
+  boosting = false;
   private readonly orbit: OrbitControls;
   private readonly smooth = !matchMedia("(prefers-reduced-motion: reduce)").matches;
   private readonly held = new Set<string>();
-  private boosting = false;
   private goal?: { focus: Vector3; distance: number };
 
   constructor(canvas: HTMLCanvasElement) {
@@ -62,6 +65,14 @@ export class CameraControls {
     return this.eye.distanceTo(this.focus);
   }
 
+  /** Where the held keys point in the world, at any length. */
+  get direction(): Vector3 {
+    const direction = new Vector3();
+    for (const code of this.held) direction.add(new Vector3(...(KEYS.get(code) ?? [])));
+    direction.z *= -1;
+    return direction.applyAxisAngle(this.camera.up, this.orbit.getAzimuthalAngle());
+  }
+
   jump(eye: Vector3, focus: Vector3): void {
     this.goal = undefined;
     this.eye.copy(eye);
@@ -80,7 +91,7 @@ export class CameraControls {
   }
 
   advance(seconds: number): void {
-    this.fly(seconds);
+    if (this.flies) this.fly(seconds);
     this.approachGoal(seconds);
     this.orbit.update();
   }
@@ -91,17 +102,14 @@ export class CameraControls {
     if (typing || event.ctrlKey || event.metaKey || event.altKey || !KEYS.has(event.code)) return;
     event.preventDefault();
     this.held.add(event.code);
+    if (!this.flies) return;
     this.goal = undefined;
     this.onSteer?.();
   }
 
   private fly(seconds: number): void {
-    const direction = new Vector3();
-    for (const code of this.held) direction.add(new Vector3(...(KEYS.get(code) ?? [])));
-    direction.z *= -1;
-    direction.applyAxisAngle(this.camera.up, this.orbit.getAzimuthalAngle());
     const speed = Math.max(this.distance, 4) * (this.boosting ? 2.5 : 0.7);
-    this.shift(direction.setLength(speed * seconds));
+    this.shift(this.direction.setLength(speed * seconds));
   }
 
   private approachGoal(seconds: number): void {
