@@ -219,6 +219,52 @@ TEST_F(Commands, DespawnByTagSeesTheBatchsOwnTagsAndSurvivesARefusal) {
   EXPECT_TRUE(Exists("b") && Exists("d"));
 }
 
+TEST_F(Commands, ADroppableEntityOutlastsItsHolderInItsPlace) {
+  Spawn sword = kSword;
+  sword.traits.droppable = true;
+  Spawn arm = kBendingArm;
+  arm.parent = "ship";
+  Do({Spawn{.name = "ship", .transform = {kZ, Turned(90, kY), glm::dvec3(2)}}, arm, sword,
+      Spawn{.name = "gem", .parent = "sword", .transform = {kX}},
+      Spawn{.name = "hat", .parent = "arm"}});
+  Wait(0.5);
+  const Transform gem = TransformOf("gem");
+  EXPECT_THAT(Try({Despawn{"arm"}, Despawn{"absent"}}), FailsWith("ENTITY_NOT_FOUND", ""));
+  EXPECT_EQ(EntityOf("sword").parent, SlotOf("arm"));
+  EXPECT_EQ(TransformOf("gem"), gem);
+
+  Do({Despawn{"arm"}});
+  EXPECT_FALSE(Exists("hat"));
+  EXPECT_EQ(EntityOf("sword").parent, SlotOf("ship"));
+  EXPECT_EQ(*EntityOf("sword").socket, "");
+  Do({Despawn{"ship"}});
+  EXPECT_THAT(PositionOf("gem"), IsNear(gem.position, 1e-6));
+  EXPECT_THAT(TransformOf("gem").rotation, TurnsLike(gem.rotation, 1e-4));
+  EXPECT_THAT(TransformOf("gem").scale, IsNear(gem.scale, 1e-9));
+  Do({Despawn{"sword"}});
+  EXPECT_EQ(world_.entities().size(), 0);
+}
+
+TEST_F(Commands, AMessageIsRaisedOnlyIfItsBatchSucceeds) {
+  const RaiseMessage attack{"arm", {.name = "attack", .data = "power"}};
+  Do({kBendingArm});
+  EXPECT_THAT(Try({attack, RaiseMessage{"absent", attack.message}}),
+              FailsWith("ENTITY_NOT_FOUND", "commands[1].message"));
+  EXPECT_THAT(Try({RaiseMessage{}}), FailsWith("INVALID_NAME", "name is required"));
+  EXPECT_THAT(Try({RaiseMessage{"", {.name = "n", .data = std::string(2048, 'x')}}}),
+              FailsWith("MESSAGE_TOO_LARGE", "--max-message-bytes"));
+  EXPECT_EQ(world_.events().end(), 1);
+
+  const EntityId id = EntityOf("arm").id;
+  Do({attack, Despawn{"arm"}});
+  ASSERT_EQ(world_.events().end(), 2);
+  const Event event = world_.events()[1];
+  EXPECT_EQ(event.kind, Event::Kind::kMessage);
+  EXPECT_EQ(event.entity, "arm");
+  EXPECT_EQ(event.entity_id, id);
+  EXPECT_EQ(*event.message, attack.message);
+}
+
 TEST_F(Commands, ScatterIsSeededAndStaysInItsArea) {
   Scatter scatter{
       .entity = {.name = "a", .model = "arm", .animation = {AnimationPatch{.clip = "swing"}}},
