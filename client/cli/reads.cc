@@ -103,6 +103,16 @@ absl::Status Overlap(const Invocation& call) {
   return absl::OkStatus();
 }
 
+absl::Status FindPath(const Invocation& call) {
+  ORRERY_ASSIGN_OR_RETURN(const auto path,
+                          call.Ask<v1::FindPathResponse>("FindPath", v1::FindPathRequest()));
+  Table table = {{"POINT"}};
+  for (const v1::Vec3& point : path.points()) table.push_back({VectorText(point)});
+  if (!path.complete()) table.push_back({"stops short: " + v1::RouteFailure_Name(path.failure())});
+  call.Report(path, table);
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 std::vector<Command> ReadCommands() {
@@ -130,6 +140,12 @@ std::vector<Command> ReadCommands() {
        Raycast},
       {"", "overlap", "List the parts of two entities that touch",
        WithMoment({world, entity, Positional("OTHER", "The other's name", "other")}), Overlap},
+      {"",
+       "path",
+       "List the points of the way that an agent would walk",
+       {world, Flag("--from", "X,Y,Z", "The start; by default, 0,0,0", "from"),
+        Flag("--to", "X,Y,Z", "The goal; by default, 0,0,0", "to")},
+       FindPath},
   };
 }
 

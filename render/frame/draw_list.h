@@ -33,6 +33,14 @@ struct Overlays {
   bool bounds = false;  // The box around the pose, along the model's axes.
 };
 
+// A line over a colour picture. Nothing hides it.
+struct WorldLine {
+  glm::dvec3 from{0};
+  glm::dvec3 to{0};
+  glm::vec3 color{1};  // Linear.
+  float radius = 1;    // In pixels of a picture that is 512 high.
+};
+
 enum class Output : uint8_t { kColor, kDepth, kIds, kLast = kIds };
 
 // All that one picture shows. It refers to no world, so it can be drawn later on another thread.
@@ -60,6 +68,7 @@ struct DrawList {
   std::vector<Instance> instances;
   std::vector<glm::mat4> matrices;  // Node space to model space.
   std::vector<float> morph_weights;
+  std::vector<WorldLine> lines;
 };
 
 }  // namespace orrery::render

@@ -16,9 +16,16 @@ constexpr LineStyle kBone{{0.0F, 0.8F, 1.0F}, 1.2F};
 constexpr LineStyle kJoint{{1.0F, 0.15F, 0.6F}, 2.8F};
 constexpr LineStyle kBounds{{0.2F, 0.9F, 0.2F}, 0.8F};
 
-// Draws in one instance's model space.
 class LineWriter {
  public:
+  // Draws in the world.
+  LineWriter(const DrawList& list, const glm::mat4& to_clip, std::vector<Stroke>& strokes)
+      : to_clip_(glm::dmat4(to_clip) * Transform{.position = -list.camera.eye}.ToMatrix()),
+        size_(list.width, list.height),
+        thickness_(static_cast<float>(list.height) / 512),
+        strokes_(strokes) {}
+
+  // Draws in one instance's model space.
   LineWriter(const DrawList& list, const PosedInstance& posed, const glm::mat4& to_clip,
              std::vector<Stroke>& strokes)
       : to_clip_(glm::dmat4(to_clip) * SceneMatrixOf(list, list.instances[posed.instance])),
@@ -95,6 +102,9 @@ void DrawBox(const Box& box, LineWriter& lines) {
 
 void PlanOverlays(const DrawList& list, const PosedList& posed_list, const glm::mat4& to_clip,
                   std::vector<Stroke>& strokes) {
+  LineWriter in_world(list, to_clip, strokes);
+  for (const WorldLine& line : list.lines)
+    in_world.Line(line.from, line.to, {line.color, line.radius});
   if (list.overlays == Overlays{}) return;
   for (const PosedInstance& posed : posed_list.instances) {
     if (!posed.in_view) continue;

@@ -8,7 +8,7 @@
 
 namespace orrery::render {
 
-// Appends the list's overlays for each instance in view.
+// Appends the list's lines, and its overlays for each instance in view.
 void PlanOverlays(const DrawList& list, const PosedList& posed_list, const glm::mat4& to_clip,
                   std::vector<Stroke>& strokes);
 

@@ -44,6 +44,7 @@ const std::vector<BuiltinModel>& BuiltinModels() {
       Compiled("poplar", WithLevels(MakePoplar())),
       Compiled("rock", WithLevels(MakeRock())),
       Compiled("house", MakeHouse()),
+      Compiled("bridge", MakeBridge()),
       Compiled("walker", MakeWalker()),
       Compiled("windmill-foundation", MakeWindmillFoundation()),
       Compiled("windmill-tower", MakeWindmillTower()),

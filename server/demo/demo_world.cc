@@ -4,8 +4,11 @@
 
 #include <absl/strings/str_cat.h>
 
+#include <algorithm>
 #include <array>
+#include <cmath>
 #include <map>
+#include <span>
 #include <string>
 #include <utility>
 
@@ -21,6 +24,7 @@ using Tags = std::vector<std::string>;
 
 // The bearing of the best view. Nothing tall stands in its way.
 constexpr double kFront = 35;
+constexpr glm::dvec3 kGreatWindmillHub(0, 12.5, 0);
 
 constexpr std::array<Color, 8> kPaints = {{{0.96, 0.36, 0.31},
                                            {1, 0.62, 0.24},
@@ -52,12 +56,14 @@ Path Orbit(double radius, int direction, double speed) {
 class DemoBuilder {
  public:
   std::vector<Command> Build() && {
-    commands_.emplace_back(
-        Spawn{.name = "valley", .model = "valley", .traits = {.tags = Tags{"ground"}}});
+    commands_.emplace_back(Spawn{
+        .name = "valley", .model = "valley", .traits = {.tags = Tags{"ground"}, .solid = true}});
     commands_.emplace_back(
         SetLighting{{.sun_direction = glm::dvec3(-0.2, 0.62, 0.76), .exposure = 1.12}});
     AddWindmills();
+    AddBridges();
     AddTraffic();
+    AddVillagers();
     AddGatherings();
     AddPark();
     AddVillage();
@@ -95,10 +101,18 @@ class DemoBuilder {
     commands_.insert(commands_.end(), {foundation, tower, blades});
   }
 
-  // All in one lane keep one speed, so nobody walks through anybody.
+  void AddBridges() {
+    for (int i = 0; i < 8; ++i) {
+      Spawn& bridge = AddSolid("bridge", "bridge", 1, {});
+      bridge.transform.position = ValleyPoint(kCanal.middle(), kFirstGap + 45 * i);
+      bridge.transform.rotation = Yaw(kFirstGap + 45 * i);
+    }
+  }
+
+  // The roads beyond the village have no agents. All in one lane keep one speed, so nobody walks
+  // through anybody.
   void AddTraffic() {
-    AddLane(kSquare.outer - 1, 1, "walk", 6);
-    for (const Belt& road : kRoads) {
+    for (const Belt& road : std::span(kRoads).subspan(3)) {
       const double quarter = (road.outer - road.inner) / 4;
       AddLane(road.inner + 0.5 * quarter, 1, "run", 10);
       AddLane(road.inner + 1.5 * quarter, 1, "walk", 3.2);
@@ -115,6 +129,55 @@ class DemoBuilder {
       path.start_distance = (i + random_.Between(0, 0.7)) * path.route.length() / count;
       AddWalker(clip, walking ? "walking" : "running").motions = std::vector{NewMotion{path}};
     }
+  }
+
+  void AddVillagers() {
+    for (int i = 0; i < 180; ++i) AddErrand(2.0 * i);
+    for (int i = 0; i < 120; ++i) AddStroll(kRoads[i % 3], 3.0 * i, i % 2 == 0 ? 1 : -1);
+  }
+
+  // From behind a house to the square and back, with a stop at each end and by the canal.
+  void AddErrand(double bearing) {
+    const double home = 10 * std::round(bearing / 10) + random_.Between(-2, 2);
+    const auto by = [&](const Belt& belt, double spread) {
+      return ValleyPoint(random_.Between(belt.inner + 1, belt.outer - 1),
+                         bearing + random_.Between(-spread, spread));
+    };
+    std::vector stops = {ValleyPoint(kVillage.outer - 1.5, home), by(kRoads[2], 20),
+                         by({kSquare.outer - 2.5, kSquare.outer + 1.5}, 40), by(kRoads[1], 20)};
+    std::ranges::rotate(stops, stops.begin() + random_.Below(stops.size()));
+    const glm::dvec3 start = stops.back();
+    const bool hurries = random_.Chance(0.1);
+    AddVillager(start, {.patrol = std::move(stops),
+                        .speed = (hurries ? kRunSpeed : kWalkSpeed) * random_.Between(0.85, 1.1),
+                        .wait_seconds = random_.Between(2, 6)});
+  }
+
+  // Round and round a road. Each way has its own side.
+  void AddStroll(const Belt& road, double bearing, int direction) {
+    const double radius = road.middle() + direction * random_.Between(0.5, 1.3);
+    std::vector<glm::dvec3> round(24);
+    for (size_t i = 0; i < round.size(); ++i) {
+      round[i] = ValleyPoint(radius, bearing + direction * 360.0 * (i + 1) / round.size());
+    }
+    AddVillager(ValleyPoint(radius, bearing),
+                {.patrol = std::move(round), .speed = kWalkSpeed * random_.Between(0.9, 1.1)});
+  }
+
+  void AddVillager(const glm::dvec3& start, Navigate walk) {
+    Spawn& villager =
+        Add("walker", {"walker", "villager"}, random_.Between(0.88, 1.08), AnyOf(kPaints));
+    villager.transform.position = start;
+    villager.animation = {
+        AnimationPatch{.locomotion = Locomotion{.clips = {"idle", "walk", "run"}}}};
+    if (random_.Chance(0.4)) {
+      villager.animation.emplace_back(
+          LookAtPatch{.nodes = {"chest", "head"},
+                      .target = ConstraintTarget{.position = kGreatWindmillHub},
+                      .max_degrees = 60});
+    }
+    walk.entity = villager.name;
+    commands_.emplace_back(std::move(walk));
   }
 
   void AddGatherings() {
@@ -139,6 +202,8 @@ class DemoBuilder {
     Spawn& walker = random_.Chance(0.4) ? AddWalker("wave", "waving") : AddWalker("idle", "idle");
     walker.transform.position = position;
     walker.transform.rotation = Yaw(yaw);
+    // As an agent that stands, it is walked round.
+    commands_.emplace_back(Navigate{.entity = walker.name, .stop = true});
   }
 
   Spawn& AddWalker(const std::string& clip, const std::string& tag) {
@@ -166,7 +231,7 @@ class DemoBuilder {
   void AddVillage() {
     for (int i = 0; i < 36; ++i) {
       const double bearing = 10 * i;
-      Spawn& house = Add("house", {"house"}, random_.Between(0.9, 1.2), AnyOf(kWashes));
+      Spawn& house = AddSolid("house", "house", random_.Between(0.9, 1.2), AnyOf(kWashes));
       house.transform.position = ValleyPoint(kVillage.middle() + random_.Between(-1, 1), bearing);
       house.transform.rotation = Yaw(bearing + (random_.Chance(0.7) ? 180 : 90));
       AddTree(random_.Chance(0.6) ? "oak" : "poplar", kVillage.outer - 3, bearing + 5);
@@ -190,17 +255,23 @@ class DemoBuilder {
   }
 
   void AddTree(const std::string& model, double radius, double bearing, double size = 1) {
-    Plant(Add(model, {"tree"}, size * random_.Between(0.8, 1.15), AnyOf(kFoliage)), radius,
+    Plant(AddSolid(model, "tree", size * random_.Between(0.8, 1.15), AnyOf(kFoliage)), radius,
           bearing);
   }
 
   void AddRock(double radius, double bearing, double size) {
-    Plant(Add("rock", {"rock"}, size * random_.Between(0.7, 1.3), {}), radius, bearing);
+    Plant(AddSolid("rock", "rock", size * random_.Between(0.7, 1.3), {}), radius, bearing);
   }
 
   void Plant(Spawn& spawn, double radius, double bearing) {
     spawn.transform.position = ValleyPoint(radius, bearing);
     spawn.transform.rotation = Yaw(random_.Between(0, 360));
+  }
+
+  Spawn& AddSolid(const std::string& model, const std::string& tag, double scale, Color tint) {
+    Spawn& spawn = Add(model, {tag}, scale, tint);
+    spawn.traits.solid = true;
+    return spawn;
   }
 
   // The reference lasts until the next command is added.

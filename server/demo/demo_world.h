@@ -10,4 +10,7 @@ namespace orrery::server {
 // and looks best from (30, 14, 42) towards (0, 5, 0).
 std::vector<Command> DemoCommands();
 
+// Villagers do not climb over the tulips.
+inline constexpr NavigationSettings kDemoNavigation{.max_climb = 0.2};
+
 }  // namespace orrery::server

@@ -1,6 +1,7 @@
 #include "server/demo/scenery.h"
 
 #include <array>
+#include <cmath>
 #include <utility>
 
 #include "server/demo/mesh_builder.h"
@@ -83,6 +84,31 @@ Asset MakeRock() {
   rock.Ball({0.75, 0.1, 0.4}, {0.45, 0.35, 0.4}, 0x8b8b89, 5);
   rock.Roughen(0.08);
   return Faceted(std::move(rock), "rock");
+}
+
+// An arch of planks along z, with a rail on each side.
+Asset MakeBridge() {
+  constexpr std::array<Rgb, 2> kPlanks = {0xb98a5a, 0xae7f51};
+  constexpr int kCount = 16;
+  constexpr float kHalfSpan = 6.6;
+  constexpr float kRise = 1.1;
+  constexpr float kHalfWidth = 2.1;
+  const auto deck_at = [](int joint) {
+    const float share = 2.0F * joint / kCount - 1;
+    return glm::vec3(0, kRise * (1 - share * share), kHalfSpan * share);
+  };
+  MeshBuilder bridge;
+  for (int i = 0; i < kCount; ++i) {
+    const glm::vec3 way = deck_at(i + 1) - deck_at(i);
+    const float length = glm::length(way) + 0.02F;
+    bridge.SetTransform({deck_at(i) + way / 2.0F, AboutX(-glm::degrees(std::atan2(way.y, way.z)))});
+    bridge.Block({0, -0.12, 0}, {2 * kHalfWidth, 0.24, length}, kPlanks[i % 2]);
+    for (const float x : {0.1F - kHalfWidth, kHalfWidth - 0.1F}) {
+      bridge.Block({x, 0.95, 0}, {0.14, 0.1, length}, kBark);
+      if (i % 3 == 0) bridge.Block({x, 0.45, 0}, {0.12, 0.9, 0.12}, kBark);
+    }
+  }
+  return std::move(bridge).Finish("bridge");
 }
 
 Asset MakeHouse() {

@@ -12,5 +12,6 @@ Asset MakePine();
 Asset MakePoplar();
 Asset MakeRock();
 Asset MakeHouse();
+Asset MakeBridge();
 
 }  // namespace orrery::server

@@ -80,6 +80,7 @@ class Landscape {
 
  private:
   static constexpr int kSectorsInABed = 9;
+  static constexpr int kHalfSectorsInAGap = 3;
 
   Rgb AnyOf(std::span<const Rgb> colors) { return colors[random_.Below(colors.size())]; }
 
@@ -110,7 +111,7 @@ class Landscape {
     const std::array<Rgb, 3> shades = {color, color - 0x0c0c0c, color + 0x080808};
     Section last = section_at(first_sector);
     land_.Face({last[3], last[2], last[1], last[0]}, kLeaves);
-    for (int step = 1; step < 2 * kSectorsInABed; ++step) {
+    for (int step = 1; step <= 2 * kSectorsInABed - kHalfSectorsInAGap; ++step) {
       const Section next = section_at(first_sector + step / 2.0);
       land_.Face({last[0], last[1], next[1], next[0]}, kLeaves);
       land_.Face({last[1], last[2], next[2]}, AnyOf(shades));

@@ -25,6 +25,8 @@ inline constexpr Belt kCanal = {44, 55};
 inline constexpr Belt kVillage = {62, 78};
 inline constexpr std::array<Belt, 6> kRoads = {
     {{24, 28.5}, {39, 43.4}, {55.6, 62}, {78, 84}, {106, 112}, {134, 140}}};
+// The bearing of the first of eight gaps, 45 degrees apart, that lead through the tulips.
+inline constexpr double kFirstGap = 41.25;
 inline constexpr Belt kHills = {150, 480};
 
 // The point at `radius` and `degrees` from +Z towards +X. It is at height 0 as far out as the

@@ -28,7 +28,7 @@ class InitialWorlds {
     if (shared) created_.emplace_back("demo");
     ORRERY_RETURN_IF_ERROR(worlds_.Create(
         {.name = "demo",
-         .options = {.octree = worlds_.options().octree},
+         .options = {.octree = worlds_.options().octree, .navigation = kDemoNavigation},
          .history_seconds = std::min(600.0, worlds_.options().history.max_seconds)}));
     std::promise<absl::Status> promise;
     std::future<absl::Status> applied = promise.get_future();

@@ -62,6 +62,7 @@ Instruments RegisterInstruments() {
       .tick_seconds =
           NewHistogram("orrery_tick_seconds", "Time in a running world's tick.", TickBounds()),
       .motion_seconds = phase("motion"),
+      .navigation_seconds = phase("navigation"),
       .contact_seconds = phase("contacts"),
       .publish_seconds = phase("publish"),
       .apply_seconds = NewHistogram("orrery_apply_seconds", "Time to apply a batch.", brief),

@@ -18,6 +18,7 @@ namespace orrery::server {
 struct Instruments {
   prometheus::Histogram& tick_seconds;
   prometheus::Histogram& motion_seconds;
+  prometheus::Histogram& navigation_seconds;
   prometheus::Histogram& contact_seconds;
   prometheus::Histogram& publish_seconds;
   prometheus::Histogram& apply_seconds;

@@ -2,6 +2,7 @@
 
 #include <absl/container/flat_hash_map.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "proto/wire/animation/animation.h"
@@ -14,6 +15,7 @@ namespace {
 
 constexpr int kTransformNumbers = 10;
 constexpr int kTintNumbers = 4;
+constexpr int kLineNumbers = 10;
 // A small message could otherwise ask for any amount of memory. These matrices take 2 GiB.
 constexpr size_t kMostPosedNodes = size_t{1} << 25;
 
@@ -25,6 +27,22 @@ absl::Status ReadStruct(const google::protobuf::Message& message, Struct& out) {
                       " has a number out of range, or a parameter that needs a later worker");
   }
   out = *value;
+  return absl::OkStatus();
+}
+
+absl::Status ReadLines(const draw::FrameContent& message, std::vector<render::WorldLine>& lines) {
+  const auto& numbers = message.lines();
+  if (numbers.size() % kLineNumbers != 0 ||
+      !std::ranges::all_of(numbers, [](double number) { return std::isfinite(number); })) {
+    return BadDrawing("its lines are not whole and finite");
+  }
+  const auto vector_at = [&](int i) {
+    return glm::dvec3(numbers[i], numbers[i + 1], numbers[i + 2]);
+  };
+  for (int i = 0; i < numbers.size(); i += kLineNumbers) {
+    lines.push_back({vector_at(i), vector_at(i + 3), vector_at(i + 6),
+                     static_cast<float>(std::clamp(numbers[i + 9], 0.0, 16.0))});
+  }
   return absl::OkStatus();
 }
 
@@ -118,9 +136,9 @@ absl::StatusOr<FileSpec> FromProto(const draw::FileSpec& message, const PictureL
 
 void ToProto(const FrameContent& content, draw::FrameContent* out) {
   // It names every member, so that a new one fails to compile until it is sent too. The first three
-  // travel in the FileSpec, and the worker makes the last two from the animations.
+  // travel in the FileSpec, and the worker makes the matrices and weights from the animations.
   const auto& [width, height, output, camera, environment, quality, overlays, instances, matrices,
-               morph_weights] = content.list;
+               morph_weights, lines] = content.list;
   StructToProto(camera, out->mutable_camera());
   StructToProto(environment, out->mutable_environment());
   StructToProto(quality, out->mutable_quality());
@@ -133,6 +151,12 @@ void ToProto(const FrameContent& content, draw::FrameContent* out) {
     message.set_instance(animation.instance);
     wire::ToProto(animation.controller, instances[animation.instance].model->rig,
                   message.mutable_controller());
+  }
+  for (const auto& [from, to, color, radius] : lines) {
+    for (const glm::dvec3& part : {from, to, glm::dvec3(color)}) {
+      for (int axis = 0; axis < 3; ++axis) out->add_lines(part[axis]);
+    }
+    out->add_lines(radius);
   }
   out->set_pose_time(content.pose_time);
 }
@@ -163,6 +187,7 @@ absl::StatusOr<FrameContent> FromProto(const draw::FrameContent& message, const 
     ORRERY_RETURN_IF_ERROR(CheckLimit("the number of instances", message.models_size(),
                                       limits.max_instances, "--max-picture-instances"));
   }
+  ORRERY_RETURN_IF_ERROR(ReadLines(message, content.list.lines));
   ORRERY_RETURN_IF_ERROR(ReadInstances(message, content));
   ORRERY_RETURN_IF_ERROR(ReadAnimations(message, content));
   return content;

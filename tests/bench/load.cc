@@ -85,6 +85,7 @@ class LoadBenchmark : public Benchmark {
         {"--clients", &clients_, "Acknowledging sessions, whose views move"},
         {"--predicted", &predicted_, "Use the predicted encoding and quiet ticks, not compact"},
         {"--all-markers", &all_markers_, "Make the world with MARKERS_ALL, not MARKERS_WATCHED"},
+        {"--agents", &agents_, "The walkers are agents with locomotion, which wander among walls"},
         {"--unwatched", &unwatched_, "Have no clients, and measure only the server's CPU"},
         {"--seen", &seen_, "About how many entities each sees"},
         {"--window", &window_, "Each one's maxUnacknowledged; it acknowledges at half of it"},
@@ -101,6 +102,11 @@ class LoadBenchmark : public Benchmark {
       Do(server, "DeleteWorld", R"({"name": "load"})").IgnoreError();
     };
     ORRERY_RETURN_IF_ERROR(Populate(server));
+    if (agents_) {  // A step waits for the tiles and the first routes.
+      ORRERY_RETURN_IF_ERROR(Do(server, "SetClock", R"({"world": "load", "paused": true})"));
+      ORRERY_RETURN_IF_ERROR(Do(server, "Step", R"({"world": "load"})"));
+      ORRERY_RETURN_IF_ERROR(Do(server, "SetClock", R"({"world": "load", "paused": false})"));
+    }
     std::this_thread::sleep_for(kSettling);
     ORRERY_ASSIGN_OR_RETURN(const Readings populated, Read());
     if (unwatched_) return MeasureUnwatched(populated);
@@ -135,17 +141,35 @@ class LoadBenchmark : public Benchmark {
     return ParseReadings(page.body);
   }
 
+  // Ground, with a wall of 6 m for every 50 walkers.
+  absl::Status AddLevel(const rpc::Caller& server) const {
+    return Do(server, "Apply",
+              absl::StrFormat(R"({"world": "load", "commands": [
+      {"spawn": {"name": "ground", "model": "plane", "solid": true,
+        "transform": {"scale": [%3$g, 1, %3$g]}}},
+      {"scatter": {"entity": {"name": "wall", "model": "box", "solid": true,
+                              "transform": {"position": {"y": 1.5}, "scale": [6, 3, 0.4]}},
+        "count": %1$d, "seed": 2, "randomYaw": true,
+        "box": {"min": {"x": -%2$g, "z": -%2$g}, "max": {"x": %2$g, "z": %2$g}}}}]})",
+                              entities_ / 50 + 1, HalfSideFor(entities_),
+                              2 * HalfSideFor(entities_) + 10));
+  }
+
   absl::Status Populate(const rpc::Caller& server) const {
+    if (agents_) ORRERY_RETURN_IF_ERROR(AddLevel(server));
+    const std::string animation =
+        agents_ ? R"({"locomotion": {"clips": ["idle", "walk", "run"]}})" : R"({"clip": "walk"})";
     return Do(server, "Apply",
               absl::StrFormat(R"({"world": "load", "commands": [{"scatter": {
-        "entity": {"name": "walker", "model": "walker", "animation": {"clip": "walk"}},
+        "entity": {"name": "walker", "model": "walker", "animation": %8$s}, "onGround": %9$s,
         "count": %1$d, "randomPhase": true, "paths": {"speed": {"min": %3$g, "max": %4$g}},
         "box": {"min": {"x": -%2$g, "z": -%2$g}, "max": {"x": %2$g, "z": %2$g}}}},
       {"scatter": {"entity": {"name": "camera"}, "count": %5$d, "seed": 1,
         "paths": {"radius": %7$g, "speed": {"min": %3$g, "max": %4$g}},
         "box": {"min": {"x": -%6$g, "z": -%6$g}, "max": {"x": %6$g, "z": %6$g}}}}]})",
                               entities_, HalfSideFor(entities_), kSlowestWalker, kFastestWalker,
-                              clients_, CameraHalfSideFor(entities_, seen_), kCameraLoopRadius));
+                              clients_, CameraHalfSideFor(entities_, seen_), kCameraLoopRadius,
+                              animation, agents_ ? "true" : "false"));
   }
 
   std::vector<v1::SubscribeRequest> Subscriptions() const {
@@ -196,6 +220,7 @@ class LoadBenchmark : public Benchmark {
         {"entities_per_client", in_view / clients_},
         {"mean_tick_ms", change.at("orrery_tick_seconds_sum") / ticks * 1000},
         {"motion_ms", phase_ms("motion")},
+        {"navigation_ms", phase_ms("navigation")},
         {"publish_ms", phase_ms("publish")},
         {"p99_tick_ms", TickQuantileMs(change, 0.99)},
         {"skipped_percent", skipped / (ticks + skipped) * 100},
@@ -210,6 +235,7 @@ class LoadBenchmark : public Benchmark {
   std::string http_ = "127.0.0.1:8080";
   bool predicted_ = false;
   bool all_markers_ = false;
+  bool agents_ = false;
   bool unwatched_ = false;
   int entities_ = 1'000'000;
   int clients_ = 200;

@@ -28,6 +28,7 @@ void ToProto(const Agent& agent, v1::Agent* out) {
   if (agent.velocity != glm::dvec3(0)) ToProto(agent.velocity, out->mutable_velocity());
   out->set_speed(agent.speed);
   out->set_distance(agent.distance);
+  out->set_wait_seconds(agent.wait_seconds);
   out->set_avoid(agent.avoid);
   out->set_next_point(agent.next_point);
 }
@@ -42,6 +43,7 @@ absl::StatusOr<Agent> FromProto(const v1::Agent& agent) {
                .next_point = agent.next_point(),
                .speed = agent.speed(),
                .distance = agent.distance(),
+               .wait_seconds = agent.wait_seconds(),
                .position = FromProto(agent.position()),
                .velocity = FromProto(agent.velocity()),
                .follow = agent.follow(),
@@ -68,7 +70,8 @@ Navigate FromProto(const v1::Navigate& navigate) {
   Navigate result{.entity = navigate.entity(),
                   .follow = navigate.follow(),
                   .patrol = PointsFrom(navigate.patrol()),
-                  .stop = navigate.stop()};
+                  .stop = navigate.stop(),
+                  .wait_seconds = navigate.wait_seconds()};
   if (navigate.has_position()) result.position = FromProto(navigate.position());
   if (navigate.has_speed()) result.speed = navigate.speed();
   if (navigate.has_distance()) result.distance = navigate.distance();

@@ -157,6 +157,11 @@ class WorldService final : public v1::WorldService::CallbackService,
     return Read(context, &WorldReads::Overlap, request, response);
   }
 
+  Reactor* FindPath(Context* context, const v1::FindPathRequest* request,
+                    v1::FindPathResponse* response) override {
+    return Read(context, &WorldReads::FindPath, request, response);
+  }
+
   grpc::ServerWriteReactor<v1::EventBatch>* WatchEvents(
       Context* context, const v1::WatchEventsRequest* request) override {
     const auto stream = ServerStream<v1::EventBatch>::Open(context);

@@ -1,3 +1,3 @@
 orrery_library(orrery_host_reads COLD
   PUBLIC orrery_access orrery_host_worlds orrery_proto_world
-  PRIVATE orrery_collision orrery_fields orrery_host_sessions orrery_wire_world)
+  PRIVATE orrery_collision orrery_fields orrery_host_sessions orrery_nav_routes orrery_wire_world)

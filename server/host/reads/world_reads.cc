@@ -6,6 +6,7 @@
 #include "proto/wire/world/entity.h"
 #include "server/host/reads/collision.h"
 #include "server/host/reads/entity_pages.h"
+#include "server/host/reads/find_path.h"
 #include "server/host/reads/past_pages.h"
 #include "server/host/reads/past_reads.h"
 #include "server/host/reads/pose.h"
@@ -171,6 +172,25 @@ void WorldReads::Raycast(const v1::RaycastRequest& request, v1::RaycastResponse*
 void WorldReads::Overlap(const v1::OverlapRequest& request, v1::OverlapResponse* response,
                          Requester requester, Done done) {
   Read(PrepareOverlap, request, response, std::move(requester), std::move(done));
+}
+
+void WorldReads::FindPath(const v1::FindPathRequest& request, v1::FindPathResponse* response,
+                          Requester requester, Done done) {
+  auto visitor = [this, &request, response, requester = std::move(requester),
+                  done = std::move(done)](const absl::StatusOr<WorldHost*>& host) mutable {
+    if (!host.ok()) return done(host.status());
+    const auto outcome = std::make_shared<absl::Status>();
+    Task search = [mesh = (*host)->NavigationMesh(), &request, response, outcome,
+                   has_gone = requester.has_gone] {
+      *outcome = AnswerFindPath(*mesh, request, has_gone, response);
+    };
+    worlds_.threads().heavy_reads().Submit(
+        std::move(requester), std::move(search),
+        [outcome, done = std::move(done)](const absl::Status& status) mutable {
+          done(status.ok() ? *outcome : status);
+        });
+  };
+  worlds_.Visit(request.world(), std::move(visitor));
 }
 
 void WorldReads::ListEntities(const v1::ListEntitiesRequest& request,

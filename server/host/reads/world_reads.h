@@ -36,6 +36,8 @@ class WorldReads {
                Requester requester, Done done);
   void Overlap(const v1::OverlapRequest& request, v1::OverlapResponse* response,
                Requester requester, Done done);
+  void FindPath(const v1::FindPathRequest& request, v1::FindPathResponse* response,
+                Requester requester, Done done);
   void ListEntities(const v1::ListEntitiesRequest& request, v1::ListEntitiesResponse* response,
                     Requester requester, Done done);
   void Query(const v1::QueryRequest& request, v1::QueryResponse* response, Requester requester,

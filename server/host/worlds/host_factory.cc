@@ -43,9 +43,7 @@ std::shared_ptr<WorldHost> HostFactory::CreateBlank(const std::string& name,
                                                     WorldOptions options) const {
   options.limits = options_.limits;
   return std::make_shared<WorldHost>(
-      name,
-      std::make_unique<Simulation>(name, options, options_.max_contact_pairs, threads_.workers(),
-                                   models_),
+      name, std::make_unique<Simulation>(name, options, options_, threads_, models_),
       threads_.MakeStrand(), options_.history);
 }
 

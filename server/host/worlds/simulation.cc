@@ -2,13 +2,17 @@
 
 #include <malloc.h>
 
+#include <algorithm>
+#include <iterator>
 #include <utility>
 
 #include "server/host/models/model_library.h"
+#include "server/host/worlds/world_threads.h"
 #include "server/log/log.h"
 #include "server/metrics/metrics.h"
 #include "sim/base/error.h"
 #include "sim/collision/contacts.h"
+#include "sim/nav/navigator.h"
 
 namespace orrery::server {
 namespace {
@@ -19,12 +23,18 @@ constexpr uint64_t kManySpawns = 10'000;
 
 }  // namespace
 
-Simulation::Simulation(std::string name, const WorldOptions& options, size_t max_contact_pairs,
-                       Workers& workers, const ModelLibrary& models)
+Simulation::Simulation(std::string name, const WorldOptions& options, const HostingOptions& hosting,
+                       WorldThreads& threads, const ModelLibrary& models)
     : name_(std::move(name)),
       models_(models),
-      world_(options, workers),
-      contacts_(std::make_unique<Contacts>(Contacts::Options{max_contact_pairs})) {}
+      world_(options, threads.workers()),
+      navigator_(std::make_unique<nav::Navigator>(
+          world_,
+          [&queue = threads.planning(), world = static_cast<const void*>(this)](Task job) {
+            queue.SubmitForStream(world, std::move(job));
+          },
+          hosting.threads)),
+      contacts_(std::make_unique<Contacts>(Contacts::Options{hosting.max_contact_pairs})) {}
 
 Simulation::~Simulation() = default;
 
@@ -38,12 +48,22 @@ absl::StatusOr<Applied> Simulation::Apply(std::span<const Command> commands) {
   return applied;
 }
 
-std::vector<EntityId> Simulation::Advance(uint64_t ticks) {
+std::vector<EntityId> Simulation::Advance(uint64_t ticks, bool stepped) {
+  using Pacing = nav::Navigator::Pacing;
+  const Pacing pacing = stepped ? Pacing::kStepped : Pacing::kRealTime;
   std::vector<EntityId> touched;
+  {
+    const Timed timed(Metrics().navigation_seconds);
+    navigator_->BeforeAdvance(pacing, touched);
+  }
   {
     const Timed timed(Metrics().motion_seconds);
     world_.Advance(ticks);
-    touched = world_.UpdateGaits();
+  }
+  {
+    const Timed timed(Metrics().navigation_seconds);
+    navigator_->AfterAdvance(pacing, touched);
+    std::ranges::copy(world_.UpdateGaits(), std::back_inserter(touched));
   }
   const Timed timed(Metrics().contact_seconds);
   const absl::Status status = contacts_->Update(world_);

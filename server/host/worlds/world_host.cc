@@ -12,6 +12,7 @@
 #include "server/host/worlds/world_errors.h"
 #include "server/metrics/metrics.h"
 #include "sim/base/error.h"
+#include "sim/nav/navigator.h"
 
 namespace orrery::server {
 namespace {
@@ -160,6 +161,16 @@ void WorldHost::SetHistorySeconds(std::optional<double> seconds) {
   OnChanged();
 }
 
+std::shared_ptr<const nav::NavMesh> WorldHost::NavigationMesh() {
+  return simulation_->navigator().Mesh();
+}
+
+bool WorldHost::HasGround() { return simulation_->navigator().Mesh()->has_solids(); }
+
+glm::dvec3 WorldHost::Walk(const glm::dvec3& from, const glm::dvec3& to) {
+  return simulation_->navigator().Walk(from, to);
+}
+
 void WorldHost::SetClock(const ClockPatch& patch) {
   if (closed() || !clock_.Set(patch, world().tick(), WallClock::now())) return;
   clock_.MarkUtc(world().tick());
@@ -184,12 +195,15 @@ void WorldHost::Step(uint64_t ticks, Done done, Requester requester) {
     return done(absl::CancelledError());
   }
   const WallClock::time_point slice_end = WallClock::now() + kStepSlice;
-  for (; ticks > 0 && WallClock::now() < slice_end; --ticks) Advance(1);
+  nav::Navigator& navigator = simulation_->navigator();
+  for (; ticks > 0 && WallClock::now() < slice_end && navigator.Prepare(); --ticks) Advance(1);
   if (ticks > 0) {
     UpdateSummary();
-    return Post([this, ticks, done = std::move(done), requester = std::move(requester)]() mutable {
+    Task rest = [this, ticks, done = std::move(done), requester = std::move(requester)]() mutable {
       Step(ticks, std::move(done), std::move(requester));
-    });
+    };
+    return navigator.WhenPrepared(
+        [this, hold = strand_.Hold(), rest = std::move(rest)]() mutable { Post(std::move(rest)); });
   }
   clock_.MarkUtc(world().tick());
   OnChanged();
@@ -215,6 +229,7 @@ void WorldHost::Close(const absl::Status& why) {
   closed_ = why;
   if (IsWorldMoved(why)) ownership_.MarkLost();
   strand_.StopTimers();
+  simulation_->navigator().Cancel();
   watchers_.NotifyClosed(why);
   journal_->Close();
 }
@@ -254,7 +269,7 @@ void WorldHost::Tick() {
 
 // What systems change is stored as a writeBehind batch is.
 void WorldHost::Advance(uint64_t ticks) {
-  const std::vector<EntityId> touched = simulation_->Advance(ticks);
+  const std::vector<EntityId> touched = simulation_->Advance(ticks, /*stepped=*/paused());
   if (!touched.empty()) journal_->Note(touched);
 }
 

@@ -22,6 +22,10 @@
 #include "sim/history/history.h"
 #include "sim/world/world.h"
 
+namespace orrery::nav {
+class NavMesh;
+}  // namespace orrery::nav
+
 namespace orrery::server {
 
 class Archive;
@@ -116,6 +120,13 @@ class WorldHost : public std::enable_shared_from_this<WorldHost> {
   // fewer than a slice, and otherwise to about a slice of them at a time.
   void Rebind(const ModelRef& model, Task done = [] {});
 
+  // The ground of the world's solids as they are now. Any thread may ask it questions.
+  std::shared_ptr<const nav::NavMesh> NavigationMesh();
+  bool HasGround();
+  // Where a straight walk ends: on the ground and short of any wall, or at `to` if there is no
+  // ground.
+  glm::dvec3 Walk(const glm::dvec3& from, const glm::dvec3& to);
+
   // Call it before a model is deleted. If the history may use it, the journal then stores a copy.
   void OnModelDeleting(const std::string& name);
 
@@ -123,8 +134,8 @@ class WorldHost : public std::enable_shared_from_this<WorldHost> {
   void SetHistorySeconds(std::optional<double> seconds);
   // `patch` must be valid.
   void SetClock(const ClockPatch& patch);
-  // Advances a paused world tick by tick. A long run lets other tasks in between, and stops where
-  // it is if the requester goes.
+  // Advances a paused world tick by tick, each when the routes that agents wait for are ready. A
+  // long run lets other tasks in between, and stops where it is if the requester goes.
   void Step(uint64_t ticks, Done done, Requester requester = {});
 
   // Stores the world, as it is now and from now on.

@@ -18,12 +18,15 @@ class WorldThreads {
   explicit WorldThreads(const HostingOptions& options)
       : workers_(options.threads),
         heavy_reads_(options.heavy_reads),
+        planning_({.threads = options.threads, .niceness = options.heavy_reads.niceness}),
         strands_(EventLoop::Start(options.threads + 1)),
         blocking_(EventLoop::Start(1)) {}
 
   // The pool over which a tick spreads its hot loops.
   Workers& workers() { return workers_; }
   HeavyReadQueue& heavy_reads() { return heavy_reads_; }
+  // For agents' routes. It is apart from the reads, so that neither waits for the other's backlog.
+  HeavyReadQueue& planning() { return planning_; }
   std::unique_ptr<Strand> MakeStrand() { return strands_->MakeStrand(); }
 
   // Runs a task on the strands' threads, but outside any strand.
@@ -40,6 +43,7 @@ class WorldThreads {
  private:
   Workers workers_;
   HeavyReadQueue heavy_reads_;
+  HeavyReadQueue planning_;
   const std::unique_ptr<EventLoop> strands_;
   const std::unique_ptr<EventLoop> blocking_;
 };

@@ -128,6 +128,7 @@ struct Navigate {
   double speed = 1;
   std::optional<double> distance;
   bool avoid = true;
+  double wait_seconds = 0;
 };
 
 struct Steer {

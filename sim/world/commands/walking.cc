@@ -52,6 +52,7 @@ absl::Status StartWalking(Transaction& transaction, Slot slot, const Navigate& c
                     .avoid = command.avoid,
                     .speed = command.speed,
                     .distance = command.distance.value_or(follows ? kUsualFollowDistance : 0),
+                    .wait_seconds = command.wait_seconds,
                     .position = command.position.value_or(glm::dvec3(0)),
                     .follow = command.follow,
                     .patrol = SharedArray<glm::dvec3>(command.patrol)};

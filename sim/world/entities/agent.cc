@@ -24,6 +24,7 @@ absl::Status Agent::Validate() const {
   ORRERY_RETURN_IF_ERROR(
       CheckRange("the length of velocity", glm::length(velocity), 0, kMaxAgentSpeed));
   ORRERY_RETURN_IF_ERROR(CheckRange("distance", distance, 0));
+  ORRERY_RETURN_IF_ERROR(CheckRange("waitSeconds", wait_seconds, 0));
   if (follow.size() > kMaxEntityNameBytes) {
     return InvalidArgument("INVALID_NAME", "follow has %d bytes; the most is %d", follow.size(),
                            kMaxEntityNameBytes);

@@ -31,6 +31,7 @@ struct Agent {
   uint32_t next_point = 0;
   double speed = 0;
   double distance = 0;
+  double wait_seconds = 0;
   glm::dvec3 position{0};
   glm::dvec3 velocity{0};
   std::string follow;

@@ -20,6 +20,7 @@ SUITES: dict[str, Callable[[Programs], Iterator[Row]]] = {
     "load": simulation.load,
     "scale": simulation.scale,
     "history": simulation.history,
+    "crowd": simulation.crowd,
     "thumbnail": pictures.thumbnail,
     "stream": pictures.stream,
 }

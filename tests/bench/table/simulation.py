@@ -65,6 +65,27 @@ def load(programs: Programs) -> Iterator[Row]:
     yield Row("500,000 walkers, unwatched", figures["server_cores"], "cores")
 
 
+def crowd(programs: Programs) -> Iterator[Row]:
+    for kind, *flags in ["Crossing flows"], ["Bottlenecks", "--bottleneck"]:
+        figures = programs.bench("crowd", *flags)
+        for work, name, unit, aim in [
+            ("an update", "update_cpu_ms", "CPU ms", 4),
+            ("mean arrival", "mean_arrival_seconds", "s", 1),
+            ("last arrival", "last_arrival_seconds", "s", 1),
+        ]:
+            peer = Peer("DetourCrowd", figures[f"detour_{name}"])
+            yield Row(f"{kind}, {work}", figures[name], unit, peer, times_better=aim)
+        name = "overlap_seconds_per_agent"
+        yield Row(f"{kind}, overlap", figures[name], "s an agent", at_most=figures[f"detour_{name}"])
+    with programs.server() as server:
+        addresses = "--grpc", server.grpc, "--http", server.http
+        size = "--entities", "10000", "--clients", "100"
+        figures = programs.bench("load", *addresses, "--agents", *size)
+    work = "10,000 agents and 100 clients"
+    yield Row(f"{work}, mean tick", figures["mean_tick_ms"], "ms")
+    yield Row(f"{work}, ticks skipped", figures["skipped_percent"], "%", under=1)
+
+
 def scale(programs: Programs) -> Iterator[Row]:
     figures = programs.bench("scale")
     yield Row("Scale, 100,000 and 200 clients", figures["small_tick_ms"], "CPU ms a tick")

@@ -43,6 +43,7 @@ const std::vector<MethodRow> kMethodRows = {
     {"Query",            "aAvp",  R"({$S, "region": {"sphere": {"radius": 5}}})"},
     {"Raycast",          "aAvp",  R"({$S, "direction": [0, 0, 1]})"},
     {"Overlap",          "aAvp",  R"({$S, "entity": "a", "other": "b"})"},
+    {"FindPath",         "aAv",   R"({"world": "w"})"},
     {"WatchEvents",      "aAv",   R"({"world": "w"})"},
     {"ExportWorld",      "aAv",   R"({"world": "w"})"},
     {"Thumbnail",        "aAOvp", R"({"model": "box", "width": 8, "quality": "fast"})"},

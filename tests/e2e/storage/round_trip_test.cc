@@ -29,7 +29,7 @@ constexpr char kEveryField[] = R"({
     {"spin": {"axis": {"z": 1}, "degreesPerSecond": 5, "pivot": {"x": 1}, "phaseDegrees": 6}},
     {"linear": {"velocity": {"x": 1}}, "startTime": -2},
     {"path": {"points": [{"x": 1}, {"z": 3}], "speed": 2, "loop": "LOOP_PING_PONG", "smooth": true,
-              "faceForward": true, "startDistance": 1}}],
+              "faceForward": true, "startDistance": 1, "turnSeconds": 0.5}}],
   "controller": {
     "layers": [
       {"layer": 1, "fading": [{"clip": "lift", "paused": true, "startShare": 1}],
@@ -47,7 +47,8 @@ constexpr char kEveryField[] = R"({
                 "weight": {"from": 1, "to": 0.5, "fade": {"seconds": 1}, "releasing": true}}]},
   "tags": ["a", "b"], "attributes": {"on": true, "size": 3, "text": "é"}, "audience": ["red"],
   "tint": {"r": 0.5, "g": 0.25, "b": 0.125, "a": 0.75}, "alwaysVisible": true, "collider": true,
-  "collision": {"groups": ["blade"], "mask": ["body"], "ignoreAncestors": true}, "droppable": true})";
+  "collision": {"groups": ["blade"], "mask": ["body"], "ignoreAncestors": true}, "droppable": true,
+  "solid": true})";
 
 bool IsOurs(const Descriptor* type) {
   return type != nullptr && type->file()->package() == "orrery.v1";
@@ -79,6 +80,10 @@ TEST(EveryField, IsInTheTestsEntityUnlessTheServerWorksItOut) {
   FieldNames unset;
   AddDeclared(*v1::Entity::descriptor(), unset);
   RemoveSet(FromJson<v1::Entity>(kEveryField), unset);
+  // Only a root can be an agent, and sessions are not sent that part. navigation_test.cc has it.
+  std::erase_if(unset, [](const std::string& name) {
+    return name.starts_with("orrery.v1.Agent.") || name == "orrery.v1.Entity.agent";
+  });
   EXPECT_THAT(unset, testing::ElementsAre("orrery.v1.Entity.id", "orrery.v1.Entity.model_hash",
                                           "orrery.v1.Entity.parent_id",
                                           "orrery.v1.Entity.private_controller",

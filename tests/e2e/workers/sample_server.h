@@ -38,7 +38,7 @@ class SampleServer : public TestServer {
       {"spawn": {"name": "b", "model": "box", "parent": "a", "socket": "hand",
                  "tint": {"r": 1, "g": 0.5, "b": 0, "a": 0.5},
                  "transform": {"scale": {"x": 0.2, "y": 0.3, "z": -0.4}}}},
-      {"spawn": {"name": "floor", "model": "plane",
+      {"spawn": {"name": "floor", "model": "plane", "solid": true,
                  "transform": {"scale": {"x": 8, "y": 1, "z": 8}}}},
       {"scatter": {"entity": {"name": "w", "model": "walker", "animation": "walk"}, "count": 3,
                    "disc": {"radius": 3}, "randomYaw": true, "randomPhase": true}},

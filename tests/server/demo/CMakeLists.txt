@@ -1,1 +1,1 @@
-orrery_test(demo_test PRIVATE orrery_demo orrery_collision)
+orrery_test(demo_test PRIVATE orrery_demo orrery_nav orrery_collision)

@@ -1,15 +1,18 @@
 #include <algorithm>
 #include <map>
 #include <numbers>
+#include <set>
 
 #include "server/demo/builtin_models.h"
 #include "server/demo/demo_world.h"
+#include "server/demo/valley.h"
 #include "server/demo/walker.h"
 #include "server/demo/walker_skeleton.h"
 #include "sim/anim/posing.h"
 #include "sim/base/names.h"
 #include "sim/collision/raycast.h"
 #include "sim/model/deform.h"
+#include "sim/nav/navigator.h"
 #include "sim/world/observer.h"
 #include "tests/support/matchers.h"
 
@@ -161,18 +164,46 @@ TEST(DemoWorld, HasItsCrowdAndWindmillsAndAllStandOnTheLand) {
   for (const auto& [id, slot] : world.entities().by_id()) {
     const Traits& traits = *world.entity(slot).traits;
     for (const std::string& tag : traits.tags) ++counts[tag];
-    if (traits.HasTag("windmill") || traits.HasTag("ground") || id % 40 != 0) continue;
+    if (traits.HasTag("windmill") || traits.HasTag("ground") || traits.HasTag("bridge")) continue;
+    if (id % 40 != 0) continue;
     const Ray down{Observer(world).TransformOf(slot).position + glm::dvec3(0, 5, 0), {0, -1, 0}};
     const auto hits = Raycast(world, down, {.tags = {.any = {"ground"}}, .triangles = true});
     ASSERT_EQ(hits.size(), 1);
     EXPECT_NEAR(hits[0].distance, 5, 0.02) << world.entity(slot).name;
   }
   EXPECT_GT(counts["walker"], 2000);
-  for (const char* tag : {"idle", "waving", "walking", "running", "tree"}) {
+  for (const char* tag : {"idle", "waving", "walking", "running", "villager", "tree"}) {
     EXPECT_GT(counts[tag], 30) << tag;
   }
   EXPECT_EQ(counts["windmill"], 3 * counts["blades"]);
   EXPECT_EQ(world.depth(world.entities().SlotOf("windmill-0-blades")), 2);
+}
+
+TEST(DemoWorld, VillagersFindEveryWayAndCrossTheCanalOnlyByItsBridges) {
+  World world({.navigation = kDemoNavigation});
+  nav::Navigator navigator(world, [](absl::AnyInvocable<void()> job) { job(); });
+  ASSERT_OK(world.Apply(DemoCommands(), FindBuiltin));
+  std::set<Slot> crossed;
+  std::vector<EntityId> touched;
+  for (int stride = 0; stride < 300; ++stride) {
+    const uint64_t first_event = world.events().end();
+    navigator.BeforeAdvance(nav::Navigator::Pacing::kStepped, touched);
+    world.Advance(3);
+    navigator.AfterAdvance(nav::Navigator::Pacing::kStepped, touched);
+    world.UpdateGaits();
+    for (uint64_t number = first_event; number < world.events().end(); ++number) {
+      ASSERT_NE(world.events()[number].kind, Event::Kind::kNoRoute)
+          << world.events()[number].entity;
+    }
+    for (const Slot slot : world.entities().WithTag("villager")) {
+      const glm::dvec3 feet = Observer(world).TransformOf(slot).position;
+      ASSERT_GT(feet.y, -0.02) << world.entity(slot).name;
+      if (std::abs(std::hypot(feet.x, feet.z) - kCanal.middle()) > 1) continue;
+      ASSERT_GT(feet.y, 1);
+      crossed.insert(slot);
+    }
+  }
+  EXPECT_GT(crossed.size(), 40);
 }
 
 }  // namespace

@@ -4,7 +4,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from orrery import commands
+from orrery import _geometry, commands
 from orrery._connection import Connection, Stream
 from orrery._feeder import Feeder
 from orrery._geometry import vector
@@ -13,7 +13,7 @@ from orrery._pictures import Format, Output, Picture, picture_request
 from orrery._reopening import reopening_stream
 from orrery._session import Session, as_view
 from orrery.commands import CommandLike, Entities, names, parse
-from orrery.v1 import render_pb2, world_pb2
+from orrery.v1 import navigation_pb2, render_pb2, world_pb2
 from orrery.v1.command_pb2 import Command
 from orrery.v1.entity_pb2 import Entity, TagFilter
 from orrery.v1.geometry_pb2 import Region
@@ -184,6 +184,12 @@ class World:
         if quiet_ticks:
             request.features.append(FEATURE_QUIET_TICKS)
         return Session(self._connection, request)
+
+    def find_path(self, start: ArrayLike, goal: ArrayLike) -> navigation_pb2.FindPathResponse:
+        """The way that an agent would walk. Unless it is `complete`, it ends as near as it can."""
+        ends = {"from": _geometry.vector("start", start), "to": _geometry.vector("goal", goal)}
+        request = navigation_pb2.FindPathRequest(world=self.name, **ends)
+        return self._connection.call("FindPath", request, navigation_pb2.FindPathResponse)
 
     def events(
         self,

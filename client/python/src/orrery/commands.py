@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from orrery import _geometry
 from orrery._packed import pack
-from orrery.v1 import animation_pb2, command_pb2
+from orrery.v1 import animation_pb2, command_pb2, navigation_pb2
 from orrery.v1.command_pb2 import Command
 from orrery.v1.entity_pb2 import CollisionFilter, Motion
 
@@ -82,6 +82,7 @@ def spawn(
     collider: bool | None = None,
     collision: CollisionFilter | Mapping[str, Any] | None = None,
     droppable: bool | None = None,
+    solid: bool | None = None,
     if_exists: IfExists = "fail",
 ) -> Command:
     """Adds an entity. `scale` may be one number, and `tint` is sRGB from 0 to 1."""
@@ -98,6 +99,7 @@ def spawn(
         collider=collider,
         collision=None if collision is None else parse(collision, CollisionFilter),
         droppable=droppable,
+        solid=solid,
         # A player may not give this field, even with its default.
         if_exists=None if if_exists == "fail" else f"IF_EXISTS_{if_exists.upper()}",
     )
@@ -168,6 +170,39 @@ def spin(axis: ArrayLike, degrees_per_second: float) -> Motion:
     """A motion about one of the entity's own axes."""
     along = _geometry.vector("axis", axis)
     return Motion(spin=Motion.Spin(axis=along, degrees_per_second=degrees_per_second))
+
+
+def navigate(
+    entity: str,
+    position: ArrayLike | None = None,
+    *,
+    follow: str = "",
+    patrol: Iterable[ArrayLike] = (),
+    stop: bool = False,
+    speed: float | None = None,
+    distance: float | None = None,
+    wait_seconds: float = 0,
+    avoid: bool | None = None,
+) -> Command:
+    """Walks round walls and other agents. Give one of `position`, `follow`, `patrol` and `stop`."""
+    message = navigation_pb2.Navigate(
+        entity=entity,
+        position=_geometry.vector("position", position),
+        follow=follow,
+        patrol=[_geometry.numbers("patrol", point, "xyz") for point in patrol],
+        stop=stop,
+        speed=speed,
+        distance=distance,
+        wait_seconds=wait_seconds,
+        avoid=avoid,
+    )
+    return Command(navigate=message)
+
+
+def steer(entity: str, velocity: ArrayLike) -> Command:
+    """Walks in one direction, sliding along walls, until the next steer. Zero stops."""
+    along = _geometry.vector("velocity", velocity)
+    return Command(steer=navigation_pb2.Steer(entity=entity, velocity=along))
 
 
 def set_transforms(

@@ -99,12 +99,16 @@ WorldFrames::WorldFrames(Worlds& worlds, Sessions& sessions, const v1::SnapshotR
       follow_(request.follow()),
       models_(std::move(models)),
       spec_(spec),
-      max_instances_(limits.max_instances) {
+      max_instances_(limits.max_instances),
+      shows_navigation_(request.navigation()) {
   if (request.has_at()) at_ = request.at();
 }
 
 absl::StatusOr<FrameContent> WorldFrames::ContentOf(int frame, const std::stop_token& stop) {
   FrameContent content = {.list = spec_.EmptyList()};
+  if (at_ && shows_navigation_) {
+    return InvalidArgument("CONFLICTING_FIELDS", "navigation shows the present; leave out at");
+  }
   if (at_) ORRERY_RETURN_IF_ERROR(LoadPast(frame, stop));
   absl::StatusOr<WorldCopy> copy;
   ORRERY_RETURN_IF_ERROR(OnStrand(worlds_, world_, stop, [&](WorldHost& host) {
@@ -114,6 +118,11 @@ absl::StatusOr<FrameContent> WorldFrames::ContentOf(int frame, const std::stop_t
   content.list.camera =
       FitDepth({content.list.camera, aim_->focus}, spec_.viewpoint, copy->bounds());
   std::move(*copy).MoveInto(content);
+  if (navigation_) {
+    const render::Camera& camera = content.list.camera;
+    content.list.lines = navigation_->Lines(camera.eye + camera.forward() * aim_->focus, stop);
+    navigation_.reset();
+  }
   return content;
 }
 
@@ -203,6 +212,14 @@ absl::StatusOr<WorldCopy> WorldFrames::Copy(WorldHost& host, int frame, FrameCon
       const ModelRef& model = world.entity(slot).model;
       return model && !models_.Covers(model->name);
     });
+  }
+  if (shows_navigation_) {
+    if (observer.confinement() || models_.limited()) {
+      return PermissionDenied(
+          "FIELD_FORBIDDEN",
+          "navigation would show solids that are hidden from this caller; leave it out");
+    }
+    navigation_.emplace(host.NavigationMesh(), observer, slots);
   }
   return WorldCopy(observer, slots, list, max_instances_);
 }

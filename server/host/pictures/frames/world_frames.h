@@ -7,6 +7,7 @@
 #include "orrery/v1/history.pb.h"
 #include "server/access/model_patterns.h"
 #include "server/host/pictures/frames/frame_content.h"
+#include "server/host/pictures/frames/navigation_overlay.h"
 #include "server/host/pictures/frames/world_copy.h"
 #include "server/host/pictures/spec/picture_spec.h"
 
@@ -49,6 +50,8 @@ class WorldFrames final : public FrameSource {
   ModelPatterns models_;  // Entities with other models are not drawn.
   PictureSpec spec_;
   size_t max_instances_;
+  bool shows_navigation_;
+  std::optional<NavigationOverlay> navigation_;  // Of the frame that is being copied.
 
   std::optional<v1::Moment> at_;
   std::shared_ptr<PastView> past_;  // With `at_`, once a frame has been asked for.

@@ -1,0 +1,1 @@
+orrery_library(orrery_nav_avoidance PUBLIC orrery_nav_routes)

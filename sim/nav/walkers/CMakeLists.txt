@@ -1,0 +1,1 @@
+orrery_library(orrery_nav_walkers PUBLIC orrery_nav_avoidance orrery_world)

@@ -1,0 +1,60 @@
+#pragma once
+
+#include "sim/nav/walkers/walker.h"
+
+namespace orrery::nav {
+
+// One turn of one walker. turn.cc has what all tasks share, turn_tasks.cc what is particular to
+// each, and turn_route.cc the walking of a route among others.
+class Walker::Turn {
+ public:
+  Turn(Walker& walker, const TurnContext& context);
+
+  TurnResult Run() &&;
+
+ private:
+  void TakeRoute(PlannedRoute route);
+  void RequestRoute();
+  void ShowToCrowd();
+
+  void Steer();
+  void WatchTarget();
+  void Wait();
+  void Stand();
+  void ReachGoal(size_t goal, double time);
+  void Finish(double time);
+  void Fail(RouteFailure failure);
+
+  void WalkRoute();
+  void PassWaypoints();
+  bool KeepTargetInSight(const GroundPoint& at);
+  bool IsGoalTaken() const;
+  bool Join();
+  void Detour(const VelocityQuestion& question);
+  VelocityQuestion QuestionFor(const glm::vec2& wish) const;
+
+  // Null if it is off the ground, or the tile there is still being built.
+  const GroundPoint* Ground();
+  Polyline WayOnTo(const glm::dvec3& ground);
+  bool IsFarAboveOrBelow(const glm::dvec3& ground) const;
+  void Follow(Trajectory trajectory, Course course);
+  void Stop();
+  void SetAgent(const Agent& agent);
+  void WakeAt(double time) { result_.next_time = std::min(result_.next_time, time); }
+  float diameter() const { return 2 * static_cast<float>(query_.radius()); }
+
+  Walker& self_;
+  const TurnContext& context_;
+  MeshQuery& query_;
+  const double now_;
+  const size_t earlier_misses_;
+  glm::dvec3 position_{0};
+  glm::vec2 velocity_{0};
+  glm::vec2 push_{0};
+  std::optional<std::optional<GroundPoint>> ground_;  // Once it has been looked for.
+  Surroundings around_;
+  bool moved_ = false;
+  TurnResult result_;
+};
+
+}  // namespace orrery::nav

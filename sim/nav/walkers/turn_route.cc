@@ -1,0 +1,186 @@
+#include <algorithm>
+#include <utility>
+
+#include "sim/nav/walkers/turn.h"
+
+namespace orrery::nav {
+namespace {
+
+constexpr float kHorizonSeconds = 1.5F;
+// A detour lasts this many turns unless it is replaced, and is renewed before the last two.
+constexpr double kDetourTurns = 10;
+// It goes back to its route after this many turns in which nobody was in its way.
+constexpr uint8_t kFreeTurnsToRejoin = 10;
+
+// As shares of its pace. Below the first it stands, and below the second it shuffles without
+// turning.
+constexpr float kSlowestShare = 0.03F;
+constexpr float kFacingShare = 0.35F;
+
+// In agents' radii.
+constexpr double kSightRadii = 10;      // How far it checks that no wall hides its waypoint.
+constexpr double kLookAheadRadii = 15;  // Within this of a waypoint, it looks for the next.
+constexpr double kPatrolPointRadii = 3;
+
+constexpr double kRoundingSeconds = 1e-7;
+
+}  // namespace
+
+void Walker::Turn::WalkRoute() {
+  if (self_.course_ == Course::kDetour) {
+    const GroundPoint* const at = Ground();
+    if (at == nullptr || !KeepTargetInSight(*at)) {
+      // It was jostled round a corner, or the ground has changed.
+      if (query_.missed().size() > earlier_misses_) return Stop();
+      self_.progress_.reset();
+      self_.needs_plan_ = true;
+      return Stop();
+    }
+  }
+  const RouteProgress& progress = *self_.progress_;
+  if (progress.is_last() && IsGoalTaken()) return Finish(now_);
+
+  const glm::vec2 to_target = Planar(progress.target() - position_);
+  const float distance = glm::length(to_target);
+  const auto pace = static_cast<float>(self_.pace_);
+  const auto turn_seconds = static_cast<float>(context_.turn_seconds);
+  // It slows down so as not to overshoot its goal within a turn.
+  const float speed = progress.is_last() ? std::min(pace, distance / turn_seconds) : pace;
+  const glm::vec2 wish = distance > 0 ? to_target * (speed / distance) : glm::vec2(0);
+  const bool stands = self_.agent_.task == Agent::Task::kStand;
+  const std::optional<glm::vec2> away = self_.right_of_way_.Yield(
+      around_.neighbors, stands ? 0 : RightOfWay::PriorityOf(self_.id_), wish, diameter(), now_);
+
+  VelocityQuestion question = QuestionFor(away ? *away * pace : wish);
+  if (progress.is_last())
+    question.horizon_seconds = std::clamp(distance / pace, turn_seconds, question.horizon_seconds);
+  const bool free = !away && IsWishFree(question);
+  self_.free_turns_ = free ? std::min<uint8_t>(self_.free_turns_ + 1, kFreeTurnsToRejoin) : 0;
+  const bool rejoins = self_.free_turns_ == kFreeTurnsToRejoin || around_.neighbors.empty() ||
+                       (progress.is_last() && distance < pace * kDetourTurns * turn_seconds);
+  if (free && (self_.course_ == Course::kOnRoute || (rejoins && Join()))) {
+    self_.right_of_way_.NoteProgress(1, around_.neighbors, diameter(), turn_seconds);
+    PassWaypoints();
+    if (self_.course_ != Course::kOnRoute) return;
+    return WakeAt(std::min(progress.NextGoalTime(self_.trajectory_), self_.trajectory_.end_time()));
+  }
+  if (Ground() == nullptr) return Stop();
+  Detour(question);
+  const float wanted = glm::dot(question.wish, question.wish);
+  self_.right_of_way_.NoteProgress(wanted > 0 ? glm::dot(velocity_, question.wish) / wanted : 1,
+                                   around_.neighbors, diameter(), turn_seconds);
+  if (wanted > 0 && (away || (self_.right_of_way_.held_up() && !stands)))
+    push_ = glm::normalize(question.wish);
+  WakeAt(self_.agent_.avoid ? kNever : now_ + context_.turn_seconds);
+}
+
+// Brings the progress up to where its trajectory, which is on the route, has taken it.
+void Walker::Turn::PassWaypoints() {
+  RouteProgress& progress = *self_.progress_;
+  const Trajectory& trajectory = self_.trajectory_;
+  // A stride of very many ticks may hold very many rounds. Later turns catch up with those.
+  for (size_t passed = 0; passed <= progress.route().waypoints.size(); ++passed) {
+    const double time = trajectory.has_path() ? progress.PassingTime(trajectory) : now_;
+    if (time >
+        std::min(now_, trajectory.has_path() ? trajectory.end_time() : now_) + kRoundingSeconds)
+      break;
+    if (!trajectory.has_path() && glm::distance(progress.target(), position_) > query_.radius() / 4)
+      break;
+    const std::optional<size_t> goal = progress.waypoint().goal;
+    if (progress.is_last()) {
+      position_ = trajectory.PositionAt(now_ + kRoundingSeconds);
+      return Finish(std::min(time, now_));
+    }
+    if (goal) ReachGoal(*goal, std::min(time, now_));
+    progress.Pass();
+    // From the start of a round, the path is a loop, and is never replaced again.
+    if (!trajectory.loops() && goal == 0 && progress.route().loop_start) {
+      Follow(progress.JoinAtWaypoint(self_.pace_, std::min(time, now_)), Course::kOnRoute);
+      position_ = trajectory.PositionAt(now_);
+      ground_.reset();
+    }
+  }
+  // The route was too long for one path.
+  if (trajectory.end_time() <= now_ && !Join()) self_.course_ = Course::kDetour;
+}
+
+bool Walker::Turn::KeepTargetInSight(const GroundPoint& at) {
+  RouteProgress& progress = *self_.progress_;
+  const double radius = query_.radius();
+  const auto distance = [&] { return glm::distance(Planar(progress.target()), at.planar()); };
+  bool seen = false;
+  for (size_t passed = 0; passed < progress.route().waypoints.size() && !progress.is_last();
+       ++passed) {
+    const std::optional<size_t> goal = progress.waypoint().goal;
+    const double near = goal ? kPatrolPointRadii * radius : kLookAheadRadii * radius;
+    if (distance() > near || !query_.CanSee(at, progress.later_target())) break;
+    if (goal) ReachGoal(*goal, now_);
+    progress.Pass();
+    seen = true;
+  }
+  if (seen) return true;
+  const double sight = kSightRadii * radius;
+  if (distance() <= sight) return query_.CanSee(at, progress.target());
+  return !query_.Trace(at, glm::mix(at.planar(), Planar(progress.target()), sight / distance()))
+              .wall;
+}
+
+// Whether it has come up against one that stands on its goal, or has stopped short of the same.
+bool Walker::Turn::IsGoalTaken() const {
+  const glm::vec2 to_goal = Planar(self_.progress_->target() - position_);
+  const bool held_up = self_.right_of_way_.held_up();
+  if (held_up && self_.agent_.task == Agent::Task::kStand) return true;
+  return std::ranges::any_of(around_.neighbors, [&](const Neighbor& neighbor) {
+    const CrowdMember& other = *neighbor.member;
+    if (other.role != CrowdMember::Role::kStanding || neighbor.distance > 1.5F * diameter())
+      return false;
+    const float apart = glm::distance(neighbor.offset, to_goal);
+    return apart < 0.9F * diameter() ||
+           (self_.right_of_way_.slowed() && apart < glm::length(to_goal) &&
+            glm::distance(neighbor.offset + other.to_goal, to_goal) < 0.9F * diameter());
+  });
+}
+
+bool Walker::Turn::Join() {
+  const GroundPoint* const at = Ground();
+  if (at == nullptr) return false;
+  std::optional<Trajectory> joined =
+      self_.progress_->Join(query_, WayOnTo(at->position), *at, self_.pace_, now_);
+  if (joined) Follow(*std::move(joined), Course::kOnRoute);
+  return joined.has_value();
+}
+
+// A short straight walk at the velocity that avoidance chooses.
+void Walker::Turn::Detour(const VelocityQuestion& question) {
+  const GroundPoint& at = *Ground();
+  const bool on_mesh = at.planar() == Planar(position_);
+  const glm::vec2 velocity = ChooseVelocity(question, query_, at);
+  const bool lasts = self_.trajectory_.end_time() > now_ + 2 * context_.turn_seconds;
+  if (on_mesh && velocity == velocity_ && lasts && self_.course_ == Course::kDetour) return;
+
+  const float speed = on_mesh ? glm::length(velocity) : question.max_speed;
+  if (speed < kSlowestShare * question.max_speed)
+    return Follow(Trajectory(position_), Course::kDetour);
+  Polyline points = WayOnTo(at.position);
+  if (on_mesh) {
+    WalkStraight(query_, at,
+                 at.planar() + glm::dvec2(velocity) * (kDetourTurns * context_.turn_seconds),
+                 points);
+  }
+  const Trajectory::Manner manner{.speed = std::min<double>(speed, self_.agent_.speed),
+                                  .faces_forward = speed >= kFacingShare * question.max_speed};
+  Follow(Trajectory(points, manner, now_), Course::kDetour);
+}
+
+VelocityQuestion Walker::Turn::QuestionFor(const glm::vec2& wish) const {
+  return {.index = self_.index_,
+          .velocity = velocity_,
+          .wish = wish,
+          .max_speed = static_cast<float>(self_.pace_),
+          .turn_seconds = static_cast<float>(context_.turn_seconds),
+          .horizon_seconds = std::max(kHorizonSeconds, static_cast<float>(context_.turn_seconds)),
+          .diameter = diameter() * self_.right_of_way_.Girth(),
+          .neighbors = around_.neighbors};
+}
+
+}  // namespace orrery::nav

@@ -1,0 +1,1 @@
+orrery_test(nav_test HOT PRIVATE orrery_test_walking orrery_collision)

@@ -1,0 +1,1 @@
+orrery_library(orrery_test_walking PUBLIC orrery_nav orrery_model_compile)
