@@ -44,6 +44,9 @@ absl::Status Animate(const Invocation& call) {
   v1::Animate& animate = *command.mutable_animate();
   ORRERY_RETURN_IF_ERROR(call.Fill(animate));
   if (call.Has("--resume")) animate.mutable_animation()->set_paused(false);
+  if (animate.has_look_at() && call.Has("--fade")) {
+    animate.mutable_look_at()->set_fade_seconds(animate.animation().fade_seconds());
+  }
   return Apply(call, std::move(command), call.Get("ENTITY"), "animated");
 }
 
@@ -137,6 +140,13 @@ std::vector<Command> EntityCommands() {
         Switch("--pause", "Hold the clip where it is", "animation.paused"),
         Switch("--resume", "Let it go on"),
         Switch("--one-shot", "Play it once, then go back", "animation.one_shot"),
+        Many(Flag("--locomotion", "CLIP", "One of the clips to blend by the entity's speed",
+                  "animation.locomotion.clips")),
+        Flag("--parameter", "X", "Move its blend space's parameter", "animation.parameter"),
+        Flag("--root-motion", "MODE", "authored, in-place or moves-entity",
+             "animation.root_motion"),
+        Flag("--look-at", "ENTITY", "Turn its head to this entity", "look_at.target.entity"),
+        Switch("--look-ahead", "Stop looking at anything", "look_at.release"),
         Flag("--layer", "N", "From 0 to 7", "animation.layer"), SetAnyField("Animate")},
        Animate},
       {"",

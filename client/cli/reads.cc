@@ -10,7 +10,10 @@ namespace {
 
 std::string ClipsText(const v1::Entity& entity) {
   return absl::StrJoin(entity.controller().layers(), ", ", [](std::string* out, const auto& layer) {
-    out->append(layer.playing().clip()).append(layer.playing().paused() ? " (paused)" : "");
+    const auto name = [](std::string* names, const auto& point) { names->append(point.clip()); };
+    const bool blends = layer.has_blend() && !layer.one_shot();
+    out->append(blends ? absl::StrJoin(layer.blend().points(), "/", name) : layer.playing().clip());
+    out->append(layer.playing().paused() ? " (paused)" : "");
   });
 }
 

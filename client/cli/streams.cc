@@ -107,6 +107,7 @@ absl::Status Watch(const Invocation& call) {
   if (!call.json && !call.Has("--count")) {
     request.add_features(v1::FEATURE_PARTIAL_CHANGES);
     request.add_features(v1::FEATURE_QUIET_TICKS);
+    request.add_features(v1::FEATURE_EXTENDED_CONTROLLERS);
   }
 
   UpdatePrinter printer(call.Has("--moves"));

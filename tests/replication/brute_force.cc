@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "proto/wire/world/entity.h"
+#include "sim/anim/basic_controller.h"
 #include "sim/anim/posing.h"
 #include "sim/base/error.h"
 #include "sim/world/observer.h"
@@ -55,11 +56,17 @@ class BruteForce {
 
   absl::Status CheckPose(Slot slot, const Pose& seen) const {
     const ModelRef& model = world_.entity(slot).model;
-    const Pose truth =
-        model ? PoseOf(model->rig(), observer_.ControllerOf(slot), world_.time()) : Pose();
-    const auto matrices_agree = [](const glm::mat4& a, const glm::mat4& b) {
+    const server::ReplicationOptions& options = session_.replicator().options();
+    Controller controller = observer_.ResolvedControllerOf(slot);
+    if (model && !options.extended_controllers && !options.posed_joints) {
+      controller = NearestBasic(controller, model->rig());
+    }
+    const Pose truth = model ? PoseOf(model->rig(), controller, world_.time()) : Pose();
+    // A constraint goes by transforms that were rounded, and by points that are sent now and then.
+    const double tolerance = controller.constraints->empty() || options.posed_joints ? 1e-5 : 0.03;
+    const auto matrices_agree = [&](const glm::mat4& a, const glm::mat4& b) {
       return std::ranges::all_of(std::array{0, 1, 2, 3},
-                                 [&](int i) { return glm::distance(a[i], b[i]) <= 1e-5; });
+                                 [&](int i) { return glm::distance(a[i], b[i]) <= tolerance; });
     };
     const auto weights_agree = [](float a, float b) { return std::abs(a - b) <= 1e-5; };
     const bool right = std::ranges::equal(seen.matrices, truth.matrices, matrices_agree) &&

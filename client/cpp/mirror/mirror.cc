@@ -8,6 +8,7 @@
 #include "proto/wire/patch/patches.h"
 #include "proto/wire/world/entity.h"
 #include "sim/anim/posing.h"
+#include "sim/anim/targets.h"
 #include "sim/base/error.h"
 #include "sim/base/text.h"
 #include "sim/math/ranges.h"
@@ -355,7 +356,8 @@ v1::Moment Mirror::MomentAt(double time) const {
 }
 
 // Works down from the nearest ancestor whose world transform the server sends.
-Transform Mirror::Evaluate(const SeenEntity& entity, std::optional<double> time) const {
+Transform Mirror::Evaluate(const SeenEntity& entity, std::optional<double> time,
+                           bool constrained) const {
   const double when = time.value_or(timing_.time);
   const bool latest = !time || (paused_ && when >= timing_.time);
   absl::InlinedVector<const SeenEntity*, 8> chain;
@@ -378,16 +380,33 @@ Transform Mirror::Evaluate(const SeenEntity& entity, std::optional<double> time)
       transform = transform * local;
     } else {
       const Controller& controller = parent->ParametersAt(when).controller;
-      transform = Attached(transform, PoseNode(*parent->rig_, controller, when, node), local);
+      const auto locate = [&](const ConstraintTarget& target) { return Locate(target, time); };
+      const glm::mat4 joint =
+          constrained ? PoseSocket(*parent->rig_, controller, transform, when, node, locate)
+                      : PoseNodeUnconstrained(*parent->rig_, controller, when, node);
+      transform = Attached(transform, joint, local);
     }
     parent = child;
   }
   return transform;
 }
 
+std::optional<glm::dvec3> Mirror::Locate(const ConstraintTarget& target,
+                                         std::optional<double> time) const {
+  const SeenEntity* const entity = Find(target.entity);
+  if (entity == nullptr) return std::nullopt;
+  const double when = time.value_or(timing_.time);
+  return PointOn(target, Evaluate(*entity, time, /*constrained=*/false), entity->rig_.get(),
+                 entity->ParametersAt(when).controller, when);
+}
+
 Pose Mirror::PoseAt(const SeenEntity& entity, double time) const {
   if (entity.pose_) return *entity.pose_;
-  return entity.rig_ ? PoseOf(*entity.rig_, entity.ParametersAt(time).controller, time) : Pose();
+  if (!entity.rig_) return {};
+  const Controller& controller = entity.ParametersAt(time).controller;
+  if (controller.constraints->empty()) return PoseOf(*entity.rig_, controller, time);
+  const auto locate = [&](const ConstraintTarget& target) { return Locate(target, time); };
+  return PoseOf(*entity.rig_, Resolved(controller, TransformAt(entity, time), time, locate), time);
 }
 
 }  // namespace orrery::client

@@ -147,7 +147,11 @@ class Mirror {
   void Drop(SeenEntity& entity, v1::SessionUpdate::Left::Reason reason, News& news);
   void RunCallbacks(const v1::SessionUpdate& update, const News& news) const;
   absl::StatusOr<SeenEntity*> FindMember(EntityId id) const;
-  Transform Evaluate(const SeenEntity& entity, std::optional<double> time) const;
+  // Sockets follow the constraints of the joints that they hang from, if `constrained`.
+  Transform Evaluate(const SeenEntity& entity, std::optional<double> time,
+                     bool constrained = true) const;
+  std::optional<glm::dvec3> Locate(const ConstraintTarget& target,
+                                   std::optional<double> time) const;
 
   Callbacks callbacks_;
   RigSource rigs_;

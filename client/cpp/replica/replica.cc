@@ -74,6 +74,7 @@ class Replica::Impl {
     if (options_.reconnect) request_.set_resumable(true);
     options_.download_rigs |= request_.encoding() == v1::ENCODING_PREDICTED;
     request_.add_features(v1::FEATURE_PARTIAL_CHANGES);
+    request_.add_features(v1::FEATURE_EXTENDED_CONTROLLERS);
     if (options_.quiet_ticks) request_.add_features(v1::FEATURE_QUIET_TICKS);
   }
 

@@ -29,14 +29,20 @@ bool DropWhatIsGone(v1::Controller::Layer& layer, const Rig& rig) {
     if (!rig.FindClip(playback.clip()).ok()) playback.clear_clip();
     return !playback.clip().empty();
   };
-  const auto fading = std::ranges::count_if(*layer.mutable_fading(), plays);
+  if (layer.has_blend()) {
+    EraseIf(layer.mutable_blend()->mutable_points(),
+            [&](const auto& point) { return !rig.FindClip(point.clip()).ok(); });
+    if (layer.blend().points().empty()) layer.clear_blend();
+  }
+  const bool others_play =
+      std::ranges::count_if(*layer.mutable_fading(), plays) > 0 || layer.has_blend();
   if (plays(*layer.mutable_playing())) return true;
-  if (!layer.one_shot() || layer.fading().empty()) return fading > 0;
+  if (!layer.one_shot() || layer.fading().empty()) return others_play;
   *layer.mutable_playing() = *layer.fading().rbegin();
   layer.clear_fading();
   layer.clear_fade();
   layer.clear_one_shot();
-  return !layer.playing().clip().empty();
+  return !layer.playing().clip().empty() || layer.has_blend();
 }
 
 // A model may have changed since the controller was stored: it was replaced just before a crash, or
@@ -54,6 +60,8 @@ Controller ControllerFor(const v1::Controller& stored, const Rig& rig, bool& tri
   }
   for (const auto& node : stored.nodes()) keep_if_valid(kept.mutable_nodes(), node);
   for (const auto& morph : stored.morphs()) keep_if_valid(kept.mutable_morphs(), morph);
+  for (const auto& constraint : stored.constraints())
+    keep_if_valid(kept.mutable_constraints(), constraint);
   return wire::FromProto(kept, rig).value_or(Controller());
 }
 

@@ -1,7 +1,5 @@
 #include "server/host/replication/description_cache.h"
 
-#include "server/host/replication/serialize.h"
-
 namespace orrery::server {
 
 void DescriptionCache::BeginRound() {
@@ -16,11 +14,12 @@ void DescriptionCache::BeginRound() {
   }
 }
 
-const std::string& DescriptionCache::Description(const World& world, Slot slot, bool evaluated) {
+const std::string& DescriptionCache::Description(const World& world, Slot slot,
+                                                 DescriptionForm form) {
   Shard& shard = ShardOf(slot);
   const std::lock_guard lock(shard.mutex);
-  std::string& bytes = shard.descriptions[{slot, evaluated}];
-  if (bytes.empty()) bytes = SerializeEntity(Observer(world), slot, evaluated);
+  std::string& bytes = shard.descriptions[{slot, form}];
+  if (bytes.empty()) bytes = SerializeEntity(Observer(world), slot, form);
   return bytes;
 }
 
@@ -32,13 +31,13 @@ const std::string& DescriptionCache::Joints(const World& world, Slot slot) {
   return bytes;
 }
 
-const Baseline& DescriptionCache::BaselineOf(const World& world, Slot slot, bool evaluated) {
+const Baseline& DescriptionCache::BaselineOf(const World& world, Slot slot, DescriptionForm form) {
   Shard& shard = ShardOf(slot);
   const std::lock_guard lock(shard.mutex);
-  Baseline& baseline = shard.baselines[{slot, evaluated}];
+  Baseline& baseline = shard.baselines[{slot, form}];
   if (baseline) return baseline;
-  std::string bytes = SerializeBaseline(Observer(world), slot, evaluated);
-  std::weak_ptr<const std::string>& latest = shard.latest_baselines[{slot, evaluated}];
+  std::string bytes = SerializeBaseline(Observer(world), slot, form);
+  std::weak_ptr<const std::string>& latest = shard.latest_baselines[{slot, form}];
   baseline = latest.lock();
   if (!baseline || *baseline != bytes) {
     baseline = std::make_shared<const std::string>(std::move(bytes));

@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "proto/wire/patch/patches.h"
+#include "server/host/replication/serialize.h"
 #include "sim/world/world.h"
 
 namespace orrery::server {
@@ -27,15 +28,15 @@ class DescriptionCache {
   void BeginRound();
 
   // As in serialize.h.
-  const std::string& Description(const World& world, Slot slot, bool evaluated);
+  const std::string& Description(const World& world, Slot slot, DescriptionForm form);
   const std::string& Joints(const World& world, Slot slot);
-  const Baseline& BaselineOf(const World& world, Slot slot, bool evaluated);
+  const Baseline& BaselineOf(const World& world, Slot slot, DescriptionForm form);
   // `to` is the BaselineOf `slot`.
   const wire::Patch& PatchBetween(const World& world, Slot slot, const Baseline& from,
                                   const Baseline& to);
 
  private:
-  using Key = std::pair<Slot, bool>;  // And whether the client evaluates it.
+  using Key = std::pair<Slot, DescriptionForm>;
 
   // There are many locks, so that threads rarely wait for one.
   struct Shard {

@@ -7,6 +7,7 @@
 
 #include "proto/wire/patch/patches.h"
 #include "server/host/replication/serialize.h"
+#include "sim/anim/basic_controller.h"
 
 namespace orrery::server {
 
@@ -21,16 +22,19 @@ bool DescriptionWriter::HasChanged(uint32_t index) const {
 size_t DescriptionWriter::WriteWhole(int field, uint32_t index) {
   const Slot slot = context_.interest.members()[index].slot;
   const MemberState& state = NoteDescribed(index);
+  const Controller* const disclosed = Disclose(slot);
   if (context_.options.partial_changes) {
-    context_.members.baseline(index) = PresentBaseline(slot, state);
+    context_.members.baseline(index) = PresentBaseline(slot, state, disclosed);
   }
-  const bool is_private = state.private_version != 0 || context_.observer.IsPrivatelyPlaced(slot);
+  const DescriptionForm form = FormOf(slot, state);
+  const bool is_private = state.private_version != 0 || disclosed != nullptr ||
+                          context_.observer.IsPrivatelyPlaced(slot);
   const size_t bytes =
-      is_private ? AddSerialized(context_.update, field,
-                                 SerializeEntity(context_.observer, slot, state.evaluated))
-                 : AddSerialized(context_.update, field,
-                                 context_.cache.descriptions().Description(context_.world, slot,
-                                                                           state.evaluated));
+      is_private
+          ? AddSerialized(context_.update, field,
+                          SerializeEntity(context_.observer, slot, form, disclosed))
+          : AddSerialized(context_.update, field,
+                          context_.cache.descriptions().Description(context_.world, slot, form));
   return bytes + WritePoseIfWanted(index);
 }
 
@@ -38,7 +42,7 @@ size_t DescriptionWriter::WritePatch(uint32_t index) {
   const Slot slot = context_.interest.members()[index].slot;
   const MemberState& state = NoteDescribed(index);
   Baseline& baseline = context_.members.baseline(index);
-  const Baseline held = std::exchange(baseline, PresentBaseline(slot, state));
+  const Baseline held = std::exchange(baseline, PresentBaseline(slot, state, Disclose(slot)));
   const wire::Patch& patch =
       context_.cache.descriptions().PatchBetween(context_.world, slot, held, baseline);
   const size_t before = patches_.bytes().size();
@@ -52,7 +56,7 @@ size_t DescriptionWriter::WritePose(uint32_t index) {
   MemberState& state = context_.members[index];
   state.pose_is_final = IsStill(context_.observer.ControllerOf(slot),
                                 context_.world.entity(slot).model->rig(), context_.now);
-  if (state.private_version != 0) {
+  if (context_.observer.IsPrivatelyPosed(slot) || context_.observer.IsPrivatelyPlaced(slot)) {
     return AddSerialized(context_.update, kField, SerializeJoints(context_.observer, slot));
   }
   return AddSerialized(context_.update, kField,
@@ -81,12 +85,26 @@ MemberState& DescriptionWriter::NoteDescribed(uint32_t index) {
   return state;
 }
 
-Baseline DescriptionWriter::PresentBaseline(Slot slot, const MemberState& state) const {
-  if (state.private_version == 0) {
-    return context_.cache.descriptions().BaselineOf(context_.world, slot, state.evaluated);
+// A basic controller has one form for all clients, so that they share its descriptions and patches.
+DescriptionForm DescriptionWriter::FormOf(Slot slot, const MemberState& state) const {
+  return {.evaluated = state.evaluated,
+          .basic = !context_.options.extended_controllers &&
+                   !IsBasic(context_.observer.ControllerOf(slot))};
+}
+
+const Controller* DescriptionWriter::Disclose(Slot slot) {
+  return context_.targets.Describe(context_.observer, context_.interest, context_.options,
+                                   context_.members, slot);
+}
+
+Baseline DescriptionWriter::PresentBaseline(Slot slot, const MemberState& state,
+                                            const Controller* disclosed) const {
+  const DescriptionForm form = FormOf(slot, state);
+  if (state.private_version == 0 && disclosed == nullptr) {
+    return context_.cache.descriptions().BaselineOf(context_.world, slot, form);
   }
   return std::make_shared<const std::string>(
-      SerializeBaseline(context_.observer, slot, state.evaluated));
+      SerializeBaseline(context_.observer, slot, form, disclosed));
 }
 
 size_t DescriptionWriter::WritePoseIfWanted(uint32_t index) {

@@ -37,7 +37,10 @@ class DescriptionWriter {
   // A number that changes whenever the shared description does.
   uint64_t VersionOf(Slot slot, bool evaluated) const;
   MemberState& NoteDescribed(uint32_t index);
-  Baseline PresentBaseline(Slot slot, const MemberState& state) const;
+  DescriptionForm FormOf(Slot slot, const MemberState& state) const;
+  // The controller with the targets that this client is to get, or null if they are the real ones.
+  const Controller* Disclose(Slot slot);
+  Baseline PresentBaseline(Slot slot, const MemberState& state, const Controller* disclosed) const;
   size_t WritePoseIfWanted(uint32_t index);
 
   const UpdateContext& context_;

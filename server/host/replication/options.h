@@ -19,6 +19,7 @@ struct ReplicationOptions {
   std::optional<bool> markers;
   bool partial_changes = false;
   bool quiet_ticks = false;
+  bool extended_controllers = false;
 };
 
 // What one update may hold. It can pass `bytes` by one entity's news, and by `left` and `events`.

@@ -18,6 +18,7 @@ void Replicator::Restart(const ReplicationOptions& options, uint64_t next_event)
   interest_.Clear();
   interest_.SetTakesMarkers(options.WantsMarkers());
   members_ = MemberTable();
+  targets_ = TargetTable();
   waiting_entrants_.clear();
   next_event_ = next_event;
   updates_before_sync_ = 0;
@@ -32,13 +33,35 @@ void Replicator::Survey(const World& world) {
 void Replicator::Prepare(const World& world, SharedUpdateCache& cache) {
   animations_.CatchUp(world);
   interest_.Survey(Observer(world, cache.transforms()));
+  WatchNewTargets(world);
   WakeEditedMembers(world);
-  // A private controller changes its entity, and what hangs from it, without a command.
-  if (!animations_.controllers().empty()) members_.WakeAll();
+  targets_.Refresh(ClientObserver(world, cache, interest_, animations_), interest_, options_,
+                   members_);
+  // A private pose changes its entity, and what hangs from it, without a command.
+  if (!animations_.controllers().empty() || targets_.any_private()) members_.WakeAll();
   ListAwakeMembers();
   if (options_.predicted() && world.entities().has_trees()) {
     WakeParents(world);
     ListAwakeMembers();
+  }
+}
+
+// What hangs from a member must not show a player for even one update where a hidden target is.
+void Replicator::WatchNewTargets(const World& world) {
+  if (!interest_.clearance() || !world.entities().has_trees() ||
+      world.last_edit() <= prepared_revision_) {
+    return;
+  }
+  const auto watch = [&](Slot slot) {
+    if (slot == kNoSlot || world.stamps(slot)[EntityPart::kController] <= prepared_revision_)
+      return;
+    if (!world.entity(slot).controller.constraints->empty()) targets_.Watch(world.stamps(slot).id);
+  };
+  const std::optional<std::span<const Slot>> edited = world.EditedSince(prepared_revision_);
+  if (edited && edited->size() <= members_.size()) {
+    std::ranges::for_each(*edited, watch);
+  } else {
+    std::ranges::for_each(interest_.members(), watch, &Interest::Member::slot);
   }
 }
 
@@ -80,7 +103,8 @@ void Replicator::MarkMembers(SharedUpdateCache& cache) const {
 
 Replicator::Progress Replicator::Write(const World& world, SharedUpdateCache& cache,
                                        const UpdateLimits& limits, v1::SessionUpdate& update) {
-  const UpdateContext context{world, cache, options_, interest_, members_, animations_, update};
+  const UpdateContext context{world,    cache,       options_, interest_,
+                              members_, animations_, targets_, update};
   const size_t postponed = EntityScheduler(context, limits, waiting_entrants_).Run(awake_);
   NoteWhetherSynced();
   // Events wait for the initial state, or those of entities that are still to enter would be lost.

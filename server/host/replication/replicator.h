@@ -11,6 +11,7 @@
 #include "server/host/replication/member_table.h"
 #include "server/host/replication/options.h"
 #include "server/host/replication/shared_update_cache.h"
+#include "server/host/replication/target_table.h"
 #include "sim/interest/interest.h"
 #include "sim/interest/private_animations.h"
 
@@ -65,6 +66,7 @@ class Replicator {
   void MarkMembers(SharedUpdateCache& cache) const;
 
  private:
+  void WatchNewTargets(const World& world);
   void WakeEditedMembers(const World& world);
   void WakeParents(const World& world);
   void ListAwakeMembers();
@@ -76,6 +78,7 @@ class Replicator {
   PrivateAnimations animations_;
   ReplicationOptions options_;
   MemberTable members_;
+  TargetTable targets_;
   WaitingEntrants waiting_entrants_;
   std::vector<uint32_t> awake_;     // From Prepare, for Declare and Write. None of them is leaving.
   uint64_t prepared_revision_ = 0;  // Edits up to it have woken their members.

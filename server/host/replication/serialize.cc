@@ -8,6 +8,7 @@
 #include "proto/wire/animation/animation.h"
 #include "proto/wire/geometry/geometry.h"
 #include "proto/wire/world/entity.h"
+#include "sim/anim/basic_controller.h"
 #include "sim/anim/posing.h"
 
 namespace orrery::server {
@@ -15,15 +16,22 @@ namespace {
 
 // `trim` may remove fields before the entity is serialised.
 template <typename Trim>
-std::string Serialize(const Observer& observer, Slot slot, bool evaluated, Trim trim) {
+std::string Serialize(const Observer& observer, Slot slot, DescriptionForm form,
+                      const Controller* controller, Trim trim) {
   // An entity is a dozen small messages, which this keeps off the heap.
   alignas(std::max_align_t) std::array<char, 4096> block;
   google::protobuf::Arena arena(block.data(), block.size());
   auto* const message = google::protobuf::Arena::CreateMessage<v1::Entity>(&arena);
 
-  wire::ToProto(observer, slot,
-                evaluated ? kReplicatedParts : kReplicatedParts.Without(EntityPart::kPlacement),
-                message);
+  wire::ToProto(
+      observer, slot,
+      form.evaluated ? kReplicatedParts : kReplicatedParts.Without(EntityPart::kPlacement),
+      message);
+  if (form.basic || controller != nullptr) {
+    const Rig& rig = observer.world().entity(slot).model->rig();
+    wire::ToProto(form.basic ? NearestBasic(observer.ControllerOf(slot), rig) : *controller, rig,
+                  message->mutable_controller());
+  }
   trim(*message);
   return message->SerializeAsString();
 }
@@ -41,13 +49,15 @@ size_t AddSerialized(v1::SessionUpdate& update, int field, const std::string& me
   return message.size() + kTagAndLength;
 }
 
-std::string SerializeEntity(const Observer& observer, Slot slot, bool evaluated) {
-  return Serialize(observer, slot, evaluated, [](const v1::Entity&) {});
+std::string SerializeEntity(const Observer& observer, Slot slot, DescriptionForm form,
+                            const Controller* controller) {
+  return Serialize(observer, slot, form, controller, [](const v1::Entity&) {});
 }
 
-std::string SerializeBaseline(const Observer& observer, Slot slot, bool evaluated) {
-  return Serialize(observer, slot, evaluated, [evaluated](v1::Entity& entity) {
-    if (evaluated) return entity.clear_world_transform();
+std::string SerializeBaseline(const Observer& observer, Slot slot, DescriptionForm form,
+                              const Controller* controller) {
+  return Serialize(observer, slot, form, controller, [form](v1::Entity& entity) {
+    if (form.evaluated) return entity.clear_world_transform();
     entity.mutable_world_transform()->clear_position();
     entity.mutable_world_transform()->clear_rotation();
   });

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <string>
+#include <utility>
 
 #include "orrery/v1/session.pb.h"
 #include "proto/wire/patch/patches.h"
@@ -18,12 +19,27 @@ std::string& AddSerialized(v1::SessionUpdate& update, int field);
 // Adds such an element, and returns about how many bytes it takes.
 size_t AddSerialized(v1::SessionUpdate& update, int field, const std::string& message);
 
-// A v1::Entity. Its placement is there only if it is `evaluated` by the client.
-std::string SerializeEntity(const Observer& observer, Slot slot, bool evaluated);
+// How an entity is described to a client.
+struct DescriptionForm {
+  bool operator==(const DescriptionForm&) const = default;
+
+  template <typename H>
+  friend H AbslHashValue(H state, const DescriptionForm& form) {
+    return H::combine(std::move(state), form.evaluated, form.basic);
+  }
+
+  bool evaluated = false;  // The client evaluates its placement, which is otherwise left out.
+  bool basic = false;      // The client gets the nearest basic controller.
+};
+
+// A v1::Entity. If `controller` is given, it stands in for the observer's.
+std::string SerializeEntity(const Observer& observer, Slot slot, DescriptionForm form,
+                            const Controller* controller = nullptr);
 
 // The same without what a patch leaves to the moves or to evaluation: of the world transform it has
-// only the scale, and nothing if the entity is `evaluated`.
-std::string SerializeBaseline(const Observer& observer, Slot slot, bool evaluated);
+// only the scale, and nothing if the entity is evaluated.
+std::string SerializeBaseline(const Observer& observer, Slot slot, DescriptionForm form,
+                              const Controller* controller = nullptr);
 
 inline wire::PatchClock PatchClockOf(const World& world) {
   return {world.tick(), world.options().tick_hz};

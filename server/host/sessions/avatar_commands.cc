@@ -12,9 +12,8 @@ namespace orrery::server {
 namespace {
 
 template <typename Kind>
-concept MovesOrAnimates =
-    std::same_as<Kind, SetMotions> || std::same_as<Kind, MoveTo> || std::same_as<Kind, Steer> ||
-    std::same_as<Kind, Animate> || std::same_as<Kind, SetNode>;
+concept MovesOrAnimates = std::same_as<Kind, SetMotions> || std::same_as<Kind, MoveTo> ||
+                          std::same_as<Kind, Steer> || std::same_as<Kind, SetNode>;
 
 // No allowed command changes the hierarchy, so a whole batch can be checked before it runs.
 struct AvatarCheck {
@@ -46,6 +45,17 @@ struct AvatarCheck {
     if (command.follow.empty()) return absl::OkStatus();
     if (!seen) seen.emplace(session.Observe(world));
     return Within("follow", seen->Find(command.follow).status());
+  }
+
+  absl::Status operator()(const Animate& command) const {
+    ORRERY_RETURN_IF_ERROR(FindHeld(command.entity).status());
+    for (const ControllerEdit& edit : command.edits) {
+      const ConstraintTarget* const target = TargetOf(edit);
+      if (target == nullptr || target->entity.empty()) continue;
+      if (!seen) seen.emplace(session.Observe(world));
+      ORRERY_RETURN_IF_ERROR(Within("target.entity", seen->Find(target->entity).status()));
+    }
+    return absl::OkStatus();
   }
 
   absl::Status operator()(const RaiseMessage& command) const {

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <variant>
 
+#include "sim/anim/blend_rates.h"
 #include "sim/anim/edit.h"
 #include "sim/base/error.h"
 #include "sim/base/number_text.h"
@@ -26,12 +27,26 @@ double MarkersPerSecond(const Playback& playback, const Rig& rig) {
   return static_cast<double>(clip.markers.size()) * std::abs(playback.rate()) / clip.duration;
 }
 
+// The most that the layer's blend can come to, since a locomotion speeds up with no further edit.
+double MarkersPerSecond(const Blend& blend, const Playback& clock, const Rig& rig) {
+  double most = 0;
+  for (const Blend::Point& point : blend.points) {
+    const Clip& clip = rig.clips[point.clip];
+    if (clip.duration <= 0) continue;
+    const double rounds =
+        point.cycles == 0 ? 1 / clip.duration : HighestRate(blend, rig) / point.cycles;
+    most = std::max(most, rounds * static_cast<double>(clip.markers.size()));
+  }
+  return most * std::abs(clock.rate());
+}
+
 AvatarLoad LoadOf(const Controller& controller, const Rig& rig, double scale) {
   AvatarLoad load{.radius = scale * BoundsOf(rig, controller).radius};
   for (const Layer& layer : controller.layers) {
     // The clip beneath a one-shot plays again afterwards, with no further edit.
-    const Playback& lasting = layer.clips[layer.clips.size() - (layer.one_shot ? 2 : 1)];
-    load.markers_per_second += MarkersPerSecond(lasting, rig);
+    const Playback& lasting = layer.clips[layer.lasting()];
+    load.markers_per_second +=
+        layer.blend ? MarkersPerSecond(*layer.blend, lasting, rig) : MarkersPerSecond(lasting, rig);
     if (layer.one_shot) load.markers_per_second += MarkersPerSecond(layer.clips.back(), rig);
   }
   return load;

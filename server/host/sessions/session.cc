@@ -1,11 +1,13 @@
 #include "server/host/sessions/session.h"
 
 #include <algorithm>
+#include <optional>
 #include <utility>
 #include <vector>
 
 #include "server/metrics/metrics.h"
 #include "sim/base/error.h"
+#include "sim/world/entities/hierarchy.h"
 
 namespace orrery::server {
 namespace {
@@ -78,8 +80,22 @@ void Session::SetView(View view) {
 absl::Status Session::Animate(const World& world, Slot slot, std::span<const ControllerEdit> edits,
                               size_t max_controllers) {
   replicator_.animations().CatchUp(world);
+  ORRERY_RETURN_IF_ERROR(CheckTargets(world, edits));
   ORRERY_RETURN_IF_ERROR(replicator_.animations().Animate(world, slot, edits, max_controllers));
   ++edits_;
+  return absl::OkStatus();
+}
+
+// An entity that a player does not see gives the same error as one that does not exist.
+absl::Status Session::CheckTargets(const World& world, std::span<const ControllerEdit> edits) {
+  std::optional<Observer> seen;  // It costs a survey, so it is made only when needed.
+  for (const ControllerEdit& edit : edits) {
+    const ConstraintTarget* const target = TargetOf(edit);
+    if (target == nullptr || target->entity.empty()) continue;
+    if (!seen) seen.emplace(Observe(world));
+    ORRERY_RETURN_IF_ERROR(Within("target.entity", seen->Find(target->entity).status()));
+    ORRERY_RETURN_IF_ERROR(CheckTargetExists(world.entities(), *target));
+  }
   return absl::OkStatus();
 }
 
@@ -125,6 +141,7 @@ Observer Session::Observe(const World& world) {
   observed_ = Survey(world).SlotsInView();
   std::ranges::sort(observed_);
   observer.ConfineTo(observed_);
+  observer.HideTargets(replicator_.interest().HiddenTargets());
   return observer;
 }
 
@@ -200,6 +217,7 @@ void Session::WriteStreamHeader(const World& world) {
     update.add_features(v1::FEATURE_QUIET_TICKS);
     update.set_heartbeat_seconds(kHeartbeatSeconds);
   }
+  if (stream_.options.extended_controllers) update.add_features(v1::FEATURE_EXTENDED_CONTROLLERS);
 }
 
 // A send fails only if the stream has just ended, and the next stream starts from nothing anyway.

@@ -121,6 +121,8 @@ class Session {
   bool MayStayQuiet(const PublishContext& context) const;
   void WriteAvatarDespawned(const World& world);
   void WriteHeader(const PublishContext& context, const Replicator::Progress& progress);
+  // That the session sees the entities which `edits` aim constraints at.
+  absl::Status CheckTargets(const World& world, std::span<const ControllerEdit> edits);
   void WriteStreamHeader(const World& world);
   void SendUpdate();
 

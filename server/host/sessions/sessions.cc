@@ -19,6 +19,8 @@ std::vector<ControllerEdit> EditsOf(const v1::AnimatePrivatelyRequest& request) 
   if (request.has_animation()) edits.emplace_back(wire::FromProto(request.animation()));
   for (const auto& node : request.nodes()) edits.emplace_back(wire::FromProto(node));
   for (const auto& morph : request.morphs()) edits.emplace_back(wire::FromProto(morph));
+  if (request.has_look_at()) edits.emplace_back(wire::FromProto(request.look_at()));
+  for (const auto& ik : request.ik()) edits.emplace_back(wire::FromProto(ik));
   return edits;
 }
 
@@ -99,7 +101,8 @@ absl::StatusOr<VisibleSet> Sessions::VisibleSetOf(WorldHost& host, std::string_v
                     .followed = interest.followed(),
                     .avatar = host.world().entities().SlotOf(session->identity().avatar_id),
                     .edits = session->edits(),
-                    .confined = session->clearance().has_value()};
+                    .confined = session->clearance().has_value(),
+                    .hidden_targets = interest.HiddenTargets()};
 }
 
 absl::Status Sessions::Subscribe(WorldHost& host, const v1::SubscribeRequest& request,
@@ -124,8 +127,9 @@ absl::Status Sessions::AnimatePrivately(WorldHost& host, const v1::AnimatePrivat
   ORRERY_ASSIGN_OR_RETURN(const Slot slot, FindToAnimate(world, *session, request));
   const std::vector<ControllerEdit> edits = EditsOf(request);
   if (request.release() != edits.empty()) {
-    return InvalidArgument("INVALID_ANIMATION",
-                           "give either release, or some of animation, nodes and morphs");
+    return InvalidArgument(
+        "INVALID_ANIMATION",
+        "give either release, or some of animation, nodes, morphs, lookAt and ik");
   }
   if (request.release()) {
     session->Release(world, world.entity(slot).id);

@@ -70,8 +70,9 @@ struct VisibleSet {
   Region region;                                    // In world space.
   Slot followed = kNoSlot;
   Slot avatar = kNoSlot;
-  uint64_t edits = 0;     // Rises with each UpdateView and AnimatePrivately.
-  bool confined = false;  // The session is a player's, for whom only `slots` exist.
+  uint64_t edits = 0;           // Rises with each UpdateView and AnimatePrivately.
+  bool confined = false;        // The session is a player's, for whom only `slots` exist.
+  TargetFilter hidden_targets;  // For an Observer.
 };
 
 // The sessions of all worlds. Call each method on the strand of the `host` that it is given. An

@@ -24,7 +24,8 @@ absl::StatusOr<ReplicationOptions> ReplicationOptionsOf(const v1::SubscribeReque
   };
   ReplicationOptions options{.posed_joints = request.posed_joints(),
                              .partial_changes = asks_for(v1::FEATURE_PARTIAL_CHANGES),
-                             .quiet_ticks = asks_for(v1::FEATURE_QUIET_TICKS)};
+                             .quiet_ticks = asks_for(v1::FEATURE_QUIET_TICKS),
+                             .extended_controllers = asks_for(v1::FEATURE_EXTENDED_CONTROLLERS)};
   if (request.encoding() != v1::ENCODING_UNSPECIFIED) options.encoding = request.encoding();
   if (request.has_markers()) options.markers = request.markers();
   return options;

@@ -62,3 +62,27 @@ export const FLAG_GLTF = JSON.stringify({
   bufferViews,
   accessors,
 });
+
+const rolling = { input: scalars(0, 0.5, 1), output: vectors(ZERO, [0, 0.1, 1], [0, 0, 3]) };
+
+/** The flag's mesh under a turned and scaled node, with a clip that carries it away. */
+export const CART_GLTF = JSON.stringify({
+  asset: { version: "2.0" },
+  scenes: [{ nodes: [0] }],
+  nodes: [
+    { name: "armature", children: [1], rotation: [0, 0.6, 0, 0.8], scale: [2, 2, 2] },
+    { name: "cart", mesh: 0 },
+  ],
+  meshes: [{ primitives: [primitive] }],
+  materials: [{}],
+  animations: [
+    {
+      name: "roll",
+      samplers: [rolling],
+      channels: [{ sampler: 0, target: { node: 1, path: "translation" } }],
+    },
+  ],
+  buffers,
+  bufferViews,
+  accessors,
+});

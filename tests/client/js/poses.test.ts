@@ -4,9 +4,11 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 
 import type { JsonObject } from "@bufbuild/protobuf";
+import { Vector3 } from "three";
 
-import { Pose, Rig } from "#client";
-import { FLAG_GLTF } from "./flag";
+import { locatorFor, Pose, Rig, Session } from "#client";
+import { eventually } from "./eventually";
+import { CART_GLTF, FLAG_GLTF } from "./flag";
 import { TestServer } from "./server";
 
 /** The server resamples clips onto a grid, within a bound of about this size. */
@@ -16,6 +18,10 @@ const play = (animation: JsonObject) => ({ animation });
 const walk = play({ clip: "walk" });
 const arm = (change: JsonObject) => ({ nodes: [{ node: "left_upper_arm", ...change }] });
 const billow = (change: JsonObject) => ({ morphs: [{ target: "billow", ...change }] });
+const gaits = play({ locomotion: { clips: ["idle", "walk", "run"] } });
+const points = ["wave", "walk", "run"].map((clip, position) => ({ clip, position }));
+const target = (x: number, y: number, z: number) => ({ position: { x, y, z }, modelSpace: true });
+const hand = (change: JsonObject) => ({ ik: [{ nodes: ["left_hand"], ...change }] });
 
 /** A model, then changes that are made a fifth of a second apart. */
 const CASES: Record<string, [string, ...JsonObject[]]> = {
@@ -56,6 +62,37 @@ const CASES: Record<string, [string, ...JsonObject[]]> = {
     arm({ position: { y: 1 }, rotation: { x: 0.6, w: 0.8 } }),
     arm({ release: true, overSeconds: 1 }),
   ],
+  blendSpace: [
+    "walker",
+    play({ blendSpace: { points }, parameter: 0.4, speed: 1.2 }),
+    play({ parameter: 1.7, fadeSeconds: 1 }),
+  ],
+  oneShotOverABlend: [
+    "walker",
+    walk,
+    play({ blendSpace: { points }, parameter: 1.5, fadeSeconds: 1 }),
+    play({ clip: "run", oneShot: true }),
+  ],
+  standingLocomotion: ["walker", gaits],
+  lookAt: [
+    "walker",
+    walk,
+    { lookAt: { nodes: ["spine", "chest", "head"], target: target(2, 1, 1), fadeSeconds: 0.5 } },
+    { lookAt: { target: target(-1, 2, -3), maxDegrees: 60, weight: 0.8, fadeSeconds: 1 } },
+  ],
+  twoBoneIk: [
+    "walker",
+    walk,
+    hand({ target: target(0.3, 1.3, 0.3) }),
+    hand({ target: target(0.5, 1.5, 0.2), pole: { y: -1 }, maxDegrees: 100, fadeSeconds: 1 }),
+    hand({ release: true, fadeSeconds: 2 }),
+  ],
+  straightLimb: ["walker", hand({ target: target(0.3, 1.2, 0.3), weight: 0.7 })],
+  inPlace: [
+    "cart",
+    play({ clip: "roll", rootMotion: "ROOT_MOTION_IN_PLACE" }),
+    play({ layer: 1, clip: "roll", speed: 0.4, weight: 0.3 }),
+  ],
   everyKindOfKey: ["flag", play({ clip: "flap", speed: 0.7 })],
   additiveKeys: ["flag", play({ clip: "flap" }), play({ layer: 1, clip: "flap", additive: true })],
   glidingMorph: ["flag", play({ clip: "flap" }), billow({ weight: 0.8, overSeconds: 1 })],
@@ -64,6 +101,7 @@ const CASES: Record<string, [string, ...JsonObject[]]> = {
 
 const server = await TestServer.start();
 await server.upload("flag", FLAG_GLTF);
+await server.upload("cart", CART_GLTF);
 
 for (const [world, [model, ...changes]] of Object.entries(CASES)) {
   await test(world, async () => {
@@ -74,7 +112,9 @@ for (const [world, [model, ...changes]] of Object.entries(CASES)) {
       await server.apply(world, { animate: { entity: "it", ...change } });
     }
     const { controller, modelHash } = await worlds.getEntity({ world, entity: "it" });
-    const pose = new Pose(await Rig.download(server.api, model, modelHash));
+    const rig = await Rig.download(server.api, model, modelHash);
+    assert.equal(rig.travelRoots.size, model === "cart" ? 1 : 0);
+    const pose = new Pose(rig);
 
     for (const later of [0, 0.11, 0.37, 0.83, 1.09, 7.31]) {
       const time = 0.2 * changes.length + later;
@@ -89,4 +129,41 @@ for (const [world, [model, ...changes]] of Object.entries(CASES)) {
     }
   });
 }
+
+await test("a walker looks at entities in and out of view", async () => {
+  const world = "targets";
+  const { worlds } = server.api;
+  await server.createWorld(
+    world,
+    { spawn: { name: "it", model: "walker", ...gaits } },
+    { spawn: { name: "near", model: "walker", transform: { position: { x: 3, z: 4 } }, ...walk } },
+    { spawn: { name: "far", transform: { position: { x: 60, y: 9, z: 90 } } } },
+  );
+  const session = new Session(server.api, world, { center: new Vector3(), radius: 20, keep: "" });
+  session.start();
+  const { mirror } = session;
+  const { modelHash } = await worlds.getEntity({ world, entity: "it" });
+  const rig = await Rig.download(server.api, "walker", modelHash);
+  await server.apply(world, { moveTo: { entity: "it", position: { x: 1, z: 9 }, speed: 2.1 } });
+
+  try {
+    for (const aim of [{ entity: "near", node: "head" }, { entity: "far" }] as JsonObject[]) {
+      await server.apply(world, { animate: { entity: "it", lookAt: { target: aim } } });
+      const { tick } = await worlds.step({ world, ticks: 10 });
+      await eventually(() => assert.equal(mirror.tick, tick));
+      const { nodes, time } = await worlds.getPose({ world, entity: "it" });
+      const seen = mirror.named("it");
+      assert.ok(seen);
+      const locate = locatorFor(mirror, seen, time, () => rig);
+      const { matrices } = new Pose(rig).set(seen.controllerAt(time), time, locate);
+      const actual = matrices.flatMap((m) => m.premultiply(seen.placeAt(time).matrix()).elements);
+      const expected = nodes.flatMap((node) => node.matrix);
+      const error = Math.max(...actual.map((value, i) => Math.abs(value - expected[i])));
+      // The session's transforms are rounded to a quarter of a degree.
+      assert.ok(error < 0.01, `off by ${error}`);
+    }
+  } finally {
+    session.close();
+  }
+});
 await server.stop();

@@ -128,6 +128,23 @@ def test_a_private_animation_and_an_avatar_belong_to_the_session(world):
         assert clip(session=session.secret) == "walk"
 
 
+def test_gaits_and_constraints_come_in_their_own_forms(world):
+    world.apply(
+        commands.spawn("w", "walker"),
+        commands.spawn("ball", position=(1, 1, 1)),
+        commands.animate("w", commands.animation(locomotion=["idle", "walk", "run"])),
+        commands.animate("w", commands.look_at("ball", fade_seconds=0.5)),
+        {"moveTo": {"entity": "w", "position": {"z": 9}, "speed": 1.5}},
+    )
+    with world.subscribe(orrery.sphere((0, 0, 0), 50)) as session:
+        sequence = session.animate("w", commands.two_bone_ik("left_hand", (1, 1, 0)))
+        next(update for update in session if update.message.sequence >= sequence)
+        controller = session.entities[world.entity("w").id].controller
+    assert controller.layers[0].blend.gait.speed == 1.5
+    assert [c.nodes[-1] for c in controller.constraints] == ["head", "left_hand"]
+    assert controller.constraints[0].aims[0].target.entity == "ball"
+
+
 def test_closing_from_another_thread_ends_the_loop(world):
     session = world.subscribe(orrery.sphere(HERE, 10))
     next(session)

@@ -208,5 +208,35 @@ TEST_F(ControllerApi, EventsComeOnceEachAcrossSkippedTicks) {
   EXPECT_GT(server.Call<v1::World>("GetWorld", R"({"name": "w"})").value().skipped_ticks(), 0);
 }
 
+TEST_F(ControllerApi, BlendsClipsAlongAParameter) {
+  Play(R"("blendSpace": {"points": [{"clip": "bend"}, {"clip": "lift", "position": 2}]})");
+  EXPECT_THAT(HandAfter(20), IsBentBy(18));
+  Play(R"("parameter": 2, "fadeSeconds": 0.4)");
+  EXPECT_THAT(HandAfter(20), IsBentBy(18, 0.2));
+  EXPECT_THAT(HandAfter(20), IsBentBy(0, 0.6));
+}
+
+TEST_F(ControllerApi, ALocomotionWalksWhileItsEntityMoves) {
+  Play(R"("locomotion": {"clips": ["flex", "bend"], "speeds": [0, 2], "transitionSeconds": 0})");
+  Command(R"({"moveTo": {"entity": "robot", "position": {"z": 1.5}}})");
+  EXPECT_THAT(HandAfter(100) - glm::dvec3(0, 0, 1), IsBentBy(45)) << "half a stride of 2 m";
+  EXPECT_THAT(HandAfter(100) - glm::dvec3(0, 0, 1.5), IsBentBy(0));
+}
+
+TEST_F(ControllerApi, AHandAndWhatItHoldsFollowAnEntity) {
+  Command(R"({"spawn": {"name": "ring", "parent": "robot", "socket": "hand"}},
+             {"spawn": {"name": "ball", "transform": {"position": {"x": 1, "y": 1}},
+                        "motions": [{"linear": {"velocity": {"z": 1}}}]}},
+             {"animate": {"entity": "robot",
+                          "ik": [{"nodes": ["hand"], "target": {"entity": "ball"}}]}})");
+  EXPECT_THAT(HandAfter(50), IsNear(glm::dvec3(1, 1, 0.5), 1e-4));
+  EXPECT_THAT(PlaceOf("ring"), IsNear(glm::dvec3(1, 1, 0.5), 1e-4));
+
+  ASSERT_OK_AND_ASSIGN(const auto hits, server.Call<v1::RaycastResponse>("Raycast", R"({
+      "world": "w", "origin": {"x": 0.97, "y": 9, "z": 0.5}, "direction": {"y": -1}})"));
+  ASSERT_EQ(hits.hits_size(), 1);
+  EXPECT_EQ(hits.hits(0).node(), "elbow");
+}
+
 }  // namespace
 }  // namespace orrery

@@ -50,6 +50,25 @@ constexpr char kEveryField[] = R"({
   "collision": {"groups": ["blade"], "mask": ["body"], "ignoreAncestors": true}, "droppable": true,
   "solid": true})";
 
+// The rest of a controller. Its gait is at the speed of its motion, so the server leaves it as it
+// is.
+constexpr char kCarrier[] = R"({
+  "name": "carrier", "model": "arm", "motions": [{"linear": {"velocity": {"z": 2}}}],
+  "controller": {
+    "layers": [
+      {"rootMotion": "ROOT_MOTION_IN_PLACE",
+       "blend": {"points": [{"clip": "lift"},
+                            {"clip": "bend", "position": 2, "cycles": 2, "offset": 0.25}],
+                 "parameter": {"to": 2}, "phase": 0.5, "start": -1, "rate": 2, "startRate": 1,
+                 "rampSeconds": 3, "gait": {"speed": 2, "transitionSeconds": 0.5}}}],
+    "constraints": [
+      {"kind": "KIND_TWO_BONE_IK", "nodes": ["shoulder", "elbow", "hand"],
+       "aims": [{"absent": true, "startShare": 0.5},
+                {"target": {"position": {"x": 1}, "modelSpace": true}, "startShare": 0.5},
+                {"target": {"entity": "carrier", "node": "elbow"}}],
+       "fade": {"seconds": 2}, "weight": {"to": 0.5}, "axis": {"z": 1}, "maxDegrees": 90,
+       "minBendDegrees": 10, "maxBendDegrees": 100}]}})";
+
 bool IsOurs(const Descriptor* type) {
   return type != nullptr && type->file()->package() == "orrery.v1";
 }
@@ -84,6 +103,7 @@ TEST(EveryField, IsInTheTestsEntityUnlessTheServerWorksItOut) {
   std::erase_if(unset, [](const std::string& name) {
     return name.starts_with("orrery.v1.Agent.") || name == "orrery.v1.Entity.agent";
   });
+  RemoveSet(FromJson<v1::Entity>(kCarrier), unset);
   EXPECT_THAT(unset, testing::ElementsAre("orrery.v1.Entity.id", "orrery.v1.Entity.model_hash",
                                           "orrery.v1.Entity.parent_id",
                                           "orrery.v1.Entity.private_controller",
@@ -96,7 +116,8 @@ TEST(EveryField, OfASpawnIsAnEntitysUnlessItIsAnInstruction) {
     const std::string& name = v1::Spawn::descriptor()->field(i)->name();
     if (v1::Entity::descriptor()->FindFieldByName(name) == nullptr) own.insert(name);
   }
-  EXPECT_THAT(own, testing::ElementsAre("animation", "if_exists", "layers", "morphs", "nodes"));
+  EXPECT_THAT(own, testing::ElementsAre("animation", "if_exists", "ik", "layers", "look_at",
+                                        "morphs", "nodes"));
 }
 
 class RoundTrip : public StorageTest {
@@ -106,21 +127,21 @@ class RoundTrip : public StorageTest {
     ASSERT_OK(server_->Upload("arm", ArmGlb()));
     ASSERT_OK(server_->Do("CreateWorld",
                           R"({"name": "w", "paused": true, "markers": "MARKERS_WATCHED"})"));
-    ASSERT_OK(Apply("w", R"({"spawn": {"name": "carrier", "model": "arm"}},
-                            {"spawn": )" +
-                             std::string(kEveryField) + "}"));
+    ASSERT_OK(Apply(
+        "w", R"({"spawn": )" + std::string(kCarrier) + R"(}, {"spawn": )" + kEveryField + "}"));
   }
 
-  static void ExpectWhole(const v1::Entity& entity) {
+  static void ExpectWhole(const v1::Entity& entity, const char* json = kEveryField) {
     google::protobuf::util::MessageDifferencer differencer;
     std::string differences;
     differencer.set_scope(google::protobuf::util::MessageDifferencer::PARTIAL);
     differencer.ReportDifferencesToString(&differences);
-    EXPECT_TRUE(differencer.Compare(FromJson<v1::Entity>(kEveryField), entity)) << differences;
+    EXPECT_TRUE(differencer.Compare(FromJson<v1::Entity>(json), entity)) << differences;
   }
 
   void ExpectWholeIn(const std::string& world) {
     ASSERT_EQ(Entities(world).entities_size(), 2);
+    ExpectWhole(Entities(world).entities(0), kCarrier);
     ExpectWhole(Entities(world).entities(1));
     EXPECT_EQ(GetWorld(world).markers(), v1::MARKERS_WATCHED);
   }
@@ -151,6 +172,7 @@ TEST_F(RoundTrip, ThroughAMirrorAsAnEntranceAndAsAChange) {
     replica.Read([](const client::Mirror& view) {
       ASSERT_NE(view.Find("whole"), nullptr);
       ExpectWhole(view.Find("whole")->description());
+      ExpectWhole(view.Find("carrier")->description(), kCarrier);
     });
   };
   expect_whole_at(1);

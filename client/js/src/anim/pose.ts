@@ -3,10 +3,12 @@
 import { Matrix4, Quaternion, Vector3 } from "three";
 
 import type { Controller, Controller_Layer } from "#proto/animation_pb";
+import { showing } from "./blend";
+import { ConstraintSolver, type Locate, locateInModel } from "./constraints";
 import { applyOverrides } from "./overrides";
 import type { Clip, Rig } from "./rig";
-import { clipTime, numberAt, shares } from "./timing";
 import { normalize, type Track } from "./track";
+import { removeTravel } from "./travel";
 
 const position = new Vector3();
 const rotation = new Quaternion();
@@ -34,7 +36,8 @@ export class Pose {
     this.weights = rig.rest.map(() => 0);
   }
 
-  set(controller: Controller | undefined, time: number): this {
+  /** `locate` finds the targets of constraints: see `locatorFor`. */
+  set(controller: Controller | undefined, time: number, locate: Locate = locateInModel): this {
     const { rig, values, matrices } = this;
     for (let i = 0; i < values.length; i++) values[i] = rig.rest[i];
     if (controller) {
@@ -49,20 +52,17 @@ export class Pose {
       );
       if (rig.parents[node] >= 0) matrices[node].premultiply(matrices[rig.parents[node]]);
     });
+    if (!controller) return this;
+    removeTravel(rig, controller, time, matrices);
+    for (const constraint of controller.constraints) {
+      new ConstraintSolver(rig, constraint, time, matrices, locate).solve();
+    }
     return this;
   }
 
   private applyLayer(layer: Controller_Layer, time: number): void {
-    const { clips } = this.rig;
     const mask = layer.mask.length > 0 ? this.rig.branches(layer.mask) : undefined;
-    const layerWeight = layer.weight ? numberAt(layer.weight, time) : 1;
-    const duration = clips.get(layer.playing?.clip ?? "")?.duration ?? 0;
-
-    for (const { playback, share } of shares(layer, duration, time)) {
-      const clip = clips.get(playback.clip);
-      const weight = share * layerWeight;
-      if (!clip || weight <= 0) continue;
-      const at = clipTime(playback, clip.duration, time);
+    for (const { clip, time: at, weight } of showing(this.rig, layer, time)) {
       for (const track of clip.tracks) {
         if (mask && !mask[track.node]) continue;
         track.sample(at, sample);

@@ -1,5 +1,5 @@
 import { fromBinary } from "@bufbuild/protobuf";
-import { Box3, Sphere } from "three";
+import { Box3, Sphere, type Vector3 } from "three";
 
 import { ModelFormat } from "#proto/model_pb";
 import { type Rig as WireRig, RigSchema, Rig_Track_Property as Property } from "#proto/rig_pb";
@@ -10,6 +10,8 @@ import { Track } from "./track";
 export interface Clip {
   readonly duration: number;
   readonly tracks: readonly Track[];
+  /** If it travels: the node that carries it, and how far in model space from first frame to last. */
+  readonly travel?: { readonly root: number; readonly displacement: Vector3 };
 }
 
 /** Where a node's position, rotation and scale start among the numbers of a pose. */
@@ -26,6 +28,10 @@ export interface Offsets {
 export class Rig {
   /** For each node, an earlier one, or -1. */
   readonly parents: number[];
+  /** For each node, one past its last descendant. They follow it without a gap. */
+  readonly subtreeEnds: number[];
+  /** The nodes that carry the travel of some clip. */
+  readonly travelRoots = new Set<number>();
   readonly offsets: Offsets[] = [];
   /** For each node, where the weights of its morph targets start. */
   readonly firstMorphs: number[] = [];
@@ -50,6 +56,12 @@ export class Rig {
 
   constructor(private readonly wire: WireRig) {
     this.parents = wire.nodes.map((node) => node.parent ?? -1);
+    this.subtreeEnds = this.parents.map((_, node) => node + 1);
+    for (let node = this.parents.length - 1; node >= 0; node--) {
+      const parent = this.parents[node];
+      if (parent >= 0)
+        this.subtreeEnds[parent] = Math.max(this.subtreeEnds[parent], this.subtreeEnds[node]);
+    }
     this.nodes = new Map(wire.nodes.map((node, index) => [node.name, index]));
     this.sphere = new Sphere(
       toVector(wire.boundingSphere?.center),
@@ -72,10 +84,14 @@ export class Rig {
       this.offsets.push({ position: start, rotation: start + 3, scale: start + 7 });
       this.rest.push(p.x, p.y, p.z, q.x, q.y, q.z, q.w, s.x, s.y, s.z);
     }
-    for (const { name, duration, tracks } of wire.clips) {
+    for (const { name, duration, tracks, motion } of wire.clips) {
+      const root = motion?.root;
+      if (root !== undefined) this.travelRoots.add(root);
       this.clips.set(name, {
         duration,
         tracks: tracks.map((keys) => new Track(keys, this.offsetOf(keys.node, keys.property))),
+        travel:
+          root === undefined ? undefined : { root, displacement: toVector(motion?.displacement) },
       });
     }
   }

@@ -21,9 +21,14 @@ function rate(playback: Controller_Playback): number {
   return playback.paused ? 0 : (playback.speed ?? 1);
 }
 
+/** In seconds of clip time, before the loop mode folds it into the clip. */
+export function phaseAt(playback: Controller_Playback, time: number): number {
+  return playback.time + (time - playback.startTime) * rate(playback);
+}
+
 /** From 0 to `duration`. */
 export function clipTime(playback: Controller_Playback, duration: number, time: number): number {
-  const phase = playback.time + (time - playback.startTime) * rate(playback);
+  const phase = phaseAt(playback, time);
   if (playback.loop === Loop.ONCE || duration === 0 || (phase >= 0 && phase <= duration)) {
     return MathUtils.clamp(phase, 0, duration);
   }

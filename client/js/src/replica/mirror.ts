@@ -3,7 +3,7 @@
 import { create, equals } from "@bufbuild/protobuf";
 import { Color, Matrix4, Quaternion, Vector3 } from "three";
 
-import { ControllerSchema } from "#proto/animation_pb";
+import { type Controller, ControllerSchema } from "#proto/animation_pb";
 import type { Entity } from "#proto/entity_pb";
 import { TransformSchema } from "#proto/geometry_pb";
 import { type Moment, MomentSchema } from "#proto/history_pb";
@@ -18,6 +18,9 @@ import { Trail } from "./trail";
 export const SLOWEST_RATE_HZ = 10;
 /** How long an entity takes to grow into view, and to shrink out of it. */
 export const ENTRANCE_SECONDS = 0.3;
+
+/** How long, in wall time, a replaced controller is kept for a picture that runs late. */
+const FORMER_SECONDS = 1;
 
 const WHITE = new Color();
 const position = new Vector3();
@@ -35,6 +38,8 @@ export class SeenEntity {
   offset?: Vector3;
   /** The world time from which its controller holds. */
   controlledSince = -Infinity;
+  /** The controllers that its gait or its targets have replaced, and until when, oldest first. */
+  former: { until: number; controller: Controller }[] = [];
   /** Wall time. */
   leftAt = Infinity;
 
@@ -56,6 +61,11 @@ export class SeenEntity {
   /** The picture runs a little late, and a new controller does not apply before its time. */
   poseTime(time: number): number {
     return Math.max(time, this.controlledSince);
+  }
+
+  /** The controller to pose at a world time that may be a little in the past. */
+  controllerAt(time: number): Controller | undefined {
+    return this.former.find(({ until }) => time < until)?.controller ?? this.entity.controller;
   }
 
   /** From 0 to 1, as it comes and goes. */
@@ -152,7 +162,17 @@ export class Mirror {
     if (!seen) return undefined;
     const [before, after] = [seen.entity.controller, entity.controller];
     if (!before || !after || !equals(ControllerSchema, before, after)) {
-      seen.controlledSince = time;
+      // The server changes these many times a second, and holding the pose for each would stutter.
+      const flows = before && followsTheWorld(before) && entity.modelHash === seen.entity.modelHash;
+      if (flows && this.clock.pace !== 0) {
+        seen.former = seen.former.filter(
+          ({ until }) => until > time - FORMER_SECONDS * this.clock.pace,
+        );
+        seen.former.push({ until: time - 1 / this.tickHz, controller: before });
+      } else {
+        seen.former = [];
+        seen.controlledSince = time;
+      }
     }
     describe(seen, entity);
     return seen;
@@ -195,6 +215,10 @@ export class Mirror {
     this.traffic.left++;
     this.traffic.at = now;
   }
+}
+
+function followsTheWorld({ layers, constraints }: Controller): boolean {
+  return constraints.length > 0 || layers.some(({ blend }) => blend?.gait !== undefined);
 }
 
 function describe(seen: SeenEntity, entity: Entity): void {

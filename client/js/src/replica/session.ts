@@ -132,7 +132,7 @@ export class Session {
       avatar: this.avatarSpawn,
       afterEvent: this.lastEvent,
       encoding: Encoding.COMPACT,
-      features: [Feature.PARTIAL_CHANGES, Feature.QUIET_TICKS],
+      features: [Feature.PARTIAL_CHANGES, Feature.QUIET_TICKS, Feature.EXTENDED_CONTROLLERS],
       markers: false,
       resumable: true,
       maxUnacknowledged: MAX_UNACKNOWLEDGED,

@@ -18,9 +18,8 @@ from orrery._own_avatar import OwnAvatar
 from orrery._packed import unpack
 from orrery._patches import read_patches
 from orrery._retries import is_outage
-from orrery.commands import CommandLike, animation, parse
+from orrery.commands import Change, CommandLike, fields_of, parse
 from orrery.v1 import session_pb2, world_pb2
-from orrery.v1.animation_pb2 import Animation
 from orrery.v1.command_pb2 import Command
 from orrery.v1.entity_pb2 import Entity
 from orrery.v1.geometry_pb2 import Region, Transform
@@ -163,13 +162,13 @@ class Session(Closing):
         self._request.view.CopyFrom(request.view)
         return answer.sequence
 
-    def animate(self, entity: str, change: Animation | str | None) -> int:
+    def animate(self, entity: str, change: Change | None) -> int:
         """Animates an entity for this session alone; None gives it back. Answers as `look`."""
         request = session_pb2.AnimatePrivatelyRequest(
             **self._identity,
             entity=entity,
-            animation=animation(change) if isinstance(change, str) else change,
             release=change is None,
+            **({} if change is None else fields_of(change)),
         )
         answer = session_pb2.AnimatePrivatelyResponse
         return self._connection.call("AnimatePrivately", request, answer).sequence

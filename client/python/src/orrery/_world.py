@@ -18,6 +18,7 @@ from orrery.v1.command_pb2 import Command
 from orrery.v1.entity_pb2 import Entity, TagFilter
 from orrery.v1.geometry_pb2 import Region
 from orrery.v1.session_pb2 import (
+    FEATURE_EXTENDED_CONTROLLERS,
     FEATURE_PARTIAL_CHANGES,
     FEATURE_QUIET_TICKS,
     SubscribeRequest,
@@ -179,7 +180,7 @@ class World:
             avatar=avatar and avatar.spawn,
             max_unacknowledged=max_unacknowledged,
             resumable=True,
-            features=[FEATURE_PARTIAL_CHANGES],
+            features=[FEATURE_PARTIAL_CHANGES, FEATURE_EXTENDED_CONTROLLERS],
         )
         if quiet_ticks:
             request.features.append(FEATURE_QUIET_TICKS)

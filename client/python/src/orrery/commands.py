@@ -21,6 +21,11 @@ from orrery.v1.entity_pb2 import CollisionFilter, Motion
 CommandLike = Command | Mapping[str, Any]
 IfExists = Literal["fail", "keep", "update"]
 Loop = Literal["repeat", "once", "ping_pong"]
+RootMotion = Literal["authored", "in_place", "moves_entity"]
+# The name of an entity, a point in the world, or any target.
+Target = str | ArrayLike | animation_pb2.ConstraintTarget
+# What `animate` and Session.animate take. A string is a clip to play.
+Change = animation_pb2.Animation | animation_pb2.LookAt | animation_pb2.TwoBoneIk | str
 # Names, or ids.
 Entities = Sequence[str] | Sequence[int] | NDArray[Any]
 
@@ -50,8 +55,21 @@ def animation(
     one_shot: bool = False,
     layer: int = 0,
     weight: float | None = None,
+    locomotion: Iterable[str] | None = None,
+    blend_space: Mapping[str, float] | None = None,
+    parameter: float | None = None,
+    root_motion: RootMotion | None = None,
 ) -> animation_pb2.Animation:
-    """A change to one layer of a controller, for `animate` and Session.animate."""
+    """A change to one layer of a controller, for `animate` and Session.animate.
+
+    Instead of one `clip`, `locomotion` blends clips by the entity's speed, and `blend_space` by
+    `parameter`. The latter gives each clip its position.
+    """
+    gaits = None if locomotion is None else animation_pb2.Locomotion(clips=names(locomotion))
+    points = [
+        animation_pb2.BlendSpace.Point(clip=name, position=position)
+        for name, position in (blend_space or {}).items()
+    ]
     return animation_pb2.Animation(
         clip=clip,
         time=time,
@@ -62,6 +80,50 @@ def animation(
         one_shot=one_shot,
         layer=layer,
         weight=weight,
+        locomotion=gaits,
+        blend_space=None if blend_space is None else animation_pb2.BlendSpace(points=points),
+        parameter=parameter,
+        root_motion=root_motion and f"ROOT_MOTION_{root_motion.upper()}",
+    )
+
+
+def look_at(
+    target: Target | None = None,
+    *,
+    nodes: Iterable[str] = (),
+    max_degrees: float | None = None,
+    weight: float | None = None,
+    fade_seconds: float = 0,
+    release: bool = False,
+) -> animation_pb2.LookAt:
+    """Turns `nodes`, by default the neck and head, to face a target. It is a Change."""
+    return animation_pb2.LookAt(
+        nodes=names(nodes),
+        target=_target(target),
+        max_degrees=max_degrees,
+        weight=weight,
+        fade_seconds=fade_seconds,
+        release=release,
+    )
+
+
+def two_bone_ik(
+    nodes: Iterable[str],
+    target: Target | None = None,
+    *,
+    pole: ArrayLike | None = None,
+    weight: float | None = None,
+    fade_seconds: float = 0,
+    release: bool = False,
+) -> animation_pb2.TwoBoneIk:
+    """Bends a limb, given by its three nodes or its last, to reach a target. It is a Change."""
+    return animation_pb2.TwoBoneIk(
+        nodes=names(nodes),
+        target=_target(target),
+        pole=_geometry.vector("pole", pole),
+        weight=weight,
+        fade_seconds=fade_seconds,
+        release=release,
     )
 
 
@@ -112,10 +174,9 @@ def despawn(entity: str, *, if_present: bool = False) -> Command:
     return Command(despawn=command_pb2.Despawn(entity=entity, if_present=if_present))
 
 
-def animate(entity: str, change: animation_pb2.Animation | str) -> Command:
-    """Plays a clip, or makes any change that `animation` describes."""
-    change = animation(change) if isinstance(change, str) else change
-    return Command(animate=command_pb2.Animate(entity=entity, animation=change))
+def animate(entity: str, change: Change) -> Command:
+    """Plays a clip, or makes a change that `animation`, `look_at` or `two_bone_ik` describes."""
+    return Command(animate=command_pb2.Animate(entity=entity, **fields_of(change)))
 
 
 def update(
@@ -225,6 +286,23 @@ def set_transforms(
 def names(given: Iterable[str]) -> list[str]:
     """A lone string is one name, and not a name for each letter."""
     return [given] if isinstance(given, str) else list(given)
+
+
+def fields_of(change: Change) -> dict[str, Any]:
+    """The field that holds `change` in an Animate or an AnimatePrivatelyRequest."""
+    if isinstance(change, animation_pb2.LookAt):
+        return {"look_at": change}
+    if isinstance(change, animation_pb2.TwoBoneIk):
+        return {"ik": [change]}
+    return {"animation": animation(change) if isinstance(change, str) else change}
+
+
+def _target(target: Target | None) -> animation_pb2.ConstraintTarget | None:
+    if target is None or isinstance(target, animation_pb2.ConstraintTarget):
+        return target
+    if isinstance(target, str):
+        return animation_pb2.ConstraintTarget(entity=target)
+    return animation_pb2.ConstraintTarget(position=_geometry.vector("target", target))
 
 
 def _set_entities(message: command_pb2.SetTransforms, entities: Entities) -> int:

@@ -6,6 +6,7 @@ import { Frustum, Group, MathUtils, Matrix4, type PerspectiveCamera, Sphere, Vec
 import {
   isError,
   largestScale,
+  locatorFor,
   type Mirror,
   Queue,
   type Rig,
@@ -91,8 +92,10 @@ export class EntityRenderer {
     );
     this.drawn.length = 0;
     for (const instances of this.models) instances.begin();
-    for (const seen of mirror?.entities.values() ?? []) this.add(seen, frame);
-    for (const seen of mirror?.leaving ?? []) this.add(seen, frame);
+    if (mirror) {
+      for (const seen of mirror.entities.values()) this.add(mirror, seen, frame);
+      for (const seen of mirror.leaving) this.add(mirror, seen, frame);
+    }
     for (const instances of this.models) instances.end();
     this.forgetUnused(frame.now);
   }
@@ -102,7 +105,8 @@ export class EntityRenderer {
       for (const batch of instances.batches) batch.setPicking(on);
   }
 
-  private add(seen: SeenEntity, { camera, origin, heightPixels, time, now }: FrameSpec): void {
+  private add(mirror: Mirror, seen: SeenEntity, frame: FrameSpec): void {
+    const { camera, origin, heightPixels, time, now } = frame;
     const instances = this.instancesFor(seen.entity, now);
     const size = MathUtils.smoothstep(seen.presenceAt(now), 0, 1);
     if (!instances || size === 0) return;
@@ -119,7 +123,10 @@ export class EntityRenderer {
 
     const focalPixels = (camera.projectionMatrix.elements[5] * heightPixels) / 2;
     const pixels = (2 * radius * focalPixels) / sphere.center.distanceTo(camera.position);
-    instances.add(seen, matrix, time, pixels < COARSE_PIXELS, this.drawn.push(seen));
+    const locate = seen.controllerAt(time)?.constraints.length
+      ? locatorFor(mirror, seen, time, (entity) => this.rigOf(entity))
+      : undefined;
+    instances.add(seen, matrix, time, pixels < COARSE_PIXELS, this.drawn.push(seen), locate);
   }
 
   private instancesFor(entity: Entity, now: number): ModelInstances | undefined {

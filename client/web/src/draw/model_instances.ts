@@ -2,7 +2,7 @@
 
 import { Group, Matrix4, Texture } from "three";
 
-import { type Clip, clipTime, Pose, progress, type SeenEntity } from "#client";
+import { type Clip, type Locate, playsInPlace, Pose, type SeenEntity, showing } from "#client";
 import type { Controller } from "#proto/animation_pb";
 import { Batch } from "./batch";
 import { coarseIndex } from "./detail";
@@ -43,8 +43,15 @@ export class ModelInstances {
     for (const batch of this.batches) batch.begin();
   }
 
-  add(seen: SeenEntity, transform: Matrix4, time: number, isSmall: boolean, pick: number): void {
-    const pose = this.poseFor(seen.entity.controller, seen.poseTime(time), isSmall);
+  add(
+    seen: SeenEntity,
+    transform: Matrix4,
+    time: number,
+    isSmall: boolean,
+    pick: number,
+    locate?: Locate,
+  ): void {
+    const pose = this.poseFor(seen.controllerAt(time), seen.poseTime(time), isSmall, locate);
     (isSmall ? this.coarseBatch() : this.fine).add(seen, transform, pose, pick);
   }
 
@@ -69,23 +76,35 @@ export class ModelInstances {
     return this.coarse;
   }
 
-  /** A crowd that walks has only as many different poses as its clip has frames. */
-  private poseFor(controller: Controller | undefined, time: number, isSmall: boolean): number {
-    if (controller && !playsOneClipAtMost(controller, time)) return this.write(controller, time);
-    const playing = controller?.layers.at(0)?.playing;
-    const clip = this.shape.rig.clips.get(playing?.clip ?? "");
-    if (clip && !isSmall) return this.write(controller, time);
+  /**
+   * A crowd that walks has only as many different poses as its clips have frames. A small entity
+   * that shows one clip shares them, and so goes without its constraints.
+   */
+  private poseFor(
+    controller: Controller | undefined,
+    time: number,
+    isSmall: boolean,
+    locate?: Locate,
+  ): number {
+    if (controller && !(playsOneLayerAtMost(controller) && (isSmall || isAtRest(controller)))) {
+      return this.write(controller, time, locate);
+    }
+    const layer = controller?.layers.at(0);
+    const clips = layer ? showing(this.shape.rig, layer, time) : [];
+    const sole = clips.at(0);
+    if (clips.length > 1 || (sole && sole.weight < 1)) return this.write(controller, time, locate);
 
-    const frame = playing && clip ? clipTime(playing, clip.duration, time) * SHARED_FPS : 0;
-    let starts = this.shared.get(clip);
-    if (!starts) this.shared.set(clip, (starts = []));
-    return (starts[Math.round(frame)] ??= this.write(controller, time));
+    const frame = Math.round((sole?.time ?? 0) * SHARED_FPS);
+    let starts = this.shared.get(sole?.clip);
+    if (!starts) this.shared.set(sole?.clip, (starts = []));
+    const inPlace = layer && sole?.clip.travel && playsInPlace(layer) ? 1 : 0;
+    return (starts[2 * frame + inPlace] ??= this.write(controller, time, () => undefined));
   }
 
-  private write(controller: Controller | undefined, time: number): number {
+  private write(controller: Controller | undefined, time: number, locate?: Locate): number {
     const { poses, shape } = this;
     const start = poses.length;
-    const { values, matrices } = this.pose.set(controller, time);
+    const { values, matrices } = this.pose.set(controller, time, locate);
     for (let i = 0; i < shape.rig.morphCount; i++) poses.push(values[i]);
     for (const { node, inverseBind } of shape.bindings) {
       const matrix = matrices[node];
@@ -95,9 +114,11 @@ export class ModelInstances {
   }
 }
 
-function playsOneClipAtMost({ layers, nodes, morphs }: Controller, time: number): boolean {
+function playsOneLayerAtMost({ layers, nodes, morphs }: Controller): boolean {
   if (layers.length > 1 || nodes.length > 0 || morphs.length > 0) return false;
-  if (layers.length === 0) return true;
-  const { fade, weight, mask, additive, oneShot } = layers[0];
-  return progress(fade, time) === 1 && !weight && mask.length === 0 && !additive && !oneShot;
+  return layers.every(({ mask, additive }) => mask.length === 0 && !additive);
+}
+
+function isAtRest({ layers, constraints }: Controller): boolean {
+  return layers.length === 0 && constraints.length === 0;
 }

@@ -7,6 +7,8 @@ import { showFailure } from "./toasts";
 
 const SPEEDS = [-1, 0.25, 0.5, 1, 2];
 const FADE_SECONDS = 0.25;
+/** The value of the option that shows a blend space. It is listed only while it is the choice. */
+const BLEND = "\0blend";
 
 export class ClipControls {
   private readonly panel = byId("animation", "section");
@@ -42,7 +44,9 @@ export class ClipControls {
 
   show(session: Session, seen: SeenEntity, rig: Rig, time: number): void {
     const { name, controller, privateController } = seen.entity;
-    const playing = controller?.layers.find(({ layer }) => layer === 0)?.playing;
+    const base = controller?.layers.find(({ layer }) => layer === 0);
+    const playing = base?.playing;
+    const blend = base?.oneShot ? undefined : base?.blend;
     const clip = rig.clips.get(playing?.clip ?? "");
     const paused = playing?.paused ?? false;
     const speed = playing?.speed ?? 1;
@@ -52,13 +56,15 @@ export class ClipControls {
 
     const clips = [...rig.clips.keys()].map((each) => [each, each]);
     const speeds = [...new Set([...SPEEDS, speed])].sort((a, b) => a - b);
-    setOptions(this.clip, [["", "Rest pose"], ...clips], playing?.clip ?? "");
+    if (blend) clips.unshift([BLEND, blend.points.map((point) => point.clip).join(" / ")]);
+    setOptions(this.clip, [["", "Rest pose"], ...clips], blend ? BLEND : (playing?.clip ?? ""));
     setOptions(
       this.speed,
       speeds.map((each) => [String(each), `${rounded(each)}×`]),
       String(speed),
     );
-    this.speed.disabled = this.play.disabled = this.scrub.disabled = !clip;
+    this.speed.disabled = this.play.disabled = !clip && !blend;
+    this.scrub.disabled = !clip;
     setText(this.play, paused ? "Play" : "Pause");
 
     const duration = clip?.duration ?? 0;

@@ -201,6 +201,7 @@ absl::StatusOr<WorldCopy> WorldFrames::Copy(WorldHost& host, int frame, FrameCon
   if (visible && visible->confined) {
     std::ranges::sort(visible->slots);
     observer.ConfineTo(visible->slots);
+    observer.HideTargets(visible->hidden_targets);
   }
   ORRERY_ASSIGN_OR_RETURN(const Aim aim, AimCamera(observer, visible));
 
