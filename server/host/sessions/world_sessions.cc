@@ -23,7 +23,10 @@ namespace {
 // How long a stream that the server ends has to deliver its last update.
 constexpr std::chrono::seconds kCloseTimeout(5);
 
-GroundWalk GroundOf(WorldHost& /*host*/) { return nullptr; }
+GroundWalk GroundOf(WorldHost& host) {
+  if (!host.HasGround()) return nullptr;
+  return [&host](const glm::dvec3& from, const glm::dvec3& to) { return host.Walk(from, to); };
+}
 
 }  // namespace
 

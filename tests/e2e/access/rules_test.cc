@@ -104,6 +104,44 @@ TEST_F(PlayerRules, CutAMoveAndSaySoAlsoToARetry) {
   EXPECT_EQ(PositionOf("bob").x, 900);
 }
 
+TEST_F(PlayerRules, KeepTheAvatarOnTheGroundAndOutOfWalls) {
+  ASSERT_OK(server_.Apply(R"(
+      {"spawn": {"name": "floor", "model": "box", "solid": true,
+                 "transform": {"position": [0, -0.5, 0], "scale": [40, 1, 40]}}},
+      {"spawn": {"name": "wall", "model": "box", "solid": true,
+                 "transform": {"position": [1.1, 1, 0], "scale": [0.2, 2, 40]}}})"));
+  const Subscriber ada(RuledPlayer("ada", kKnightRules), kWideView);
+  ASSERT_OK_AND_ASSIGN(const auto answer, Sends(ada, JumpTo("[1.9, 0, 5]")));
+  ASSERT_EQ(answer.cuts_size(), 1);
+  EXPECT_EQ(answer.cuts(0).reason(), Cut::REASON_GROUND);
+  EXPECT_THAT(PositionOf("ada"), IsNear(glm::dvec3(0.6, 0, 5), 0.2));
+
+  for (
+      const char* const command :
+      {R"({"setTransform": {"entity": "ada", "transform": {"position": [9, 9, 5]}, "overSeconds": 1}})",
+       R"({"moveTo": {"entity": "ada", "position": [9, -9, 5], "speed": 99}})",
+       R"({"setMotions": {"entity": "ada", "motions": [{"linear": {"velocity": [99, 9, 0]}}]}})",
+       R"({"navigate": {"entity": "ada", "position": [9, 0, 5], "speed": 99}})"}) {
+    EXPECT_GT(Sends(ada, command).value().cuts_size(), 0) << command;
+    Step(30);
+    EXPECT_THAT(PositionOf("ada"), IsNear(glm::dvec3(0.6, 0, 5), 0.2)) << command;
+  }
+  ASSERT_OK(Sends(ada, R"({"steer": {"entity": "ada", "velocity": [30, 0, 40]}})"));
+  Step(30);
+  EXPECT_THAT(PositionOf("ada"), IsNear(glm::dvec3(0.6, 0, 8.2), 0.2)) << "It slides.";
+}
+
+TEST_F(PlayerRules, ASteerEndsWhenItsStreamBreaks) {
+  const auto task = [&] { return Get("ada").value().agent().task(); };
+  Subscriber viewer(server_.As(kViewerToken), kWideView);
+  {
+    const Subscriber ada(RuledPlayer("ada", kKnightRules), kWideView + R"(, "resumable": true)");
+    ASSERT_OK(Sends(ada, R"({"steer": {"entity": "ada", "velocity": [1, 0, 0]}})"));
+    EXPECT_EQ(task(), v1::Agent::TASK_STEER);
+  }
+  while (task() != v1::Agent::TASK_STAND) viewer.ReadUpdate();
+}
+
 TEST_F(PlayerRules, LimitTheCommands) {
   const Subscriber ada(RuledPlayer("ada", R"({"commands": ["steer", "navigate"]})"), kWithAvatar);
   ASSERT_OK(server_.Apply(R"({"spawn": {"name": "spy", "audience": ["blue"]}})"));

@@ -1,1 +1,1 @@
-orrery_test(rules_test PRIVATE orrery_rules orrery_test_fixtures)
+orrery_test(rules_test PRIVATE orrery_rules orrery_test_fixtures orrery_test_walking)

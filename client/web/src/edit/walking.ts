@@ -85,7 +85,7 @@ export class Walking {
 
   private report({ kind, entity, failure, message }: Event): void {
     if (kind === Event_Kind.NO_ROUTE && entity === this.avatar.name) {
-      showNews(NO_ROUTE.get(failure ?? RouteFailure.UNREACHABLE) ?? "There is no way there.");
+      showNews(NO_ROUTE.get(failure) ?? "There is no way there.");
     }
     if (message?.to === this.avatar.name)
       showNews(`${message.name} ${JSON.stringify(message.data)}`);
