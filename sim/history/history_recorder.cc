@@ -7,7 +7,8 @@
 namespace orrery {
 namespace {
 
-constexpr size_t kSamplesAhead = 8;
+constexpr size_t kSamplesAhead = 6;
+constexpr size_t kBytesOfRecordUsedBySample = 5 * kCacheLineBytes;
 
 // An open footprint is larger than the bounds by a slack, which adapts so that each covers about
 // this many changes. A larger one takes less memory, but is found by more searches.
@@ -125,21 +126,29 @@ HistoryRecorder::Record& HistoryRecorder::RecordOf(Slot slot) {
   return *record;
 }
 
-// An outside simulator changes thousands of placements in every tick, and nothing else.
+// An outside simulator moves thousands of plain roots in every tick. The old bounds of those follow
+// from their old transforms, which spares a search of the world's octree for each.
 void HistoryRecorder::RecordPlacements(const Transaction& transaction) {
   const auto& edits = transaction.edited<EntityPart::kPlacement>();
-  const auto guess = [&](size_t index) {
-    const bool known = index < edits.size() && edits[index].first < records_.size();
-    return known ? records_[edits[index].first] : nullptr;
-  };
+  const bool all_alive = transaction.destroyed().empty();
   for (size_t i = 0; i < edits.size(); ++i) {
-    if (const Record* const later = guess(i + kSamplesAhead)) {
-      Prefetch(later, 4 * kCacheLineBytes);
+    Prefetch(edits[std::min(i + 2 * kSamplesAhead, edits.size() - 1)]);
+    const Slot later = edits[std::min(i + kSamplesAhead, edits.size() - 1)].first;
+    Prefetch(world_.stamps(later));
+    observer_.PrefetchBounds(later);
+    if (later < records_.size() && records_[later] != nullptr) {
+      Prefetch(records_[later], kBytesOfRecordUsedBySample);
     }
-    if (const Record* const soon = guess(i + kSamplesAhead / 2)) {
-      soon->timeline.samples().PrefetchEnd();
+    const Slot slot = edits[i].first;
+    const auto& old = std::get<Placement>(edits[i].second);
+    if (all_alive && old.motions.empty() && !old.glide && world_.depth(slot) == 0 &&
+        !world_.entities().HasChildren(slot)) {
+      Record& record = RecordOf(slot);
+      RecordSample(record, old);
+      Cover(record, old.transform * observer_.ModelBoundsOf(slot), 0, /*despawned=*/false);
+    } else {
+      RecordPlacement(slot, old);
     }
-    RecordPlacement(edits[i].first, std::get<Placement>(edits[i].second));
   }
 }
 
@@ -184,13 +193,16 @@ void HistoryRecorder::RecordOtherParts(const Transaction& transaction) {
 
 void HistoryRecorder::RecordPlacement(Slot slot, const Placement& old) {
   if (old.motions.empty() && !(old.glide && log_)) {
-    Record& record = RecordOf(slot);
-    tables_.timelines.AddSample(record, world_.revision(), old);
-    if (log_) log_->Add(TransformVersion{world_.revision(), record.id, old.transform});
+    RecordSample(RecordOf(slot), old);
   } else {
     RecordVersion(slot, {.parts = {EntityPart::kPlacement}, .entity = {.placement = old}});
   }
   CoverSubtree(slot);
+}
+
+void HistoryRecorder::RecordSample(Record& record, const Placement& old) {
+  tables_.timelines.AddSample(record, world_.revision(), old);
+  if (log_) log_->Add(TransformVersion{world_.revision(), record.id, old.transform});
 }
 
 void HistoryRecorder::RecordVersion(Slot slot, EntityVersion version) {
@@ -212,15 +224,19 @@ void HistoryRecorder::CoverSubtree(Slot slot) {
 // Gives the entity a footprint for the state that is ending, from the world's index, which still
 // has that state's envelope. Returns false if it has one already.
 bool HistoryRecorder::Cover(Slot slot, bool despawned) {
-  const uint64_t revision = world_.revision();
   Record& record = RecordOf(slot);
+  if (record.trail.covered == world_.revision()) return false;
+  Cover(record, observer_.EnvelopeOf(slot), observer_.EnvelopeSpeedOf(slot), despawned);
+  return true;
+}
+
+void HistoryRecorder::Cover(Record& record, const Sphere& envelope, double speed, bool despawned) {
+  const uint64_t revision = world_.revision();
   TimelineTable::Trail& trail = record.trail;
   const uint64_t from = std::exchange(trail.covered, revision);
-  if (from == revision) return false;
+  if (from == revision) return;
   record.timeline.Touch(revision);
 
-  const Sphere envelope = observer_.EnvelopeOf(slot);
-  const double speed = observer_.EnvelopeSpeedOf(slot);
   const bool open = speed == 0 && !despawned;
   if (open && trail.handle != FootprintIndex::kNoHandle &&
       trail.changes < kMostChangesInFootprint && Encloses(trail.sphere, envelope)) {
@@ -230,7 +246,7 @@ bool HistoryRecorder::Cover(Slot slot, bool despawned) {
       again.until = trail.logged = revision;
       log_->Add(again, open);
     }
-    return true;
+    return;
   }
 
   if (open) trail.slack = NextSlack(trail);
@@ -245,7 +261,6 @@ bool HistoryRecorder::Cover(Slot slot, bool despawned) {
   tables_.timelines.AddFootprint(record, footprint, open);
   trail.logged = revision;
   if (log_) log_->Add(footprint, open);
-  return true;
 }
 
 std::vector<ModelRef> HistoryRecorder::UsedModels() const {

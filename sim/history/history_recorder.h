@@ -66,9 +66,11 @@ class HistoryRecorder final : public WorldRecorder {
   void RecordPlacements(const Transaction& transaction);
   void RecordOtherParts(const Transaction& transaction);
   void RecordPlacement(Slot slot, const Placement& old);
+  void RecordSample(Record& record, const Placement& old);
   void RecordVersion(Slot slot, EntityVersion version);
   void CoverSubtree(Slot slot);
   bool Cover(Slot slot, bool despawned);
+  void Cover(Record& record, const Sphere& envelope, double speed, bool despawned);
 
   // Returns whether that retired another revision.
   bool NoteModel(const ModelRef& model);

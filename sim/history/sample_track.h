@@ -1,11 +1,11 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <vector>
 
-#include "sim/base/prefetch.h"
 #include "sim/history/revision_queue.h"
 #include "sim/history/sample_codec.h"
 
@@ -15,8 +15,8 @@ namespace orrery {
 // runs, each of which is decoded from its start and dropped whole.
 class SampleTrack {
  public:
-  // Each `until` is later than the one before.
-  void Append(uint64_t until, const Placement& placement, double tick_hz);
+  // Each `until` is later than the one before. Returns how much bytes() has grown, modulo 2^64.
+  size_t Append(uint64_t until, const Placement& placement, double tick_hz);
   // The first sample that was superseded after `revision`.
   std::optional<SampleState> After(uint64_t revision, double tick_hz) const;
 
@@ -27,8 +27,6 @@ class SampleTrack {
 
   // On the heap.
   size_t bytes() const { return closed_bytes_ + open_.capacity(); }
-  // Starts to load what Append will write.
-  void PrefetchEnd() const { Prefetch(open_.data() + open_.size(), 1); }
 
  private:
   struct Run {
@@ -36,12 +34,19 @@ class SampleTrack {
     std::vector<uint8_t> bytes;
   };
 
+  static constexpr size_t kTailBytes = 192;
+
   void CloseRun();
 
-  std::vector<uint8_t> open_;
-  uint32_t open_count_ = 0;
-  size_t closed_bytes_ = 0;
+  // What Append uses comes first. The open run's latest bytes wait in `tail_`, because the end of
+  // `open_` is on a page of its own for each entity, and would miss the TLB in every tick.
   SampleState last_;  // Of the open run.
+  uint64_t until_before_last_ = 0;
+  uint32_t open_count_ = 0;
+  uint32_t tail_end_ = kSamplePaddingBytes;
+  std::array<uint8_t, kTailBytes> tail_{};
+  std::vector<uint8_t> open_;
+  size_t closed_bytes_ = 0;
   RevisionQueue<Run> runs_;
 };
 

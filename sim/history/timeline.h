@@ -25,11 +25,11 @@ class Timeline {
  public:
   // A part that has a version with this `until` already keeps that one.
   void Add(EntityVersion version, double tick_hz);
-  // The same, for a placement that has no motions.
-  void AddSample(uint64_t until, const Placement& placement, double tick_hz) {
-    samples_.Append(until, placement, tick_hz);
+  // The same, for a placement that has no motions. It returns what SampleTrack::Append does.
+  size_t AddSample(uint64_t until, const Placement& placement, double tick_hz) {
     last_placement_ = until;
     Touch(until);
+    return samples_.Append(until, placement, tick_hz);
   }
   // Notes a change to its bounds, perhaps by an ancestor, so that its footprint is kept.
   void Touch(uint64_t revision) { latest_ = std::max(latest_, revision); }
@@ -47,7 +47,6 @@ class Timeline {
   uint64_t latest() const { return latest_; }
   // On the heap.
   size_t bytes() const { return version_bytes_ + samples_.bytes(); }
-  const SampleTrack& samples() const { return samples_; }
 
  private:
   template <EntityPart part>
@@ -63,8 +62,8 @@ class Timeline {
 
   uint64_t latest_ = 0;
   uint64_t last_placement_ = 0;  // The latest `until` of a placement, of either form.
-  size_t version_bytes_ = 0;
   SampleTrack samples_;
+  size_t version_bytes_ = 0;
   decltype(QueuesFor(std::make_index_sequence<kEntityPartCount>())) versions_;
 };
 

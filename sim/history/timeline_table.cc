@@ -5,7 +5,7 @@
 namespace orrery {
 namespace {
 
-// With its places in the pool, the map and the queue of expiries.
+// With its places in the map and the queue of expiries.
 constexpr size_t kRecordBytes = sizeof(TimelineTable::Record) + 64;
 
 constexpr size_t kFormerParentBytes = 40;
@@ -18,15 +18,24 @@ size_t BytesOfDespawned(const std::string& name) { return 2 * (64 + name.size())
 TimelineTable::Record& TimelineTable::Edit(EntityId id, uint64_t revision) {
   Record*& record = records_[id];
   if (record != nullptr) return *record;
-  if (free_records_.empty()) {
-    free_records_.push_back(pool_.emplace_back(std::make_unique<Record>()).get());
-  }
-  record = free_records_.back();
-  free_records_.pop_back();
+  record = &NewRecord();
   record->id = id;
   expiries_.emplace(revision, id);
   bytes_ += kRecordBytes;
   return *record;
+}
+
+TimelineTable::Record& TimelineTable::NewRecord() {
+  constexpr size_t kRecordsInBlock = 64;
+  if (!free_records_.empty()) {
+    Record& record = *free_records_.back();
+    free_records_.pop_back();
+    return record;
+  }
+  if (pool_.empty() || pool_.back().size() == kRecordsInBlock) {
+    pool_.emplace_back().reserve(kRecordsInBlock);
+  }
+  return pool_.back().emplace_back();
 }
 
 void TimelineTable::Add(Record& record, EntityVersion version) {

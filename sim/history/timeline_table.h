@@ -8,7 +8,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
-#include <memory>
 #include <queue>
 #include <string>
 #include <utility>
@@ -54,9 +53,7 @@ class TimelineTable {
 
   void Add(Record& record, EntityVersion version);
   void AddSample(Record& record, uint64_t until, const Placement& placement) {
-    bytes_ -= record.timeline.bytes();
-    record.timeline.AddSample(until, placement, tick_hz_);
-    bytes_ += record.timeline.bytes();
+    bytes_ += record.timeline.AddSample(until, placement, tick_hz_);
   }
   // It closes the entity's open footprint, if there is one.
   void AddFootprint(Record& record, const Footprint& footprint, bool open);
@@ -80,10 +77,12 @@ class TimelineTable {
  private:
   using Expiry = std::pair<uint64_t, EntityId>;
 
+  Record& NewRecord();
   void Remove(Record& record);
 
   double tick_hz_;
-  std::vector<std::unique_ptr<Record>> pool_;
+  // In blocks that never grow, so a simulator's entities lie in the order in which it feeds them.
+  std::vector<std::vector<Record>> pool_;
   std::vector<Record*> free_records_;
   absl::flat_hash_map<EntityId, Record*> records_;
   // One for each record, no later than its next expiry.
