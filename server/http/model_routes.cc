@@ -8,6 +8,7 @@
 #include "proto/rpc/methods.h"
 #include "server/http/gzip.h"
 #include "sim/base/error.h"
+#include "sim/base/text.h"
 
 namespace orrery::server::http {
 namespace {
@@ -57,7 +58,14 @@ class GlbTranscoder final : public Transcoder {
   absl::StatusOr<std::string> Encode(std::string /*body*/) override {
     v1::DownloadModelRequest request;
     request.set_name(name_);
+    request.set_hash(ValidUtf8(required_.hash));
     return request.SerializeAsString();
+  }
+
+  // To HTTP, the file of another hash is one that is not there.
+  Response WithoutAnswer(const absl::Status& outcome) override {
+    if (ReasonOf(outcome) != "MODEL_CHANGED") return ErrorResponse(outcome);
+    return ErrorResponse(NotFound("MODEL_CHANGED", "%s", outcome.message()));
   }
 
   Response Begin(const std::string& answer) override {

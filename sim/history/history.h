@@ -32,6 +32,7 @@ struct RestoredHistory {
   double seconds = 0;
   std::unique_ptr<HistoryTables> tables;  // Null if none was stored.
   std::vector<ModelRef> models;           // Those of the library that the tables use.
+  std::vector<ModelRef> copies;           // Those that the library no longer has.
 };
 
 // Every state that a world has had since some revision. It keeps only the parameters that changes

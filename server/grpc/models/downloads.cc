@@ -25,7 +25,13 @@ struct Downloads::Conversion {
 
 void Downloads::Start(const v1::DownloadModelRequest& request,
                       const std::shared_ptr<Stream>& stream, std::shared_ptr<void> permit) {
-  const absl::StatusOr<ModelLibrary::Entry> entry = library_.FindEntry(request.name());
+  absl::StatusOr<ModelLibrary::Entry> entry = library_.FindEntry(request.name());
+  // An earlier revision has no source, because only its compiled form is kept.
+  if ((!entry.ok() || entry->model->hash != request.hash()) &&
+      request.format() != v1::MODEL_FORMAT_SOURCE) {
+    ModelRef earlier = library_.earlier_revisions().Find(request.name(), request.hash());
+    if (earlier) entry = ModelLibrary::Entry{.model = std::move(earlier)};
+  }
   const absl::StatusOr<File> file = entry.ok() ? FileOf(*entry, request) : entry.status();
   if (!file.ok()) {
     stream->Close(file.status());

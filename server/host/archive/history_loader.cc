@@ -51,6 +51,7 @@ class HistoryModels {
   }
 
   const std::vector<ModelRef>& from_library() const { return from_library_; }
+  const std::vector<ModelRef>& copies() const { return copies_; }
 
  private:
   // A copy comes later than the chunks that use it, so this takes a pass of its own.
@@ -71,8 +72,9 @@ class HistoryModels {
       return;
     }
     if (auto model = assets::UnpackModel(copy.packed()); model.ok()) {
-      models_[{key.name(), key.hash()}] = std::make_shared<const NamedModel>(
-          NamedModel{key.name(), copy.revision(), key.hash(), *std::move(model)});
+      copies_.push_back(std::make_shared<const NamedModel>(
+          NamedModel{key.name(), copy.revision(), key.hash(), *std::move(model)}));
+      models_[{key.name(), key.hash()}] = copies_.back();
     }
   }
 
@@ -81,6 +83,7 @@ class HistoryModels {
   const ModelLookup find_model_;
   std::map<std::pair<std::string, std::string>, ModelRef> models_;  // By name and hash.
   std::vector<ModelRef> from_library_;
+  std::vector<ModelRef> copies_;
   bool has_copies_ = false;
 };
 
@@ -168,6 +171,7 @@ absl::StatusOr<RestoredHistory> LoadHistory(Store& store, const WorldKey& world,
                                   header.revision()));
   }
   history.models = models.from_library();
+  history.copies = models.copies();
   return history;
 }
 

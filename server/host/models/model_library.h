@@ -16,6 +16,7 @@
 #include <string_view>
 #include <vector>
 
+#include "server/host/models/earlier_revisions.h"
 #include "server/host/models/model_source.h"
 #include "server/host/models/model_users.h"
 #include "sim/model/model.h"
@@ -64,6 +65,8 @@ class ModelLibrary {
 
   absl::StatusOr<ModelRef> Find(std::string_view name) const;
   absl::StatusOr<Entry> FindEntry(std::string_view name) const;
+  // Worlds add to these, although they may not change the library.
+  EarlierRevisions& earlier_revisions() const { return earlier_revisions_; }
   // Null for a built-in model.
   absl::StatusOr<std::shared_ptr<const ModelSource>> SourceOf(const NamedModel& model) const;
   // The summaries of up to `count` models whose names sort after `after`.
@@ -122,6 +125,7 @@ class ModelLibrary {
   ModelSharers* sharers_ = nullptr;
 
   const std::unique_ptr<ModelCache> cache_;
+  mutable EarlierRevisions earlier_revisions_;
 
   mutable std::mutex mutex_;
   std::map<std::string, std::shared_ptr<const Model>> builtins_;

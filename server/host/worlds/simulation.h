@@ -35,6 +35,7 @@ class Simulation {
 
   World& world() { return world_; }
   const World& world() const { return world_; }
+  const ModelLibrary& models() const { return models_; }
   nav::Navigator& navigator() { return *navigator_; }
 
   absl::StatusOr<Applied> Apply(std::span<const Command> commands);

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "server/host/common/utc.h"
+#include "server/host/models/model_library.h"
 #include "server/host/worlds/entity_scan.h"
 #include "server/host/worlds/journal.h"
 #include "server/host/worlds/retries.h"
@@ -128,6 +129,7 @@ absl::StatusOr<Receipt> WorldHost::Apply(std::span<const Command> commands,
 }
 
 void WorldHost::Rebind(const ModelRef& model, Task done) {
+  KeepDownloadable(model->name);
   if (history_.OnModelReplaced(model)) journal_->Note({});
   const auto users = std::make_shared<std::vector<EntityId>>();
   const auto rebind = [this, model, users] {
@@ -152,7 +154,14 @@ void WorldHost::Rebind(const ModelRef& model, Task done) {
 }
 
 void WorldHost::OnModelDeleting(const std::string& name) {
+  KeepDownloadable(name);
   if (history_.OnModelDeleting(name)) journal_->Note({});
+}
+
+void WorldHost::KeepDownloadable(const std::string& model_name) const {
+  for (const ModelRef& used : history_.UsedModels()) {
+    if (used->name == model_name) simulation_->models().earlier_revisions().Add(used);
+  }
 }
 
 void WorldHost::SetHistorySeconds(std::optional<double> seconds) {

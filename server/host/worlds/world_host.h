@@ -152,6 +152,7 @@ class WorldHost : public std::enable_shared_from_this<WorldHost> {
 
  private:
   void DespawnStoredAvatars();
+  void KeepDownloadable(const std::string& model_name) const;
   void CloseIfNotOwned();
   void ScheduleNextTick();
   void Tick();

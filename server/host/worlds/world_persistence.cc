@@ -57,6 +57,7 @@ absl::StatusOr<WorldPersistence::Loaded> WorldPersistence::Load(
     return model;
   };
   ORRERY_ASSIGN_OR_RETURN(StoredWorld stored, archive_->Load(key, find_model));
+  for (const ModelRef& copy : stored.history.copies) models_.earlier_revisions().Add(copy);
   const size_t entities = stored.state.members.size();
   const uint64_t tick = stored.state.tick;
   loaded.host = factory_.CreateBlank(key.name, stored.options);
