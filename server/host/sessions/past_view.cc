@@ -24,6 +24,7 @@ Observer PastView::Observe() {
   permitted_ = PermittedSlots(past_, viewer_->avatar, *viewer_->clearance);
   Observer observer(world());
   observer.ConfineTo(permitted_);
+  observer.HideTargets(HiddenTargets());
   return observer;
 }
 
@@ -70,9 +71,25 @@ bool PastView::IncludeSome() {
 VisibleSet PastView::Survey() {
   const Observer observer = Observe();
   VisibleSet visible = SurveyIncluded();
+  visible.hidden_targets = HiddenTargets();
   std::erase_if(visible.slots, [&](Slot slot) { return !observer.Sees(slot); });
   if (visible.followed != kNoSlot && !observer.Sees(visible.followed)) visible.followed = kNoSlot;
   return visible;
+}
+
+// As in the present, a target that is only out of reach is hidden just from the player's own avatar
+// and from what that holds.
+TargetFilter PastView::HiddenTargets() const {
+  if (!viewer_ || !viewer_->clearance) return nullptr;
+  return [this, avatar = viewer_->avatar, &clearance = *viewer_->clearance](
+             const Observer& /*observer*/, Slot holder, Slot target) {
+    for (; holder != kNoSlot; holder = world().entity(holder).parent) {
+      if (world().entity(holder).id == avatar) {
+        return !std::ranges::binary_search(permitted_, target);
+      }
+    }
+    return !clearance.Admits(world().entities(), target);
+  };
 }
 
 VisibleSet PastView::SurveyIncluded() const {

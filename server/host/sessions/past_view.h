@@ -59,6 +59,7 @@ class PastView {
 
  private:
   VisibleSet SurveyIncluded() const;
+  TargetFilter HiddenTargets() const;
 
   PastWorld past_;
   const std::optional<Viewer> viewer_;

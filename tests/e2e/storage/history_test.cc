@@ -2,9 +2,13 @@
 
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_format.h>
+#include <absl/time/clock.h>
 
+#include <algorithm>
 #include <optional>
 #include <string>
+#include <string_view>
+#include <utility>
 #include <vector>
 
 #include "orrery/v1/render.pb.h"
@@ -74,7 +78,7 @@ class RandomHistoryTest : public StoredHistoryTest {
     const auto about = [&](const char* kind, const std::string& fields) {
       return absl::StrFormat(R"({"%s": {"entity": "%s" %s}})", kind, name, fields);
     };
-    switch (random_.Below(13)) {
+    switch (random_.Below(14)) {
       case 0:
         return about("despawn", "");
       case 1:
@@ -94,6 +98,10 @@ class RandomHistoryTest : public StoredHistoryTest {
         return about("navigate", absl::StrCat(R"(, "speed": 3, "position": )", place));
       case 7:
         return absl::StrFormat(R"({"setLighting": {"lighting": {"exposure": %f}}})", number);
+      case 8:
+        return about("animate", absl::StrFormat(R"(, "lookAt": {"nodes": ["elbow"],
+            "target": {"entity": "%s"}})",
+                                                other));
       default:
         return absl::StrFormat(R"({"spawn": {"name": "%s", "model": "arm", "animation": "lift",
             "collider": true, "transform": {"position": %s, "scale": 2},
@@ -138,6 +146,8 @@ class RandomHistoryTest : public StoredHistoryTest {
            random_.Chance(0.7) ? "" : R"("pageSize": 2, "tags": {"none": ["odd"]},)");
     record("Query", R"("region": {"sphere": {"radius": 3, "center": )" + Place() + "}},");
     record("Raycast", R"("origin": [0, 1, -9], "maxHits": 9, "direction": [0.1, -0.05, 1],)");
+    record("Raycast",
+           R"("origin": [-9, 1, 0], "radius": 1.5, "maxHits": 9, "direction": [1, 0, 0],)");
     if (!random_.Chance(0.15)) return;
     record("ExportWorld", "");
     record("Snapshot", random_.Chance(0.5) ? "width=64&quality=fast"
@@ -193,6 +203,23 @@ TEST_F(RandomHistoryTest, EveryReadIsTheSameAgainAndAfterAKill) {
     Record();
     Step(1 + static_cast<int>(random_.Below(9)));
   }
+  for (const auto& [method, sign] : {std::pair("GetEntity", "worldTransform"),
+                                     {"GetPose", "matrix"},
+                                     {"Overlap", "otherNode"},
+                                     {"ListEntities", R"("name":"me")"},
+                                     {"Query", "worldTransform"},
+                                     {"Raycast", "distance"},
+                                     {"ExportWorld", "spawn"},
+                                     {"Snapshot", "PNG"}}) {
+    const std::string_view wanted = method;
+    const std::string_view text = sign;
+    EXPECT_TRUE(std::ranges::any_of(reads_,
+                                    [&](const RecordedRead& read) {
+                                      return read.method == wanted &&
+                                             read.answer.find(text) != std::string::npos;
+                                    }))
+        << wanted << " never found anything";
+  }
   ExpectSameAnswers();
 
   Kill();
@@ -232,6 +259,19 @@ TEST_F(StoredHistoryTest, TheRangeIsReportedAndCanBeChanged) {
   EXPECT_FALSE(GetWorld("w").has_history());
   EXPECT_THAT(EntityAt("ball", "3"), FailsWith("OUT_OF_HISTORY", "historySeconds"));
   EXPECT_EQ(Count("SELECT count(*) FROM history"), 0);
+}
+
+TEST_F(StoredHistoryTest, ATimeOfDayMeansWhatTheClockShowedThen) {
+  Create();
+  Move("ball", 1);
+  Step(30);
+  const std::string then = absl::FormatTime(absl::Now(), absl::UTCTimeZone());
+  Step(30);
+  Move("ball", 2);
+  EXPECT_EQ(XAt("ball", "\"" + then + "\""), 1);
+  EXPECT_THAT(EntityAt("ball", R"({"utc": "2001-01-01T00:00:00Z"})"),
+              FailsWith("OUT_OF_HISTORY", ""));
+  EXPECT_TRUE(absl::IsInvalidArgument(EntityAt("ball", R"("noon")").status()));
 }
 
 TEST_F(StoredHistoryTest, BadMomentsAndLengthsAreRefused) {
@@ -274,9 +314,12 @@ TEST_F(StoredHistoryTest, ADeletedModelStaysInTheHistory) {
   ASSERT_OK(Apply("w", R"({"despawn": {"entity": "arm"}})"));
   const std::string request = R"({"world": "w", "entity": "arm", "at": 0.5, "exactBounds": true})";
   ASSERT_OK_AND_ASSIGN(const auto before, server_->Call<v1::Pose>("GetPose", request));
+  const std::string url = "/v1/models/arm/model.glb?hash=" + EntityAt("arm", "0.5")->model_hash();
   ASSERT_OK(server_->Do("DeleteModel", R"({"name": "arm"})"));
+  EXPECT_EQ(server_->Get(url).status, 200);
   Kill();
   Start();
+  EXPECT_EQ(server_->Get(url).status, 200);
   ASSERT_OK_AND_ASSIGN(const auto after, server_->Call<v1::Pose>("GetPose", request));
   EXPECT_EQ(Differences(before, after), "");
 }
