@@ -6,12 +6,14 @@
 namespace orrery {
 namespace {
 
-// One clip, played faster or slower, keeps its feet exactly still, and a mix of two only nearly. So
-// two clips are mixed only over a band of the speeds between theirs. These are its ends on a
-// logarithmic scale, and its end as a share of the upper speed when the lower clip stands still.
-constexpr double kBandStart = 0.4;
-constexpr double kBandEnd = 0.6;
-constexpr double kStandingBandEnd = 0.25;
+// One clip, played faster or slower, keeps its feet as still as it was made to. In a mix of a real
+// walk and run they slip by over 20%, so two gaits are mixed only on the way from one to the other.
+// These are the speeds at which that happens, between the two clips' on a logarithmic scale. They
+// are apart so that a speed which wavers does not change the gait.
+constexpr double kSlowDownAt = 0.45;
+constexpr double kSpeedUpAt = 0.55;
+// Under this share of the slowest gait's speed, the steps shrink into the clip that stands still.
+constexpr double kShuffleShare = 0.1;
 
 // 0 for a clip that follows the clock.
 double CycleSeconds(const Blend::Point& point, const Rig& rig) {
@@ -23,11 +25,9 @@ double GaitParameter(const Blend& blend, double speed) {
   const double lower = parts.front().point->position;
   const double upper = parts.back().point->position;
   if (lower == upper) return lower;
-  const double from = lower == 0 ? 0 : lower * std::pow(upper / lower, kBandStart);
-  const double to =
-      lower == 0 ? upper * kStandingBandEnd : lower * std::pow(upper / lower, kBandEnd);
-  if (speed >= to) return upper;
-  return speed <= from ? lower : lower + (upper - lower) * (speed - from) / (to - from);
+  if (lower == 0) return std::min(speed / kShuffleShare, upper);
+  const double threshold = blend.parameter.to >= upper ? kSlowDownAt : kSpeedUpAt;
+  return speed >= lower * std::pow(upper / lower, threshold) ? upper : lower;
 }
 
 }  // namespace

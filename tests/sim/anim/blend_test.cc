@@ -166,13 +166,12 @@ TEST_F(BlendTest, ALocomotionCoversAStrideInACycle) {
   EXPECT_FALSE(NeedsNewSpeed(controller_, 0.51));
   EXPECT_TRUE(NeedsNewSpeed(controller_, 0.55));
 
-  Go(1.5, 2);
-  const double stride = Tag(1.8);  // The strides are 1 and 2 m, as are the clips' numbers.
-  EXPECT_NEAR(stride, 1.5, 0.1);
-  EXPECT_NEAR(Dial(1.8), 0.25 + 0.3 * 2 / stride, 1e-5);
-  Go(1.8, -6);
-  EXPECT_NEAR(Tag(2), 2, 1e-6);
-  EXPECT_NEAR(Dial(2), 0.25 + 0.3 * 2 / stride - 0.2 * 6 / 2, 1e-5);
+  Go(1.5, 3);
+  EXPECT_NEAR(Tag(1.6), 1.5, 1e-6);
+  EXPECT_NEAR(Dial(1.8), 0.25 + 0.3 * 3 / 2, 1e-5) << "the run's stride is 2 m";
+  Go(1.8, -2);
+  EXPECT_NEAR(Tag(2), 2, 1e-6) << "midway between two gaits it keeps the one that it has";
+  EXPECT_NEAR(Dial(2), 0.7 - 0.2 * 2 / 2, 1e-5);
   Go(2, 0);
   EXPECT_NEAR(Tag(2.2), 0, 1e-6);
   EXPECT_THAT(Markers(2, 4), testing::ElementsAre("idle 2.5"));
