@@ -37,6 +37,9 @@ template <typename T>
 concept List = requires(T list) { list.resize(0); };
 
 template <typename T>
+concept KeyedMap = requires { typename T::mapped_type; };
+
+template <typename T>
 concept Optional = requires(T optional) { optional.has_value(); };
 
 // `Sink` has the `append(data, size)` of a string.
@@ -60,6 +63,9 @@ class BasicLayoutWriter {
     } else if constexpr (Optional<T>) {
       Write(value.has_value());
       if (value) Write(*value);
+    } else if constexpr (KeyedMap<T>) {
+      Write(uint64_t{value.size()});
+      for (const auto& [key, item] : value) (*this)(key, item);
     } else if constexpr (List<T>) {
       Write(uint64_t{value.size()});
       if constexpr (kIsPlain<typename T::value_type>) {
@@ -106,6 +112,8 @@ class LayoutReader {
       if (ReadByte(1) != 0) Read(value.emplace());
     } else if constexpr (List<T>) {
       ReadList(value);
+    } else if constexpr (KeyedMap<T>) {
+      ReadMap(value);
     } else {
       Layout<T>::Fields(*this, value);
     }
@@ -123,6 +131,16 @@ class LayoutReader {
       Take(list.data(), size * sizeof(Item));
     } else {
       while (ok_ && list.size() < size) Read(list.emplace_back());
+    }
+  }
+
+  template <typename T>
+  void ReadMap(T& map) {
+    uint64_t size = 0;
+    for (Read(size); ok_ && size > 0; --size) {
+      typename T::key_type key;
+      Read(key);
+      Read(map[key]);
     }
   }
 

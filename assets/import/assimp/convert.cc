@@ -40,14 +40,26 @@ std::vector<const aiNode*> AddNodes(const aiNode& root, bool without_root, Asset
   return sources;
 }
 
+NodesByName IndexNames(const Asset& asset, std::span<const aiNode* const> sources,
+                       bool meshes_first) {
+  NodesByName nodes;
+  for (const bool with_mesh : {meshes_first, !meshes_first}) {
+    for (int node = 0; node < std::ssize(sources); ++node) {
+      if ((sources[node]->mNumMeshes > 0) == with_mesh)
+        nodes.try_emplace(asset.nodes[node].name, node);
+    }
+  }
+  return nodes;
+}
+
 }  // namespace
 
 absl::StatusOr<Asset> ConvertScene(const aiScene& scene, bool without_root) {
   Asset asset;
   const std::vector<const aiNode*> sources = AddNodes(*scene.mRootNode, without_root, asset);
-  NodesByName nodes;
-  for (int node = 0; node < std::ssize(sources); ++node)
-    nodes.try_emplace(asset.nodes[node].name, node);
+  // Where a joint and a mesh share a name, bones and keys mean the joint, and morph keys the mesh.
+  const NodesByName nodes = IndexNames(asset, sources, /*meshes_first=*/false);
+  const NodesByName mesh_nodes = IndexNames(asset, sources, /*meshes_first=*/true);
 
   // The first node with each list of meshes, whose mesh later ones can share.
   std::map<std::vector<unsigned>, int> firsts;
@@ -64,7 +76,7 @@ absl::StatusOr<Asset> ConvertScene(const aiScene& scene, bool without_root) {
     }
   }
   for (const aiAnimation* animation : std::span(scene.mAnimations, scene.mNumAnimations)) {
-    AddClip(*animation, nodes, asset);
+    AddClip(*animation, nodes, mesh_nodes, asset);
   }
   return asset;
 }

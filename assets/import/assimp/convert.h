@@ -28,7 +28,8 @@ using NodesByName = absl::flat_hash_map<std::string, int>;
 
 absl::Status AddMesh(const aiScene& scene, const aiNode& source, int node, const NodesByName& nodes,
                      Asset& asset);
-void AddClip(const aiAnimation& animation, const NodesByName& nodes, Asset& asset);
+void AddClip(const aiAnimation& animation, const NodesByName& nodes, const NodesByName& mesh_nodes,
+             Asset& asset);
 
 inline std::string TextOf(const aiString& text) { return ValidUtf8(text.C_Str()); }
 inline glm::vec3 VectorOf(const aiVector3D& v) { return {v.x, v.y, v.z}; }

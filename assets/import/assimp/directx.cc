@@ -1,3 +1,5 @@
+#include <absl/strings/match.h>
+
 #include <algorithm>
 #include <limits>
 
@@ -51,12 +53,40 @@ void GuessTickRate(Asset& asset) {
       "the file states no ticks a second, so %g are assumed; add AnimTicksPerSecond to it", rate));
 }
 
+// Assimp refuses a file of animation alone, for its lack of frames. So it is given an empty one.
+std::string WithAFrame(const std::string& bytes) {
+  using std::string_literals::operator""s;
+  // The tokens of "Frame x { }".
+  return bytes +
+         (IsBinary(bytes) ? "\1\0\5\0\0\0Frame\1\0\1\0\0\0x\n\0\v\0"s : "\nFrame x {\n}\n"s);
+}
+
+// A node without a parent for each name that the file animates, with its keys as they are.
+absl::StatusOr<Asset> ReadAnimationAlone(const std::string& bytes) {
+  ORRERY_ASSIGN_OR_RETURN(const auto scene, assimp::ReadScene(WithAFrame(bytes), "x"));
+  Asset asset;
+  assimp::NodesByName nodes;
+  for (const aiAnimation* animation : std::span(scene->mAnimations, scene->mNumAnimations)) {
+    for (const aiNodeAnim* channel : std::span(animation->mChannels, animation->mNumChannels)) {
+      const std::string name = assimp::TextOf(channel->mNodeName);
+      if (nodes.try_emplace(name, asset.nodes.size()).second) asset.nodes.push_back({.name = name});
+    }
+    assimp::AddClip(*animation, nodes, nodes, asset);
+  }
+  if (asset.clips.empty())
+    return InvalidArgument("INVALID_MODEL", "it has no frames, meshes or keys");
+  if (scene->mAnimations[0]->mTicksPerSecond == 0) GuessTickRate(asset);
+  return asset;
+}
+
 }  // namespace
 
 absl::StatusOr<Asset> ImportDirectX(const Bundle& bundle) {
   ORRERY_ASSIGN_OR_RETURN(const std::string bytes, Prepare(bundle.main().bytes));
   // Assimp mirrors the scene, since the format is left-handed.
-  ORRERY_ASSIGN_OR_RETURN(const auto scene, assimp::ReadScene(bytes, "x"));
+  const absl::StatusOr<std::shared_ptr<const aiScene>> read = assimp::ReadScene(bytes, "x");
+  if (absl::StrContains(read.status().message(), "No root node")) return ReadAnimationAlone(bytes);
+  ORRERY_ASSIGN_OR_RETURN(const auto scene, read);
   const aiNode& root = *scene->mRootNode;
   const bool without_root = root.mName == aiString("$dummy_root") && root.mNumMeshes == 0;
   ORRERY_ASSIGN_OR_RETURN(Asset asset, assimp::ConvertScene(*scene, without_root));

@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "assets/bundle/paths.h"
-#include "assets/import/pipeline/joint_match.h"
 #include "sim/base/error.h"
 #include "sim/base/number_text.h"
 #include "sim/base/text.h"
@@ -23,80 +22,24 @@ auto FindClip(Asset& model, const std::string& name) {
   return std::ranges::find(model.clips, name, &Asset::Clip::name);
 }
 
-std::vector<std::string> MorphNames(const Asset& asset, int node) {
-  const int mesh = asset.nodes[node].mesh;
-  if (mesh < 0 || mesh >= std::ssize(asset.meshes)) return {};
-  return asset.meshes[mesh].morph_target_names;
-}
-
-// Puts each key's weights in the order of the model's targets, if both files name them.
-void ReorderWeights(const std::vector<std::string>& from, const std::vector<std::string>& to,
-                    Track& track) {
-  if (from == to || from.empty() || from.front().empty()) return;
-  std::vector<float> values;
-  for (size_t key = 0; key + from.size() <= track.values.size(); key += from.size()) {
-    for (const std::string& name : to) {
-      const size_t target = std::ranges::find(from, name) - from.begin();
-      values.push_back(target < from.size() ? track.values[key + target] : 0);
-    }
-  }
-  track.values = std::move(values);
-}
-
-// An exporter leaves out the keys of a joint that a clip holds still, and poses the joint instead.
-// A file that states no poses at all leaves the model's as they are.
-void KeyHeldRotations(const Asset& source, const JointMatch& match, const Asset& model,
-                      Asset::Clip& clip) {
-  std::vector<bool> keyed(source.nodes.size());
-  for (const Track& track : clip.tracks) {
-    if (track.property == Track::Property::kRotation) keyed[track.node] = true;
-  }
-  for (int node = 0; node < std::ssize(source.nodes); ++node) {
-    if (keyed[node] || match.nodes[node] == kNone || source.nodes[node].parent == kNone) continue;
-    const glm::quat held = source.nodes[node].rest.rotation;
-    const glm::quat rest = model.nodes[match.nodes[node]].rest.rotation;
-    if (held == NodeTransform().rotation || std::abs(glm::dot(held, rest)) > 0.999999F) continue;
-    clip.tracks.push_back({.node = node,
-                           .property = Track::Property::kRotation,
-                           .times = {0},
-                           .values = {held.x, held.y, held.z, held.w}});
-  }
-}
-
-void MoveOntoModel(const Asset& source, const JointMatch& match, const Asset& model,
-                   Asset::Clip& clip) {
-  KeyHeldRotations(source, match, model, clip);
-  std::erase_if(clip.tracks, [&](const Track& track) {
-    const int node = match.nodes[track.node];
-    return node == kNone ||
-           (track.property == Track::Property::kMorphWeights && MorphNames(model, node).empty());
-  });
-  for (Track& track : clip.tracks) {
-    const int node = match.nodes[track.node];
-    if (track.property == Track::Property::kPosition) {
-      for (float& value : track.values) value *= match.unit_ratio;
-    } else if (track.property == Track::Property::kMorphWeights) {
-      ReorderWeights(MorphNames(source, track.node), MorphNames(model, node), track);
-    }
-    track.node = node;
-  }
-}
-
 }  // namespace
 
-absl::Status AddClips(Asset source, const ImportRequest::ClipFile& file, Asset& model) {
+absl::Status AddClips(const Asset& source, const ImportRequest::ClipFile& file,
+                      ClipTransfer& transfer, Asset& model) {
   if (source.clips.empty()) return InvalidArgument("NO_CLIPS", "it holds no animation");
   if (!file.name.empty() && source.clips.size() > 1) {
     return InvalidArgument("SEVERAL_CLIPS", "it holds %d clips, so they cannot all be named %s",
                            source.clips.size(), Quoted(file.name));
   }
-  ORRERY_ASSIGN_OR_RETURN(const JointMatch match, MatchJoints(source, model));
-  for (const std::string& warning : match.warnings) {
+  if (std::ranges::all_of(source.clips, [](const auto& clip) { return clip.tracks.empty(); })) {
+    return InvalidArgument("NO_CLIPS", "its clips animate nothing");
+  }
+  ORRERY_ASSIGN_OR_RETURN(ClipTransfer::Result moved, transfer.From(source, file.joint_map));
+  for (const std::string& warning : moved.warnings) {
     model.warnings.push_back(absl::StrFormat("%s: %s", Quoted(file.filename), warning));
   }
 
-  for (Asset::Clip& clip : source.clips) {
-    MoveOntoModel(source, match, model, clip);
+  for (Asset::Clip& clip : moved.clips) {
     if (!file.name.empty()) {
       clip.name = file.name;
       if (const auto old = FindClip(model, clip.name); old != model.clips.end()) {

@@ -2,15 +2,16 @@
 
 #include <absl/status/status.h>
 
+#include "assets/import/pipeline/clip_transfer.h"
 #include "assets/import/pipeline/request.h"
 #include "sim/model/compile/asset.h"
 
 namespace orrery::assets {
 
-// Moves the clips of `source`, which was read from `file`, onto the nodes of `model` that have the
-// same names. This is no retargeting: a skeleton of another shape gets a warning, and one with no
-// name in common an error.
-absl::Status AddClips(Asset source, const ImportRequest::ClipFile& file, Asset& model);
+// Adds the clips of `source`, which was read from `file`, and names them. `transfer` is the
+// model's.
+absl::Status AddClips(const Asset& source, const ImportRequest::ClipFile& file,
+                      ClipTransfer& transfer, Asset& model);
 
 absl::Status AddMarker(const ImportRequest::ClipMarker& marker, Asset& model);
 

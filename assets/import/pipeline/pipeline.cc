@@ -68,9 +68,11 @@ absl::StatusOr<Asset> ReadAsset(std::string_view filename, std::string bytes,
   return asset;
 }
 
-absl::Status AddClipFile(ImportRequest::ClipFile file, const BundleLimits& limits, Asset& model) {
-  ORRERY_ASSIGN_OR_RETURN(Asset source, ReadAsset(file.filename, std::move(file.bytes), limits));
-  return AddClips(std::move(source), file, model);
+absl::Status AddClipFile(ImportRequest::ClipFile file, const BundleLimits& limits,
+                         ClipTransfer& transfer, Asset& model) {
+  ORRERY_ASSIGN_OR_RETURN(const Asset source,
+                          ReadAsset(file.filename, std::move(file.bytes), limits));
+  return AddClips(source, file, transfer, model);
 }
 
 }  // namespace
@@ -79,9 +81,10 @@ absl::StatusOr<std::shared_ptr<const Model>> ImportModel(ImportRequest request,
                                                          const BundleLimits& limits) {
   ORRERY_ASSIGN_OR_RETURN(Asset asset,
                           ReadAsset(request.filename, std::move(request.bytes), limits));
+  ClipTransfer transfer(asset);
   for (ImportRequest::ClipFile& file : request.clip_files) {
     const std::string context = "clip file " + Quoted(file.filename);
-    ORRERY_RETURN_IF_ERROR(Within(context, AddClipFile(std::move(file), limits, asset)));
+    ORRERY_RETURN_IF_ERROR(Within(context, AddClipFile(std::move(file), limits, transfer, asset)));
   }
   for (size_t i = 0; i < request.markers.size(); ++i) {
     ORRERY_RETURN_IF_ERROR(

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -10,13 +11,14 @@ namespace orrery::assets {
 // A model's whole source. Whoever keeps it can import it again, with more clips or a later
 // importer.
 struct ImportRequest {
-  // A file whose clips are added to the model, matched by joint name. Its geometry is ignored.
+  // A file whose clips are added to the model. Its geometry is not.
   struct ClipFile {
     bool operator==(const ClipFile&) const = default;
 
     std::string filename;
     std::string bytes;
     std::string name;  // Optional: what to call its clip, if it has just one.
+    std::map<std::string, std::string> joint_map;  // As in UploadModelHeader.
   };
 
   struct ClipMarker {

@@ -1,7 +1,10 @@
 #include "server/grpc/models/messages.h"
 
+#include <algorithm>
+#include <optional>
 #include <utility>
 
+#include "assets/retarget/humanoid/humanoid.h"
 #include "server/host/models/summary.h"
 #include "sim/base/error.h"
 #include "sim/base/names.h"
@@ -11,6 +14,39 @@ namespace {
 
 constexpr size_t kMaxFilenameBytes = 1024;
 constexpr int kMaxMarkers = 4096;
+constexpr int kMaxJointMapEntries = 1024;
+constexpr size_t kMaxJointNameBytes = 1024;
+
+absl::Status CheckJointMap(const v1::UploadModelHeader& header) {
+  if (!header.add_clips() && !header.joint_map().empty()) {
+    return InvalidArgument("INVALID_UPLOAD", "jointMap: it is for added clips, so set addClips");
+  }
+  if (header.joint_map_size() > kMaxJointMapEntries) {
+    return InvalidArgument("INVALID_UPLOAD", "jointMap: it has %d entries, and %d is the most",
+                           header.joint_map_size(), kMaxJointMapEntries);
+  }
+  for (const auto& [key, value] : header.joint_map()) {
+    if (std::max(key.size(), value.size()) <= kMaxJointNameBytes) continue;
+    return InvalidArgument("INVALID_UPLOAD", "jointMap: a name is over %d bytes long",
+                           kMaxJointNameBytes);
+  }
+  return absl::OkStatus();
+}
+
+void DescribeRoles(const Model& model, v1::ModelInfo& info) {
+  namespace retarget = assets::retarget;
+  for (const Part& part : model.parts) info.mutable_nodes(part.node)->set_mesh(true);
+  for (const Skin& skin : model.skins) {
+    for (const int joint : skin.joints) info.mutable_nodes(joint)->set_joint(true);
+  }
+  const std::optional<retarget::Humanoid> humanoid = retarget::FindHumanoid(model);
+  for (int role = 0; humanoid && role < retarget::kRoleCount; ++role) {
+    if (humanoid->roles[role] == kNone) continue;
+    // It may move no skin, as a rigid figure's joints and the ends of a bare skeleton do not.
+    info.mutable_nodes(humanoid->roles[role])->set_joint(true);
+    info.mutable_nodes(humanoid->roles[role])->set_humanoid_role(retarget::RoleName(role));
+  }
+}
 
 }  // namespace
 
@@ -29,6 +65,7 @@ void Describe(const ModelLibrary::Entry& entry, v1::ModelInfo& info) {
       node.add_morph_targets(skeleton.morph_names[target]);
     }
   }
+  DescribeRoles(*entry.model->model, info);
 }
 
 absl::Status CheckHeader(const v1::UploadModelHeader& header) {
@@ -51,7 +88,7 @@ absl::Status CheckHeader(const v1::UploadModelHeader& header) {
   if (!header.add_clips() && !header.clip_name().empty()) {
     return InvalidArgument("INVALID_UPLOAD", "clipName: it names an added clip, so set addClips");
   }
-  return absl::OkStatus();
+  return CheckJointMap(header);
 }
 
 absl::StatusOr<ModelLibrary::Entry> ApplyUpload(ModelLibrary& library,
@@ -62,8 +99,13 @@ absl::StatusOr<ModelLibrary::Entry> ApplyUpload(ModelLibrary& library,
     markers.push_back({marker.clip(), marker.name(), marker.time()});
   }
   if (header.add_clips()) {
-    return library.AddClips(
-        header.name(), {header.filename(), std::move(bytes), header.clip_name()}, markers, stop);
+    const auto& joint_map = header.joint_map();
+    return library.AddClips(header.name(),
+                            {.filename = header.filename(),
+                             .bytes = std::move(bytes),
+                             .name = header.clip_name(),
+                             .joint_map = {joint_map.begin(), joint_map.end()}},
+                            markers, stop);
   }
   const bool dual = header.skinning() == v1::SKINNING_METHOD_DUAL_QUATERNION;
   return library.Put(header.name(),

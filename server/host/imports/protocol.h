@@ -35,7 +35,7 @@ namespace orrery::assets {
 
 ORRERY_LAYOUT(server::ChildLimits, v.max_memory_bytes, v.bundle.max_unpacked_bytes,
               v.bundle.max_files, v.bundle.max_texture_side, v.bundle.max_texture_bytes);
-ORRERY_LAYOUT(ImportRequest::ClipFile, v.filename, v.bytes, v.name);
+ORRERY_LAYOUT(ImportRequest::ClipFile, v.filename, v.bytes, v.name, v.joint_map);
 ORRERY_LAYOUT(ImportRequest::ClipMarker, v.clip, v.name, v.time);
 ORRERY_LAYOUT(ImportRequest, v.filename, v.bytes, v.skinning, v.markers, v.clip_files);
 ORRERY_LAYOUT(server::ImportOutcome, v.code, v.reason, v.message);

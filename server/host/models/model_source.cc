@@ -42,6 +42,7 @@ absl::StatusOr<ModelSource> ModelSource::Parse(std::string_view bytes) {
     assets::ImportRequest::ClipFile& file = source.request.clip_files.emplace_back();
     ReadFile(clips, file, source.markers_by_file.emplace_back());
     file.name = clips.clip_name();
+    file.joint_map.insert(clips.joint_map().begin(), clips.joint_map().end());
   }
   if (message.dual_quaternion_skinning()) source.request.skinning = Skinning::kDualQuaternion;
   source.GatherMarkers();
@@ -55,6 +56,8 @@ std::string ModelSource::Serialize() const {
     StoredFile& clips = *message.add_clips();
     WriteFile(request.clip_files[i], markers_by_file[1 + i], clips);
     clips.set_clip_name(request.clip_files[i].name);
+    const auto& joint_map = request.clip_files[i].joint_map;
+    clips.mutable_joint_map()->insert(joint_map.begin(), joint_map.end());
   }
   message.set_dual_quaternion_skinning(request.skinning == Skinning::kDualQuaternion);
   return message.SerializeAsString();

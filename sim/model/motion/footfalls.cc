@@ -16,7 +16,7 @@ constexpr double kPlantedHeightShare = 0.15;
 constexpr double kRaisedHeelHeightShare = 0.75;
 // In a gait, at least this share of the planted time is near one speed, and no foot goes more than
 // so many times as fast.
-constexpr double kMinSteadyShare = 0.4;
+constexpr double kMinSteadyShare = 0.37;
 constexpr double kMaxSwingToStanceSpeed = 6;
 
 // A foot between two neighbouring points of its path, while it is planted.

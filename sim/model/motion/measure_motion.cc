@@ -38,6 +38,7 @@ class MotionFinder {
 
   ClipMotion Find() {
     FindTravel();
+    by_tips_ = HasNoFootJoints();
     const std::vector<int> feet = FindFeet();
     if (feet.size() < 2) return motion_;
     if (const std::optional<Footfalls> gait = FindFootfalls(PathsOf(feet), clip_.duration)) {
@@ -62,6 +63,7 @@ class MotionFinder {
     std::vector<glm::dvec3> body_shifts;
     for (const int node : body_) {
       body_shifts.push_back(shifts[node]);
+      box.Include(glm::dvec3(last[node][3]));
       box.Include(last[node] * rig_.part_boxes[node]);
     }
     // Someone who falls or sits down moves too, but their head goes much farther than their feet.
@@ -92,7 +94,7 @@ class MotionFinder {
   // A node that bears the body and is no part of it. An animator moves it only to make a clip
   // travel, whatever pose the clip ends in.
   bool IsRootBone(int node) const {
-    return rig_.part_boxes[node].empty() &&
+    return !std::ranges::binary_search(body_, node) &&
            IsMostOfBody(std::ranges::lower_bound(body_, rig_.baked->subtree_ends[node]) -
                         std::ranges::lower_bound(body_, node));
   }
@@ -100,6 +102,28 @@ class MotionFinder {
   static bool EndsElsewhere(const Track& track) {
     const Keys keys(track);
     return !std::ranges::equal(keys.value(0), keys.value(keys.size() - 1));
+  }
+
+  // In the node's space, where its bone ends if its geometry lies evenly along it.
+  glm::dvec4 TipOf(int node) const {
+    const Box& box = rig_.part_boxes[node];
+    return {box.empty() ? glm::dvec3(0) : 2.0 * box.center(), 1};
+  }
+
+  glm::dvec4 PointOf(int node) const { return by_tips_ ? TipOf(node) : glm::dvec4(0, 0, 0, 1); }
+
+  // Whether the legs end in shins, as those of blocky figures do, far below their last joints.
+  bool HasNoFootJoints() {
+    const std::span<const glm::dmat4> matrices = sampler_.MatricesAt(0);
+    Box joints;
+    Box tips;
+    for (const int node : body_) {
+      joints.Include(glm::dvec3(matrices[node][3]));
+      if (rig_.baked->node_ranges[node].animated)
+        tips.Include(glm::dvec3(matrices[node] * TipOf(node)));
+    }
+    return joints.min.y - tips.min.y > 0.25 * joints.size().y &&
+           joints.min.y > std::abs(tips.min.y);
   }
 
   // The nodes that come near the floor and swing. Those on the left come first, hindmost first.
@@ -110,7 +134,7 @@ class MotionFinder {
       const double phase = static_cast<double>(step) / kCoarseSteps;
       const std::span<const glm::dmat4> matrices = sampler_.MatricesAt(phase * clip_.duration);
       for (const int node : body_) {
-        const glm::dvec3 point = InPlace(matrices[node][3], phase);
+        const glm::dvec3 point = InPlace(matrices[node] * PointOf(node), phase);
         ranges[node].Include(point);
         whole.Include(point);
       }
@@ -125,6 +149,14 @@ class MotionFinder {
         feet.push_back(node);
       }
     }
+    // A knee may come near the floor too, but its foot comes nearer.
+    const std::vector<int> low = feet;
+    std::erase_if(feet, [&](int node) {
+      return std::ranges::any_of(low, [&](int other) {
+        return other > node && other < rig_.baked->subtree_ends[node] &&
+               ranges[other].min.y < ranges[node].min.y - 0.75 * kFootHeightShare * height;
+      });
+    });
     if (feet.empty()) return feet;
 
     // The rest pose gives the order, so that every clip goes by the same foot.
@@ -157,8 +189,9 @@ class MotionFinder {
           const glm::dvec3 drag = InPlace(matrix * beneath[i], phase) - path.points.back();
           path.drags.push_back(IsFinite(drag) ? AlongGround(drag) : glm::dvec3(0));
         }
-        path.points.push_back(InPlace(matrix[3], phase));
-        beneath[i] = glm::affineInverse(matrix) * glm::dvec4(matrix[3].x, floor_, matrix[3].z, 1);
+        const glm::dvec4 point = matrix * PointOf(feet[i]);
+        path.points.push_back(InPlace(point, phase));
+        beneath[i] = glm::affineInverse(matrix) * glm::dvec4(point.x, floor_, point.z, 1);
       }
     }
     return paths;
@@ -173,6 +206,7 @@ class MotionFinder {
   std::span<const int> body_;
   ClipSampler sampler_;
   ClipMotion motion_;
+  bool by_tips_ = false;
   double floor_ = 0;
   int steps_ = kCoarseSteps;
 };
@@ -182,7 +216,9 @@ class MotionFinder {
 void MeasureMotions(Rig& rig) {
   std::vector<int> body;
   for (int node = 0; node < rig.skeleton.size(); ++node) {
-    if (!rig.part_boxes[node].empty()) body.push_back(node);
+    // A bare skeleton's body is all of it below its roots.
+    if (rig.box.empty() ? rig.skeleton.parents[node] != kNone : !rig.part_boxes[node].empty())
+      body.push_back(node);
   }
   int64_t work = 0;
   for (Clip& clip : rig.clips) {

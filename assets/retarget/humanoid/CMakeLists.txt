@@ -1,0 +1,1 @@
+orrery_library(orrery_humanoid COLD PUBLIC orrery_model)
