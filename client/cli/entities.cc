@@ -50,6 +50,12 @@ absl::Status Animate(const Invocation& call) {
   return Apply(call, std::move(command), call.Get("ENTITY"), "animated");
 }
 
+absl::Status HideAndShow(const Invocation& call) {
+  v1::Command command;
+  ORRERY_RETURN_IF_ERROR(call.Fill(*command.mutable_update()));
+  return Apply(call, std::move(command), call.Get("ENTITY"), "updated");
+}
+
 absl::Status Move(const Invocation& call) {
   v1::Command command;
   ORRERY_RETURN_IF_ERROR(call.Fill(*command.mutable_set_transform()));
@@ -118,8 +124,17 @@ std::vector<Command> EntityCommands() {
         Flag("--socket", "NODE", "The node of the parent's model to hang from", "socket"),
         Many(Flag("--tag", "TAG", "A tag to give it", "tags")),
         Flag("--tint", "RRGGBB", "Multiplies its colours", "tint"),
+        Many(Flag("--hide", "NODE", "A node of its model not to draw", "hidden_nodes")),
         Flag("--if-exists", "WHAT", "fail, keep or update", "if_exists"), SetAnyField("Spawn")},
        Spawn},
+      {"",
+       "parts",
+       "Hide and show nodes of an entity's model, with their descendants",
+       {world, Positional("ENTITY", "Its name", "entity"),
+        Switch("--show-all", "First show all that are hidden", "show_all_nodes"),
+        Many(Flag("--hide", "NODE", "A node to hide", "hide_nodes")),
+        Many(Flag("--show", "NODE", "A hidden node to show", "show_nodes"))},
+       HideAndShow},
       {"",
        "despawn",
        "Remove entities, with their descendants",

@@ -13,11 +13,17 @@ namespace orrery::client::cli {
 namespace {
 
 absl::Status AddOne(const Invocation& call, const std::string& name, const std::string& file) {
-  ORRERY_ASSIGN_OR_RETURN(const auto header, call.Filled<v1::UploadModelHeader>());
+  ORRERY_ASSIGN_OR_RETURN(auto header, call.Filled<v1::UploadModelHeader>());
+  v1::UploadModelHeader addition;
+  addition.set_add_clips(true);
+  auto& joint_map = *(call.Has("--clips") ? addition : header).mutable_joint_map();
+  for (const std::string& pair : call.All("--joint")) {
+    const size_t equals = pair.find('=');
+    if (equals == std::string::npos) return UsageError("--joint: expected FROM=TO, not " + pair);
+    joint_map[pair.substr(0, equals)] = pair.substr(equals + 1);
+  }
   ORRERY_ASSIGN_OR_RETURN(v1::ModelInfo model, call.Upload(name, file, header));
   for (const std::string& clips : call.All("--clips")) {
-    v1::UploadModelHeader addition;
-    addition.set_add_clips(true);
     absl::StatusOr<v1::ModelInfo> extended = call.Upload(name, clips, addition);
     ORRERY_RETURN_IF_ERROR(Within(
         absl::StrFormat("%s is added, but not the clips of %s", name, clips), extended.status()));
@@ -60,14 +66,25 @@ absl::Status Add(const Invocation& call) {
                      [&](const std::string& file) { return AddOne(call, name_of(file), file); });
 }
 
+std::string SpeedText(const v1::ModelInfo::Clip& clip) {
+  if (clip.speed() == 0) return "";
+  return absl::StrFormat("%.3g m/s, %s", clip.speed(), clip.travels() ? "travels" : "in place");
+}
+
+std::string KindText(const v1::ModelInfo::Node& node) {
+  if (!node.humanoid_role().empty()) return node.humanoid_role();
+  if (node.joint()) return "joint";
+  return node.mesh() ? "mesh" : "";
+}
+
 void PrintClips(const v1::ModelInfo& model) {
-  Table table = {{}, {"CLIP", "SECONDS", "MARKERS"}};
+  Table table = {{}, {"CLIP", "SECONDS", "MARKERS", "SPEED"}};
   for (const auto& clip : model.clips()) {
     const auto marker_text = [](std::string* out, const auto& marker) {
       absl::StrAppendFormat(out, "%s at %s", marker.name(), NumberText(marker.time()));
     };
     table.push_back({clip.name(), NumberText(clip.duration()),
-                     absl::StrJoin(clip.markers(), ", ", marker_text)});
+                     absl::StrJoin(clip.markers(), ", ", marker_text), SpeedText(clip)});
   }
   if (!model.clips().empty()) PrintTable(table);
 }
@@ -84,13 +101,13 @@ void PrintNodes(const v1::ModelInfo& model) {
       pending.emplace_back(i, 0);
     }
   }
-  Table table = {{}, {"NODE", "MORPH TARGETS"}};
+  Table table = {{}, {"NODE", "MORPH TARGETS", "KIND"}};
   while (!pending.empty()) {
     const auto [index, depth] = pending.back();
     pending.pop_back();
     const auto& node = model.nodes(index);
     table.push_back({std::string(2 * std::min(depth, kMaxIndent), ' ') + node.name(),
-                     absl::StrJoin(node.morph_targets(), ", ")});
+                     absl::StrJoin(node.morph_targets(), ", "), KindText(node)});
     for (const int child : children[index]) pending.emplace_back(child, depth + 1);
   }
   PrintTable(table);
@@ -172,6 +189,8 @@ std::vector<Command> ModelCommands() {
         Many(Flag("--clips", "FILE", "Also add the clips of this file")),
         Switch("--add-clips", "Add FILE's clips to the existing model instead", "add_clips"),
         Flag("--clip-name", "NAME", "With --add-clips, what to call the clip", "clip_name"),
+        Many(Flag("--joint", "FROM=TO",
+                  "For added clips, the model's joint that follows the file's")),
         Flag("--skinning", "METHOD", "linear or dual-quaternion", "skinning"),
         SetAnyField("UploadModelHeader")},
        Add},

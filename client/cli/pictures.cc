@@ -175,6 +175,7 @@ std::vector<Command> PictureCommands() {
                  "A folder; or, for one picture, a file or - for standard output"),
             Flag("--clip", "CLIP", "By default, the rest pose", "clip"),
             Flag("--time", "SECONDS", "Clip time", "time"),
+            Many(Flag("--hide", "NODE", "A node not to draw", "hidden_nodes")),
             Switch("--animated", "A looping WebP", "animated"),
             Switch("--turntable", "Turn it once over the frames", "turntable")}),
        Thumbnail},

@@ -58,6 +58,7 @@ absl::Status ShowEntity(const Invocation& call) {
       {"scale", VectorText(entity.world_transform().scale())},
       {"clip", ClipsText(entity)},
       {"tags", absl::StrJoin(entity.tags(), ", ")},
+      {"hidden nodes", absl::StrJoin(entity.hidden_nodes(), ", ")},
   };
   for (const v1::Motion& motion : entity.motions())
     facts.push_back({"motion", fields::ToJson(motion)});

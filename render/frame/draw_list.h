@@ -9,6 +9,7 @@
 #include "render/frame/quality.h"
 #include "sim/math/region.h"
 #include "sim/math/transform.h"
+#include "sim/model/hidden_nodes.h"
 #include "sim/model/model.h"
 
 namespace orrery::render {
@@ -22,6 +23,7 @@ struct Instance {
   int first_morph_weight = kNone;
   glm::vec4 tint{1};  // Linear; multiplies the base colour. Alpha below 1 makes it see-through.
   uint64_t id = 0;    // What an id picture shows.
+  HiddenNodes hidden;
 };
 
 // Lines over a colour picture, for every instance drawn.

@@ -113,7 +113,8 @@ void PlanOverlays(const DrawList& list, const PosedList& posed_list, const glm::
     LineWriter lines(list, posed, to_clip, strokes);
     if (list.overlays.bounds) {
       const auto weights = MorphWeightsOf(list, instance);
-      const Pose pose{{matrices.begin(), matrices.end()}, {weights.begin(), weights.end()}};
+      const Pose pose{
+          {matrices.begin(), matrices.end()}, {weights.begin(), weights.end()}, instance.hidden};
       DrawBox(ExactBounds(*instance.model, pose), lines);
     }
     if (list.overlays.skeleton) DrawSkeleton(*instance.model, matrices, lines);

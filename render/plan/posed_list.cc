@@ -38,6 +38,7 @@ class Poser {
     PosedInstance posed{.instance = index,
                         .first_primitive = static_cast<int>(posed_list_.primitives.size())};
     for (const ModelInfo::Piece& piece : info_->pieces) {
+      if (instance.hidden.Hides(piece.node)) continue;
       PosedPrimitive primitive = piece.skin == kNone ? PoseRigid(piece) : PoseSkinned(piece);
       if (!IsRepresentable(primitive.extent)) continue;
       primitive.in_view = Touches(frustum_, primitive.extent);

@@ -102,6 +102,36 @@ class GlbTranscoder final : public Transcoder {
   std::string if_none_match_;
 };
 
+void AddJointPairs(const fields::Node& node, const std::string& name, fields::Node& map) {
+  for (const fields::Node& child : node.children) {
+    if (child.is_map()) {
+      AddJointPairs(child, name + child.key + ".", map);
+      continue;
+    }
+    fields::Node& pair = map.children.emplace_back(child);
+    pair.key = name + child.key;
+    if (pair.is_scalar()) pair.kind = fields::Node::Kind::kText;  // It may be empty.
+  }
+}
+
+// A joint map is either JSON or a parameter for each joint, whose name may well have dots in it.
+absl::StatusOr<fields::Node> WithJointMapWhole(fields::Node parameters) {
+  for (fields::Node& parameter : parameters.children) {
+    if (!fields::SameName(parameter.key, "jointMap") || parameter.is_list()) continue;
+    fields::Node map;
+    if (parameter.is_map()) {
+      AddJointPairs(parameter, "", map);
+    } else {
+      absl::StatusOr<fields::Node> parsed = fields::ParseJson(parameter.text);
+      if (!parsed.ok()) return Within("jointMap", parsed.status());
+      map = *std::move(parsed);
+    }
+    map.key = parameter.key;
+    parameter = std::move(map);
+  }
+  return parameters;
+}
+
 }  // namespace
 
 absl::StatusOr<Routing> PutModel(const std::string& name, const fields::Node& parameters,
@@ -111,7 +141,8 @@ absl::StatusOr<Routing> PutModel(const std::string& name, const fields::Node& pa
                            "the body must be the file itself, not a form; with curl, use -T FILE");
   }
   v1::UploadModelHeader header;
-  ORRERY_RETURN_IF_ERROR(fields::Read(parameters, header));
+  ORRERY_ASSIGN_OR_RETURN(const fields::Node given, WithJointMapWhole(parameters));
+  ORRERY_RETURN_IF_ERROR(fields::Read(given, header));
   if (!header.name().empty()) {
     return InvalidArgument("CONFLICTING_FIELDS", "name: the path gives it; leave it out");
   }

@@ -57,7 +57,7 @@ void WriteInstances(const FrameContent& content, draw::FrameContent* out) {
   out->mutable_tints()->Reserve(count * kTintNumbers);
   for (const render::Instance& instance : content.list.instances) {
     // It names every member, so that a new one fails to compile until it is sent too.
-    const auto& [model, transform, first_matrix, first_morph_weight, tint, id] = instance;
+    const auto& [model, transform, first_matrix, first_morph_weight, tint, id, hidden] = instance;
     const auto& [p, r, s] = transform;
     out->add_models(indices.at(model.get()));
     for (const double number : {p.x, p.y, p.z, r.x, r.y, r.z, r.w, s.x, s.y, s.z}) {
@@ -65,6 +65,10 @@ void WriteInstances(const FrameContent& content, draw::FrameContent* out) {
     }
     for (int i = 0; i < kTintNumbers; ++i) out->add_tints(tint[i]);
     out->add_ids(id);
+    if (hidden.empty()) continue;
+    draw::FrameContent::HiddenNodes& entry = *out->add_hidden_nodes();
+    entry.set_instance(out->ids_size() - 1);
+    for (const int node : hidden.Outermost(model->rig)) entry.add_nodes(node);
   }
 }
 
@@ -85,6 +89,26 @@ absl::Status ReadInstances(const draw::FrameContent& message, FrameContent& cont
          .transform = {{n[0], n[1], n[2]}, {n[6], n[3], n[4], n[5]}, {n[7], n[8], n[9]}},
          .tint = {tint[0], tint[1], tint[2], tint[3]},
          .id = message.ids(i)});
+  }
+  return absl::OkStatus();
+}
+
+absl::Status ReadHiddenNodes(const draw::FrameContent& message, FrameContent& content) {
+  size_t nodes = 0;
+  for (const draw::FrameContent::HiddenNodes& entry : message.hidden_nodes()) {
+    if (entry.instance() >= content.list.instances.size()) {
+      return BadDrawing("hidden nodes must be those of an instance");
+    }
+    render::Instance& instance = content.list.instances[entry.instance()];
+    const Rig& rig = instance.model->rig;
+    const auto exists = [&](int node) { return node >= 0 && node < rig.skeleton.size(); };
+    if (!std::ranges::all_of(entry.nodes(), exists))
+      return BadDrawing("a hidden node does not exist");
+    // Each takes a bit, where a posed node takes 512.
+    nodes += rig.skeleton.size();
+    if (nodes > 64 * kMostPosedNodes) return BadDrawing("too many instances have hidden nodes");
+    instance.hidden =
+        HiddenNodes(rig, {entry.nodes().data(), static_cast<size_t>(entry.nodes_size())});
   }
   return absl::OkStatus();
 }
@@ -189,6 +213,7 @@ absl::StatusOr<FrameContent> FromProto(const draw::FrameContent& message, const 
   }
   ORRERY_RETURN_IF_ERROR(ReadLines(message, content.list.lines));
   ORRERY_RETURN_IF_ERROR(ReadInstances(message, content));
+  ORRERY_RETURN_IF_ERROR(ReadHiddenNodes(message, content));
   ORRERY_RETURN_IF_ERROR(ReadAnimations(message, content));
   return content;
 }

@@ -1,6 +1,7 @@
 #include "sim/anim/posing.h"
 
 #include <algorithm>
+#include <glm/matrix.hpp>
 #include <vector>
 
 #include "sim/anim/kernels.h"
@@ -57,6 +58,29 @@ glm::mat4 PoseNodeUnconstrained(const Rig& rig, const Controller& controller, do
   }
   matrix[3] -= glm::vec4(travel, 0);
   return matrix;
+}
+
+glm::mat4 PoseSocketNode(const Rig& rig, const Controller& controller, double time, int node,
+                         decltype(PoseNode)* pose_node) {
+  const glm::mat4 matrix = pose_node(rig, controller, time, node);
+  if (glm::determinant(glm::dmat3(matrix)) != 0) return matrix;
+
+  // Finds the highest ancestor that has collapsed, and the rotation from its parent down.
+  const BlendPlan plan(rig, controller, time);
+  glm::quat turn(1, 0, 0, 0);
+  glm::quat beneath_intact = turn;
+  int intact = node;
+  for (; node != kNone; node = rig.skeleton.parents[node]) {
+    const NodeTransform local = LocalTransformsOf(plan, node / kGroupSize).Get(node % kGroupSize);
+    turn = glm::normalize(local.rotation * turn);
+    if (local.scale.x != 0 && local.scale.y != 0 && local.scale.z != 0) continue;
+    beneath_intact = turn;
+    intact = rig.skeleton.parents[node];
+  }
+  const glm::mat4 above = intact == kNone ? glm::mat4(1) : pose_node(rig, controller, time, intact);
+  glm::mat4 socket = above * glm::mat4_cast(beneath_intact);
+  socket[3] = matrix[3];
+  return socket;
 }
 
 bool IsConstrained(const Rig& rig, const Controller& controller, int node) {

@@ -34,6 +34,11 @@ glm::mat4 PoseNode(const Rig& rig, const Controller& controller, double time, in
 glm::mat4 PoseNodeUnconstrained(const Rig& rig, const Controller& controller, double time,
                                 int node);
 
+// The matrix that `pose_node` gives, for a socket. A scale of zero, with which clips hide things,
+// leaves no rotation in a matrix, so there this puts the rotation back.
+glm::mat4 PoseSocketNode(const Rig& rig, const Controller& controller, double time, int node,
+                         decltype(PoseNode)* pose_node = PoseNode);
+
 // Whether a constraint can move `node`.
 bool IsConstrained(const Rig& rig, const Controller& controller, int node);
 

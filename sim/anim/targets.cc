@@ -32,8 +32,8 @@ Controller Resolved(Controller controller, const Transform& transform, double ti
 glm::mat4 PoseSocket(const Rig& rig, const Controller& controller, const Transform& transform,
                      double time, int node, TargetLocator locate) {
   if (!IsConstrained(rig, controller, node))
-    return PoseNodeUnconstrained(rig, controller, time, node);
-  return PoseNode(rig, Resolved(controller, transform, time, locate), time, node);
+    return PoseSocketNode(rig, controller, time, node, PoseNodeUnconstrained);
+  return PoseSocketNode(rig, Resolved(controller, transform, time, locate), time, node);
 }
 
 glm::dvec3 PointOn(const ConstraintTarget& target, const Transform& transform, const Rig* rig,

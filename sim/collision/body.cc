@@ -11,7 +11,7 @@ bool Meet(const Box& a, const Box& b) {
 }  // namespace
 
 void Body::Assign(const ModelRef& model, const Transform& transform,
-                  std::span<const glm::mat4> matrices) {
+                  std::span<const glm::mat4> matrices, const HiddenNodes& hidden) {
   pieces_.clear();
   bounds_ = {};
   if (!model) {
@@ -20,8 +20,9 @@ void Body::Assign(const ModelRef& model, const Transform& transform,
   }
   const glm::dmat4 placement = transform.ToMatrix();
   const Rig& rig = model->rig();
+  const std::vector<bool> skipped = hidden.HiddenBoxes(*model->model);
   for (int node = 0; node < rig.skeleton.size(); ++node) {
-    if (rig.part_boxes[node].empty()) continue;
+    if (rig.part_boxes[node].empty() || (!skipped.empty() && skipped[node])) continue;
     Add(node, OrientedBox::Of(rig.part_boxes[node], placement * glm::dmat4(matrices[node])));
   }
 }

@@ -7,12 +7,13 @@
 #include <vector>
 
 #include "sim/collision/oriented_box.h"
+#include "sim/model/hidden_nodes.h"
 #include "sim/world/world.h"
 
 namespace orrery {
 
 // What an entity collides as at one moment, in world space: a box for each node that moves
-// geometry. An entity without a model is one point.
+// geometry which shows. An entity without a model is one point.
 class Body {
  public:
   struct Piece {
@@ -23,7 +24,7 @@ class Body {
 
   // Takes the shape of a model, or of none, in a pose, reusing this body's memory.
   void Assign(const ModelRef& model, const Transform& transform,
-              std::span<const glm::mat4> matrices);
+              std::span<const glm::mat4> matrices, const HiddenNodes& hidden = {});
 
   // Calls visit(node, other_node) for each two pieces that touch, in order of the nodes, until it
   // returns false.

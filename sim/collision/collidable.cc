@@ -1,6 +1,7 @@
 #include "sim/collision/collidable.h"
 
 #include "sim/anim/posing.h"
+#include "sim/world/entities/hidden_nodes.h"
 #include "sim/world/observer.h"
 
 namespace orrery {
@@ -16,7 +17,8 @@ Collidable Collidable::Of(const World& world, Slot slot) {
           .controller = observer.ResolvedControllerOf(slot),
           .transform = transform,
           .bounds = transform * observer.ModelBoundsOf(slot),
-          .time = observer.time()};
+          .time = observer.time(),
+          .hidden = HiddenNodesOf(entity)};
 }
 
 std::string Collidable::NodeName(int node) const {
@@ -24,12 +26,14 @@ std::string Collidable::NodeName(int node) const {
 }
 
 Pose Collidable::ComputePose() const {
-  return model ? PoseOf(model->rig(), controller, time) : Pose{};
+  Pose pose = model ? PoseOf(model->rig(), controller, time) : Pose{};
+  pose.hidden = hidden;
+  return pose;
 }
 
 Body Collidable::ComputeBody() const {
   Body body;
-  body.Assign(model, transform, ComputePose().matrices);
+  body.Assign(model, transform, ComputePose().matrices, hidden);
   return body;
 }
 

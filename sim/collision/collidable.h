@@ -30,6 +30,7 @@ struct Collidable {
   Transform transform;  // In the world.
   Sphere bounds;
   double time = 0;
+  HiddenNodes hidden;
 };
 
 }  // namespace orrery

@@ -4,6 +4,7 @@
 #include <iterator>
 
 #include "sim/base/error.h"
+#include "sim/world/entities/hidden_nodes.h"
 #include "sim/world/entities/hierarchy.h"
 
 namespace orrery {
@@ -167,8 +168,10 @@ void Contacts::PoseCandidates(const World& world) {
   world.workers().ForEachRange(posed_.size(), kBodiesInARange, [&](size_t begin, size_t end) {
     const Observer observer(world, transforms_);
     for (size_t i = begin; i < end; ++i) {
-      bodies_[i].Assign(world.entity(posed_[i]).model, observer.TransformOf(posed_[i]),
-                        i < jobs_.size() ? jobs_[i].matrices : std::span<glm::mat4>());
+      const Entity& entity = world.entity(posed_[i]);
+      bodies_[i].Assign(entity.model, observer.TransformOf(posed_[i]),
+                        i < jobs_.size() ? jobs_[i].matrices : std::span<glm::mat4>(),
+                        HiddenNodesOf(entity));
     }
   });
 }

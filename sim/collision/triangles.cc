@@ -240,6 +240,7 @@ std::optional<NodeHit> Hit(const Ray& ray, const Model& model, const Pose& pose,
   std::optional<NodeHit> nearest;
   double length = ray.length;
   for (const Part& part : model.parts) {
+    if (pose.hidden.Hides(part.node)) continue;
     if (CanSkip(model, part, model_to_ray * glm::dmat4(pose.matrices[part.node]), length)) continue;
     for (const Primitive& primitive : model.meshes[part.mesh].primitives) {
       if (primitive.topology != Topology::kTriangles) continue;
@@ -261,6 +262,7 @@ std::optional<NodeHit> Sweep(const Capsule& capsule, const Ray& ray, const Model
                              const Pose& pose, const glm::dmat4& model_to_world) {
   ModelSweep sweep(capsule, ray, model, pose, model_to_world);
   for (const Part& part : model.parts) {
+    if (pose.hidden.Hides(part.node)) continue;
     for (const Primitive& primitive : model.meshes[part.mesh].primitives) {
       if (primitive.topology == Topology::kTriangles) sweep.Test(part, primitive);
     }

@@ -78,6 +78,7 @@ Box BoundsOf(const Model& model, const Pose& pose, const glm::dmat4& placement,
              bool only_triangles) {
   Box box;
   for (const Part& part : model.parts) {
+    if (pose.hidden.Hides(part.node)) continue;
     for (const Primitive& primitive : model.meshes[part.mesh].primitives) {
       if (only_triangles && primitive.topology != Topology::kTriangles) continue;
       const std::vector<glm::vec3> positions = DeformedPositions(model, part, primitive, pose);

@@ -16,7 +16,7 @@ std::vector<glm::vec3> DeformedPositions(const Model& model, const Part& part,
                                          const Primitive& primitive, const Pose& pose);
 
 // The box around the deformed vertices that indices use, under an affine `placement`. Empty for a
-// model without geometry.
+// model that shows no geometry.
 Box ExactBounds(const Model& model, const Pose& pose, const glm::dmat4& placement = glm::dmat4(1));
 
 // The same without lines and points, unless the model has nothing else.

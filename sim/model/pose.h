@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "sim/math/vectors.h"
+#include "sim/model/hidden_nodes.h"
 
 namespace orrery {
 
@@ -10,6 +11,7 @@ namespace orrery {
 struct Pose {
   std::vector<glm::mat4> matrices;   // For each node, in model space.
   std::vector<float> morph_weights;  // For each of the skeleton's.
+  HiddenNodes hidden;                // Bounds and rays leave these out. Posing leaves it empty.
 };
 
 }  // namespace orrery

@@ -383,7 +383,7 @@ Transform Mirror::Evaluate(const SeenEntity& entity, std::optional<double> time,
       const auto locate = [&](const ConstraintTarget& target) { return Locate(target, time); };
       const glm::mat4 joint =
           constrained ? PoseSocket(*parent->rig_, controller, transform, when, node, locate)
-                      : PoseNodeUnconstrained(*parent->rig_, controller, when, node);
+                      : PoseSocketNode(*parent->rig_, controller, when, node, PoseNodeUnconstrained);
       transform = Attached(transform, joint, local);
     }
     parent = child;

@@ -110,6 +110,9 @@ absl::StatusOr<Command> Read(const v1::UpdateEntity& message) {
   if (message.has_audience()) update.traits.audience = Strings(message.audience().names());
   update.traits.add_tags = Strings(message.add_tags());
   update.traits.remove_tags = Strings(message.remove_tags());
+  update.traits.show_all_nodes = message.show_all_nodes();
+  update.traits.hide_nodes = Strings(message.hide_nodes());
+  update.traits.show_nodes = Strings(message.show_nodes());
   return update;
 }
 
@@ -202,6 +205,8 @@ absl::StatusOr<Spawn> FromProto(const v1::Spawn& spawn) {
   ORRERY_ASSIGN_OR_RETURN(result.traits, TraitsFrom(spawn));
   if (!spawn.tags().empty()) result.traits.tags = Strings(spawn.tags());
   if (!spawn.audience().empty()) result.traits.audience = Strings(spawn.audience());
+  result.traits.show_all_nodes = !spawn.hidden_nodes().empty();
+  result.traits.hide_nodes = Strings(spawn.hidden_nodes());
   ORRERY_ASSIGN_OR_RETURN(result.if_exists, FromProto(spawn.if_exists()));
   return result;
 }

@@ -46,6 +46,7 @@ void WriteIdentity(const Entity& entity, v1::Entity* out) {
   out->mutable_audience()->Assign(traits.audience.begin(), traits.audience.end());
   if (traits.collision) WriteCollisionFilter(*traits.collision, out->mutable_collision());
   if (traits.droppable) out->set_droppable(true);
+  out->mutable_hidden_nodes()->Assign(traits.hidden_nodes.begin(), traits.hidden_nodes.end());
 }
 
 absl::Status ReadIdentity(const v1::Entity& message, Entity& entity) {
@@ -58,6 +59,7 @@ absl::Status ReadIdentity(const v1::Entity& message, Entity& entity) {
   patch.audience.emplace(message.audience().begin(), message.audience().end());
   if (message.has_collision()) patch.collision.emplace(FromProto(message.collision()));
   patch.droppable = message.droppable();
+  patch.hide_nodes.assign(message.hidden_nodes().begin(), message.hidden_nodes().end());
   if (message.has_tint()) patch.tint = FromProto(message.tint());
   ORRERY_RETURN_IF_ERROR(ReadAttributes(message.attributes(), patch));
   Traits traits;

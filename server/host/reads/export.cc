@@ -54,6 +54,13 @@ std::string SpawnLine(const EntityCopy& copy) {
   message.clear_parent_id();
   message.clear_model_hash();
   if (copy.entity.socket_node == kNone) message.clear_socket();
+  // A spawn refuses the names that are left from another model.
+  message.clear_hidden_nodes();
+  for (const std::string& name : copy.entity.traits->hidden_nodes) {
+    if (!copy.entity.model) break;
+    const std::vector<std::string>& names = copy.entity.model->rig().skeleton.names;
+    if (std::ranges::find(names, name) != names.end()) message.add_hidden_nodes(name);
+  }
   if (copy.entity.controller == Controller()) message.clear_controller();
   return ",\n{\"spawn\":" + JsonOf(message) + "}";
 }

@@ -280,7 +280,12 @@ absl::Status Interpreter::Describe(Slot slot, const std::optional<std::string>& 
     ChangeModel(transaction_, slot, found);
   }
   Traits patched = *entities()[slot].traits;
-  ORRERY_RETURN_IF_ERROR(Patch(patched, traits, limits_));
+  if (traits.hide_nodes.empty() && traits.show_nodes.empty()) {
+    ORRERY_RETURN_IF_ERROR(Patch(patched, traits, limits_));
+  } else {
+    ORRERY_ASSIGN_OR_RETURN(const TraitsPatch named, WithNodeNames(traits, entities()[slot]));
+    ORRERY_RETURN_IF_ERROR(Patch(patched, named, limits_));
+  }
   transaction_.SetTraits(slot, std::move(patched));
   return absl::OkStatus();
 }

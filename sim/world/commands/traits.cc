@@ -3,6 +3,8 @@
 #include <absl/container/btree_map.h>
 #include <absl/container/btree_set.h>
 
+#include <algorithm>
+
 #include "sim/base/error.h"
 #include "sim/math/color.h"
 
@@ -50,6 +52,15 @@ absl::StatusOr<std::vector<std::string>> SortedNames(std::string_view field,
   return std::vector<std::string>(sorted.begin(), sorted.end());
 }
 
+void PatchHiddenNodes(std::vector<std::string>& hidden, const TraitsPatch& patch) {
+  if (patch.show_all_nodes) hidden.clear();
+  if (patch.hide_nodes.empty() && patch.show_nodes.empty()) return;
+  absl::btree_set<std::string> sorted(hidden.begin(), hidden.end());
+  sorted.insert(patch.hide_nodes.begin(), patch.hide_nodes.end());
+  for (const std::string& name : patch.show_nodes) sorted.erase(name);
+  hidden.assign(sorted.begin(), sorted.end());
+}
+
 absl::StatusOr<CollisionFilter> Sorted(const CollisionFilter& given) {
   CollisionFilter filter{.ignore_ancestors = given.ignore_ancestors};
   ORRERY_ASSIGN_OR_RETURN(filter.groups, SortedNames("collision.groups", given.groups));
@@ -60,7 +71,8 @@ absl::StatusOr<CollisionFilter> Sorted(const CollisionFilter& given) {
 size_t BytesOf(const Traits& traits) {
   size_t bytes = 0;
   for (const std::vector<std::string>* names :
-       {&traits.tags, &traits.audience, &traits.collision->groups, &traits.collision->mask}) {
+       {&traits.tags, &traits.audience, &traits.hidden_nodes, &traits.collision->groups,
+        &traits.collision->mask}) {
     for (const std::string& name : *names) bytes += kItemBytes + name.size();
   }
   for (const auto& [key, value] : traits.attributes) {
@@ -72,9 +84,29 @@ size_t BytesOf(const Traits& traits) {
 
 }  // namespace
 
+absl::StatusOr<TraitsPatch> WithNodeNames(TraitsPatch patch, const Entity& entity) {
+  const auto resolve = [&](std::string& name) -> absl::Status {
+    if (!entity.model) {
+      return FailedPrecondition("NO_MODEL", "%s has no model whose nodes could be hidden or shown",
+                                Quoted(entity.name));
+    }
+    ORRERY_ASSIGN_OR_RETURN(const int node, entity.model->rig().FindNode(name));
+    name = entity.model->rig().skeleton.names[node];
+    return absl::OkStatus();
+  };
+  for (std::string& name : patch.hide_nodes) ORRERY_RETURN_IF_ERROR(resolve(name));
+  for (std::string& name : patch.show_nodes) {
+    // The name may be left from another model.
+    if (std::ranges::binary_search(entity.traits->hidden_nodes, name)) continue;
+    ORRERY_RETURN_IF_ERROR(resolve(name));
+  }
+  return patch;
+}
+
 absl::Status Patch(Traits& traits, const TraitsPatch& patch, const WorldLimits& limits) {
   ORRERY_RETURN_IF_ERROR(PatchTags(traits.tags, patch));
   ORRERY_RETURN_IF_ERROR(PatchAttributes(traits.attributes, patch));
+  PatchHiddenNodes(traits.hidden_nodes, patch);
   if (patch.audience) {
     ORRERY_ASSIGN_OR_RETURN(traits.audience, SortedNames("audience", *patch.audience));
   }

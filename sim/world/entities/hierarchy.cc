@@ -101,8 +101,9 @@ Transform UnconstrainedTransformAt(const EntityTable& entities, Slot slot, doubl
   if (entity.parent == kNoSlot) return local;
   const Transform carrier = UnconstrainedTransformAt(entities, entity.parent, time, controller_of);
   if (entity.socket_node == kNone) return carrier * local;
-  const glm::mat4 joint = PoseNodeUnconstrained(
-      entities[entity.parent].model->rig(), controller_of(entity.parent), time, entity.socket_node);
+  const glm::mat4 joint =
+      PoseSocketNode(entities[entity.parent].model->rig(), controller_of(entity.parent), time,
+                     entity.socket_node, PoseNodeUnconstrained);
   return Attached(carrier, joint, local);
 }
 

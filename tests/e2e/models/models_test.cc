@@ -1,5 +1,7 @@
 #include <absl/strings/str_format.h>
 
+#include <map>
+
 #include "assets/bundle/zip.h"
 #include "orrery/v1/world.pb.h"
 #include "proto/wire/geometry/geometry.h"
@@ -162,6 +164,83 @@ TEST_F(ModelsTest, AddedClipsPlayOnLiveEntities) {
   const std::string source = R"({"name": "arm", "format": "MODEL_FORMAT_SOURCE", "source": )";
   EXPECT_TRUE(Download(server, source + "1}").value() == ReachGlb());
   EXPECT_THAT(Download(server, source + "2}"), FailsWith("SOURCE_NOT_FOUND", "0 to 1"));
+}
+
+TEST_F(ModelsTest, SaysWhatNodesAndClipsAreFor) {
+  ASSERT_OK_AND_ASSIGN(const auto walker,
+                       server.Call<v1::ModelInfo>("GetModel", R"({"name": "walker"})"));
+  std::map<std::string, std::string> roles;
+  for (const v1::ModelInfo::Node& node : walker.nodes()) {
+    EXPECT_EQ(node.joint(), node.name() != "body");
+    EXPECT_EQ(node.mesh(), node.name() == "body");
+    roles[node.name()] = node.humanoid_role();
+  }
+  EXPECT_EQ(roles["hips"], "hips");
+  EXPECT_EQ(roles["left_forearm"], "leftLowerArm");
+  EXPECT_EQ(roles["right_thigh"], "rightUpperLeg");
+  const v1::ModelInfo::Clip& walk = walker.clips(1);
+  EXPECT_FALSE(walk.travels());
+  EXPECT_NEAR(walk.speed(), 1.3, 0.01);
+  EXPECT_NEAR(walk.velocity().z(), 1.3, 0.01);
+  EXPECT_EQ(walk.strides(), 1);
+
+  v1::Rig message;
+  ASSERT_TRUE(message.ParseFromString(
+      Download(server, R"({"name": "walker", "format": "MODEL_FORMAT_RIG"})").value()));
+  EXPECT_EQ(wire::FromProto(message).value().clips[1].motion.speed(), walk.speed());
+}
+
+TEST_F(ModelsTest, AJointMapPairsTheJointsOfAddedClips) {
+  GltfFile file;
+  file.Set("/nodes/0/name", R"("bone.001")");
+  file.Animate(0, 0, "rotation", {0, 1}, {0, 0, 0, 1, 0, 0, -0.7071068F, 0.7071068F});
+  const auto add = [&](const std::string& more) {
+    return Upload(server, R"({"name": "arm", "addClips": true, "clipName": "tip")" + more + "}",
+                  file.Glb());
+  };
+  EXPECT_THAT(add(""), FailsWith("SKELETON_MISMATCH", "jointMap"));
+  EXPECT_THAT(add(R"(, "jointMap": {"bone.001": "knee"})"), FailsWith("BAD_JOINT_MAP", "knee"));
+  EXPECT_THAT(Upload(server, R"({"name": "arm", "jointMap": {"a": "b"}})", arm_glb),
+              FailsWith("INVALID_UPLOAD", "addClips"));
+
+  AddWorld("w");
+  ASSERT_OK(add(R"(, "jointMap": {"bone.001": "elbow"})"));
+  ASSERT_OK(Apply("w", R"({"animate": {"entity": "robot", "animation":
+                              {"clip": "tip", "time": 1, "paused": true}}})"));
+  EXPECT_THAT(HandIn("w"), IsNear(glm::dvec3(1, 1, 0), 1e-3));
+  // The same file with another map is another revision.
+  ASSERT_OK(add(R"(, "jointMap": {"bone.001": "shoulder"})"));
+  EXPECT_THAT(HandIn("w"), IsNear(glm::dvec3(2, 0, 0), 1e-3));
+}
+
+TEST_F(ModelsTest, ManyEntitiesArePosedAtOnce) {
+  AddWorld("w");
+  ASSERT_OK(Apply("w", R"({"spawn": {"name": "point", "transform": {"position": {"x": -9}}}},
+      {"spawn": {"name": "ghost", "model": "walker", "hiddenNodes": ["body"],
+                 "transform": {"position": {"x": 5}}}})"));
+  const auto pose = [&](const std::string& fields) {
+    return server.Call<v1::Pose>("GetPose", R"({"world": "w", )" + fields + "}");
+  };
+  ASSERT_OK_AND_ASSIGN(const v1::Pose all, pose(R"("entities": ["ghost", "point", "robot"])"));
+  ASSERT_EQ(all.poses_size(), 3);
+  EXPECT_EQ(all.poses(1).entity(), "point");
+  EXPECT_EQ(all.poses(2).nodes(2).SerializeAsString(),
+            pose(R"("entity": "robot")")->nodes(2).SerializeAsString());
+  EXPECT_EQ(all.bounds().min().x(), -9);
+  EXPECT_EQ(all.bounds().max().x(), 5) << "what is hidden has no extent";
+
+  ASSERT_OK_AND_ASSIGN(const v1::Pose some,
+                       pose(R"("entities": ["ghost", "robot"], "nodes": ["hand", "head"])"));
+  EXPECT_THAT(NamesOf(some.poses(0).nodes()), ElementsAre("head"));
+  EXPECT_THAT(NamesOf(some.poses(1).nodes()), ElementsAre("hand"));
+
+  EXPECT_THAT(pose(R"("entity": "robot", "nodes": ["head"])"), FailsWith("NODE_NOT_FOUND", "head"));
+  EXPECT_THAT(pose(R"("entities": ["robot", "nobody"])"), FailsWith("ENTITY_NOT_FOUND", "nobody"));
+  EXPECT_THAT(pose(R"("entity": "robot", "entities": ["robot"])"),
+              FailsWith("CONFLICTING_FIELDS", ""));
+  std::string many = R"("robot")";
+  for (int i = 0; i < 1000; ++i) many += R"(, "robot")";
+  EXPECT_THAT(pose(R"("entities": [)" + many + "]"), FailsWith("POSE_TOO_LARGE", "1000"));
 }
 
 TEST_F(ModelsTest, DownloadsAsAGlbAndAsARig) {

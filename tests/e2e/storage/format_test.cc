@@ -37,6 +37,10 @@ std::string LastingDifferences(const rpc::Message& then, const rpc::Message& now
     for (const char* field : {"hash", "size_bytes", "bounds", "bounding_sphere", "warnings"}) {
       differencer.IgnoreField(v1::ModelInfo::descriptor()->FindFieldByName(field));
     }
+    // What a node is for was not reported then.
+    for (const char* field : {"joint", "mesh"}) {
+      differencer.IgnoreField(v1::ModelInfo::Node::descriptor()->FindFieldByName(field));
+    }
     differencer.ReportDifferencesToString(&report);
     if (differencer.Compare(then, now)) return "";
   }

@@ -48,7 +48,7 @@ constexpr char kEveryField[] = R"({
   "tags": ["a", "b"], "attributes": {"on": true, "size": 3, "text": "é"}, "audience": ["red"],
   "tint": {"r": 0.5, "g": 0.25, "b": 0.125, "a": 0.75}, "alwaysVisible": true, "collider": true,
   "collision": {"groups": ["blade"], "mask": ["body"], "ignoreAncestors": true}, "droppable": true,
-  "solid": true})";
+  "hiddenNodes": ["hand", "skin"], "solid": true})";
 
 // The rest of a controller. Its gait is at the speed of its motion, so the server leaves it as it
 // is.

@@ -57,7 +57,7 @@ class Client(Closing):
     ) -> ModelInfo:
         """Adds or replaces a model. A file goes with the buffers and textures that it names.
 
-        `options` are UploadModelHeader's fields, such as `filename` and `add_clips`.
+        `options` are UploadModelHeader's fields, such as `filename`, `add_clips` and `joint_map`.
         """
         filename, data = ("", source) if isinstance(source, bytes) else gather(Path(source))
         options.setdefault("filename", filename)

@@ -146,6 +146,7 @@ def spawn(
     droppable: bool | None = None,
     solid: bool | None = None,
     if_exists: IfExists = "fail",
+    hidden_nodes: Iterable[str] = (),
 ) -> Command:
     """Adds an entity. `scale` may be one number, and `tint` is sRGB from 0 to 1."""
     message = command_pb2.Spawn(
@@ -157,6 +158,7 @@ def spawn(
         animation=None if clip is None else animation(clip),
         motions=[parse(motion, Motion) for motion in motions],
         tags=names(tags),
+        hidden_nodes=names(hidden_nodes),
         tint=_geometry.color("tint", tint),
         collider=collider,
         collision=None if collision is None else parse(collision, CollisionFilter),
@@ -177,6 +179,16 @@ def despawn(entity: str, *, if_present: bool = False) -> Command:
 def animate(entity: str, change: Change) -> Command:
     """Plays a clip, or makes a change that `animation`, `look_at` or `two_bone_ik` describes."""
     return Command(animate=command_pb2.Animate(entity=entity, **fields_of(change)))
+
+
+def parts(
+    entity: str, *, hide: Iterable[str] = (), show: Iterable[str] = (), show_all: bool = False
+) -> Command:
+    """Hides and shows nodes of an entity's model, with their descendants. `show_all` acts first."""
+    message = command_pb2.UpdateEntity(
+        entity=entity, hide_nodes=names(hide), show_nodes=names(show), show_all_nodes=show_all
+    )
+    return Command(update=message)
 
 
 def update(

@@ -16,10 +16,11 @@ const product = new Matrix4();
 
 export class ModelInstances {
   readonly group = new Group();
+  readonly batches: Batch[] = [];
   private readonly poses = new TexelBuffer();
   private readonly pose: Pose;
-  private readonly fine: Batch;
-  private coarse?: Batch;
+  /** For each set of hidden nodes, its fine batch and its coarse one, once they are needed. */
+  private readonly variants = new Map<string, (Batch | undefined)[]>();
   private readonly restIsMirrored: boolean;
   /** Where this frame's shared poses start, by clip and frame. The rest pose has no clip. */
   private readonly shared = new Map<Clip | undefined, number[]>();
@@ -29,12 +30,6 @@ export class ModelInstances {
     this.restIsMirrored = shape.bindings.some(
       ({ node, inverseBind }) => !inverseBind && this.pose.matrices[node].determinant() < 0,
     );
-    this.fine = new Batch(shape.parts, (part) => part.geometry.index, this.poses);
-    this.group.add(this.fine.group);
-  }
-
-  get batches(): Batch[] {
-    return this.coarse ? [this.fine, this.coarse] : [this.fine];
   }
 
   begin(): void {
@@ -52,7 +47,7 @@ export class ModelInstances {
     locate?: Locate,
   ): void {
     const pose = this.poseFor(seen.controllerAt(time), seen.poseTime(time), isSmall, locate);
-    (isSmall ? this.coarseBatch() : this.fine).add(seen, transform, pose, pick);
+    this.batchFor(seen.entity.hiddenNodes, isSmall).add(seen, transform, pose, pick);
   }
 
   end(): void {
@@ -68,12 +63,20 @@ export class ModelInstances {
     }
   }
 
-  private coarseBatch(): Batch {
-    if (!this.coarse) {
-      this.coarse = new Batch(this.shape.parts, coarseIndex, this.poses);
-      this.group.add(this.coarse.group);
-    }
-    return this.coarse;
+  private batchFor(hiddenNodes: string[], isSmall: boolean): Batch {
+    const key = hiddenNodes.length === 0 ? "" : JSON.stringify(hiddenNodes);
+    let variant = this.variants.get(key);
+    if (!variant) this.variants.set(key, (variant = []));
+    return (variant[Number(isSmall)] ??= this.newBatch(hiddenNodes, isSmall));
+  }
+
+  private newBatch(hiddenNodes: string[], isSmall: boolean): Batch {
+    const hidden = this.shape.rig.branches(hiddenNodes);
+    const parts = this.shape.parts.filter(({ node }) => !hidden[node]);
+    const batch = new Batch(parts, isSmall ? coarseIndex : (part) => part.geometry.index, this.poses);
+    this.batches.push(batch);
+    this.group.add(batch.group);
+    return batch;
   }
 
   /**

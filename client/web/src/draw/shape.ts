@@ -15,6 +15,8 @@ import { Rig, type Server } from "#client";
 import { RigSchema } from "#proto/rig_pb";
 
 export interface Part {
+  /** The node of the rig that holds its mesh. */
+  readonly node: number;
   readonly geometry: BufferGeometry;
   readonly material: Material;
   readonly topology: "points" | "lines" | "triangles";
@@ -59,6 +61,7 @@ export function markerShape(): Shape {
     }),
   );
   const part: Part = {
+    node: 0,
     geometry: new OctahedronGeometry(MARKER_RADIUS),
     material: new MeshStandardMaterial({ color: 0xffb347, emissive: 0x552a00 }),
     topology: "triangles",
@@ -95,6 +98,7 @@ export async function downloadShape(server: Server, name: string, hash: string):
     for (const [i, geometry] of geometries.entries()) {
       const { mode, material } = primitives[i];
       shape.parts.push({
+        node,
         geometry,
         material: (await parser.getDependency("material", material)) as Material,
         topology: mode === 0 ? "points" : mode === 1 ? "lines" : "triangles",

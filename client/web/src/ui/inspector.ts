@@ -48,6 +48,7 @@ function factsOf({ entity, position, scale }: SeenEntity): string[][] {
     ["Parent", entity.parent],
     ["Socket", entity.socket],
     ["Tags", entity.tags.join(", ")],
+    ["Hidden", entity.hiddenNodes.join(", ")],
   ];
   return [...facts.filter(([, text]) => text), ...attributes.sort()];
 }

@@ -29,6 +29,16 @@ absl::StatusOr<int> ChooseClip(const Rig& rig, const v1::ThumbnailRequest& reque
   return 0;
 }
 
+absl::StatusOr<HiddenNodes> ChooseHidden(const Rig& rig, const v1::ThumbnailRequest& request) {
+  std::vector<int> nodes;
+  for (const std::string& name : request.hidden_nodes()) {
+    const absl::StatusOr<int> node = rig.FindNode(name);
+    if (!node.ok()) return Within("hiddenNodes", node.status());
+    nodes.push_back(*node);
+  }
+  return HiddenNodes(rig, nodes);
+}
+
 // How long the frames last together, so that they loop.
 double LoopSeconds(double clip_seconds, bool turntable) {
   if (clip_seconds <= 0) return kTurnSeconds;
@@ -90,6 +100,7 @@ absl::StatusOr<std::shared_ptr<ModelFrames>> ModelFrames::Create(
     source->tint_ = tint.Linear();
   }
 
+  ORRERY_ASSIGN_OR_RETURN(source->hidden_, ChooseHidden(rig, request));
   ORRERY_ASSIGN_OR_RETURN(source->clip_, ChooseClip(rig, request));
   double clip_seconds = 0;
   if (source->clip_ != kNone) {
@@ -131,12 +142,18 @@ absl::StatusOr<FrameContent> ModelFrames::ContentOf(int frame, const std::stop_t
   list.camera = *camera_;
   list.environment =
       WithLighting(render::Environment::ThreePointLighting(*camera_), spec_.lighting);
-  list.instances = {{.model = model_->model, .transform = TurnAt(frame), .tint = tint_, .id = 1}};
+  list.instances = {{.model = model_->model,
+                     .transform = TurnAt(frame),
+                     .tint = tint_,
+                     .id = 1,
+                     .hidden = hidden_}};
   return content;
 }
 
 Pose ModelFrames::PoseAt(int frame) const {
-  return PoseOf(model_->rig(), controller_, frame / *spec_.fps);
+  Pose pose = PoseOf(model_->rig(), controller_, frame / *spec_.fps);
+  pose.hidden = hidden_;
+  return pose;
 }
 
 // About the model's middle, wherever its origin is.
@@ -151,18 +168,21 @@ Transform ModelFrames::TurnAt(int frame) const {
 absl::StatusOr<render::Camera> ModelFrames::FitCamera(const std::stop_token& stop) const {
   const Model& model = *model_->model;
   const size_t run = 8 * (1 + VertexCount(model) * spec_.file.frames / kMaxPoints);
+  const bool shows_no_mesh =
+      std::ranges::all_of(model.parts, [&](const Part& part) { return hidden_.Hides(part.node); });
   Subject subject = {.fill = 0.92, .pitch_degrees = 18, .fov_degrees = 30};
   for (int frame = 0; frame < spec_.file.frames; ++frame) {
     if (stop.stop_requested()) return absl::CancelledError();
     const Pose pose = PoseAt(frame);
     const Transform turn = TurnAt(frame);
     for (const Part& part : model.parts) {
+      if (hidden_.Hides(part.node)) continue;
       for (const Primitive& primitive : model.meshes[part.mesh].primitives) {
         IncludeVertices(primitive, DeformedPositions(model, part, primitive, pose), turn, run,
                         subject);
       }
     }
-    if (model.parts.empty()) IncludeJoints(pose, turn, subject);
+    if (shows_no_mesh) IncludeJoints(pose, turn, subject);
     if (spec_.overlays.bounds) subject.Include(ExactBounds(model, pose), turn);
   }
 

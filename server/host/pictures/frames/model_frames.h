@@ -34,6 +34,7 @@ class ModelFrames final : public FrameSource {
   int clip_ = kNone;
   Controller controller_;  // It starts at world time 0.
   glm::vec4 tint_{1};
+  HiddenNodes hidden_;
   bool turntable_ = false;
   std::optional<render::Camera> camera_;
 };

@@ -4,6 +4,8 @@
 #include <functional>
 #include <utility>
 
+#include "sim/world/entities/hidden_nodes.h"
+
 namespace orrery::server {
 namespace {
 
@@ -100,7 +102,10 @@ void WorldCopy::Take(const Observer& observer, Slot slot, const Transform& trans
   if (observer.ControllerOf(slot) != Controller()) {
     animations_.push_back({instances_.size(), observer.ResolvedControllerOf(slot)});
   }
-  instances_.push_back({.model = entity.model->model, .transform = transform, .id = entity.id});
+  instances_.push_back({.model = entity.model->model,
+                        .transform = transform,
+                        .id = entity.id,
+                        .hidden = HiddenNodesOf(entity)});
   models_.insert(entity.model);
   tints_.push_back(entity.traits->tint);
 }

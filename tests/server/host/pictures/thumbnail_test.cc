@@ -48,6 +48,22 @@ TEST(ThumbnailTest, FramesTheActualPoseFromAnySide) {
   }
 }
 
+TEST(ThumbnailTest, HiddenNodesAreNeitherDrawnNorFramed) {
+  PicturesFixture fixture;
+  Asset asset = ArmAsset();
+  asset.nodes.push_back({.name = "holder", .parent = kHand, .rest = {{3, 0, 0}}});
+  asset.nodes.push_back({.name = "spare", .parent = kArmSkin + 1, .mesh = 0});
+  fixture.models.AddBuiltin("laden", *CompileModel(std::move(asset)));
+  const auto picture = [&](const char* more) {
+    return fixture.Thumbnail(StrCat(kSquareIds, "model: 'laden' ", more));
+  };
+  const std::string plain = fixture.Thumbnail(kSquareIds)->data();
+  EXPECT_TRUE(picture("")->data() != plain);
+  EXPECT_TRUE(picture("hidden_nodes: 'holder'")->data() == plain);
+  EXPECT_EQ(picture("hidden_nodes: ['spare', 'skin']")->triangles(), 0);
+  EXPECT_THAT(picture("hidden_nodes: 'sword'"), FailsWith("NODE_NOT_FOUND", "hiddenNodes"));
+}
+
 TEST(ThumbnailTest, AnySizeOfModelFitsBetweenNearAndFar) {
   PicturesFixture fixture;
   const Box usual = Silhouette(fixture.Thumbnail(kSquareIds));
