@@ -73,7 +73,6 @@ std::string SpeedText(const v1::ModelInfo::Clip& clip) {
 
 std::string KindText(const v1::ModelInfo::Node& node) {
   if (!node.humanoid_role().empty()) return node.humanoid_role();
-  if (node.joint()) return "joint";
   return node.mesh() ? "mesh" : "";
 }
 

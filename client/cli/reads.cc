@@ -72,14 +72,25 @@ absl::Status ShowEntity(const Invocation& call) {
   return absl::OkStatus();
 }
 
-absl::Status ShowPose(const Invocation& call) {
-  ORRERY_ASSIGN_OR_RETURN(const auto pose, call.Ask<v1::Pose>("GetPose", v1::GetPoseRequest()));
-  Table table = {{"NODE", "X", "Y", "Z"}};
+void AddNodeRows(const v1::Pose& pose, const std::string& prefix, Table& table) {
   for (const v1::Pose::Node& node : pose.nodes()) {
     const auto& matrix = node.matrix();
-    table.push_back({node.name(), NumberText(matrix.at(12)), NumberText(matrix.at(13)),
+    table.push_back({prefix + node.name(), NumberText(matrix.at(12)), NumberText(matrix.at(13)),
                      NumberText(matrix.at(14))});
   }
+}
+
+absl::Status ShowPose(const Invocation& call) {
+  ORRERY_ASSIGN_OR_RETURN(auto request, call.Filled<v1::GetPoseRequest>());
+  if (call.Has("--and")) {
+    request.add_entities(request.entity());
+    request.clear_entity();
+    for (const std::string& entity : call.All("--and")) request.add_entities(entity);
+  }
+  ORRERY_ASSIGN_OR_RETURN(const auto pose, call.client.Call<v1::Pose>("GetPose", request));
+  Table table = {{"NODE", "X", "Y", "Z"}};
+  AddNodeRows(pose, "", table);
+  for (const v1::Pose& each : pose.poses()) AddNodeRows(each, each.entity() + "/", table);
   call.Report(pose, table);
   return absl::OkStatus();
 }
@@ -129,6 +140,8 @@ std::vector<Command> ReadCommands() {
       {"", "show", "Describe an entity", WithMoment({world, entity}), ShowEntity},
       {"", "pose", "List where an entity's joints are in the world",
        WithMoment({world, entity, Flag("--time", "SECONDS", "World time; by default, now", "time"),
+                   Many(Flag("--and", "ENTITY", "Another entity to pose at the same moment")),
+                   Many(Flag("--node", "NODE", "Only such nodes", "nodes")),
                    SetAnyField("GetPoseRequest")}),
        ShowPose},
       {"", "raycast", "List what a ray hits, nearest first",

@@ -200,6 +200,19 @@ TEST_F(CliTest, SavesPictures) {
   EXPECT_THAT(Try("snapshot w --width 8 -o absent/w.png"), ExitsWith(1, "cannot write"));
 }
 
+TEST_F(CliTest, ShowsRolesAndHidesParts) {
+  EXPECT_THAT(Do("model show walker"), AllOf(ContainsRegex("left_thigh +leftUpperLeg\n"), HasSubstr("1.3 m/s, in place")));
+  Do("world create w");
+  Do("spawn w a -m walker --hide body --hide head");
+  Do("spawn w b -m walker");
+  Do("parts w a --show body --hide hips");
+  EXPECT_THAT(Do("show w a"), ContainsRegex("hidden nodes +head, hips\n"));
+  EXPECT_THAT(Do("pose w a --and b --node head"), ContainsRegex("\na/head [^\n]*\nb/head [^\n]*\n$"));
+
+  Do("model add arm.glb");
+  EXPECT_THAT(Try("model add arm --add-clips arm.glb --joint elbow=knee"), ExitsWith(1, "BAD_JOINT_MAP"));
+}
+
 TEST_F(CliTest, DrawsAFolderOfFilesAndLeavesTheServerAsItWas) {
   const std::string models = Do("model list");
   for (const char* name : {"art/a/scene.glb", "art/b/scene.glb"}) folder.Write(name, arm_glb);

@@ -66,6 +66,24 @@ def test_a_pose_is_a_matrix_for_each_node(world):
     assert max(pose["left_hand"][1, 3], pose["right_hand"][1, 3]) > 1.4
 
 
+def test_many_entities_are_posed_at_once(world):
+    world.apply(*(commands.spawn(f"w{x}", "walker", position=(x, 0, 0)) for x in (1, 2)))
+    poses = world.poses(["w2", "w1"], nodes=["head"])
+    assert [(name, list(pose)) for name, pose in poses.items()] == [
+        ("w2", ["head"]),
+        ("w1", ["head"]),
+    ]
+    assert_allclose(poses["w2"]["head"], world.pose("w2")["head"])
+
+
+def test_nodes_are_hidden_and_shown(world):
+    world.apply(commands.spawn("w", "walker", hidden_nodes=["body", "head"]))
+    world.apply(commands.parts("w", hide=["hips"], show=["body"]))
+    assert world.entity("w").hidden_nodes == ["head", "hips"]
+    world.apply(commands.parts("w", show_all=True))
+    assert world.entity("w").hidden_nodes == []
+
+
 def test_events_are_streamed(world):
     world.spawn("w")
     with world.events() as batches:

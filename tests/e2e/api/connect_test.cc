@@ -226,6 +226,19 @@ TEST_F(ConnectTest, UploadsWholeOrInChunks) {
   EXPECT_EQ(put.body, server.Post("ModelService/GetModel", R"({"name": "arm"})").body);
 }
 
+TEST_F(ConnectTest, TakesAJointMapAsParametersOrAsJson) {
+  ASSERT_EQ(Put("/v1/models/stick?filename=a.obj", "o top.001\nv 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n").status, 200);
+  const auto add = [&](const std::string& parameters) {
+    return Put("/v1/models/stick?addClips=true&" + parameters,
+               "HIERARCHY\nROOT bone.l\n{\nOFFSET 0 0 0\nCHANNELS 1 Zrotation\n}\n"
+               "MOTION\nFrames: 2\nFrame Time: 1\n0\n90\n");
+  };
+  EXPECT_THAT(add("clipName=a"), IsRefusal(400, "SKELETON_MISMATCH", "jointMap"));
+  EXPECT_EQ(add("clipName=b&jointMap.bone.l=top.001").status, 200);
+  EXPECT_EQ(add("clipName=c&joint_map=%7B%22bone.l%22:%22top.001%22%7D").status, 200);
+  EXPECT_THAT(add("jointMap=bone"), IsRefusal(400, "BAD_JSON", "jointMap"));
+}
+
 TEST_F(ConnectTest, ReadsParametersAsBrowsersAndShellsSendThem) {
   const std::string url = "/v1/models/walker/thumbnail.png?width=24&";
   EXPECT_EQ(DecodePicture(server.Get(url + "eye=0%2C1,+3&skeleton&clip=").body).width, 24);

@@ -22,6 +22,13 @@ export interface Credentials {
   renew(reason: string): Promise<void>;
 }
 
+/** The fields of UploadModelHeader that add a file's clips to a model. */
+export interface ClipUpload {
+  addClips?: boolean;
+  clipName?: string;
+  jointMap?: Record<string, string>;
+}
+
 export class Server {
   readonly models: Client<typeof ModelService>;
   readonly worlds: Client<typeof WorldService>;
@@ -69,10 +76,11 @@ export class Server {
   }
 
   /** A browser cannot stream a call's requests, and only XMLHttpRequest reports progress. */
-  upload(name: string, filename: string, body: Blob, progress: (share: number) => void) {
+  upload(name: string, filename: string, body: Blob, progress: (share: number) => void, { addClips, clipName, jointMap }: ClipUpload = {}) {
+    const query = { ...(filename && { filename }), ...(addClips && { addClips: "true" }), ...(clipName && { clipName }), ...(jointMap && { jointMap: JSON.stringify(jointMap) }) };
     return new Promise<void>((resolve, reject) => {
       const request = new XMLHttpRequest();
-      request.open("PUT", this.modelUrl([name], filename ? { filename } : {}));
+      request.open("PUT", this.modelUrl([name], query));
       for (const header of this.authorization()) request.setRequestHeader(...header);
       // Behind a proxy without TLS, only this shows the server that its own page is calling.
       request.setRequestHeader("Connect-Protocol-Version", "1");

@@ -26,6 +26,10 @@ from orrery.v1.session_pb2 import (
 )
 
 
+def _matrices(pose: world_pb2.Pose) -> dict[str, NDArray[np.float64]]:
+    return {node.name: np.array(node.matrix).reshape(4, 4).T for node in pose.nodes}
+
+
 class World:
     """One world on the server. Client.create_world and Client.world give one.
 
@@ -141,8 +145,30 @@ class World:
         request = world_pb2.GetPoseRequest(
             world=self.name, entity=entity, time=time, session=session, at=as_moment(at)
         )
-        nodes = self._connection.call("GetPose", request, world_pb2.Pose).nodes
-        return {node.name: np.array(node.matrix).reshape(4, 4).T for node in nodes}
+        return _matrices(self._connection.call("GetPose", request, world_pb2.Pose))
+
+    def poses(
+        self,
+        entities: Iterable[str],
+        *,
+        nodes: Iterable[str] = (),
+        time: float | None = None,
+        session: str = "",
+        at: MomentLike | None = None,
+    ) -> dict[str, dict[str, NDArray[np.float64]]]:
+        """`pose` for up to 1,000 entities at one moment; with `nodes`, only for those."""
+        request = world_pb2.GetPoseRequest(
+            world=self.name,
+            entities=names(entities),
+            nodes=names(nodes),
+            time=time,
+            session=session,
+            at=as_moment(at),
+        )
+        if not request.entities:
+            return {}
+        answer = self._connection.call("GetPose", request, world_pb2.Pose)
+        return {pose.entity: _matrices(pose) for pose in answer.poses}
 
     def raycast(
         self,
