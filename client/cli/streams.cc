@@ -96,6 +96,13 @@ class UpdatePrinter {
   absl::flat_hash_map<uint64_t, std::string> names_;
 };
 
+void ResumeReplay(const rpc::Message& response, rpc::Message& next) {
+  auto& request = static_cast<v1::SubscribeRequest&>(next);
+  if (!request.has_at()) return;
+  request.clear_at();
+  request.mutable_at()->set_time(static_cast<const v1::SessionUpdate&>(response).time());
+}
+
 absl::Status Watch(const Invocation& call) {
   v1::SubscribeRequest request;
   request.mutable_view()->mutable_region()->mutable_sphere()->set_radius(kDefaultRadius);
@@ -115,7 +122,7 @@ absl::Status Watch(const Invocation& call) {
   Mirror mirror({.on_update = [&](const v1::SessionUpdate& update) { printer.Print(update); }});
   rpc::Answers<v1::SessionUpdate> updates(std::make_unique<ReopeningStream>(
       call.client.caller().WithTimeout(0), Retries(ClientOptions().retry_seconds), "Subscribe",
-      request));
+      request, ResumeReplay));
   while (const auto update = updates.Next()) {
     if (call.json) {
       PrintLine(fields::ToJson(*update));
@@ -147,6 +154,26 @@ absl::Status Events(const Invocation& call) {
   return batches.Finish();
 }
 
+absl::Status ListEvents(const Invocation& call) {
+  ORRERY_ASSIGN_OR_RETURN(auto request, call.Filled<v1::ListEventsRequest>());
+  do {
+    ORRERY_ASSIGN_OR_RETURN(const auto page,
+                            call.client.Call<v1::ListEventsResponse>("ListEvents", request));
+    for (const v1::Event& event : page.events()) {
+      call.json ? PrintLine(fields::ToJson(event)) : PrintEvent(event);
+    }
+    request.set_page_token(page.next_page_token());
+  } while (!request.page_token().empty());
+  return absl::OkStatus();
+}
+
+absl::Status ControlReplay(const Invocation& call) {
+  ORRERY_ASSIGN_OR_RETURN(const auto answer, call.Ask<v1::ControlReplayResponse>(
+                                                 "ControlReplay", v1::ControlReplayRequest()));
+  call.Report(answer, "the session shows the time " + NumberText(answer.time()) + " s");
+  return absl::OkStatus();
+}
+
 absl::Status ListSessions(const Invocation& call) {
   ORRERY_ASSIGN_OR_RETURN(const auto list, call.client.ListSessions(call.Get("WORLD")));
   Table table = {{"ID", "CONNECTED", "ENCODING", "ENTITIES", "SENT", "AVATAR"}};
@@ -176,11 +203,14 @@ std::vector<Command> StreamCommands() {
        "Print what enters, changes in and leaves a region; by default, 50 m around 0,0,0",
        WithRegion(
            "view.region",
-           {world, Flag("--follow", "ENTITY", "The region moves with it", "view.follow"),
-            Many(Flag("--tag", "TAG", "Only those with every such tag", "view.tags.all")),
-            Switch("--moves", "Print every move too"),
-            Switch("--once", "Stop when all that is there has been printed"),
-            Flag("--count", "N", "Stop after so many updates"), SetAnyField("SubscribeRequest")}),
+           WithMoment(
+               {world, Flag("--follow", "ENTITY", "The region moves with it", "view.follow"),
+                Many(Flag("--tag", "TAG", "Only those with every such tag", "view.tags.all")),
+                Flag("--pace", "X", "With --at or --ago, the pace of the replay", "pace"),
+                Switch("--moves", "Print every move too"),
+                Switch("--once", "Stop when all that is there has been printed"),
+                Flag("--count", "N", "Stop after so many updates"),
+                SetAnyField("SubscribeRequest")})),
        Watch},
       {"",
        "events",
@@ -193,6 +223,22 @@ std::vector<Command> StreamCommands() {
         Many(Flag("--tag", "TAG", "Only those of an entity with every such tag", "tags.all")),
         Flag("--count", "N", "Stop after so many")},
        Events},
+      {"world",
+       "events",
+       "Print the events of a span of a world's history",
+       {world, Flag("--since", "WHEN", "A world time or UTC; by default, the oldest", "since"),
+        Flag("--last", "SECONDS", "Since so long ago", "since.seconds_ago"),
+        Flag("--until", "WHEN", "By default, the present", "until"),
+        Many(Flag("--kind", "KIND", "Only events of this kind, such as arrival", "kinds")),
+        Flag("--entity", "ENTITY", "Only events that name it", "entity"),
+        SetAnyField("ListEventsRequest")},
+       ListEvents},
+      {"session", "replay", "Seek or pause a session's replay, or take it back to the present",
+       WithMoment({world, Positional("SECRET", "As the session's first update gives it", "session"),
+                   Flag("--pace", "X", "Seconds of world time in a second; 0 pauses", "pace"),
+                   Switch("--live", "Follow the present again", "live"),
+                   SetAnyField("ControlReplayRequest")}),
+       ControlReplay},
       {"session", "list", "List a world's sessions", {world}, ListSessions},
       {"session",
        "close",

@@ -69,6 +69,20 @@ absl::Status ShowWorld(const Invocation& call) {
   return absl::OkStatus();
 }
 
+absl::Status ShowClock(const Invocation& call) {
+  ORRERY_ASSIGN_OR_RETURN(const v1::Clock clock, call.client.GetClock(call.Get("WORLD")));
+  Table table = {{"UTC", "TIME", "CLOCK"}};
+  for (const v1::Clock::Segment& segment : clock.segments()) {
+    const std::string stopped = segment.down() ? "down" : "paused";
+    table.push_back(
+        {segment.utc(), NumberText(segment.time()),
+         segment.pace() == 0 ? stopped : "running at " + NumberText(segment.pace()) + "x"});
+  }
+  table.push_back({clock.utc(), NumberText(clock.time()), "now"});
+  call.Report(clock, table);
+  return absl::OkStatus();
+}
+
 absl::Status Delete(const Invocation& call) {
   ORRERY_RETURN_IF_ERROR(call.client.DeleteWorld(call.Get("WORLD")));
   call.Report(v1::DeleteWorldResponse(), call.Get("WORLD") + ": deleted");
@@ -116,6 +130,7 @@ std::vector<Command> WorldCommands() {
        Create},
       {"world", "list", "List the worlds", {}, ListWorlds},
       {"world", "show", "Describe a world", {world}, ShowWorld},
+      {"world", "clock", "Show how a world's time maps to UTC", {world}, ShowClock},
       {"world", "pause", "Stop a world's clock", {world}, SetPaused<true>},
       {"world",
        "resume",

@@ -172,6 +172,10 @@ absl::StatusOr<v1::World> Client::GetWorld(const std::string& name) const {
   return Call<v1::World>("GetWorld", Named<v1::GetWorldRequest>(name));
 }
 
+absl::StatusOr<v1::Clock> Client::GetClock(const std::string& world) const {
+  return Call<v1::Clock>("GetClock", InWorld<v1::GetClockRequest>(world));
+}
+
 absl::StatusOr<v1::ListWorldsResponse> Client::ListWorlds() const {
   return AllPages<v1::ListWorldsResponse>(*this, "ListWorlds", v1::ListWorldsRequest());
 }
@@ -261,6 +265,11 @@ absl::StatusOr<v1::QueryResponse> Client::Query(const v1::QueryRequest& request)
   return AllPages<v1::QueryResponse>(*this, "Query", request);
 }
 
+absl::StatusOr<v1::ListEventsResponse> Client::ListEvents(
+    const v1::ListEventsRequest& request) const {
+  return AllPages<v1::ListEventsResponse>(*this, "ListEvents", request);
+}
+
 absl::StatusOr<v1::Picture> Client::Thumbnail(v1::ThumbnailRequest request) const {
   return Call<v1::Picture>("Thumbnail", OfAnySize(std::move(request)));
 }
@@ -270,8 +279,14 @@ absl::StatusOr<v1::Picture> Client::Snapshot(v1::SnapshotRequest request) const 
 }
 
 rpc::Answers<v1::Picture> Client::StreamFrames(v1::SnapshotRequest request) const {
+  const auto resume = [](const rpc::Message& response, rpc::Message& next) {
+    auto& frames = static_cast<v1::SnapshotRequest&>(next);
+    if (!frames.has_at()) return;
+    frames.clear_at();
+    frames.mutable_at()->set_time(static_cast<const v1::Picture&>(response).time());
+  };
   return rpc::Answers<v1::Picture>(std::make_unique<ReopeningStream>(
-      caller_.WithTimeout(0), retries_, "StreamFrames", OfAnySize(std::move(request))));
+      caller_.WithTimeout(0), retries_, "StreamFrames", OfAnySize(std::move(request)), resume));
 }
 
 rpc::Answers<v1::EventBatch> Client::WatchEvents(const v1::WatchEventsRequest& request) const {

@@ -94,6 +94,7 @@ class Client {
   absl::Status DeleteWorld(const std::string& name) const;
   absl::StatusOr<v1::World> SetPaused(const std::string& world, bool paused) const;
   absl::StatusOr<v1::World> Step(const std::string& world, uint32_t ticks = 1) const;
+  absl::StatusOr<v1::Clock> GetClock(const std::string& world) const;
   absl::StatusOr<SceneFile> ExportWorld(const std::string& world) const;
   absl::StatusOr<SceneFile> ExportWorld(const v1::ExportWorldRequest& request) const;
   absl::StatusOr<LoadedScene> LoadScene(const std::filesystem::path& file,
@@ -113,12 +114,14 @@ class Client {
   absl::StatusOr<v1::ListEntitiesResponse> ListEntities(
       const v1::ListEntitiesRequest& request) const;
   absl::StatusOr<v1::QueryResponse> Query(const v1::QueryRequest& request) const;
+  absl::StatusOr<v1::ListEventsResponse> ListEvents(const v1::ListEventsRequest& request) const;
 
   // Pictures may be of any size, unless `max_bytes` says otherwise.
   absl::StatusOr<v1::Picture> Thumbnail(v1::ThumbnailRequest request) const;
   absl::StatusOr<v1::Picture> Snapshot(v1::SnapshotRequest request) const;
 
-  // These two open their stream again after an outage, and events go on from the last one read.
+  // These two open their stream again after an outage. Events, and the frames of a replay, go on
+  // from the last one read.
   rpc::Answers<v1::Picture> StreamFrames(v1::SnapshotRequest request) const;
   rpc::Answers<v1::EventBatch> WatchEvents(const v1::WatchEventsRequest& request) const;
   // This is one stream, and ends when that breaks. A Replica subscribes again.

@@ -10,6 +10,7 @@
 #include "proto/fields/read.h"
 #include "proto/rpc/methods.h"
 #include "sim/base/error.h"
+#include "sim/base/number_text.h"
 #include "sim/base/text.h"
 
 namespace orrery::server::http {
@@ -65,7 +66,8 @@ class MjpegTranscoder final : public PictureTranscoder {
   std::string Continue(const std::string& answer) override {
     const v1::Picture picture = Parsed(answer);
     return absl::StrCat("Content-Type: image/jpeg\r\nContent-Length: ", picture.data().size(),
-                        "\r\nOrrery-Tick: ", picture.tick(), "\r\n\r\n", picture.data(),
+                        "\r\nOrrery-Tick: ", picture.tick(),
+                        "\r\nOrrery-Time: ", NumberText(picture.time()), "\r\n\r\n", picture.data(),
                         "\r\n--frame\r\n");
   }
 

@@ -211,6 +211,10 @@ void AddWorldFlags(Flags& flags, Settings& settings) {
   flags.Number("--max-sessions", settings.sessions.max_sessions, "In all worlds");
   flags.Number("--max-private-controllers", settings.sessions.max_private_controllers,
                "Of one session", 0);
+  flags.Number("--max-replays", settings.sessions.max_replays,
+               "Sessions that replay, in all worlds", 0);
+  flags.Number("--max-replay-entities", settings.sessions.max_replay_entities,
+               "Near the view of one replay");
   flags.Number("--session-grace-seconds", settings.sessions.grace_seconds,
                "For a lost client to resume in", 0);
 }

@@ -92,6 +92,12 @@ void Interest::Plan(const World& world) {
   }
 }
 
+std::optional<Region> Interest::SearchRegionIn(const World& world) {
+  Aim(Observer(world));
+  if (sees_nothing_) return std::nullopt;
+  return zone_.SearchRegion(true);
+}
+
 void Interest::Survey(const Observer& observer) {
   const World& world = observer.world();
   if (!has_plan_ || planned_revision_ != world.revision()) Plan(world);

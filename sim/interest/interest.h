@@ -53,6 +53,9 @@ class Interest {
     for (const Slot slot : planned_) cache.Want(world, slot);
   }
 
+  // Holds all that a survey would take from the view's region now. Nothing, if it sees nothing.
+  std::optional<Region> SearchRegionIn(const World& world);
+
   // In world space.
   const Region& region() const { return zone_.region; }
   Slot followed() const { return followed_; }

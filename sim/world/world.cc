@@ -178,7 +178,7 @@ void World::Overwrite(WorldPatch patch) {
 }
 
 void World::Raise(const Event& event) {
-  events_.Append(event, tick_);
+  events_.Append(event, event.tick != 0 ? event.tick : tick_);
   if (recorder_ != nullptr) recorder_->OnEvent(event);
 }
 

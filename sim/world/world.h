@@ -104,6 +104,7 @@ class World {
   // Makes Apply refuse a batch that would give out a higher id.
   void LimitIds(EntityId highest) { id_limit_ = highest; }
 
+  // It gets the present tick, unless it has one from a history.
   void Raise(const Event& event);
 
   uint64_t tick() const { return tick_; }

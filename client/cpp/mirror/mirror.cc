@@ -1,6 +1,7 @@
 #include "client/cpp/mirror/mirror.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "proto/wire/animation/animation.h"
 #include "proto/wire/compact/deltas.h"
@@ -68,6 +69,10 @@ void Mirror::StartStream(const v1::SessionUpdate& update, News& news) {
   tracks_.clear();
   // Another incarnation's ids mean other entities.
   if (update.incarnation() != incarnation_) DropNonMembers(Left::REASON_DESPAWNED, news);
+  // Trails from another time would be interpolated with those of the new one.
+  if (std::exchange(replaying_, update.replay()) || replaying_) {
+    DropNonMembers(Left::REASON_UNSPECIFIED, news);
+  }
   incarnation_ = update.incarnation();
   session_ = update.session();
   avatar_id_ = update.avatar_id();
@@ -382,8 +387,9 @@ Transform Mirror::Evaluate(const SeenEntity& entity, std::optional<double> time,
       const Controller& controller = parent->ParametersAt(when).controller;
       const auto locate = [&](const ConstraintTarget& target) { return Locate(target, time); };
       const glm::mat4 joint =
-          constrained ? PoseSocket(*parent->rig_, controller, transform, when, node, locate)
-                      : PoseSocketNode(*parent->rig_, controller, when, node, PoseNodeUnconstrained);
+          constrained
+              ? PoseSocket(*parent->rig_, controller, transform, when, node, locate)
+              : PoseSocketNode(*parent->rig_, controller, when, node, PoseNodeUnconstrained);
       transform = Attached(transform, joint, local);
     }
     parent = child;

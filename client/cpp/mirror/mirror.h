@@ -80,7 +80,8 @@ class Mirror {
       : callbacks_(std::move(callbacks)), rigs_(std::move(rigs)) {}
 
   // An update that carries `session` starts a new stream. What the last stream brought stays until
-  // the new one is synced, so an entity that is in both neither leaves nor enters.
+  // the new one is synced, so an entity that is in both neither leaves nor enters. But when a
+  // replay starts, seeks or ends, everything leaves at once.
   //
   // After an error the mirror is still safe to read, and takes nothing but a new stream.
   absl::Status Apply(const v1::SessionUpdate& update);
@@ -129,6 +130,8 @@ class Mirror {
   uint64_t last_event() const { return last_event_; }
   bool synced() const { return synced_; }
   uint32_t backlog() const { return backlog_; }
+  // Whether it shows the world's past.
+  bool replaying() const { return replaying_; }
 
  private:
   struct News;
@@ -176,6 +179,7 @@ class Mirror {
   bool synced_ = false;
   bool avatar_despawned_ = false;
   bool streaming_ = false;
+  bool replaying_ = false;
 };
 
 }  // namespace orrery::client

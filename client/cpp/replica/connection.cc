@@ -30,6 +30,16 @@ absl::Status SessionConnection::AnimatePrivately(const v1::AnimatePrivatelyReque
   return Call("AnimatePrivately", request, kUnarySeconds);
 }
 
+absl::StatusOr<v1::ControlReplayResponse> SessionConnection::ControlReplay(
+    const v1::ControlReplayRequest& request) {
+  v1::ControlReplayResponse response;
+  ORRERY_RETURN_IF_ERROR(Call("ControlReplay", request, kUnarySeconds, [&](rpc::Stream& stream) {
+    stream.Read(response);
+    return stream.Finish();
+  }));
+  return response;
+}
+
 absl::Status SessionConnection::Acknowledge(const v1::AcknowledgeRequest& request) {
   return Call("Acknowledge", request, kUnarySeconds);
 }

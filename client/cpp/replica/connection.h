@@ -27,6 +27,7 @@ class SessionConnection {
                          absl::FunctionRef<absl::Status(const v1::SessionUpdate&)> take);
   absl::Status UpdateView(const v1::UpdateViewRequest& request);
   absl::Status AnimatePrivately(const v1::AnimatePrivatelyRequest& request);
+  absl::StatusOr<v1::ControlReplayResponse> ControlReplay(const v1::ControlReplayRequest& request);
   absl::Status Acknowledge(const v1::AcknowledgeRequest& request);
   absl::StatusOr<v1::ApplyResponse> Apply(const v1::ApplyRequest& request);
   // Writes to an AcknowledgeStream, which it opens if need be, without waiting for the server.

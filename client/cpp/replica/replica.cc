@@ -119,6 +119,22 @@ class Replica::Impl {
     return connection_.Apply(request);
   }
 
+  absl::StatusOr<uint64_t> ControlReplay(const v1::ControlReplayRequest& request) {
+    ORRERY_ASSIGN_OR_RETURN(const v1::ControlReplayResponse answer,
+                            connection_.ControlReplay(WithSession(request)));
+    const Lock lock(mutex_);
+    if (request.has_pace()) request_.set_pace(request.pace());
+    if (request.live()) request_.clear_pace();
+    ResumeAt(request.live() ? std::nullopt : std::optional(answer.time()));
+    return answer.sequence();
+  }
+
+  // Makes the next stream replay from a world time, or follow the present.
+  void ResumeAt(std::optional<double> time) {
+    request_.clear_at();
+    if (time) request_.mutable_at()->set_time(*time);
+  }
+
   void End(const absl::Status& outcome) {
     const Lock lock(mutex_);
     if (!outcome_) outcome_ = outcome;
@@ -159,7 +175,8 @@ class Replica::Impl {
     if (!mirror_.session().empty()) {
       request.set_session(mirror_.session());
       request.set_after_event(mirror_.last_event());
-      if (request.has_avatar()) PlaceAsLastSeen(*request.mutable_avatar());
+      if (!request.has_at()) request.clear_pace();
+      if (request.has_avatar() && !mirror_.replaying()) PlaceAsLastSeen(*request.mutable_avatar());
     }
     return request;
   }
@@ -215,6 +232,7 @@ class Replica::Impl {
       // A server that knows no features has no AcknowledgeStream either.
       can_stream_acknowledgements_ = !update.features().empty();
     }
+    ResumeAt(update.replay() ? std::optional(update.time()) : std::nullopt);
     mirror_.SetInterpolation(2 * options_.delay_seconds * clock_.pace(),
                              SlowestRingSeconds(request_.view()));
     const absl::Status status = mirror_.Apply(update);
@@ -365,6 +383,25 @@ absl::Status Replica::UpdateView(const v1::View& view) {
   const Impl::Lock lock(impl_->mutex_);
   *impl_->request_.mutable_view() = view;
   return absl::OkStatus();
+}
+
+absl::StatusOr<uint64_t> Replica::Seek(const v1::Moment& at, std::optional<double> pace) {
+  v1::ControlReplayRequest request;
+  *request.mutable_at() = at;
+  if (pace) request.set_pace(*pace);
+  return impl_->ControlReplay(request);
+}
+
+absl::StatusOr<uint64_t> Replica::SetPace(double pace) {
+  v1::ControlReplayRequest request;
+  request.set_pace(pace);
+  return impl_->ControlReplay(request);
+}
+
+absl::StatusOr<uint64_t> Replica::GoLive() {
+  v1::ControlReplayRequest request;
+  request.set_live(true);
+  return impl_->ControlReplay(request);
 }
 
 absl::Status Replica::AnimatePrivately(v1::AnimatePrivatelyRequest request) {

@@ -5,6 +5,7 @@
 #include <absl/status/statusor.h>
 
 #include <chrono>
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -76,6 +77,13 @@ class Replica {
   std::optional<Transform> AvatarTransform() const;
   // Applies a command in this session, such as `navigate` or `message`, and waits for the answer.
   absl::StatusOr<v1::ApplyResponse> Apply(const v1::Command& command);
+
+  // These replay the world's history, and wait for the server's answer. Each gives the `sequence`
+  // of the first update that goes by it. A replay goes on where it was after a lost connection.
+  absl::StatusOr<uint64_t> Seek(const v1::Moment& at, std::optional<double> pace = std::nullopt);
+  // Seconds of world time in a second; 0 pauses. A live replica starts to replay from now.
+  absl::StatusOr<uint64_t> SetPace(double pace);
+  absl::StatusOr<uint64_t> GoLive();
 
   // Ends the session, so that its avatar goes at once. No callback runs after it returns.
   void Close();

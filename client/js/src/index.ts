@@ -13,5 +13,5 @@ export { type Credentials, Server } from "./api/server";
 export { Avatar, type Command } from "./replica/avatar";
 export { AvatarPredictor } from "./replica/avatar_predictor";
 export { ENTRANCE_SECONDS, SeenEntity, Mirror } from "./replica/mirror";
-export { type Animation, Session } from "./replica/session";
+export { type Animation, type At, Session } from "./replica/session";
 export { locatorFor } from "./replica/targets";

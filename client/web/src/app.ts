@@ -20,6 +20,7 @@ import { ask } from "./ui/question";
 import { savePicture } from "./ui/save_picture";
 import { ServerPicture } from "./ui/server_picture";
 import { showStatus } from "./ui/status";
+import { Timeline } from "./ui/timeline";
 import { showFailure } from "./ui/toasts";
 import { Token } from "./ui/token";
 
@@ -37,6 +38,7 @@ export class App {
   private readonly editor = new Editor(this.server);
   private readonly worldView = new WorldView(this.server);
   private readonly picture = new ServerPicture(this.server);
+  private readonly timeline = new Timeline();
   private readonly gallery = new Gallery(this.server, (model) => this.place(model));
   /** The one that is shown, or about to be. */
   private world?: string;
@@ -68,6 +70,7 @@ export class App {
     const { session, stats, viewport } = worldView;
     stats.show(session?.mirror, catalog.world(this.world), this.server.updateBytes, now);
     showStatus(catalog, session);
+    this.timeline.show(session, catalog.world(this.world));
     this.picture.aim(session, viewport.controls.eye, viewport.controls.focus);
   }
 

@@ -100,7 +100,10 @@ absl::Status HoldStreamResources(CallContext& context, std::string_view method,
   if (method == "DownloadModel") return Hold(context, Resource::kDownloads);
   if (method != "StreamFrames") return absl::OkStatus();
   ORRERY_RETURN_IF_ERROR(Hold(context, Resource::kStreamViewers));
-  // Viewers share a stream if they ask for the same picture of the same models.
+  // Viewers share a stream if they ask for the same picture of the same models, unless it replays.
+  if (static_cast<const v1::SnapshotRequest&>(request).has_at()) {
+    return Hold(context, Resource::kStreams);
+  }
   return Hold(context, Resource::kStreams,
               PictureFingerprint(method, request) + context.grant.models.Key());
 }

@@ -76,6 +76,11 @@ class SessionService final
     return InWorld(&Sessions::UpdateView, context, request, response);
   }
 
+  grpc::ServerUnaryReactor* ControlReplay(Context* context, const v1::ControlReplayRequest* request,
+                                          v1::ControlReplayResponse* response) override {
+    return InWorld(&Sessions::ControlReplay, context, request, response);
+  }
+
   grpc::ServerUnaryReactor* AnimatePrivately(Context* context,
                                              const v1::AnimatePrivatelyRequest* request,
                                              v1::AnimatePrivatelyResponse* response) override {

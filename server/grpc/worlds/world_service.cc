@@ -12,6 +12,7 @@
 #include "server/grpc/worlds/apply_stream.h"
 #include "server/grpc/worlds/cluster_methods.h"
 #include "server/host/common/paging.h"
+#include "server/host/reads/event_pages.h"
 #include "server/host/reads/events.h"
 #include "server/host/reads/export.h"
 #include "server/host/reads/summaries.h"
@@ -173,6 +174,17 @@ class WorldService final : public v1::WorldService::CallbackService,
                     if (!status.ok()) stream->Close(status);
                   });
     return stream.get();
+  }
+
+  Reactor* ListEvents(Context* context, const v1::ListEventsRequest* request,
+                      v1::ListEventsResponse* response) override {
+    return StartCall(context, [&](WorldHost::Done done) {
+      worlds_.Visit(request->world(), [=, done = std::move(done)](
+                                          const absl::StatusOr<WorldHost*>& host) mutable {
+        if (!host.ok()) return done(host.status());
+        server::ListEvents(**host, *request, response, RequesterOf(context), std::move(done));
+      });
+    });
   }
 
   grpc::ServerWriteReactor<v1::ExportWorldResponse>* ExportWorld(

@@ -41,6 +41,9 @@ void Pictures::Snapshot(const v1::SnapshotRequest& request, const ModelPatterns&
                         const Caller& caller, PictureReply reply) {
   const absl::StatusOr<PictureSpec> spec = PictureSpec::Read(request, kWorldDefaults, limits_);
   if (!spec.ok()) return reply(spec.status());
+  if (request.has_pace()) {
+    return reply(InvalidArgument("CONFLICTING_FIELDS", "pace is for a stream; leave it out"));
+  }
   queue_->Submit(spec->file.frames > 1 ? "sheets" : "snapshots", caller,
                  PictureJob(*spec, std::make_shared<WorldFrames>(worlds_, sessions_, request,
                                                                  models, *spec, limits_)),

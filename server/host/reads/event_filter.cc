@@ -1,6 +1,5 @@
 #include "server/host/reads/event_filter.h"
 
-#include "proto/wire/world/entity.h"
 #include "server/host/reads/tag_filter.h"
 #include "sim/base/error.h"
 #include "sim/base/text.h"
@@ -10,13 +9,7 @@ namespace orrery::server {
 absl::StatusOr<EventFilter> EventFilter::Of(const v1::WatchEventsRequest& request) {
   constexpr int kMaxNames = 1000;
   EventFilter filter;
-  filter.kinds_ = request.kinds().empty() ? UINT32_MAX : 0;
-  for (const int kind : request.kinds()) {
-    if (kind == v1::Event::KIND_UNSPECIFIED || !v1::Event::Kind_IsValid(kind)) {
-      return InvalidArgument("INVALID_ENUM", "kinds holds %d, which is no kind of event", kind);
-    }
-    filter.kinds_ |= 1U << kind;
-  }
+  ORRERY_ASSIGN_OR_RETURN(filter.kinds_, EventKinds::Of(request.kinds()));
   if (request.entities_size() > kMaxNames) {
     return InvalidArgument("TOO_MANY_NAMES", "entities: give at most %d, or filter by tags",
                            kMaxNames);
@@ -25,8 +18,6 @@ absl::StatusOr<EventFilter> EventFilter::Of(const v1::WatchEventsRequest& reques
   ORRERY_ASSIGN_OR_RETURN(filter.tags_, TagFilterOf(request.tags()));
   return filter;
 }
-
-bool EventFilter::Takes(Event::Kind kind) const { return (kinds_ >> wire::ToProto(kind) & 1) != 0; }
 
 bool EventFilter::Admits(const Event& event, const EntityTable& entities) {
   const bool wanted = Takes(event.kind);

@@ -3,12 +3,12 @@
 #include <absl/container/flat_hash_set.h>
 #include <absl/status/statusor.h>
 
-#include <cstdint>
 #include <string>
 #include <string_view>
 #include <utility>
 
 #include "orrery/v1/world.pb.h"
+#include "server/host/reads/event_kinds.h"
 #include "sim/world/entities/entity_table.h"
 #include "sim/world/event.h"
 
@@ -19,7 +19,7 @@ class EventFilter {
  public:
   static absl::StatusOr<EventFilter> Of(const v1::WatchEventsRequest& request);
 
-  bool Takes(Event::Kind kind) const;
+  bool Takes(Event::Kind kind) const { return kinds_.Has(kind); }
   // Call it with each event, in order.
   bool Admits(const Event& event, const EntityTable& entities);
 
@@ -30,7 +30,7 @@ class EventFilter {
   bool AdmitsEntities(const Event& event, const EntityTable& entities);
   bool Matches(EntityId id, std::string_view name, const EntityTable& entities) const;
 
-  uint32_t kinds_ = 0;  // A bit for each v1::Event::Kind.
+  EventKinds kinds_;
   absl::flat_hash_set<std::string> names_;
   TagFilter tags_;
   // The contacts whose beginnings had the tags. Their ends pass too, although an entity that has

@@ -79,7 +79,8 @@ uint64_t WriteSharedEvents(const UpdateContext& context, std::string_view avatar
   for (const uint64_t number : numbers) log.Prefetch(number);
   size_t bytes = 0;
   for (const uint64_t number : numbers) {
-    const Event event = log[number];
+    Event event = log[number];
+    if (!context.options.numbered_events) event.number = 0;
     if (IsWithheld(context, event) || IsOverriddenPrivately(context, event)) continue;
     if (IsForOthers(context, avatar, event)) continue;
     if (bytes > max_bytes) return number;

@@ -20,6 +20,7 @@ struct ReplicationOptions {
   bool partial_changes = false;
   bool quiet_ticks = false;
   bool extended_controllers = false;
+  bool numbered_events = true;  // The numbers in a replay's log are not the world's.
 };
 
 // What one update may hold. It can pass `bytes` by one entity's news, and by `left` and `events`.

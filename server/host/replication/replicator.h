@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -46,6 +47,9 @@ class Replicator {
   // For a new stream, whose client holds nothing.
   void Restart(const ReplicationOptions& options, uint64_t next_event);
 
+  std::optional<Region> SearchRegionIn(const World& world) {
+    return interest_.SearchRegionIn(world);
+  }
   // Finds what is in view now.
   void Survey(const World& world);
   // These find the entities that the next survey will evaluate, and tell the cache.

@@ -11,6 +11,7 @@
 #include "sim/history/past_world.h"
 #include "sim/interest/clearance.h"
 #include "sim/interest/view.h"
+#include "sim/math/time.h"
 
 namespace orrery::server {
 
@@ -38,6 +39,9 @@ class PastView {
   const World& world() const { return past_.world(); }
   const Moment& moment() const { return past_.moment(); }
   bool is_player() const { return viewer_ && viewer_->clearance; }
+  double max_lookback_seconds() const {
+    return is_player() ? viewer_->max_lookback_seconds : kNever;
+  }
 
   // What has been included; for a player, only what it was allowed to see. It is valid until more
   // is included, or this is called again.

@@ -27,7 +27,7 @@ void Publisher::PublishFirst(Session& session) {
 }
 
 void Publisher::PublishSoonIfOwed(const Session& session) {
-  if (host_.paused() && session.IsOwedUpdate(Now())) host_.RequestPublish();
+  if (host_.paused() && !session.replaying() && session.IsOwedUpdate(Now())) host_.RequestPublish();
 }
 
 absl::AnyInvocable<void()> Publisher::ReadyListener() const {
@@ -38,8 +38,7 @@ absl::AnyInvocable<void()> Publisher::ReadyListener() const {
 }
 
 PublishContext Publisher::Now() const {
-  const std::chrono::duration<double> now = std::chrono::steady_clock::now().time_since_epoch();
-  return {host_.world(), host_.incarnation(), host_.paused() ? 0 : host_.pace(), now.count()};
+  return {host_.world(), host_.incarnation(), host_.paused() ? 0 : host_.pace(), WallSeconds()};
 }
 
 void Publisher::PublishAgainIfOwed(const PublishContext& context,

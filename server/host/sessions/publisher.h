@@ -20,7 +20,7 @@ class Publisher {
  public:
   explicit Publisher(WorldHost& host) : host_(host) {}
 
-  // `sessions` are all of the world's.
+  // `sessions` are all that follow the world's present.
   void Publish(std::span<Session* const> sessions);
   // Sends a new stream its first update without waiting for a tick, which may be far off.
   void PublishFirst(Session& session);

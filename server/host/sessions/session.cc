@@ -1,6 +1,7 @@
 #include "server/host/sessions/session.h"
 
 #include <algorithm>
+#include <chrono>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -22,6 +23,10 @@ constexpr size_t kSessionGrain = 4;
 
 }  // namespace
 
+double WallSeconds() {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
 void Session::Publish(const PublishContext& context, SharedUpdateCache& cache,
                       std::span<Session* const> sessions) {
   thread_local std::vector<Session*> of_this_thread;
@@ -39,11 +44,11 @@ void Session::Publish(const PublishContext& context, SharedUpdateCache& cache,
     });
   };
   cache.BeginRound(context.world);
-  for_each_due([&](Session& session) { session.replicator_.PlanSurvey(context.world); });
-  for (const Session* session : due) session->replicator_.DeclareSurvey(context.world, cache);
+  for_each_due([&](Session& session) { session.sender().PlanSurvey(context.world); });
+  for (const Session* session : due) session->replicator().DeclareSurvey(context.world, cache);
   cache.transforms().Resolve(context.world);
-  for_each_due([&](Session& session) { session.replicator_.Prepare(context.world, cache); });
-  for (const Session* session : due) session->replicator_.Declare(cache);
+  for_each_due([&](Session& session) { session.sender().Prepare(context.world, cache); });
+  for (const Session* session : due) session->replicator().Declare(cache);
   cache.Refresh(context.world);
   for_each_due([&](Session& session) { session.WriteUpdate(context, cache); });
   // Sending comes last, because each send wakes gRPC's threads, which would compete for the cores.
@@ -53,28 +58,66 @@ void Session::Publish(const PublishContext& context, SharedUpdateCache& cache,
 
 void Session::TrimCache(SharedUpdateCache& cache, std::span<Session* const> sessions) {
   if (!cache.IsSweepDue()) return;
-  for (const Session* session : sessions) session->replicator_.MarkMembers(cache);
+  for (const Session* session : sessions) session->replicator().MarkMembers(cache);
   cache.Sweep();
 }
 
 void Session::Attach(Stream stream) {
   stream_ = std::move(stream);
   replicator_.Restart(stream_.options, stream_.next_event);
+  replay_replicator_.reset();
+  last_round_.reset();
+  StartAgain();
+}
+
+void Session::StartAgain() {
+  if (last_round_) stream_.reset = false;  // The client has been told.
   last_round_.reset();
   missed_events_ = 0;
   told_of_despawn_ = false;
   acknowledged_ = sequence_;
 }
 
+void Session::StartReplay() {
+  replicator_.Restart(stream_.options, replicator_.next_event());
+  Replicator& replay = replay_replicator_.emplace(identity_.avatar_id);
+  replay.SetView(replicator_.interest().view());
+  if (clearance()) replay.SetClearance(*clearance());
+  ReplicationOptions options = stream_.options;
+  options.numbered_events = false;
+  replay.Restart(options, /*next_event=*/1);
+  StartAgain();
+}
+
+void Session::EndReplay(uint64_t next_event) {
+  replay_replicator_.reset();
+  replicator_.Restart(stream_.options, next_event);
+  StartAgain();
+}
+
+std::vector<EntityId> Session::MemberIds() const {
+  std::vector<EntityId> ids;
+  for (const Interest::Member& member : replicator().interest().members()) ids.push_back(member.id);
+  std::ranges::sort(ids);
+  return ids;
+}
+
 void Session::Detach() {
   stream_.writer = nullptr;
+  replay_replicator_.reset();
   replicator_.Restart(stream_.options, replicator_.next_event());
 }
 
 void Session::SetView(View view) {
   budget_.SetRate(view.max_bytes_per_second);
+  if (replaying()) replay_replicator_->SetView(view);
   replicator_.SetView(std::move(view));
   ++edits_;
+}
+
+void Session::SetClearance(Clearance clearance) {
+  if (replaying()) replay_replicator_->SetClearance(clearance);
+  replicator_.SetClearance(std::move(clearance));
 }
 
 absl::Status Session::Animate(const World& world, Slot slot, std::span<const ControllerEdit> edits,
@@ -152,7 +195,7 @@ void Session::WriteUpdate(const PublishContext& context, SharedUpdateCache& cach
       .bytes = std::min(budget_.AllowanceAt(context.wall_seconds), kMaxUpdateBytes),
       .descriptions = running ? kMaxDescriptionsPerTick : SIZE_MAX,
       .rings = running};
-  const Replicator::Progress progress = replicator_.Write(world, cache, limits, update_.emplace());
+  const Replicator::Progress progress = sender().Write(world, cache, limits, update_.emplace());
   missed_events_ += progress.missed_events;
   WriteAvatarDespawned(world);
   if (MayStayQuiet(context) && progress.backlog == 0 && update_->ByteSizeLong() == 0) {
@@ -164,7 +207,7 @@ void Session::WriteUpdate(const PublishContext& context, SharedUpdateCache& cach
   last_round_ = {
       .inputs = InputsOf(context),
       .tick = world.tick(),
-      .has_backlog = progress.backlog > 0 || replicator_.next_event() < world.events().end()};
+      .has_backlog = progress.backlog > 0 || sender().next_event() < world.events().end()};
 }
 
 void Session::WriteAvatarDespawned(const World& world) {
@@ -189,11 +232,13 @@ void Session::WriteHeader(const PublishContext& context, const Replicator::Progr
   update.set_sequence(++sequence_);
   update.set_tick(world.tick());
   update.set_time(world.time());
-  update.set_revision(world.revision());
+  update.set_revision(context.replayed ? context.replayed->revision : world.revision());
+  update.set_replay(context.replayed.has_value());
   update.set_incarnation(context.incarnation);
   update.set_synced(progress.synced);
   update.set_backlog(progress.backlog);
-  update.set_last_event(replicator_.next_event() - 1);
+  update.set_last_event(context.replayed ? context.replayed->last_event
+                                         : replicator_.next_event() - 1);
   update.set_missed_events(std::exchange(missed_events_, 0));
   // A plain update has `moved` even if it is empty, so that its JSON always has the lists.
   if (stream_.options.encoding == v1::ENCODING_PLAIN) update.mutable_moved();

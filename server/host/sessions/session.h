@@ -7,6 +7,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "orrery/v1/session.pb.h"
 #include "server/host/common/stream_writer.h"
@@ -20,12 +21,22 @@ using UpdateWriter = StreamWriter<v1::SessionUpdate>;
 // How long a running world leaves a client with FEATURE_QUIET_TICKS without an update.
 inline constexpr double kHeartbeatSeconds = 1;
 
+// The steady clock that a running server gives to sessions.
+double WallSeconds();
+
 // The world and its clock, for one round of updates.
 struct PublishContext {
+  // What a replay reports in place of the numbers that its PastWorld counts for itself.
+  struct Replayed {
+    uint64_t revision = 0;
+    uint64_t last_event = 0;
+  };
+
   const World& world;
   uint64_t incarnation = 0;
   double pace = 1;          // 0 while it is paused.
   double wall_seconds = 0;  // On any steady clock.
+  std::optional<Replayed> replayed;
 };
 
 // One client's view of a world, and what the client has been sent. It may outlive a stream and get
@@ -62,9 +73,18 @@ class Session {
   void Attach(Stream stream);
   void Detach();
 
+  // These start the stream again from nothing. From the first until the second, or until another
+  // stream, publish it with a PastWorld, which may be a new one after each StartReplay.
+  void StartReplay();
+  void EndReplay(uint64_t next_event);
+  bool replaying() const { return replay_replicator_.has_value(); }
+  // For a replay, to know what its PastWorld needs. The ids are sorted.
+  std::optional<Region> SearchRegionIn(const World& past) { return sender().SearchRegionIn(past); }
+  std::vector<EntityId> MemberIds() const;
+
   void SetView(View view);
   // Limits the session to what a player may see.
-  void SetClearance(Clearance clearance) { replicator_.SetClearance(std::move(clearance)); }
+  void SetClearance(Clearance clearance);
   absl::Status Animate(const World& world, Slot slot, std::span<const ControllerEdit> edits,
                        size_t max_controllers);
   void Release(const World& world, EntityId id);
@@ -90,7 +110,8 @@ class Session {
   const Identity& identity() const { return identity_; }
   // Null while detached.
   const std::shared_ptr<UpdateWriter>& writer() const { return stream_.writer; }
-  const Replicator& replicator() const { return replicator_; }
+  // The one that writes the stream.
+  const Replicator& replicator() const { return replaying() ? *replay_replicator_ : replicator_; }
   uint64_t sequence() const { return sequence_; }
   uint64_t acknowledged() const { return acknowledged_; }
   uint64_t bytes_sent() const { return bytes_sent_; }
@@ -114,6 +135,8 @@ class Session {
     bool has_backlog = false;
   };
 
+  Replicator& sender() { return replaying() ? *replay_replicator_ : replicator_; }
+  void StartAgain();
   Inputs InputsOf(const PublishContext& context) const {
     return {context.world.revision(), edits_, context.pace};
   }
@@ -128,7 +151,9 @@ class Session {
 
   Identity identity_;
   Stream stream_;
+  // The first is always of the present, for the session's reads. In a replay it has no members.
   Replicator replicator_;
+  std::optional<Replicator> replay_replicator_;
   std::vector<Slot> observed_;
   std::optional<v1::SessionUpdate> update_;  // Between being written and being sent.
   ByteBudget budget_;

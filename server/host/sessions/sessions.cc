@@ -41,6 +41,7 @@ struct Sessions::Registry {
 
   const SessionOptions options;
   std::atomic<size_t> session_count = 0;
+  std::atomic<size_t> replay_count = 0;
   std::mutex mutex;
   absl::flat_hash_map<const WorldHost*, std::weak_ptr<WorldSessions>> worlds;
 };
@@ -55,6 +56,7 @@ std::shared_ptr<WorldSessions> Sessions::OfWorld(WorldHost& host) {
   const auto sessions = std::make_shared<WorldSessions>(
       host, registry_->options,
       std::shared_ptr<std::atomic<size_t>>(registry_, &registry_->session_count),
+      std::shared_ptr<std::atomic<size_t>>(registry_, &registry_->replay_count),
       [registry = registry_, &host] {
         const std::lock_guard closing(registry->mutex);
         registry->worlds.erase(&host);
@@ -105,6 +107,11 @@ absl::StatusOr<VisibleSet> Sessions::VisibleSetOf(WorldHost& host, std::string_v
                     .hidden_targets = interest.HiddenTargets()};
 }
 
+absl::StatusOr<std::optional<Moment>> Sessions::ReplayedMomentOf(WorldHost& host,
+                                                                 std::string_view secret) {
+  return OfWorld(host)->ReplayedMomentOf(secret);
+}
+
 absl::Status Sessions::Subscribe(WorldHost& host, const v1::SubscribeRequest& request,
                                  std::shared_ptr<StreamWriter<v1::SessionUpdate>> writer,
                                  const std::optional<Player>& player,
@@ -118,6 +125,11 @@ absl::Status Sessions::UpdateView(WorldHost& host, const v1::UpdateViewRequest& 
   response->set_sequence(session->sequence() + 1);
   host.RequestPublish();
   return absl::OkStatus();
+}
+
+absl::Status Sessions::ControlReplay(WorldHost& host, const v1::ControlReplayRequest& request,
+                                     v1::ControlReplayResponse* response) {
+  return OfWorld(host)->ControlReplay(request, response);
 }
 
 absl::Status Sessions::AnimatePrivately(WorldHost& host, const v1::AnimatePrivatelyRequest& request,

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "server/host/common/stream_writer.h"
+#include "sim/history/moment.h"
 #include "sim/math/region.h"
 #include "sim/world/observer.h"
 
@@ -22,6 +23,8 @@ class AnimatePrivatelyRequest;
 class AnimatePrivatelyResponse;
 class CloseSessionRequest;
 class CloseSessionResponse;
+class ControlReplayRequest;
+class ControlReplayResponse;
 class ListSessionsRequest;
 class ListSessionsResponse;
 class Moment;
@@ -49,6 +52,8 @@ struct SessionOptions {
   double max_avatar_radius = 200;       // --max-avatar-radius
   double max_avatar_marker_rate = 250;  // --max-avatar-marker-rate: markers a second.
   double max_message_rate = 60;         // --max-message-rate: of one player, in a second.
+  size_t max_replays = 256;  // --max-replays: sessions that replay, in all worlds together.
+  size_t max_replay_entities = 20'000;  // --max-replay-entities: near the view of one.
 };
 
 // A subscriber with a player's token, which limits what its session may see.
@@ -97,6 +102,9 @@ class Sessions {
 
   absl::StatusOr<VisibleSet> VisibleSetOf(WorldHost& host, std::string_view secret);
 
+  // The moment that a session's replay shows, or nothing if it follows the present.
+  absl::StatusOr<std::optional<Moment>> ReplayedMomentOf(WorldHost& host, std::string_view secret);
+
   // SessionService's methods. After an error nothing has changed, and `writer` is untouched.
   absl::Status Subscribe(WorldHost& host, const v1::SubscribeRequest& request,
                          std::shared_ptr<StreamWriter<v1::SessionUpdate>> writer,
@@ -104,6 +112,8 @@ class Sessions {
                          const TakeSessionPermit& take_permit = nullptr);
   absl::Status UpdateView(WorldHost& host, const v1::UpdateViewRequest& request,
                           v1::UpdateViewResponse* response);
+  absl::Status ControlReplay(WorldHost& host, const v1::ControlReplayRequest& request,
+                             v1::ControlReplayResponse* response);
   absl::Status AnimatePrivately(WorldHost& host, const v1::AnimatePrivatelyRequest& request,
                                 v1::AnimatePrivatelyResponse* response);
   absl::Status Acknowledge(WorldHost& host, const v1::AcknowledgeRequest& request,

@@ -32,10 +32,12 @@ GroundWalk GroundOf(WorldHost& host) {
 
 WorldSessions::WorldSessions(WorldHost& host, const SessionOptions& options,
                              std::shared_ptr<std::atomic<size_t>> session_count,
+                             std::shared_ptr<std::atomic<size_t>> replay_count,
                              absl::AnyInvocable<void()> on_closed)
     : host_(host),
       options_(options),
       session_count_(std::move(session_count)),
+      replay_count_(std::move(replay_count)),
       on_closed_(std::move(on_closed)) {}
 
 absl::StatusOr<Session*> WorldSessions::Find(std::string_view secret) {
@@ -66,6 +68,8 @@ absl::Status WorldSessions::Subscribe(const v1::SubscribeRequest& request,
   ORRERY_ASSIGN_OR_RETURN(const WallClock::duration heartbeat, HeartbeatPeriodOf(request));
 
   SessionRecord* record = FindRecord(request.session()).value_or(nullptr);
+  const bool of_player = player || (record != nullptr && record->session.clearance());
+  ORRERY_ASSIGN_OR_RETURN(std::optional<ReplayRecord> replay, ReplayOf(request, record, of_player));
   if (record == nullptr) {
     ORRERY_ASSIGN_OR_RETURN(record, Start(request, player, take_permit));
     stream.reset = !request.session().empty();
@@ -90,6 +94,7 @@ absl::Status WorldSessions::Subscribe(const v1::SubscribeRequest& request,
     stream.max_speed = record->limiter->max_speed();
   }
   record->resumable = request.resumable();
+  if (replay) record->replay = std::move(replay);
   Attach(*record, std::move(stream));
   if (heartbeat.count() > 0) ScheduleHeartbeat(*record, heartbeat);
   return absl::OkStatus();
@@ -239,7 +244,7 @@ void WorldSessions::Attach(SessionRecord& record, Session::Stream stream) {
   };
   stream.writer->Listen({.ready = publisher_.ReadyListener(), .gone = std::move(on_gone)});
   record.session.Attach(std::move(stream));
-  publisher_.PublishFirst(record.session);
+  record.replay ? PlayReplay(record) : publisher_.PublishFirst(record.session);
 }
 
 // For as long as the record's present stream lasts, each period has at least one update.
@@ -261,6 +266,10 @@ void WorldSessions::OnStreamGone(uint64_t id, uint64_t stream) {
   SessionRecord* const record = RecordOnStream(id, stream);
   if (record == nullptr) return;
   record->session.Detach();
+  if (record->replay) {
+    record->replay->stream = nullptr;
+    record->replay->clock.Stop();
+  }
   if (!record->resumable) {
     End(*record);
     return;
@@ -365,12 +374,13 @@ void WorldSessions::Describe(SessionRecord& record, v1::SessionInfo& info) const
   info.set_sequence(session.sequence());
   info.set_acknowledged(session.acknowledged());
   info.set_bytes_sent(session.bytes_sent());
+  if (record.replay) info.set_replay_time(record.replay->clock.moment().time);
 }
 
 void WorldSessions::OnWorldChanged(WorldHost& /*host*/) {
   sessions_.clear();
   for (const auto& [id, record] : records_) {
-    sessions_.push_back(&record->session);
+    if (!record->replay) sessions_.push_back(&record->session);
     if (record->limiter) record->limiter->SaveUp(host_.world());
   }
   publisher_.Publish(sessions_);

@@ -17,6 +17,7 @@
 #include "server/host/sessions/departures.h"
 #include "server/host/sessions/publisher.h"
 #include "server/host/sessions/session.h"
+#include "server/host/sessions/session_replay.h"
 #include "server/host/sessions/sessions.h"
 #include "server/host/worlds/world_host.h"
 #include "server/metrics/metrics.h"
@@ -29,9 +30,10 @@ namespace orrery::server {
 class WorldSessions final : public WorldWatcher,
                             public std::enable_shared_from_this<WorldSessions> {
  public:
-  // `session_count` is the whole server's. `on_closed` is called when the world closes.
+  // The two counts are the whole server's. `on_closed` is called when the world closes.
   WorldSessions(WorldHost& host, const SessionOptions& options,
                 std::shared_ptr<std::atomic<size_t>> session_count,
+                std::shared_ptr<std::atomic<size_t>> replay_count,
                 absl::AnyInvocable<void()> on_closed);
 
   absl::StatusOr<Session*> Find(std::string_view secret);
@@ -41,6 +43,9 @@ class WorldSessions final : public WorldWatcher,
   absl::StatusOr<Receipt> Apply(std::string_view secret, std::span<const Command> commands,
                                 const std::string& request_id);
   absl::StatusOr<Session*> UpdateView(const v1::UpdateViewRequest& request);
+  absl::Status ControlReplay(const v1::ControlReplayRequest& request,
+                             v1::ControlReplayResponse* response);
+  absl::StatusOr<std::optional<Moment>> ReplayedMomentOf(std::string_view secret);
   absl::Status List(const v1::ListSessionsRequest& request, v1::ListSessionsResponse* response);
   absl::Status Close(const v1::CloseSessionRequest& request);
 
@@ -54,6 +59,13 @@ class WorldSessions final : public WorldWatcher,
   // This is more than an ApplyStream can leave unanswered.
   static constexpr size_t kMaxReceipts = 256;
 
+  // Where a session stands in the history. It outlasts a stream.
+  struct ReplayRecord {
+    ReplayClock clock;
+    std::shared_ptr<void> permit;           // Of --max-replays.
+    std::shared_ptr<SessionReplay> stream;  // Null while the session is detached.
+  };
+
   // A session, with what is needed to list it and to resume it.
   struct SessionRecord {
     explicit SessionRecord(uint64_t id, Session::Identity identity)
@@ -66,6 +78,7 @@ class WorldSessions final : public WorldWatcher,
     bool resumable = false;
     uint64_t streams = 0;  // Numbers its streams, so that the end of an earlier one is ignored.
     std::shared_ptr<void> permit;  // Of its caller's quota.
+    std::optional<ReplayRecord> replay;
     Counted counted{Metrics().sessions};
     // Only a player that has rules has these two.
     std::shared_ptr<const PlayerRules> rules;
@@ -84,6 +97,15 @@ class WorldSessions final : public WorldWatcher,
   void StopSteering(const SessionRecord& record);
   static void SetView(SessionRecord& record, const v1::View& message, View view);
   void Attach(SessionRecord& record, Session::Stream stream);
+
+  // These are in world_replays.cc. `record` is null for a session that has yet to start.
+  absl::StatusOr<std::optional<ReplayRecord>> ReplayOf(const v1::SubscribeRequest& request,
+                                                       const SessionRecord* record, bool of_player);
+  absl::StatusOr<ReplayRecord> NewReplay(const SessionRecord* record, const Moment& moment,
+                                         double pace, bool of_player);
+  void PlayReplay(SessionRecord& record);
+  void GoLive(SessionRecord& record);
+
   void ScheduleHeartbeat(const SessionRecord& record, WallClock::duration period);
   void OnStreamGone(uint64_t id, uint64_t stream);
   SessionRecord* RecordOnStream(uint64_t id, uint64_t stream);
@@ -94,6 +116,7 @@ class WorldSessions final : public WorldWatcher,
   WorldHost& host_;
   SessionOptions options_;
   std::shared_ptr<std::atomic<size_t>> session_count_;
+  std::shared_ptr<std::atomic<size_t>> replay_count_;
   absl::AnyInvocable<void()> on_closed_;
 
   absl::btree_map<uint64_t, std::unique_ptr<SessionRecord>> records_;

@@ -1,5 +1,8 @@
 #include "server/host/worlds/moments.h"
 
+#include <absl/time/clock.h>
+
+#include <algorithm>
 #include <optional>
 
 #include "orrery/v1/history.pb.h"
@@ -29,14 +32,16 @@ absl::StatusOr<Moment> ResolveMoment(const WorldHost& host, const v1::Moment& at
   if (!at.has_utc()) return history.AtTime(at.time());
   ORRERY_ASSIGN_OR_RETURN(const absl::Time utc, ParseUtc("utc", at.utc()));
   ORRERY_ASSIGN_OR_RETURN(const double time, host.TimeAtUtc("utc", utc));
-  return history.AtTime(time);
+  // A running clock is ahead of the world's last tick, and the world is as that tick left it.
+  return history.AtTime(utc <= absl::Now() ? std::min(time, history.present().time) : time);
 }
 
 }  // namespace
 
-absl::StatusOr<Moment> MomentOf(const WorldHost& host, const v1::Moment& at) {
+absl::StatusOr<Moment> MomentOf(const WorldHost& host, const v1::Moment& at,
+                                std::string_view field) {
   const absl::StatusOr<Moment> moment = ResolveMoment(host, at);
-  return moment.ok() ? moment : Within("at", moment.status());
+  return moment.ok() ? moment : Within(field, moment.status());
 }
 
 }  // namespace orrery::server

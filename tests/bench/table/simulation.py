@@ -76,7 +76,9 @@ def crowd(programs: Programs) -> Iterator[Row]:
             peer = Peer("DetourCrowd", figures[f"detour_{name}"])
             yield Row(f"{kind}, {work}", figures[name], unit, peer, times_better=aim)
         name = "overlap_seconds_per_agent"
-        yield Row(f"{kind}, overlap", figures[name], "s an agent", at_most=figures[f"detour_{name}"])
+        yield Row(
+            f"{kind}, overlap", figures[name], "s an agent", at_most=figures[f"detour_{name}"]
+        )
     with programs.server() as server:
         addresses = "--grpc", server.grpc, "--http", server.http
         size = "--entities", "10000", "--clients", "100"

@@ -1,6 +1,7 @@
 #include <absl/strings/str_split.h>
 
 #include "assets/export/glb.h"
+#include "orrery/v1/session.pb.h"
 #include "orrery/v1/world.pb.h"
 #include "proto/rpc/methods.h"
 #include "tests/e2e/harness/decoded_picture.h"
@@ -92,6 +93,23 @@ TEST_F(CliTest, ShowsAnUploadsProgressOnlyOnATerminal) {
                    environment);
   EXPECT_EQ(terminal.Wait(), 0);
   EXPECT_THAT(terminal.output(), ContainsRegex("arm.glb: sent .*KiB of .*arm: revision 1"));
+}
+
+TEST_F(CliTest, ReplaysAWorldAndShowsItsClock) {
+  Do("world create w --paused --set historySeconds=60");
+  Do("feed w", R"({"commands": [{"spawn": {"name": "a"}},)"
+               R"({"moveTo": {"entity": "a", "position": [1, 0, 0]}}]})");
+  Do("world step w 60");
+  Do("despawn w a");
+  EXPECT_THAT(Do("watch w --ago 1.5 --pace 0 --once"), ContainsRegex("0.500 +enter +a at 0.5"));
+  EXPECT_THAT(Do("world events w --last 2 --kind arrival"), ContainsRegex("1.000 +arrival +a\n$"));
+  EXPECT_THAT(Do("world clock w"), ContainsRegex("Z +0 +paused\n.*Z +2 +paused\n.*Z +2 +now\n$"));
+
+  auto updates = server.Watch<v1::SessionUpdate>(
+      "Subscribe", R"({"world": "w", "view": {"region": {"sphere": {"radius": 5}}}})");
+  const std::string secret = updates.Next().value().session();
+  EXPECT_THAT(Do("session replay w " + secret + " --at 1 --pace 0"), HasSubstr("time 1 s"));
+  EXPECT_EQ(updates.Next().value().entered_size(), 1);
 }
 
 TEST_F(CliTest, ChangesAndReadsAWorld) {
@@ -201,16 +219,19 @@ TEST_F(CliTest, SavesPictures) {
 }
 
 TEST_F(CliTest, ShowsRolesAndHidesParts) {
-  EXPECT_THAT(Do("model show walker"), AllOf(ContainsRegex("left_thigh +leftUpperLeg\n"), HasSubstr("1.3 m/s, in place")));
+  EXPECT_THAT(Do("model show walker"),
+              AllOf(ContainsRegex("left_thigh +leftUpperLeg\n"), HasSubstr("1.3 m/s, in place")));
   Do("world create w");
   Do("spawn w a -m walker --hide body --hide head");
   Do("spawn w b -m walker");
   Do("parts w a --show body --hide hips");
   EXPECT_THAT(Do("show w a"), ContainsRegex("hidden nodes +head, hips\n"));
-  EXPECT_THAT(Do("pose w a --and b --node head"), ContainsRegex("\na/head [^\n]*\nb/head [^\n]*\n$"));
+  EXPECT_THAT(Do("pose w a --and b --node head"),
+              ContainsRegex("\na/head [^\n]*\nb/head [^\n]*\n$"));
 
   Do("model add arm.glb");
-  EXPECT_THAT(Try("model add arm --add-clips arm.glb --joint elbow=knee"), ExitsWith(1, "BAD_JOINT_MAP"));
+  EXPECT_THAT(Try("model add arm --add-clips arm.glb --joint elbow=knee"),
+              ExitsWith(1, "BAD_JOINT_MAP"));
 }
 
 TEST_F(CliTest, DrawsAFolderOfFilesAndLeavesTheServerAsItWas) {

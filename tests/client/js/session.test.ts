@@ -11,6 +11,50 @@ import { EntitySchema } from "#proto/entity_pb";
 import { eventually } from "./eventually";
 import { TestServer } from "./server";
 
+await test("a session replays, seeks, keeps its place when resumed and goes back to live", async () => {
+  const world = "incident";
+  const server = await TestServer.start();
+  await server.api.worlds.createWorld({ name: world, paused: true, historySeconds: 60 });
+  for (const name of ["a", "b", "c"]) {
+    await server.apply(
+      world,
+      { spawn: { name } },
+      { moveTo: { entity: name, position: { x: 0.5 } } },
+    );
+    await server.api.worlds.step({ world, ticks: 30 });
+  }
+  const session = new Session(server.api, world, { center: new Vector3(), radius: 9, keep: "" });
+  const { mirror } = session;
+  const shows = (...expected: [boolean, number, number]) =>
+    eventually(() => {
+      assert.ok(session.connected);
+      assert.deepEqual([mirror.replaying, mirror.time, mirror.entities.size], expected);
+    });
+
+  session.start(0.5, 0);
+  await shows(true, 0.5, 1);
+  await session.seek({ secondsAgo: 1.5 });
+  await shows(true, 1.5, 2);
+  session.suspend();
+  session.start();
+  await shows(true, 1.5, 2);
+  await session.setPace(100);
+  await shows(true, 3, 3);
+  await session.goLive();
+  await shows(false, 3, 3);
+
+  const events = await server.api.listEvents({ world, since: { time: 1 }, pageSize: 1 });
+  assert.deepEqual(
+    events.map(({ entity, time }) => [entity, time]),
+    [
+      ["b", 1.5],
+      ["c", 2.5],
+    ],
+  );
+  session.suspend();
+  await server.stop();
+});
+
 await test("the mirror agrees with the server as a crowd walks through the view", async () => {
   const world = "crowd";
   const center = new Vector3(-1e7, 0, 3e6);

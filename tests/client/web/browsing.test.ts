@@ -66,7 +66,10 @@ await test("it draws what the server draws, ten thousand kilometres out", async 
 
   // The other walker, and the box in this one's hand, stay.
   const update = { entity: "runner", hideNodes: ["body"] };
-  await server.api.worlds.apply({ world: "far", commands: [{ kind: { case: "update", value: update } }] });
+  await server.api.worlds.apply({
+    world: "far",
+    commands: [{ kind: { case: "update", value: update } }],
+  });
   await server.api.worlds.step({ world: "far", ticks: 1 });
   await viewer.shows("#world-facts", "tick 26");
   await assertAsOnServer(viewer, "far", camera);

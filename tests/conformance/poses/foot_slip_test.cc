@@ -62,7 +62,8 @@ double Drift(std::span<const FootTrace> feet, bool at_floor) {
     const double limit = glm::mix(Quantile(heights, 0.125), Quantile(heights, 1), 0.15);
     for (size_t i = 1; i + 1 < foot.size(); ++i) {
       if (heights[i] > limit) continue;
-      const glm::dvec3 point = glm::inverse(foot[i]) * glm::dvec4(0, at_floor ? -heights[i] : 0, 0, 0);
+      const glm::dvec3 point =
+          glm::inverse(foot[i]) * glm::dvec4(0, at_floor ? -heights[i] : 0, 0, 0);
       const glm::dvec2 velocity = VelocityAt(foot, i, point);
       xs.push_back(velocity.x);
       zs.push_back(velocity.y);
@@ -71,7 +72,8 @@ double Drift(std::span<const FootTrace> feet, bool at_floor) {
   return std::hypot(Quantile(xs, 0.5), Quantile(zs, 0.5));
 }
 
-// Some clips plant a foot's joint. Others roll the foot, and plant the point at the floor beneath it.
+// Some clips plant a foot's joint. Others roll the foot, and plant the point at the floor beneath
+// it.
 double Drift(std::span<const FootTrace> feet) {
   return std::min(Drift(feet, /*at_floor=*/false), Drift(feet, /*at_floor=*/true));
 }
@@ -84,7 +86,8 @@ double SoleSlip(std::span<const FootTrace> feet) {
     for (const float z : {kHeel, kToe}) {
       const glm::dvec3 point(0, -kBones[kFoot].position.y, z);
       for (size_t i = 1; i + 1 < foot.size(); ++i) {
-        contacts.emplace_back((foot[i] * glm::dvec4(point, 1)).y, glm::length(VelocityAt(foot, i, point)));
+        contacts.emplace_back((foot[i] * glm::dvec4(point, 1)).y,
+                              glm::length(VelocityAt(foot, i, point)));
       }
     }
   }
@@ -140,7 +143,9 @@ class FootSlipTest : public testing::TestWithParam<Character> {
                       .transform = {.rotation = Facing({1, 0, 0})},
                       .animation = {AnimationPatch{.locomotion = Locomotion{GetParam().clips}}}});
     std::vector<FootTrace> traces(feet_.size());
-    const auto cycles = [&] { return FindLocomotion(world.entity(0).controller)->rate * (world.time() - 1); };
+    const auto cycles = [&] {
+      return FindLocomotion(world.entity(0).controller)->rate * (world.time() - 1);
+    };
     for (; world.tick() < 15 * kTickHz && cycles() < 2; world.Advance()) {
       world.UpdateGaits();
       Move(world, mover, speed);
@@ -171,13 +176,16 @@ TEST_P(FootSlipTest, APlantedFootSlipsByUnder15PercentOfTheSpeed) {
   ASSERT_FALSE(natural.empty());
   // From a stroll to a sprint, and where one gait gives way to the other.
   const auto [slow, fast] = std::ranges::minmax(natural);
-  const std::set<double> speeds = {0.3 * slow, slow, std::sqrt(slow * fast), (slow + fast) / 2, fast, 1.6 * fast};
+  const std::set<double> speeds = {0.3 * slow,        slow, std::sqrt(slow * fast),
+                                   (slow + fast) / 2, fast, 1.6 * fast};
   for (const double speed : speeds) {
     for (const Mover mover :
          {Mover::kRoute, Mover::kGlide, Mover::kFedPositions, Mover::kFedGlides}) {
       SCOPED_TRACE(absl::StrFormat("at %g m/s, mover %d", speed, static_cast<int>(mover)));
       const std::vector<FootTrace> feet = TraceFeet(mover, speed);
-      if (mover == Mover::kRoute) printf("SLIP %s %.2f (%.2f..%.2f): %.3f %.3f\n", GetParam().name, speed, slow, fast, Drift(feet)/speed, SoleSlip(feet)/speed);
+      if (mover == Mover::kRoute)
+        printf("SLIP %s %.2f (%.2f..%.2f): %.3f %.3f\n", GetParam().name, speed, slow, fast,
+               Drift(feet) / speed, SoleSlip(feet) / speed);
       if (GetParam().file == nullptr) {
         EXPECT_LT(SoleSlip(feet) / speed, 0.15);
       }

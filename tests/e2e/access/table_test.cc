@@ -34,6 +34,7 @@ const std::vector<MethodRow> kMethodRows = {
     {"GetWorld",         "aAvp",  R"({"name": "w"})"},
     {"ListWorlds",       "aAOvp", "{}"},
     {"SetClock",         "aA",    R"({"world": "w", "paused": true})"},
+    {"GetClock",         "aAvp",  R"({"world": "w"})"},
     {"Step",             "aA",    R"({"world": "w"})"},
     {"Apply",            "aAp",   R"({$S, "commands": [{"moveTo": {"entity": "$A", "position": [1, 0, 0]}}]})"},
     {"ApplyStream",      "aAp",   R"({$S, "commands": [{"moveTo": {"entity": "$A", "position": [1, 0, 0]}}]})"},
@@ -45,6 +46,7 @@ const std::vector<MethodRow> kMethodRows = {
     {"Overlap",          "aAvp",  R"({$S, "entity": "a", "other": "b"})"},
     {"FindPath",         "aAv",   R"({"world": "w"})"},
     {"WatchEvents",      "aAv",   R"({"world": "w"})"},
+    {"ListEvents",       "aAv",   R"({"world": "w"})"},
     {"ExportWorld",      "aAv",   R"({"world": "w"})"},
     {"Thumbnail",        "aAOvp", R"({"model": "box", "width": 8, "quality": "fast"})"},
     {"Snapshot",         "aAvp",  R"({$S, "width": 8, "quality": "fast"})"},
@@ -53,6 +55,7 @@ const std::vector<MethodRow> kMethodRows = {
     {"SignUrl",          "aAOvp", R"({"url": "/v1/models/box/thumbnail.png"})"},
     {"ListSessions",     "aAv",   R"({"world": "w"})"},
     {"UpdateView",       "aAvp",  R"({$S, "view": {"region": {"sphere": {"radius": 9}}}})"},
+    {"ControlReplay",    "aAvp",  R"({$S, "live": true})"},
     {"AnimatePrivately", "aAvp",  R"({$S, "entity": "a", "animation": {"speed": 2}})"},
     {"Acknowledge",      "aAvp",  R"({$S, "sequence": 1})"},
     {"AcknowledgeStream","aAvp",  R"({$S, "sequence": 1})"},
@@ -90,6 +93,7 @@ struct TableCaller {
 class AccessTable : public testing::Test {
  protected:
   void SetUp() override {
+    ASSERT_OK(server_.Do("SetClock", R"({"world": "w", "historySeconds": 60})"));
     ASSERT_OK(server_.Apply(
         R"({"spawn": {"name": "a", "model": "box"}}, {"spawn": {"name": "b", "model": "box"}})"));
   }

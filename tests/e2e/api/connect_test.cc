@@ -227,7 +227,10 @@ TEST_F(ConnectTest, UploadsWholeOrInChunks) {
 }
 
 TEST_F(ConnectTest, TakesAJointMapAsParametersOrAsJson) {
-  ASSERT_EQ(Put("/v1/models/stick?filename=a.obj", "o top.001\nv 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n").status, 200);
+  ASSERT_EQ(
+      Put("/v1/models/stick?filename=a.obj", "o top.001\nv 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n")
+          .status,
+      200);
   const auto add = [&](const std::string& parameters) {
     return Put("/v1/models/stick?addClips=true&" + parameters,
                "HIERARCHY\nROOT bone.l\n{\nOFFSET 0 0 0\nCHANNELS 1 Zrotation\n}\n"

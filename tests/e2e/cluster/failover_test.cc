@@ -78,6 +78,31 @@ TEST_F(Failover, OnSigtermAPodHandsOverAllThatItHas) {
   EXPECT_EQ(postgres_.Ask("SELECT count(*) FROM orrery.pods"), "2");
 }
 
+TEST_F(Failover, AReplayIsControlledThroughAnyPodAndGoesOnAfterAMove) {
+  StartAll();
+  ASSERT_OK(Create(*pods_[0], "w", R"(, "paused": true, "historySeconds": 600)"));
+  for (const char* name : {"first", "second", "third"}) {
+    ASSERT_OK(Apply(*pods_[0], "w", Spawn(name)));
+    ASSERT_OK(pods_[0]->Do("Step", R"({"world": "w", "ticks": 30})"));
+  }
+  const int owner = OwnerOf("w");
+  client::Replica replica(Bystander("w").caller(), Everything());
+  ASSERT_OK(AwaitSight(replica, "third"));
+  const std::string old_session = replica.session();
+  ASSERT_OK(replica.Seek(FromJson<v1::Moment>(R"({"time": 1.5})"), /*pace=*/0));
+
+  pods_[owner].reset();
+  ASSERT_OK(replica.WaitUntil(
+      [&](const client::Mirror& mirror) { return mirror.session() != old_session; },
+      std::chrono::seconds(kPatienceSeconds)));
+  replica.Read([](const client::Mirror& mirror) {
+    EXPECT_EQ(mirror.time(), 1.5);
+    EXPECT_EQ(mirror.size(), 2);
+  });
+  ASSERT_OK(replica.SetPace(100));
+  EXPECT_OK(AwaitSight(replica, "third"));
+}
+
 TEST_F(Failover, ADrainingPodForwardsWhatWasItsOwn) {
   flags_ = {"--drain-seconds", "3600"};
   Start(0);

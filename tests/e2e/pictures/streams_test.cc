@@ -1,5 +1,6 @@
 #include <absl/strings/str_cat.h>
 
+#include "orrery/v1/session.pb.h"
 #include "tests/e2e/pictures/picture_server.h"
 
 namespace orrery {
@@ -62,6 +63,42 @@ TEST(StreamsTest, GrpcAndMjpegViewersShareOneStream) {
   EXPECT_EQ(server.Stop(), 0);
   EXPECT_EQ(browser.Rest(), "");
   EXPECT_TRUE(absl::IsUnavailable(program.Finish()));
+}
+
+TEST(StreamsTest, AReplayDrawsWhatWasByItselfOrThroughASession) {
+  const PictureServer server;
+  ASSERT_OK(server.Do("SetClock", R"({"world": "w", "historySeconds": 60})"));
+  server.Apply(kSwingingArm);
+  ASSERT_OK(server.Do("Step", R"({"world": "w", "ticks": 20})"));
+  const std::string camera =
+      R"("world": "w", "width": 64, "eye": [0, 1, 6], "format": "png", "quality": "fast")";
+  const auto expect_as_it_was = [&](const v1::Picture& frame) {
+    const auto past = server.Call<v1::Picture>(
+        "Snapshot", absl::StrFormat(R"({%s, "at": %.17g})", camera, frame.time()));
+    EXPECT_TRUE(past.value().data() == frame.data()) << "at " << frame.time();
+  };
+
+  auto frames =
+      server.Watch<v1::Picture>("StreamFrames", StrCat("{", camera, R"(, "at": 0.25, "pace": 4})"));
+  v1::Picture frame = frames.Next().value();
+  EXPECT_EQ(frame.time(), 0.25);
+  for (; frame.time() < 2; frame = frames.Next().value()) expect_as_it_was(frame);
+  EXPECT_EQ(MjpegViewer(server, "width=64&at=0.5&pace=0").Next().tick, 5U);
+  ExpectRefusal(server.Get("/v1/worlds/w/stream.mjpeg?at=3"), 400, "OUT_OF_HISTORY");
+  ExpectRefusal(server.Get("/v1/worlds/w/stream.mjpeg?pace=2"), 400, "CONFLICTING_FIELDS");
+
+  auto updates = server.Watch<v1::SessionUpdate>(
+      "Subscribe", R"({"world": "w", "view": {"region": {"sphere": {"radius": 50}}}})");
+  const std::string session = StrCat(R"("session": ")", updates.Next().value().session(), "\"");
+  auto followed =
+      server.Watch<v1::Picture>("StreamFrames", StrCat("{", camera, ", ", session, "}"));
+  for (const double time : {1.25, 0.5}) {
+    ASSERT_OK(
+        server.Do("ControlReplay",
+                  absl::StrFormat(R"({"world": "w", %s, "at": %g, "pace": 0})", session, time)));
+    while (frame.time() != time) frame = followed.Next().value();
+    expect_as_it_was(frame);
+  }
 }
 
 TEST(StreamsTest, ASlowViewerSkipsToThePresentAndHoldsUpNobody) {

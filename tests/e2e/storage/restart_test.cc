@@ -24,6 +24,28 @@ class RestartTest : public StorageTest {
   }
 };
 
+TEST_F(RestartTest, TheClocksMapToUtcIsKeptAndShowsTheDowntime) {
+  StartWithWorld({"--compact-log-bytes", "1"});
+  const auto clock = [&] {
+    return server_->Call<v1::Clock>("GetClock", R"({"world": "w"})").value();
+  };
+  for (const bool kill : {true, false}) {
+    ASSERT_OK(server_->Do("Step", R"({"world": "w", "ticks": 30})"));
+    const v1::Clock before = clock();
+    kill ? Kill() : Stop();
+    Start();
+    const v1::Clock after = clock();
+    const int known = before.segments_size();
+    ASSERT_EQ(after.segments_size(), known + 2);
+    for (int i = 0; i < known; ++i)
+      EXPECT_EQ(Differences(after.segments(i), before.segments(i)), "");
+    EXPECT_TRUE(after.segments(known).down());
+    EXPECT_EQ(after.segments(known).time(), before.time());
+    EXPECT_FALSE(after.segments(known + 1).down());
+    EXPECT_GT(after.segments(known + 1).utc(), before.utc());
+  }
+}
+
 TEST_F(RestartTest, EverythingResumesInPhaseAfterAKillOrAStop) {
   Start();
   Furnish();

@@ -1,5 +1,6 @@
 // A server, called through Connect and through its plain HTTP routes.
 
+import { create, type MessageInitShape } from "@bufbuild/protobuf";
 import {
   type Client,
   Code,
@@ -9,10 +10,11 @@ import {
 } from "@connectrpc/connect";
 import { createConnectTransport } from "@connectrpc/connect-web";
 
+import type { Event } from "#proto/entity_pb";
 import { type ModelInfo, ModelService } from "#proto/model_pb";
 import { RenderService } from "#proto/render_pb";
 import { SessionService } from "#proto/session_pb";
-import { type World, WorldService } from "#proto/world_pb";
+import { ListEventsRequestSchema, type World, WorldService } from "#proto/world_pb";
 import { errorInBody, isError } from "./errors";
 
 export interface Credentials {
@@ -67,6 +69,15 @@ export class Server {
     );
   }
 
+  /** The events of a span of a world's history, from every page. */
+  listEvents(request: MessageInitShape<typeof ListEventsRequestSchema>): Promise<Event[]> {
+    const first = create(ListEventsRequestSchema, request);
+    return allPages(
+      (pageToken) => this.worlds.listEvents({ ...first, pageToken }),
+      (page) => page.events,
+    );
+  }
+
   /** One of a model's files. With a `hash` in the query, the browser caches it for good. */
   async modelFile(model: string, file: string, query: Record<string, string>): Promise<Blob> {
     const url = this.modelUrl([model, file], query);
@@ -76,8 +87,19 @@ export class Server {
   }
 
   /** A browser cannot stream a call's requests, and only XMLHttpRequest reports progress. */
-  upload(name: string, filename: string, body: Blob, progress: (share: number) => void, { addClips, clipName, jointMap }: ClipUpload = {}) {
-    const query = { ...(filename && { filename }), ...(addClips && { addClips: "true" }), ...(clipName && { clipName }), ...(jointMap && { jointMap: JSON.stringify(jointMap) }) };
+  upload(
+    name: string,
+    filename: string,
+    body: Blob,
+    progress: (share: number) => void,
+    { addClips, clipName, jointMap }: ClipUpload = {},
+  ) {
+    const query = {
+      ...(filename && { filename }),
+      ...(addClips && { addClips: "true" }),
+      ...(clipName && { clipName }),
+      ...(jointMap && { jointMap: JSON.stringify(jointMap) }),
+    };
     return new Promise<void>((resolve, reject) => {
       const request = new XMLHttpRequest();
       request.open("PUT", this.modelUrl([name], query));

@@ -84,6 +84,8 @@ export class Mirror {
   readonly traffic = { entered: 0, left: 0, at: -Infinity };
   synced = false;
   tick = 0n;
+  /** Whether it shows the world's past. */
+  replaying = false;
   /** The wall time of the last update. */
   updatedAt = -Infinity;
   private readonly names = new Map<string, SeenEntity>();
@@ -112,7 +114,13 @@ export class Mirror {
     this.synced = update.synced;
     this.tick = update.tick;
     this.latest = { time: update.time, revision: update.revision };
+    this.replaying = update.replay;
     this.updatedAt = now;
+  }
+
+  /** The world time of the last update. */
+  get time(): number {
+    return this.latest.time;
   }
 
   named(name: string): SeenEntity | undefined {

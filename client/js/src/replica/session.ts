@@ -6,6 +6,7 @@ import { Vector3 } from "three";
 import type { AnimationSchema } from "#proto/animation_pb";
 import type { SpawnSchema } from "#proto/command_pb";
 import type { Event } from "#proto/entity_pb";
+import type { MomentSchema } from "#proto/history_pb";
 import { Encoding, Feature, type SessionUpdate, type ViewSchema } from "#proto/session_pb";
 import { describe } from "../api/errors";
 import { toWire } from "../api/geometry";
@@ -24,6 +25,9 @@ const VIEW_TOLERANCE = 0.01;
 const NEAR = 30;
 
 export type Animation = Omit<MessageInitShape<typeof AnimationSchema>, "$typeName" | "$unknown">;
+
+/** A world time, `{ secondsAgo }`, `{ utc }` or `{ revision }`. */
+export type At = number | Omit<MessageInitShape<typeof MomentSchema>, "$typeName" | "$unknown">;
 
 export interface View {
   center: Vector3;
@@ -48,6 +52,10 @@ export class Session {
   /** Undefined unless `join` was called. */
   avatar?: Avatar;
   private avatarSpawn?: MessageInitShape<typeof SpawnSchema>;
+  /** The pace that a replay is asked to have. `mirror.clock.pace` is the one that it has. */
+  replayPace = 1;
+  /** Where the next stream starts to replay, unless it follows the present. */
+  private replayFrom?: At;
   private view: View;
   private stream?: AbortController;
   private lastEvent?: bigint;
@@ -73,8 +81,11 @@ export class Session {
     return this.avatar;
   }
 
-  start(): void {
+  /** With `at`, it replays the world's history from there. */
+  start(at?: At, pace = this.replayPace): void {
     if (this.stream) return;
+    this.replayFrom = at ?? this.replayFrom;
+    this.replayPace = pace;
     this.stream = new AbortController();
     void this.keepSubscribed(this.stream.signal);
   }
@@ -108,6 +119,31 @@ export class Session {
     await this.server.sessions.animatePrivately({ ...this.identity, entity, ...what });
   }
 
+  /** Replays from `at`. Each of these three gives the sequence of the first update that goes by it. */
+  seek(at: At, pace = this.replayPace): Promise<bigint> {
+    return this.replay(pace, at);
+  }
+
+  /** Seconds of world time in a second; 0 pauses. A live session starts to replay from now. */
+  setPace(pace: number): Promise<bigint> {
+    return this.replay(pace);
+  }
+
+  async goLive(): Promise<bigint> {
+    const { sequence } = await this.server.sessions.controlReplay({ ...this.identity, live: true });
+    this.replayFrom = undefined;
+    this.replayPace = 1;
+    return sequence;
+  }
+
+  private async replay(pace: number, at?: At): Promise<bigint> {
+    const request = { ...this.identity, at: toMoment(at), pace };
+    const { sequence, time } = await this.server.sessions.controlReplay(request);
+    this.replayFrom = time;
+    this.replayPace = pace;
+    return sequence;
+  }
+
   private get identity() {
     return { world: this.world, session: this.secret };
   }
@@ -133,6 +169,8 @@ export class Session {
       afterEvent: this.lastEvent,
       encoding: Encoding.COMPACT,
       features: [Feature.PARTIAL_CHANGES, Feature.QUIET_TICKS, Feature.EXTENDED_CONTROLLERS],
+      at: toMoment(this.replayFrom),
+      pace: this.replayFrom === undefined ? undefined : this.replayPace,
       markers: false,
       resumable: true,
       maxUnacknowledged: MAX_UNACKNOWLEDGED,
@@ -157,6 +195,7 @@ export class Session {
     this.secret = update.session || this.secret;
     this.connected = true;
     this.error = "";
+    this.replayFrom = update.replay ? update.time : undefined;
     const now = performance.now() / 1000;
     this.mirror.apply(update, now);
     this.avatar?.take(update, now);
@@ -175,6 +214,10 @@ export class Session {
     (view: View) => this.server.sessions.updateView({ ...this.identity, view: toMessage(view) }),
     ignore,
   );
+}
+
+function toMoment(at: At | undefined) {
+  return typeof at === "number" ? { time: at } : at;
 }
 
 function toMessage({ center, radius, keep }: View): MessageInitShape<typeof ViewSchema> {

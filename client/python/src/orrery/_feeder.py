@@ -2,9 +2,11 @@ import collections
 import queue
 import threading
 import uuid
+from datetime import datetime
 
 from orrery._connection import Closing, Connection, Stream
 from orrery._errors import Error, code_name
+from orrery._moments import stamp_fields
 from orrery._retries import is_outage
 from orrery.commands import CommandLike, parse
 from orrery.v1.command_pb2 import Command
@@ -37,13 +39,17 @@ class Feeder(Closing):
         self._ending: Error | None = None
         threading.Thread(target=self._keep_feeding, daemon=True).start()
 
-    def send(self, *commands: CommandLike) -> None:
-        """Sends one batch, unless it raises. It blocks only while the server is behind or away."""
+    def send(self, *commands: CommandLike, sampled_at: float | datetime | None = None) -> None:
+        """Sends one batch, unless it raises. It blocks only while the server is behind or away.
+
+        `sampled_at` says when its transforms are true: a world time, or a time of day.
+        """
         batch = ApplyRequest(
             world=self._world,
             session=self._session,
             request_id=uuid.uuid4().hex,
             commands=[parse(command, Command) for command in commands],
+            **stamp_fields(sampled_at),
         )
         with self._changed:
             self._wait_for_at_most(_MAX_UNANSWERED - 1)

@@ -14,6 +14,13 @@ def ago(seconds: float) -> Moment:
     return Moment(seconds_ago=seconds)
 
 
+def stamp_fields(sampled_at: float | datetime | None) -> dict[str, Any]:
+    """The fields of an ApplyRequest that say when its samples are true."""
+    if isinstance(sampled_at, datetime):
+        return {"sample_utc": sampled_at.astimezone().isoformat()}
+    return {"sample_time": sampled_at}
+
+
 def as_moment(at: MomentLike | None) -> Moment | None:
     if at is None or isinstance(at, Moment):
         return at

@@ -14,6 +14,7 @@ from orrery._acknowledger import Acknowledger
 from orrery._connection import Closing, Connection, Stream
 from orrery._errors import Error
 from orrery._geometry import numbers
+from orrery._moments import MomentLike, as_moment
 from orrery._own_avatar import OwnAvatar
 from orrery._packed import unpack
 from orrery._patches import read_patches
@@ -70,8 +71,13 @@ class Update:
         return self.message.synced
 
     @property
+    def replaying(self) -> bool:
+        """Whether it shows the world's past."""
+        return self.message.replay
+
+    @property
     def fresh(self) -> bool:
-        """Whether the view starts from nothing, as at first and after a reconnection.
+        """Whether the view starts from nothing, as at first and after a reconnection or a seek.
 
         Then `left` has all that was in view, and what still is enters again.
         """
@@ -124,6 +130,7 @@ class Session(Closing):
     def __next__(self) -> Update:
         message, self._first = self._first or self._read(), None
         self._request.after_event = message.last_event
+        self._resume_at(message.time if message.replay else None)
         if message.sequence % self._acknowledge_every == 0:
             self._acknowledge(message.sequence)
         update = self._apply(message)
@@ -173,6 +180,18 @@ class Session(Closing):
         answer = session_pb2.AnimatePrivatelyResponse
         return self._connection.call("AnimatePrivately", request, answer).sequence
 
+    def seek(self, at: MomentLike, *, pace: float | None = None) -> int:
+        """Replays the world's history from `at`. Answers as `look`."""
+        return self._control_replay(at=as_moment(at), pace=pace)
+
+    def set_pace(self, pace: float) -> int:
+        """Sets the replay's pace; 0 pauses. A live session replays from now. Answers as `look`."""
+        return self._control_replay(pace=pace)
+
+    def go_live(self) -> int:
+        """Ends the replay. Answers as `look`."""
+        return self._control_replay(live=True)
+
     def close(self) -> None:
         """Ends the session, so that its avatar goes at once."""
         if self._closed.is_set():
@@ -186,6 +205,22 @@ class Session(Closing):
     @property
     def _identity(self) -> dict[str, Any]:
         return {"world": self._request.world, "session": self.secret}
+
+    def _control_replay(self, **fields: Any) -> int:
+        request = session_pb2.ControlReplayRequest(**self._identity, **fields)
+        answer = self._connection.call("ControlReplay", request, session_pb2.ControlReplayResponse)
+        self._resume_at(None if request.live else answer.time)
+        if request.HasField("pace"):
+            self._request.pace = request.pace
+        elif request.live:
+            self._request.ClearField("pace")
+        return answer.sequence
+
+    def _resume_at(self, time: float | None) -> None:
+        """Makes the next stream replay from a world time, or follow the present."""
+        self._request.ClearField("at")
+        if time is not None:
+            self._request.at.time = time
 
     def _end(self) -> None:
         self._closed.set()
@@ -218,7 +253,9 @@ class Session(Closing):
 
     def _subscribe(self) -> SessionUpdate:
         self._request.session = self.secret
-        self._place_avatar_as_last_seen()
+        if self.secret and not self._request.HasField("at"):
+            self._request.ClearField("pace")
+            self._place_avatar_as_last_seen()
         stream = self._stream = self._connection.open("Subscribe", self._request, SessionUpdate)
         if self._closed.is_set():
             stream.close()

@@ -1,4 +1,5 @@
 from collections.abc import Iterable
+from datetime import datetime
 from typing import Any
 
 import numpy as np
@@ -8,14 +9,14 @@ from orrery import _geometry, commands
 from orrery._connection import Connection, Stream
 from orrery._feeder import Feeder
 from orrery._geometry import vector
-from orrery._moments import MomentLike, as_moment
+from orrery._moments import MomentLike, as_moment, stamp_fields
 from orrery._pictures import Format, Output, Picture, picture_request
 from orrery._reopening import reopening_stream
 from orrery._session import Session, as_view
 from orrery.commands import CommandLike, Entities, names, parse
 from orrery.v1 import navigation_pb2, render_pb2, world_pb2
 from orrery.v1.command_pb2 import Command
-from orrery.v1.entity_pb2 import Entity, TagFilter
+from orrery.v1.entity_pb2 import Entity, Event, TagFilter
 from orrery.v1.geometry_pb2 import Region
 from orrery.v1.session_pb2 import (
     FEATURE_EXTENDED_CONTROLLERS,
@@ -62,6 +63,11 @@ class World:
         request = world_pb2.SetClockRequest(world=self.name, history_seconds=seconds)
         return self._connection.call("SetClock", request, world_pb2.World)
 
+    def clock(self) -> world_pb2.Clock:
+        """How its time maps to UTC, with its pauses and its downtime."""
+        request = world_pb2.GetClockRequest(world=self.name)
+        return self._connection.call("GetClock", request, world_pb2.Clock)
+
     def step(self, ticks: int = 1) -> world_pb2.World:
         """Advances a paused world."""
         request = world_pb2.StepRequest(world=self.name, ticks=ticks)
@@ -72,14 +78,22 @@ class World:
         self._connection.call("DeleteWorld", request, world_pb2.DeleteWorldResponse)
 
     def apply(
-        self, *batch: CommandLike, request_id: str = "", session: str = ""
+        self,
+        *batch: CommandLike,
+        request_id: str = "",
+        session: str = "",
+        sampled_at: float | datetime | None = None,
     ) -> NDArray[np.uint64]:
-        """Applies commands in order, all or nothing. Gives the id of each `spawn`'s entity."""
+        """Applies commands in order, all or nothing. Gives the id of each `spawn`'s entity.
+
+        `sampled_at` says when its transforms are true: a world time, or a time of day.
+        """
         request = world_pb2.ApplyRequest(
             world=self.name,
             request_id=request_id,
             session=session,
             commands=[parse(command, Command) for command in batch],
+            **stamp_fields(sampled_at),
         )
         answer = self._connection.call("Apply", request, world_pb2.ApplyResponse)
         return np.fromiter(answer.ids, np.uint64)
@@ -195,10 +209,13 @@ class World:
         avatar: Command | None = None,
         max_unacknowledged: int = 30,
         quiet_ticks: bool = True,
+        at: MomentLike | None = None,
+        pace: float | None = None,
     ) -> Session:
         """Starts a session. `avatar` is a commands.spawn, whose entity lasts as long as it does.
 
         With `quiet_ticks`, a running world leaves out the updates without news, but one a second.
+        With `at`, the session replays the world's history from there, at `pace`.
         """
         request = SubscribeRequest(
             world=self.name,
@@ -206,6 +223,8 @@ class World:
             avatar=avatar and avatar.spawn,
             max_unacknowledged=max_unacknowledged,
             resumable=True,
+            at=as_moment(at),
+            pace=pace,
             features=[FEATURE_PARTIAL_CHANGES, FEATURE_EXTENDED_CONTROLLERS],
         )
         if quiet_ticks:
@@ -248,6 +267,25 @@ class World:
             self._connection, "WatchEvents", request, world_pb2.EventBatch, resume
         )
 
+    def list_events(
+        self,
+        since: MomentLike | None = None,
+        until: MomentLike | None = None,
+        *,
+        kinds: Iterable[str] = (),
+        entity: str = "",
+    ) -> list[Event]:
+        """The events of a span of its history, oldest first. `kinds` are such as "arrival"."""
+        request = world_pb2.ListEventsRequest(
+            world=self.name,
+            since=as_moment(since),
+            until=as_moment(until),
+            kinds=[Event.Kind.Value(f"KIND_{kind.upper()}") for kind in names(kinds)],
+            entity=entity,
+        )
+        pages = self._connection.pages("ListEvents", request, world_pb2.ListEventsResponse)
+        return [event for page in pages for event in page.events]
+
     def snapshot(
         self, *, output: Output = "color", format: Format = "npy", **options: Any
     ) -> Picture:
@@ -259,8 +297,19 @@ class World:
     def frames(
         self, *, output: Output = "color", format: Format = "npy", **options: Any
     ) -> Stream[Picture]:
-        """A snapshot now, and whenever the world changes, up to `fps` times a second."""
+        """A snapshot now, and whenever the world changes, up to `fps` times a second.
+
+        With `at`, it replays the world's history from there, at `pace`.
+        """
         options.update(world=self.name, output=output, format=format)
         request = picture_request(render_pb2.SnapshotRequest, options)
-        frames = reopening_stream(self._connection, "StreamFrames", request, render_pb2.Picture)
+
+        def resume(frame: render_pb2.Picture) -> None:
+            if request.HasField("at"):
+                request.at.Clear()
+                request.at.time = frame.time
+
+        frames = reopening_stream(
+            self._connection, "StreamFrames", request, render_pb2.Picture, resume
+        )
         return frames.map(Picture)

@@ -73,7 +73,11 @@ export class ModelInstances {
   private newBatch(hiddenNodes: string[], isSmall: boolean): Batch {
     const hidden = this.shape.rig.branches(hiddenNodes);
     const parts = this.shape.parts.filter(({ node }) => !hidden[node]);
-    const batch = new Batch(parts, isSmall ? coarseIndex : (part) => part.geometry.index, this.poses);
+    const batch = new Batch(
+      parts,
+      isSmall ? coarseIndex : (part) => part.geometry.index,
+      this.poses,
+    );
     this.batches.push(batch);
     this.group.add(batch.group);
     return batch;

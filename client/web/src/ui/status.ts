@@ -20,7 +20,7 @@ export function showStatus(catalog: Catalog, session: Session | undefined): void
   card.hidden = !notice;
 
   const clock = byId("clock", "button");
-  clock.disabled = !session?.connected;
+  clock.disabled = !session?.connected || session.mirror.replaying;
   setText(clock, word === "Paused" ? "Resume world" : "Pause world");
 }
 
@@ -34,6 +34,7 @@ function statusOf(catalog: Catalog, session: Session | undefined): Status {
 
   const { entities, synced, clock } = session.mirror;
   if (!synced) return { word: "Loading" };
+  if (session.mirror.replaying) return { word: "Replay" };
   const isEmpty = entities.size === 0 && catalog.world(session.world)?.entityCount === 0;
   return {
     word: clock.pace === 0 ? "Paused" : "Live",

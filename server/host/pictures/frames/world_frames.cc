@@ -8,6 +8,7 @@
 #include "orrery/v1/render.pb.h"
 #include "server/host/pictures/camera/overview.h"
 #include "server/host/sessions/past_view.h"
+#include "server/host/sessions/session.h"
 #include "server/host/sessions/sessions.h"
 #include "server/host/worlds/worlds.h"
 #include "sim/base/error.h"
@@ -74,6 +75,13 @@ Subject InSurroundings(Subject close_up, const Region& view) {
   return close_up;
 }
 
+v1::Moment MessageOf(const Moment& moment) {
+  v1::Moment message;
+  message.set_revision(moment.revision);
+  message.set_time(moment.time);
+  return message;
+}
+
 bool DifferMuch(size_t a, size_t b) { return 4 * std::max(a, b) > 5 * std::min(a, b); }
 
 std::vector<Slot> CandidatesFor(const Observer& observer, const render::DrawList& list) {
@@ -109,7 +117,7 @@ absl::StatusOr<FrameContent> WorldFrames::ContentOf(int frame, const std::stop_t
   if (at_ && shows_navigation_) {
     return InvalidArgument("CONFLICTING_FIELDS", "navigation shows the present; leave out at");
   }
-  if (at_) ORRERY_RETURN_IF_ERROR(LoadPast(frame, stop));
+  if (at_ || !session_.empty()) ORRERY_RETURN_IF_ERROR(LoadPast(frame, stop));
   absl::StatusOr<WorldCopy> copy;
   ORRERY_RETURN_IF_ERROR(OnStrand(worlds_, world_, stop, [&](WorldHost& host) {
     copy = Copy(host, frame, content);
@@ -130,7 +138,7 @@ absl::StatusOr<FrameContent> WorldFrames::ContentOf(int frame, const std::stop_t
 absl::Status WorldFrames::LoadPast(int frame, const std::stop_token& stop) {
   ORRERY_RETURN_IF_ERROR(
       OnStrand(worlds_, world_, stop, [&](WorldHost& host) { return SeekPast(host, frame); }));
-  for (bool loaded = false; !loaded;) {
+  for (bool loaded = !past_; !loaded;) {
     ORRERY_RETURN_IF_ERROR(OnStrand(worlds_, world_, stop, [&](WorldHost& host) {
       ORRERY_RETURN_IF_ERROR(CheckPast(host));
       loaded = past_->IncludeSome();
@@ -146,11 +154,42 @@ absl::Status WorldFrames::CheckPast(const WorldHost& host) const {
   return Unavailable("WORLD_BUSY", "world %s was made or loaded anew; try again", Quoted(world_));
 }
 
-absl::Status WorldFrames::SeekPast(WorldHost& host, int frame) {
+// Finds the moment of a first frame, which leaves `past_` null if that is the present.
+absl::Status WorldFrames::StartPast(WorldHost& host) {
+  if (replay_) return AdvanceReplay(host);
+  std::optional<v1::Moment> at = at_;
+  if (!at && !spec_.time) {
+    ORRERY_ASSIGN_OR_RETURN(const auto replayed, sessions_.ReplayedMomentOf(host, session_));
+    if (replayed) at = MessageOf(*replayed);
+  }
+  past_ = nullptr;
+  if (!at) return absl::OkStatus();
   if (spec_.time) return InvalidArgument("CONFLICTING_FIELDS", "give at or time, not both");
+  ORRERY_ASSIGN_OR_RETURN(past_, sessions_.PastViewOf(host, session_, *at));
+  incarnation_ = host.incarnation();
+  if (!replay_pace_) return absl::OkStatus();
+  replay_.emplace(host.history(), past_->moment(), *replay_pace_, past_->max_lookback_seconds());
+  return AdvanceReplay(host);
+}
+
+// What the last frame loaded is kept, unless a session's view may have changed or the camera has
+// left much behind.
+absl::Status WorldFrames::AdvanceReplay(WorldHost& host) {
+  if (host.incarnation() != incarnation_) return CheckPast(host);
+  replay_->Advance(WallSeconds());
+  const size_t held = past_->world().entities().size();
+  if (renew_past_at_ == 0) renew_past_at_ = 2 * held;
+  if (session_.empty() && held <= renew_past_at_) return past_->Seek(replay_->moment());
+  renew_past_at_ = 0;
+  ORRERY_ASSIGN_OR_RETURN(past_,
+                          sessions_.PastViewOf(host, session_, MessageOf(replay_->moment())));
+  return absl::OkStatus();
+}
+
+absl::Status WorldFrames::SeekPast(WorldHost& host, int frame) {
+  if (frame == 0) ORRERY_RETURN_IF_ERROR(StartPast(host));
+  if (!past_) return absl::OkStatus();
   if (frame == 0) {
-    ORRERY_ASSIGN_OR_RETURN(past_, sessions_.PastViewOf(host, session_, *at_));
-    incarnation_ = host.incarnation();
     first_time_ = past_->moment().time;
   } else {
     ORRERY_RETURN_IF_ERROR(CheckPast(host));

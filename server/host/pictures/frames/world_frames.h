@@ -10,6 +10,7 @@
 #include "server/host/pictures/frames/navigation_overlay.h"
 #include "server/host/pictures/frames/world_copy.h"
 #include "server/host/pictures/spec/picture_spec.h"
+#include "sim/history/replay_clock.h"
 
 namespace orrery::server {
 
@@ -29,6 +30,9 @@ class WorldFrames final : public FrameSource {
   WorldFrames(Worlds& worlds, Sessions& sessions, const v1::SnapshotRequest& request,
               ModelPatterns models, const PictureSpec& spec, const PictureLimits& limits);
 
+  // For a stream with `at`: each frame shows the moment that a replay from there has come to.
+  void Replay(double pace) { replay_pace_ = pace; }
+
   absl::StatusOr<FrameContent> ContentOf(int frame, const std::stop_token& stop) override;
 
  private:
@@ -36,6 +40,8 @@ class WorldFrames final : public FrameSource {
 
   // These run on the world's strand.
   absl::Status CheckPast(const WorldHost& host) const;
+  absl::Status StartPast(WorldHost& host);
+  absl::Status AdvanceReplay(WorldHost& host);
   absl::Status SeekPast(WorldHost& host, int frame);
   void SetCamera(const Aim& aim, const World& world, render::DrawList& list) const;
   absl::StatusOr<WorldCopy> Copy(WorldHost& host, int frame, FrameContent& content);
@@ -54,8 +60,11 @@ class WorldFrames final : public FrameSource {
   std::optional<NavigationOverlay> navigation_;  // Of the frame that is being copied.
 
   std::optional<v1::Moment> at_;
-  std::shared_ptr<PastView> past_;  // With `at_`, once a frame has been asked for.
+  std::shared_ptr<PastView> past_;  // Null while the frames show the present.
   uint64_t incarnation_ = 0;        // Of the world that `past_` belongs to.
+  std::optional<double> replay_pace_;
+  std::optional<ReplayClock> replay_;
+  size_t renew_past_at_ = 0;  // How many entities a replay may gather before it starts afresh.
   double first_time_ = 0;
   // Relative to whatever the camera follows. It is kept from frame to frame, so that the camera
   // does not tremble as things move, until the number of entities changes a good deal.

@@ -1,6 +1,7 @@
 #include "server/host/pictures/streams/frame_stream.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "server/host/pictures/queue/picture_job.h"
 #include "server/host/pictures/queue/render_queue.h"
@@ -11,11 +12,12 @@ namespace {
 
 constexpr std::chrono::milliseconds kRetryAfter(250);
 
-// Whether the next frame may well succeed.
+// Whether the next frame may well succeed. A replay at the very start of the history can lose its
+// moment while a frame is being loaded.
 bool IsTransient(const absl::Status& failure) {
   const std::string reason = ReasonOf(failure);
   return absl::IsResourceExhausted(failure) || reason == "RENDER_CONTEXT_LOST" ||
-         reason == "WORLD_BUSY";
+         reason == "WORLD_BUSY" || reason == "OUT_OF_HISTORY";
 }
 
 }  // namespace
@@ -33,7 +35,7 @@ bool FrameStream::Join(WorldHost& host, const std::shared_ptr<StreamWriter<v1::P
     const std::lock_guard lock(mutex_);
     if (ended_) return false;
     viewers_.push_back({writer, max_bytes});
-    revision_ = host.world().revision();
+    NoteRevision(host.world().revision());
   }
   const auto self = shared_from_this();
   writer->Listen({.ready = [self, key = writer.get()] { self->OnReady(key); },
@@ -51,7 +53,7 @@ size_t FrameStream::viewer_count() const {
 
 void FrameStream::OnWorldChanged(WorldHost& host) {
   std::unique_lock lock(mutex_);
-  revision_ = host.world().revision();
+  NoteRevision(host.world().revision());
   maybe_stale_ |= options_.of_session;
   DrawIfWanted(std::move(lock));
 }
@@ -74,6 +76,8 @@ void FrameStream::OnDrawn(absl::StatusOr<v1::Picture> picture) {
   if (!picture.ok()) return OnFailed(picture.status());
   std::unique_lock lock(mutex_);
   busy_ = false;
+  // A replay moves by itself, until it has caught up with the world.
+  if (options_.pace > 0.0) maybe_stale_ |= !latest_ || latest_->time() != picture->time();
   latest_ = std::make_shared<const v1::Picture>(*std::move(picture));
   ++frames_;
   Deliver(std::move(lock));
@@ -150,8 +154,15 @@ void FrameStream::End(std::unique_lock<std::mutex> lock, const absl::Status& why
   }
 }
 
+void FrameStream::NoteRevision(uint64_t revision) {
+  const bool changed = std::exchange(revision_, revision) != revision;
+  maybe_stale_ |= changed && (options_.of_session || options_.pace > 0.0);
+}
+
+// A picture of a replay, or of a session that may be replaying, has an earlier revision anyway.
 bool FrameStream::IsStale() const {
-  return maybe_stale_ || !latest_ || latest_->revision() < revision_;
+  if (maybe_stale_ || !latest_) return true;
+  return !options_.of_session && !options_.pace && latest_->revision() < revision_;
 }
 
 }  // namespace orrery::server

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -24,8 +25,9 @@ class FrameStream final : public WorldWatcher, public std::enable_shared_from_th
   struct Options {
     PictureSpec spec;  // With its fps.
     std::shared_ptr<FrameSource> source;
-    bool of_session = false;  // Its pictures can change while the world's revision does not.
-    std::string lane;         // In the render queue.
+    bool of_session = false;     // Its pictures can change while the world's revision does not.
+    std::optional<double> pace;  // If it replays the history.
+    std::string lane;            // In the render queue.
   };
 
   FrameStream(WorldHost& host, std::shared_ptr<RenderQueue> queue, Options options);
@@ -64,6 +66,7 @@ class FrameStream final : public WorldWatcher, public std::enable_shared_from_th
   void DrawIfWanted(std::unique_lock<std::mutex> lock);
   void End(std::unique_lock<std::mutex> lock, const absl::Status& why);
 
+  void NoteRevision(uint64_t revision);
   bool IsStale() const;
 
   const std::weak_ptr<WorldHost> host_;

@@ -71,6 +71,10 @@ absl::StatusOr<PictureSpec> Streams::Read(const v1::SnapshotRequest& request) co
     return InvalidArgument("INVALID_NUMBER", "fps is %s, over the limit of %s (--max-fps)",
                            NumberText(*spec.fps), NumberText(max_fps));
   }
+  if (request.has_pace() && !request.has_at()) {
+    return InvalidArgument("CONFLICTING_FIELDS", "pace is for a replay; give at too");
+  }
+  ORRERY_RETURN_IF_ERROR(CheckReplayPace(request.pace()));
   if (spec.file.frames > 1) {
     return InvalidArgument("INVALID_NUMBER",
                            "frames is %d, but a stream has no contact sheets; ask for a snapshot",
@@ -103,7 +107,11 @@ absl::StatusOr<std::shared_ptr<FrameStream>> Streams::FindOrStart(
                              "streams already have %d viewers (--max-stream-viewers)", viewers);
   }
 
-  const std::string key = KeyOf(request, models, spec, host);
+  // Each viewer of a replay starts at its beginning, so none shares it.
+  const std::string key =
+      request.has_at() ? absl::StrCat("replay ", started_) : KeyOf(request, models, spec, host);
+  std::optional<double> pace;
+  if (request.has_at()) pace = request.has_pace() ? request.pace() : 1;
   if (const auto found = streams_.find(key); found != streams_.end()) {
     if (std::shared_ptr<FrameStream> stream = found->second.lock()) return stream;
   }
@@ -113,13 +121,16 @@ absl::StatusOr<std::shared_ptr<FrameStream>> Streams::FindOrStart(
                              "same parameters share one",
                              streams_.size());
   }
-  auto stream = std::make_shared<FrameStream>(
-      host, queue_,
-      FrameStream::Options{.spec = spec,
-                           .source = std::make_shared<WorldFrames>(worlds_, sessions_, request,
-                                                                   models, spec, options_.limits),
-                           .of_session = !request.session().empty(),
-                           .lane = absl::StrCat(++started_)});
+  const auto source =
+      std::make_shared<WorldFrames>(worlds_, sessions_, request, models, spec, options_.limits);
+  if (pace) source->Replay(*pace);
+  auto stream =
+      std::make_shared<FrameStream>(host, queue_,
+                                    FrameStream::Options{.spec = spec,
+                                                         .source = source,
+                                                         .of_session = !request.session().empty(),
+                                                         .pace = pace,
+                                                         .lane = absl::StrCat(++started_)});
   host.Watch(stream);
   streams_[key] = stream;
   return stream;
