@@ -190,8 +190,9 @@ void Navigator::TakeTurns(Pacing pacing) {
   std::mutex mutex;
   TileMap loaded;
   world_.workers().ForEachRange(due_.size(), kTurnsInRange, [&](size_t begin, size_t end) {
-    MeshQuery query(
-        *mesh, {.builds_tiles = pacing == Pacing::kStepped, .limited = false, .known = &tiles_});
+    MeshQuery query(*mesh, {.max_builds = pacing == Pacing::kStepped ? SIZE_MAX : 0,
+                            .limited = false,
+                            .known = &tiles_});
     const TurnContext context{world_, crowd_, query, world_.time(), turn_seconds};
     for (size_t i = begin; i < end; ++i) results_[i] = walkers_[due_[i]]->TakeTurn(context);
     if (query.tiles().empty() && query.missed().empty()) return;

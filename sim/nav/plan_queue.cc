@@ -6,12 +6,18 @@
 #include <atomic>
 #include <deque>
 #include <mutex>
+#include <optional>
 #include <utility>
 
 namespace orrery::nav {
 namespace {
 
 constexpr size_t kOrdersInJob = 16;
+// A search that has built this many tiles goes to the back of the queue, so that a long one does
+// not hold up the short. It then starts again, on the tiles that it has built. It may build more
+// each time, so it ends even if those are not kept.
+constexpr size_t kTilesInAttempt = 16;
+constexpr size_t kMoreTilesInAttempt = 4;
 
 }  // namespace
 
@@ -40,6 +46,14 @@ class PlanQueue::Shared : public std::enable_shared_from_this<Shared> {
     executor_([self = shared_from_this()] { self->RunJob(); });
   }
 
+  std::optional<PlannedRoute> Attempt(const Order& order) const {
+    MeshQuery query(*order.mesh,
+                    {.max_builds = kTilesInAttempt + kMoreTilesInAttempt * order.attempts,
+                     .should_stop = [this] { return cancelled_.load(); }});
+    PlannedRoute route = PlanRoute(query, order.request);
+    return query.missed().empty() ? std::optional(std::move(route)) : std::nullopt;
+  }
+
   // An agent that needs a tile is standing still for it, so tiles go first.
   void RunJob() {
     std::unique_lock lock(mutex_);
@@ -50,14 +64,20 @@ class PlanQueue::Shared : public std::enable_shared_from_this<Shared> {
       lock.lock();
     }
     for (size_t i = 0; i < kOrdersInJob && tiles_.empty() && !order_.empty(); ++i) {
-      const Order order = std::move(orders_.extract(order_.front()).mapped());
+      Order order = std::move(orders_.extract(order_.front()).mapped());
       order_.pop_front();
       lock.unlock();
-      MeshQuery query(*order.mesh, {.should_stop = [this] { return cancelled_.load(); }});
-      Plan plan{order.walker, order.ticket, PlanRoute(query, order.request)};
+      std::optional<PlannedRoute> route = Attempt(order);
       lock.lock();
-      plans_.push_back(std::move(plan));
-      --unfinished_;
+      if (route) plans_.push_back({order.walker, order.ticket, *std::move(route)});
+      if (route || cancelled_ || orders_.contains(order.walker)) {
+        --unfinished_;
+        continue;
+      }
+      ++order.attempts;
+      order_.push_back(order.walker);
+      orders_[order_.back()] = std::move(order);
+      break;
     }
     std::vector<absl::AnyInvocable<void()>> waiters;
     if (unfinished_ == 0) waiters.swap(waiters_);

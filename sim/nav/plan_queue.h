@@ -23,6 +23,7 @@ class PlanQueue {
     uint64_t ticket = 0;  // Comes back with the route.
     std::shared_ptr<const NavMesh> mesh;
     RouteRequest request;
+    size_t attempts = 0;
   };
 
   struct Plan {

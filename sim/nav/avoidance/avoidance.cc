@@ -20,7 +20,7 @@ constexpr float kPartingSeconds = 0.5F;
 constexpr float kHeldUpShare = 0.7F;
 constexpr float kBearingRadians = 0.6F;
 // A change of less than this share of the top speed is not worth making.
-constexpr float kSteadyShare = 0.1F;
+constexpr float kSteadyShare = 0.15F;
 constexpr int kMostWalls = 3;
 
 using HalfPlanes = absl::InlinedVector<HalfPlane, 12>;
@@ -120,7 +120,7 @@ glm::vec2 ChooseVelocity(const VelocityQuestion& question, MeshQuery& query,
     best = SolveWithBearing(question, hard, soft);
   }
 
-  const float slight = kSteadyShare * std::min(question.max_speed, 2 * glm::length(best));
+  const float slight = kSteadyShare * std::min(question.max_speed, 4 * glm::length(best));
   const auto is_safe = [&](const HalfPlane& plane) { return plane.Admits(question.velocity); };
   const bool stays =
       glm::distance(best, question.velocity) < slight && std::ranges::all_of(hard, is_safe);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <span>
 
 namespace orrery::nav {
 namespace {
@@ -75,51 +76,88 @@ double Crowd::Sleep(uint32_t index, absl::FunctionRef<glm::dvec2(double)> positi
   return samples * spacing;
 }
 
-Surroundings Crowd::Around(uint32_t index, const glm::dvec3& position, double now) const {
-  Surroundings found;
-  const glm::dvec2 center = Planar(position);
-  const CellKey own = KeyAt(center);
-  const glm::vec2 in_cell = center - glm::dvec2(own.first, own.second) * cell_size_;
+// Collects the nearest members, one cell at a time.
+class Crowd::Search {
+ public:
+  Search(const Crowd& crowd, uint32_t index, const glm::dvec3& position, double now, float range)
+      : crowd_(crowd),
+        index_(index),
+        position_(position),
+        now_(now),
+        square_range_(range * range) {}
+
+  // An empty result has to mean that all nine cells are empty.
+  bool Needs(const glm::vec2& to_cell) const {
+    return found_.empty || glm::dot(to_cell, to_cell) < square_range_;
+  }
+
+  void Scan(const Cell& cell) {
+    const size_t count = std::min(cell.size(), kMostScanned);
+    const size_t first = count < cell.size() ? index_ % (cell.size() - count + 1) : 0;
+    for (const uint32_t index : std::span(cell.data() + first, count)) {
+      if (index == index_) continue;
+      found_.empty = false;
+      const CrowdMember& other = crowd_.members_[index];
+      if (other.asleep) {
+        found_.sleepers.push_back(index);
+        continue;
+      }
+      const glm::vec2 offset = other.PositionAt(now_) - Planar(position_);
+      const float square = glm::dot(offset, offset);
+      if (square < square_range_ && std::abs(other.height - position_.y) < crowd_.agent_height_) {
+        Insert({square, index, offset});
+      }
+    }
+  }
+
+  Surroundings Finish() && {
+    for (const auto& [square, index, offset] : std::span(nearest_).first(count_)) {
+      found_.neighbors.push_back({index, std::sqrt(square), offset, &crowd_.members_[index]});
+    }
+    return std::move(found_);
+  }
+
+ private:
+  struct Candidate {
+    float square_distance = 0;
+    uint32_t index = 0;
+    glm::vec2 offset{0};
+  };
+
+  // Once there are enough, only nearer ones count.
+  void Insert(const Candidate& candidate) {
+    count_ = std::min(count_ + 1, nearest_.size());
+    size_t place = count_ - 1;
+    for (; place > 0 && nearest_[place - 1].square_distance > candidate.square_distance; --place) {
+      nearest_[place] = nearest_[place - 1];
+    }
+    nearest_[place] = candidate;
+    if (count_ == nearest_.size()) square_range_ = nearest_.back().square_distance;
+  }
+
+  const Crowd& crowd_;
+  const uint32_t index_;
+  const glm::dvec3 position_;
+  const double now_;
+  float square_range_;
+  std::array<Candidate, Surroundings::kMaxNeighbors> nearest_;
+  size_t count_ = 0;
+  Surroundings found_;
+};
+
+Surroundings Crowd::Around(uint32_t index, const glm::dvec3& position, double now,
+                           float range) const {
+  const CellKey own = KeyAt(Planar(position));
+  const glm::vec2 in_cell = Planar(position) - glm::dvec2(own.first, own.second) * cell_size_;
   const auto size = static_cast<float>(cell_size_);
   const auto gap = [&](int step, float at) { return step == 0 ? 0 : step < 0 ? at : size - at; };
-  float range = size;
+  Search search(*this, index, position, now, std::min(range, size));
   for (const auto& [column, row] : kAround) {
-    const glm::vec2 to_cell(gap(column, in_cell.x), gap(row, in_cell.y));
-    if (!found.empty && glm::dot(to_cell, to_cell) >= range * range) continue;
+    if (!search.Needs({gap(column, in_cell.x), gap(row, in_cell.y)})) continue;
     const auto cell = cells_.find({own.first + column, own.second + row});
-    if (cell != cells_.end()) Scan(cell->second, index, position, now, range, found);
+    if (cell != cells_.end()) search.Scan(cell->second);
   }
-  return found;
-}
-
-// `range` shrinks once there are enough neighbours.
-void Crowd::Scan(const Cell& cell, uint32_t index, const glm::dvec3& position, double now,
-                 float& range, Surroundings& found) const {
-  const size_t count = std::min(cell.size(), kMostScanned);
-  const size_t first = count < cell.size() ? index % (cell.size() - count + 1) : 0;
-  auto& neighbors = found.neighbors;
-  for (size_t i = first; i < first + count; ++i) {
-    if (cell[i] == index) continue;
-    found.empty = false;
-    const CrowdMember& other = members_[cell[i]];
-    if (other.asleep) {
-      found.sleepers.push_back(cell[i]);
-      continue;
-    }
-    const glm::vec2 offset = other.PositionAt(now) - Planar(position);
-    const float square = glm::dot(offset, offset);
-    if (square >= range * range || std::abs(other.height - position.y) >= agent_height_) continue;
-
-    const Neighbor neighbor{cell[i], std::sqrt(square), offset, &other};
-    size_t place = neighbors.size();
-    neighbors.push_back(neighbor);
-    for (; place > 0 && neighbors[place - 1].distance > neighbor.distance; --place) {
-      neighbors[place] = neighbors[place - 1];
-    }
-    neighbors[place] = neighbor;
-    if (neighbors.size() > Surroundings::kMaxNeighbors) neighbors.pop_back();
-    if (neighbors.size() == Surroundings::kMaxNeighbors) range = neighbors.back().distance;
-  }
+  return std::move(search).Finish();
 }
 
 }  // namespace orrery::nav

@@ -49,8 +49,8 @@ struct Neighbor {
 struct Surroundings {
   static constexpr size_t kMaxNeighbors = 6;
 
-  absl::InlinedVector<Neighbor, kMaxNeighbors + 1> neighbors;  // Nearest first.
-  absl::InlinedVector<uint32_t, 4> sleepers;                   // That may be near.
+  absl::InlinedVector<Neighbor, kMaxNeighbors> neighbors;  // Nearest first.
+  absl::InlinedVector<uint32_t, 4> sleepers;               // That may be near.
   bool empty = true;  // There is nobody else in the cells around, on any floor.
 };
 
@@ -71,8 +71,9 @@ class Crowd {
   // for how many metres. `position_after` gives where it is after some metres.
   double Sleep(uint32_t index, absl::FunctionRef<glm::dvec2(double)> position_after);
 
-  // Any number of threads may call it between changes.
-  Surroundings Around(uint32_t index, const glm::dvec3& position, double now) const;
+  // Any number of threads may call it between changes. It looks no further than `range`, and no
+  // further than a cell is wide.
+  Surroundings Around(uint32_t index, const glm::dvec3& position, double now, float range) const;
 
  private:
   // Members see each other as far as a cell is wide.
@@ -81,11 +82,11 @@ class Crowd {
   using CellKey = std::pair<int64_t, int64_t>;
   using Cell = absl::InlinedVector<uint32_t, 6>;
 
+  class Search;
+
   CellKey KeyAt(const glm::dvec2& position) const;
   void Enter(uint32_t index, const CellKey& key);
   bool HasOthersAround(const CellKey& key, uint32_t index) const;
-  void Scan(const Cell& cell, uint32_t index, const glm::dvec3& position, double now, float& range,
-            Surroundings& found) const;
 
   double cell_size_;
   double agent_height_;

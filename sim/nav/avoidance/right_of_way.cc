@@ -68,6 +68,8 @@ bool RightOfWay::slowed() const { return held_up_seconds_ >= kPatienceSeconds / 
 
 bool RightOfWay::held_up() const { return held_up_seconds_ >= kPatienceSeconds; }
 
+bool RightOfWay::stuck() const { return held_up_seconds_ >= kSqueezeAfterSeconds / 2; }
+
 float RightOfWay::Girth() const {
   return std::clamp(1 - (held_up_seconds_ - kSqueezeAfterSeconds) / kSqueezeSeconds, 0.F, 1.F);
 }

@@ -31,8 +31,10 @@ class RightOfWay {
                     float turn_seconds);
 
   bool yielding() const { return borrowed_priority_ > 0; }
+  // Each of these takes longer without progress than the one before.
   bool slowed() const;
-  bool held_up() const;  // For longer.
+  bool held_up() const;
+  bool stuck() const;
   uint32_t borrowed_priority() const { return borrowed_priority_; }
   // The share of their diameter that it keeps from others.
   float Girth() const;

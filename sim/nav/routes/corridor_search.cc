@@ -37,7 +37,7 @@ class CorridorSearch {
   Corridor Run() && {
     size_t next_check = kFirstEnclosureCheck;
     size_t expanded = 0;
-    while (!open_.empty() && !query_.passed_search_limit()) {
+    while (!open_.empty() && !query_.passed_search_limit() && query_.missed().empty()) {
       const size_t index = open_.top().second;
       open_.pop();
       if (std::exchange(nodes_[index].closed, true)) continue;

@@ -43,8 +43,11 @@ const Tile* MeshQuery::Load(const TileKey& key) {
     passed_search_limit_ = true;
     return nullptr;
   }
-  std::shared_ptr<const Tile> tile =
-      options_.builds_tiles ? mesh_.TileAt(key) : mesh_.BuiltTileAt(key);
+  std::shared_ptr<const Tile> tile = mesh_.BuiltTileAt(key);
+  if (!tile && builds_ < options_.max_builds) {
+    tile = mesh_.TileAt(key);
+    if (tile->voxelized) ++builds_;
+  }
   if (!tile) {
     missed_.push_back(key);
     return nullptr;

@@ -49,9 +49,9 @@ using TileMap = absl::flat_hash_map<TileKey, std::shared_ptr<const Tile>>;
 class MeshQuery {
  public:
   struct Options {
-    // If false, a tile that has not been built counts as having no ground, and is noted in
-    // missed().
-    bool builds_tiles = true;
+    // How many tiles it may voxelize. After that, one that has not been built counts as having no
+    // ground, and is noted in missed().
+    size_t max_builds = SIZE_MAX;
     // Whether --max-search-tiles applies. Tiles beyond it count as having no ground.
     bool limited = true;
     const TileMap* known = nullptr;     // Tiles of the same mesh, which spare it the mesh's lock.
@@ -106,6 +106,7 @@ class MeshQuery {
   const Tile* last_tile_ = nullptr;
   std::vector<TileKey> missed_;
   size_t cost_ = 0;
+  size_t builds_ = 0;
   bool passed_search_limit_ = false;
   bool met_large_tile_ = false;
 };

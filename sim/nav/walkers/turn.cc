@@ -25,9 +25,7 @@ Walker::Turn::Turn(Walker& walker, const TurnContext& context)
 
 TurnResult Walker::Turn::Run() && {
   const Agent::Task task = self_.agent_.task;
-  if (self_.agent_.avoid) around_ = context_.crowd.Around(self_.index_, position_, now_);
-  result_.wakes.assign(around_.sleepers.begin(), around_.sleepers.end());
-
+  if (self_.agent_.avoid) LookAround();
   if (self_.course_ == Course::kOnRoute) PassWaypoints();
   if (self_.delivered_) TakeRoute(std::move(*std::exchange(self_.delivered_, nullptr)));
   if (task == Agent::Task::kSteer) Steer();
@@ -40,7 +38,7 @@ TurnResult Walker::Turn::Run() && {
   WakeAt(self_.safe_until_ - context_.turn_seconds);
   if (self_.progress_) {
     WalkRoute();
-  } else if (self_.agent_.task == Agent::Task::kStand) {
+  } else if (IsIdle()) {
     Stand();
   }
   if (self_.waiting_) Wait();
@@ -52,6 +50,14 @@ TurnResult Walker::Turn::Run() && {
   }
   if (self_.agent_.avoid) ShowToCrowd();
   return std::move(result_);
+}
+
+void Walker::Turn::LookAround() {
+  around_ = context_.crowd.Around(self_.index_, position_, now_, self_.sight_);
+  result_.wakes.assign(around_.sleepers.begin(), around_.sleepers.end());
+  // In a dense crowd, the nearest at its next turn will not be much further than these.
+  const bool dense = around_.neighbors.size() == Surroundings::kMaxNeighbors;
+  self_.sight_ = dense ? around_.neighbors.back().distance + diameter() / 2 : INFINITY;
 }
 
 void Walker::Turn::TakeRoute(PlannedRoute route) {
@@ -69,7 +75,7 @@ void Walker::Turn::TakeRoute(PlannedRoute route) {
 
   // One that has not set out yet is put on the ground at once.
   const bool scattered = task == Agent::Task::kPlace || task == Agent::Task::kWander;
-  const bool at_start = !route.points.empty() && !self_.trajectory_.has_path() &&
+  const bool at_start = !route.points.empty() && position_ == self_.planned_start_ &&
                         (scattered || route.points.front() == position_ ||
                          (Planar(route.points.front()) == Planar(position_) &&
                           IsFarAboveOrBelow(route.points.front())));
@@ -106,7 +112,7 @@ void Walker::Turn::ShowToCrowd() {
   const Trajectory& trajectory = self_.trajectory_;
   const bool moves = trajectory.end_time() > now_;
   const bool steered = self_.agent_.task == Agent::Task::kSteer;
-  const bool stands = self_.agent_.task == Agent::Task::kStand;
+  const bool stands = IsIdle();
   const RightOfWay& right_of_way = self_.right_of_way_;
   using Role = CrowdMember::Role;
   const Role role = steered                      ? Role::kSteered
@@ -122,7 +128,7 @@ void Walker::Turn::ShowToCrowd() {
                     .height = static_cast<float>(position_.y),
                     .push = push_,
                     .priority = std::max(priority, right_of_way.borrowed_priority()),
-                    .to_goal = stands ? Planar(self_.agent_.position - position_) : glm::dvec2(0),
+                    .to_goal = Planar(self_.last_goal_.value_or(position_) - position_),
                     .role = role};
   if (moves || self_.progress_ || right_of_way.yielding()) {
     const bool undisturbed = around_.empty && (steered || self_.course_ != Course::kDetour);
@@ -165,6 +171,13 @@ void Walker::Turn::Follow(Trajectory trajectory, Course course) {
 
 void Walker::Turn::Stop() {
   Follow(Trajectory(position_), self_.progress_ ? Course::kDetour : Course::kNone);
+}
+
+bool Walker::Turn::IsIdle() const {
+  const Agent::Task task = self_.agent_.task;
+  if (task == Agent::Task::kStand) return true;
+  return task != Agent::Task::kSteer && task != Agent::Task::kNone && !self_.progress_ &&
+         !self_.planning_ && !self_.needs_plan_;
 }
 
 void Walker::Turn::SetAgent(const Agent& agent) {

@@ -13,6 +13,7 @@ class Walker::Turn {
   TurnResult Run() &&;
 
  private:
+  void LookAround();
   void TakeRoute(PlannedRoute route);
   void RequestRoute();
   void ShowToCrowd();
@@ -41,6 +42,8 @@ class Walker::Turn {
   void Stop();
   void SetAgent(const Agent& agent);
   void WakeAt(double time) { result_.next_time = std::min(result_.next_time, time); }
+  // Whether it has nowhere to go, or is only returning to where it stood.
+  bool IsIdle() const;
   float diameter() const { return 2 * static_cast<float>(query_.radius()); }
 
   Walker& self_;

@@ -22,6 +22,12 @@ constexpr double kSightRadii = 10;      // How far it checks that no wall hides 
 constexpr double kLookAheadRadii = 15;  // Within this of a waypoint, it looks for the next.
 constexpr double kPatrolPointRadii = 3;
 
+// While its waypoint is far, it does those two in one of this many turns.
+constexpr int kTurnsInSightCheck = 3;
+
+constexpr float kSameGoalDiameters = 0.9F;
+constexpr float kUpAgainstDiameters = 1.2F;
+
 constexpr double kRoundingSeconds = 1e-7;
 
 }  // namespace
@@ -108,6 +114,10 @@ bool Walker::Turn::KeepTargetInSight(const GroundPoint& at) {
   RouteProgress& progress = *self_.progress_;
   const double radius = query_.radius();
   const auto distance = [&] { return glm::distance(Planar(progress.target()), at.planar()); };
+  if (++self_.turns_ % kTurnsInSightCheck != 0 &&
+      distance() > kTurnsInSightCheck * self_.pace_ * context_.turn_seconds) {
+    return true;
+  }
   bool seen = false;
   for (size_t passed = 0; passed < progress.route().waypoints.size() && !progress.is_last();
        ++passed) {
@@ -125,19 +135,19 @@ bool Walker::Turn::KeepTargetInSight(const GroundPoint& at) {
               .wall;
 }
 
-// Whether it has come up against one that stands on its goal, or has stopped short of the same.
+// Whether it has come up against one that stands with the same goal: on it, or as near as it got.
 bool Walker::Turn::IsGoalTaken() const {
+  if (self_.home_ && self_.right_of_way_.stuck()) return true;
   const glm::vec2 to_goal = Planar(self_.progress_->target() - position_);
-  const bool held_up = self_.right_of_way_.held_up();
-  if (held_up && self_.agent_.task == Agent::Task::kStand) return true;
+  const float same = kSameGoalDiameters * diameter();
   return std::ranges::any_of(around_.neighbors, [&](const Neighbor& neighbor) {
-    const CrowdMember& other = *neighbor.member;
-    if (other.role != CrowdMember::Role::kStanding || neighbor.distance > 1.5F * diameter())
+    if (neighbor.distance > kUpAgainstDiameters * diameter() ||
+        neighbor.member->role != CrowdMember::Role::kStanding ||
+        glm::distance(neighbor.offset + neighbor.member->to_goal, to_goal) >= same) {
       return false;
+    }
     const float apart = glm::distance(neighbor.offset, to_goal);
-    return apart < 0.9F * diameter() ||
-           (self_.right_of_way_.slowed() && apart < glm::length(to_goal) &&
-            glm::distance(neighbor.offset + other.to_goal, to_goal) < 0.9F * diameter());
+    return apart < same || (self_.right_of_way_.slowed() && apart < glm::length(to_goal));
   });
 }
 

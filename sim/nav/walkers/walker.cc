@@ -30,6 +30,7 @@ bool Walker::OnChanged(const World& world, bool commanded, std::optional<RouteRe
   agent_ = *entity.agent;
   trajectory_ = present;
   pace_ = agent_.speed;
+  if (agent_.task == Task::kStand) last_goal_ = agent_.position;
   if (agent_.task == Task::kGo || agent_.task == Task::kPlace || agent_.patrols()) {
     request = Request(trajectory_.PositionAt(world.time()));
   }
@@ -46,7 +47,8 @@ bool Walker::OnGroundChanged(const World& world, std::span<const Rectangle> area
   const double short_walk = kShortWalkRadii * world.options().navigation.agent_radius +
                             kShortWalkSeconds * trajectory_.speed();
   const bool near = course_ != Course::kOnRoute && distance <= short_walk;
-  if (waiting_) return false;
+  const bool knows_no_target = agent_.task == Task::kFollow && next_check_ == 0;
+  if (waiting_ || knows_no_target) return false;
   if (agent_.task == Task::kSteer || (agent_.task == Task::kStand && !home_)) {
     ground_changed_ |= near;
     return near;
@@ -81,6 +83,7 @@ TurnResult Walker::TakeTurn(const TurnContext& context) { return Turn(*this, con
 RouteRequest Walker::Request(const glm::dvec3& position) {
   planning_ = true;
   needs_plan_ = false;
+  planned_start_ = position;
   RouteRequest request{.start = position,
                        .stop_short = agent_.distance,
                        .approximate = agent_.task == Task::kWander || agent_.task == Task::kPlace};

@@ -2,6 +2,7 @@
 
 #include <absl/container/inlined_vector.h>
 
+#include <cmath>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -77,6 +78,8 @@ class Walker {
   Course course_ = Course::kNone;
   std::unique_ptr<RouteProgress> progress_;
   RightOfWay right_of_way_;
+  float sight_ = INFINITY;  // How far it looks for neighbours.
+  uint8_t turns_ = 0;
   uint8_t free_turns_ = 0;  // In a row, on a detour, in which nobody was in its way.
   double pace_ = 0;         // The speed that it wants.
   double next_check_ = 0;   // Of its steering, the entity that it follows, or the end of its wait.
@@ -86,6 +89,7 @@ class Walker {
 
   bool planning_ = false;
   bool needs_plan_ = false;
+  glm::dvec3 planned_start_{0};
   std::unique_ptr<PlannedRoute> delivered_;
   double safe_until_ =
       kNever;                // While it is planning: when it could reach ground that has changed.
@@ -93,7 +97,8 @@ class Walker {
   RouteFailure failure_ = RouteFailure::kNone;  // The last that it has reported.
 
   // Of one that stands.
-  std::optional<glm::dvec3> home_;  // Where it stood before it made room.
+  std::optional<glm::dvec3> last_goal_;  // The end of the route that brought it here.
+  std::optional<glm::dvec3> home_;       // Where it stood before it made room.
 
   // Of one that follows.
   glm::dvec3 planned_target_{0};

@@ -119,6 +119,14 @@ TEST_F(CrowdTest, ManyWithOneGoalGatherRoundItAndRest) {
     EXPECT_THAT(sim_.PositionOf(name), IsNear(glm::dvec3(5, 0, 0), 4));
 }
 
+TEST_F(CrowdTest, ManyThatAreShutOutGatherAtTheWallAndRest) {
+  ASSERT_OK(sim_.AddBlocks({FloorOf(15), WallAt(0, -16, 16)}));
+  for (int i = 0; i < 12; ++i) Send({-8 - i % 3 * 1.5, 0, std::floor(i / 3.0) * 1.5}, {5, 0, 0});
+  Run(20, [&] { EXPECT_GT(LeastDistance(), kTouching); });
+  ExpectAllComeToRest();
+  EXPECT_THAT(Events(), testing::SizeIs(12));
+}
+
 TEST_F(CrowdTest, TwoTakeTurnsInACorridorThatFitsOne) {
   ASSERT_OK(sim_.AddBlocks({FloorOf(15), BlockBetween({-3, 0, -15}, {3, 3, -0.6}),
                             BlockBetween({-3, 0, 0.6}, {3, 3, 15})}));

@@ -1,3 +1,5 @@
+#include <deque>
+
 #include "tests/sim/nav/walking_fixture.h"
 
 namespace orrery {
@@ -217,6 +219,45 @@ TEST_F(WalkingTest, AScatterLandsOnTheGroundOutsideWallsAndWanders) {
   EXPECT_EQ(sim_.navigator().agent_count(), 20);
   EXPECT_GE(sim_.world().moving_count(), 18);
   EXPECT_THAT(Events(), IsEmpty());
+}
+
+TEST(Planning, ALongSearchLetsShortOnesGoFirstAndNoTickBuildsATile) {
+  World world;
+  std::deque<absl::AnyInvocable<void()>> jobs;
+  nav::Navigator navigator(world,
+                           [&](absl::AnyInvocable<void()> job) { jobs.push_back(std::move(job)); });
+  const Block road = BlockBetween({-5, -1, -2}, {500, 0, 2});
+  const std::vector<Command> commands = {
+      Spawn{.name = "road",
+            .model = "cube",
+            .transform = {road.position, {}, road.scale},
+            .traits = {.solid = true}},
+      Spawn{.name = "far", .transform = {.position = glm::dvec3(0, 0, 1)}},
+      Spawn{.name = "near"},
+      Spawn{.name = "ada", .transform = {.position = glm::dvec3(0, 0, -1)}},
+      Navigate{.entity = "far", .position = glm::dvec3(490, 0, 1)},
+      Navigate{.entity = "near", .position = glm::dvec3(4, 0, 0)},
+      Steer{"ada", {-1, 0, 0}}};
+  ASSERT_OK(world.Apply(commands,
+                        [](std::string_view) { return absl::StatusOr<ModelRef>(CubeModel()); }));
+
+  std::vector<std::string> started;
+  for (int tick = 0; tick < 10; ++tick) {
+    std::vector<EntityId> touched;
+    const size_t tiles = navigator.Mesh()->tile_count();
+    navigator.BeforeAdvance(nav::Navigator::Pacing::kRealTime, touched);
+    world.Advance();
+    navigator.AfterAdvance(nav::Navigator::Pacing::kRealTime, touched);
+    EXPECT_EQ(navigator.Mesh()->tile_count(), tiles);
+    for (const char* const name : {"far", "near", "ada"}) {
+      if (world.IsMoving(world.entities().SlotOf(name)) && std::ranges::count(started, name) == 0)
+        started.emplace_back(name);
+    }
+    if (jobs.empty()) continue;
+    jobs.front()();
+    jobs.pop_front();
+  }
+  EXPECT_THAT(started, ElementsAre("ada", "near", "far"));
 }
 
 TEST_F(WalkingTest, AStraightWalkStopsAtAWall) {
