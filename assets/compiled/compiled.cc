@@ -5,6 +5,7 @@
 #include <openssl/sha.h>
 
 #include "assets/compiled/model_layout.h"
+#include "assets/compiled/sections.h"
 #include "sim/base/check.h"
 #include "sim/base/error.h"
 #include "sim/model/compile/compile.h"
@@ -47,7 +48,9 @@ absl::Status ReadMagicAndVersion(LayoutReader& read, uint64_t magic) {
   uint32_t version = 0;
   read(found, version);
   if (!read.ok() || found != magic) return DamagedModel("it has no header");
-  if (version == kCompiledModelVersion) return absl::OkStatus();
+  if (version >= kFirstCompiledModelVersion && version <= kCompiledModelVersion) {
+    return absl::OkStatus();
+  }
   return FailedPrecondition(
       "COMPILED_MODEL_VERSION",
       "the compiled model has version %d, and this Orrery reads version %d; %s", version,
@@ -57,7 +60,8 @@ absl::Status ReadMagicAndVersion(LayoutReader& read, uint64_t magic) {
 
 std::string SaveCompiledModel(const Model& model) {
   LayoutWriter write;
-  write(kMagic, kCompiledModelVersion, model);
+  write(kMagic, VersionOf(model), model);
+  WriteSections(write, model);
   return std::move(write).Finish();
 }
 
@@ -66,6 +70,7 @@ absl::StatusOr<std::shared_ptr<const Model>> LoadCompiledModel(std::string_view 
   ORRERY_RETURN_IF_ERROR(ReadMagicAndVersion(read, kMagic));
   auto model = std::make_shared<Model>();
   read(*model);
+  ReadSections(read, *model);
   if (!read.finished()) return DamagedModel("its contents do not fit its size");
   if (const absl::Status status = RestoreModel(*model); !status.ok()) {
     return DamagedModel(std::string(status.message()));
@@ -81,7 +86,8 @@ std::string ContentHash(std::string_view bytes) {
 
 CompiledDigest DigestOf(const Model& model) {
   BasicLayoutWriter<Sha256> write;
-  write(kMagic, kCompiledModelVersion, model);
+  write(kMagic, VersionOf(model), model);
+  WriteSections(write, model);
   return std::move(write).Finish().Finish();
 }
 

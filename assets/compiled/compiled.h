@@ -16,7 +16,9 @@ namespace orrery::assets {
 // Rises with every change to the layout. A stored revision must keep its geometry, facing and
 // clips, which importing it again might change, so a later Orrery has to go on reading earlier
 // versions.
-inline constexpr uint32_t kCompiledModelVersion = 1;
+inline constexpr uint32_t kCompiledModelVersion = 2;
+// A model is saved in this version if it needs nothing later, and every render worker reads it.
+inline constexpr uint32_t kFirstCompiledModelVersion = 1;
 
 // Equal models give equal bytes. Clips are stored as authored, so the posing kernels can change
 // their layout without a new version.

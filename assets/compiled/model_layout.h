@@ -12,7 +12,7 @@
 
 namespace orrery::assets {
 
-// Any change here needs a new kCompiledModelVersion.
+// These are the fields of version 1, which never change. sections.h has what was added since.
 ORRERY_ENUM_LAYOUT(AlphaMode::kBlend);
 ORRERY_ENUM_LAYOUT(Topology::kPoints);
 ORRERY_ENUM_LAYOUT(Track::Interpolation::kCubic);
@@ -61,7 +61,7 @@ struct Layout<Model> {
   static void Fields(auto& visit, auto& v) { ModelFields(visit, v, v.images); }
 };
 
-// Reads the header that both forms start with: `magic`, and kCompiledModelVersion.
+// Reads the header that both forms start with: `magic`, and a version that can be read.
 absl::Status ReadMagicAndVersion(LayoutReader& read, uint64_t magic);
 
 absl::Status DamagedModel(std::string_view cause);

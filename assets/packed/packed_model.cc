@@ -5,6 +5,7 @@
 
 #include "assets/compiled/compiled.h"
 #include "assets/compiled/model_layout.h"
+#include "assets/compiled/sections.h"
 #include "assets/import/source/image.h"
 #include "assets/png/png.h"
 #include "sim/base/error.h"
@@ -38,8 +39,9 @@ absl::StatusOr<std::string> PackModel(const Model& model) {
     ORRERY_ASSIGN_OR_RETURN(packed.png, EncodePng(image.width, image.height, image.rgba));
   }
   LayoutWriter write;
-  write(kPackedMagic, kCompiledModelVersion);
+  write(kPackedMagic, VersionOf(model));
   ModelFields(write, model, images);
+  WriteSections(write, model);
   return std::move(write).Finish();
 }
 
@@ -49,6 +51,7 @@ absl::StatusOr<std::shared_ptr<const Model>> UnpackModel(std::string_view bytes)
   auto model = std::make_shared<Model>();
   std::vector<PackedImage> images;
   ModelFields(read, *model, images);
+  ReadSections(read, *model);
   if (!read.finished()) return DamagedModel("its contents do not fit its size");
 
   for (PackedImage& packed : images) {

@@ -14,6 +14,8 @@
 
 namespace orrery::render {
 
+struct Panorama;
+
 struct Instance {
   std::shared_ptr<const Model> model;
   Transform transform;  // Model space to the world.
@@ -24,6 +26,7 @@ struct Instance {
   glm::vec4 tint{1};  // Linear; multiplies the base colour. Alpha below 1 makes it see-through.
   uint64_t id = 0;    // What an id picture shows.
   HiddenNodes hidden;
+  int variant = kNone;  // Of its model's materials.
 };
 
 // Lines over a colour picture, for every instance drawn.
@@ -71,6 +74,8 @@ struct DrawList {
   std::vector<glm::mat4> matrices;  // Node space to model space.
   std::vector<float> morph_weights;
   std::vector<WorldLine> lines;
+  // It lights the scene in place of the environment's sky. Null for none.
+  std::shared_ptr<const Panorama> panorama;
 };
 
 }  // namespace orrery::render

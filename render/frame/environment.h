@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 #include "render/frame/camera.h"
 #include "sim/math/vectors.h"
@@ -18,6 +19,7 @@ struct Light {
   float intensity = 1;  // At 1, a matte surface that faces it shows about its own colour.
 };
 
+// kSky shows the draw list's panorama if `shows_panorama` is set.
 enum class Background : uint8_t { kTransparent, kColor, kSky, kLast = kSky };
 
 // Render workers get its members by position, so add new ones at the end.
@@ -41,7 +43,11 @@ struct Environment {
   // Metres at which haze hides half of a surface, or 0 for clear air. Haze has the colour of the
   // horizon, or of a plain background.
   float haze_distance = 0;
-  float exposure = 1;  // Multiplies the light on every lit surface.
+  float exposure = 1;                       // Multiplies the light on every lit surface.
+  glm::quat panorama_rotation{1, 0, 0, 0};  // Turns the draw list's panorama.
+  bool shows_panorama = false;
+  // The height in the world of a level floor, which shows nothing but its contact shadow.
+  std::optional<double> floor_height;
 };
 
 }  // namespace orrery::render

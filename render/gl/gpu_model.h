@@ -2,12 +2,10 @@
 
 #include <absl/container/flat_hash_map.h>
 
-#include <array>
 #include <cstdint>
-#include <utility>
 #include <vector>
 
-#include "render/gl/blocks.h"
+#include "render/gl/gpu_materials.h"
 #include "render/gl/object.h"
 #include "render/gl/variant.h"
 #include "render/plan/plan.h"
@@ -25,7 +23,7 @@ class GpuModel {
   void Draw(const Model& model, const Batch& batch, Triangles triangles, const Variant& variant,
             const Object& copies);
 
-  int64_t bytes() const { return bytes_; }
+  int64_t bytes() const { return bytes_ + materials_.bytes(); }
 
  private:
   // Places among a geometry's indices. Solids come first.
@@ -43,18 +41,10 @@ class GpuModel {
     TexelArray morph_offsets;
   };
 
-  struct GpuMaterial {
-    Object block;
-    std::array<Object, kMapCount> samplers;
-  };
-
   const Geometry& GeometryOf(const Shape& shape, const Object& copies);
-  const GpuMaterial& GpuMaterialOf(const Material& material);
-  const Object& TextureOf(const Image& image, bool srgb);
 
   absl::flat_hash_map<const Primitive*, Geometry> geometries_;
-  absl::flat_hash_map<const Material*, GpuMaterial> materials_;
-  absl::flat_hash_map<std::pair<const Image*, bool>, Object> textures_;
+  GpuMaterials materials_;
   int64_t bytes_ = 0;
 };
 

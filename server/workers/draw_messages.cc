@@ -57,7 +57,8 @@ void WriteInstances(const FrameContent& content, draw::FrameContent* out) {
   out->mutable_tints()->Reserve(count * kTintNumbers);
   for (const render::Instance& instance : content.list.instances) {
     // It names every member, so that a new one fails to compile until it is sent too.
-    const auto& [model, transform, first_matrix, first_morph_weight, tint, id, hidden] = instance;
+    const auto& [model, transform, first_matrix, first_morph_weight, tint, id, hidden, variant] =
+        instance;
     const auto& [p, r, s] = transform;
     out->add_models(indices.at(model.get()));
     for (const double number : {p.x, p.y, p.z, r.x, r.y, r.z, r.w, s.x, s.y, s.z}) {
@@ -65,6 +66,10 @@ void WriteInstances(const FrameContent& content, draw::FrameContent* out) {
     }
     for (int i = 0; i < kTintNumbers; ++i) out->add_tints(tint[i]);
     out->add_ids(id);
+    if (variant != kNone) {
+      out->mutable_variants()->Resize(count, kNone);
+      out->set_variants(out->ids_size() - 1, variant);
+    }
     if (hidden.empty()) continue;
     draw::FrameContent::HiddenNodes& entry = *out->add_hidden_nodes();
     entry.set_instance(out->ids_size() - 1);
@@ -76,19 +81,26 @@ void WriteInstances(const FrameContent& content, draw::FrameContent* out) {
 absl::Status ReadInstances(const draw::FrameContent& message, FrameContent& content) {
   const int64_t count = message.models_size();
   if (message.transforms_size() != count * kTransformNumbers ||
-      message.tints_size() != count * kTintNumbers || message.ids_size() != count) {
+      message.tints_size() != count * kTintNumbers || message.ids_size() != count ||
+      (!message.variants().empty() && message.variants_size() != count)) {
     return BadDrawing("the instances' lists differ in length");
   }
   content.list.instances.reserve(count);
   for (int i = 0; i < count; ++i) {
     if (message.models(i) >= content.models.size()) return BadDrawing("an instance has no model");
+    const int variant = message.variants().empty() ? kNone : message.variants(i);
+    if (variant < kNone ||
+        variant >= std::ssize(content.models[message.models(i)]->model->variants)) {
+      return BadDrawing("a variant does not exist");
+    }
     const double* const n = &message.transforms()[i * kTransformNumbers];
     const float* const tint = &message.tints()[i * kTintNumbers];
     content.list.instances.push_back(
         {.model = content.models[message.models(i)]->model,
          .transform = {{n[0], n[1], n[2]}, {n[6], n[3], n[4], n[5]}, {n[7], n[8], n[9]}},
          .tint = {tint[0], tint[1], tint[2], tint[3]},
-         .id = message.ids(i)});
+         .id = message.ids(i),
+         .variant = variant});
   }
   return absl::OkStatus();
 }
@@ -162,7 +174,7 @@ void ToProto(const FrameContent& content, draw::FrameContent* out) {
   // It names every member, so that a new one fails to compile until it is sent too. The first three
   // travel in the FileSpec, and the worker makes the matrices and weights from the animations.
   const auto& [width, height, output, camera, environment, quality, overlays, instances, matrices,
-               morph_weights, lines] = content.list;
+               morph_weights, lines, panorama] = content.list;
   StructToProto(camera, out->mutable_camera());
   StructToProto(environment, out->mutable_environment());
   StructToProto(quality, out->mutable_quality());

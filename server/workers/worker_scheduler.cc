@@ -22,7 +22,7 @@ constexpr std::chrono::seconds kAnswerTimeout(3);
 constexpr int kMostWorkerThreads = 256;
 
 absl::StatusOr<draw::WorkerInfo> IfUsable(const draw::WorkerInfo& info) {
-  if (info.model_version() == assets::kCompiledModelVersion && info.threads() >= 1 &&
+  if (info.model_version() == assets::kFirstCompiledModelVersion && info.threads() >= 1 &&
       info.threads() <= kMostWorkerThreads) {
     return info;
   }

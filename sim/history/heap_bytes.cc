@@ -49,7 +49,8 @@ size_t HeapBytes(const Controller& controller) {
 
 size_t HeapBytes(const Traits& traits) {
   size_t bytes = BytesOfNames(traits.tags) + BytesOfNames(traits.audience) +
-                 BytesOfNames(traits.hidden_nodes) + BytesOfNames(traits.collision->groups) +
+                 BytesOfNames(traits.hidden_nodes) + BytesOfNames(traits.shown_nodes) +
+                 traits.variant.size() + BytesOfNames(traits.collision->groups) +
                  BytesOfNames(traits.collision->mask) + BytesOfArrays(traits.attributes);
   for (const auto& [key, value] : traits.attributes) {
     const std::string* const text = std::get_if<std::string>(&value);

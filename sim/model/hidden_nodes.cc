@@ -1,12 +1,25 @@
 #include "sim/model/hidden_nodes.h"
 
 #include <algorithm>
+#include <iterator>
 #include <utility>
 
 #include "sim/model/baked.h"
 #include "sim/model/model.h"
 
 namespace orrery {
+namespace {
+
+std::vector<int> NodesNamed(const Rig& rig, std::span<const std::string> names) {
+  std::vector<int> nodes;
+  for (const std::string& name : names) {
+    const auto found = rig.baked->nodes_by_name.find(name);
+    if (found != rig.baked->nodes_by_name.end()) nodes.push_back(found->second);
+  }
+  return nodes;
+}
+
+}  // namespace
 
 HiddenNodes::HiddenNodes(const Rig& rig, std::span<const int> nodes) {
   if (nodes.empty()) return;
@@ -18,13 +31,13 @@ HiddenNodes::HiddenNodes(const Rig& rig, std::span<const int> nodes) {
   hidden_ = std::make_shared<const std::vector<bool>>(std::move(hidden));
 }
 
-HiddenNodes HiddenNodes::Named(const Rig& rig, std::span<const std::string> names) {
-  std::vector<int> nodes;
-  for (const std::string& name : names) {
-    const auto found = rig.baked->nodes_by_name.find(name);
-    if (found != rig.baked->nodes_by_name.end()) nodes.push_back(found->second);
-  }
-  return {rig, nodes};
+HiddenNodes HiddenNodes::Of(const Model& model, std::span<const std::string> hidden,
+                            std::span<const std::string> shown) {
+  std::vector<int> nodes = NodesNamed(model.rig, hidden);
+  std::vector<int> shown_nodes = NodesNamed(model.rig, shown);
+  std::ranges::sort(shown_nodes);
+  std::ranges::set_difference(model.hidden_nodes, shown_nodes, std::back_inserter(nodes));
+  return {model.rig, nodes};
 }
 
 std::vector<int> HiddenNodes::Outermost(const Rig& rig) const {

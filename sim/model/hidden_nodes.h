@@ -17,8 +17,10 @@ class HiddenNodes {
   HiddenNodes() = default;
   // Hides these nodes of `rig` with their descendants.
   HiddenNodes(const Rig& rig, std::span<const int> nodes);
-  // The same by name. A name that the rig lacks hides nothing.
-  static HiddenNodes Named(const Rig& rig, std::span<const std::string> names);
+  // Hides the nodes that are named in `hidden`, and those that the model hides by itself unless
+  // they are named in `shown`. A name that the model lacks does nothing.
+  static HiddenNodes Of(const Model& model, std::span<const std::string> hidden,
+                        std::span<const std::string> shown);
 
   bool empty() const { return hidden_ == nullptr; }
   bool Hides(int node) const { return hidden_ != nullptr && (*hidden_)[node]; }

@@ -35,8 +35,14 @@ struct LevelOfDetail {
 
 // Geometry with one material. Each vertex attribute is empty or as long as `positions`.
 struct Primitive {
+  // `variant` is one of the model's, or kNone.
+  int MaterialIn(int variant) const {
+    return variant == kNone || variant_materials.empty() ? material : variant_materials[variant];
+  }
+
   Topology topology = Topology::kTriangles;
-  int material = kNone;  // kNone: a default Material.
+  int material = kNone;                // kNone: a default Material.
+  std::vector<int> variant_materials;  // Empty, or the material in each of the model's variants.
 
   std::vector<glm::vec3> positions;
   std::vector<glm::vec3> normals;             // Empty: shaded flat.

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <memory>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "sim/model/material.h"
@@ -22,6 +23,9 @@ struct Part {
 // Shared between threads and never changed: it holds no pose. Every index in it is in range and
 // every number finite.
 struct Model {
+  // A variant by its name, or else its index in decimal. The error lists some that exist.
+  absl::StatusOr<int> FindVariant(std::string_view name) const;
+
   Rig rig;
   std::vector<Part> parts;
   std::vector<Mesh> meshes;
@@ -30,6 +34,9 @@ struct Model {
   std::vector<Image> images;
   Skinning skinning = Skinning::kLinear;
   std::vector<std::string> warnings;
+  std::vector<std::string> variants;     // Sets of materials to choose from. Unique and not empty.
+  std::vector<int> hidden_nodes;         // Rising. Not drawn, nor their descendants, unless shown.
+  std::vector<std::string> ktx2_images;  // Files that are exported, but cannot be decoded.
 };
 
 // One revision of a model, as the library serves it and entities hold it.

@@ -113,6 +113,7 @@ absl::StatusOr<Command> Read(const v1::UpdateEntity& message) {
   update.traits.show_all_nodes = message.show_all_nodes();
   update.traits.hide_nodes = Strings(message.hide_nodes());
   update.traits.show_nodes = Strings(message.show_nodes());
+  if (message.has_variant()) update.traits.variant = message.variant();
   return update;
 }
 
@@ -207,6 +208,8 @@ absl::StatusOr<Spawn> FromProto(const v1::Spawn& spawn) {
   if (!spawn.audience().empty()) result.traits.audience = Strings(spawn.audience());
   result.traits.show_all_nodes = !spawn.hidden_nodes().empty();
   result.traits.hide_nodes = Strings(spawn.hidden_nodes());
+  result.traits.show_nodes = Strings(spawn.shown_nodes());
+  if (spawn.has_variant()) result.traits.variant = spawn.variant();
   ORRERY_ASSIGN_OR_RETURN(result.if_exists, FromProto(spawn.if_exists()));
   return result;
 }

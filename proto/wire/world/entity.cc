@@ -47,6 +47,8 @@ void WriteIdentity(const Entity& entity, v1::Entity* out) {
   if (traits.collision) WriteCollisionFilter(*traits.collision, out->mutable_collision());
   if (traits.droppable) out->set_droppable(true);
   out->mutable_hidden_nodes()->Assign(traits.hidden_nodes.begin(), traits.hidden_nodes.end());
+  out->mutable_shown_nodes()->Assign(traits.shown_nodes.begin(), traits.shown_nodes.end());
+  if (!traits.variant.empty()) out->set_variant(traits.variant);
 }
 
 absl::Status ReadIdentity(const v1::Entity& message, Entity& entity) {
@@ -60,6 +62,8 @@ absl::Status ReadIdentity(const v1::Entity& message, Entity& entity) {
   if (message.has_collision()) patch.collision.emplace(FromProto(message.collision()));
   patch.droppable = message.droppable();
   patch.hide_nodes.assign(message.hidden_nodes().begin(), message.hidden_nodes().end());
+  patch.add_shown_nodes.assign(message.shown_nodes().begin(), message.shown_nodes().end());
+  patch.variant = message.variant();
   if (message.has_tint()) patch.tint = FromProto(message.tint());
   ORRERY_RETURN_IF_ERROR(ReadAttributes(message.attributes(), patch));
   Traits traits;

@@ -5,7 +5,25 @@
 
 namespace orrery::wire {
 
+namespace {
+
 using Backdrop = Lighting::Backdrop;
+
+v1::Lighting::Backdrop BackdropToProto(Backdrop backdrop) {
+  switch (backdrop) {
+    case Backdrop::kSky:
+      return v1::Lighting::BACKDROP_SKY;
+    case Backdrop::kTransparent:
+      return v1::Lighting::BACKDROP_TRANSPARENT;
+    case Backdrop::kColor:
+      return v1::Lighting::BACKDROP_COLOR;
+    case Backdrop::kEnvironment:
+      return v1::Lighting::BACKDROP_ENVIRONMENT;
+  }
+  return v1::Lighting::BACKDROP_UNSPECIFIED;
+}
+
+}  // namespace
 
 absl::StatusOr<Lighting> FromProto(const v1::Lighting& lighting) {
   Lighting result;
@@ -19,6 +37,10 @@ absl::StatusOr<Lighting> FromProto(const v1::Lighting& lighting) {
   if (lighting.has_ground_color()) result.ground_color = FromProto(lighting.ground_color());
   if (lighting.has_haze_distance()) result.haze_distance = lighting.haze_distance();
   if (lighting.has_exposure()) result.exposure = lighting.exposure();
+  if (lighting.has_environment()) result.environment = lighting.environment();
+  if (lighting.has_environment_yaw_degrees()) {
+    result.environment_yaw_degrees = lighting.environment_yaw_degrees();
+  }
   if (lighting.has_background_color()) {
     result.background_color = FromProto(lighting.background_color());
     result.backdrop = Backdrop::kColor;
@@ -34,6 +56,9 @@ absl::StatusOr<Lighting> FromProto(const v1::Lighting& lighting) {
       break;
     case v1::Lighting::BACKDROP_COLOR:
       result.backdrop = Backdrop::kColor;
+      break;
+    case v1::Lighting::BACKDROP_ENVIRONMENT:
+      result.backdrop = Backdrop::kEnvironment;
       break;
     default:
       return InvalidArgument("INVALID_ENUM", "backdrop is %d, which is no Backdrop",
@@ -56,11 +81,11 @@ void ToProto(const Lighting& lighting, v1::Lighting* out) {
   if (lighting.exposure) out->set_exposure(*lighting.exposure);
   if (lighting.background_color)
     ToProto(*lighting.background_color, out->mutable_background_color());
-  if (!lighting.backdrop) return;
-  out->set_backdrop(*lighting.backdrop == Backdrop::kSky ? v1::Lighting::BACKDROP_SKY
-                    : *lighting.backdrop == Backdrop::kTransparent
-                        ? v1::Lighting::BACKDROP_TRANSPARENT
-                        : v1::Lighting::BACKDROP_COLOR);
+  if (lighting.backdrop) out->set_backdrop(BackdropToProto(*lighting.backdrop));
+  if (lighting.environment) out->set_environment(*lighting.environment);
+  if (lighting.environment_yaw_degrees) {
+    out->set_environment_yaw_degrees(*lighting.environment_yaw_degrees);
+  }
 }
 
 }  // namespace orrery::wire

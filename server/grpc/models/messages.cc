@@ -36,6 +36,7 @@ absl::Status CheckJointMap(const v1::UploadModelHeader& header) {
 void DescribeRoles(const Model& model, v1::ModelInfo& info) {
   namespace retarget = assets::retarget;
   for (const Part& part : model.parts) info.mutable_nodes(part.node)->set_mesh(true);
+  for (const int node : model.hidden_nodes) info.mutable_nodes(node)->set_hidden(true);
   for (const Skin& skin : model.skins) {
     for (const int joint : skin.joints) info.mutable_nodes(joint)->set_joint(true);
   }

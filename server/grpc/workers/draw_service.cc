@@ -59,7 +59,7 @@ class DrawService final : public draw::DrawService::Service {
     ORRERY_ASSIGN_OR_RETURN(const render::Device device, queue_.device());
     info.set_threads(options_.threads);
     info.set_draining(stage_ == WorkerStage::kDraining);
-    info.set_model_version(assets::kCompiledModelVersion);
+    info.set_model_version(assets::kFirstCompiledModelVersion);
     info.set_device_name(device.name);
     info.set_device_version(device.version);
     info.set_software(device.software);

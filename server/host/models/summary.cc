@@ -62,6 +62,7 @@ std::string Summarize(const NamedModel& named, size_t compiled_bytes,
   info.set_hash(named.hash);
   DescribeClips(model.rig, info);
   for (const std::string& warning : model.warnings) info.add_warnings(warning);
+  for (const std::string& variant : model.variants) info.add_variants(variant);
   info.set_node_count(model.rig.skeleton.size());
   info.set_triangles(CountTriangles(model));
   info.set_size_bytes(compiled_bytes);

@@ -55,11 +55,15 @@ std::string SpawnLine(const EntityCopy& copy) {
   message.clear_model_hash();
   if (copy.entity.socket_node == kNone) message.clear_socket();
   // A spawn refuses the names that are left from another model.
-  message.clear_hidden_nodes();
-  for (const std::string& name : copy.entity.traits->hidden_nodes) {
-    if (!copy.entity.model) break;
-    const std::vector<std::string>& names = copy.entity.model->rig().skeleton.names;
-    if (std::ranges::find(names, name) != names.end()) message.add_hidden_nodes(name);
+  const Model* const model = copy.entity.model ? copy.entity.model->model.get() : nullptr;
+  const auto is_no_node = [&](const std::string& name) {
+    return model == nullptr || std::ranges::count(model->rig.skeleton.names, name) == 0;
+  };
+  for (auto* const names : {message.mutable_hidden_nodes(), message.mutable_shown_nodes()}) {
+    names->erase(std::remove_if(names->begin(), names->end(), is_no_node), names->end());
+  }
+  if (model == nullptr || std::ranges::count(model->variants, message.variant()) == 0) {
+    message.clear_variant();
   }
   if (copy.entity.controller == Controller()) message.clear_controller();
   return ",\n{\"spawn\":" + JsonOf(message) + "}";

@@ -22,6 +22,7 @@ struct Asset {
     int mesh = kNone;
     int skin = kNone;
     std::vector<float> morph_weights;  // At rest. Missing ones are 0.
+    bool hidden = false;               // With its descendants, until an entity shows it.
   };
 
   // It runs from time 0 to its last key.
@@ -39,6 +40,8 @@ struct Asset {
   std::vector<Image> images;
   Skinning skinning = Skinning::kLinear;
   std::vector<std::string> warnings;
+  std::vector<std::string> variants;
+  std::vector<std::string> ktx2_images;
 };
 
 }  // namespace orrery

@@ -98,6 +98,7 @@ absl::Status Flatten(Asset& asset) {
 void AddNode(Asset::Node node, Model& model) {
   Skeleton& skeleton = model.rig.skeleton;
   MorphRange morphs{.first = static_cast<int>(skeleton.morph_names.size())};
+  if (node.hidden) model.hidden_nodes.push_back(skeleton.size());
   if (node.mesh != kNone) {
     model.parts.push_back({skeleton.size(), node.mesh, node.skin});
     const std::vector<std::string>& names = model.meshes[node.mesh].morph_target_names;
@@ -123,6 +124,9 @@ absl::Status TakeGeometry(Asset& asset, Model& model) {
   model.skins = std::move(asset.skins);
   model.materials = std::move(asset.materials);
   model.images = std::move(asset.images);
+  model.ktx2_images = std::move(asset.ktx2_images);
+  model.variants = std::move(asset.variants);
+  MakeUnique(model.variants, "variant");
   model.skinning = asset.skinning;
   for (Mesh& mesh : model.meshes) {
     const absl::Status status = MendMesh(mesh, model.warnings);

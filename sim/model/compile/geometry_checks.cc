@@ -45,6 +45,12 @@ absl::Status CheckPrimitive(const Primitive& primitive, const Mesh& mesh, const 
   if (!IsIndexOrNone(primitive.material, model.materials.size())) {
     return InvalidModel("it uses material %d, which does not exist", primitive.material);
   }
+  const std::vector<int>& choices = primitive.variant_materials;
+  const auto exists = [&](int material) { return IsIndexOrNone(material, model.materials.size()); };
+  if ((!choices.empty() && choices.size() != model.variants.size()) ||
+      !std::ranges::all_of(choices, exists)) {
+    return InvalidModel("it uses a variant or a material that does not exist");
+  }
   if (!AllFinite(primitive.positions)) return InvalidModel("a position is not finite");
   if (!AllFinite(primitive.normals) || !AllFinite(primitive.tangents) ||
       !AllFinite(primitive.uvs[0]) || !AllFinite(primitive.uvs[1]) ||
@@ -111,10 +117,15 @@ absl::Status CheckMaterial(const Material& material, const Model& model) {
   bool finite = IsFinite(material.base_color) && IsFinite(material.emissive) &&
                 std::isfinite(material.metallic + material.roughness + material.normal_scale +
                               material.occlusion_strength + material.alpha_cutoff);
-  for (const Texture* texture :
-       {&material.base_color_texture, &material.metallic_roughness_texture,
-        &material.normal_texture, &material.occlusion_texture, &material.emissive_texture}) {
+  finite &= IsFinite(material.specular.color + material.volume.attenuation_color +
+                     material.sheen.color) &&
+            std::isfinite(material.ior + material.specular.factor + material.transmission.factor +
+                          material.volume.thickness + material.volume.attenuation_distance +
+                          material.clearcoat.factor + material.clearcoat.roughness +
+                          material.clearcoat.normal_scale + material.sheen.roughness);
+  for (const Texture* texture : TexturesOf(material)) {
     if (!IsIndexOrNone(texture->image, model.images.size()) || !IsIndex(texture->uv_set, 2) ||
+        !IsIndexOrNone(texture->ktx2, model.ktx2_images.size()) ||
         std::max(texture->wrap_u, texture->wrap_v) > Wrap::kMirror) {
       return InvalidModel("material %s uses an image, UV set or wrap mode that does not exist",
                           Quoted(material.name));
@@ -153,6 +164,10 @@ absl::Status CheckGeometry(const Model& model) {
   }
   for (const Skin& skin : model.skins) ORRERY_RETURN_IF_ERROR(CheckSkin(skin, model.rig.skeleton));
   for (const Part& part : model.parts) ORRERY_RETURN_IF_ERROR(CheckPart(part, model));
+  for (const int node : model.hidden_nodes) {
+    if (IsIndex(node, model.rig.skeleton.size())) continue;
+    return InvalidModel("it hides node %d, which does not exist", node);
+  }
   for (const Material& material : model.materials) {
     ORRERY_RETURN_IF_ERROR(CheckMaterial(material, model));
   }

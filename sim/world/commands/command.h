@@ -43,6 +43,8 @@ struct TraitsPatch {
   bool show_all_nodes = false;
   std::vector<std::string> hide_nodes;
   std::vector<std::string> show_nodes;
+  std::vector<std::string> add_shown_nodes;  // Those of `show_nodes` that the model itself hides.
+  std::optional<std::string> variant;
 };
 
 struct Spawn {

@@ -280,10 +280,10 @@ absl::Status Interpreter::Describe(Slot slot, const std::optional<std::string>& 
     ChangeModel(transaction_, slot, found);
   }
   Traits patched = *entities()[slot].traits;
-  if (traits.hide_nodes.empty() && traits.show_nodes.empty()) {
+  if (traits.hide_nodes.empty() && traits.show_nodes.empty() && !traits.variant) {
     ORRERY_RETURN_IF_ERROR(Patch(patched, traits, limits_));
   } else {
-    ORRERY_ASSIGN_OR_RETURN(const TraitsPatch named, WithNodeNames(traits, entities()[slot]));
+    ORRERY_ASSIGN_OR_RETURN(const TraitsPatch named, WithModelNames(traits, entities()[slot]));
     ORRERY_RETURN_IF_ERROR(Patch(patched, named, limits_));
   }
   transaction_.SetTraits(slot, std::move(patched));

@@ -61,6 +61,14 @@ void PatchHiddenNodes(std::vector<std::string>& hidden, const TraitsPatch& patch
   hidden.assign(sorted.begin(), sorted.end());
 }
 
+void PatchShownNodes(std::vector<std::string>& shown, const TraitsPatch& patch) {
+  if (patch.hide_nodes.empty() && patch.add_shown_nodes.empty()) return;
+  absl::btree_set<std::string> sorted(shown.begin(), shown.end());
+  for (const std::string& name : patch.hide_nodes) sorted.erase(name);
+  sorted.insert(patch.add_shown_nodes.begin(), patch.add_shown_nodes.end());
+  shown.assign(sorted.begin(), sorted.end());
+}
+
 absl::StatusOr<CollisionFilter> Sorted(const CollisionFilter& given) {
   CollisionFilter filter{.ignore_ancestors = given.ignore_ancestors};
   ORRERY_ASSIGN_OR_RETURN(filter.groups, SortedNames("collision.groups", given.groups));
@@ -69,10 +77,10 @@ absl::StatusOr<CollisionFilter> Sorted(const CollisionFilter& given) {
 }
 
 size_t BytesOf(const Traits& traits) {
-  size_t bytes = 0;
+  size_t bytes = traits.variant.size();
   for (const std::vector<std::string>* names :
-       {&traits.tags, &traits.audience, &traits.hidden_nodes, &traits.collision->groups,
-        &traits.collision->mask}) {
+       {&traits.tags, &traits.audience, &traits.hidden_nodes, &traits.shown_nodes,
+        &traits.collision->groups, &traits.collision->mask}) {
     for (const std::string& name : *names) bytes += kItemBytes + name.size();
   }
   for (const auto& [key, value] : traits.attributes) {
@@ -84,7 +92,7 @@ size_t BytesOf(const Traits& traits) {
 
 }  // namespace
 
-absl::StatusOr<TraitsPatch> WithNodeNames(TraitsPatch patch, const Entity& entity) {
+absl::StatusOr<TraitsPatch> WithModelNames(TraitsPatch patch, const Entity& entity) {
   const auto resolve = [&](std::string& name) -> absl::Status {
     if (!entity.model) {
       return FailedPrecondition("NO_MODEL", "%s has no model whose nodes could be hidden or shown",
@@ -100,6 +108,22 @@ absl::StatusOr<TraitsPatch> WithNodeNames(TraitsPatch patch, const Entity& entit
     if (std::ranges::binary_search(entity.traits->hidden_nodes, name)) continue;
     ORRERY_RETURN_IF_ERROR(resolve(name));
   }
+  if (entity.model && !entity.model->model->hidden_nodes.empty()) {
+    for (const std::string& name : patch.show_nodes) {
+      const int node = entity.model->rig().FindNode(name).value_or(kNone);
+      if (std::ranges::binary_search(entity.model->model->hidden_nodes, node)) {
+        patch.add_shown_nodes.push_back(name);
+      }
+    }
+  }
+  if (patch.variant && !patch.variant->empty()) {
+    if (!entity.model) {
+      return FailedPrecondition("NO_MODEL", "%s has no model whose variant could be chosen",
+                                Quoted(entity.name));
+    }
+    ORRERY_ASSIGN_OR_RETURN(const int variant, entity.model->model->FindVariant(*patch.variant));
+    patch.variant = entity.model->model->variants[variant];
+  }
   return patch;
 }
 
@@ -107,6 +131,8 @@ absl::Status Patch(Traits& traits, const TraitsPatch& patch, const WorldLimits& 
   ORRERY_RETURN_IF_ERROR(PatchTags(traits.tags, patch));
   ORRERY_RETURN_IF_ERROR(PatchAttributes(traits.attributes, patch));
   PatchHiddenNodes(traits.hidden_nodes, patch);
+  PatchShownNodes(traits.shown_nodes, patch);
+  if (patch.variant) traits.variant = *patch.variant;
   if (patch.audience) {
     ORRERY_ASSIGN_OR_RETURN(traits.audience, SortedNames("audience", *patch.audience));
   }

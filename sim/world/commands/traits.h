@@ -8,9 +8,9 @@
 
 namespace orrery {
 
-// `patch` with the nodes that it hides and shows checked against the entity's model, and given by
-// their names in place of their indices.
-absl::StatusOr<TraitsPatch> WithNodeNames(TraitsPatch patch, const Entity& entity);
+// `patch` with its nodes and its variant checked against the entity's model, and given by their
+// names in place of their indices.
+absl::StatusOr<TraitsPatch> WithModelNames(TraitsPatch patch, const Entity& entity);
 
 // After an error `traits` is valid, but may have changed.
 absl::Status Patch(Traits& traits, const TraitsPatch& patch, const WorldLimits& limits);

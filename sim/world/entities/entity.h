@@ -67,6 +67,8 @@ struct Traits {
   bool droppable = false;  // Stays in its place when an ancestor is despawned.
   // Sorted names of nodes that are not drawn, with their descendants. The model may lack some.
   std::vector<std::string> hidden_nodes;
+  std::vector<std::string> shown_nodes;  // Sorted. They are drawn although the model hides them.
+  std::string variant;                   // Of the model's materials. The model may lack it.
 };
 
 // A world may hold millions, so what few of them use is Sparse.

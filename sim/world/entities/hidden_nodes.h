@@ -6,9 +6,11 @@
 namespace orrery {
 
 inline HiddenNodes HiddenNodesOf(const Entity& entity) {
-  const std::vector<std::string>& names = entity.traits->hidden_nodes;
-  return entity.model && !names.empty() ? HiddenNodes::Named(entity.model->rig(), names)
-                                        : HiddenNodes();
+  if (!entity.model) return {};
+  const Model& model = *entity.model->model;
+  const Traits& traits = *entity.traits;
+  if (traits.hidden_nodes.empty() && model.hidden_nodes.empty()) return {};
+  return HiddenNodes::Of(model, traits.hidden_nodes, traits.shown_nodes);
 }
 
 }  // namespace orrery

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "sim/base/error.h"
+#include "sim/base/names.h"
 #include "sim/math/ranges.h"
 
 namespace orrery {
@@ -15,7 +16,8 @@ void Lighting::Override(const Lighting& other) {
   take(&Lighting::sun_direction, &Lighting::sun_color, &Lighting::sun_intensity,
        &Lighting::fill_intensity, &Lighting::ambient_intensity, &Lighting::sky_color,
        &Lighting::horizon_color, &Lighting::ground_color, &Lighting::haze_distance,
-       &Lighting::exposure, &Lighting::backdrop, &Lighting::background_color);
+       &Lighting::exposure, &Lighting::backdrop, &Lighting::background_color,
+       &Lighting::environment, &Lighting::environment_yaw_degrees);
 }
 
 absl::Status Lighting::Validate() const {
@@ -34,6 +36,10 @@ absl::Status Lighting::Validate() const {
                                       {"exposure", exposure}}) {
     ORRERY_RETURN_IF_ERROR(CheckRange(field, factor.value_or(1), 0, kBrightest));
   }
+  if (environment && !environment->empty()) {
+    ORRERY_RETURN_IF_ERROR(CheckUrlSafeName("environment", *environment));
+  }
+  ORRERY_RETURN_IF_ERROR(CheckRange("environmentYawDegrees", environment_yaw_degrees.value_or(0)));
   return CheckRange("hazeDistance", haze_distance.value_or(0), 0);
 }
 

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 
 #include "sim/math/color.h"
 #include "sim/math/vectors.h"
@@ -13,7 +14,7 @@ namespace orrery {
 // How a world, or one picture, departs from the renderer's defaults. lighting.proto describes each
 // field.
 struct Lighting {
-  enum class Backdrop : uint8_t { kSky, kTransparent, kColor };
+  enum class Backdrop : uint8_t { kSky, kTransparent, kColor, kEnvironment };
 
   // Takes on what `other` sets.
   void Override(const Lighting& other);
@@ -34,6 +35,8 @@ struct Lighting {
   std::optional<double> exposure;
   std::optional<Backdrop> backdrop;
   std::optional<Color> background_color;
+  std::optional<std::string> environment;
+  std::optional<double> environment_yaw_degrees;
 };
 
 }  // namespace orrery

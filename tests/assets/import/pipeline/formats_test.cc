@@ -91,7 +91,7 @@ TEST(CompiledModel, RefusesEveryTruncationAndOtherVersions) {
   for (size_t size = 0; size < bytes.size(); ++size) {
     ASSERT_THAT(LoadCompiledModel(bytes.substr(0, size)), FailsWith("BAD_COMPILED_MODEL", ""));
   }
-  ++bytes[8];
+  bytes[8] = kCompiledModelVersion + 1;
   EXPECT_THAT(LoadCompiledModel(bytes), FailsWith("COMPILED_MODEL_VERSION", "upgrade"));
 }
 
