@@ -16,7 +16,7 @@ bool Batcher::IsFaded(const PosedPrimitive& primitive) const {
 // The near plane may cut a solid open, and joints that travel as matrices may turn it inside out.
 bool Batcher::HidesInsides(const PosedPrimitive& primitive) const {
   return primitive.shape->IsOpaqueOnBothSides() && !IsFaded(primitive) &&
-         primitive.joint_format != JointFormat::kMatrix &&
+         IsConformal(primitive.joint_format) &&
          primitive.extent.Nearest(list_.camera.forward()) > list_.camera.near;
 }
 

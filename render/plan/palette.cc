@@ -2,6 +2,8 @@
 
 #include <optional>
 
+#include "sim/model/dual_quaternion.h"
+
 namespace orrery::render {
 namespace {
 
@@ -52,6 +54,14 @@ JointFormat PackJoints(std::span<const glm::mat4> joints, Skinning skinning,
     return skinning == Skinning::kLinear ? JointFormat::kQuaternion : JointFormat::kDualQuaternion;
   }
   palette.resize(start);
+  if (skinning == Skinning::kDualQuaternion) {
+    for (const glm::mat4& joint : joints) {
+      const auto [real, dual, stretch] = ScaledDualQuaternion::Of(joint);
+      palette.insert(palette.end(),
+                     {Texel(real), Texel(dual), {stretch[0], 0}, {stretch[1], 0}, {stretch[2], 0}});
+    }
+    return JointFormat::kScaledDualQuaternion;
+  }
   for (const glm::mat4& joint : joints) {
     const glm::mat4 rows = glm::transpose(joint);
     palette.insert(palette.end(), {rows[0], rows[1], rows[2]});

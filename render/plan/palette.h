@@ -16,7 +16,13 @@ enum class JointFormat : uint8_t {
   kQuaternion,      // The rotation; the translation, and an even scale. Blended as matrices.
   kDualQuaternion,  // The rotation times the scale; the dual part.
   kMatrix,          // Three rows. For joints that scale unevenly, shear or mirror.
+  // For such joints under dual-quaternion skinning: the real part, the dual part, and three
+  // columns of stretch.
+  kScaledDualQuaternion,
 };
+
+// Whether joints in this format keep angles and handedness.
+constexpr bool IsConformal(JointFormat format) { return format < JointFormat::kMatrix; }
 
 // Appends a skin's matrices (node x inverse bind) in the smallest format that holds them.
 JointFormat PackJoints(std::span<const glm::mat4> joints, Skinning skinning,

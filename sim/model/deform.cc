@@ -1,35 +1,13 @@
 #include "sim/model/deform.h"
 
-#include <optional>
+#include <algorithm>
+#include <iterator>
 #include <span>
+
+#include "sim/model/dual_quaternion.h"
 
 namespace orrery {
 namespace {
-
-// An even scale, then a rotation and a translation.
-struct DualQuaternion {
-  glm::quat real{0, 0, 0, 0};
-  glm::quat dual{0, 0, 0, 0};
-  float scale = 0;
-};
-
-// None if a matrix shears, mirrors or scales unevenly. Such a skin is blended linearly, here and in
-// pictures.
-std::optional<std::vector<DualQuaternion>> AsDualQuaternions(std::span<const glm::mat4> matrices) {
-  constexpr float kTolerance = 2e-4F;
-  std::vector<DualQuaternion> joints;
-  for (const glm::mat4& matrix : matrices) {
-    const float scale = glm::length(glm::vec3(matrix[0]));
-    const glm::mat3 basis = glm::mat3(matrix) / scale;
-    const float error = std::abs(LengthSquared(basis[1]) - 1) / 2 +
-                        std::abs(glm::dot(basis[0], basis[1])) +
-                        glm::distance(glm::cross(basis[0], basis[1]), basis[2]);
-    if (!(error <= kTolerance)) return std::nullopt;
-    const glm::quat real = glm::normalize(glm::quat_cast(basis));
-    joints.push_back({real, glm::quat(0, glm::vec3(matrix[3])) * real * 0.5F, scale});
-  }
-  return joints;
-}
 
 void SkinLinearly(const Primitive& primitive, std::span<const glm::mat4> joints,
                   std::span<glm::vec3> positions) {
@@ -44,24 +22,26 @@ void SkinLinearly(const Primitive& primitive, std::span<const glm::mat4> joints,
   }
 }
 
-void SkinDually(const Primitive& primitive, std::span<const DualQuaternion> joints,
+void SkinDually(const Primitive& primitive, std::span<const glm::mat4> matrices,
                 std::span<glm::vec3> positions) {
+  std::vector<ScaledDualQuaternion> joints;
+  std::ranges::transform(matrices, std::back_inserter(joints), ScaledDualQuaternion::Of);
   size_t slot = 0;
   for (glm::vec3& position : positions) {
     const glm::quat& heaviest = joints[primitive.joints[slot]].real;
-    DualQuaternion sum;
+    ScaledDualQuaternion sum;
     for (int i = 0; i < primitive.influences; ++i, ++slot) {
-      const DualQuaternion& joint = joints[primitive.joints[slot]];
+      const ScaledDualQuaternion& joint = joints[primitive.joints[slot]];
       const float weight = primitive.weights[slot];
       const float signed_weight = glm::dot(joint.real, heaviest) < 0 ? -weight : weight;
       sum.real += joint.real * signed_weight;
       sum.dual += joint.dual * signed_weight;
-      sum.scale += joint.scale * weight;
+      sum.stretch += joint.stretch * weight;
     }
     const float length = glm::length(sum.real);
     const glm::quat rotation = sum.real / length;
     const glm::quat shift = sum.dual * glm::conjugate(rotation) * (2 / length);
-    position = rotation * (position * sum.scale) + glm::vec3(shift.x, shift.y, shift.z);
+    position = rotation * (sum.stretch * position) + glm::vec3(shift.x, shift.y, shift.z);
   }
 }
 
@@ -108,10 +88,8 @@ std::vector<glm::vec3> DeformedPositions(const Model& model, const Part& part,
   for (size_t i = 0; i < joints.size(); ++i) {
     joints[i] = pose.matrices[skin.joints[i]] * skin.inverse_bind_matrices[i];
   }
-  const auto duals =
-      model.skinning == Skinning::kDualQuaternion ? AsDualQuaternions(joints) : std::nullopt;
-  if (duals) {
-    SkinDually(primitive, *duals, positions);
+  if (model.skinning == Skinning::kDualQuaternion) {
+    SkinDually(primitive, joints, positions);
   } else {
     SkinLinearly(primitive, joints, positions);
   }

@@ -4,6 +4,7 @@
 #define JOINTS_QUATERNION 1
 #define JOINTS_DUAL_QUATERNION 2
 #define JOINTS_MATRIX 3
+#define JOINTS_SCALED_DUAL_QUATERNION 4
 
 // OpenGL 4.3 promises the vertex stage no storage buffers and only small buffer textures, so long
 // arrays are textures with rows of 4096.
@@ -47,6 +48,15 @@ mat3 Rotation(vec4 q, float scale) {
 mat4x3 Affine(mat3 basis, vec3 translation) {
   return mat4x3(basis[0], basis[1], basis[2], translation);
 }
+
+// The dual quaternion need not have unit length.
+mat4x3 FromDualQuaternion(vec4 real, vec4 dual, float scale) {
+  float shrink = inversesqrt(dot(real, real));
+  real *= shrink;
+  dual *= shrink;
+  return Affine(Rotation(real, scale),
+                2.0 * (real.w * dual.xyz - dual.w * real.xyz + cross(real.xyz, dual.xyz)));
+}
 #endif
 
 #if JOINTS == JOINTS_QUATERNION
@@ -76,11 +86,7 @@ mat4x3 Skin(int first) {
     dual += Fetch(palette, index + 1) * weight;
     scale += size * WeightAt(i);
   }
-  float shrink = inversesqrt(dot(real, real));
-  real *= shrink;
-  dual *= shrink;
-  return Affine(Rotation(real, scale),
-                2.0 * (real.w * dual.xyz - dual.w * real.xyz + cross(real.xyz, dual.xyz)));
+  return FromDualQuaternion(real, dual, scale);
 }
 #elif JOINTS == JOINTS_MATRIX
 mat4x3 Skin(int first) {
@@ -91,6 +97,24 @@ mat4x3 Skin(int first) {
             mat3x4(Fetch(palette, index), Fetch(palette, index + 1), Fetch(palette, index + 2));
   }
   return transpose(rows);
+}
+#elif JOINTS == JOINTS_SCALED_DUAL_QUATERNION
+mat4x3 Skin(int first) {
+  vec4 heaviest = Fetch(palette, first + 5 * JointAt(0));
+  vec4 real = vec4(0.0);
+  vec4 dual = vec4(0.0);
+  mat3 stretch = mat3(0.0);
+  for (int i = 0; i < INFLUENCES; ++i) {
+    int index = first + 5 * JointAt(i);
+    vec4 rotation = Fetch(palette, index);
+    float weight = dot(rotation, heaviest) < 0.0 ? -WeightAt(i) : WeightAt(i);
+    real += rotation * weight;
+    dual += Fetch(palette, index + 1) * weight;
+    stretch += WeightAt(i) * mat3(Fetch(palette, index + 2).xyz, Fetch(palette, index + 3).xyz,
+                                  Fetch(palette, index + 4).xyz);
+  }
+  mat4x3 rigid = FromDualQuaternion(real, dual, 1.0);
+  return Affine(mat3(rigid) * stretch, rigid[3]);
 }
 #endif
 

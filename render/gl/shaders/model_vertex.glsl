@@ -46,7 +46,7 @@ void main() {
   mat4x3 skin = Skin(copy_indices.x);
   position = skin * vec4(position, 1.0);
   tangent.xyz = mat3(skin) * tangent.xyz;
-#if JOINTS == JOINTS_MATRIX
+#if JOINTS >= JOINTS_MATRIX
   normal = CarryNormal(mat3(skin), normal);
   tangent.w *= sign(determinant(mat3(skin)));
 #else

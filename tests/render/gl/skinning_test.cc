@@ -142,7 +142,11 @@ INSTANTIATE_TEST_SUITE_P(
         Case{.name = "DualQuaternionsWithUnevenScale",
              .stretch = Stretch::kUneven,
              .skinning = Skinning::kDualQuaternion,
-             .format = JointFormat::kMatrix},
+             .format = JointFormat::kScaledDualQuaternion},
+        Case{.name = "MirroredDualQuaternions",
+             .stretch = Stretch::kMirror,
+             .skinning = Skinning::kDualQuaternion,
+             .format = JointFormat::kScaledDualQuaternion},
         Case{.name = "Morphs", .joints = 0, .morph_targets = 40, .format = JointFormat::kNone},
         Case{.name = "MorphsThenJoints", .morph_targets = 3}),
     [](const auto& info) { return info.param.name; });
