@@ -22,12 +22,12 @@ inline constexpr int kMaxImageSide = 16383;
 
 std::string_view ContentTypeOf(Format format);
 
-// Depth and ids go only into NPY and PNG. `quality`, from 1 to 100, is for JPEG and WebP.
+// Depth, ids and normals go only into NPY and PNG. `quality`, from 1 to 100, is for JPEG and WebP.
 absl::StatusOr<std::string> Encode(const Frame& frame, Format format,
                                    int quality = kDefaultImageQuality);
 
 // Depth in millimetres, or an id, becomes 65536 R + 256 G + B, and 0 is transparent. Depth stops at
-// the largest such number, and a larger id is an error.
+// the largest such number, and a larger id is an error. A normal's axes become R, G and B.
 absl::StatusOr<std::string> EncodePng(const Frame& frame);
 
 // What is transparent comes out white.
@@ -35,7 +35,7 @@ absl::StatusOr<std::string> EncodeJpeg(const Frame& frame, int quality = kDefaul
 
 absl::StatusOr<std::string> EncodeWebp(const Frame& frame, int quality = kDefaultImageQuality);
 
-// A NumPy array, top row first: uint8 RGBA, float32 depth or uint64 ids.
+// A NumPy array, top row first: uint8 RGBA, float32 depth or normals, or uint64 ids.
 std::string EncodeNpy(const Frame& frame);
 
 }  // namespace orrery::render

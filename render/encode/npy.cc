@@ -33,6 +33,7 @@ std::string EncodeNpy(const Frame& frame) {
   const std::string shape = absl::StrFormat("%d, %d", frame.height, frame.width);
   if (!frame.depth.empty()) return WriteNpy("<f4", shape, frame.depth);
   if (!frame.ids.empty()) return WriteNpy("<u8", shape, frame.ids);
+  if (!frame.normals.empty()) return WriteNpy("<f4", shape + ", 3", frame.normals);
   return WriteNpy("|u1", shape + ", 4", frame.rgba);
 }
 

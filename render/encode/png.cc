@@ -34,10 +34,24 @@ uint32_t Millimetres(float metres) {
   return static_cast<uint32_t>(std::clamp<double>(std::round(metres * 1000.0), 1, kLargestInRgb));
 }
 
+std::vector<uint8_t> NormalsAsRgba(const std::vector<float>& normals) {
+  std::vector<uint8_t> rgba(normals.size() / 3 * 4);
+  for (size_t i = 0; i < normals.size() / 3; ++i) {
+    const float* const normal = &normals[3 * i];
+    if (normal[0] == 0 && normal[1] == 0 && normal[2] == 0) continue;
+    for (int axis = 0; axis < 3; ++axis) {
+      rgba[4 * i + axis] = static_cast<uint8_t>(normal[axis] * 127.5F + 128);
+    }
+    rgba[4 * i + 3] = 255;
+  }
+  return rgba;
+}
+
 }  // namespace
 
 absl::StatusOr<std::string> EncodePng(const Frame& frame) {
   if (!frame.depth.empty()) return WritePng(frame, NumbersAsRgba(frame.depth, Millimetres));
+  if (!frame.normals.empty()) return WritePng(frame, NormalsAsRgba(frame.normals));
   if (frame.ids.empty()) return WritePng(frame, frame.rgba);
 
   if (const uint64_t id = std::ranges::max(frame.ids); id > kLargestInRgb) {

@@ -25,6 +25,7 @@ void ContactSheet::Add(const Frame& frame) {
   paste(frame.rgba, image_.rgba);
   paste(frame.depth, image_.depth);
   paste(frame.ids, image_.ids);
+  paste(frame.normals, image_.normals);
 }
 
 }  // namespace orrery::render

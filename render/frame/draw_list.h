@@ -7,6 +7,7 @@
 #include "render/frame/camera.h"
 #include "render/frame/environment.h"
 #include "render/frame/quality.h"
+#include "render/frame/text_overlay.h"
 #include "sim/math/region.h"
 #include "sim/math/transform.h"
 #include "sim/model/hidden_nodes.h"
@@ -46,7 +47,7 @@ struct WorldLine {
   float radius = 1;    // In pixels of a picture that is 512 high.
 };
 
-enum class Output : uint8_t { kColor, kDepth, kIds, kLast = kIds };
+enum class Output : uint8_t { kColor, kDepth, kIds, kNormals, kLast = kNormals };
 
 // All that one picture shows. It refers to no world, so it can be drawn later on another thread.
 // Every number in it is finite. Instances that cannot be seen do no harm: the renderer culls them.
@@ -76,6 +77,7 @@ struct DrawList {
   std::vector<WorldLine> lines;
   // It lights the scene in place of the environment's sky. Null for none.
   std::shared_ptr<const Panorama> panorama;
+  TextOverlay text;
 };
 
 }  // namespace orrery::render

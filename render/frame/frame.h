@@ -13,6 +13,8 @@ struct Frame {
   std::vector<uint8_t> rgba;  // sRGB with straight alpha, four bytes a pixel.
   std::vector<float> depth;   // Metres along the line of sight; 0 where there is nothing.
   std::vector<uint64_t> ids;  // Instance::id, never blended; 0 where there is nothing.
+  // Three a pixel, along the world's axes: of unit length, or zeros where there is nothing.
+  std::vector<float> normals;
 
   int64_t triangles = 0;  // Drawn for the camera, so not counting shadows.
   int instances_drawn = 0;

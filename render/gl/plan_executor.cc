@@ -57,6 +57,12 @@ absl::InlinedVector<Call, 2> CallsFor(const Batch& batch, Pass pass) {
   return {{kAll, GL_NONE}};
 }
 
+// Of an output other than colour.
+Pass PassFor(Output output) {
+  if (output == Output::kNormals) return Pass::kNormals;
+  return output == Output::kDepth ? Pass::kDepth : Pass::kIds;
+}
+
 void Cull(GLenum faces) {
   if (faces == GL_NONE) {
     glDisable(GL_CULL_FACE);
@@ -98,9 +104,8 @@ absl::StatusOr<Frame> PlanExecutor::Execute(const DrawList& list, const Plan& pl
   const Target& target = targets_.For({list.width, list.height, samples, list.output});
   target.Begin(ClearColorOf(list.environment));
   SetScene(scene);
-  ORRERY_RETURN_IF_ERROR(
-      color ? DrawColor(target)
-            : DrawBatches(plan.opaque, list.output == Output::kDepth ? Pass::kDepth : Pass::kIds));
+  ORRERY_RETURN_IF_ERROR(color ? DrawColor(target)
+                               : DrawBatches(plan.opaque, PassFor(list.output)));
 
   Frame frame = target.Read(list, plan.covered);
   models_.EndPicture();

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "render/frame/draw_list.h"
 #include "render/frame/frame.h"
@@ -23,6 +24,8 @@ class Renderer {
     std::string device = "auto";
     // --max-gpu-cache-bytes: for models on the device that are not in use; see GpuModelCache.
     int64_t max_cache_bytes = int64_t{512} << 20;
+    // --fonts: each character is drawn with the first of these files that has it.
+    std::vector<std::string> fonts = {"/usr/share/fonts/truetype/dejavu/DejaVuSans.ttf"};
   };
 
   struct Stats {

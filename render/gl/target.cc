@@ -38,6 +38,7 @@ Object MakeFramebuffer(GLuint color, GLuint depth) {
 
 GLenum LayoutOf(Output output) {
   if (output == Output::kColor) return GL_RGBA8;
+  if (output == Output::kNormals) return GL_RGB10_A2;
   return output == Output::kDepth ? GL_R32F : GL_R32I;
 }
 
@@ -60,6 +61,19 @@ void StraightenAlpha(const Rectangle& covered, int width, std::vector<uint8_t>& 
       for (int i = 0; i < 3; ++i) pixel[i] = std::min(255U, (pixel[i] * 255 + alpha / 2) / alpha);
     }
   }
+}
+
+// Each has ten bits for each axis, under two of alpha.
+std::vector<float> UnpackedNormals(const std::vector<uint32_t>& packed) {
+  std::vector<float> normals(3 * packed.size());
+  for (size_t i = 0; i < packed.size(); ++i) {
+    const uint32_t bits = packed[i];
+    if (bits >> 30 == 0) continue;
+    const glm::vec3 normal =
+        glm::normalize(glm::vec3(bits & 1023, bits >> 10 & 1023, bits >> 20 & 1023) - 511.5F);
+    std::copy_n(&normal.x, 3, &normals[3 * i]);
+  }
+  return normals;
 }
 
 }  // namespace
@@ -129,6 +143,12 @@ Frame Target::Read(const DrawList& list, const Rectangle& covered) const {
       frame.depth.resize(pixels);
       ReadPixels(covered, GL_RED, GL_FLOAT, frame.depth.data());
       break;
+    case Output::kNormals: {
+      std::vector<uint32_t> packed(pixels);
+      ReadPixels(covered, GL_RGBA, GL_UNSIGNED_INT_2_10_10_10_REV, packed.data());
+      frame.normals = UnpackedNormals(packed);
+      break;
+    }
     case Output::kIds: {
       std::vector<uint32_t> numbers(pixels);
       ReadPixels(covered, GL_RED_INTEGER, GL_INT, numbers.data());

@@ -59,6 +59,10 @@ Variant Variant::For(const DrawList& list, const Plan& plan, const Batch& batch,
   } else if (variant.alpha != AlphaMode::kOpaque) {
     variant.maps = MapsIn(*shape.material, {kBaseColorMap});
   }
+  if (pass == Pass::kNormals) {
+    variant.normals = !shape.primitive->normals.empty();
+    variant.double_sided = shape.material->double_sided;
+  }
   return variant;
 }
 

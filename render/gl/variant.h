@@ -8,7 +8,7 @@
 
 namespace orrery::render {
 
-enum class Pass : uint8_t { kColor, kDepth, kIds, kShadow };
+enum class Pass : uint8_t { kColor, kDepth, kIds, kShadow, kNormals };
 
 // One specialisation of the model shaders. A software device runs both sides of a branch, so what a
 // batch does not need is compiled out. shaders/material.glsl numbers the enums in the same order.

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "proto/wire/animation/animation.h"
 #include "server/host/pictures/spec/picture_spec.h"
@@ -125,6 +126,46 @@ absl::Status ReadHiddenNodes(const draw::FrameContent& message, FrameContent& co
   return absl::OkStatus();
 }
 
+void WriteText(const render::TextOverlay& text, draw::TextOverlay* out) {
+  for (const render::TextOverlay::Label& label : text.labels)
+    StructToProto(label, out->add_labels());
+  out->set_caption(text.caption);
+  out->set_timestamp(text.timestamp);
+  out->set_size(text.size);
+}
+
+// Text needs no check: the renderer bounds the length and the size of what it lays out.
+absl::Status ReadText(const draw::TextOverlay& message, render::DrawList& list) {
+  if (!std::isfinite(message.size())) return BadDrawing("the size of its text is not finite");
+  list.text = {
+      .caption = message.caption(), .timestamp = message.timestamp(), .size = message.size()};
+  for (const draw::TextOverlay::Label& entry : message.labels()) {
+    ORRERY_RETURN_IF_ERROR(ReadStruct(entry, list.text.labels.emplace_back()));
+    if (entry.instance() < kNone || entry.instance() >= std::ssize(list.instances)) {
+      return BadDrawing("a label's instance does not exist");
+    }
+  }
+  return absl::OkStatus();
+}
+
+void WriteAnnotate(const FrameContent::Annotate& annotate, draw::FrameContent::Annotate* out) {
+  out->mutable_instances()->Add(annotate.instances.begin(), annotate.instances.end());
+  out->set_joints(annotate.joints);
+}
+
+absl::Status ReadAnnotate(const draw::FrameContent::Annotate& message, FrameContent& content) {
+  content.annotate = FrameContent::Annotate{.joints = message.joints()};
+  std::vector<int>& instances = content.annotate->instances;
+  for (const uint32_t instance : message.instances()) {
+    const bool rises = instances.empty() || std::cmp_greater(instance, instances.back());
+    if (!rises || instance >= content.list.instances.size()) {
+      return BadDrawing("what it annotates must be instances, once each and in order");
+    }
+    instances.push_back(static_cast<int>(instance));
+  }
+  return absl::OkStatus();
+}
+
 absl::Status ReadAnimations(const draw::FrameContent& message, FrameContent& content) {
   size_t nodes = 0;
   for (const draw::FrameContent::Animation& animation : message.animations()) {
@@ -174,7 +215,7 @@ void ToProto(const FrameContent& content, draw::FrameContent* out) {
   // It names every member, so that a new one fails to compile until it is sent too. The first three
   // travel in the FileSpec, and the worker makes the matrices and weights from the animations.
   const auto& [width, height, output, camera, environment, quality, overlays, instances, matrices,
-               morph_weights, lines, panorama] = content.list;
+               morph_weights, lines, panorama, text] = content.list;
   StructToProto(camera, out->mutable_camera());
   StructToProto(environment, out->mutable_environment());
   StructToProto(quality, out->mutable_quality());
@@ -182,6 +223,8 @@ void ToProto(const FrameContent& content, draw::FrameContent* out) {
   out->set_show_skeleton(overlays.skeleton);
   out->set_show_bounds(overlays.bounds);
   WriteInstances(content, out);
+  if (!text.empty()) WriteText(text, out->mutable_text());
+  if (content.annotate) WriteAnnotate(*content.annotate, out->mutable_annotate());
   for (const FrameContent::Animation& animation : content.animations) {
     draw::FrameContent::Animation& message = *out->add_animations();
     message.set_instance(animation.instance);
@@ -225,6 +268,8 @@ absl::StatusOr<FrameContent> FromProto(const draw::FrameContent& message, const 
   }
   ORRERY_RETURN_IF_ERROR(ReadLines(message, content.list.lines));
   ORRERY_RETURN_IF_ERROR(ReadInstances(message, content));
+  if (message.has_text()) ORRERY_RETURN_IF_ERROR(ReadText(message.text(), content.list));
+  if (message.has_annotate()) ORRERY_RETURN_IF_ERROR(ReadAnnotate(message.annotate(), content));
   ORRERY_RETURN_IF_ERROR(ReadHiddenNodes(message, content));
   ORRERY_RETURN_IF_ERROR(ReadAnimations(message, content));
   return content;

@@ -52,6 +52,9 @@ size_t HeapBytes(const Traits& traits) {
                  BytesOfNames(traits.hidden_nodes) + BytesOfNames(traits.shown_nodes) +
                  traits.variant.size() + BytesOfNames(traits.collision->groups) +
                  BytesOfNames(traits.collision->mask) + BytesOfArrays(traits.attributes);
+  if (traits.label) {
+    bytes += sizeof(Label) + traits.label->text.size() + traits.label->attribute.size();
+  }
   for (const auto& [key, value] : traits.attributes) {
     const std::string* const text = std::get_if<std::string>(&value);
     bytes += key.size() + (text != nullptr ? text->size() : 0);

@@ -5,6 +5,7 @@
 #include "proto/wire/world/attributes.h"
 #include "proto/wire/world/bulk.h"
 #include "proto/wire/world/entity.h"
+#include "proto/wire/world/label.h"
 #include "proto/wire/world/lighting.h"
 #include "proto/wire/world/message.h"
 #include "proto/wire/world/motion.h"
@@ -34,6 +35,7 @@ absl::StatusOr<TraitsPatch> TraitsFrom(const Message& message) {
   if (message.has_tint()) patch.tint = FromProto(message.tint());
   if (message.has_always_visible()) patch.always_visible = message.always_visible();
   if (message.has_solid()) patch.solid = message.solid();
+  if (message.has_label()) patch.label.emplace(FromProto(message.label()));
   if (message.has_collider()) patch.collider = message.collider();
   if (message.has_collision()) patch.collision.emplace(FromProto(message.collision()));
   if (message.has_droppable()) patch.droppable = message.droppable();

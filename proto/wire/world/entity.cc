@@ -5,6 +5,7 @@
 #include "proto/wire/animation/animation.h"
 #include "proto/wire/geometry/geometry.h"
 #include "proto/wire/world/attributes.h"
+#include "proto/wire/world/label.h"
 #include "proto/wire/world/message.h"
 #include "proto/wire/world/motion.h"
 #include "proto/wire/world/navigation.h"
@@ -43,6 +44,7 @@ void WriteIdentity(const Entity& entity, v1::Entity* out) {
   out->set_always_visible(traits.always_visible);
   out->set_collider(traits.collider);
   out->set_solid(traits.solid);
+  if (traits.label) ToProto(*traits.label, out->mutable_label());
   out->mutable_audience()->Assign(traits.audience.begin(), traits.audience.end());
   if (traits.collision) WriteCollisionFilter(*traits.collision, out->mutable_collision());
   if (traits.droppable) out->set_droppable(true);
@@ -58,6 +60,7 @@ absl::Status ReadIdentity(const v1::Entity& message, Entity& entity) {
                     .always_visible = message.always_visible(),
                     .collider = message.collider()};
   patch.solid = message.solid();
+  if (message.has_label()) patch.label.emplace(FromProto(message.label()));
   patch.audience.emplace(message.audience().begin(), message.audience().end());
   if (message.has_collision()) patch.collision.emplace(FromProto(message.collision()));
   patch.droppable = message.droppable();

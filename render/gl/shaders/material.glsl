@@ -4,6 +4,7 @@
 #define PASS_DEPTH 1
 #define PASS_IDS 2
 #define PASS_SHADOW 3
+#define PASS_NORMALS 4
 
 #define LIGHT_NONE 0
 #define LIGHT_VERTEX 1
@@ -40,8 +41,8 @@ layout(std140, binding = 1) uniform Material {
 
 // On a CPU each of these costs every pixel, so a variant declares only those that it reads.
 #define NEEDS_COLOR (PASS == PASS_COLOR || ALPHA != ALPHA_OPAQUE)
-#define NEEDS_POSITION (LIGHT >= LIGHT_PIXEL)
-#define NEEDS_NORMAL (LIGHT >= LIGHT_PIXEL && NORMALS)
+#define NEEDS_POSITION (LIGHT >= LIGHT_PIXEL || PASS == PASS_NORMALS)
+#define NEEDS_NORMAL (NEEDS_POSITION && NORMALS)
 
 #if NEEDS_COLOR
 VARYING vec4 v_color;  // Linear; but with LIGHT_VERTEX, lit and in sRGB.

@@ -10,9 +10,11 @@ out vec4 color;  // sRGB, multiplied by its alpha.
 out float depth;
 #elif PASS == PASS_IDS
 out int number;
+#elif PASS == PASS_NORMALS
+out vec4 packed_normal;  // From 0 to 1, with an alpha of 1.
 #endif
 
-#if LIGHT >= LIGHT_PIXEL
+#if NEEDS_POSITION
 // Of the side that is seen.
 vec3 SurfaceNormal() {
 #if NORMALS
@@ -22,7 +24,9 @@ vec3 SurfaceNormal() {
   return Unit(cross(dFdy(v_position), dFdx(v_position)));
 #endif
 }
+#endif
 
+#if LIGHT >= LIGHT_PIXEL
 vec3 MappedNormal(vec3 normal) {
 #if HAS_MAP(MAP_NORMAL)
   float side = DOUBLE_SIDED == 1 && !gl_FrontFacing ? -1.0 : 1.0;
@@ -109,6 +113,8 @@ void main() {
   depth = v_depth;
 #elif PASS == PASS_IDS
   number = v_number;
+#elif PASS == PASS_NORMALS
+  packed_normal = vec4(0.5 * SurfaceNormal() + 0.5, 1.0);
 #endif
 
   // Last, because derivatives are undefined beside a discarded pixel.

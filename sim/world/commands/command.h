@@ -37,6 +37,7 @@ struct TraitsPatch {
   std::optional<bool> collider;
   std::optional<std::vector<std::string>> audience;
   std::optional<bool> solid;
+  std::optional<Sparse<Label>> label;
   std::optional<Sparse<CollisionFilter>> collision;
   std::optional<bool> droppable;
   // These act in this order.

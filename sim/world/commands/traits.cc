@@ -77,7 +77,7 @@ absl::StatusOr<CollisionFilter> Sorted(const CollisionFilter& given) {
 }
 
 size_t BytesOf(const Traits& traits) {
-  size_t bytes = traits.variant.size();
+  size_t bytes = traits.variant.size() + traits.label->text.size() + traits.label->attribute.size();
   for (const std::vector<std::string>* names :
        {&traits.tags, &traits.audience, &traits.hidden_nodes, &traits.shown_nodes,
         &traits.collision->groups, &traits.collision->mask}) {
@@ -138,6 +138,10 @@ absl::Status Patch(Traits& traits, const TraitsPatch& patch, const WorldLimits& 
   }
   if (patch.collision) {
     ORRERY_ASSIGN_OR_RETURN(traits.collision, Sorted(**patch.collision));
+  }
+  if (patch.label) {
+    ORRERY_RETURN_IF_ERROR((*patch.label)->Validate());
+    traits.label = *patch.label;
   }
   if (const size_t bytes = BytesOf(traits); bytes > limits.max_trait_bytes) {
     return ResourceExhausted("TRAITS_TOO_LARGE",

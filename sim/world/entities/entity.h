@@ -12,6 +12,7 @@
 #include "sim/math/color.h"
 #include "sim/model/model.h"
 #include "sim/world/entities/agent.h"
+#include "sim/world/entities/label.h"
 #include "sim/world/motion/placement.h"
 
 namespace orrery {
@@ -63,6 +64,7 @@ struct Traits {
   // Sorted. Unless it is empty, players outside it see neither the entity nor its descendants.
   std::vector<std::string> audience;
   bool solid = false;  // Its triangles are ground and walls for agents.
+  Sparse<Label> label;
   Sparse<CollisionFilter> collision;
   bool droppable = false;  // Stays in its place when an ancestor is despawned.
   // Sorted names of nodes that are not drawn, with their descendants. The model may lack some.

@@ -3,6 +3,7 @@
 #include <absl/status/statusor.h>
 
 #include <cstdint>
+#include <optional>
 #include <stop_token>
 #include <vector>
 
@@ -20,6 +21,12 @@ struct FrameContent {
     Controller controller;
   };
 
+  // What to say about the frame, in place of its picture.
+  struct Annotate {
+    std::vector<int> instances;  // Those to describe if they show, in rising order.
+    bool joints = false;
+  };
+
   // Evaluates `animations` into the list's poses. The process that draws calls it, because
   // controllers take far fewer bytes to send than poses.
   void EvaluatePoses();
@@ -28,6 +35,7 @@ struct FrameContent {
   std::vector<ModelRef> models;  // The instances', once each.
   std::vector<Animation> animations;
   double pose_time = 0;  // The world time at which to pose them.
+  std::optional<Annotate> annotate;
 
   // Reported with the picture, and not needed to draw it.
   double time = 0;

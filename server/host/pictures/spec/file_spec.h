@@ -17,6 +17,11 @@ struct FileSpec {
   double aspect() const { return static_cast<double>(width) / height; }
   int64_t rows() const { return (int64_t{frames} + columns - 1) / columns; }
   int64_t pixels() const { return (animated() ? frames : rows() * columns) * width * height; }
+  // Of its pixels in a NumPy array.
+  int64_t NpyBytes() const {
+    using enum render::Output;
+    return pixels() * (output == kNormals ? 12 : output == kIds ? 8 : 4);
+  }
 
   int width = 0;  // Of one frame.
   int height = 0;

@@ -130,6 +130,7 @@ absl::Status ReadFormat(v1::Format format, v1::Output output, render::Format usu
   if (!v1::Output_IsValid(output)) return Unknown("output", output);
   if (output == v1::OUTPUT_DEPTH) file.output = render::Output::kDepth;
   if (output == v1::OUTPUT_IDS) file.output = render::Output::kIds;
+  if (output == v1::OUTPUT_NORMALS) file.output = render::Output::kNormals;
   const bool color = file.output == render::Output::kColor;
 
   if (!v1::Format_IsValid(format)) return Unknown("format", format);
@@ -144,7 +145,7 @@ absl::Status ReadFormat(v1::Format format, v1::Output output, render::Format usu
   }
   if (!color && file.format != render::Format::kPng && file.format != render::Format::kNpy) {
     return InvalidArgument("INVALID_FORMAT",
-                           "output: depth and ids need an exact format; use PNG or NPY");
+                           "output: depth, ids and normals need an exact format; use PNG or NPY");
   }
   return absl::OkStatus();
 }
@@ -152,7 +153,7 @@ absl::Status ReadFormat(v1::Format format, v1::Output output, render::Format usu
 // NPY is the one format whose size is known before anything is drawn.
 absl::Status CheckNpyBytes(const FileSpec& file, uint64_t max_bytes) {
   if (file.format != render::Format::kNpy) return absl::OkStatus();
-  return CheckBytes(file.pixels() * (file.output == render::Output::kIds ? 8 : 4), max_bytes);
+  return CheckBytes(file.NpyBytes(), max_bytes);
 }
 
 template <typename Request>
@@ -162,6 +163,7 @@ absl::StatusOr<PictureSpec> ReadSpec(const Request& request, bool animated,
   PictureSpec spec = {
       .viewpoint = ViewpointOf(request),
       .overlays = {request.skeleton(), request.bounds()},
+      .text = {request.caption(), request.timestamp(), IF_SET(text_size)},
       .fps = IF_SET(fps),
       .time = IF_SET(time),
       .max_bytes = request.max_bytes() > 0 ? request.max_bytes() : kDefaultMaxBytes};
@@ -175,6 +177,8 @@ absl::StatusOr<PictureSpec> ReadSpec(const Request& request, bool animated,
   ORRERY_RETURN_IF_ERROR(
       CheckRange("image_quality", file.image_quality, 1, render::kBestImageQuality));
   ORRERY_RETURN_IF_ERROR(spec.viewpoint.Validate());
+  ORRERY_RETURN_IF_ERROR(spec.text.Validate());
+  if constexpr (requires { request.labels(); }) spec.text.labels = IF_SET(labels).value_or(true);
   if (spec.fps) ORRERY_RETURN_IF_ERROR(CheckRange("fps", *spec.fps, kMinFps));
   if (spec.time) ORRERY_RETURN_IF_ERROR(CheckRange("time", *spec.time));
   ORRERY_ASSIGN_OR_RETURN(spec.quality, ReadQuality(request, defaults.quality, limits));

@@ -11,6 +11,7 @@
 #include "server/host/pictures/camera/viewpoint.h"
 #include "server/host/pictures/spec/file_spec.h"
 #include "server/host/pictures/spec/limits.h"
+#include "server/host/pictures/spec/text_spec.h"
 #include "sim/world/entities/lighting.h"
 
 namespace orrery::server {
@@ -37,6 +38,7 @@ struct PictureSpec {
   Viewpoint viewpoint;
   render::Quality quality;
   render::Overlays overlays;
+  TextSpec text;
   Lighting lighting;
   std::optional<double> fps;
   std::optional<double> time;
