@@ -1,5 +1,7 @@
 #include "render/encode/encode.h"
 
+#include "sim/base/check.h"
+
 namespace orrery::render {
 
 std::string_view ContentTypeOf(Format format) {
@@ -10,6 +12,10 @@ std::string_view ContentTypeOf(Format format) {
       return "image/jpeg";
     case Format::kWebp:
       return "image/webp";
+    case Format::kH264:
+      return "video/h264";
+    case Format::kMp4:
+      return "video/mp4";
     case Format::kNpy:
       break;
   }
@@ -25,8 +31,11 @@ absl::StatusOr<std::string> Encode(const Frame& frame, Format format, int qualit
     case Format::kWebp:
       return EncodeWebp(frame, quality);
     case Format::kNpy:
+    case Format::kH264:
+    case Format::kMp4:
       break;
   }
+  ORRERY_CHECK(!IsVideo(format));
   return EncodeNpy(frame);
 }
 

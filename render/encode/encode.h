@@ -12,7 +12,10 @@
 
 namespace orrery::render {
 
-enum class Format : uint8_t { kPng, kJpeg, kWebp, kNpy, kLast = kNpy };
+// kH264 is live video, as access units.
+enum class Format : uint8_t { kPng, kJpeg, kWebp, kNpy, kH264, kMp4, kLast = kMp4 };
+
+constexpr bool IsVideo(Format format) { return format == Format::kH264 || format == Format::kMp4; }
 
 inline constexpr int kDefaultImageQuality = 85;
 // At this quality, WebP loses nothing.
@@ -22,7 +25,8 @@ inline constexpr int kMaxImageSide = 16383;
 
 std::string_view ContentTypeOf(Format format);
 
-// Depth, ids and normals go only into NPY and PNG. `quality`, from 1 to 100, is for JPEG and WebP.
+// `format` is no video. Depth, ids and normals go only into NPY and PNG. `quality`, from 1 to 100,
+// is for JPEG and WebP.
 absl::StatusOr<std::string> Encode(const Frame& frame, Format format,
                                    int quality = kDefaultImageQuality);
 

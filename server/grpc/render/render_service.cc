@@ -1,9 +1,11 @@
 #include "server/grpc/render/render_service.h"
 
+#include <cstdint>
 #include <stop_token>
 
 #include "orrery/v1/render.grpc.pb.h"
 #include "server/grpc/common/server_stream.h"
+#include "server/grpc/render/recording.h"
 #include "server/host/pictures/pictures.h"
 
 namespace orrery::server {
@@ -43,6 +45,14 @@ class PictureCall final : public grpc::ServerUnaryReactor {
   std::stop_source cancelled_;
 };
 
+// A recording's file comes in pieces, so no limit on a message's size applies to it.
+template <typename Request>
+Request ForRecording(Request request) {
+  if (request.format() == v1::FORMAT_UNSPECIFIED) request.set_format(v1::FORMAT_MP4);
+  if (request.max_bytes() == 0) request.set_max_bytes(UINT64_MAX);
+  return request;
+}
+
 class RenderService final : public v1::RenderService::CallbackService {
  public:
   explicit RenderService(Pictures& pictures) : pictures_(pictures) {}
@@ -68,6 +78,25 @@ class RenderService final : public v1::RenderService::CallbackService {
                                                       const v1::SnapshotRequest* request) override {
     const auto stream = ServerStream<v1::Picture>::Open(context);
     pictures_.Stream(*request, CallContext::Of(context).grant.models, stream);
+    return stream.get();
+  }
+
+  grpc::ServerWriteReactor<v1::RecordingUpdate>* RecordClip(
+      grpc::CallbackServerContext* context, const v1::SnapshotRequest* request) override {
+    const CallContext& call = CallContext::Of(context);
+    const auto stream = ServerStream<v1::RecordingUpdate>::Open(context);
+    const std::shared_ptr<Recording> recording = Recording::Start(stream);
+    pictures_.Snapshot(ForRecording(*request), call.grant.models, recording->CallerAt(call.caller),
+                       recording->Reply());
+    return stream.get();
+  }
+
+  grpc::ServerWriteReactor<v1::RecordingUpdate>* RecordPreview(
+      grpc::CallbackServerContext* context, const v1::ThumbnailRequest* request) override {
+    const auto stream = ServerStream<v1::RecordingUpdate>::Open(context);
+    const std::shared_ptr<Recording> recording = Recording::Start(stream);
+    pictures_.Thumbnail(ForRecording(*request),
+                        recording->CallerAt(CallContext::Of(context).caller), recording->Reply());
     return stream.get();
   }
 

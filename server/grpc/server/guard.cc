@@ -274,6 +274,8 @@ void AddMethods(Guard<v1::RenderService>& guard) {
   ORRERY_GUARD(Thumbnail);
   ORRERY_GUARD(Snapshot);
   ORRERY_GUARD(StreamFrames);
+  ORRERY_GUARD(RecordClip);
+  ORRERY_GUARD(RecordPreview);
 }
 
 void AddMethods(Guard<v1::AccessService>& guard) {

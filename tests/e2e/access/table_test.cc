@@ -51,6 +51,8 @@ const std::vector<MethodRow> kMethodRows = {
     {"Thumbnail",        "aAOvp", R"({"model": "box", "width": 8, "quality": "fast"})"},
     {"Snapshot",         "aAvp",  R"({$S, "width": 8, "quality": "fast"})"},
     {"StreamFrames",     "aAvp",  R"({$S, "width": 8, "quality": "fast"})"},
+    {"RecordClip",       "aAvp",  R"({$S, "width": 32, "quality": "fast", "frames": 1})"},
+    {"RecordPreview",    "aAOvp", R"({"model": "box", "width": 16, "quality": "fast", "frames": 1})"},
     {"MintToken",        "aA",    R"({"role": "viewer", "world": "w"})"},
     {"SignUrl",          "aAOvp", R"({"url": "/v1/models/box/thumbnail.png"})"},
     {"ListSessions",     "aAv",   R"({"world": "w"})"},

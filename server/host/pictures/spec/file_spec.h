@@ -14,6 +14,7 @@ struct FileSpec {
   bool operator==(const FileSpec&) const = default;
 
   bool animated() const { return frame_seconds.has_value(); }
+  bool video() const { return render::IsVideo(format); }
   double aspect() const { return static_cast<double>(width) / height; }
   int64_t rows() const { return (int64_t{frames} + columns - 1) / columns; }
   int64_t pixels() const { return (animated() ? frames : rows() * columns) * width * height; }
@@ -28,9 +29,10 @@ struct FileSpec {
   render::Output output = render::Output::kColor;
   int frames = 1;
   int columns = 1;                      // Of a contact sheet.
-  std::optional<double> frame_seconds;  // Of an animation.
+  std::optional<double> frame_seconds;  // Of an animation or a video.
   render::Format format = render::Format::kPng;
   int image_quality = render::kDefaultImageQuality;
+  int bitrate = 0;  // Of video, in bits a second.
 };
 
 }  // namespace orrery::server
