@@ -1,8 +1,8 @@
-"""Generated messages need a protobuf as new as their generator, so the requirement is computed."""
+"""Generates the package's messages before it is built."""
 
 import runpy
 
 from setuptools import setup
 
-oldest_protobuf = runpy.run_path("generate.py")["generate"]()
-setup(install_requires=["grpcio>=1.49", "numpy>=1.23", f"protobuf>={oldest_protobuf}"])
+runpy.run_path("generate.py")["generate"]()
+setup()

@@ -4,7 +4,6 @@ import dis
 import importlib
 import inspect
 import sys
-import typing
 from collections.abc import Iterator
 from inspect import Parameter
 from pathlib import Path
@@ -25,13 +24,8 @@ def public_interface(sources: Path) -> set[str]:
 def _uses(name: str, value: Any) -> Iterator[str]:
     yield name
     if inspect.ismodule(value):
-        for member, inner in vars(value).items():
-            defined_here = getattr(inner, "__module__", None) == value.__name__
-            is_type_alias = typing.get_origin(inner) and f"\n{member} = " in inspect.getsource(
-                value
-            )
-            if not member.startswith("_") and (defined_here or is_type_alias):
-                yield from _uses(f"{name}.{member}", inner)
+        for member in value.__all__:
+            yield from _uses(f"{name}.{member}", getattr(value, member))
     elif inspect.isclass(value):
         yield from _class_uses(name, value)
     elif inspect.isfunction(value):

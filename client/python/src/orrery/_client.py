@@ -1,17 +1,19 @@
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, Literal
 
 from google.protobuf.message import Message
 
-from orrery._connection import Answer, Closing, Connection, Stream
+from orrery._connection import Answer, Closing, Connection, Stream, as_request
 from orrery._gather import gather
 from orrery._pictures import Format, Output, Picture, picture_request
+from orrery._short_forms import Fields, build
 from orrery._world import World
-from orrery.commands import IfExists, parse
+from orrery.commands import IfExists
 from orrery.v1 import access_pb2, model_pb2, render_pb2, world_pb2
 from orrery.v1.model_pb2 import ModelInfo, UploadModelRequest
+from orrery.v1.navigation_pb2 import NavigationSettings
 
 _CHUNK_BYTES = 1 << 20
 
@@ -61,7 +63,7 @@ class Client(Closing):
         """
         filename, data = ("", source) if isinstance(source, bytes) else gather(Path(source))
         options.setdefault("filename", filename)
-        header = model_pb2.UploadModelHeader(name=name, size_bytes=len(data), **options)
+        header = build(model_pb2.UploadModelHeader, name=name, size_bytes=len(data), **options)
 
         def requests() -> Iterator[UploadModelRequest]:
             yield UploadModelRequest(header=header)
@@ -70,15 +72,15 @@ class Client(Closing):
 
         return self._connection.call("UploadModel", requests(), ModelInfo)
 
-    def download_model(self, name: str) -> bytes:
-        """Any model, as a GLB file."""
-        request = model_pb2.DownloadModelRequest(name=name)
-
-        def download(_: float | None) -> bytes:
-            with self.stream("DownloadModel", request, model_pb2.DownloadModelResponse) as pieces:
-                return b"".join(piece.data for piece in pieces)
-
-        return self._connection.with_retries(download)
+    def download_model(
+        self, name: str, *, format: Literal["glb", "source", "rig"] = "glb", **options: Any
+    ) -> bytes:
+        """Any model as a GLB file, or as it was uploaded. `options` are `hash` and `source`."""
+        request = build(model_pb2.DownloadModelRequest, name=name, format=format, **options)
+        answer = model_pb2.DownloadModelResponse
+        return b"".join(
+            piece.data for piece in self._connection.read_all("DownloadModel", request, answer)
+        )
 
     def model(self, name: str) -> ModelInfo:
         return self.call("GetModel", model_pb2.GetModelRequest(name=name), ModelInfo)
@@ -111,15 +113,22 @@ class Client(Closing):
         if_exists: IfExists = "fail",
         markers: Literal["all", "watched"] | None = None,
         history_seconds: float | None = None,
+        navigation: NavigationSettings | Fields | None = None,
+        octree: world_pb2.OctreeSettings | Fields | None = None,
+        tick: int = 0,
     ) -> World:
-        request = world_pb2.CreateWorldRequest(
+        request = build(
+            world_pb2.CreateWorldRequest,
             name=name,
             tick_hz=tick_hz,
             paused=paused,
             pace=pace,
-            if_exists=f"IF_EXISTS_{if_exists.upper()}",
-            markers=f"MARKERS_{markers.upper()}" if markers else None,
+            if_exists=if_exists,
+            markers=markers,
             history_seconds=history_seconds,
+            navigation=navigation,
+            octree=octree,
+            tick=tick,
         )
         self.call("CreateWorld", request, world_pb2.World)
         return self.world(name)
@@ -143,20 +152,21 @@ class Client(Closing):
         audiences: Iterable[str] = (),
         models: Iterable[str] = (),
         ttl_seconds: int | None = None,
-        rules: access_pb2.PlayerRules | Mapping[str, Any] | None = None,
+        rules: access_pb2.PlayerRules | Fields | None = None,
     ) -> str:
         """A signed token. `models` limits it to those names, in which * stands for any text.
 
         A player's `rules` fix its `avatar`, its `maxSpeed` and its `commands`.
         """
-        request = access_pb2.MintTokenRequest(
-            role=f"ROLE_{role.upper()}",
+        request = build(
+            access_pb2.MintTokenRequest,
+            role=role,
             world=world,
             subject=subject,
-            audiences=[audiences] if isinstance(audiences, str) else audiences,
-            models=[models] if isinstance(models, str) else models,
+            audiences=audiences,
+            models=models,
             ttl_seconds=ttl_seconds,
-            rules=None if rules is None else parse(rules, access_pb2.PlayerRules),
+            rules=rules,
         )
         return self.call("MintToken", request, access_pb2.MintTokenResponse).token
 
@@ -165,10 +175,12 @@ class Client(Closing):
         request = access_pb2.SignUrlRequest(url=url, ttl_seconds=ttl_seconds)
         return self.call("SignUrl", request, access_pb2.SignUrlResponse).url
 
-    def call(self, method: str, request: Message, answer: type[Answer]) -> Answer:
+    def call(self, method: str, request: Message | Fields, answer: type[Answer]) -> Answer:
         """Any method that answers once, by its name: call("Raycast", request, RaycastResponse)."""
-        return self._connection.call(method, request, answer)
+        return self._connection.call(method, as_request(method, request), answer)
 
-    def stream(self, method: str, request: Message, answer: type[Answer]) -> Stream[Answer]:
+    def stream(
+        self, method: str, request: Message | Fields, answer: type[Answer]
+    ) -> Stream[Answer]:
         """Any method that answers with a stream."""
-        return self._connection.open(method, request, answer)
+        return self._connection.open(method, as_request(method, request), answer)

@@ -2,10 +2,11 @@
 
 import math
 import re
+import sys
 import threading
 import time
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, Generic, TypeVar
 
 import grpc
@@ -14,6 +15,7 @@ from google.protobuf.message import Message
 
 from orrery._errors import Error, from_rpc
 from orrery._retries import Retries
+from orrery._short_forms import Fields, parse
 from orrery.v1 import access_pb2, method_pb2, model_pb2, render_pb2, session_pb2, world_pb2
 
 Answer = TypeVar("Answer", bound=Message)
@@ -172,6 +174,15 @@ class Connection:
     ) -> Stream[Answer]:
         return Stream(self._start(method, request, answer, streams=True), self, lambda item: item)
 
+    def read_all(self, method: str, request: Message, answer: type[Answer]) -> list[Answer]:
+        """Every answer of a stream that ends by itself. After an outage it starts again."""
+
+        def read(_: float | None) -> list[Answer]:
+            with self.open(method, request, answer) as answers:
+                return list(answers)
+
+        return self.with_retries(read)
+
     def pages(self, method: str, request: Any, answer: type[Answer]) -> Iterator[Answer]:
         while True:
             page = self.call(method, request, answer)
@@ -192,9 +203,7 @@ class Connection:
         streams: bool,
         timeout: float | None = None,
     ) -> Any:
-        method = _METHODS.get(name)
-        if method is None:
-            raise ValueError(f"there is no method {name!r}; there are {', '.join(_METHODS)}")
+        method = _method_named(name)
         # The wrong message would otherwise be read as the right one, field number by field number.
         is_single = isinstance(request, Message)
         given = request.DESCRIPTOR if isinstance(request, Message) else method.input_type
@@ -213,6 +222,21 @@ class Connection:
             if not self._closed.is_set():
                 raise
             raise _closed_error() from None
+
+
+def as_request(method: str, request: Message | Fields) -> Message:
+    """A method's request, from its fields unless it is a message already."""
+    if not isinstance(request, Mapping):
+        return request
+    kind = _method_named(method).input_type
+    module = sys.modules[kind.file.name.removesuffix(".proto").replace("/", ".") + "_pb2"]
+    return parse(request, getattr(module, kind.name))
+
+
+def _method_named(name: str) -> MethodDescriptor:
+    if name not in _METHODS:
+        raise ValueError(f"there is no method {name!r}; there are {', '.join(_METHODS)}")
+    return _METHODS[name]
 
 
 def _closed_error() -> Error:

@@ -23,10 +23,13 @@ class Feeder(Closing):
     what was unanswered. Use it from one thread at a time.
     """
 
-    def __init__(self, connection: Connection, world: str, session: str) -> None:
+    def __init__(
+        self, connection: Connection, world: str, session: str, write_behind: bool
+    ) -> None:
         self._connection = connection
         self._world = world
         self._session = session
+        self._write_behind = write_behind
         self._closed = threading.Event()
         self._retries = connection.retries(self._closed)
         self._answered = 0
@@ -47,6 +50,7 @@ class Feeder(Closing):
         batch = ApplyRequest(
             world=self._world,
             session=self._session,
+            write_behind=self._write_behind,
             request_id=uuid.uuid4().hex,
             commands=[parse(command, Command) for command in commands],
             **stamp_fields(sampled_at),

@@ -2,11 +2,11 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import Any
 
-from orrery.commands import parse
+from orrery._short_forms import parse_short
 from orrery.v1.history_pb2 import Moment
 
 #: A world time, a time of day, or a Moment: `12.5`, `ago(0.1)`, `update.moment`.
-MomentLike = float | datetime | Moment | Mapping[str, Any]
+MomentLike = float | datetime | str | Moment | Mapping[str, Any]
 
 
 def ago(seconds: float) -> Moment:
@@ -22,10 +22,4 @@ def stamp_fields(sampled_at: float | datetime | None) -> dict[str, Any]:
 
 
 def as_moment(at: MomentLike | None) -> Moment | None:
-    if at is None or isinstance(at, Moment):
-        return at
-    if isinstance(at, datetime):
-        return Moment(utc=at.astimezone().isoformat())
-    if isinstance(at, Mapping):
-        return parse(at, Moment)
-    return Moment(time=float(at))
+    return None if at is None else parse_short(at, Moment, "at")

@@ -6,9 +6,9 @@ import numpy as np
 
 from orrery._connection import Connection
 from orrery._errors import Error
-from orrery._geometry import vector
 from orrery._predictor import AvatarPredictor, Vector
 from orrery._retries import is_outage
+from orrery._short_forms import build
 from orrery.v1.command_pb2 import Command
 from orrery.v1.navigation_pb2 import Steer
 from orrery.v1.session_pb2 import SessionUpdate
@@ -90,7 +90,7 @@ class OwnAvatar:
                 if not number or self._closed.is_set():
                     self._sending = False
                     return
-                steer = Steer(entity=self._name, velocity=vector("velocity", self._velocity))
+                steer = build(Steer, entity=self._name, velocity=self._velocity)
                 request = ApplyRequest(
                     world=self._world, session=self._secret, commands=[Command(steer=steer)]
                 )

@@ -6,12 +6,9 @@ from pathlib import Path
 from typing import Any, Literal, TypeVar
 
 import numpy as np
-from google.protobuf import json_format
 from numpy.typing import ArrayLike, NDArray
 
-from orrery._geometry import numbers
-from orrery._moments import as_moment
-from orrery.commands import parse
+from orrery._short_forms import parse
 from orrery.v1 import render_pb2
 
 Request = TypeVar("Request", render_pb2.ThumbnailRequest, render_pb2.SnapshotRequest)
@@ -20,8 +17,6 @@ Format = Literal["npy", "png", "jpeg", "webp"]
 
 # The default protects gRPC clients with default settings, which this is not.
 _MAX_BYTES = 1 << 30
-_VECTORS = ("eye", "target", "up")
-_ENUMS = ("format", "output", "quality", "shading")
 _SUFFIXES = {"image/png": (".png",), "image/jpeg": (".jpg", ".jpeg"), "image/webp": (".webp",)}
 
 
@@ -66,21 +61,8 @@ class Picture:
 
 
 def picture_request(kind: type[Request], options: Mapping[str, Any]) -> Request:
-    """`options` are the request's fields, with tuples for vectors and short names for enums."""
-    fields = {"max_bytes": _MAX_BYTES}
-    return parse(fields | {k: _json(k, v) for k, v in options.items() if v is not None}, kind)
-
-
-def _json(name: str, value: Any) -> Any:
-    if name in _VECTORS:
-        return numbers(name, value, "xyz")
-    if name in _ENUMS and isinstance(value, str):
-        return f"{name}_{value}".upper()
-    if name == "at" and (moment := as_moment(value)) is not None:
-        return json_format.MessageToDict(moment)
-    if name == "tint":
-        return numbers(name, value, "rgba" if np.size(value) == 4 else "rgb")
-    return value.item() if isinstance(value, np.generic) else value
+    """`options` are the request's fields, in their short forms."""
+    return parse({"max_bytes": _MAX_BYTES, **options}, kind)
 
 
 def _matrix(columns: ArrayLike) -> NDArray[np.float64]:

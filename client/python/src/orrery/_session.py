@@ -13,17 +13,19 @@ from numpy.typing import ArrayLike, NDArray
 from orrery._acknowledger import Acknowledger
 from orrery._connection import Closing, Connection, Stream
 from orrery._errors import Error
-from orrery._geometry import numbers
+from orrery._geometry import as_array
 from orrery._moments import MomentLike, as_moment
 from orrery._own_avatar import OwnAvatar
 from orrery._packed import unpack
 from orrery._patches import read_patches
 from orrery._retries import is_outage
-from orrery.commands import Change, CommandLike, fields_of, parse
+from orrery._short_forms import Fields, build, parse, parse_short
+from orrery.commands import Change, CommandLike
+from orrery.commands._animation import fields_of
 from orrery.v1 import session_pb2, world_pb2
 from orrery.v1.command_pb2 import Command
 from orrery.v1.entity_pb2 import Entity
-from orrery.v1.geometry_pb2 import Region, Transform
+from orrery.v1.geometry_pb2 import Region, Transform, Vec3
 from orrery.v1.history_pb2 import Moment
 from orrery.v1.session_pb2 import SessionUpdate, View
 
@@ -144,7 +146,7 @@ class Session(Closing):
         It does not wait for the server, and sends only what has changed, so a game may call it in
         every frame. If the server refused the last one, it raises that error instead.
         """
-        self._own_avatar.steer(np.array(list(numbers("velocity", velocity, "xyz").values())))
+        self._own_avatar.steer(as_array(parse_short(velocity, Vec3, "velocity")))
 
     def avatar_position(self) -> NDArray[np.float64] | None:
         """Where to draw the avatar: ahead of the server by the steers that are on their way.
@@ -162,20 +164,21 @@ class Session(Closing):
         request = world_pb2.ApplyRequest(**self._identity, commands=parsed)
         return self._connection.call("Apply", request, world_pb2.ApplyResponse)
 
-    def look(self, view: Region | View) -> int:
+    def look(self, view: Region | View | Fields) -> int:
         """Replaces the view. Gives the `message.sequence` of the first update that goes by it."""
         request = session_pb2.UpdateViewRequest(**self._identity, view=as_view(view))
         answer = self._connection.call("UpdateView", request, session_pb2.UpdateViewResponse)
         self._request.view.CopyFrom(request.view)
         return answer.sequence
 
-    def animate(self, entity: str, change: Change | None) -> int:
+    def animate(self, entity: str, change: Change | None, *more: Change) -> int:
         """Animates an entity for this session alone; None gives it back. Answers as `look`."""
-        request = session_pb2.AnimatePrivatelyRequest(
+        request = build(
+            session_pb2.AnimatePrivatelyRequest,
             **self._identity,
             entity=entity,
             release=change is None,
-            **({} if change is None else fields_of(change)),
+            **({} if change is None else fields_of(change, *more)),
         )
         answer = session_pb2.AnimatePrivatelyResponse
         return self._connection.call("AnimatePrivately", request, answer).sequence
@@ -380,8 +383,8 @@ class _MemberList:
             self._indices[last] = index
 
 
-def as_view(view: Region | View) -> View:
-    return View(region=view) if isinstance(view, Region) else view
+def as_view(view: Region | View | Fields) -> View:
+    return View(region=view) if isinstance(view, Region) else parse(view, View)
 
 
 def _moves(command: Command) -> bool:

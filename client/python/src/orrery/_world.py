@@ -1,23 +1,23 @@
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from datetime import datetime
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from orrery import _geometry, commands
+from orrery import commands
 from orrery._connection import Connection, Stream
 from orrery._feeder import Feeder
-from orrery._geometry import vector
 from orrery._moments import MomentLike, as_moment, stamp_fields
 from orrery._pictures import Format, Output, Picture, picture_request
 from orrery._reopening import reopening_stream
 from orrery._session import Session, as_view
-from orrery.commands import CommandLike, Entities, names, parse
-from orrery.v1 import navigation_pb2, render_pb2, world_pb2
+from orrery._short_forms import Fields, build, names, parse
+from orrery.commands import CommandLike, Entities
+from orrery.v1 import navigation_pb2, render_pb2, session_pb2, world_pb2
 from orrery.v1.command_pb2 import Command
 from orrery.v1.entity_pb2 import Entity, Event, TagFilter
-from orrery.v1.geometry_pb2 import Region
+from orrery.v1.geometry_pb2 import Box, Region
 from orrery.v1.session_pb2 import (
     FEATURE_EXTENDED_CONTROLLERS,
     FEATURE_PARTIAL_CHANGES,
@@ -25,6 +25,15 @@ from orrery.v1.session_pb2 import (
     SubscribeRequest,
     View,
 )
+
+#: The tags that an entity must all have, or a filter with `any`, `all` and `none`.
+Tags = Iterable[str] | TagFilter | Fields
+
+
+def _tag_filter(tags: Tags) -> TagFilter:
+    if isinstance(tags, Iterable) and not isinstance(tags, Mapping):
+        return TagFilter(all=names(tags))
+    return parse(tags, TagFilter)
 
 
 def _matrices(pose: world_pb2.Pose) -> dict[str, NDArray[np.float64]]:
@@ -83,15 +92,18 @@ class World:
         request_id: str = "",
         session: str = "",
         sampled_at: float | datetime | None = None,
+        write_behind: bool = False,
     ) -> NDArray[np.uint64]:
         """Applies commands in order, all or nothing. Gives the id of each `spawn`'s entity.
 
-        `sampled_at` says when its transforms are true: a world time, or a time of day.
+        `sampled_at` says when its transforms are true: a world time, or a time of day. With
+        `write_behind`, the server answers before it has stored the batch.
         """
         request = world_pb2.ApplyRequest(
             world=self.name,
             request_id=request_id,
             session=session,
+            write_behind=write_behind,
             commands=[parse(command, Command) for command in batch],
             **stamp_fields(sampled_at),
         )
@@ -115,9 +127,9 @@ class World:
         parts = {"positions": positions, "rotations": rotations, "scales": scales}
         self.apply(commands.set_transforms(entities, over_seconds=over_seconds, **parts))
 
-    def feed(self, *, session: str = "") -> Feeder:
-        """Opens a stream for a steady flow of changes."""
-        return Feeder(self._connection, self.name, session)
+    def feed(self, *, session: str = "", write_behind: bool = False) -> Feeder:
+        """Opens a stream for a steady flow of changes. `write_behind` is that of `apply`."""
+        return Feeder(self._connection, self.name, session, write_behind)
 
     def entity(self, name: str, *, session: str = "", at: MomentLike | None = None) -> Entity:
         request = world_pb2.GetEntityRequest(
@@ -129,13 +141,13 @@ class World:
         self,
         region: Region | None = None,
         *,
-        tags: Iterable[str] = (),
+        tags: Tags = (),
         session: str = "",
         at: MomentLike | None = None,
     ) -> list[Entity]:
-        """All, or those that touch `region`; with `tags`, only those that have every one."""
+        """All, or those that touch `region`; with `tags`, only those that match."""
         fields: dict[str, Any] = {"world": self.name, "session": session, "at": as_moment(at)}
-        fields["tags"] = TagFilter(all=names(tags))
+        fields["tags"] = _tag_filter(tags)
         pages: Iterable[world_pb2.ListEntitiesResponse | world_pb2.QueryResponse]
         if region is None:
             everything = world_pb2.ListEntitiesRequest(**fields)
@@ -184,6 +196,40 @@ class World:
         answer = self._connection.call("GetPose", request, world_pb2.Pose)
         return {pose.entity: _matrices(pose) for pose in answer.poses}
 
+    def bounds(
+        self,
+        entity: str,
+        *,
+        time: float | None = None,
+        session: str = "",
+        at: MomentLike | None = None,
+    ) -> Box:
+        """The exact box round an entity's posed triangles, in world space."""
+        request = world_pb2.GetPoseRequest(
+            world=self.name,
+            entity=entity,
+            exact_bounds=True,
+            time=time,
+            session=session,
+            at=as_moment(at),
+        )
+        return self._connection.call("GetPose", request, world_pb2.Pose).bounds
+
+    def overlap(
+        self, entity: str, other: str, *, session: str = "", at: MomentLike | None = None
+    ) -> world_pb2.OverlapResponse:
+        """Whether two entities are `touching`, and by which nodes."""
+        request = world_pb2.OverlapRequest(
+            world=self.name, entity=entity, other=other, session=session, at=as_moment(at)
+        )
+        return self._connection.call("Overlap", request, world_pb2.OverlapResponse)
+
+    def export(self, *, at: MomentLike | None = None) -> str:
+        """The world as a scene file, in JSON. It names its models, and does not hold them."""
+        request = world_pb2.ExportWorldRequest(world=self.name, at=as_moment(at))
+        pieces = self._connection.read_all("ExportWorld", request, world_pb2.ExportWorldResponse)
+        return "".join(piece.text for piece in pieces)
+
     def raycast(
         self,
         origin: ArrayLike,
@@ -193,24 +239,22 @@ class World:
         **options: Any,
     ) -> list[world_pb2.RaycastResponse.Hit]:
         """What a ray hits, nearest first. `options` are RaycastRequest's other fields."""
-        request = world_pb2.RaycastRequest(
-            world=self.name,
-            origin=vector("origin", origin),
-            direction=vector("direction", direction),
-            at=as_moment(at),
-            **options,
-        )
+        ray = {"origin": origin, "direction": direction}
+        request = build(world_pb2.RaycastRequest, world=self.name, at=at, **ray, **options)
         return list(self._connection.call("Raycast", request, world_pb2.RaycastResponse).hits)
 
     def subscribe(
         self,
-        view: Region | View,
+        view: Region | View | Fields,
         *,
         avatar: Command | None = None,
         max_unacknowledged: int = 30,
         quiet_ticks: bool = True,
         at: MomentLike | None = None,
         pace: float | None = None,
+        markers: bool | None = None,
+        posed_joints: bool = False,
+        heartbeat_seconds: float = 0,
     ) -> Session:
         """Starts a session. `avatar` is a commands.spawn, whose entity lasts as long as it does.
 
@@ -225,16 +269,30 @@ class World:
             resumable=True,
             at=as_moment(at),
             pace=pace,
+            markers=markers,
+            posed_joints=posed_joints,
+            heartbeat_seconds=heartbeat_seconds,
             features=[FEATURE_PARTIAL_CHANGES, FEATURE_EXTENDED_CONTROLLERS],
         )
         if quiet_ticks:
             request.features.append(FEATURE_QUIET_TICKS)
         return Session(self._connection, request)
 
+    def sessions(self) -> list[session_pb2.SessionInfo]:
+        """Those of every client."""
+        request = session_pb2.ListSessionsRequest(world=self.name)
+        pages = self._connection.pages("ListSessions", request, session_pb2.ListSessionsResponse)
+        return [session for page in pages for session in page.sessions]
+
+    def close_session(self, id: int) -> None:
+        """Ends one of `sessions`, and removes its avatar."""
+        request = session_pb2.CloseSessionRequest(world=self.name, id=id)
+        self._connection.call("CloseSession", request, session_pb2.CloseSessionResponse)
+
     def find_path(self, start: ArrayLike, goal: ArrayLike) -> navigation_pb2.FindPathResponse:
         """The way that an agent would walk. Unless it is `complete`, it ends as near as it can."""
-        ends = {"from": _geometry.vector("start", start), "to": _geometry.vector("goal", goal)}
-        request = navigation_pb2.FindPathRequest(world=self.name, **ends)
+        fields = {"world": self.name, "from": start, "to": goal}
+        request = parse(fields, navigation_pb2.FindPathRequest)
         return self._connection.call("FindPath", request, navigation_pb2.FindPathResponse)
 
     def events(
@@ -242,22 +300,25 @@ class World:
         after: int | None = None,
         *,
         incarnation: int | None = None,
+        kinds: Iterable[str] = (),
         entities: Iterable[str] = (),
-        tags: Iterable[str] = (),
+        tags: Tags = (),
     ) -> Stream[world_pb2.EventBatch]:
         """Markers, clip ends, arrivals, contacts and messages. The first batch comes at once.
 
-        With `entities` or `tags`, only those of an entity that is listed and has every tag.
+        `kinds`, such as "contact_begin", `entities` and `tags` each leave out the others.
 
         To go on from a batch of an earlier stream, give its `last_number` and `incarnation`. After
         an outage the stream does so itself. A batch has `reset` if the world was loaded again.
         """
-        request = world_pb2.WatchEventsRequest(
+        request = build(
+            world_pb2.WatchEventsRequest,
             world=self.name,
             after=after,
             incarnation=incarnation,
             entities=names(entities),
-            tags=TagFilter(all=names(tags)) if tags else None,
+            tags=_tag_filter(tags) if tags else None,
+            kinds=kinds,
         )
 
         def resume(batch: world_pb2.EventBatch) -> None:
@@ -276,11 +337,12 @@ class World:
         entity: str = "",
     ) -> list[Event]:
         """The events of a span of its history, oldest first. `kinds` are such as "arrival"."""
-        request = world_pb2.ListEventsRequest(
+        request = build(
+            world_pb2.ListEventsRequest,
             world=self.name,
-            since=as_moment(since),
-            until=as_moment(until),
-            kinds=[Event.Kind.Value(f"KIND_{kind.upper()}") for kind in names(kinds)],
+            since=since,
+            until=until,
+            kinds=kinds,
             entity=entity,
         )
         pages = self._connection.pages("ListEvents", request, world_pb2.ListEventsResponse)
