@@ -116,6 +116,19 @@ absl::StatusOr<std::string> RulesOf(const v1::MintTokenRequest& request, const G
   return fields::SortedJson(request.rules(), fields::ZeroValues::kOmit);
 }
 
+v1::DescribeTokenResponse DescriptionOf(const Grant& grant) {
+  v1::DescribeTokenResponse description;
+  if (grant.role == Role::kAdmin) description.set_role(v1::ROLE_ADMIN);
+  if (grant.role == Role::kViewer) description.set_role(v1::ROLE_VIEWER);
+  if (grant.role == Role::kPlayer) description.set_role(v1::ROLE_PLAYER);
+  description.set_world(grant.world);
+  description.set_subject(grant.subject);
+  if (grant.expiry != absl::InfiniteFuture()) {
+    description.set_expire_time(absl::ToUnixSeconds(grant.expiry));
+  }
+  return description;
+}
+
 class AccessService final : public v1::AccessService::CallbackService {
  public:
   AccessService(const Authority& authority, PictureResolver resolve)
@@ -131,6 +144,13 @@ class AccessService final : public v1::AccessService::CallbackService {
                                     const v1::SignUrlRequest* request,
                                     v1::SignUrlResponse* response) override {
     return Answer(context, Sign(CallContext::Of(context).grant, *request, *response));
+  }
+
+  grpc::ServerUnaryReactor* DescribeToken(grpc::CallbackServerContext* context,
+                                          const v1::DescribeTokenRequest* /*request*/,
+                                          v1::DescribeTokenResponse* response) override {
+    *response = DescriptionOf(CallContext::Of(context).grant);
+    return Answer(context, absl::OkStatus());
   }
 
  private:

@@ -281,6 +281,7 @@ void AddMethods(Guard<v1::RenderService>& guard) {
 void AddMethods(Guard<v1::AccessService>& guard) {
   ORRERY_GUARD(MintToken);
   ORRERY_GUARD(SignUrl);
+  ORRERY_GUARD(DescribeToken);
 }
 
 // Wraps `service` in the guard of whichever API it implements.

@@ -55,6 +55,7 @@ const std::vector<MethodRow> kMethodRows = {
     {"RecordPreview",    "aAOvp", R"({"model": "box", "width": 16, "quality": "fast", "frames": 1})"},
     {"MintToken",        "aA",    R"({"role": "viewer", "world": "w"})"},
     {"SignUrl",          "aAOvp", R"({"url": "/v1/models/box/thumbnail.png"})"},
+    {"DescribeToken",    "aAOvp", "{}"},
     {"ListSessions",     "aAv",   R"({"world": "w"})"},
     {"UpdateView",       "aAvp",  R"({$S, "view": {"region": {"sphere": {"radius": 9}}}})"},
     {"ControlReplay",    "aAvp",  R"({$S, "live": true})"},
