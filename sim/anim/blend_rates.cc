@@ -23,7 +23,7 @@ double CycleSeconds(const Blend::Point& point, const Rig& rig) {
 double GaitParameter(const Blend& blend, double speed) {
   const auto parts = blend.PartsAt(speed);
   const double lower = parts.front().point->position;
-  const double upper = parts.back().point->position;
+  const double upper = parts.size() == 1 ? lower : parts[1].point->position;
   if (lower == upper) return lower;
   if (lower == 0) return std::min(speed / kShuffleShare, upper);
   const double threshold = blend.parameter.to >= upper ? kSlowDownAt : kSpeedUpAt;

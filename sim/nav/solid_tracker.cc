@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "sim/anim/posing.h"
+#include "sim/world/entities/hidden_nodes.h"
 #include "sim/world/observer.h"
 
 namespace orrery::nav {
@@ -32,9 +33,12 @@ void AddParts(const Observer& observer, Slot slot, Solid& solid) {
   const Transform transform = observer.TransformOf(slot);
   const size_t earlier = solid.parts.size();
   const std::vector<Part>& parts = entity.model->model->parts;
+  const HiddenNodes hidden = HiddenNodesOf(entity);
+  size_t shown = 0;
   for (int part = 0; part < std::ssize(parts); ++part) {
+    if (hidden.Hides(parts[part].node)) continue;
     SolidPart placed(entity.model, part, pose, transform, observer.ModelBoundsOf(slot));
-    if (std::cmp_less(part, earlier) && solid.parts[part] == placed) continue;
+    if (shown < earlier && solid.parts[shown++] == placed) continue;
     solid.bounds.Include(placed.bounds());
     solid.parts.push_back(std::move(placed));
   }
@@ -43,6 +47,11 @@ void AddParts(const Observer& observer, Slot slot, Solid& solid) {
 // A level whose door has opened is one solid, but only the door's tiles have changed.
 void AddDifferences(std::span<const SolidPart> before, std::span<const SolidPart> after,
                     std::vector<Rectangle>& changes) {
+  // Hiding a part shifts those after it.
+  while (!before.empty() && !after.empty() && before.back() == after.back()) {
+    before = before.first(before.size() - 1);
+    after = after.first(after.size() - 1);
+  }
   for (size_t i = 0; i < std::max(before.size(), after.size()); ++i) {
     if (i < before.size() && i < after.size() && before[i] == after[i]) continue;
     if (i < before.size()) changes.push_back(before[i].bounds());

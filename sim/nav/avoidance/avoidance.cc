@@ -20,7 +20,7 @@ constexpr float kPartingSeconds = 0.5F;
 constexpr float kHeldUpShare = 0.7F;
 constexpr float kBearingRadians = 0.6F;
 // A change of less than this share of the top speed is not worth making.
-constexpr float kSteadyShare = 0.15F;
+constexpr float kSteadyShare = 0.1F;
 constexpr int kMostWalls = 3;
 
 using HalfPlanes = absl::InlinedVector<HalfPlane, 12>;

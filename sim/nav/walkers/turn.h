@@ -29,7 +29,8 @@ class Walker::Turn {
   void WalkRoute();
   void PassWaypoints();
   bool KeepTargetInSight(const GroundPoint& at);
-  bool IsGoalTaken() const;
+  bool RestsAtOwnGoal(const Neighbor& neighbor) const;
+  bool SettleAmongOthers();
   bool Join();
   void Detour(const VelocityQuestion& question);
   VelocityQuestion QuestionFor(const glm::vec2& wish) const;

@@ -27,6 +27,9 @@ constexpr int kTurnsInSightCheck = 3;
 
 constexpr float kSameGoalDiameters = 0.9F;
 constexpr float kUpAgainstDiameters = 1.2F;
+// Among those who have arrived it looks ahead less, so that it comes close before it stops.
+constexpr float kGatheringHorizonSeconds = 0.3F;
+constexpr double kSidestepSeconds = 0.8;
 
 constexpr double kRoundingSeconds = 1e-7;
 
@@ -44,7 +47,7 @@ void Walker::Turn::WalkRoute() {
     }
   }
   const RouteProgress& progress = *self_.progress_;
-  if (progress.is_last() && IsGoalTaken()) return Finish(now_);
+  if (progress.is_last() && SettleAmongOthers()) return Finish(now_);
 
   const glm::vec2 to_target = Planar(progress.target() - position_);
   const float distance = glm::length(to_target);
@@ -57,10 +60,15 @@ void Walker::Turn::WalkRoute() {
   const std::optional<glm::vec2> away = self_.right_of_way_.Yield(
       around_.neighbors, stands ? 0 : RightOfWay::PriorityOf(self_.id_), wish, diameter(), now_);
 
-  VelocityQuestion question = QuestionFor(away ? *away * pace : wish);
+  const bool sidesteps = now_ < self_.sidestep_end_;
+  const glm::vec2 aside = LeftOf(wish) * (self_.id_ % 2 == 0 ? 1.F : -1.F);
+  VelocityQuestion question = QuestionFor(away ? *away * pace : sidesteps ? aside : wish);
   if (progress.is_last())
     question.horizon_seconds = std::clamp(distance / pace, turn_seconds, question.horizon_seconds);
-  const bool free = !away && IsWishFree(question);
+  const bool gathers = std::ranges::any_of(
+      around_.neighbors, [&](const Neighbor& neighbor) { return RestsAtOwnGoal(neighbor); });
+  if (gathers) question.horizon_seconds = std::max(kGatheringHorizonSeconds, turn_seconds);
+  const bool free = !away && !sidesteps && IsWishFree(question);
   self_.free_turns_ = free ? std::min<uint8_t>(self_.free_turns_ + 1, kFreeTurnsToRejoin) : 0;
   const bool rejoins = self_.free_turns_ == kFreeTurnsToRejoin || around_.neighbors.empty() ||
                        (progress.is_last() && distance < pace * kDetourTurns * turn_seconds);
@@ -75,8 +83,8 @@ void Walker::Turn::WalkRoute() {
   const float wanted = glm::dot(question.wish, question.wish);
   self_.right_of_way_.NoteProgress(wanted > 0 ? glm::dot(velocity_, question.wish) / wanted : 1,
                                    around_.neighbors, diameter(), turn_seconds);
-  if (wanted > 0 && (away || (self_.right_of_way_.held_up() && !stands)))
-    push_ = glm::normalize(question.wish);
+  const bool pushes = self_.right_of_way_.held_up() && !stands && !gathers;
+  if (wanted > 0 && (away || pushes)) push_ = glm::normalize(question.wish);
   WakeAt(self_.agent_.avoid ? kNever : now_ + context_.turn_seconds);
 }
 
@@ -135,20 +143,33 @@ bool Walker::Turn::KeepTargetInSight(const GroundPoint& at) {
               .wall;
 }
 
-// Whether it has come up against one that stands with the same goal: on it, or as near as it got.
-bool Walker::Turn::IsGoalTaken() const {
+// Whether the neighbour stands with the same goal as this walker: on it, or as near as it got.
+bool Walker::Turn::RestsAtOwnGoal(const Neighbor& neighbor) const {
+  const glm::vec2 to_goal = Planar(self_.progress_->target() - position_);
+  return self_.progress_->is_last() && neighbor.member->role == CrowdMember::Role::kStanding &&
+         glm::distance(neighbor.offset + neighbor.member->to_goal, to_goal) <
+             kSameGoalDiameters * diameter();
+}
+
+// Whether it should stop, because it has come up against such a neighbour. The further that is from
+// the goal, the more often it first steps aside and tries again, so that latecomers make a ring and
+// not a queue.
+bool Walker::Turn::SettleAmongOthers() {
   if (self_.home_ && self_.right_of_way_.stuck()) return true;
   const glm::vec2 to_goal = Planar(self_.progress_->target() - position_);
-  const float same = kSameGoalDiameters * diameter();
-  return std::ranges::any_of(around_.neighbors, [&](const Neighbor& neighbor) {
-    if (neighbor.distance > kUpAgainstDiameters * diameter() ||
-        neighbor.member->role != CrowdMember::Role::kStanding ||
-        glm::distance(neighbor.offset + neighbor.member->to_goal, to_goal) >= same) {
-      return false;
+  float nearest = INFINITY;  // To the goal, of those that it is up against.
+  for (const Neighbor& neighbor : around_.neighbors) {
+    if (neighbor.distance <= kUpAgainstDiameters * diameter() && RestsAtOwnGoal(neighbor)) {
+      nearest = std::min(nearest, glm::distance(neighbor.offset, to_goal));
     }
-    const float apart = glm::distance(neighbor.offset, to_goal);
-    return apart < same || (self_.right_of_way_.slowed() && apart < glm::length(to_goal));
-  });
+  }
+  if (nearest < kSameGoalDiameters * diameter()) return true;
+  if (nearest >= glm::length(to_goal) || !self_.right_of_way_.slowed()) return false;
+  if (static_cast<float>(self_.sidesteps_) >= nearest / diameter() - 1) return true;
+  ++self_.sidesteps_;
+  self_.sidestep_end_ = now_ + kSidestepSeconds;
+  self_.right_of_way_ = {};
+  return false;
 }
 
 bool Walker::Turn::Join() {

@@ -97,7 +97,7 @@ void Walker::Turn::Wait() {
   self_.needs_plan_ = true;
 }
 
-// It makes room for one that pushes. If it had arrived, it afterwards goes back.
+// It makes room for one that pushes. If it stood on its goal, it afterwards goes back.
 void Walker::Turn::Stand() {
   if (self_.ground_changed_) {
     if (const GroundPoint* const at = Ground()) position_.y = at->position.y;
@@ -108,7 +108,10 @@ void Walker::Turn::Stand() {
           ? self_.right_of_way_.Yield(around_.neighbors, 0, glm::vec2(0), diameter(), now_)
           : std::nullopt;
   if (away && Ground() != nullptr) {
-    if (!self_.home_ && self_.agent_.task == Agent::Task::kStand) self_.home_ = position_;
+    const bool on_goal =
+        glm::distance(self_.last_goal_.value_or(position_), position_) < diameter();
+    if (!self_.home_ && self_.agent_.task == Agent::Task::kStand && on_goal)
+      self_.home_ = position_;
     push_ = *away;
     self_.pace_ = self_.agent_.speed;
     return Detour(QuestionFor(*away * static_cast<float>(self_.agent_.speed)));
@@ -131,6 +134,7 @@ void Walker::Turn::Finish(double time) {
   if (!self_.home_) self_.last_goal_ = self_.progress_->target();
   self_.progress_.reset();
   self_.right_of_way_ = {};
+  self_.sidesteps_ = 0;
   self_.home_.reset();
   Stop();
   if (!reached) return;

@@ -85,6 +85,10 @@ class Walker {
   double next_check_ = 0;   // Of its steering, the entity that it follows, or the end of its wait.
   bool waiting_ = false;    // At a point of its patrol.
 
+  // Of one that finds others gathered round its goal.
+  int sidesteps_ = 0;
+  double sidestep_end_ = 0;
+
   bool ground_changed_ = false;  // Near one that is steered or stands.
 
   bool planning_ = false;

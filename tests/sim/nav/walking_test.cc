@@ -77,6 +77,21 @@ TEST_F(WalkingTest, FindsAnotherWayWhenADoorClosesAndGoesOnWhenOneOpens) {
   EXPECT_THAT(Events(), ElementsAre(testing::_, NavEvent{"guard"}));
 }
 
+TEST_F(WalkingTest, AHiddenNodeIsNoWall) {
+  ASSERT_OK(sim_.AddBlocks({FloorOf(12)}));
+  ASSERT_OK(sim_.Apply({Spawn{.name = "gate",
+                              .model = "cube",
+                              .transform = {glm::dvec3(0, 1.5, 0), {}, glm::dvec3(0.4, 3, 26)},
+                              .traits = {.solid = true}}}));
+  Add("guard", {-3, 0, 0});
+  Go("guard", {3, 0, 0});
+  Run(3);
+  ASSERT_OK(sim_.Apply({Update{.entity = "gate", .traits = {.hide_nodes = {"cube"}}}}));
+  Run(4);
+  EXPECT_THAT(Events(),
+              ElementsAre(NavEvent{"guard", RouteFailure::kUnreachable}, NavEvent{"guard"}));
+}
+
 TEST_F(WalkingTest, SaysOnceWhyItCannotGo) {
   ASSERT_OK(sim_.Apply({Spawn{.name = "lost"}}));
   Go("lost", {5, 0, 0});
