@@ -31,17 +31,17 @@ def thumbnail(programs: Programs) -> Iterator[Row]:
 
 def stream(programs: Programs) -> Iterator[Row]:
     with programs.server("--demo") as server:
-        for quality, aim in ("fast", 20), ("balanced", None), ("high", None):
-            rate, skipped = _watch_demo(server, quality)
+        for quality, aim in ("fast", 20), ("balanced", 20), ("high", 6):
+            rate, skipped = watch(server, "demo", f"quality={quality}")
             yield Row(f"Stream at `{quality}`", rate, "frames a second", at_least=aim)
-            if aim:
+            if quality == "fast":
                 yield Row(f"Stream at `{quality}`, ticks skipped", skipped, "ticks", at_most=0)
             elif skipped:
                 programs.note(f"The stream at `{quality}` cost the world {skipped} ticks.")
 
 
 @contextlib.contextmanager
-def _connect(server: Server) -> Iterator[http.client.HTTPConnection]:
+def connect(server: Server) -> Iterator[http.client.HTTPConnection]:
     try:
         with contextlib.closing(http.client.HTTPConnection(server.http, timeout=60)) as connection:
             yield connection
@@ -49,7 +49,7 @@ def _connect(server: Server) -> Iterator[http.client.HTTPConnection]:
         raise Failure(f"the server's answer broke off: {error!r}") from None
 
 
-def _ask(
+def ask(
     connection: http.client.HTTPConnection, method: str, target: str, body: bytes | None = None
 ) -> http.client.HTTPResponse:
     headers = {"Content-Type": "application/json"} if method == "POST" else {}
@@ -63,23 +63,24 @@ def _ask(
 def _median_thumbnail_ms(server: Server, file: Path) -> float:
     print(f"bench: thumbnails of {file}", file=sys.stderr)
     seconds = []
-    with _connect(server) as connection:
-        _ask(connection, "PUT", "/v1/models/subject?filename=subject.glb", file.read_bytes()).read()
+    with connect(server) as connection:
+        ask(connection, "PUT", "/v1/models/subject?filename=subject.glb", file.read_bytes()).read()
         for i in range(WARM_UP_THUMBNAILS + THUMBNAILS):
             # The peer's steps through the first clip. No time comes twice, so none is in the cache.
             target = f"/v1/models/subject/thumbnail.png?shadows=false&time={i * 0.037:.3f}"
             start = time.perf_counter()
-            png = _ask(connection, "GET", target).read()
+            png = ask(connection, "GET", target).read()
             seconds.append(time.perf_counter() - start)
             if png[12:24] != b"IHDR" + struct.pack(">II", 512, 512):
                 raise Failure(f"{target} is not a PNG of 512 x 512")
     return 1000 * statistics.median(seconds[WARM_UP_THUMBNAILS:])
 
 
-def _skipped_ticks(server: Server) -> int:
-    with _connect(server) as connection:
-        world = _ask(connection, "POST", "/orrery.v1.WorldService/GetWorld", b'{"name": "demo"}')
-        return int(json.load(world)["skippedTicks"])
+def _skipped_ticks(server: Server, world: str) -> int:
+    with connect(server) as connection:
+        request = json.dumps({"name": world}).encode()
+        answer = ask(connection, "POST", "/orrery.v1.WorldService/GetWorld", request)
+        return int(json.load(answer)["skippedTicks"])
 
 
 def _read_frame(parts: http.client.HTTPResponse) -> None:
@@ -93,17 +94,17 @@ def _read_frame(parts: http.client.HTTPResponse) -> None:
     raise Failure("the stream broke off")
 
 
-def _watch_demo(server: Server, quality: str) -> tuple[float, int]:
+def watch(server: Server, world: str, query: str) -> tuple[float, int]:
     """Frames a second, and the ticks that the world skipped meanwhile."""
-    print(f"bench: the demo's stream at {quality}", file=sys.stderr)
-    with _connect(server) as connection:
-        parts = _ask(connection, "GET", f"/v1/worlds/demo/stream.mjpeg?fps=60&quality={quality}")
+    print(f"bench: the stream of {world} with {query}", file=sys.stderr)
+    with connect(server) as connection:
+        parts = ask(connection, "GET", f"/v1/worlds/{world}/stream.mjpeg?fps=60&{query}")
         for _ in range(WARM_UP_FRAMES):
             _read_frame(parts)
         start = time.perf_counter()
-        skipped = _skipped_ticks(server)
+        skipped = _skipped_ticks(server, world)
         frames = 0
         while (seconds := time.perf_counter() - start) < STREAM_SECONDS:
             _read_frame(parts)
             frames += 1
-        return frames / seconds, _skipped_ticks(server) - skipped
+        return frames / seconds, _skipped_ticks(server, world) - skipped
