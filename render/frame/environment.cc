@@ -1,5 +1,7 @@
 #include "render/frame/environment.h"
 
+#include <cmath>
+
 namespace orrery::render {
 
 Environment Environment::ThreePointLighting(const Camera& camera) {
@@ -15,6 +17,16 @@ Environment Environment::ThreePointLighting(const Camera& camera) {
       .ground = glm::vec3(0.35F),
       .ambience = 0.45F,
   };
+}
+
+Environment Environment::Studio(const Camera& camera) {
+  Environment studio = ThreePointLighting(camera);
+  studio.sun.intensity = 0.32F;
+  studio.fill.intensity = 0.06F;
+  studio.ambience = 1;
+  const glm::dvec3 right = camera.right();
+  studio.panorama_yaw_radians = static_cast<float>(std::atan2(-right.z, right.x));
+  return studio;
 }
 
 Environment Environment::Outdoors() {

@@ -3,7 +3,6 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 
 #include "render/frame/camera.h"
 #include "sim/math/vectors.h"
@@ -26,6 +25,8 @@ enum class Background : uint8_t { kTransparent, kColor, kSky, kLast = kSky };
 struct Environment {
   // For one model: neutral lights that stand beside `camera`, and a transparent background.
   static Environment ThreePointLighting(const Camera& camera);
+  // The same with weaker lights, to go with the studio's panorama, which it turns to `camera`.
+  static Environment Studio(const Camera& camera);
   // For a world: an afternoon sun, a blue sky and light haze.
   static Environment Outdoors();
 
@@ -37,17 +38,19 @@ struct Environment {
   glm::vec3 zenith{1};
   glm::vec3 horizon{1};
   glm::vec3 ground{1};
-  float ambience = 0.5F;  // How strongly the sky lights the scene.
+  float ambience = 0.5F;  // How strongly the sky or the panorama lights the scene.
   Background background = Background::kTransparent;
   glm::vec3 background_color{1};
   // Metres at which haze hides half of a surface, or 0 for clear air. Haze has the colour of the
   // horizon, or of a plain background.
   float haze_distance = 0;
-  float exposure = 1;                       // Multiplies the light on every lit surface.
-  glm::quat panorama_rotation{1, 0, 0, 0};  // Turns the draw list's panorama.
+  float exposure = 1;              // Multiplies the light on every lit surface.
+  float panorama_yaw_radians = 0;  // Turns the draw list's panorama about +Y.
   bool shows_panorama = false;
-  // The height in the world of a level floor, which shows nothing but its contact shadow.
-  std::optional<double> floor_height;
+  // A level square that shows nothing but the contact shadow of what stands on it. Its radius is
+  // half a side, or 0 for no floor.
+  glm::dvec3 floor_center{0};
+  double floor_radius = 0;
 };
 
 }  // namespace orrery::render
