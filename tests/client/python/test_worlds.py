@@ -153,7 +153,7 @@ def test_a_mistake_is_named_before_anything_is_sent(mistake, complaint):
 def test_reads_take_a_moment_of_the_past(client: orrery.Client) -> None:
     world = client.create_world("past", paused=True, history_seconds=60)
     world.spawn("crate", model="box", position=(0, 0, 5))
-    with world.subscribe(orrery.sphere(50)) as session:
+    with world.subscribe(orrery.sphere((0, 0, 0), 50)) as session:
         shown = next(session).moment
     world.apply(commands.despawn("crate"))
     world.step(30)

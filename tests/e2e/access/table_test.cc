@@ -97,8 +97,8 @@ class AccessTable : public testing::Test {
  protected:
   void SetUp() override {
     ASSERT_OK(server_.Do("SetClock", R"({"world": "w", "historySeconds": 60})"));
-    ASSERT_OK(server_.Apply(
-        R"({"spawn": {"name": "a", "model": "box"}}, {"spawn": {"name": "b", "model": "box"}})"));
+    ASSERT_OK(server_.Apply(R"({"spawn": {"name": "a", "model": "box"}},
+        {"spawn": {"name": "b", "model": "plane", "solid": true, "transform": {"scale": 9}}})"));
   }
 
   std::vector<TableCaller> Callers() const {

@@ -1,5 +1,6 @@
 // Sessions that replay a world's history, lists of its events, its clock and stamped samples.
 
+#include <cmath>
 #include <map>
 #include <tuple>
 
@@ -239,7 +240,12 @@ TEST_F(Replays, AStampedSampleIsTrueAtItsTime) {
   EXPECT_NEAR(x_now(), 13, 1e-9);
 
   EXPECT_THAT(feed(R"("sampleUtc": "noon")", 0), FailsWith("INVALID_TIME", "sampleUtc"));
-  EXPECT_THAT(feed(R"("sampleTime": "NaN")", 0), FailsWith("INVALID_NUMBER", "sampleTime"));
+  v1::ApplyRequest unbounded;
+  unbounded.set_world("w");
+  unbounded.set_sample_time(NAN);
+  unbounded.add_commands()->mutable_set_transform()->set_entity("twin");
+  EXPECT_THAT(server_.caller().Unary<v1::ApplyResponse>("Apply", unbounded),
+              FailsWith("INVALID_NUMBER", "sampleTime"));
   EXPECT_THAT(feed(R"("sampleTime": 1, "session": "s")", 0),
               FailsWith("CONFLICTING_FIELDS", "stamp"));
 }

@@ -154,17 +154,30 @@ class RandomHistoryTest : public StoredHistoryTest {
                                            : "width=64&quality=fast&follow=" + Name());
   }
 
+  // A time names its last revision. Navigation can add one as the next tick begins.
+  bool IsLastAtItsTime(const RecordedRead& read) const {
+    if (!read.time) return false;
+    const std::string request = absl::StrFormat(R"({"world": "w", "at": %.17g})", *read.time);
+    const uint64_t last =
+        server_->Call<v1::ListEntitiesResponse>("ListEntities", request).value().revision();
+    EXPECT_THAT(last - read.revision, testing::AnyOf(0, 1));
+    return last == read.revision;
+  }
+
   void ExpectSameAnswers() const {
+    size_t asked_by_time = 0;
     for (const RecordedRead& read : reads_) {
       SCOPED_TRACE(absl::StrCat(read.method, " ", read.fields, " revision ", read.revision));
       ASSERT_EQ(Ask(read, absl::StrFormat(R"("at": {"revision": %d},)", read.revision),
                     absl::StrCat("&at.revision=", read.revision)),
                 read.answer);
-      if (!read.time) continue;
+      if (!IsLastAtItsTime(read)) continue;
+      ++asked_by_time;
       ASSERT_EQ(Ask(read, absl::StrFormat(R"("at": %.17g,)", *read.time),
                     absl::StrFormat("&at=%.17g", *read.time)),
                 read.answer);
     }
+    EXPECT_GT(asked_by_time, reads_.size() / 3);
   }
 
   // At the highest pace no server keeps up.
@@ -198,7 +211,9 @@ TEST_F(RandomHistoryTest, EveryReadIsTheSameAgainAndAfterAKill) {
       ASSERT_OK(server_->Do("CloseSession", R"({"world": "w", "session": ")" + session + "\"}"));
       player.reset();
     }
-    if (round % 15 == 14) ASSERT_OK(server_->Upload("arm", ArmGlb(absl::StrCat("bend", round))));
+    if (round % 15 == 14) {
+      ASSERT_OK(server_->Upload("arm", ArmGlb(absl::StrCat("bend", round))));
+    }
     if (round == 30) SkipTicks();
     Record();
     Step(1 + static_cast<int>(random_.Below(9)));

@@ -17,7 +17,7 @@ using google::protobuf::FieldDescriptor;
 
 // These choose the subject or concern the answer, and say nothing about how to draw.
 const std::set<std::string> kNotDrawingParameters = {
-    "model", "world", "session", "revision", "hash", "if_none_match", "max_bytes"};
+    "model", "world", "session", "at", "pace", "revision", "hash", "if_none_match", "max_bytes"};
 
 // JSON values of the field's type. At least one of them has to be accepted and to have an effect.
 std::vector<std::string> SampleValues(const FieldDescriptor& field) {
@@ -26,7 +26,7 @@ std::vector<std::string> SampleValues(const FieldDescriptor& field) {
     case FieldDescriptor::CPPTYPE_BOOL:
       return {"true", "false"};
     case FieldDescriptor::CPPTYPE_STRING:
-      return {R"("1e90ff")", R"("wave")", R"("a")"};
+      return {R"("1e90ff")", R"("wave")", R"("a")", R"("skin")"};
     case FieldDescriptor::CPPTYPE_DOUBLE:
     case FieldDescriptor::CPPTYPE_FLOAT:
       return {"0.3", "5", "50"};
