@@ -1,6 +1,7 @@
 #include "sim/nav/navigator.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <mutex>
 #include <utility>
@@ -194,13 +195,29 @@ void Navigator::TakeTurns(Pacing pacing) {
                             .limited = false,
                             .known = &tiles_});
     const TurnContext context{world_, crowd_, query, world_.time(), turn_seconds};
-    for (size_t i = begin; i < end; ++i) results_[i] = walkers_[due_[i]]->TakeTurn(context);
+    for (size_t i = begin; i < end; ++i) {
+      if ((i - begin) % kWalkersInGroup == 0) {
+        PrefetchTurns(std::span(due_).subspan(i, std::min<size_t>(end - i, kWalkersInGroup)));
+      }
+      results_[i] = walkers_[due_[i]]->TakeTurn(context);
+    }
     if (query.tiles().empty() && query.missed().empty()) return;
     const std::lock_guard lock(mutex);
     loaded.insert(query.tiles().begin(), query.tiles().end());
     for (const TileKey& key : query.missed()) queue_.AddTile(mesh, key);
   });
   tiles_.merge(loaded);
+}
+
+void Navigator::PrefetchTurns(std::span<const uint32_t> group) const {
+  std::array<Slot, kWalkersInGroup> slots;
+  for (const uint32_t index : group) Prefetch(walkers_[index]);
+  for (size_t i = 0; i < group.size(); ++i) {
+    walkers_[group[i]]->PrefetchPath();
+    slots[i] = walkers_[group[i]]->slot();
+  }
+  world_.entities().PrefetchMotions(std::span(slots).first(group.size()));
+  for (const uint32_t index : group) walkers_[index]->PrefetchWaypoint();
 }
 
 void Navigator::Schedule(uint32_t index, TurnResult& result) {

@@ -73,6 +73,7 @@ class Navigator {
   void DeliverPlans();
   void RunTurns(Pacing pacing, std::vector<EntityId>& touched);
   void TakeTurns(Pacing pacing);
+  void PrefetchTurns(std::span<const uint32_t> group) const;
   void Schedule(uint32_t index, TurnResult& result);
   void RaiseEvents(const Walker& walker, const TurnResult& result);
   void WakeAt(uint32_t index, double time);

@@ -31,6 +31,7 @@ void RouteProgress::Pass() {
   const size_t following = Following();
   if (following <= next_) joined_at_ -= route_.length() - route_.waypoints[following - 1].distance;
   next_ = following;
+  target_ = route_.PositionOf(next_);
 }
 
 std::optional<Trajectory> RouteProgress::Join(MeshQuery& query, Polyline points,

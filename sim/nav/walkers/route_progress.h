@@ -5,6 +5,7 @@
 #include <optional>
 #include <span>
 
+#include "sim/base/prefetch.h"
 #include "sim/nav/routes/planner.h"
 #include "sim/nav/walkers/trajectory.h"
 
@@ -14,11 +15,12 @@ namespace orrery::nav {
 class RouteProgress {
  public:
   // `route` has at least two waypoints.
-  explicit RouteProgress(PlannedRoute route) : route_(std::move(route)) {}
+  explicit RouteProgress(PlannedRoute route)
+      : route_(std::move(route)), target_(route_.PositionOf(next_)) {}
 
   const PlannedRoute& route() const { return route_; }
   const PlannedRoute::Waypoint& waypoint() const { return route_.waypoints[next_]; }
-  const glm::dvec3& target() const { return route_.PositionOf(next_); }
+  const glm::dvec3& target() const { return target_; }
   bool is_last() const { return next_ + 1 == route_.waypoints.size() && !route_.loop_start; }
   // Where it heads once it has passed the present waypoint. That is not the last.
   const glm::dvec3& later_target() const { return route_.PositionOf(Following()); }
@@ -43,12 +45,15 @@ class RouteProgress {
   // Whether what is left of it, from `position` on, touches any of `areas`.
   bool Crosses(const glm::dvec3& position, std::span<const Rectangle> areas) const;
 
+  void PrefetchWaypoint() const { Prefetch(waypoint()); }
+
  private:
   size_t Following() const;
   Trajectory Continue(Polyline points, size_t first_point, double speed, double now);
 
   PlannedRoute route_;
   size_t next_ = 1;
+  glm::dvec3 target_;     // A copy, because every turn reads it.
   double joined_at_ = 0;  // The distance along the route that stands for the trajectory's start.
 };
 

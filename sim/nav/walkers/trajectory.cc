@@ -22,12 +22,15 @@ Trajectory::Trajectory(std::span<const glm::dvec3> points, const Manner& manner,
   if (path.route.length() == 0 || path.speed == 0) return;
   if (manner.faces_forward) path.turn_seconds = kTurnSeconds;
   motion_ = {std::move(path), start_time};
+  end_time_ = motion_->EndTime();
 }
 
 Trajectory Trajectory::Of(const Placement& placement) {
   Trajectory trajectory(placement.transform.position);
   const auto* const path = std::ranges::find_if(placement.motions, IsPath);
-  if (path != placement.motions.end()) trajectory.motion_ = *path;
+  if (path == placement.motions.end()) return trajectory;
+  trajectory.motion_ = *path;
+  trajectory.end_time_ = path->EndTime();
   return trajectory;
 }
 

@@ -38,7 +38,11 @@ class Trajectory {
   bool loops() const { return has_path() && path().loop != LoopMode::kOnce; }
   double speed() const { return has_path() ? path().speed : 0; }
   double length() const { return has_path() ? path().route.length() : 0; }
-  double end_time() const { return has_path() ? motion_->EndTime() : -kNever; }
+  double end_time() const { return end_time_; }
+
+  void Prefetch() const {
+    if (has_path()) path().route.Prefetch();
+  }
 
   bool operator==(const Trajectory&) const = default;
 
@@ -46,6 +50,7 @@ class Trajectory {
   const Path& path() const { return *std::get_if<Path>(&motion_->kind); }
 
   glm::dvec3 origin_{0};
+  double end_time_ = -kNever;
   std::optional<Motion> motion_;
 };
 

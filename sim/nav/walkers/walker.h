@@ -61,6 +61,15 @@ class Walker {
   // The answer to its latest request. The ground has changed within `areas` since that.
   void OnPlanned(PlannedRoute route, std::span<const Rectangle> areas);
 
+  // Start to load what a turn reads. The second follows pointers that the first loads.
+  void PrefetchPath() const {
+    trajectory_.Prefetch();
+    Prefetch(progress_.get(), sizeof(RouteProgress));
+  }
+  void PrefetchWaypoint() const {
+    if (progress_) progress_->PrefetchWaypoint();
+  }
+
   TurnResult TakeTurn(const TurnContext& context);
 
  private:
