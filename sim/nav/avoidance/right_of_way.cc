@@ -9,6 +9,9 @@ namespace {
 constexpr uint32_t kPassesMask = 7;
 
 constexpr float kPoorProgress = 0.25F;
+// One that rocks to and fro in a notch makes good progress in some turns, but none on average.
+constexpr float kPoorMeanProgress = 0.1F;
+constexpr float kAveragingSeconds = 1.5F;
 constexpr float kPatienceSeconds = 0.5F;
 constexpr float kReliefRate = 3;  // A second of progress makes up for this many of none.
 constexpr double kYieldSeconds = 0.4;
@@ -58,8 +61,9 @@ void RightOfWay::NoteProgress(float progress, std::span<const Neighbor> neighbor
   // One that has begun to squeeze goes on until it is through.
   const bool squeezing =
       Girth() < 1 && !neighbors.empty() && neighbors.front().distance < 0.9F * diameter;
-  const float change =
-      progress < kPoorProgress || squeezing ? turn_seconds : -kReliefRate * turn_seconds;
+  mean_progress_ += (progress - mean_progress_) * std::min(turn_seconds / kAveragingSeconds, 1.F);
+  const bool poor = progress < kPoorProgress || mean_progress_ < kPoorMeanProgress;
+  const float change = poor || squeezing ? turn_seconds : -kReliefRate * turn_seconds;
   held_up_seconds_ =
       std::clamp(held_up_seconds_ + change, 0.F, kSqueezeAfterSeconds + kSqueezeSeconds);
 }

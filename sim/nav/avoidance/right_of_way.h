@@ -41,6 +41,7 @@ class RightOfWay {
 
  private:
   float held_up_seconds_ = 0;
+  float mean_progress_ = 1;
   uint32_t borrowed_priority_ = 0;
   glm::vec2 yield_direction_{0};
   double yield_end_ = 0;

@@ -163,6 +163,25 @@ TEST_F(CrowdTest, APlayerInADoorwayIsNeverMovedAndIsSqueezedPast) {
   EXPECT_EQ(sim_.PositionOf("ada"), glm::dvec3(0));
 }
 
+TEST_F(CrowdTest, NoGroupThatStandsStillTrapsAWalker) {
+  Random random(TestSeed(1));
+  ASSERT_OK(sim_.AddBlocks({FloorOf(200)}));
+  for (int lane = 0; lane < 36; ++lane) {
+    const glm::dvec3 middle(0, 0, 10 * lane - 180);
+    const double radius = random.Between(0.6, 1.1);
+    const double first = random.Between(0, 6.3);
+    for (int i = 0, count = 3 + lane % 3; i < count; ++i) {
+      const double angle = first + 6.28 * i / count;
+      const glm::dvec3 place = middle + radius * glm::dvec3(std::sin(angle), 0, std::cos(angle));
+      const std::string name = std::to_string(lane) + "-" + std::to_string(i);
+      ASSERT_OK(sim_.Apply({Spawn{.name = name, .transform = {.position = place}},
+                            Navigate{.entity = name, .stop = true}}));
+    }
+    Send(middle - glm::dvec3(4, 0, 0), middle + glm::dvec3(4, 0, 0), random.Between(1, 2));
+  }
+  RunUntilAllArrive(45);
+}
+
 TEST_F(CrowdTest, AHeapOfAgentsSpawnedAtOnePointSpreadsOut) {
   ASSERT_OK(sim_.AddBlocks({FloorOf(40)}));
   for (int i = 0; i < 30; ++i) Send({0, 0, 0}, {20, 0, 1.2 * i - 18});
