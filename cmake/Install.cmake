@@ -79,7 +79,8 @@ set(CPACK_DEBIAN_PROGRAMS_PACKAGE_SECTION graphics)
 set(CPACK_DEBIAN_PROGRAMS_DESCRIPTION "The server, and its command-line client.")
 set(CPACK_DEBIAN_PROGRAMS_PACKAGE_SHLIBDEPS ON)
 # These are loaded at run time, so no tool finds them.
-set(CPACK_DEBIAN_PROGRAMS_PACKAGE_DEPENDS "libegl1, libegl-mesa0, libgl1-mesa-dri, libopengl0")
+set(CPACK_DEBIAN_PROGRAMS_PACKAGE_DEPENDS
+  "fonts-dejavu-core, libegl1, libegl-mesa0, libgl1-mesa-dri, libopengl0")
 
 set(CPACK_DEBIAN_SDK_PACKAGE_NAME liborrery-dev)
 set(CPACK_DEBIAN_SDK_PACKAGE_SECTION libdevel)

@@ -16,10 +16,10 @@ RUN --mount=type=secret,id=authority \
 
 FROM $BASE
 COPY --from=build /out/packages.txt /tmp/
-# Mesa draws where there is no GPU. It is loaded at run time, so no program links it.
+# Mesa draws where there is no GPU. It and the font are loaded at run time, so no program links them.
 RUN apt-get update -qq \
     && xargs -a /tmp/packages.txt apt-get install -y -qq --no-install-recommends \
-         curl libegl1 libegl-mesa0 libgl1-mesa-dri libopengl0 \
+         curl fonts-dejavu-core libegl1 libegl-mesa0 libgl1-mesa-dri libopengl0 \
     && apt-get clean && rm -rf /var/lib/apt/lists/* /tmp/packages.txt \
     && useradd --uid 10001 --no-create-home --home-dir /data orrery \
     && install -d -o orrery -g orrery /data

@@ -1,3 +1,5 @@
 find_package(CLI11 CONFIG REQUIRED)
+find_package(nlohmann_json CONFIG REQUIRED)
 
-orrery_program(orrery COLD PRIVATE orrery_client orrery_bundle orrery_mirror CLI11::CLI11)
+orrery_program(orrery COLD
+  PRIVATE orrery_client orrery_bundle orrery_mirror CLI11::CLI11 nlohmann_json::nlohmann_json)

@@ -107,6 +107,7 @@ std::vector<Command> EntityCommands();
 std::vector<Command> ReadCommands();
 std::vector<Command> StreamCommands();
 std::vector<Command> PictureCommands();
+std::vector<Command> DatasetCommands();
 std::vector<Command> AccessCommands();
 std::vector<Command> CallCommands();
 

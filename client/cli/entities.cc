@@ -56,6 +56,13 @@ absl::Status HideAndShow(const Invocation& call) {
   return Apply(call, std::move(command), call.Get("ENTITY"), "updated");
 }
 
+absl::Status SetLabel(const Invocation& call) {
+  v1::Command command;
+  command.mutable_update()->mutable_label();
+  ORRERY_RETURN_IF_ERROR(call.Fill(*command.mutable_update()));
+  return Apply(call, std::move(command), call.Get("ENTITY"), "updated");
+}
+
 absl::Status Move(const Invocation& call) {
   v1::Command command;
   ORRERY_RETURN_IF_ERROR(call.Fill(*command.mutable_set_transform()));
@@ -124,6 +131,7 @@ std::vector<Command> EntityCommands() {
         Flag("--socket", "NODE", "The node of the parent's model to hang from", "socket"),
         Many(Flag("--tag", "TAG", "A tag to give it", "tags")),
         Flag("--tint", "RRGGBB", "Multiplies its colours", "tint"),
+        Flag("--label", "TEXT", "Text to show over it", "label.text"),
         Many(Flag("--hide", "NODE", "A node of its model not to draw", "hidden_nodes")),
         Flag("--if-exists", "WHAT", "fail, keep or update", "if_exists"), SetAnyField("Spawn")},
        Spawn},
@@ -135,6 +143,19 @@ std::vector<Command> EntityCommands() {
         Many(Flag("--hide", "NODE", "A node to hide", "hide_nodes")),
         Many(Flag("--show", "NODE", "A hidden node to show", "show_nodes"))},
        HideAndShow},
+      {"",
+       "label",
+       "Replace the label over an entity; with nothing to show, remove it",
+       {world, Positional("ENTITY", "Its name", "entity"),
+        Optional(Positional("TEXT", "Text to show", "label.text")),
+        Switch("--name", "Show its name", "label.name"),
+        Flag("--attribute", "KEY", "Show this attribute's value", "label.attribute"),
+        Flag("--color", "RRGGBB", "Of the text", "label.color"),
+        Flag("--background", "RRGGBBAA", "Behind the text", "label.background"),
+        Flag("--scale", "X", "Multiplies the text's size", "label.scale"),
+        Flag("--offset", "X,Y,Z", "Metres from the entity's top", "label.offset"),
+        Flag("--max-distance", "METRES", "Hide it from farther cameras", "label.max_distance")},
+       SetLabel},
       {"",
        "despawn",
        "Remove entities, with their descendants",

@@ -112,6 +112,12 @@ absl::Status SaveFile(const fs::path& path, std::string_view bytes) {
   return status;
 }
 
+const char* ExtensionOf(const v1::Picture& picture) {
+  if (picture.content_type() == "image/png") return ".png";
+  if (picture.content_type() == "image/jpeg") return ".jpg";
+  return picture.content_type() == "image/webp" ? ".webp" : ".npy";
+}
+
 std::string NumberText(double number) {
   std::string text = absl::StrFormat("%.3f", number);
   text.erase(text.find_last_not_of('0') + 1);

@@ -13,6 +13,7 @@
 
 #include "orrery/v1/geometry.pb.h"
 #include "orrery/v1/model.pb.h"
+#include "orrery/v1/render.pb.h"
 
 namespace orrery::client::cli {
 
@@ -31,6 +32,9 @@ void PrintProgress(std::string_view line);
 // "-" is standard output; a terminal gets only text. A failure leaves a file that was there as it
 // was.
 absl::Status SaveFile(const std::filesystem::path& path, std::string_view bytes);
+
+// Such as ".png".
+const char* ExtensionOf(const v1::Picture& picture);
 
 // To the millimetre, without trailing zeros.
 std::string NumberText(double number);

@@ -23,12 +23,6 @@ absl::StatusOr<v1::Format> FormatOf(const fs::path& file) {
                     Quoted(extension));
 }
 
-const char* ExtensionOf(const v1::Picture& picture) {
-  if (picture.content_type() == "image/png") return ".png";
-  if (picture.content_type() == "image/jpeg") return ".jpg";
-  return picture.content_type() == "image/webp" ? ".webp" : ".npy";
-}
-
 // `file` may be empty.
 template <typename Request>
 absl::StatusOr<Request> RequestFor(const Invocation& call, const std::string& file) {
@@ -151,6 +145,8 @@ std::vector<Parameter> WithCamera(std::string_view type, std::vector<Parameter> 
        Flag("--quality", "PRESET", "fast, balanced or high", "quality"),
        Flag("--background", "COLOUR", "transparent, sky or RRGGBB", "background"),
        Flag("--frames", "N", "A contact sheet of so many successive frames", "frames"),
+       Flag("--caption", "TEXT", "Written at the bottom left", "caption"),
+       Switch("--timestamp", "Write the time at the top left", "timestamp"),
        Switch("--skeleton", "Draw the joints on top", "skeleton"), SetAnyField(type)});
   return parameters;
 }

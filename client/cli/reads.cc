@@ -4,6 +4,7 @@
 
 #include "client/cli/command.h"
 #include "client/cli/output.h"
+#include "proto/fields/sorted_json.h"
 
 namespace orrery::client::cli {
 namespace {
@@ -58,6 +59,8 @@ absl::Status ShowEntity(const Invocation& call) {
       {"scale", VectorText(entity.world_transform().scale())},
       {"clip", ClipsText(entity)},
       {"tags", absl::StrJoin(entity.tags(), ", ")},
+      {"label",
+       entity.has_label() ? fields::SortedJson(entity.label(), fields::ZeroValues::kOmit) : ""},
       {"hidden nodes", absl::StrJoin(entity.hidden_nodes(), ", ")},
   };
   for (const v1::Motion& motion : entity.motions())

@@ -278,6 +278,10 @@ absl::StatusOr<v1::Picture> Client::Snapshot(v1::SnapshotRequest request) const 
   return Call<v1::Picture>("Snapshot", OfAnySize(std::move(request)));
 }
 
+absl::StatusOr<v1::CaptureResponse> Client::Capture(v1::CaptureRequest request) const {
+  return Call<v1::CaptureResponse>("Capture", OfAnySize(std::move(request)));
+}
+
 rpc::Answers<v1::Picture> Client::StreamFrames(v1::SnapshotRequest request) const {
   const auto resume = [](const rpc::Message& response, rpc::Message& next) {
     auto& frames = static_cast<v1::SnapshotRequest&>(next);

@@ -119,6 +119,7 @@ class Client {
   // Pictures may be of any size, unless `max_bytes` says otherwise.
   absl::StatusOr<v1::Picture> Thumbnail(v1::ThumbnailRequest request) const;
   absl::StatusOr<v1::Picture> Snapshot(v1::SnapshotRequest request) const;
+  absl::StatusOr<v1::CaptureResponse> Capture(v1::CaptureRequest request) const;
 
   // These two open their stream again after an outage. Events, and the frames of a replay, go on
   // from the last one read.

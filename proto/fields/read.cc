@@ -99,6 +99,9 @@ class Reader {
     if (const Tuple* tuple = TupleOf(type)) return At(node, ReadTuple(node, *tuple, message));
 
     if (type.name() == "Moment" && node.is_scalar()) return ReadMoment(node, message);
+    if (type.name() == "Label" && node.is_scalar()) {
+      return ReadField(node, *type.FindFieldByName("text"), message);
+    }
 
     const bool wraps_list = type.field_count() == 1 && type.field(0)->is_repeated();
     if ((wraps_list && node.is_list()) || (type.name() == "Animation" && node.is_scalar())) {

@@ -6,6 +6,7 @@
 //   "#rrggbb"                  a Color; also #rgb, #rgba and #rrggbbaa
 //   once                       LOOP_ONCE: an enum value without its prefix, in any case
 //   Walk                       an Animation of that clip
+//   Exit                       a Label with that text
 //   [a, b]                     a message that only wraps a list
 //   a                          a list of one
 

@@ -87,7 +87,8 @@ PlanExecutor::PlanExecutor(const Device& device, GpuModelCache models)
   glBlendFunc(GL_ONE, GL_ONE_MINUS_SRC_ALPHA);
 }
 
-absl::StatusOr<Frame> PlanExecutor::Execute(const DrawList& list, const Plan& plan) {
+absl::StatusOr<Frame> PlanExecutor::Execute(const DrawList& list, const Plan& plan,
+                                            Typesetter* typesetter) {
   list_ = &list;
   plan_ = &plan;
   models_.BeginPicture();
@@ -107,7 +108,12 @@ absl::StatusOr<Frame> PlanExecutor::Execute(const DrawList& list, const Plan& pl
   ORRERY_RETURN_IF_ERROR(color ? DrawColor(target)
                                : DrawBatches(plan.opaque, PassFor(list.output)));
 
-  Frame frame = target.Read(list, plan.covered);
+  Rectangle covered = plan.covered;
+  if (typesetter != nullptr) {
+    ORRERY_RETURN_IF_ERROR(text_.Draw(list, *typesetter, programs_));
+    covered = {0, 0, list.width, list.height};
+  }
+  Frame frame = target.Read(list, covered);
   models_.EndPicture();
   ORRERY_RETURN_IF_ERROR(CheckErrors());
   return frame;

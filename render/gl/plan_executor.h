@@ -12,6 +12,7 @@
 #include "render/gl/object.h"
 #include "render/gl/programs.h"
 #include "render/gl/target.h"
+#include "render/gl/text_pass.h"
 #include "render/plan/plan.h"
 
 namespace orrery::render {
@@ -22,8 +23,9 @@ class PlanExecutor {
  public:
   PlanExecutor(const Device& device, GpuModelCache models);
 
-  // After an error, the context is in no state to use again.
-  absl::StatusOr<Frame> Execute(const DrawList& list, const Plan& plan);
+  // After an error, the context is in no state to use again. The list's text is drawn if there is
+  // a `typesetter`.
+  absl::StatusOr<Frame> Execute(const DrawList& list, const Plan& plan, Typesetter* typesetter);
 
   // The greatest width and height of a picture or a texture.
   int max_size() const { return max_size_; }
@@ -45,6 +47,7 @@ class PlanExecutor {
   Programs programs_;
   GpuModelCache models_;
   Targets targets_;
+  TextPass text_;
   ShadowMaps shadow_maps_;
   TexelArray palette_;
   Object scene_{Object::Kind::kBuffer};

@@ -56,6 +56,8 @@ absl::StatusOr<Object> Link(const Variant& variant) {
 }
 
 absl::StatusOr<Object> Link(Effect effect) {
+  if (effect == Effect::kText) return Link("", {shaders::kText}, {shaders::kText});
+  if (effect == Effect::kQueryBox) return Link("", {shaders::kQueryBox}, {shaders::kQueryBox});
   const std::string defines = absl::StrFormat(
       "#define COLUMNS %d\n#define ROWS %d\n#define FLATNESS %f\n#define MULTISAMPLED %d\n",
       kSkyColumns, kSkyRows, kBlobFlatness, effect == Effect::kMultisampledBlob);

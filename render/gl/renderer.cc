@@ -1,10 +1,12 @@
 #include "render/gl/renderer.h"
 
 #include <algorithm>
+#include <optional>
 
 #include "render/gl/context.h"
 #include "render/gl/plan_executor.h"
 #include "render/plan/planner.h"
+#include "render/text/typesetter.h"
 #include "sim/base/error.h"
 
 namespace orrery::render {
@@ -33,8 +35,9 @@ class GlRenderer final : public Renderer {
                              list.width, list.height, executor_->max_size());
     }
 
+    ORRERY_ASSIGN_OR_RETURN(Typesetter* const typesetter, TypesetterFor(list));
     const Plan& plan = planner_.PlanFor(list);
-    absl::StatusOr<Frame> frame = executor_->Execute(list, plan);
+    absl::StatusOr<Frame> frame = executor_->Execute(list, plan, typesetter);
     if (!context_->Enter()) return Lose();
     if (!frame.ok()) {
       // A device that has run out of memory keeps only the latest picture's models over the limit.
@@ -57,6 +60,17 @@ class GlRenderer final : public Renderer {
   }
 
  private:
+  // Null if the picture has no text. Fonts are opened when they are first needed, so that other
+  // pictures do without them.
+  absl::StatusOr<Typesetter*> TypesetterFor(const DrawList& list) {
+    if (list.output != Output::kColor || list.text.empty()) return nullptr;
+    if (!typesetter_) {
+      ORRERY_ASSIGN_OR_RETURN(std::unique_ptr<Fonts> fonts, Fonts::Open(options_.fonts));
+      typesetter_.emplace(std::move(fonts));
+    }
+    return &*typesetter_;
+  }
+
   absl::Status Lose() {
     ++past_.contexts_lost;
     Close();
@@ -78,6 +92,7 @@ class GlRenderer final : public Renderer {
   Stats past_;  // The counts of earlier contexts.
   int cache_window_ = GpuModelCache::kUsualWindow;
   Planner planner_;
+  std::optional<Typesetter> typesetter_;
   std::unique_ptr<Context> context_;
   std::unique_ptr<PlanExecutor> executor_;
 };

@@ -246,9 +246,16 @@ void AddPictureFlags(Flags& flags, Settings& settings) {
       .Text("--render-device", pictures.queue.renderer.device,
             "auto, gpu, software, or a listed device's number or file")
       ->capture_default_str();
+  flags
+      .Text("--font", pictures.queue.renderer.fonts,
+            "For text in pictures; if repeated, a character takes the first that has it")
+      ->type_name("FILE")
+      ->delimiter(',')
+      ->check(CLI::ExistingFile);
   flags.Number("--render-threads", pictures.queue.threads, "Threads that draw and encode", 1, 256);
   flags.Number("--render-nice", pictures.queue.niceness,
                "How far their priority is below the tick's", 0, 19);
+  flags.Number("--max-capture-cameras", pictures.limits.max_cameras, "Of one capture");
   flags.Number("--max-render-queue", pictures.queue.max_waiting, "Pictures waiting to be drawn");
   flags.Seconds("--render-stuck-seconds", pictures.queue.stuck_after,
                 "One frame's time before health reports it");

@@ -25,6 +25,7 @@ orrery_fuzzer(gltf orrery_import_gltf)
 orrery_fuzzer(json orrery_fields orrery_proto_world)
 orrery_fuzzer(mirror orrery_mirror orrery_test_fixtures)
 orrery_fuzzer(scene orrery_scene)
+orrery_fuzzer(text orrery_render_text)
 
 # The parser alone, without the minutes that Beast takes to compile.
 find_package(Boost 1.81 CONFIG REQUIRED COMPONENTS url)

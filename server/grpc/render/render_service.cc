@@ -19,9 +19,10 @@ std::chrono::steady_clock::time_point DeadlineOf(const grpc::CallbackServerConte
 }
 
 // A unary call that tells the render queue when it is cancelled. It deletes itself.
+template <typename Response>
 class PictureCall final : public grpc::ServerUnaryReactor {
  public:
-  PictureCall(grpc::CallbackServerContext* context, v1::Picture* response)
+  PictureCall(grpc::CallbackServerContext* context, Response* response)
       : context_(context), response_(response) {}
 
   Caller caller() const {
@@ -29,10 +30,10 @@ class PictureCall final : public grpc::ServerUnaryReactor {
     return {CallContext::Of(context_).caller, DeadlineOf(*context_), cancelled_.get_token()};
   }
 
-  PictureReply reply() {
-    return [this](absl::StatusOr<v1::Picture> picture) {
-      if (picture.ok()) response_->Swap(&*picture);
-      Finish(ToGrpc(*context_, picture.status()));
+  absl::AnyInvocable<void(absl::StatusOr<Response>)> reply() {
+    return [this](absl::StatusOr<Response> answer) {
+      if (answer.ok()) response_->Swap(&*answer);
+      Finish(ToGrpc(*context_, answer.status()));
     };
   }
 
@@ -41,7 +42,7 @@ class PictureCall final : public grpc::ServerUnaryReactor {
   void OnDone() override { delete this; }
 
   grpc::CallbackServerContext* context_;
-  v1::Picture* response_;
+  Response* response_;
   std::stop_source cancelled_;
 };
 
@@ -71,6 +72,15 @@ class RenderService final : public v1::RenderService::CallbackService {
     auto* call = new PictureCall(context, response);
     pictures_.Snapshot(*request, CallContext::Of(context).grant.models, call->caller(),
                        call->reply());
+    return call;
+  }
+
+  grpc::ServerUnaryReactor* Capture(grpc::CallbackServerContext* context,
+                                    const v1::CaptureRequest* request,
+                                    v1::CaptureResponse* response) override {
+    auto* call = new PictureCall(context, response);
+    pictures_.Capture(*request, CallContext::Of(context).grant.models, call->caller(),
+                      call->reply());
     return call;
   }
 

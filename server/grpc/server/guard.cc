@@ -273,6 +273,7 @@ void AddMethods(Guard<v1::SessionService>& guard) {
 void AddMethods(Guard<v1::RenderService>& guard) {
   ORRERY_GUARD(Thumbnail);
   ORRERY_GUARD(Snapshot);
+  ORRERY_GUARD(Capture);
   ORRERY_GUARD(StreamFrames);
   ORRERY_GUARD(RecordClip);
   ORRERY_GUARD(RecordPreview);

@@ -1,5 +1,6 @@
 #include "server/host/pictures/pictures.h"
 
+#include "server/host/pictures/capture/capture_job.h"
 #include "server/host/pictures/frames/world_frames.h"
 #include "server/host/pictures/queue/picture_job.h"
 #include "server/host/pictures/queue/render_queue.h"
@@ -53,6 +54,29 @@ void Pictures::Snapshot(const v1::SnapshotRequest& request, const ModelPatterns&
                        CheckBytes(picture.ok() ? picture->data().size() : 0, max_bytes);
                    reply(fits.ok() ? std::move(picture) : fits);
                  });
+}
+
+void Pictures::Capture(const v1::CaptureRequest& request, const ModelPatterns& models,
+                       const Caller& caller,
+                       absl::AnyInvocable<void(absl::StatusOr<v1::CaptureResponse>)> reply) {
+  absl::StatusOr<CaptureSpec> spec = CaptureSpec::Read(request, limits_);
+  if (!spec.ok()) return reply(spec.status());
+  std::vector<std::unique_ptr<WorldFrames>> cameras;
+  for (const CaptureSpec::View& view : spec->views) {
+    cameras.push_back(std::make_unique<WorldFrames>(worlds_, sessions_, view.request, models,
+                                                    view.pictures.front(), spec->limits));
+  }
+  const auto job = std::make_shared<CaptureJob>(*std::move(spec), std::move(cameras));
+  // The queue deals in pictures, so an empty one tells it that the job has its response.
+  queue_->Submit(
+      "captures", caller,
+      [job](const RenderBackend& backend, const std::stop_token& stop) -> RenderQueue::Progress {
+        ORRERY_ASSIGN_OR_RETURN(const bool whole, job->Advance(backend, stop));
+        return whole ? std::optional(v1::Picture()) : std::nullopt;
+      },
+      [job, reply = std::move(reply)](const absl::StatusOr<v1::Picture>& end) mutable {
+        end.ok() ? reply(job->TakeResponse()) : reply(end.status());
+      });
 }
 
 void Pictures::Stream(const v1::SnapshotRequest& request, const ModelPatterns& models,

@@ -9,6 +9,8 @@
 #include "server/host/pictures/queue/caller.h"
 
 namespace orrery::v1 {
+class CaptureRequest;
+class CaptureResponse;
 class SnapshotRequest;
 class ThumbnailRequest;
 }  // namespace orrery::v1
@@ -34,9 +36,11 @@ class Pictures {
   ~Pictures();
 
   void Thumbnail(const v1::ThumbnailRequest& request, const Caller& caller, PictureReply reply);
-  // These two leave out the entities whose models are not among `models`.
+  // These leave out the entities whose models are not among `models`.
   void Snapshot(const v1::SnapshotRequest& request, const ModelPatterns& models,
                 const Caller& caller, PictureReply reply);
+  void Capture(const v1::CaptureRequest& request, const ModelPatterns& models, const Caller& caller,
+               absl::AnyInvocable<void(absl::StatusOr<v1::CaptureResponse>)> reply);
   // An error closes the writer.
   void Stream(const v1::SnapshotRequest& request, const ModelPatterns& models,
               std::shared_ptr<StreamWriter<v1::Picture>> writer);

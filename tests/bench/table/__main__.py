@@ -8,7 +8,7 @@ import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from . import knights, pictures, simulation
+from . import datasets, knights, pictures, simulation
 from .programs import Failure, Programs
 from .rows import Row, markdown
 
@@ -24,6 +24,7 @@ SUITES: dict[str, Callable[[Programs], Iterator[Row]]] = {
     "thumbnail": pictures.thumbnail,
     "stream": pictures.stream,
     "knights": knights.knights,
+    "datasets": datasets.datasets,
 }
 
 

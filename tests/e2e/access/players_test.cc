@@ -115,10 +115,38 @@ TEST_F(Players, ReadsFindOnlyWhatTheSessionSees) {
   EXPECT_EQ(ada.Call<v1::World>("GetWorld", R"({"name": "w"})")->entity_count(), 0);
   EXPECT_EQ(ada.Call<v1::ListWorldsResponse>("ListWorlds", "{}")->worlds(0).entity_count(), 0);
   for (const char* const method : {"GetEntity", "ListEntities", "GetPose", "Query", "Raycast",
-                                   "Overlap", "Snapshot", "Apply", "CloseSession"}) {
+                                   "Overlap", "Snapshot", "Capture", "Apply", "CloseSession"}) {
     EXPECT_THAT(ada.Do(method, R"({"world": "w"})"), FailsWith("SESSION_REQUIRED", "own session"))
         << method;
   }
+}
+
+TEST_F(Players, LabelsAndAnnotationsAreOnlyOfWhatTheSessionSees) {
+  const std::string camera = R"("eye": [20, 0, 8], "target": [0, 0, 8], "width": 320)";
+  const auto picture = [&] {
+    return ada_.client().Call<v1::Picture>("Snapshot", ada_.Request(camera)).value().data();
+  };
+  const std::string plain = picture();
+  ASSERT_OK(server_.Apply(R"({"update": {"entity": "trap", "label": "trap"}},
+      {"spawn": {"name": "note", "parent": "trap", "label": "secret",
+                 "transform": {"position": [0, 4, 0]}}})"));
+  EXPECT_TRUE(picture() == plain);
+  ASSERT_OK(server_.Apply(R"({"update": {"entity": "wall", "label": "wall"}})"));
+  EXPECT_FALSE(picture() == plain);
+
+  ASSERT_OK_AND_ASSIGN(const auto capture, ada_.client().Call<v1::CaptureResponse>(
+                                               "Capture", ada_.Request(R"("cameras": [{)" + camera +
+                                                                       "}, {" + camera + "}]")));
+  for (const v1::CaptureResponse::View& view : capture.views()) {
+    std::vector<std::string> names;
+    for (const v1::Annotation& entity : view.entities()) names.push_back(entity.name());
+    std::erase(names, "ada");
+    EXPECT_THAT(names, ElementsAre("wall"));
+  }
+  EXPECT_THAT(ada_.client().Do("Capture", ada_.Request(R"("cameras": [{"session": "other"}])")),
+              FailsWith("CONFLICTING_FIELDS", "cameras[0]: session"));
+  EXPECT_THAT(Refusal(Player("eve", "red"), R"("avatar": {"label": "admin"})"),
+              FailsWith("ROLE_FORBIDS", "avatar.label"));
 }
 
 TEST_F(Players, ErrorsDoNotTellHiddenFromMissing) {
@@ -130,6 +158,7 @@ TEST_F(Players, ErrorsDoNotTellHiddenFromMissing) {
       {"Raycast", R"("direction": [0, 0, 1], "ignore": "$")"},
       {"AnimatePrivately", R"("entity": "$", "animation": {"clip": "None"})"},
       {"AnimatePrivately", R"("entity": "$", "release": true)"},
+      {"Capture", R"("cameras": [{"follow": "$", "width": 8}])"},
       {"Snapshot", R"("follow": "$", "width": 8)"},
       {"Apply", R"("commands": [{"animate": {"entity": "$", "animation": {"clip": "None"}}}])"}};
   const auto errors = [&] {

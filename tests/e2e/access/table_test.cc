@@ -50,6 +50,7 @@ const std::vector<MethodRow> kMethodRows = {
     {"ExportWorld",      "aAv",   R"({"world": "w"})"},
     {"Thumbnail",        "aAOvp", R"({"model": "box", "width": 8, "quality": "fast"})"},
     {"Snapshot",         "aAvp",  R"({$S, "width": 8, "quality": "fast"})"},
+    {"Capture",          "aAvp",  R"({$S, "cameras": [{"width": 8, "quality": "fast"}]})"},
     {"StreamFrames",     "aAvp",  R"({$S, "width": 8, "quality": "fast"})"},
     {"RecordClip",       "aAvp",  R"({$S, "width": 32, "quality": "fast", "frames": 1})"},
     {"RecordPreview",    "aAOvp", R"({"model": "box", "width": 16, "quality": "fast", "frames": 1})"},

@@ -48,6 +48,8 @@ constexpr char kEveryField[] = R"({
   "tags": ["a", "b"], "attributes": {"on": true, "size": 3, "text": "é"}, "audience": ["red"],
   "tint": {"r": 0.5, "g": 0.25, "b": 0.125, "a": 0.75}, "alwaysVisible": true, "collider": true,
   "collision": {"groups": ["blade"], "mask": ["body"], "ignoreAncestors": true}, "droppable": true,
+  "label": {"name": true, "text": "<b>é", "attribute": "size", "color": {"r": 0.5, "g": 1, "b": 1},
+            "background": {"b": 1, "a": 0.25}, "scale": 2, "offset": {"y": 1}, "maxDistance": 9},
   "hiddenNodes": ["hand", "skin"], "solid": true})";
 
 // The rest of a controller. Its gait is at the speed of its motion, so the server leaves it as it

@@ -114,9 +114,10 @@ class PictureParameterTest : public testing::Test {
 };
 
 TEST_F(PictureParameterTest, OfThumbnails) {
-  ExpectEveryParameterArrives("Thumbnail", *v1::ThumbnailRequest::descriptor(),
-                              {R"("model": "arm", "width": 48)",
-                               R"("model": "walker", "height": 48, "frames": 4, "format": "jpeg",
+  ExpectEveryParameterArrives(
+      "Thumbnail", *v1::ThumbnailRequest::descriptor(),
+      {R"("model": "arm", "width": 48)", R"("model": "arm", "width": 48, "timestamp": true)",
+       R"("model": "walker", "height": 48, "frames": 4, "format": "jpeg",
                                   "background": "sky")"});
 }
 
@@ -124,6 +125,20 @@ TEST_F(PictureParameterTest, OfSnapshots) {
   ExpectEveryParameterArrives("Snapshot", *v1::SnapshotRequest::descriptor(),
                               {R"("world": "w", "width": 48)",
                                R"("world": "w", "height": 48, "frames": 4, "format": "jpeg")"});
+}
+
+TEST(CaptureOnAWorker, GivesTheSameResponse) {
+  const TestWorker worker;
+  const auto capture = [](const SampleServer& server) {
+    return server.Call<v1::CaptureResponse>("Capture", R"({
+        "world": "w", "outputs": ["color", "depth", "ids", "normals"], "tags": {"none": ["x"]},
+        "cameras": [{"width": 96, "labels": true, "caption": "שלום"},
+                    {"width": 64, "follow": "a", "distance": 2}]})");
+  };
+  ASSERT_OK_AND_ASSIGN(const auto local, capture(SampleServer({})));
+  ASSERT_OK_AND_ASSIGN(const auto remote, capture(SampleServer({&worker})));
+  EXPECT_GE(local.views(0).entities_size(), 5);
+  EXPECT_TRUE(remote.SerializeAsString() == local.SerializeAsString());
 }
 
 }  // namespace

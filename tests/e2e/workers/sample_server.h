@@ -31,7 +31,7 @@ class SampleServer : public TestServer {
     EXPECT_OK(Upload("arm", assets::ExportGlb(*CompileModel(std::move(arm)).value()).value()));
     EXPECT_OK(Do("CreateWorld", R"({"name": "w", "tickHz": 10, "paused": true})"));
     EXPECT_OK(Do("Apply", R"({"world": "w", "commands": [
-      {"spawn": {"name": "a", "model": "arm", "animation": "swing",
+      {"spawn": {"name": "a", "model": "arm", "animation": "swing", "label": {"name": true},
                  "layers": [{"layer": 1, "clip": "flex", "weight": 0.7}],
                  "nodes": [{"node": "hand", "axis": {"y": 1}, "degrees": 40, "overSeconds": 2}],
                  "motions": [{"spin": {"axis": {"y": 1}, "degreesPerSecond": 50}}]}},

@@ -8,6 +8,7 @@
 """
 
 from orrery import commands
+from orrery._captures import Annotation, CameraView, Capture
 from orrery._client import Client
 from orrery._connection import Stream
 from orrery._errors import Error
@@ -19,6 +20,9 @@ from orrery._session import Session, Update
 from orrery._world import World
 
 __all__ = [
+    "Annotation",
+    "CameraView",
+    "Capture",
     "Client",
     "Error",
     "Feeder",

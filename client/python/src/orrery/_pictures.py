@@ -11,8 +11,10 @@ from numpy.typing import ArrayLike, NDArray
 from orrery._short_forms import parse
 from orrery.v1 import render_pb2
 
-Request = TypeVar("Request", render_pb2.ThumbnailRequest, render_pb2.SnapshotRequest)
-Output = Literal["color", "depth", "ids"]
+Request = TypeVar(
+    "Request", render_pb2.ThumbnailRequest, render_pb2.SnapshotRequest, render_pb2.CaptureRequest
+)
+Output = Literal["color", "depth", "ids", "normals"]
 Format = Literal["npy", "png", "jpeg", "webp"]
 
 # The default protects gRPC clients with default settings, which this is not.
@@ -35,7 +37,8 @@ class Picture:
     def array(self) -> NDArray[Any]:
         """Top row first. Colour is uint8 RGBA, depth is float32 metres, and ids are uint64.
 
-        Depth is along the line of sight. It and the id are 0 where there is nothing.
+        Depth is along the line of sight. Normals are three float32, along the world's axes. All
+        three are 0 where there is nothing.
         """
         if self.message.content_type in _SUFFIXES:
             raise ValueError(f"this is an {self.message.content_type}; ask for format='npy'")

@@ -113,6 +113,8 @@ def _expanded(value: Any, kind: Descriptor, path: str) -> Fields:
         if isinstance(value, datetime):
             return {"utc": value.astimezone().isoformat()}
         return {"utc" if isinstance(value, str) and ":" in value else "time": value}
+    if kind.name == "Label" and isinstance(value, str):
+        return {"text": value}
     wraps_list = len(kind.fields) == 1 and _is_repeated(kind.fields[0]) and _is_list(value)
     if wraps_list or (kind.name == "Animation" and isinstance(value, str)):
         return {kind.fields[0].name: value}

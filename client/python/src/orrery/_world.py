@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from orrery import commands
+from orrery._captures import Capture
 from orrery._connection import Connection, Stream
 from orrery._feeder import Feeder
 from orrery._moments import MomentLike, as_moment, stamp_fields
@@ -355,6 +356,43 @@ class World:
         options.update(world=self.name, output=output, format=format)
         request = picture_request(render_pb2.SnapshotRequest, options)
         return Picture(self._connection.call("Snapshot", request, render_pb2.Picture))
+
+    def capture(
+        self,
+        cameras: Iterable[Fields] | Fields = (),
+        *,
+        outputs: Iterable[Output] | Output = "color",
+        tags: Tags = (),
+        annotations: bool = True,
+        joints: bool = True,
+        format: Format = "npy",
+        data_format: Format = "npy",
+        time: float | None = None,
+        at: MomentLike | None = None,
+        session: str = "",
+        **options: Any,
+    ) -> Capture:
+        """The pictures that each camera takes of one instant, and the entities that show in them.
+
+        A camera is a mapping of SnapshotRequest's fields, and `options` are those that all share.
+        `format` is for colour, and `data_format` for the other outputs. `tags` picks the entities
+        to annotate.
+        """
+        own = [cameras] if isinstance(cameras, Mapping) else list(cameras) or [{}]
+        fields = {
+            "world": self.name,
+            "session": session,
+            "time": time,
+            "at": at,
+            "cameras": [{"format": format, **options, **camera} for camera in own],
+            "outputs": outputs,
+            "data_format": data_format,
+            "annotations": annotations,
+            "tags": _tag_filter(tags),
+            "joints": joints,
+        }
+        request = picture_request(render_pb2.CaptureRequest, fields)
+        return Capture(self._connection.call("Capture", request, render_pb2.CaptureResponse))
 
     def frames(
         self, *, output: Output = "color", format: Format = "npy", **options: Any

@@ -140,6 +140,7 @@ absl::StatusOr<FrameContent> ModelFrames::ContentOf(int frame, const std::stop_t
 
   render::DrawList& list = content.list;
   list.camera = *camera_;
+  list.text = spec_.text.OverlayAt(content.time, list.height);
   list.environment =
       WithLighting(render::Environment::ThreePointLighting(*camera_), spec_.lighting);
   list.instances = {{.model = model_->model,

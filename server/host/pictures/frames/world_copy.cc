@@ -4,6 +4,7 @@
 #include <functional>
 #include <utility>
 
+#include "server/host/pictures/frames/label_copy.h"
 #include "sim/world/entities/hidden_nodes.h"
 
 namespace orrery::server {
@@ -31,6 +32,7 @@ void KeepLargestOnScreen(size_t count, const render::Camera& camera,
 
 // Finds the `count` candidates that seem largest on screen without evaluating any root's motion: a
 // mover is taken to stand in the middle of its envelope. Returns how many others are in reach.
+// Points that have labels are kept too.
 size_t Shortlist(const Observer& observer, std::span<const Slot> candidates,
                  const render::DrawList& list, size_t count, std::vector<Slot>& out) {
   constexpr size_t kCandidatesAhead = 8;
@@ -44,8 +46,11 @@ size_t Shortlist(const Observer& observer, std::span<const Slot> candidates,
     observer.PrefetchBounds(later);
     const Slot slot = candidates[i];
     const double model_radius = observer.ModelBoundsOf(slot).radius;
-    if (model_radius == 0) continue;
     const Entity& entity = world.entity(slot);
+    if (model_radius == 0) {
+      if (entity.traits->label) out.push_back(slot);
+      continue;
+    }
     const bool moving_root = world.IsMoving(slot) && entity.parent == kNoSlot;
     Sphere bounds = moving_root ? observer.LooseBoundsOf(slot) : observer.BoundsOf(slot);
     if (!Touches(reach, bounds)) continue;
@@ -63,7 +68,7 @@ size_t Shortlist(const Observer& observer, std::span<const Slot> candidates,
 }  // namespace
 
 WorldCopy::WorldCopy(const Observer& observer, std::span<const Slot> candidates,
-                     const render::DrawList& list, size_t limit)
+                     const render::DrawList& list, size_t limit, bool with_labels)
     : time_(observer.time()) {
   std::vector<Slot> shortlist;
   if (candidates.size() / 2 > limit) {
@@ -73,7 +78,9 @@ WorldCopy::WorldCopy(const Observer& observer, std::span<const Slot> candidates,
   const Frustum reach = list.Reach();
   std::vector<Candidate> visible;
   visible.reserve(candidates.size());
+  std::vector<Slot> labelled;
   observer.ForEachPrefetched(candidates, [&](Slot slot) {
+    if (with_labels && observer.world().entity(slot).traits->label) labelled.push_back(slot);
     if (observer.world().entity(slot).model == nullptr) return;
     const Transform transform = observer.TransformOf(slot);
     const Sphere bounds = transform * observer.ModelBoundsOf(slot);
@@ -95,6 +102,7 @@ WorldCopy::WorldCopy(const Observer& observer, std::span<const Slot> candidates,
     Take(observer, candidate.slot, candidate.transform);
     bounds_.push_back(candidate.bounds);
   }
+  labels_ = CopyLabels(observer, labelled, instances_, list);
 }
 
 void WorldCopy::Take(const Observer& observer, Slot slot, const Transform& transform) {
@@ -113,6 +121,7 @@ void WorldCopy::Take(const Observer& observer, Slot slot, const Transform& trans
 void WorldCopy::MoveInto(FrameContent& content) && {
   content.list.instances = std::move(instances_);
   for (size_t i = 0; i < tints_.size(); ++i) content.list.instances[i].tint = tints_[i].Linear();
+  content.list.text.labels = std::move(labels_);
   content.models.assign(models_.begin(), models_.end());
   content.animations = std::move(animations_);
   content.pose_time = time_;

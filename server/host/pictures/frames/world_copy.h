@@ -18,8 +18,10 @@ class WorldCopy {
   // Takes those of `candidates` that have a model and touch the list's reach: the `limit` largest
   // on screen, if there are more. It evaluates the motions of at most twice as many roots.
   WorldCopy(const Observer& observer, std::span<const Slot> candidates,
-            const render::DrawList& list, size_t limit);
+            const render::DrawList& list, size_t limit, bool with_labels = false);
 
+  // In the order of their ids.
+  std::span<const render::Instance> instances() const { return instances_; }
   // Around each entity taken.
   std::span<const Sphere> bounds() const { return bounds_; }
 
@@ -34,6 +36,7 @@ class WorldCopy {
   std::vector<Sphere> bounds_;
   absl::flat_hash_set<ModelRef> models_;
   std::vector<FrameContent::Animation> animations_;
+  std::vector<render::TextOverlay::Label> labels_;
   int left_out_ = 0;
 };
 

@@ -114,24 +114,66 @@ WorldFrames::WorldFrames(Worlds& worlds, Sessions& sessions, const v1::SnapshotR
 
 absl::StatusOr<FrameContent> WorldFrames::ContentOf(int frame, const std::stop_token& stop) {
   FrameContent content = {.list = spec_.EmptyList()};
-  if (at_ && shows_navigation_) {
-    return InvalidArgument("CONFLICTING_FIELDS", "navigation shows the present; leave out at");
-  }
-  if (at_ || !session_.empty()) ORRERY_RETURN_IF_ERROR(LoadPast(frame, stop));
+  ORRERY_RETURN_IF_ERROR(Prepare(frame, stop));
   absl::StatusOr<WorldCopy> copy;
   ORRERY_RETURN_IF_ERROR(OnStrand(worlds_, world_, stop, [&](WorldHost& host) {
     copy = Copy(host, frame, content);
     return copy.status();
   }));
+  ORRERY_RETURN_IF_ERROR(Complete(*std::move(copy), content, stop));
+  return content;
+}
+
+// The present is copied for every camera in one task. The past does not change, so each camera
+// loads its own share in turn, at the moment that the first one found.
+absl::StatusOr<std::vector<FrameContent>> WorldFrames::ContentsOf(
+    std::span<const std::unique_ptr<WorldFrames>> cameras, const std::stop_token& stop,
+    absl::FunctionRef<void(const World&, const WorldCopy&)> inspect) {
+  std::vector<FrameContent> contents;
+  for (const auto& camera : cameras) contents.push_back({.list = camera->spec_.EmptyList()});
+  for (size_t next = 0; next < cameras.size();) {
+    WorldFrames& first = *cameras[next];
+    ORRERY_RETURN_IF_ERROR(first.Prepare(0, stop));
+    const size_t end = first.past_ ? next + 1 : cameras.size();
+    if (end < cameras.size()) cameras[end]->at_ = MessageOf(first.past_->moment());
+
+    std::vector<WorldCopy> copies;
+    ORRERY_RETURN_IF_ERROR(OnStrand(first.worlds_, first.world_, stop, [&](WorldHost& host) {
+      for (size_t i = next; i < end; ++i) {
+        absl::StatusOr<WorldCopy> copy = cameras[i]->Copy(host, 0, contents[i]);
+        if (!copy.ok()) return copy.status();
+        inspect(first.past_ ? first.past_->world() : host.world(), *copy);
+        copies.push_back(*std::move(copy));
+      }
+      return absl::OkStatus();
+    }));
+    first.past_ = nullptr;
+    for (WorldCopy& copy : copies) {
+      ORRERY_RETURN_IF_ERROR(cameras[next]->Complete(std::move(copy), contents[next], stop));
+      ++next;
+    }
+  }
+  return contents;
+}
+
+absl::Status WorldFrames::Prepare(int frame, const std::stop_token& stop) {
+  if (at_ && shows_navigation_) {
+    return InvalidArgument("CONFLICTING_FIELDS", "navigation shows the present; leave out at");
+  }
+  return at_ || !session_.empty() ? LoadPast(frame, stop) : absl::OkStatus();
+}
+
+absl::Status WorldFrames::Complete(WorldCopy copy, FrameContent& content,
+                                   const std::stop_token& stop) {
   content.list.camera =
-      FitDepth({content.list.camera, aim_->focus}, spec_.viewpoint, copy->bounds());
-  std::move(*copy).MoveInto(content);
+      FitDepth({content.list.camera, aim_->focus}, spec_.viewpoint, copy.bounds());
+  std::move(copy).MoveInto(content);
   if (navigation_) {
     const render::Camera& camera = content.list.camera;
     content.list.lines = navigation_->Lines(camera.eye + camera.forward() * aim_->focus, stop);
     navigation_.reset();
   }
-  return content;
+  return absl::OkStatus();
 }
 
 // It takes the strand once for each slice of entities, so a large picture does not hold up a tick.
@@ -261,7 +303,9 @@ absl::StatusOr<WorldCopy> WorldFrames::Copy(WorldHost& host, int frame, FrameCon
     }
     navigation_.emplace(host.NavigationMesh(), observer, slots);
   }
-  return WorldCopy(observer, slots, list, max_instances_);
+  list.text = spec_.text.OverlayAt(content.time, list.height);
+  return WorldCopy(observer, slots, list, max_instances_,
+                   spec_.text.labels && list.output == render::Output::kColor);
 }
 
 absl::StatusOr<Aim> WorldFrames::AimCamera(const Observer& observer,

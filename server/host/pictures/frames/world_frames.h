@@ -1,8 +1,12 @@
 #pragma once
 
+#include <absl/functional/function_ref.h>
+
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
+#include <vector>
 
 #include "orrery/v1/history.pb.h"
 #include "server/access/model_patterns.h"
@@ -35,7 +39,16 @@ class WorldFrames final : public FrameSource {
 
   absl::StatusOr<FrameContent> ContentOf(int frame, const std::stop_token& stop) override;
 
+  // The first frame of each of `cameras`, all at one instant. They differ only in their cameras and
+  // looks. `inspect` runs on the world's strand for each in turn, with the world that it copied.
+  static absl::StatusOr<std::vector<FrameContent>> ContentsOf(
+      std::span<const std::unique_ptr<WorldFrames>> cameras, const std::stop_token& stop,
+      absl::FunctionRef<void(const World&, const WorldCopy&)> inspect);
+
  private:
+  // What comes before and after the copy.
+  absl::Status Prepare(int frame, const std::stop_token& stop);
+  absl::Status Complete(WorldCopy copy, FrameContent& content, const std::stop_token& stop);
   absl::Status LoadPast(int frame, const std::stop_token& stop);
 
   // These run on the world's strand.

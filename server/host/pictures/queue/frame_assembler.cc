@@ -1,5 +1,6 @@
 #include "server/host/pictures/queue/frame_assembler.h"
 
+#include "server/host/pictures/queue/annotated_frame.h"
 #include "sim/base/error.h"
 
 namespace orrery::server {
@@ -15,6 +16,7 @@ FrameAssembler::FrameAssembler(const FileSpec& file) : file_(file) {
 absl::StatusOr<v1::Picture> FrameAssembler::Add(FrameContent& content, render::Renderer& renderer,
                                                 const std::stop_token& stop) {
   content.EvaluatePoses();
+  if (content.annotate) return AnnotateFrame(content, renderer, stop);
   ORRERY_ASSIGN_OR_RETURN(const render::Frame frame, renderer.Draw(content.list));
   if (stop.stop_requested()) return absl::CancelledError();
   if (sheet_) sheet_->Add(frame);

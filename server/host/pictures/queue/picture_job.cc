@@ -64,6 +64,7 @@ v1::Picture PictureJob::Finish(v1::Picture last) {
   picture_.set_width(last.width());
   picture_.set_height(last.height());
   picture_.set_frames(spec_.file.frames);
+  picture_.set_allocated_annotations(last.release_annotations());
   return std::move(picture_);
 }
 

@@ -19,6 +19,7 @@ struct PictureLimits {
   int max_clip_frames = 3600;                   // --max-clip-frames
   int64_t max_clip_pixels = 4'000'000'000;      // --max-clip-pixels: in all its frames together.
   int64_t max_clip_bytes = int64_t{128} << 20;  // --max-clip-bytes
+  int max_cameras = 16;                         // --max-capture-cameras
 };
 
 }  // namespace orrery::server

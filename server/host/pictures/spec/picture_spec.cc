@@ -18,8 +18,6 @@
 namespace orrery::server {
 namespace {
 
-// What a gRPC client accepts, less room for the rest of the message.
-constexpr uint64_t kDefaultMaxBytes = (4 << 20) - (4 << 10);
 constexpr double kMinFps = 0.001;
 
 absl::Status Unknown(std::string_view field, int value) {

@@ -16,6 +16,9 @@
 
 namespace orrery::server {
 
+// What a gRPC client accepts, less room for the rest of the message.
+inline constexpr uint64_t kDefaultMaxBytes = (4 << 20) - (4 << 10);
+
 // The parameters of a thumbnail, snapshot or stream, checked and with their defaults filled in.
 struct PictureSpec {
   // What a request that says nothing gets.

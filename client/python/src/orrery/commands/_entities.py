@@ -9,7 +9,7 @@ from orrery._short_forms import Fields, build, names
 from orrery.commands._animation import Change, fields_of
 from orrery.v1.animation_pb2 import Animation
 from orrery.v1.command_pb2 import Command, Scatter
-from orrery.v1.entity_pb2 import CollisionFilter, Motion
+from orrery.v1.entity_pb2 import CollisionFilter, Label, Motion
 from orrery.v1.geometry_pb2 import Region
 
 IfExists = Literal["fail", "keep", "update"]
@@ -31,6 +31,7 @@ def spawn(
     tags: Iterable[str] = (),
     attributes: Mapping[str, str | float | bool] | None = None,
     tint: ArrayLike | None = None,
+    label: str | Label | Fields | None = None,
     hidden_nodes: Iterable[str] = (),
     audience: Iterable[str] = (),
     always_visible: bool | None = None,
@@ -59,6 +60,7 @@ def spawn(
         "tags": tags,
         "attributes": attributes,
         "tint": tint,
+        "label": label,
         "hidden_nodes": hidden_nodes,
         "audience": audience,
         "always_visible": always_visible,
@@ -137,6 +139,7 @@ def update(
     model: str | None = None,
     attributes: Mapping[str, str | float | bool | None] | None = None,
     tint: ArrayLike | None = None,
+    label: str | Label | Fields | None = None,
     tags: Iterable[str] | None = None,
     add_tags: Iterable[str] = (),
     remove_tags: Iterable[str] = (),
@@ -150,6 +153,8 @@ def update(
 ) -> Command:
     """Changes what is said about an entity. An attribute that is None is removed.
 
+    `label` replaces the whole label, and an empty one removes it.
+
     `fields` are UpdateEntity's others.
     """
     described = {
@@ -157,6 +162,7 @@ def update(
         "model": model,
         "attributes": attributes,
         "tint": tint,
+        "label": label,
         "tags": None if tags is None else names(tags),
         "add_tags": add_tags,
         "remove_tags": remove_tags,

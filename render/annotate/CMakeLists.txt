@@ -1,0 +1,1 @@
+orrery_library(orrery_render_annotate PUBLIC orrery_render_frame)

@@ -1,0 +1,2 @@
+pkg_check_modules(text_shaping REQUIRED IMPORTED_TARGET GLOBAL freetype2 harfbuzz raqm)
+orrery_library(orrery_render_text PUBLIC orrery_render_frame PRIVATE PkgConfig::text_shaping)

@@ -1,0 +1,1 @@
+orrery_library(orrery_picture_capture COLD PUBLIC orrery_picture_queue PRIVATE orrery_wire_world)

@@ -1,0 +1,1 @@
+orrery_test(render_text_test PRIVATE orrery_render_text)
