@@ -34,6 +34,10 @@ class SceneWriter {
 
   void Write() {
     for (int node = 0; node < skeleton_.size(); ++node) WriteNode(node);
+    for (const int node : model_.hidden_nodes) {
+      writer_.UseExtension("KHR_node_visibility");
+      NodeAt(node)["extensions"]["KHR_node_visibility"]["visible"] = false;
+    }
     for (const Skin& skin : model_.skins) WriteSkin(skin);
     for (const Part& part : model_.parts) WritePart(part);
     WriteScene();

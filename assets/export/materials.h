@@ -11,7 +11,10 @@ namespace orrery::assets::glb {
 // no material, the default one follows them: glTF's own default is a metal.
 absl::Status WriteMaterials(const Model& model, Writer& writer);
 
-// How many sets of texture coordinates a primitive with this material must have.
-int UvSetsNeeded(const Material& material);
+// Gives a primitive's JSON its material, and those of its variants.
+void PutMaterials(const Primitive& primitive, const Model& model, Json& json);
+
+// How many sets of texture coordinates a primitive must have for its materials.
+int UvSetsNeeded(const Primitive& primitive, const Model& model);
 
 }  // namespace orrery::assets::glb

@@ -54,11 +54,10 @@ int MeshWriter::Write(int mesh, Selection selection) {
 }
 
 Json MeshWriter::WritePrimitive(const Primitive& primitive, bool skinned) {
-  const int default_material = static_cast<int>(model_.materials.size());
   Json json = {{"mode", ModeCode(primitive.topology)},
-               {"material", primitive.material == kNone ? default_material : primitive.material},
                {"indices", writer_.AddIndices(primitive.indices)},
                {"attributes", WriteAttributes(primitive)}};
+  PutMaterials(primitive, model_, json);
   if (skinned) WriteInfluences(primitive, json["attributes"]);
   for (const MorphTarget& target : primitive.morph_targets) {
     json["targets"].push_back(WriteMorphTarget(primitive, target));
@@ -79,7 +78,7 @@ Json MeshWriter::WriteAttributes(const Primitive& primitive) {
     json["COLOR_0"] = WriteMended(primitive.colors, MendColor, writer_);
 
   // Sets are numbered without a gap, and every one that the material reads must be there.
-  int sets = primitive.material == kNone ? 0 : UvSetsNeeded(model_.materials[primitive.material]);
+  int sets = UvSetsNeeded(primitive, model_);
   for (int set = sets; set < std::ssize(primitive.uvs); ++set) {
     if (!primitive.uvs[set].empty()) sets = set + 1;
   }

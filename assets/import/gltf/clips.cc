@@ -1,7 +1,10 @@
 #include "assets/import/gltf/clips.h"
 
+#include <absl/strings/numbers.h>
 #include <absl/strings/str_cat.h>
+#include <absl/strings/strip.h>
 
+#include <map>
 #include <optional>
 #include <utility>
 
@@ -40,6 +43,15 @@ absl::Status ReadKeys(const Document& document, const tinygltf::AnimationSampler
   return absl::OkStatus();
 }
 
+// The node whose KHR_node_visibility a channel's pointer names, or kNone.
+int VisibilityTarget(absl::string_view pointer) {
+  int node = kNone;
+  const bool matches = absl::ConsumePrefix(&pointer, "/nodes/") &&
+                       absl::ConsumeSuffix(&pointer, "/extensions/KHR_node_visibility/visible") &&
+                       absl::SimpleAtoi(pointer, &node);
+  return matches ? node : kNone;
+}
+
 class ClipReader {
  public:
   ClipReader(const Document& document, Asset& asset)
@@ -65,20 +77,50 @@ class ClipReader {
   absl::Status ReadChannel(const tinygltf::Animation& animation,
                            const tinygltf::AnimationChannel& channel, Asset::Clip& clip) {
     const std::optional<Track::Property> property = ToProperty(channel.target_path);
-    if (!property || channel.target_node < 0) {
+    const int node = property ? channel.target_node : VisibilityTarget(channel.target_path);
+    if (node < 0 || node >= std::ssize(places_)) {
       Warn("a channel that animates neither a node's transform nor its morph weights is ignored");
       return absl::OkStatus();
     }
-    Track track{.node = places_[channel.target_node], .property = *property};
-    if (track.node == kNone) return absl::OkStatus();  // It is not in the scene.
+    if (places_[node] == kNone) return absl::OkStatus();  // It is not in the scene.
 
     if (channel.sampler >= std::ssize(animation.samplers)) {
       return Invalid("its sampler is %d, and must be the index of one of the animation's %d",
                      channel.sampler, animation.samplers.size());
     }
-    ORRERY_RETURN_IF_ERROR(ReadKeys(document_, animation.samplers[channel.sampler], track));
+    const tinygltf::AnimationSampler& sampler = animation.samplers[channel.sampler];
+    if (!property) return ReadVisibility(sampler, places_[node], clip);
+    Track track{.node = places_[node], .property = *property};
+    ORRERY_RETURN_IF_ERROR(ReadKeys(document_, sampler, track));
     clip.tracks.push_back(std::move(track));
     return absl::OkStatus();
+  }
+
+  // A pose has no visibility, so a parent that is added for the purpose scales the node to nothing.
+  absl::Status ReadVisibility(const tinygltf::AnimationSampler& sampler, int place,
+                              Asset::Clip& clip) {
+    Track flags{.property = Track::Property::kMorphWeights};  // They too are one number a key.
+    ORRERY_RETURN_IF_ERROR(ReadKeys(document_, sampler, flags));
+    Track track{.node = VisibilityParentOf(place),
+                .property = Track::Property::kScale,
+                .interpolation = Track::Interpolation::kStep,
+                .times = std::move(flags.times)};
+    for (const float flag : flags.values)
+      track.values.insert(track.values.end(), 3, flag != 0 ? 1.0F : 0.0F);
+    clip.tracks.push_back(std::move(track));
+    if (asset_.nodes[place].skin != kNone) Warn("the visibility of a skinned mesh is not animated");
+    return absl::OkStatus();
+  }
+
+  int VisibilityParentOf(int place) {
+    const auto [entry, is_new] = visibility_parents_.try_emplace(place, asset_.nodes.size());
+    if (!is_new) return entry->second;
+    Asset::Node& node = asset_.nodes[place];
+    Asset::Node parent{.name = node.name + "_visibility",
+                       .parent = std::exchange(node.parent, entry->second)};
+    if (node.skin == kNone && std::exchange(node.hidden, false)) parent.rest.scale = glm::vec3(0);
+    asset_.nodes.push_back(std::move(parent));
+    return entry->second;
   }
 
   std::vector<Marker> ReadMarkers(const tinygltf::Animation& animation) {
@@ -101,8 +143,9 @@ class ClipReader {
 
   const Document& document_;
   Asset& asset_;
-  std::vector<int> places_;  // The asset's index for each of the document's nodes.
-  std::string label_;        // Of the clip being read.
+  std::vector<int> places_;                // The asset's index for each of the document's nodes.
+  std::map<int, int> visibility_parents_;  // By the asset's indices.
+  std::string label_;                      // Of the clip being read.
 };
 
 }  // namespace

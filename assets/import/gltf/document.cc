@@ -169,6 +169,14 @@ absl::Status ReadStructure(Json root, tinygltf::Model& gltf) {
   return absl::OkStatus();
 }
 
+std::vector<std::string> VariantNames(const Json& root) {
+  const Json::json_pointer place("/extensions/KHR_materials_variants/variants");
+  std::vector<std::string> names;
+  if (!root.contains(place)) return names;
+  for (const Json& variant : root.at(place)) names.push_back(variant.value("name", ""));
+  return names;
+}
+
 const tinygltf::Value kNoValue;
 
 }  // namespace
@@ -181,6 +189,7 @@ absl::Status OpenDocument(const Bundle& bundle, Document& document) {
   for (const Json& buffer : Take(root, "buffers")) reader.AddBuffer(buffer, container.binary);
   for (const Json& view : root["bufferViews"]) reader.AddView(view);
   for (const Json& image : Take(root, "images")) reader.AddImage(image);
+  document.variants = VariantNames(root);
   return ReadStructure(std::move(root), document.gltf);
 }
 

@@ -31,7 +31,8 @@ struct Document {
   tinygltf::Model gltf;  // As ParseChecked vouches for it; without buffers, images and cameras.
   std::vector<View> views;
   std::vector<ImageFile> images;
-  std::deque<std::string> decoded;  // Owns the bytes that are not in the bundle.
+  std::vector<std::string> variants;  // The names that KHR_materials_variants lists.
+  std::deque<std::string> decoded;    // Owns the bytes that are not in the bundle.
 };
 
 absl::Status OpenDocument(const Bundle& bundle, Document& document);

@@ -8,6 +8,7 @@
 #include "assets/import/gltf/document.h"
 #include "assets/import/gltf/meshes.h"
 #include "assets/import/gltf/nodes.h"
+#include "assets/import/gltf/specular_glossiness.h"
 #include "sim/base/error.h"
 
 namespace orrery::assets {
@@ -20,11 +21,20 @@ constexpr std::string_view kUnderstood[] = {
     "EXT_texture_webp",
     "KHR_animation_pointer",
     "KHR_draco_mesh_compression",
+    "KHR_materials_clearcoat",
     "KHR_materials_emissive_strength",
+    "KHR_materials_ior",
     "KHR_materials_pbrSpecularGlossiness",
+    "KHR_materials_sheen",
+    "KHR_materials_specular",
+    "KHR_materials_transmission",
     "KHR_materials_unlit",
+    "KHR_materials_variants",
+    "KHR_materials_volume",
     "KHR_mesh_quantization",
     "KHR_meshopt_compression",
+    "KHR_node_visibility",
+    "KHR_texture_basisu",
     "KHR_texture_transform",
     "KHR_xmp",
     "KHR_xmp_json_ld",
@@ -73,9 +83,11 @@ absl::StatusOr<Asset> ImportGltf(const Bundle& bundle) {
   Asset asset;
   ORRERY_RETURN_IF_ERROR(CheckExtensions(document.gltf, asset.warnings));
   ORRERY_RETURN_IF_ERROR(gltf::ReadNodes(document, asset));
+  asset.variants = document.variants;
   TextureDecoder textures(bundle.limits());
   ORRERY_RETURN_IF_ERROR(gltf::ReadMeshes(document, textures, asset));
   ORRERY_RETURN_IF_ERROR(textures.refusal());
+  gltf::DropUnusedImages(asset);
   ORRERY_RETURN_IF_ERROR(gltf::ReadClips(document, asset));
   DropRepeats(asset.warnings);
   return asset;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <glm/gtc/type_ptr.hpp>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -10,8 +11,7 @@
 namespace orrery::assets::gltf {
 namespace {
 
-// How much light any non-metal reflects head on.
-constexpr float kDielectricSpecular = 0.04F;
+constexpr std::string_view kKtx2Magic = "\xABKTX 20\xBB";
 
 Wrap ToWrap(int mode) {
   if (mode == TINYGLTF_TEXTURE_WRAP_CLAMP_TO_EDGE) return Wrap::kClamp;
@@ -23,20 +23,13 @@ AlphaMode ToAlphaMode(const std::string& mode) {
   return mode == "BLEND" ? AlphaMode::kBlend : AlphaMode::kOpaque;
 }
 
-// A metal has a strong specular colour and no diffuse one.
-float Metalness(const glm::vec3& diffuse, const glm::vec3& specular) {
-  const float reflected = std::max(MaxComponent(specular) - kDielectricSpecular, 0.0F);
-  return reflected > 0 ? reflected / (reflected + std::max(MaxComponent(diffuse), 0.0F)) : 0;
+float NumberIn(const tinygltf::Value& object, const char* name, float otherwise) {
+  constexpr double kLargest = 1e30;  // Exporters write infinity as a number that no float holds.
+  return static_cast<float>(
+      std::clamp(NumberOr(Member(object, name), otherwise), -kLargest, kLargest));
 }
 
-// A metallic-roughness image from one with glossiness in its alpha.
-Image RoughnessImage(const Image& source, float glossiness) {
-  Image image{source.width, source.height, std::vector<uint8_t>(source.rgba.size(), 255)};
-  for (size_t i = 0; i < image.rgba.size(); i += 4) {
-    image.rgba[i + 1] = 255 - static_cast<uint8_t>(source.rgba[i + 3] * glossiness);
-  }
-  return image;
-}
+bool IsAbsent(const Texture& texture) { return texture.image == kNone && texture.ktx2 == kNone; }
 
 }  // namespace
 
@@ -49,6 +42,28 @@ MaterialReader::Use MaterialReader::Read(int index) {
     asset_.materials.push_back(std::move(material));
   }
   return entry->second;
+}
+
+std::vector<int> MaterialReader::ReadVariants(const tinygltf::Primitive& primitive, int usual) {
+  const tinygltf::Value& mappings =
+      Member(Member(primitive.extensions, "KHR_materials_variants"), "mappings");
+  std::vector<int> materials;
+  for (int i = 0; std::cmp_less(i, mappings.ArrayLen()); ++i) {
+    const int index = IntegerOr(Member(mappings.Get(i), "material"), kNone);
+    const tinygltf::Value& variants = Member(mappings.Get(i), "variants");
+    for (int j = 0; std::cmp_less(j, variants.ArrayLen()); ++j) {
+      const int variant = IntegerOr(variants.Get(j), kNone);
+      if (index < 0 || index >= std::ssize(document_.gltf.materials) || variant < 0 ||
+          variant >= std::ssize(asset_.variants)) {
+        asset_.warnings.emplace_back(
+            "a mapping to a variant or material that the file lacks is ignored");
+        continue;
+      }
+      materials.resize(asset_.variants.size(), usual);
+      materials[variant] = Read(index).material;
+    }
+  }
+  return materials;
 }
 
 Material MaterialReader::Convert(const tinygltf::Material& source) {
@@ -68,13 +83,20 @@ Material MaterialReader::Convert(const tinygltf::Material& source) {
       .unlit = source.extensions.contains("KHR_materials_unlit"),
   };
   // Without the texture that says where it glows, the whole surface would.
-  if (source.emissiveTexture.index >= 0 && material.emissive_texture.image == kNone) {
+  if (source.emissiveTexture.index >= 0 && IsAbsent(material.emissive_texture)) {
     material.emissive = glm::vec3(0);
   }
 
   const tinygltf::Value& glossy = Member(source.extensions, "KHR_materials_pbrSpecularGlossiness");
   if (glossy.IsObject() && !material.unlit) {
-    ApproximateSpecularGlossiness(glossy, material);
+    specular_glossiness_.Convert(
+        {.diffuse = VectorOr(Member(glossy, "diffuseFactor"), glm::vec4(1)),
+         .diffuse_texture = ReadTexture(Member(glossy, "diffuseTexture")),
+         .specular = VectorOr(Member(glossy, "specularFactor"), glm::vec3(1)),
+         .glossiness = NumberIn(glossy, "glossinessFactor", 1),
+         .texture = ReadTexture(Member(glossy, "specularGlossinessTexture")),
+         .names_texture = glossy.Has("specularGlossinessTexture")},
+        material);
     return material;
   }
   const tinygltf::PbrMetallicRoughness& pbr = source.pbrMetallicRoughness;
@@ -83,36 +105,51 @@ Material MaterialReader::Convert(const tinygltf::Material& source) {
   material.metallic = static_cast<float>(pbr.metallicFactor);
   material.roughness = static_cast<float>(pbr.roughnessFactor);
   material.metallic_roughness_texture = ReadTexture(pbr.metallicRoughnessTexture);
+  if (!material.unlit) ReadExtensions(source.extensions, material);
   return material;
 }
 
-void MaterialReader::ApproximateSpecularGlossiness(const tinygltf::Value& source,
-                                                   Material& material) {
-  asset_.warnings.emplace_back(
-      "specular-glossiness materials are approximated as metallic-roughness ones");
-  const glm::vec4 diffuse = VectorOr(Member(source, "diffuseFactor"), glm::vec4(1));
-  const glm::vec3 specular = VectorOr(Member(source, "specularFactor"), glm::vec3(1));
-  const float glossiness = std::clamp(NumberOr(Member(source, "glossinessFactor"), 1), 0.0, 1.0);
-  material.base_color = diffuse;
-  material.base_color_texture = ReadTexture(Member(source, "diffuseTexture"));
-  material.roughness = 1 - glossiness;
+void MaterialReader::ReadExtensions(const tinygltf::ExtensionMap& extensions, Material& material) {
+  material.ior = NumberIn(Member(extensions, "KHR_materials_ior"), "ior", kDefaultIor);
 
-  Texture texture = ReadTexture(Member(source, "specularGlossinessTexture"));
-  if (texture.image != kNone) {
-    asset_.images.push_back(RoughnessImage(asset_.images[texture.image], glossiness));
-    texture.image = static_cast<int>(asset_.images.size()) - 1;
-    material.metallic_roughness_texture = texture;
-    material.roughness = 1;
-  } else if (material.base_color_texture.image == kNone) {
-    material.metallic = Metalness(diffuse, specular);
-    material.base_color = {glm::mix(glm::vec3(diffuse), specular, material.metallic), diffuse.a};
-  }
+  const tinygltf::Value& specular = Member(extensions, "KHR_materials_specular");
+  material.specular = {.factor = NumberIn(specular, "specularFactor", 1),
+                       .texture = ReadTexture(Member(specular, "specularTexture")),
+                       .color = VectorOr(Member(specular, "specularColorFactor"), glm::vec3(1)),
+                       .color_texture = ReadTexture(Member(specular, "specularColorTexture"))};
+
+  const tinygltf::Value& transmission = Member(extensions, "KHR_materials_transmission");
+  material.transmission = {.factor = NumberIn(transmission, "transmissionFactor", 0),
+                           .texture = ReadTexture(Member(transmission, "transmissionTexture"))};
+
+  const tinygltf::Value& volume = Member(extensions, "KHR_materials_volume");
+  material.volume = {
+      .thickness = NumberIn(volume, "thicknessFactor", 0),
+      .thickness_texture = ReadTexture(Member(volume, "thicknessTexture")),
+      .attenuation_color = VectorOr(Member(volume, "attenuationColor"), glm::vec3(1)),
+      .attenuation_distance = NumberIn(volume, "attenuationDistance", 0)};
+
+  const tinygltf::Value& coat = Member(extensions, "KHR_materials_clearcoat");
+  material.clearcoat = {
+      .factor = NumberIn(coat, "clearcoatFactor", 0),
+      .texture = ReadTexture(Member(coat, "clearcoatTexture")),
+      .roughness = NumberIn(coat, "clearcoatRoughnessFactor", 0),
+      .roughness_texture = ReadTexture(Member(coat, "clearcoatRoughnessTexture")),
+      .normal_texture = ReadTexture(Member(coat, "clearcoatNormalTexture")),
+      .normal_scale = NumberIn(Member(coat, "clearcoatNormalTexture"), "scale", 1)};
+
+  const tinygltf::Value& sheen = Member(extensions, "KHR_materials_sheen");
+  material.sheen = {.color = VectorOr(Member(sheen, "sheenColorFactor"), glm::vec3(0)),
+                    .color_texture = ReadTexture(Member(sheen, "sheenColorTexture")),
+                    .roughness = NumberIn(sheen, "sheenRoughnessFactor", 0),
+                    .roughness_texture = ReadTexture(Member(sheen, "sheenRoughnessTexture"))};
 }
 
 std::array<int, 2> MaterialReader::ChooseUvSets(Material& material) {
-  const std::array textures{&material.base_color_texture, &material.normal_texture,
-                            &material.metallic_roughness_texture, &material.emissive_texture,
-                            &material.occlusion_texture};
+  auto textures = TexturesOf(material);
+  // Where some must go, the normal and the emission matter more than the textures before them.
+  std::swap(textures[1], textures[2]);
+  std::swap(textures[3], textures[4]);
   const auto is_kept = [](const Texture* texture) {
     return texture->uv_set == 0 || texture->uv_set == 1;
   };
@@ -120,7 +157,7 @@ std::array<int, 2> MaterialReader::ChooseUvSets(Material& material) {
 
   std::vector<int> sets;
   for (Texture* texture : textures) {
-    if (texture->image == kNone) continue;
+    if (IsAbsent(*texture)) continue;
     const size_t slot = std::find(sets.begin(), sets.end(), texture->uv_set) - sets.begin();
     if (slot == 2) {
       asset_.warnings.push_back(absl::StrFormat(
@@ -151,20 +188,24 @@ Texture MaterialReader::ReadTexture(int index, int uv_set, const tinygltf::Value
   const tinygltf::Texture& source = document_.gltf.textures[index];
   const int image =
       IntegerOr(Member(Member(source.extensions, "EXT_texture_webp"), "source"), source.source);
-  if (image < 0 || std::cmp_greater_equal(image, document_.images.size())) {
+  const bool has_image = image >= 0 && std::cmp_less(image, document_.images.size());
+  const int ktx2 =
+      KeepKtx2(IntegerOr(Member(Member(source.extensions, "KHR_texture_basisu"), "source"), kNone));
+  if (!has_image) {
     asset_.warnings.push_back(
-        absl::StrFormat("texture %d is left out: it has no PNG, JPEG or WebP image", index));
-    return {};
+        absl::StrFormat("texture %d is left out%s: it has no PNG, JPEG or WebP image", index,
+                        ktx2 == kNone ? "" : " of pictures, although model.glb keeps its KTX2"));
   }
 
   Texture texture{
-      .image = ReadImage(image),
+      .image = has_image ? ReadImage(image) : kNone,
       .uv_set = IntegerOr(Member(transform, "texCoord"), uv_set),
       .offset = VectorOr(Member(transform, "offset"), glm::vec2(0)),
       .rotation_radians = static_cast<float>(NumberOr(Member(transform, "rotation"), 0)),
       .scale = VectorOr(Member(transform, "scale"), glm::vec2(1)),
+      .ktx2 = ktx2,
   };
-  if (texture.image == kNone) return {};
+  if (IsAbsent(texture)) return {};
   if (source.sampler >= 0) {
     const tinygltf::Sampler& sampler = document_.gltf.samplers[source.sampler];
     texture.wrap_u = ToWrap(sampler.wrapS);
@@ -174,6 +215,15 @@ Texture MaterialReader::ReadTexture(int index, int uv_set, const tinygltf::Value
                       sampler.minFilter != TINYGLTF_TEXTURE_FILTER_LINEAR;
   }
   return texture;
+}
+
+int MaterialReader::KeepKtx2(int index) {
+  if (index < 0 || std::cmp_greater_equal(index, document_.images.size())) return kNone;
+  const absl::StatusOr<std::string_view>& bytes = document_.images[index].bytes;
+  if (!bytes.ok() || !bytes->starts_with(kKtx2Magic)) return kNone;
+  const auto [entry, is_new] = ktx2_images_.try_emplace(index, asset_.ktx2_images.size());
+  if (is_new) asset_.ktx2_images.emplace_back(*bytes);
+  return entry->second;
 }
 
 int MaterialReader::ReadImage(int index) {

@@ -2,8 +2,10 @@
 
 #include <array>
 #include <map>
+#include <vector>
 
 #include "assets/import/gltf/document.h"
+#include "assets/import/gltf/specular_glossiness.h"
 #include "assets/import/source/image.h"
 #include "sim/model/compile/asset.h"
 
@@ -20,14 +22,16 @@ class MaterialReader {
   };
 
   MaterialReader(const Document& document, TextureDecoder& textures, Asset& asset)
-      : document_(document), textures_(textures), asset_(asset) {}
+      : document_(document), textures_(textures), asset_(asset), specular_glossiness_(asset) {}
 
   // `index` is the document's, or negative for none.
   Use Read(int index);
+  // A primitive's Primitive::variant_materials, where `usual` is its material in the asset.
+  std::vector<int> ReadVariants(const tinygltf::Primitive& primitive, int usual);
 
  private:
   Material Convert(const tinygltf::Material& source);
-  void ApproximateSpecularGlossiness(const tinygltf::Value& source, Material& material);
+  void ReadExtensions(const tinygltf::ExtensionMap& extensions, Material& material);
   std::array<int, 2> ChooseUvSets(Material& material);
 
   template <typename Info>
@@ -37,14 +41,17 @@ class MaterialReader {
   Texture ReadTexture(const tinygltf::Value& info);
   Texture ReadTexture(int index, int uv_set, const tinygltf::Value& transform);
   int ReadImage(int index);
+  int KeepKtx2(int index);
 
   static constexpr char kTextureTransform[] = "KHR_texture_transform";
 
   const Document& document_;
   TextureDecoder& textures_;
   Asset& asset_;
-  std::map<int, Use> materials_;  // Both by the document's indices.
+  SpecularGlossinessConverter specular_glossiness_;
+  std::map<int, Use> materials_;  // These are by the document's indices.
   std::map<int, int> images_;
+  std::map<int, int> ktx2_images_;
 };
 
 }  // namespace orrery::assets::gltf

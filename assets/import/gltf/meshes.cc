@@ -120,6 +120,7 @@ class MeshReader {
     const MaterialReader::Use use = materials_.Read(source.material);
     Primitive primitive{
         .topology = geometry.topology(), .material = use.material, .indices = geometry.indices()};
+    primitive.variant_materials = materials_.ReadVariants(source, use.material);
     ORRERY_RETURN_IF_ERROR(ReadAttribute(geometry, "POSITION", primitive.positions));
     ORRERY_RETURN_IF_ERROR(ReadAttribute(geometry, "NORMAL", primitive.normals));
     ORRERY_RETURN_IF_ERROR(ReadAttribute(geometry, "TANGENT", primitive.tangents));

@@ -180,6 +180,7 @@ absl::Status ExpandInstances(const Document& document, int place, Asset& asset) 
                            .morph_weights = holder.morph_weights});
   }
   asset.nodes[place] = {holder.name, holder.parent, holder.source_index, holder.rest};
+  asset.nodes[place].hidden = holder.hidden;
   return absl::OkStatus();
 }
 
@@ -198,6 +199,9 @@ absl::Status ReadNodes(const Document& document, Asset& asset) {
     places[index] = static_cast<int>(asset.nodes.size());
     Asset::Node& node = asset.nodes.emplace_back(Asset::Node{
         .name = source.name, .source_index = index, .rest = RestOf(source, asset.warnings)});
+    const tinygltf::Value& visible =
+        Member(Member(source.extensions, "KHR_node_visibility"), "visible");
+    node.hidden = visible.IsBool() && !visible.Get<bool>();
     if (roles[index] != Role::kShown || source.mesh < 0) continue;
     node.mesh = source.mesh;
     node.skin = source.skin;

@@ -102,6 +102,7 @@ constexpr Rule kRules[] = {
     {MATERIAL "pbrMetallicRoughness/baseColorFactor", Numbers(4)},
     {MATERIAL "pbrMetallicRoughness/metallicFactor|roughnessFactor", kNumber},
     {MATERIAL "pbrMetallicRoughness/baseColorTexture|metallicRoughnessTexture", kObject},
+    {"extensions/KHR_materials_variants/variants/#/name", kText},
     {"textures/#/sampler", IndexOf("samplers")},
     {"images/#/uri", kText},
     {"images/#/bufferView", IndexOf("bufferViews")},

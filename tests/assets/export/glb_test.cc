@@ -85,7 +85,7 @@ TEST(ExportGlb, KeepsNamesMarkersAndMaterials) {
   EXPECT_EQ(material.alpha_mode, AlphaMode::kMask);
   EXPECT_EQ(material.alpha_cutoff, 0.25);
   EXPECT_THAT(material.normal_texture, FieldsAre(0, 1, Wrap::kClamp, Wrap::kMirror, true, true,
-                                                 glm::vec2(1, 2), 3, glm::vec2(4, 5)));
+                                                 glm::vec2(1, 2), 3, glm::vec2(4, 5), kNone));
   EXPECT_THAT(again->warnings, testing::IsEmpty());
 }
 

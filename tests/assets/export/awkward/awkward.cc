@@ -73,6 +73,19 @@ void ValuesOutOfRange(Asset& arm) {
   material.occlusion_texture = {.image = 0, .uv_set = 1, .rotation_radians = 1};
 }
 
+void ExtensionsOutOfRange(Asset& arm) {
+  Material& material = arm.materials.emplace_back();
+  material.ior = 0.5;
+  material.specular = {.factor = 2, .color = {-1, 0, 5}};
+  material.transmission.factor = 2;
+  material.volume = {.thickness = -1, .attenuation_color = {2, 0, 0}, .attenuation_distance = -1};
+  material.clearcoat = {.factor = 2, .texture = {.image = 0, .uv_set = 1}, .roughness = -1};
+  material.sheen = {.color = {2, 0, 0}, .roughness = 2};
+  arm.variants = {"glass", "none"};
+  Tube(arm).variant_materials = {1, kNone};
+  arm.nodes[kHand].hidden = true;
+}
+
 void BareShapes(Asset& arm) {
   std::vector<Primitive>& primitives = arm.meshes.front().primitives;
   primitives.push_back(
@@ -96,6 +109,7 @@ std::map<std::string, std::shared_ptr<const Model>> AwkwardModels() {
       {"rigid_beside_skinned", RigidBesideSkinned},
       {"eight_influences", EightInfluences},
       {"values_out_of_range", ValuesOutOfRange},
+      {"extensions_out_of_range", ExtensionsOutOfRange},
       {"bare_shapes", BareShapes},
       {"no_geometry", NoGeometry},
       {"one_bare_node", OneBareNode},

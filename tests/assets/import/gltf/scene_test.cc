@@ -216,7 +216,7 @@ TEST(GltfMaterials, HaveEveryCoreProperty) {
   EXPECT_EQ(material.base_color, glm::vec4(0.5, 0.25, 1, 0.75));
   EXPECT_THAT(material.base_color_texture,
               testing::FieldsAre(0, 1, Wrap::kClamp, Wrap::kMirror, true, true, glm::vec2(1, 0.5),
-                                 2, glm::vec2(3, 4)));
+                                 2, glm::vec2(3, 4), kNone));
   EXPECT_EQ(material.metallic, 1);
   EXPECT_EQ(material.roughness, 0.5);
   EXPECT_EQ(material.normal_scale, 2);
@@ -246,14 +246,13 @@ TEST(GltfMaterials, PreferWebpAndReadAnySetOfCoordinates) {
   EXPECT_EQ(FirstPrimitive(*model).uvs.at(texture.uv_set).at(0), glm::vec2(7, 8));
 }
 
-TEST(GltfMaterials, ApproximateSpecularGlossiness) {
+TEST(GltfMaterials, ConvertSpecularGlossiness) {
   GltfFile file = WithMaterial(R"({"extensions": {"KHR_materials_pbrSpecularGlossiness":
       {"diffuseFactor": [0, 0, 0, 1], "specularFactor": [1, 0.5, 0], "glossinessFactor": 0.75}}})");
   ASSERT_OK_AND_ASSIGN(const auto gold, Import(file));
   EXPECT_EQ(gold->materials[0].metallic, 1);
   EXPECT_EQ(gold->materials[0].roughness, 0.25);
   EXPECT_EQ(gold->materials[0].base_color, glm::vec4(1, 0.5, 0, 1));
-  EXPECT_THAT(gold->warnings, ElementsAre(HasSubstr("approximated")));
 
   file.Set("/materials/0/extensions/KHR_materials_pbrSpecularGlossiness",
            R"({"diffuseTexture": {"index": 0}, "specularGlossinessTexture": {"index": 0}})");
@@ -262,6 +261,60 @@ TEST(GltfMaterials, ApproximateSpecularGlossiness) {
   EXPECT_EQ(material.metallic, 0);
   EXPECT_EQ(painted->images.at(material.base_color_texture.image).rgba, kPixel.rgba);
   EXPECT_EQ(painted->images.at(material.metallic_roughness_texture.image).rgba[1], 255 - 51);
+}
+
+TEST(GltfMaterials, FindTheMetalInASpecularTexture) {
+  GltfFile file = WithMaterial(R"({"extensions": {"KHR_materials_pbrSpecularGlossiness":
+      {"diffuseTexture": {"index": 0}, "specularGlossinessTexture": {"index": 1}}}})");
+  // Gold on the left, and paint on the right.
+  const render::Frame diffuse{.width = 2, .height = 1, .rgba = {0, 0, 0, 255, 0, 99, 0, 77}};
+  const render::Frame specular{.width = 2, .height = 1, .rgba = {255, 200, 60, 155, 50, 50, 50, 0}};
+  file.Set("/images/0/bufferView", file.AddView(render::EncodePng(diffuse).value()));
+  file.Set("/images/1/bufferView", file.AddView(render::EncodePng(specular).value()));
+  ASSERT_OK_AND_ASSIGN(const auto model, Import(file.Set("/textures/1/source", 1)));
+  const Material& material = model->materials[0];
+  EXPECT_EQ(material.metallic, 1);
+  ASSERT_EQ(model->images.size(), 2);
+  EXPECT_THAT(model->images[material.base_color_texture.image].rgba,
+              ElementsAre(255, 200, 60, 255, 0, 99, 0, 77));
+  EXPECT_THAT(model->images[material.metallic_roughness_texture.image].rgba,
+              ElementsAre(255, 100, 255, 255, 255, 255, 0, 255));
+
+  // Textures that lie differently cannot be combined.
+  file.Set("/materials/0/extensions/KHR_materials_pbrSpecularGlossiness/diffuseTexture/texCoord",
+           1);
+  ASSERT_OK_AND_ASSIGN(const auto apart, Import(file));
+  EXPECT_EQ(apart->materials[0].ior, 0);
+  EXPECT_EQ(apart->images.at(apart->materials[0].specular.color_texture.image).rgba, specular.rgba);
+}
+
+TEST(GltfMaterials, HaveVariantsAndWarnOfAMappingToNothing) {
+  GltfFile file = WithMaterial("{}");
+  file.Set("/materials/1", R"({"name": "other"})");
+  file.Set("/extensions/KHR_materials_variants/variants", R"([{"name": "x"}, {"name": "x"}, {}])");
+  file.SetInPrimitive("extensions/KHR_materials_variants/mappings",
+                      R"([{"material": 1, "variants": [1, 7]}])");
+  ASSERT_OK_AND_ASSIGN(const auto model, Import(file));
+  EXPECT_THAT(model->variants, ElementsAre("x", "x.1", "variant2"));
+  EXPECT_THAT(FirstPrimitive(*model).variant_materials, ElementsAre(0, 1, 0));
+  EXPECT_THAT(model->warnings, ElementsAre(HasSubstr("variant")));
+}
+
+TEST(GltfNodes, AreHiddenOrAnimatedByTheirVisibility) {
+  GltfFile file;
+  file.Set("/nodes/0/extensions/KHR_node_visibility/visible", "false");
+  ASSERT_OK_AND_ASSIGN(const auto hidden, Import(file));
+  EXPECT_THAT(hidden->hidden_nodes, ElementsAre(0));
+
+  file.Set("/animations/0/samplers/0/input", file.AddFloats({0, 1, 2}, "SCALAR"));
+  file.Set("/animations/0/samplers/0/output", file.AddFloats({0, 1, 0}, "SCALAR"));
+  file.Set("/animations/0/channels/0", R"({"sampler": 0, "target": {"path": "pointer", "extensions":
+      {"KHR_animation_pointer": {"pointer": "/nodes/0/extensions/KHR_node_visibility/visible"}}}})");
+  ASSERT_OK_AND_ASSIGN(const auto blinking, Import(file));
+  EXPECT_THAT(blinking->hidden_nodes, testing::IsEmpty());
+  EXPECT_EQ(blinking->rig.skeleton.rest.at(0).scale, vec3(0));
+  EXPECT_THAT(blinking->rig.clips.at(0).tracks.at(0).values,
+              ElementsAre(0, 0, 0, 1, 1, 1, 0, 0, 0));
 }
 
 TEST(GltfMaterials, LeaveOutATextureThatCannotBeHad) {
@@ -285,11 +338,12 @@ TEST(GltfMaterials, LeaveOutATextureThatCannotBeHad) {
 
 TEST(GltfExtensions, AreRefusedOnlyIfTheShapeCouldDependOnThem) {
   GltfFile file;
-  file.Set("/extensionsUsed", R"(["KHR_materials_sheen", "VENDOR_rig", "KHR_mesh_quantization"])");
-  file.Set("/extensionsRequired", R"(["KHR_materials_sheen", "KHR_mesh_quantization"])");
+  file.Set("/extensionsUsed",
+           R"(["KHR_materials_iridescence", "VENDOR_rig", "KHR_mesh_quantization"])");
+  file.Set("/extensionsRequired", R"(["KHR_materials_iridescence", "KHR_mesh_quantization"])");
   ASSERT_OK_AND_ASSIGN(const auto model, Import(file));
   EXPECT_THAT(model->warnings,
-              ElementsAre(HasSubstr("KHR_materials_sheen"), HasSubstr("VENDOR_rig")));
+              ElementsAre(HasSubstr("KHR_materials_iridescence"), HasSubstr("VENDOR_rig")));
   EXPECT_THAT(Import(file.Set("/extensionsRequired/-", R"("VENDOR_rig")")),
               FailsWith("UNSUPPORTED_EXTENSION", "VENDOR_rig"));
 }
