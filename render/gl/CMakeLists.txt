@@ -14,6 +14,7 @@ add_dependencies(orrery_generated orrery_shaders)
 
 orrery_library(orrery_render_gl
   PUBLIC orrery_render_frame
-  PRIVATE orrery_render_plan orrery_render_text PkgConfig::epoxy ${CMAKE_DL_LIBS})
+  PRIVATE orrery_render_panorama orrery_render_plan orrery_render_text PkgConfig::epoxy
+    ${CMAKE_DL_LIBS})
 add_dependencies(orrery_render_gl orrery_shaders)
 target_include_directories(orrery_render_gl PRIVATE ${generated})

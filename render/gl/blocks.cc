@@ -1,5 +1,7 @@
 #include "render/gl/blocks.h"
 
+#include <algorithm>
+#include <cmath>
 #include <glm/gtc/color_space.hpp>
 #include <glm/matrix.hpp>
 
@@ -18,6 +20,15 @@ MaterialBlock::Mapping MappingOf(const Texture& texture) {
     return texture.uv_set == 0 ? glm::vec4(scaled, 0, 0) : glm::vec4(0, 0, scaled);
   };
   return {from_set({cosine, sine}), from_set({-sine, cosine}), {texture.offset, 0, 0}};
+}
+
+float Saturated(float value) { return glm::clamp(value, 0.0F, 1.0F); }
+
+// By the Beer-Lambert law.
+glm::vec3 AbsorptionOf(const Volume& volume) {
+  if (volume.attenuation_distance <= 0) return glm::vec3(0);
+  return -glm::log(glm::clamp(volume.attenuation_color, 1e-9F, 1.0F)) /
+         std::max(volume.attenuation_distance, 1e-20F);
 }
 
 }  // namespace
@@ -49,6 +60,8 @@ SceneBlock SceneBlockOf(const DrawList& list, const Plan& plan) {
                                                               : environment.horizon),
       .haze_density = environment.haze_distance > 0 ? 1 / environment.haze_distance : 0,
       .size = {list.width, list.height},
+      .panorama_turn = {std::cos(environment.panorama_yaw_radians),
+                        std::sin(environment.panorama_yaw_radians)},
   };
   for (size_t i = 0; i < plan.shadows.cascades.size(); ++i) {
     block.cascades[i] = {plan.shadows.cascades[i].center, 1 / plan.shadows.cascades[i].radius};
@@ -56,20 +69,35 @@ SceneBlock SceneBlockOf(const DrawList& list, const Plan& plan) {
   return block;
 }
 
-std::array<const Texture*, kMapCount> MapsOf(const Material& material) {
-  return {&material.base_color_texture, &material.metallic_roughness_texture,
-          &material.normal_texture, &material.occlusion_texture, &material.emissive_texture};
-}
-
 MaterialBlock MaterialBlockOf(const Material& material) {
-  MaterialBlock block{.base_color = material.base_color,
-                      .emissive = material.emissive,
-                      .alpha_cutoff = material.alpha_cutoff,
-                      .metallic = glm::clamp(material.metallic, 0.0F, 1.0F),
-                      .roughness = glm::clamp(material.roughness, 0.0F, 1.0F),
-                      .normal_scale = material.normal_scale,
-                      .occlusion_strength = material.occlusion_strength};
-  for (int map = 0; map < kMapCount; ++map) block.mappings[map] = MappingOf(*MapsOf(material)[map]);
+  const float inverse_ior = material.ior == 0 ? 0 : 1 / std::max(material.ior, 1.0F);
+  const float amplitude = (1 - inverse_ior) / (1 + inverse_ior);
+  // Without the texture that says where it glows, the whole surface would.
+  const Texture& glow = material.emissive_texture;
+  const bool glows = glow.image != kNone || glow.ktx2 == kNone;
+  MaterialBlock block{
+      .base_color = material.base_color,
+      .emissive = glows ? material.emissive : glm::vec3(0),
+      .alpha_cutoff = material.alpha_cutoff,
+      .metallic = Saturated(material.metallic),
+      .roughness = Saturated(material.roughness),
+      .normal_scale = material.normal_scale,
+      .occlusion_strength = material.occlusion_strength,
+      .reflectance = amplitude * amplitude * glm::max(material.specular.color, 0.0F),
+      .specular = Saturated(material.specular.factor),
+      .absorption = AbsorptionOf(material.volume),
+      .thickness = std::max(material.volume.thickness, 0.0F),
+      .sheen = glm::clamp(material.sheen.color, 0.0F, 1.0F),
+      .sheen_roughness = Saturated(material.sheen.roughness),
+      .transmission = Saturated(material.transmission.factor),
+      .inverse_ior = inverse_ior,
+      // A surface that does not bend light cannot blur it either.
+      .blur = material.ior == 0 ? 1 : Saturated(2 * material.ior - 2),
+      .coat = Saturated(material.clearcoat.factor),
+      .coat_roughness = Saturated(material.clearcoat.roughness),
+      .coat_normal_scale = material.clearcoat.normal_scale};
+  std::ranges::transform(TexturesOf(material), block.mappings.begin(),
+                         [](const Texture* texture) { return MappingOf(*texture); });
   return block;
 }
 

@@ -35,17 +35,45 @@ struct SceneBlock {
   alignas(16) glm::vec3 haze_color;
   float haze_density;
   glm::vec2 size;
+  glm::vec2 panorama_turn;
 };
 
 // It draws upside down, so that rows are read back top first.
 SceneBlock SceneBlockOf(const DrawList& list, const Plan& plan);
 
-// A material's maps, in the order of their texture units.
-enum Map { kBaseColorMap, kMetallicRoughnessMap, kNormalMap, kOcclusionMap, kEmissiveMap };
-inline constexpr int kMapCount = 5;
+// A material's maps, in the order of TexturesOf.
+enum Map {
+  kBaseColorMap,
+  kMetallicRoughnessMap,
+  kNormalMap,
+  kOcclusionMap,
+  kEmissiveMap,
+  kSpecularMap,
+  kSpecularColorMap,
+  kTransmissionMap,
+  kThicknessMap,
+  kCoatMap,
+  kCoatRoughnessMap,
+  kCoatNormalMap,
+  kSheenColorMap,
+  kSheenRoughnessMap,
+};
+inline constexpr int kMapCount = kSheenRoughnessMap + 1;
 
-std::array<const Texture*, kMapCount> MapsOf(const Material& material);
+inline constexpr int kPanoramaUnit = 16;
+inline constexpr int kBehindUnit = 17;
 
+// The texture unit of a map.
+constexpr int UnitOf(int map) {
+  return map < kSpecularMap ? map : kBehindUnit + 1 + map - kSpecularMap;
+}
+
+constexpr bool IsSrgb(int map) {
+  return map == kBaseColorMap || map == kEmissiveMap || map == kSpecularColorMap ||
+         map == kSheenColorMap;
+}
+
+// shaders/material.glsl describes the members.
 struct MaterialBlock {
   struct Mapping {
     glm::vec4 u;
@@ -60,7 +88,19 @@ struct MaterialBlock {
   float roughness;
   float normal_scale;
   float occlusion_strength;
-  std::array<Mapping, kMapCount> mappings;
+  glm::vec3 reflectance;
+  float specular;
+  glm::vec3 absorption;
+  float thickness;
+  glm::vec3 sheen;
+  float sheen_roughness;
+  float transmission;
+  float inverse_ior;
+  float blur;
+  float coat;
+  float coat_roughness;
+  float coat_normal_scale;
+  alignas(16) std::array<Mapping, kMapCount> mappings;
 };
 
 MaterialBlock MaterialBlockOf(const Material& material);

@@ -30,11 +30,10 @@ void GpuMaterials::Bind(const Model& model, const Material& material, uint32_t m
   glBindBufferBase(GL_UNIFORM_BUFFER, kMaterialBinding, uploaded.block.name());
   for (int map = 0; map < kMapCount; ++map) {
     if (!(maps & (1 << map))) continue;
-    const Image& image = model.images[MapsOf(material)[map]->image];
-    glActiveTexture(GL_TEXTURE0 + map);
-    glBindTexture(GL_TEXTURE_2D,
-                  TextureOf(image, /*srgb=*/map == kBaseColorMap || map == kEmissiveMap).name());
-    glBindSampler(map, uploaded.samplers[map].name());
+    const Image& image = model.images[TexturesOf(material)[map]->image];
+    glActiveTexture(GL_TEXTURE0 + UnitOf(map));
+    glBindTexture(GL_TEXTURE_2D, TextureOf(image, IsSrgb(map)).name());
+    glBindSampler(UnitOf(map), uploaded.samplers[map].name());
   }
 }
 
@@ -48,7 +47,7 @@ const GpuMaterials::GpuMaterial& GpuMaterials::GpuMaterialOf(const Material& mat
   Fill(GL_UNIFORM_BUFFER, uploaded.block, std::span(&block, 1), GL_STATIC_DRAW);
   bytes_ += sizeof(block);
   for (int map = 0; map < kMapCount; ++map) {
-    const Texture& texture = *MapsOf(material)[map];
+    const Texture& texture = *TexturesOf(material)[map];
     if (texture.image != kNone) uploaded.samplers[map] = MakeSampler(texture);
   }
   return uploaded;

@@ -40,6 +40,13 @@ void Fill(GLenum target, const Object& buffer, std::span<const T> items, GLenum 
   glBufferData(target, items.size_bytes(), items.data(), usage);
 }
 
+// Has the 2D texture that is bound interpolate, and not repeat.
+inline void FilterLinearly(GLint min_filter) {
+  glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MIN_FILTER, min_filter);
+  glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_WRAP_S, GL_CLAMP_TO_EDGE);
+  glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_WRAP_T, GL_CLAMP_TO_EDGE);
+}
+
 // OpenGL takes an offset into a buffer as a pointer.
 inline const void* BufferOffset(size_t bytes) {
   return reinterpret_cast<const void*>(bytes);  // NOLINT(performance-no-int-to-ptr)

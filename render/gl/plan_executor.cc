@@ -51,8 +51,12 @@ absl::InlinedVector<Call, 2> CallsFor(const Batch& batch, Pass pass) {
   }
   if (!material.double_sided) return {{kAll, GL_BACK}};
   if (batch.hides_insides) return {{kOfSolids, GL_BACK}, {kOthers, GL_NONE}};
-  // Glass shows its far side through its near one.
-  const bool blended = batch.faded || material.alpha_mode == AlphaMode::kBlend;
+  if (batch.layer == Layer::kBackFaces) return {{kAll, GL_FRONT}};
+  if (batch.layer == Layer::kFrontFaces) return {{kAll, GL_BACK}};
+  if (batch.layer == Layer::kOpaqueParts || batch.refracts) return {{kAll, GL_NONE}};
+  // What is see-through shows its far side through its near one.
+  const bool blended =
+      batch.faded || material.alpha_mode == AlphaMode::kBlend || material.Transmits();
   if (blended && pass == Pass::kColor) return {{kAll, GL_FRONT}, {kAll, GL_BACK}};
   return {{kAll, GL_NONE}};
 }
@@ -98,6 +102,8 @@ absl::StatusOr<Frame> PlanExecutor::Execute(const DrawList& list, const Plan& pl
 
   const SceneBlock scene = SceneBlockOf(list, plan);
   ORRERY_RETURN_IF_ERROR(DrawShadowMaps(scene));
+  if (plan.floor) ORRERY_RETURN_IF_ERROR(DrawFloorShadow(scene));
+  if (list.panorama) panoramas_.Bind(*list.panorama);
 
   // An average of depths or ids would be neither.
   const bool color = list.output == Output::kColor;
@@ -136,6 +142,14 @@ absl::Status PlanExecutor::DrawShadowMaps(SceneBlock scene) {
   return absl::OkStatus();
 }
 
+absl::Status PlanExecutor::DrawFloorShadow(SceneBlock scene) {
+  scene.to_clip = floor_shadow_.Begin(*plan_->floor);
+  SetScene(scene);
+  ORRERY_RETURN_IF_ERROR(DrawBatches(plan_->floor->batches, Pass::kShadow));
+  floor_shadow_.End();
+  return absl::OkStatus();
+}
+
 absl::Status PlanExecutor::DrawColor(const Target& target) {
   ORRERY_RETURN_IF_ERROR(DrawBatches(plan_->opaque, Pass::kColor));
   glDepthMask(GL_FALSE);
@@ -151,10 +165,36 @@ absl::Status PlanExecutor::DrawColor(const Target& target) {
     glBlendFunc(GL_ONE, GL_ONE_MINUS_SRC_ALPHA);
     target.Bind();
   }
-  ORRERY_RETURN_IF_ERROR(DrawBatches(plan_->blended, Pass::kColor));
+  if (plan_->floor) {
+    ORRERY_RETURN_IF_ERROR(programs_.Use(Effect::kFloor));
+    glBindVertexArray(effect_array_.name());
+    floor_shadow_.Draw(*plan_->floor);
+  }
+  ORRERY_RETURN_IF_ERROR(DrawBlended(target));
   if (!plan_->strokes.empty()) ORRERY_RETURN_IF_ERROR(DrawQuads(Effect::kStroke, plan_->strokes));
   glDisable(GL_BLEND);
   glDepthMask(GL_TRUE);
+  return absl::OkStatus();
+}
+
+// Glass that refracts draws what is behind it itself, so it hides that as an opaque surface does.
+absl::Status PlanExecutor::DrawBlended(const Target& target) {
+  for (std::span<const Batch> rest = plan_->blended; !rest.empty();) {
+    const Batch& first = rest.front();
+    if (!first.refracts) {
+      const size_t count = std::ranges::find_if(rest, &Batch::refracts) - rest.begin();
+      ORRERY_RETURN_IF_ERROR(DrawBatches(rest.first(count), Pass::kColor));
+      rest = rest.subspan(count);
+      continue;
+    }
+    if (first.copies_picture) behind_glass_.CopyFrom(target);
+    if (!first.faded && first.shape->material->alpha_mode != AlphaMode::kBlend) glDisable(GL_BLEND);
+    glDepthMask(first.faded ? GL_FALSE : GL_TRUE);
+    ORRERY_RETURN_IF_ERROR(DrawBatches(rest.first(1), Pass::kColor));
+    glDepthMask(GL_FALSE);
+    glEnable(GL_BLEND);
+    rest = rest.subspan(1);
+  }
   return absl::OkStatus();
 }
 
@@ -187,8 +227,13 @@ absl::Status PlanExecutor::DrawBatches(std::span<const Batch> batches, Pass pass
 }
 
 absl::Status PlanExecutor::DrawSky() {
-  ORRERY_RETURN_IF_ERROR(programs_.Use(Effect::kSky));
   glBindVertexArray(effect_array_.name());
+  if (list_->panorama && list_->environment.shows_panorama) {
+    ORRERY_RETURN_IF_ERROR(programs_.Use(Effect::kBackdrop));
+    glDrawArrays(GL_TRIANGLES, 0, 3);
+    return absl::OkStatus();
+  }
+  ORRERY_RETURN_IF_ERROR(programs_.Use(Effect::kSky));
   glDrawArraysInstanced(GL_TRIANGLE_STRIP, 0, 2 * (kSkyColumns + 1), kSkyRows);
   return absl::OkStatus();
 }

@@ -6,10 +6,13 @@
 
 #include "render/frame/draw_list.h"
 #include "render/frame/frame.h"
+#include "render/gl/behind_glass.h"
 #include "render/gl/blocks.h"
 #include "render/gl/device.h"
+#include "render/gl/floor_shadow.h"
 #include "render/gl/gpu_model_cache.h"
 #include "render/gl/object.h"
+#include "render/gl/panorama_textures.h"
 #include "render/gl/programs.h"
 #include "render/gl/target.h"
 #include "render/gl/text_pass.h"
@@ -33,7 +36,9 @@ class PlanExecutor {
 
  private:
   absl::Status DrawShadowMaps(SceneBlock scene);
+  absl::Status DrawFloorShadow(SceneBlock scene);
   absl::Status DrawColor(const Target& target);
+  absl::Status DrawBlended(const Target& target);
   absl::Status DrawBatches(std::span<const Batch> batches, Pass pass);
   absl::Status DrawSky();
   // One quad for each item, whose floats are the attributes, four at a time.
@@ -49,6 +54,9 @@ class PlanExecutor {
   Targets targets_;
   TextPass text_;
   ShadowMaps shadow_maps_;
+  PanoramaTextures panoramas_;
+  BehindGlass behind_glass_;
+  FloorShadow floor_shadow_;
   TexelArray palette_;
   Object scene_{Object::Kind::kBuffer};
   Object copies_{Object::Kind::kBuffer};

@@ -49,15 +49,21 @@ absl::StatusOr<Object> Link(const std::string& defines, Sources vertex, Sources 
 
 absl::StatusOr<Object> Link(const Variant& variant) {
   return Link(variant.Defines(),
-              {shaders::kMaterial, shaders::kCarry, shaders::kLight, shaders::kDeform,
-               shaders::kModelVertex},
-              {shaders::kMaterial, shaders::kCarry, shaders::kLight, shaders::kShadow,
-               shaders::kModelFragment});
+              {shaders::kMaterial, shaders::kCarry, shaders::kTone, shaders::kPanorama,
+               shaders::kLight, shaders::kDeform, shaders::kModelVertex},
+              {shaders::kMaterial, shaders::kCarry, shaders::kTone, shaders::kPanorama,
+               shaders::kLight, shaders::kShadow, shaders::kPhysical, shaders::kSurface,
+               shaders::kGlass, shaders::kModelFragment});
 }
 
 absl::StatusOr<Object> Link(Effect effect) {
   if (effect == Effect::kText) return Link("", {shaders::kText}, {shaders::kText});
   if (effect == Effect::kQueryBox) return Link("", {shaders::kQueryBox}, {shaders::kQueryBox});
+  if (effect == Effect::kFloor) return Link("", {shaders::kFloor}, {shaders::kFloor});
+  if (effect == Effect::kBackdrop) {
+    return Link("#define PANORAMA 1\n", {shaders::kBackdrop},
+                {shaders::kTone, shaders::kPanorama, shaders::kBackdrop});
+  }
   const std::string defines = absl::StrFormat(
       "#define COLUMNS %d\n#define ROWS %d\n#define FLATNESS %f\n#define MULTISAMPLED %d\n",
       kSkyColumns, kSkyRows, kBlobFlatness, effect == Effect::kMultisampledBlob);

@@ -16,7 +16,16 @@ inline constexpr int kSkyColumns = 12;
 inline constexpr int kSkyRows = 32;
 
 // Programs that draw no model.
-enum class Effect : uint8_t { kSky, kBlob, kMultisampledBlob, kStroke, kText, kQueryBox };
+enum class Effect : uint8_t {
+  kSky,
+  kBackdrop,
+  kFloor,
+  kBlob,
+  kMultisampledBlob,
+  kStroke,
+  kText,
+  kQueryBox,
+};
 
 // Compiles each program when it is first used.
 class Programs {

@@ -9,12 +9,32 @@
 namespace orrery::render {
 namespace {
 
-uint8_t MapsIn(const Material& material, std::initializer_list<Map> wanted) {
-  uint8_t maps = 0;
+uint16_t MapsIn(const Material& material, std::initializer_list<Map> wanted) {
+  uint16_t maps = 0;
   for (const Map map : wanted) {
-    if (MapsOf(material)[map]->image != kNone) maps |= 1 << map;
+    if (TexturesOf(material)[map]->image != kNone) maps |= 1 << map;
   }
   return maps;
+}
+
+// Plain shading has only those without which a surface would have the wrong colour.
+void ChooseExtensions(const Material& material, bool physical, Variant& variant) {
+  if (material.Transmits()) {
+    variant.transmission = true;
+    variant.maps |= MapsIn(material, {kMetallicRoughnessMap, kTransmissionMap, kThicknessMap});
+  }
+  if (MaxComponent(material.sheen.color) > 0) {
+    variant.sheen = true;
+    variant.maps |= MapsIn(material, {kSheenColorMap, kSheenRoughnessMap});
+  }
+  if (physical && (material.ior != kDefaultIor || material.specular != Specular())) {
+    variant.specular = true;
+    variant.maps |= MapsIn(material, {kSpecularMap, kSpecularColorMap});
+  }
+  if (physical && material.clearcoat.factor > 0) {
+    variant.clearcoat = true;
+    variant.maps |= MapsIn(material, {kCoatMap, kCoatRoughnessMap, kCoatNormalMap});
+  }
 }
 
 void ChooseLighting(const DrawList& list, const Plan& plan, const Shape& shape, Variant& variant) {
@@ -30,14 +50,16 @@ void ChooseLighting(const DrawList& list, const Plan& plan, const Shape& shape, 
   variant.double_sided = material.double_sided && triangles;
   variant.cascades = plan.shadows.cascades.size();
   variant.maps |= MapsIn(material, {kEmissiveMap});
+  variant.panorama = list.panorama != nullptr;
+  ChooseExtensions(material, list.quality.shading == Shading::kPhysical, variant);
   if (list.quality.shading == Shading::kPhysical) {
     variant.lighting = Variant::Lighting::kPhysical;
     variant.maps |= MapsIn(material, {kMetallicRoughnessMap, kNormalMap, kOcclusionMap});
-    variant.tangents =
-        variant.normals && !primitive.tangents.empty() && material.normal_texture.image != kNone;
+    variant.tangents = variant.normals && !primitive.tangents.empty() &&
+                       (variant.maps & (1 << kNormalMap | 1 << kCoatNormalMap)) != 0;
   } else {
-    const bool per_pixel =
-        variant.maps != 0 || variant.cascades > 0 || variant.double_sided || !variant.normals;
+    const bool per_pixel = variant.maps != 0 || variant.cascades > 0 || variant.double_sided ||
+                           !variant.normals || variant.transmission || variant.sheen;
     variant.lighting = per_pixel ? Variant::Lighting::kPixel : Variant::Lighting::kVertex;
   }
 }
@@ -50,7 +72,8 @@ Variant Variant::For(const DrawList& list, const Plan& plan, const Batch& batch,
                   .alpha = shape.material->alpha_mode,
                   .joints = batch.joint_format,
                   .morphs = batch.morphed,
-                  .faded = batch.faded};
+                  .faded = batch.faded,
+                  .layer = batch.layer};
   if (batch.joint_format != JointFormat::kNone) {
     variant.influences = std::bit_ceil(static_cast<unsigned>(shape.influences));
   }
@@ -84,6 +107,13 @@ std::string Variant::Defines() const {
   define("DOUBLE_SIDED", double_sided);
   define("FADED", faded);
   define("HAZE", haze);
+  define("LAYER", layer);
+  define("PANORAMA", panorama);
+  define("SPECULAR", specular);
+  define("TRANSMISSION", transmission);
+  define("CLEARCOAT", clearcoat);
+  define("SHEEN", sheen);
+  absl::StrAppend(&lines, "#define LEAST_OPAQUE_ALPHA ", kLeastOpaqueAlpha, "\n");
   define("SOFTWARE", software);
   return lines;
 }

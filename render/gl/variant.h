@@ -12,7 +12,8 @@ enum class Pass : uint8_t { kColor, kDepth, kIds, kShadow, kNormals };
 
 // One specialisation of the model shaders. A software device runs both sides of a branch, so what a
 // batch does not need is compiled out. shaders/material.glsl numbers the enums in the same order.
-struct Variant {
+// It is packed, because its bytes are the key of its program.
+struct [[gnu::packed]] Variant {
   enum class Lighting : uint8_t { kNone, kVertex, kPixel, kPhysical };
 
   static Variant For(const DrawList& list, const Plan& plan, const Batch& batch, Pass pass);
@@ -27,7 +28,7 @@ struct Variant {
   AlphaMode alpha = AlphaMode::kOpaque;
   JointFormat joints = JointFormat::kNone;
   uint8_t influences = 0;
-  uint8_t maps = 0;  // A bit for each Map.
+  uint16_t maps = 0;  // A bit for each Map.
   uint8_t cascades = 0;
   bool morphs = false;
   bool normals = false;
@@ -35,6 +36,13 @@ struct Variant {
   bool double_sided = false;
   bool faded = false;
   bool haze = false;
+  Layer layer = Layer::kWhole;
+  bool panorama = false;
+  // These are the material's extensions.
+  bool specular = false;
+  bool transmission = false;
+  bool clearcoat = false;
+  bool sheen = false;
   bool software = false;  // The device is a CPU.
 };
 

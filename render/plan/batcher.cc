@@ -3,10 +3,13 @@
 #include <algorithm>
 #include <tuple>
 
+#include "render/plan/layers.h"
+
 namespace orrery::render {
 
 bool Batcher::IsBlended(const PosedPrimitive& primitive) const {
-  return primitive.shape->material->alpha_mode == AlphaMode::kBlend || IsFaded(primitive);
+  return primitive.shape->material->alpha_mode == AlphaMode::kBlend || IsFaded(primitive) ||
+         IsGlass(list_, *primitive.shape);
 }
 
 bool Batcher::IsFaded(const PosedPrimitive& primitive) const {

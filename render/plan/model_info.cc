@@ -5,9 +5,10 @@
 namespace orrery::render {
 namespace {
 
-const Material& MaterialOf(const Model& model, const Primitive& primitive) {
+const Material& MaterialOf(const Model& model, const Primitive& primitive, int variant) {
   static const auto* const kDefault = new Material;
-  return primitive.material == kNone ? *kDefault : model.materials[primitive.material];
+  const int material = primitive.MaterialIn(variant);
+  return material == kNone ? *kDefault : model.materials[material];
 }
 
 // A skinned vertex is an average of where its joints would each put it, so these boxes, each
@@ -26,8 +27,8 @@ void MeasureJoints(const Primitive& primitive, Shape& shape) {
   }
 }
 
-Shape Measure(const Model& model, const Primitive& primitive) {
-  Shape shape{.primitive = &primitive, .material = &MaterialOf(model, primitive)};
+Shape Measure(const Model& model, const Primitive& primitive, int variant) {
+  Shape shape{.primitive = &primitive, .material = &MaterialOf(model, primitive, variant)};
   for (const glm::vec3& position : primitive.positions) shape.extent.Include({position, position});
   MeasureJoints(primitive, shape);
   for (const MorphTarget& target : primitive.morph_targets) {
@@ -56,14 +57,14 @@ int64_t Shape::TrianglesAt(int level) const {
   return primitive->topology == Topology::kLines ? count / 2 : count;
 }
 
-ModelInfo::ModelInfo(const Model& model)
+ModelInfo::ModelInfo(const Model& model, int variant)
     : model(&model), rest_matrices(RestMatrices(model.rig.skeleton)) {
   std::vector<int> first_shapes;  // For each mesh, and one past the last.
   for (const Mesh& mesh : model.meshes) {
     first_shapes.push_back(std::ssize(shapes));
     for (const Primitive& primitive : mesh.primitives) {
       if (primitive.indices.empty()) continue;
-      shapes.push_back(Measure(model, primitive));
+      shapes.push_back(Measure(model, primitive, variant));
     }
   }
   first_shapes.push_back(std::ssize(shapes));

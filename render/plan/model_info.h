@@ -21,7 +21,8 @@ struct Shape {
   // A line or a point counts as a triangle.
   int64_t TrianglesAt(int level) const;
   bool IsOpaqueOnBothSides() const {
-    return material->double_sided && material->alpha_mode == AlphaMode::kOpaque;
+    return material->double_sided && material->alpha_mode == AlphaMode::kOpaque &&
+           !material->Transmits();
   }
 
   const Primitive* primitive = nullptr;
@@ -41,7 +42,7 @@ struct ModelInfo {
     int skin = kNone;
   };
 
-  explicit ModelInfo(const Model& model);
+  explicit ModelInfo(const Model& model, int variant = kNone);
 
   const Model* model;
   std::vector<Shape> shapes;

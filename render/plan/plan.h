@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "render/plan/model_info.h"
@@ -21,6 +22,12 @@ struct ShapeCopy {
   int32_t number;  // Its instance's index in the list, plus 1.
 };
 
+// Which of a see-through shape's pixels a batch draws.
+enum class Layer : uint8_t { kWhole, kOpaqueParts, kSeeThroughParts, kBackFaces, kFrontFaces };
+
+// A blended surface counts as opaque from this alpha on.
+inline constexpr float kLeastOpaqueAlpha = 0.99F;
+
 // One instanced draw call.
 struct Batch {
   int instance = 0;  // One of those in the list that have its model.
@@ -33,6 +40,9 @@ struct Batch {
   bool hides_insides = false;  // It is double-sided, but the inside of its solids cannot be seen.
   int first_copy = 0;
   int copy_count = 0;
+  Layer layer = Layer::kWhole;
+  bool refracts = false;        // It is glass, and shows a copy of the picture so far.
+  bool copies_picture = false;  // That copy is made anew for it.
 };
 
 inline constexpr int kMaxCascades = 3;
@@ -61,6 +71,13 @@ struct Blob {
   float darkness;
 };
 
+// A level square that shows only the shadow of what stands on it.
+struct Floor {
+  glm::vec3 center{0};
+  float radius = 0;  // Half a side.
+  std::vector<Batch> batches;
+};
+
 // A line with round ends, over the picture.
 struct Stroke {
   glm::vec2 from;  // In pixels from the top left.
@@ -87,6 +104,7 @@ struct Plan {
   std::vector<Batch> blended;  // Back to front.
   SunShadows shadows;
   std::vector<Blob> blobs;
+  std::optional<Floor> floor;
   std::vector<Stroke> strokes;
 
   int64_t triangles = 0;

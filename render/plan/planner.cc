@@ -4,6 +4,8 @@
 
 #include "render/plan/batcher.h"
 #include "render/plan/detail.h"
+#include "render/plan/floor.h"
+#include "render/plan/layers.h"
 #include "render/plan/overlay.h"
 #include "render/plan/screen.h"
 #include "render/plan/shadows.h"
@@ -44,7 +46,8 @@ Rectangle Covered(const DrawList& list, const PosedList& posed_list, const Plan&
   constexpr float kMarginPixels = 2;     // Lines and points have a width.
   const bool has_sky =
       list.output == Output::kColor && list.environment.background == Background::kSky;
-  if (has_sky || !plan.strokes.empty() || posed_list.instances.size() > kMostInstances) {
+  if (has_sky || plan.floor || !plan.strokes.empty() ||
+      posed_list.instances.size() > kMostInstances) {
     return {0, 0, list.width, list.height};
   }
   const glm::vec2 size(list.width, list.height);
@@ -71,9 +74,9 @@ void BatchView(const DrawList& list, const PosedList& posed_list, Batcher& batch
         if (!primitive.in_view) continue;
         if (blended != (list.output == Output::kColor && batcher.IsBlended(primitive))) continue;
         // Going by its far side draws the ground after what stands on it and hides it.
-        batcher.Add(primitive, primitive.level,
-                    blended ? glm::dot(primitive.extent.center(), forward)
-                            : primitive.extent.Farthest(forward));
+        batcher.Add(
+            primitive, primitive.level,
+            blended ? BlendingDepth(primitive, forward) : primitive.extent.Farthest(forward));
         plan.triangles += primitive.shape->TrianglesAt(primitive.level);
       }
     }
@@ -83,6 +86,7 @@ void BatchView(const DrawList& list, const PosedList& posed_list, Batcher& batch
   plan.opaque = batcher.TakeFrontToBack();
   add(/*blended=*/true);
   plan.blended = batcher.TakeBackToFront();
+  SplitIntoLayers(list, plan);
 }
 
 }  // namespace
@@ -98,6 +102,7 @@ const Plan& Planner::PlanFor(const DrawList& list) {
   Batcher batcher(list, plan_.copies);
   BatchView(list, posed_list_, batcher, plan_);
   plan_.shadows = list.HasSunShadows() ? PlanSunShadows(list, posed_list_, batcher) : SunShadows{};
+  plan_.floor = PlanFloor(list, posed_list_, batcher);
 
   plan_.blobs.clear();
   if (list.IsLit() && list.quality.shadows == Shadows::kBlob) {
@@ -113,9 +118,10 @@ void Planner::FindModelInfos(const DrawList& list) {
   model_infos_.DropDead();
   posed_list_.model_infos.clear();
   for (const Instance& instance : list.instances) {
-    std::unique_ptr<ModelInfo>& info = model_infos_[instance.model];
-    if (!info) info = std::make_unique<ModelInfo>(*instance.model);
-    posed_list_.model_infos.push_back(info.get());
+    auto& infos = model_infos_[instance.model];
+    if (!infos) infos = std::make_unique<std::map<int, ModelInfo>>();
+    const auto info = infos->try_emplace(instance.variant, *instance.model, instance.variant).first;
+    posed_list_.model_infos.push_back(&info->second);
   }
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "render/frame/draw_list.h"
 #include "render/plan/model_info.h"
 #include "render/plan/per_model.h"
@@ -18,7 +20,8 @@ class Planner {
  private:
   void FindModelInfos(const DrawList& list);
 
-  PerModel<ModelInfo> model_infos_;
+  // By variant, of which kNone is the usual materials.
+  PerModel<std::map<int, ModelInfo>> model_infos_;
   // Kept for their memory.
   PosedList posed_list_;
   Plan plan_;

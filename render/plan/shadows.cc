@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "render/plan/detail.h"
+#include "render/plan/layers.h"
 #include "render/plan/screen.h"
 
 namespace orrery::render {
@@ -107,6 +108,7 @@ void AddCasters(const DrawList& list, const PosedList& posed_list, const SunShad
     if (sun_is_up && posed.extent.max.y == floor && half.y < texel) continue;
     for (const PosedPrimitive& primitive : posed_list.PrimitivesOf(posed)) {
       if (primitive.shape->primitive->topology != Topology::kTriangles) continue;
+      if (LetsSunThrough(*primitive.shape->material)) continue;
       const Extent extent = to_sun_space * primitive.extent;
       const glm::vec3 gap = glm::abs(extent.center() - cascade.center) - extent.half();
       // However far towards the sun a caster is, its shadow arrives.

@@ -24,6 +24,7 @@ orrery_fuzzer(fbx orrery_import_fbx)
 orrery_fuzzer(gltf orrery_import_gltf)
 orrery_fuzzer(json orrery_fields orrery_proto_world)
 orrery_fuzzer(mirror orrery_mirror orrery_test_fixtures)
+orrery_fuzzer(radiance orrery_render_panorama)
 orrery_fuzzer(scene orrery_scene)
 orrery_fuzzer(text orrery_render_text)
 

@@ -1,6 +1,7 @@
 // How a model's pixels read their uniforms. llvmpipe gathers a uniform anew for every pixel, at
 // some twenty instructions a number, and broadcasts a flat input with one. So on a CPU the vertex
-// stage carries them over. The linker drops those that a variant does not read.
+// stage carries them over. The linker drops those that a variant does not read. What only the
+// material extensions need is not carried, because all of it together would not fit.
 
 #if SOFTWARE && !defined(VERTEX)
 #define SCENE(name) v_##name
@@ -27,6 +28,7 @@
   DO(vec3, horizon, scene)              \
   DO(vec3, ground, scene)               \
   DO(vec3, haze_color, scene)           \
+  DO(vec2, panorama_turn, scene)        \
   DO(vec3, emissive, material)          \
   DO(float, alpha_cutoff, material)     \
   DO(float, metallic, material)         \

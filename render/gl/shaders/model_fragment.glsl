@@ -1,9 +1,3 @@
-layout(binding = MAP_BASE_COLOR) uniform sampler2D base_color_map;
-layout(binding = MAP_METALLIC_ROUGHNESS) uniform sampler2D metallic_roughness_map;
-layout(binding = MAP_NORMAL) uniform sampler2D normal_map;
-layout(binding = MAP_OCCLUSION) uniform sampler2D occlusion_map;
-layout(binding = MAP_EMISSIVE) uniform sampler2D emissive_map;
-
 #if PASS == PASS_COLOR
 out vec4 color;  // sRGB, multiplied by its alpha.
 #elif PASS == PASS_DEPTH
@@ -14,67 +8,29 @@ out int number;
 out vec4 packed_normal;  // From 0 to 1, with an alpha of 1.
 #endif
 
-#if NEEDS_POSITION
-// Of the side that is seen.
-vec3 SurfaceNormal() {
-#if NORMALS
-  return Unit(DOUBLE_SIDED == 1 && !gl_FrontFacing ? -v_normal : v_normal);
-#else
-  // Rows run down the picture.
-  return Unit(cross(dFdy(v_position), dFdx(v_position)));
-#endif
-}
-#endif
-
-#if LIGHT >= LIGHT_PIXEL
-vec3 MappedNormal(vec3 normal) {
-#if HAS_MAP(MAP_NORMAL)
-  float side = DOUBLE_SIDED == 1 && !gl_FrontFacing ? -1.0 : 1.0;
-#if TANGENTS
-  vec3 tangent = Unit(v_tangent.xyz);
-  vec3 bitangent = cross(normal * side, tangent) * v_tangent.w;
-#else
-  // Where u grows and where v shrinks, since a map's green points up the image.
-  mat2 uv = mat2(dFdx(v_normal_uv), dFdy(v_normal_uv));
-  mat2x3 along = mat2x3(dFdx(v_position), dFdy(v_position)) * sign(determinant(uv));
-  vec3 tangent = along * vec2(uv[1].y, -uv[0].y);
-  vec3 bitangent = along * vec2(uv[1].x, -uv[0].x);
-  tangent = Unit(tangent - normal * dot(normal, tangent));
-  bitangent = Unit(bitangent - normal * dot(normal, bitangent));
-#endif
-  vec3 bump = texture(normal_map, v_normal_uv).xyz * 2.0 - 1.0;
-  bump.xy *= MATERIAL(normal_scale) * side;
-  normal = Unit(mat3(tangent, bitangent, normal) * bump);
-#endif
-  return normal;
-}
-
-vec3 LitColor(vec3 base) {
-  vec3 emissive = MATERIAL(emissive);
-#if HAS_MAP(MAP_EMISSIVE)
-  emissive *= texture(emissive_map, v_emissive_uv).rgb;
-#endif
+#if PASS == PASS_COLOR
+// In sRGB, multiplied by its alpha, which only glass lowers.
+vec4 ShownColor(vec3 base) {
+#if LIGHT == LIGHT_NONE
+  return vec4(ToSrgb(base), 1.0);
+#elif LIGHT == LIGHT_VERTEX
+  return vec4(base, 1.0);
+#elif LIGHT == LIGHT_PIXEL
   vec3 normal = SurfaceNormal();
-  float sunlight = Sunlight(v_position, normal);
-
-#if LIGHT == LIGHT_PIXEL
-  return base * MatteLight(normal, sunlight) + emissive;
+  vec3 light = MatteLight(normal, Sunlight(v_position, normal));
+#if SHEEN
+  // Velvet has its colour in its sheen.
+  base += material.sheen * SheenColorMap().rgb * 0.2;
+#endif
+#if TRANSMISSION
+  return GlassColor(base, light);
 #else
-  vec2 rough_metal = vec2(MATERIAL(roughness), MATERIAL(metallic));
-#if HAS_MAP(MAP_METALLIC_ROUGHNESS)
-  rough_metal *= texture(metallic_roughness_map, v_metallic_roughness_uv).gb;
+  return vec4(ToSrgb(ToneMap(base * light + Emission())), 1.0);
 #endif
-  float occlusion = 1.0;
-#if HAS_MAP(MAP_OCCLUSION)
-  occlusion = mix(1.0, texture(occlusion_map, v_occlusion_uv).r, MATERIAL(occlusion_strength));
-#endif
-  // Under a light of no size, a perfect mirror would show no highlight at all.
-  const float smoothest = 0.1;
-  Surface surface = Surface(MappedNormal(normal),
-                            -Unit(mix(SCENE(forward), v_position, SCENE(perspective))),
-                            base * (0.96 - 0.96 * rough_metal.y), mix(vec3(0.04), base, rough_metal.y),
-                            max(rough_metal.x, smoothest));
-  return PhysicalColor(surface, sunlight, occlusion) + emissive;
+#elif TRANSMISSION
+  return GlassColor(SurfaceOf(base));
+#else
+  return vec4(ToSrgb(NeutralToneMap(ShadeOf(SurfaceOf(base)).light)), 1.0);
 #endif
 }
 #endif
@@ -97,18 +53,11 @@ void main() {
 #endif
 
 #if PASS == PASS_COLOR
-#if LIGHT == LIGHT_NONE
-  vec3 shown = ToSrgb(base.rgb);
-#elif LIGHT == LIGHT_VERTEX
-  vec3 shown = base.rgb;
-#else
-  vec3 shown = ToSrgb(ToneMap(LitColor(base.rgb)));
-#endif
+  vec4 shown = ShownColor(base.rgb);
 #if HAZE
-  shown = mix(SCENE(haze_color), shown, exp2(-v_haze * v_haze));
+  shown.rgb = mix(SCENE(haze_color) * shown.a, shown.rgb, exp2(-v_haze * v_haze));
 #endif
-  float opacity = Opacity(base.a);
-  color = vec4(shown * opacity, opacity);
+  color = LAYER == LAYER_OPAQUE_PARTS ? shown : shown * Opacity(base.a);
 #elif PASS == PASS_DEPTH
   depth = v_depth;
 #elif PASS == PASS_IDS
@@ -120,6 +69,9 @@ void main() {
   // Last, because derivatives are undefined beside a discarded pixel.
 #if ALPHA == ALPHA_MASK
   if (base.a < MATERIAL(alpha_cutoff)) discard;
+#endif
+#if LAYER == LAYER_OPAQUE_PARTS || LAYER == LAYER_SEE_THROUGH_PARTS
+  if ((base.a >= LEAST_OPAQUE_ALPHA) != (LAYER == LAYER_OPAQUE_PARTS)) discard;
 #endif
 #if PASS != PASS_COLOR && (ALPHA == ALPHA_BLEND || FADED)
   if (Opacity(base.a) < (PASS == PASS_SHADOW ? 0.5 : 0.1)) discard;

@@ -11,11 +11,7 @@ layout(location = 10) in mat3x4 copy_rows;
 layout(location = 13) in vec4 copy_tint;
 layout(location = 14) in ivec4 copy_indices;  // First joint, first morph, morph count, number.
 
-vec2 Coordinates(int map) {
-  vec4 sets = vec4(a_uv0, a_uv1);
-  Mapping mapping = material.mappings[map];
-  return vec2(dot(mapping.u, sets), dot(mapping.v, sets)) + mapping.offset.xy;
-}
+vec2 Coordinates(int map) { return Coordinates(map, vec4(a_uv0, a_uv1)); }
 
 void PassOnCoordinates() {
 #if HAS_MAP(MAP_BASE_COLOR)
@@ -32,6 +28,9 @@ void PassOnCoordinates() {
 #endif
 #if HAS_MAP(MAP_EMISSIVE)
   v_emissive_uv = Coordinates(MAP_EMISSIVE);
+#endif
+#if EXTENSION_MAPS
+  v_uv_sets = vec4(a_uv0, a_uv1);
 #endif
 }
 
@@ -79,6 +78,9 @@ void main() {
 #if TANGENTS
   v_tangent = vec4(Unit(mat3(transform) * tangent.xyz),
                    tangent.w * sign(determinant(mat3(transform))));
+#endif
+#if TRANSMISSION
+  v_scale = (length(transform[0]) + length(transform[1]) + length(transform[2])) / 3.0;
 #endif
 #if HAZE
   v_haze = dot(position, scene.forward) * scene.haze_density;

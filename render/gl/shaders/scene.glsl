@@ -21,7 +21,8 @@ layout(std140, binding = 0) uniform Scene {
   vec3 ground;
   vec3 haze_color;  // sRGB.
   float haze_density;
-  vec2 size;  // In pixels.
+  vec2 size;          // In pixels.
+  vec2 panorama_turn;  // The cosine and the sine of its yaw.
 } scene;
 
 // Also for a vector of no length.
@@ -39,4 +40,12 @@ vec3 ToSrgb(vec3 linear) {
 float SkyBlend(float up) {
   float low = 1.0 - up;
   return 1.0 - low * low * low;
+}
+
+// Towards a place on the screen. It does not go through from_clip, so that an orthographic camera
+// also sees a spread of sky.
+vec3 SkyRay(vec2 screen) {
+  mat3 axes = transpose(mat3(scene.to_clip));
+  vec2 slope = screen * scene.sky_spread * vec2(scene.size.x / scene.size.y, 1.0);
+  return scene.forward + Unit(axes[0]) * slope.x + Unit(axes[1]) * slope.y;
 }

@@ -9,10 +9,7 @@ void main() {
   vec2 screen = cell / vec2(COLUMNS, ROWS) * 2.0 - 1.0;
   gl_Position = vec4(screen, 1.0, 1.0);
 
-  // Not through from_clip, so that an orthographic camera also sees a spread of sky.
-  mat3 axes = transpose(mat3(scene.to_clip));
-  vec2 slope = screen * scene.sky_spread * vec2(scene.size.x / scene.size.y, 1.0);
-  vec3 ray = Unit(scene.forward + Unit(axes[0]) * slope.x + Unit(axes[1]) * slope.y);
+  vec3 ray = Unit(SkyRay(screen));
 
   // Just below the horizon it stays the colour of the haze, into which far ground has faded.
   vec3 sky = mix(scene.horizon, scene.zenith, SkyBlend(max(ray.y, 0.0)));

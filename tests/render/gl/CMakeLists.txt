@@ -1,5 +1,5 @@
 orrery_test(render_gl_test HOT
-  PRIVATE orrery_test_drawing orrery_anim orrery_render_plan PkgConfig::epoxy)
+  PRIVATE orrery_test_drawing orrery_anim orrery_render_panorama orrery_render_plan PkgConfig::epoxy)
 
 # A libEGL that cannot be loaded, to put before the real one.
 set(broken_egl ${CMAKE_CURRENT_BINARY_DIR}/broken-egl)

@@ -3,49 +3,13 @@
 #include <set>
 
 #include "sim/math/color.h"
+#include "tests/render/gl/pixels.h"
 #include "tests/render/support/drawing.h"
 #include "tests/render/support/props.h"
 #include "tests/support/matchers.h"
 
 namespace orrery::render {
 namespace {
-
-constexpr glm::ivec4 kClear(0);
-constexpr glm::ivec4 kRed(255, 0, 0, 255);
-constexpr glm::ivec4 kGreen(0, 255, 0, 255);
-constexpr glm::ivec4 kBlue(0, 0, 255, 255);
-constexpr glm::ivec4 kWhite(255);
-
-auto Is(const glm::ivec4& color, int within = 1) {
-  return testing::ResultOf(
-      [=](const glm::ivec4& pixel) {
-        const glm::ivec4 off = glm::abs(pixel - color);
-        return std::max({off.r, off.g, off.b, off.a});
-      },
-      testing::Le(within));
-}
-
-Material Flat(const glm::vec4& color, AlphaMode mode = AlphaMode::kOpaque) {
-  return {.base_color = color, .alpha_mode = mode, .unlit = true};
-}
-
-std::shared_ptr<const Model> Textured(Primitive primitive, const Material& material, Image image) {
-  Asset asset = AssetOf(std::move(primitive), material);
-  asset.images = {std::move(image)};
-  return Compiled(std::move(asset));
-}
-
-Frame DrawAlone(const std::shared_ptr<const Model>& model, const Transform& transform = {},
-                DrawList list = FrontView()) {
-  AddInstance(list, model, transform);
-  return Draw(list);
-}
-
-glm::ivec4 Middle(const Frame& frame) { return PixelAt(frame, frame.width / 2, frame.height / 2); }
-
-Transform Turned(double degrees, const glm::dvec3& axis) {
-  return {.rotation = glm::angleAxis(glm::radians(degrees), axis)};
-}
 
 Image Quarters() { return ImageOf(2, {kRed, kGreen, kBlue, kWhite}); }
 

@@ -1,0 +1,1 @@
+orrery_library(orrery_render_panorama PUBLIC orrery_math)

@@ -1,0 +1,1 @@
+orrery_test(render_panorama_test HOT PRIVATE orrery_render_panorama)
