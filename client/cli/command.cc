@@ -151,7 +151,7 @@ absl::Status UsageError(std::string_view message) {
   return InvalidArgument(kUsageReason, "%s", message);
 }
 
-absl::StatusOr<std::string> ReadText(const std::string& file) {
+absl::StatusOr<std::string> ReadBytes(const std::string& file) {
   std::ifstream opened;
   if (file != "-") {
     opened.open(file, std::ios::binary);
@@ -159,9 +159,14 @@ absl::StatusOr<std::string> ReadText(const std::string& file) {
       return NotFound("FILE_NOT_FOUND", "cannot read %s: %s", Quoted(file), std::strerror(errno));
     }
   }
-  std::ostringstream text;
-  text << (file == "-" ? std::cin.rdbuf() : opened.rdbuf());
-  return assets::PlainText(text.view());
+  std::ostringstream bytes;
+  bytes << (file == "-" ? std::cin.rdbuf() : opened.rdbuf());
+  return std::move(bytes).str();
+}
+
+absl::StatusOr<std::string> ReadText(const std::string& file) {
+  ORRERY_ASSIGN_OR_RETURN(const std::string bytes, ReadBytes(file));
+  return assets::PlainText(bytes);
 }
 
 absl::Status ForEachFile(const std::vector<std::string>& files,

@@ -91,7 +91,9 @@ struct Command {
 inline constexpr char kUsageReason[] = "BAD_USAGE";
 absl::Status UsageError(std::string_view message);
 
-// A text file, however it was saved. "-" is standard input.
+// "-" is standard input.
+absl::StatusOr<std::string> ReadBytes(const std::string& file);
+// The same for a text file, however it was saved.
 absl::StatusOr<std::string> ReadText(const std::string& file);
 
 // One bad file does not hold up the rest of a folder: it is reported, and counted in the result.
@@ -102,6 +104,7 @@ absl::Status ForEachFile(const std::vector<std::string>& files,
 absl::Status CheckRegion(const Invocation& call);
 
 std::vector<Command> ModelCommands();
+std::vector<Command> EnvironmentCommands();
 std::vector<Command> WorldCommands();
 std::vector<Command> EntityCommands();
 std::vector<Command> ReadCommands();

@@ -62,6 +62,7 @@ std::vector<Entry> AddCommands(CLI::App& app) {
   const std::map<std::string, CLI::App*> groups = {
       {"", &app},
       {"model", app.add_subcommand("model", "Add, show, list, remove or export models")},
+      {"environment", app.add_subcommand("environment", "Add, list, remove or export panoramas")},
       {"world",
        app.add_subcommand("world", "Create, list, show, pause, step, export or delete worlds")},
       {"scene", app.add_subcommand("scene", "Load a scene file")},
@@ -71,8 +72,8 @@ std::vector<Entry> AddCommands(CLI::App& app) {
 
   std::vector<Entry> entries;
   for (const auto commands :
-       {ModelCommands, WorldCommands, EntityCommands, ReadCommands, StreamCommands, PictureCommands,
-        DatasetCommands, AccessCommands, CallCommands}) {
+       {ModelCommands, EnvironmentCommands, WorldCommands, EntityCommands, ReadCommands,
+        StreamCommands, PictureCommands, DatasetCommands, AccessCommands, CallCommands}) {
     for (const Command& command : commands()) {
       Entry& entry = entries.emplace_back(
           Entry{command, groups.at(command.group)->add_subcommand(command.name, command.help)});

@@ -72,6 +72,7 @@ std::string SpeedText(const v1::ModelInfo::Clip& clip) {
 }
 
 std::string KindText(const v1::ModelInfo::Node& node) {
+  if (node.hidden()) return "hidden";
   if (!node.humanoid_role().empty()) return node.humanoid_role();
   return node.mesh() ? "mesh" : "";
 }
@@ -128,6 +129,8 @@ absl::Status ShowModel(const Invocation& call) {
       {"bounds", VectorText(model.bounds().min()) + " to " + VectorText(model.bounds().max())},
       {"size", SizeText(model.size_bytes())},
   };
+  if (!model.variants().empty())
+    facts.push_back({"variants", absl::StrJoin(model.variants(), ", ")});
   if (model.builtin()) facts.push_back({"source", "built in"});
   for (const auto& source : model.sources()) {
     const std::string name = source.filename().empty() ? "an unnamed file" : source.filename();

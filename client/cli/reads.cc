@@ -62,6 +62,8 @@ absl::Status ShowEntity(const Invocation& call) {
       {"label",
        entity.has_label() ? fields::SortedJson(entity.label(), fields::ZeroValues::kOmit) : ""},
       {"hidden nodes", absl::StrJoin(entity.hidden_nodes(), ", ")},
+      {"shown nodes", absl::StrJoin(entity.shown_nodes(), ", ")},
+      {"variant", entity.variant()},
   };
   for (const v1::Motion& motion : entity.motions())
     facts.push_back({"motion", fields::ToJson(motion)});

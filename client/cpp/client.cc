@@ -162,6 +162,33 @@ absl::Status Client::DeleteModel(const std::string& name) const {
   return Call<v1::DeleteModelResponse>("DeleteModel", Named<v1::DeleteModelRequest>(name)).status();
 }
 
+absl::StatusOr<v1::EnvironmentInfo> Client::UploadEnvironment(const std::string& name,
+                                                              std::string_view hdr) const {
+  return caller_.Upload(Named<v1::UploadEnvironmentHeader>(name), hdr);
+}
+
+absl::StatusOr<std::string> Client::DownloadEnvironment(const std::string& name) const {
+  ORRERY_ASSIGN_OR_RETURN(auto file,
+                          Call<v1::DownloadEnvironmentResponse>(
+                              "DownloadEnvironment", Named<v1::DownloadEnvironmentRequest>(name)));
+  return std::move(*file.mutable_data());
+}
+
+absl::StatusOr<v1::EnvironmentInfo> Client::GetEnvironment(const std::string& name) const {
+  return Call<v1::EnvironmentInfo>("GetEnvironment", Named<v1::GetEnvironmentRequest>(name));
+}
+
+absl::StatusOr<v1::ListEnvironmentsResponse> Client::ListEnvironments() const {
+  return AllPages<v1::ListEnvironmentsResponse>(*this, "ListEnvironments",
+                                                v1::ListEnvironmentsRequest());
+}
+
+absl::Status Client::DeleteEnvironment(const std::string& name) const {
+  return Call<v1::DeleteEnvironmentResponse>("DeleteEnvironment",
+                                             Named<v1::DeleteEnvironmentRequest>(name))
+      .status();
+}
+
 absl::StatusOr<v1::World> Client::CreateWorld(const std::string& name,
                                               v1::CreateWorldRequest settings) const {
   settings.set_name(name);

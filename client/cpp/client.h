@@ -21,6 +21,7 @@
 #include "client/cpp/feeder.h"
 #include "client/cpp/retries.h"
 #include "orrery/v1/access.pb.h"
+#include "orrery/v1/environment.pb.h"
 #include "orrery/v1/model.pb.h"
 #include "orrery/v1/render.pb.h"
 #include "orrery/v1/session.pb.h"
@@ -86,6 +87,14 @@ class Client {
   // Lists gather every page.
   absl::StatusOr<v1::ListModelsResponse> ListModels() const;
   absl::Status DeleteModel(const std::string& name) const;
+
+  // `hdr` is the content of a Radiance .hdr file.
+  absl::StatusOr<v1::EnvironmentInfo> UploadEnvironment(const std::string& name,
+                                                        std::string_view hdr) const;
+  absl::StatusOr<std::string> DownloadEnvironment(const std::string& name) const;
+  absl::StatusOr<v1::EnvironmentInfo> GetEnvironment(const std::string& name) const;
+  absl::StatusOr<v1::ListEnvironmentsResponse> ListEnvironments() const;
+  absl::Status DeleteEnvironment(const std::string& name) const;
 
   absl::StatusOr<v1::World> CreateWorld(const std::string& name,
                                         v1::CreateWorldRequest settings = {}) const;

@@ -5,6 +5,7 @@
 #include <future>
 #include <string>
 
+#include "orrery/v1/environment.pb.h"
 #include "orrery/v1/model.pb.h"
 #include "proto/rpc/methods.h"
 
@@ -20,6 +21,31 @@ bool Await(const Start& start) {
   std::future<bool> ok = promise.get_future();
   start([promise = std::move(promise)](bool value) mutable { promise.set_value(value); });
   return ok.get();
+}
+
+template <typename Request, typename Answer, typename Header>
+absl::StatusOr<Answer> SendInChunks(Stream stream, const Header& header, std::string_view bytes,
+                                    const std::function<void(size_t)>& progress) {
+  Request request;
+  *request.mutable_header() = header;
+  request.mutable_header()->set_size_bytes(bytes.size());
+  size_t sent = 0;
+  do {
+    const std::string_view chunk = bytes.substr(sent, kUploadChunkBytes);
+    request.set_data(chunk.data(), chunk.size());
+    sent += chunk.size();
+    if (!stream.Write(request, /*last=*/sent == bytes.size())) break;
+    request.clear_header();
+    if (progress) progress(sent);
+  } while (sent < bytes.size());
+
+  Answer answer;
+  const absl::Status status = stream.Finish(answer);
+  if (status.ok()) return answer;
+  // A proxy answers 413 and resets the stream, and gRPC reports whichever it notices first.
+  const bool too_large = absl::StrContains(status.message(), "status: 413") ||
+                         absl::StrContains(status.message(), "RST_STREAM with error code 0");
+  return too_large ? Within("a proxy may have refused the upload's size", status) : status;
 }
 
 }  // namespace
@@ -90,27 +116,14 @@ absl::Status Caller::Unary(std::string_view method, const Message& request,
 absl::StatusOr<v1::ModelInfo> Caller::Upload(const v1::UploadModelHeader& header,
                                              std::string_view bytes,
                                              const std::function<void(size_t)>& progress) const {
-  Stream stream = Open("UploadModel");
-  v1::UploadModelRequest request;
-  *request.mutable_header() = header;
-  request.mutable_header()->set_size_bytes(bytes.size());
-  size_t sent = 0;
-  do {
-    const std::string_view chunk = bytes.substr(sent, kUploadChunkBytes);
-    request.set_data(chunk.data(), chunk.size());
-    sent += chunk.size();
-    if (!stream.Write(request, /*last=*/sent == bytes.size())) break;
-    request.clear_header();
-    if (progress) progress(sent);
-  } while (sent < bytes.size());
+  return SendInChunks<v1::UploadModelRequest, v1::ModelInfo>(Open("UploadModel"), header, bytes,
+                                                             progress);
+}
 
-  v1::ModelInfo model;
-  const absl::Status status = stream.Finish(model);
-  if (status.ok()) return model;
-  // A proxy answers 413 and resets the stream, and gRPC reports whichever it notices first.
-  const bool too_large = absl::StrContains(status.message(), "status: 413") ||
-                         absl::StrContains(status.message(), "RST_STREAM with error code 0");
-  return too_large ? Within("a proxy may have refused the upload's size", status) : status;
+absl::StatusOr<v1::EnvironmentInfo> Caller::Upload(const v1::UploadEnvironmentHeader& header,
+                                                   std::string_view bytes) const {
+  return SendInChunks<v1::UploadEnvironmentRequest, v1::EnvironmentInfo>(Open("UploadEnvironment"),
+                                                                         header, bytes, {});
 }
 
 }  // namespace orrery::rpc

@@ -19,7 +19,9 @@ class Message;
 }  // namespace google::protobuf
 
 namespace orrery::v1 {
+class EnvironmentInfo;
 class ModelInfo;
+class UploadEnvironmentHeader;
 class UploadModelHeader;
 }  // namespace orrery::v1
 
@@ -120,6 +122,9 @@ class Caller {
   // UploadModel, in chunks. `progress` is told how many of the bytes have been sent.
   absl::StatusOr<v1::ModelInfo> Upload(const v1::UploadModelHeader& header, std::string_view bytes,
                                        const std::function<void(size_t)>& progress = {}) const;
+  // UploadEnvironment, likewise.
+  absl::StatusOr<v1::EnvironmentInfo> Upload(const v1::UploadEnvironmentHeader& header,
+                                             std::string_view bytes) const;
 
  private:
   std::shared_ptr<Link> link_;

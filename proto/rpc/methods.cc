@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "orrery/v1/access.pb.h"
+#include "orrery/v1/environment.pb.h"
 #include "orrery/v1/model.pb.h"
 #include "orrery/v1/render.pb.h"
 #include "orrery/v1/session.pb.h"
@@ -21,7 +22,8 @@ std::span<const Method* const> AllMethods() {
     // Naming a message of each file also keeps the linker from dropping its descriptors.
     for (const auto* type :
          {v1::ModelInfo::descriptor(), v1::World::descriptor(), v1::SubscribeRequest::descriptor(),
-          v1::ThumbnailRequest::descriptor(), v1::MintTokenRequest::descriptor()}) {
+          v1::ThumbnailRequest::descriptor(), v1::MintTokenRequest::descriptor(),
+          v1::EnvironmentInfo::descriptor()}) {
       const auto& service = *type->file()->service(0);
       for (int i = 0; i < service.method_count(); ++i) all->push_back(service.method(i));
     }

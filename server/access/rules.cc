@@ -61,8 +61,9 @@ absl::Status WithoutAvatar(const Grant& grant, const Message* request) {
 // rely on. A player may not choose the name either, because an ENTITY_EXISTS error would reveal a
 // hidden entity.
 absl::Status WithPlainAvatar(const Grant& grant, const Message* request) {
-  constexpr std::string_view kAllowed[] = {"name",   "model", "transform", "motions", "animation",
-                                           "layers", "nodes", "morphs",    "tint",    "collider"};
+  constexpr std::string_view kAllowed[] = {"name",      "model",   "transform", "motions",
+                                           "animation", "layers",  "nodes",     "morphs",
+                                           "tint",      "variant", "collider"};
   const v1::Spawn& avatar = static_cast<const v1::SubscribeRequest*>(request)->avatar();
   std::vector<const FieldDescriptor*> given;
   v1::Spawn::GetReflection()->ListFields(avatar, &given);
@@ -138,6 +139,10 @@ absl::Status CheckModels(const Grant& grant, std::string_view method, const Mess
   if (!grant.models.limited()) return absl::OkStatus();
   if (method == "UploadModel" || method == "DeleteModel") {
     return PermissionDenied("OTHER_MODEL", "a token that is only for some models may change none");
+  }
+  if (method == "UploadEnvironment" || method == "DeleteEnvironment") {
+    return PermissionDenied("OTHER_MODEL",
+                            "a token that is only for some models may change no environment");
   }
   if (const auto* get = dynamic_cast<const v1::GetModelRequest*>(request)) {
     return CheckModel(grant, get->name());

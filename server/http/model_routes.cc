@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "orrery/v1/environment.pb.h"
 #include "orrery/v1/model.pb.h"
 #include "proto/fields/json.h"
 #include "proto/fields/read.h"
@@ -13,12 +14,12 @@
 namespace orrery::server::http {
 namespace {
 
+template <typename Upload, typename Info>
 class UploadTranscoder final : public Transcoder {
  public:
-  explicit UploadTranscoder(v1::UploadModelHeader header)
-      : Transcoder(rpc::MethodNamed("UploadModel")) {
-    *next_.mutable_header() = std::move(header);
-  }
+  // `first` has only the header.
+  UploadTranscoder(std::string_view method, Upload first)
+      : Transcoder(rpc::MethodNamed(method)), next_(std::move(first)) {}
 
   absl::StatusOr<std::string> Encode(std::string piece) override {
     next_.set_data(std::move(piece));
@@ -26,10 +27,9 @@ class UploadTranscoder final : public Transcoder {
   }
 
   Response Begin(const std::string& answer) override {
-    v1::ModelInfo model;
-    model.ParseFromString(answer);
-    return {.headers = {{"Content-Type", "application/json"}},
-            .body = fields::ToJson(model) + "\n"};
+    Info info;
+    info.ParseFromString(answer);
+    return {.headers = {{"Content-Type", "application/json"}}, .body = fields::ToJson(info) + "\n"};
   }
 
   // 429 would invite a client to send the same file again.
@@ -38,7 +38,7 @@ class UploadTranscoder final : public Transcoder {
   }
 
  private:
-  v1::UploadModelRequest next_;
+  Upload next_;
 };
 
 // The version of the model that a URL asks for. Empty parts set no condition.
@@ -132,24 +132,37 @@ absl::StatusOr<fields::Node> WithJointMapWhole(fields::Node parameters) {
   return parameters;
 }
 
-}  // namespace
-
-absl::StatusOr<Routing> PutModel(const std::string& name, const fields::Node& parameters,
-                                 const Request& request) {
+template <typename Upload, typename Info>
+absl::StatusOr<Routing> Put(std::string_view method, const std::string& name,
+                            const fields::Node& parameters, const Request& request) {
   if (request.MediaType().starts_with("multipart/")) {
     return InvalidArgument("UNSUPPORTED_CONTENT_TYPE",
                            "the body must be the file itself, not a form; with curl, use -T FILE");
   }
-  v1::UploadModelHeader header;
-  ORRERY_ASSIGN_OR_RETURN(const fields::Node given, WithJointMapWhole(parameters));
-  ORRERY_RETURN_IF_ERROR(fields::Read(given, header));
+  Upload first;
+  auto& header = *first.mutable_header();
+  ORRERY_RETURN_IF_ERROR(fields::Read(parameters, header));
   if (!header.name().empty()) {
     return InvalidArgument("CONFLICTING_FIELDS", "name: the path gives it; leave it out");
   }
   header.set_name(name);
   ORRERY_ASSIGN_OR_RETURN(const bool gzipped, IsGzipped(request, "Content-Encoding"));
   if (request.body_bytes && !gzipped) header.set_size_bytes(*request.body_bytes);
-  return std::make_unique<UploadTranscoder>(std::move(header));
+  return std::make_unique<UploadTranscoder<Upload, Info>>(method, std::move(first));
+}
+
+}  // namespace
+
+absl::StatusOr<Routing> PutModel(const std::string& name, const fields::Node& parameters,
+                                 const Request& request) {
+  ORRERY_ASSIGN_OR_RETURN(const fields::Node given, WithJointMapWhole(parameters));
+  return Put<v1::UploadModelRequest, v1::ModelInfo>("UploadModel", name, given, request);
+}
+
+absl::StatusOr<Routing> PutEnvironment(const std::string& name, const fields::Node& parameters,
+                                       const Request& request) {
+  return Put<v1::UploadEnvironmentRequest, v1::EnvironmentInfo>("UploadEnvironment", name,
+                                                                parameters, request);
 }
 
 absl::StatusOr<Routing> GetGlb(const std::string& name, const fields::Node& parameters,

@@ -11,6 +11,10 @@ namespace orrery::server::http {
 absl::StatusOr<Routing> PutModel(const std::string& name, const fields::Node& parameters,
                                  const Request& request);
 
+// PUT /v1/environments/NAME.
+absl::StatusOr<Routing> PutEnvironment(const std::string& name, const fields::Node& parameters,
+                                       const Request& request);
+
 // GET /v1/models/NAME/model.glb. A `revision` or `hash` parameter makes it immutable.
 absl::StatusOr<Routing> GetGlb(const std::string& name, const fields::Node& parameters,
                                const Request& request);

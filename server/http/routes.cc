@@ -90,6 +90,10 @@ absl::StatusOr<Routing> UploadRoute(const RouteContext& context) {
   return PutModel(context.target.segments[2], context.target.parameters, context.request);
 }
 
+absl::StatusOr<Routing> EnvironmentRoute(const RouteContext& context) {
+  return PutEnvironment(context.target.segments[2], context.target.parameters, context.request);
+}
+
 // Calls `route` with the URL's parameters but its signature, which becomes the call's credentials.
 absl::StatusOr<Routing> WithSignature(
     const Target& target, absl::FunctionRef<absl::StatusOr<Routing>(const fields::Node&)> route) {
@@ -135,6 +139,7 @@ constexpr RouteEntry kRoutes[] = {
     {"GET",  "/*",                     ViewerRoute},
     {"POST", "/*Service/*",            MethodRoute},
     {"PUT",  "/v1/models/*",           UploadRoute},
+    {"PUT",  "/v1/environments/*",     EnvironmentRoute},
     {"GET",  "/v1/models/*/model.glb", GlbRoute},
     {"GET",  "/v1/models/*/*",         PictureRoute},
     {"GET",  "/v1/worlds/*/*",         PictureRoute},

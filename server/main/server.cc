@@ -10,6 +10,7 @@
 #include "server/demo/builtin_models.h"
 #include "server/grpc/access/access_service.h"
 #include "server/grpc/cluster/pod_service.h"
+#include "server/grpc/models/environment_service.h"
 #include "server/grpc/render/render_service.h"
 #include "server/grpc/sessions/session_service.h"
 #include "server/grpc/worlds/world_service.h"
@@ -54,15 +55,22 @@ RequestLimits RequestLimitsOf(const Settings& settings) {
   return {settings.grpc.max_request_bytes, settings.worlds.limits.max_batch};
 }
 
+PictureOptions WithEnvironments(PictureOptions options,
+                                std::shared_ptr<const EnvironmentLibrary> library) {
+  options.queue.environments = std::move(library);
+  return options;
+}
+
 }  // namespace
 
 Server::Server(const Settings& settings, std::unique_ptr<Store> store)
     : store_(std::move(store)),
       importer_(settings.importer),
       models_(importer_, settings.library, store_.get()),
+      environments_(std::make_shared<EnvironmentLibrary>(store_, settings.max_environments)),
       sessions_(settings.sessions),
       worlds_(models_, settings.worlds, store_.get()),
-      pictures_(models_, worlds_, sessions_, settings.pictures),
+      pictures_(models_, worlds_, sessions_, WithEnvironments(settings.pictures, environments_)),
       tls_files_({settings.tls.certificate, settings.tls.key}),
       token_file_({settings.access.token_file}) {
   models_.SetUsers(&worlds_.model_users());
@@ -112,7 +120,8 @@ void Server::RefreshHealth() {
   const bool serving = Readiness().ready;
   const bool draws = pictures_.Health().ok();
   grpc_->SetServing("", serving);
-  for (const char* name : {"ModelService", "WorldService", "SessionService", "AccessService"}) {
+  for (const char* name :
+       {"ModelService", "EnvironmentService", "WorldService", "SessionService", "AccessService"}) {
     grpc_->SetServing(std::string("orrery.v1.") + name, serving);
   }
   grpc_->SetServing("orrery.v1.RenderService", serving && draws);
@@ -171,6 +180,7 @@ absl::Status Server::Load() {
 
 void Server::MakeServices(const Settings& settings) {
   services_.push_back(MakeModelService(models_, settings.transfers));
+  services_.push_back(MakeEnvironmentService(*environments_, settings.transfers));
   services_.push_back(MakeWorldService(worlds_, sessions_));
   services_.push_back(MakeSessionService(worlds_, sessions_, models_));
   services_.push_back(MakeRenderService(pictures_));

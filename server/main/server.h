@@ -59,9 +59,10 @@ class Server {
   Gateway::Health Readiness() const;
 
   // Each uses those before it.
-  std::unique_ptr<Store> store_;  // Null without --data-dir or --database.
+  std::shared_ptr<Store> store_;  // Null without --data-dir or --database.
   Importer importer_;
   ModelLibrary models_;
+  std::shared_ptr<EnvironmentLibrary> environments_;
   Sessions sessions_;
   Worlds worlds_;
   Pictures pictures_;

@@ -223,6 +223,7 @@ void AddModelFlags(Flags& flags, Settings& settings) {
   Importer::Options& importer = settings.importer;
   flags.Heading("Models");
   flags.Number("--max-models", settings.library.max_models, "Models");
+  flags.Number("--max-environments", settings.max_environments, "Uploaded panoramas");
   flags.Bytes("--max-upload-bytes", settings.transfers.max_upload_bytes, "One upload");
   flags.Number("--max-uploads", settings.transfers.max_uploads, "In progress at once");
   flags.Number("--max-downloads", settings.transfers.max_downloads, "In progress at once");

@@ -10,6 +10,7 @@
 #include "server/cluster/cluster.h"
 #include "server/grpc/models/model_service.h"
 #include "server/grpc/server/grpc_server.h"
+#include "server/host/environments/environment_library.h"
 #include "server/host/imports/importer.h"
 #include "server/host/models/model_library.h"
 #include "server/host/pictures/options.h"
@@ -48,6 +49,7 @@ struct Settings {
   Importer::Options importer;
   ModelLibrary::Options library;
   ModelServiceOptions transfers;
+  size_t max_environments = EnvironmentLibrary::kUsualMaxEnvironments;
   Worlds::Options worlds;
   SessionOptions sessions;
   PictureOptions pictures;

@@ -40,6 +40,17 @@ absl::Status NoSuchRevision(std::string_view name, uint64_t revision) {
                   Quoted(name));
 }
 
+absl::Status NoSuchEnvironment(std::string_view name) {
+  return NotFound("ENVIRONMENT_NOT_FOUND", "there is no environment %s; upload it first",
+                  Quoted(name));
+}
+
+absl::StatusOr<StoredEnvironment> Checked(StoredEnvironment environment, uint64_t crc32) {
+  if (Crc32(environment.file) == crc32) return environment;
+  return DataLoss("STORE_DAMAGED", "environment %s fails its checksum; upload it again",
+                  Quoted(environment.header.name));
+}
+
 absl::Status LogReader::Take(const Row& row) {
   if (row.sequence != sequence_ || row.part != part_) return Damage("is missing");
   if (row.crc32 != Crc32(row.bytes)) return Damage("fails its checksum");

@@ -19,6 +19,10 @@ absl::Status StaleModel(std::string_view name);
 std::string_view KindOf(ModelFile file);
 absl::Status NoSuchRevision(std::string_view name, uint64_t revision);
 
+absl::Status NoSuchEnvironment(std::string_view name);
+// `environment`, unless its file fails the checksum.
+absl::StatusOr<StoredEnvironment> Checked(StoredEnvironment environment, uint64_t crc32);
+
 // The sequences of a world's entries. Both are 0 if there is no such world.
 struct LogExtent {
   uint64_t first = 0;

@@ -19,6 +19,15 @@ absl::Status CopyModel(Store& from, Store& to, const ModelHeader& header) {
   return to.PutModel(header, compiled.value_or(""), source);
 }
 
+absl::Status CopyEnvironments(Store& from, Store& to) {
+  ORRERY_ASSIGN_OR_RETURN(const auto headers, from.ListEnvironments("", INT64_MAX));
+  for (const EnvironmentHeader& header : headers) {
+    ORRERY_ASSIGN_OR_RETURN(const StoredEnvironment environment, from.ReadEnvironment(header.name));
+    ORRERY_RETURN_IF_ERROR(to.PutEnvironment(environment));
+  }
+  return absl::OkStatus();
+}
+
 // Chunks come with entries, so each batch of them gets an entry that changes nothing.
 absl::Status CopyHistory(Store& from, Store& to, const WorldKey& world, uint64_t last_sequence) {
   constexpr size_t kBatchBytes = 64 << 20;
@@ -63,7 +72,8 @@ absl::Status CopyWorld(Store& from, Store& to, const WorldKey& world) {
 absl::Status CheckUnused(Store& store) {
   ORRERY_ASSIGN_OR_RETURN(const std::vector<ModelHeader> models, store.ListModels());
   ORRERY_ASSIGN_OR_RETURN(const std::vector<WorldKey> worlds, store.ListWorlds());
-  if (models.empty() && worlds.empty()) return absl::OkStatus();
+  ORRERY_ASSIGN_OR_RETURN(const auto environments, store.ListEnvironments("", 1));
+  if (models.empty() && worlds.empty() && environments.empty()) return absl::OkStatus();
   return AlreadyExists("BACKUP_EXISTS", "it has models or worlds already; give a new database");
 }
 
@@ -78,6 +88,7 @@ absl::Status CopyStore(Store& from, Store& to) {
   }
   ORRERY_ASSIGN_OR_RETURN(const std::vector<ModelHeader> models, from.ListModels());
   for (const ModelHeader& header : models) ORRERY_RETURN_IF_ERROR(CopyModel(from, to, header));
+  ORRERY_RETURN_IF_ERROR(CopyEnvironments(from, to));
   ORRERY_ASSIGN_OR_RETURN(const std::vector<WorldKey> worlds, from.ListWorlds());
   for (const WorldKey& world : worlds) {
     ORRERY_RETURN_IF_ERROR(Within("world " + Quoted(world.name), CopyWorld(from, to, world)));

@@ -1,5 +1,6 @@
-// Durable storage for models, worlds and secrets. A store treats them as bytes, whose meaning is in
-// proto/orrery/stored/stored.proto. tests/server/store/contract.h says how one must behave.
+// Durable storage for models, environments, worlds and secrets. A store treats them as bytes, whose
+// meaning is in proto/orrery/stored/stored.proto. tests/server/store/contract.h says how one must
+// behave.
 
 #pragma once
 
@@ -33,6 +34,37 @@ struct ModelHeader {
 // kCompiled is in the form that assets::PackModel gives, and kSource is a stored.ModelSource.
 enum class ModelFile { kCompiled, kSource };
 
+// What is known of an environment without reading its file.
+struct EnvironmentHeader {
+  bool operator==(const EnvironmentHeader&) const = default;
+
+  std::string name;
+  std::string hash;
+  uint64_t width = 0;
+  uint64_t height = 0;
+};
+
+struct StoredEnvironment {
+  EnvironmentHeader header;
+  std::string file;  // Radiance .hdr, of a few megabytes at most.
+};
+
+// The part of a Store that holds environments.
+class EnvironmentStore {
+ public:
+  virtual ~EnvironmentStore() = default;
+
+  // The first `count` by name, from the name `first` on.
+  virtual absl::StatusOr<std::vector<EnvironmentHeader>> ListEnvironments(std::string_view first,
+                                                                          uint64_t count) = 0;
+  // NOT_FOUND if there is none.
+  virtual absl::StatusOr<StoredEnvironment> ReadEnvironment(std::string_view name) = 0;
+  // Adds an environment, or replaces the one of that name.
+  virtual absl::Status PutEnvironment(const StoredEnvironment& environment) = 0;
+  // Deleting one that is gone already is not an error.
+  virtual absl::Status DeleteEnvironment(std::string_view name) = 0;
+};
+
 // The right to write one world. A world that is deleted and made again has another id, and one that
 // another server has taken over has another epoch, so in either case a late write fails.
 struct WorldKey {
@@ -65,10 +97,8 @@ struct LogEntry {
 //
 // Trouble with the medium is UNAVAILABLE, after which the change may be tried again. Damage is
 // DATA_LOSS.
-class Store {
+class Store : public EnvironmentStore {
  public:
-  virtual ~Store() = default;
-
   // The secret of this name. If there is none, `fresh` becomes it.
   virtual absl::StatusOr<std::string> Secret(std::string_view name, std::string_view fresh) = 0;
 

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "proto/wire/animation/animation.h"
+#include "render/panorama/panorama.h"
 #include "server/host/pictures/spec/picture_spec.h"
 #include "server/workers/struct_codec.h"
 #include "sim/base/error.h"
@@ -223,6 +224,7 @@ void ToProto(const FrameContent& content, draw::FrameContent* out) {
   out->set_show_skeleton(overlays.skeleton);
   out->set_show_bounds(overlays.bounds);
   WriteInstances(content, out);
+  if (panorama) out->set_panorama_hash(panorama->hash);
   if (!text.empty()) WriteText(text, out->mutable_text());
   if (content.annotate) WriteAnnotate(*content.annotate, out->mutable_annotate());
   for (const FrameContent::Animation& animation : content.animations) {

@@ -18,7 +18,7 @@ void ToProto(const FileSpec& file, draw::FileSpec* out);
 void ToProto(const FrameContent& content, draw::FrameContent* out);
 
 absl::StatusOr<FileSpec> FromProto(const draw::FileSpec& message, const PictureLimits& limits);
-// `models` are those of the message's hashes, in order.
+// `models` are those of the message's hashes, in order. The caller adds the panorama.
 absl::StatusOr<FrameContent> FromProto(const draw::FrameContent& message, const FileSpec& file,
                                        std::vector<ModelRef> models, const PictureLimits& limits);
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "assets/compiled/compiled.h"
+#include "render/panorama/panorama.h"
 #include "server/host/pictures/queue/render_workers.h"
 #include "server/metrics/metrics.h"
 #include "server/workers/draw_messages.h"
@@ -33,6 +34,9 @@ class DrawCall {
     bool open = (stream_ || Open()) && SendContent(content) && stream_->Read(&response);
     while (open && response.has_missing_model()) {
       open = SendModel(content, response.missing_model()) && stream_->Read(&response);
+    }
+    if (open && response.has_missing_panorama() && content.list.panorama) {
+      open = SendInChunks(content.list.panorama->bytes()) && stream_->Read(&response);
     }
     if (!open) {
       ORRERY_RETURN_IF_ERROR(Finish());
@@ -64,10 +68,13 @@ class DrawCall {
       context_.TryCancel();
       return false;
     }
-    const std::string bytes = assets::SaveCompiledModel(*(*model)->model);
+    return SendInChunks(assets::SaveCompiledModel(*(*model)->model));
+  }
+
+  bool SendInChunks(std::string_view bytes) {
     draw::DrawRequest request;
     for (size_t sent = 0; sent < bytes.size(); sent += kModelChunkBytes) {
-      request.mutable_model_chunk()->set_data(bytes.substr(sent, kModelChunkBytes));
+      request.mutable_model_chunk()->set_data(std::string(bytes.substr(sent, kModelChunkBytes)));
       request.mutable_model_chunk()->set_last(sent + kModelChunkBytes >= bytes.size());
       if (!Send(request)) return false;
     }

@@ -1,6 +1,5 @@
 #include "server/grpc/models/model_service.h"
 
-#include <optional>
 #include <stop_token>
 #include <string>
 #include <utility>
@@ -13,109 +12,11 @@
 #include "server/grpc/common/unparsed.h"
 #include "server/grpc/models/downloads.h"
 #include "server/grpc/models/messages.h"
+#include "server/grpc/models/upload_call.h"
 #include "server/host/common/paging.h"
-#include "sim/base/sizes.h"
 
 namespace orrery::server {
 namespace {
-
-absl::Status TooMany(const char* reason, const char* what, const ConcurrencyLimit& limit,
-                     const char* flag) {
-  return ResourceExhausted(reason, "%d %s are in progress; try again, or raise %s", limit.limit(),
-                           what, flag);
-}
-
-absl::Status TooManyChanges(const ConcurrencyLimit& changes) {
-  return TooMany("TOO_MANY_UPLOADS", "uploads and deletions", changes, "--max-uploads");
-}
-
-// Gathers one upload's messages, then hands the file to the library on a thread that may block.
-class UploadCall final : public grpc::ServerReadReactor<Unparsed<v1::UploadModelRequest>> {
- public:
-  UploadCall(CallContext& context, v1::ModelInfo& response, ModelLibrary& library,
-             ConcurrencyLimit& changes, size_t max_bytes)
-      : context_(context),
-        response_(response),
-        library_(library),
-        max_bytes_(max_bytes),
-        permit_(changes.Take()) {
-    if (permit_ != nullptr) {
-      StartRead(&received_);
-    } else {
-      End(TooManyChanges(changes));
-    }
-  }
-
- private:
-  void OnReadDone(bool ok) override {
-    if (const absl::Status status = ok ? Append() : CheckWhole(); !status.ok()) {
-      permit_ = nullptr;
-      End(status);
-    } else if (ok) {
-      StartRead(&received_);
-    } else {
-      ConcurrencyLimit::RunBlocking(std::move(permit_), [this] { End(Apply()); });
-    }
-  }
-
-  void OnCancel() override { stop_.request_stop(); }
-  void OnDone() override { delete this; }
-
-  absl::Status Append() {
-    ORRERY_RETURN_IF_ERROR(received_.Parse(context_));
-    if (message_.has_header() == header_.has_value()) {
-      return InvalidArgument("INVALID_UPLOAD", "header: the first message has it, and no other");
-    }
-    if (!header_) {
-      header_ = std::move(*message_.mutable_header());
-      ORRERY_RETURN_IF_ERROR(CheckHeader(*header_));
-      ORRERY_RETURN_IF_ERROR(CheckSize(header_->size_bytes()));
-      bytes_.reserve(header_->size_bytes());
-    }
-    ORRERY_RETURN_IF_ERROR(CheckSize(bytes_.size() + message_.data().size()));
-    bytes_ += message_.data();
-    return absl::OkStatus();
-  }
-
-  absl::Status CheckSize(size_t size) const {
-    if (size <= max_bytes_) return absl::OkStatus();
-    return ResourceExhausted("UPLOAD_TOO_LARGE",
-                             "the upload is over %s; compress it, or raise --max-upload-bytes",
-                             SizeText(max_bytes_));
-  }
-
-  absl::Status CheckWhole() const {
-    if (context_.IsCancelled()) return absl::CancelledError();
-    if (!header_) return InvalidArgument("INVALID_UPLOAD", "header: the upload ended without one");
-    if (header_->size_bytes() != 0 && header_->size_bytes() != bytes_.size()) {
-      return InvalidArgument("INVALID_UPLOAD", "sizeBytes: it is %d, but %d bytes came",
-                             header_->size_bytes(), bytes_.size());
-    }
-    return absl::OkStatus();
-  }
-
-  absl::Status Apply() {
-    bytes_.shrink_to_fit();  // The library keeps them.
-    ORRERY_ASSIGN_OR_RETURN(const ModelLibrary::Entry entry,
-                            ApplyUpload(library_, *header_, std::move(bytes_), stop_.get_token()));
-    Describe(entry, response_);
-    return absl::OkStatus();
-  }
-
-  void End(const absl::Status& status) { Finish(ToGrpc(context_, status)); }
-
-  CallContext& context_;
-  v1::ModelInfo& response_;
-  ModelLibrary& library_;
-  const size_t max_bytes_;
-  Permit permit_;
-  std::stop_source stop_;
-  Unparsed<v1::UploadModelRequest> received_;
-  v1::UploadModelRequest& message_ = received_.message;
-  std::optional<v1::UploadModelHeader> header_;
-  std::string bytes_;
-  Counted counted_{Metrics().open_calls};
-};
 
 class ModelService final : public v1::ModelService::CallbackService,
                            public ClientStreamingMethod<v1::UploadModelRequest, v1::ModelInfo> {
@@ -130,7 +31,14 @@ class ModelService final : public v1::ModelService::CallbackService,
   // UploadModel.
   grpc::ServerReadReactor<Unparsed<v1::UploadModelRequest>>* Open(
       CallContext& call, v1::ModelInfo* response) override {
-    return new UploadCall(call, *response, library_, change_limit_, max_upload_bytes_);
+    const auto apply = [this, response](const v1::UploadModelHeader& header, std::string bytes,
+                                        const std::stop_token& stop) {
+      const auto entry = ApplyUpload(library_, header, std::move(bytes), stop);
+      if (entry.ok()) Describe(*entry, *response);
+      return entry.status();
+    };
+    return new UploadCall<v1::UploadModelRequest>(call, {CheckHeader, apply}, change_limit_,
+                                                  max_upload_bytes_);
   }
 
   grpc::ServerWriteReactor<v1::DownloadModelResponse>* DownloadModel(

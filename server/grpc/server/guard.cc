@@ -7,6 +7,7 @@
 #include <type_traits>
 
 #include "orrery/v1/access.grpc.pb.h"
+#include "orrery/v1/environment.grpc.pb.h"
 #include "orrery/v1/model.grpc.pb.h"
 #include "orrery/v1/render.grpc.pb.h"
 #include "orrery/v1/session.grpc.pb.h"
@@ -237,6 +238,14 @@ void AddMethods(Guard<v1::ModelService>& guard) {
   ORRERY_GUARD(DeleteModel);
 }
 
+void AddMethods(Guard<v1::EnvironmentService>& guard) {
+  ORRERY_GUARD(UploadEnvironment);
+  ORRERY_GUARD(DownloadEnvironment);
+  ORRERY_GUARD(GetEnvironment);
+  ORRERY_GUARD(ListEnvironments);
+  ORRERY_GUARD(DeleteEnvironment);
+}
+
 void AddMethods(Guard<v1::WorldService>& guard) {
   ORRERY_GUARD(CreateWorld);
   ORRERY_GUARD(GetWorld);
@@ -303,8 +312,8 @@ std::unique_ptr<grpc::Service> GuardAs(grpc::Service& service, const GuardOption
 }  // namespace
 
 std::unique_ptr<grpc::Service> Guarded(grpc::Service& service, const GuardOptions& options) {
-  return GuardAs<v1::ModelService, v1::WorldService, v1::SessionService, v1::RenderService,
-                 v1::AccessService>(service, options);
+  return GuardAs<v1::ModelService, v1::EnvironmentService, v1::WorldService, v1::SessionService,
+                 v1::RenderService, v1::AccessService>(service, options);
 }
 
 }  // namespace orrery::server

@@ -9,6 +9,7 @@
 #include "server/host/pictures/queue/render_queue.h"
 #include "server/workers/draw_messages.h"
 #include "server/workers/worker_model_cache.h"
+#include "server/workers/worker_panorama_cache.h"
 
 namespace orrery::server {
 namespace {
@@ -85,6 +86,7 @@ class DrawService final : public draw::DrawService::Service {
       ORRERY_ASSIGN_OR_RETURN(models, ModelsOf(request.content(), call));
       ORRERY_ASSIGN_OR_RETURN(FrameContent content,
                               FromProto(request.content(), file, models, options_.limits));
+      ORRERY_ASSIGN_OR_RETURN(content.list.panorama, PanoramaOf(request.content(), call));
       draw::DrawResponse response;
       ORRERY_ASSIGN_OR_RETURN(*response.mutable_drawn(),
                               DrawFrame(context, assembler, std::move(content)));
@@ -101,14 +103,27 @@ class DrawService final : public draw::DrawService::Service {
     std::vector<ModelRef> models;
     for (const std::string& hash : content.model_hashes()) {
       ORRERY_ASSIGN_OR_RETURN(models.emplace_back(),
-                              models_.Get(hash, [&] { return Fetch(hash, call); }));
+                              models_.Get(hash, [&] { return FetchModel(hash, call); }));
     }
     return models;
   }
 
-  absl::StatusOr<std::string> Fetch(const std::string& hash, ServerCall& call) const {
+  absl::StatusOr<PanoramaRef> PanoramaOf(const draw::FrameContent& content, ServerCall& call) {
+    return panoramas_.Get(content.panorama_hash(), [&] {
+      draw::DrawResponse response;
+      response.set_missing_panorama(content.panorama_hash());
+      return Fetch(response, call);
+    });
+  }
+
+  absl::StatusOr<std::string> FetchModel(const std::string& hash, ServerCall& call) const {
     draw::DrawResponse response;
     response.set_missing_model(hash);
+    return Fetch(response, call);
+  }
+
+  // `response` says what is missing.
+  absl::StatusOr<std::string> Fetch(const draw::DrawResponse& response, ServerCall& call) const {
     if (!call.Write(response)) return ServerLeft();
     std::string bytes;
     for (draw::DrawRequest request; !request.model_chunk().last();) {
@@ -149,6 +164,7 @@ class DrawService final : public draw::DrawService::Service {
   const DrawServiceOptions options_;
   ConcurrencyLimit pictures_;
   WorkerModelCache models_;
+  WorkerPanoramaCache panoramas_;
 };
 
 }  // namespace

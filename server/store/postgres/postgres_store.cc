@@ -18,6 +18,10 @@ ModelHeader HeaderIn(const Row& row) {
   return {row.Text(0), row.Number(1), row.Text(2), row.Text(3)};
 }
 
+EnvironmentHeader EnvironmentHeaderIn(const Row& row) {
+  return {row.Text(0), row.Text(1), row.Number(2), row.Number(3)};
+}
+
 // The counter's row stays locked until the commit, so changes are numbered as they commit, and a
 // pod that has seen one number has missed none below it.
 absl::Status CountChange(Connection& sql, std::string_view name) {
@@ -111,6 +115,45 @@ class PostgresStore final : public Store {
       if (found == 0) return absl::OkStatus();
       ORRERY_RETURN_IF_ERROR(postgres::DeleteFiles(writer, name));
       return CountChange(sql, name);
+    });
+  }
+
+  absl::StatusOr<std::vector<EnvironmentHeader>> ListEnvironments(std::string_view first,
+                                                                  uint64_t count) override {
+    return List(
+        "SELECT name, hash, width, height FROM orrery.environments WHERE name >= $1 "
+        "ORDER BY name LIMIT $2",
+        {first, count}, EnvironmentHeaderIn);
+  }
+
+  absl::StatusOr<StoredEnvironment> ReadEnvironment(std::string_view name) override {
+    absl::StatusOr<StoredEnvironment> found = NoSuchEnvironment(name);
+    ORRERY_RETURN_IF_ERROR(database_->Use([&](Connection& sql) {
+      return sql.Query(
+          "SELECT name, hash, width, height, crc32, bytes FROM orrery.environments WHERE name = $1",
+          {name}, [&](const Row& row) {
+            found = Checked({EnvironmentHeaderIn(row), row.Text(5)}, row.Number(4));
+            return absl::OkStatus();
+          });
+    }));
+    return found;
+  }
+
+  absl::Status PutEnvironment(const StoredEnvironment& environment) override {
+    const EnvironmentHeader& header = environment.header;
+    return Write([&](Connection& /*sql*/, PacedWriter& writer) {
+      return writer.Write(
+          environment.file.size(),
+          "INSERT INTO orrery.environments VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT (name) "
+          "DO UPDATE SET hash = $2, width = $3, height = $4, crc32 = $5, bytes = $6",
+          {header.name, header.hash, header.width, header.height, Crc32(environment.file),
+           Bytea{environment.file}});
+    });
+  }
+
+  absl::Status DeleteEnvironment(std::string_view name) override {
+    return database_->Transact([&](Connection& sql) {
+      return sql.Run("DELETE FROM orrery.environments WHERE name = $1", {name});
     });
   }
 

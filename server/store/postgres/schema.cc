@@ -66,10 +66,10 @@ absl::Status CreateIfAbsent(Connection& sql) {
   // An administrator may have made the schema, for a user who is not allowed to.
   ORRERY_ASSIGN_OR_RETURN(const uint64_t schemas,
                           sql.Number("SELECT count(*) FROM pg_namespace WHERE nspname = 'orrery'"));
-  return sql.RunScript(absl::StrFormat("%s %s %s %s %s INSERT INTO orrery.store VALUES (%d, 0)",
+  return sql.RunScript(absl::StrFormat("%s %s %s %s %s %s INSERT INTO orrery.store VALUES (%d, 0)",
                                        schemas == 0 ? "CREATE SCHEMA orrery;" : "", kTables,
-                                       kModelPartsTable, kHistoryTable, kPodFormatColumn,
-                                       kStoreFormat));
+                                       kModelPartsTable, kHistoryTable, kEnvironmentsTable,
+                                       kPodFormatColumn, kStoreFormat));
 }
 
 }  // namespace

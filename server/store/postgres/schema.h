@@ -31,6 +31,18 @@ CREATE TABLE IF NOT EXISTS orrery.history (
 ALTER TABLE orrery.history ALTER bytes SET STORAGE EXTERNAL;
 )";
 
+inline constexpr const char* kEnvironmentsTable = R"(
+CREATE TABLE IF NOT EXISTS orrery.environments (
+  name text COLLATE "C" PRIMARY KEY,
+  hash text NOT NULL,
+  width bigint NOT NULL,
+  height bigint NOT NULL,
+  crc32 bigint NOT NULL,
+  bytes bytea NOT NULL
+);
+ALTER TABLE orrery.environments ALTER bytes SET STORAGE EXTERNAL;
+)";
+
 // A server checks the format only when it starts. One of format 1 that is still running leaves this
 // column out, so it cannot renew its leases, and its log quotes the constraint's name.
 inline constexpr const char* kPodFormatColumn = R"(

@@ -96,8 +96,8 @@ absl::StatusOr<bool> TryToSwitchFormat(PacedWriter& writer) {
 
 absl::Status UpgradeFormat1(Database& database, Connection& sql) {
   LogInfo("upgrading the store to format 2");
-  ORRERY_RETURN_IF_ERROR(
-      sql.RunScript(absl::StrCat(kModelPartsTable, kHistoryTable, kUpgradedFilesTable)));
+  ORRERY_RETURN_IF_ERROR(sql.RunScript(
+      absl::StrCat(kModelPartsTable, kHistoryTable, kEnvironmentsTable, kUpgradedFilesTable)));
   PacedWriter writer(database, sql);
   for (bool switched = false; !switched;) {
     ORRERY_ASSIGN_OR_RETURN(const std::vector<FileName> files, FilesToCopy(sql));

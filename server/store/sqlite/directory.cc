@@ -11,6 +11,7 @@
 #include <system_error>
 
 #include "server/store/checks.h"
+#include "server/store/sqlite/environments_table.h"
 #include "server/store/sqlite/history_table.h"
 #include "server/store/sqlite/model_parts.h"
 #include "server/store/sqlite/upgrade.h"
@@ -119,9 +120,9 @@ absl::Status Prepare(Connection& connection) {
   // The format is set outside write-ahead mode, so that it stands in the file's own header.
   if (tables == 0) {
     ORRERY_RETURN_IF_ERROR(connection.Transact("BEGIN", [&] {
-      return connection.RunScript(
-          absl::StrFormat("PRAGMA application_id = %d; PRAGMA user_version = %d; %s %s %s",
-                          kApplicationId, kStoreFormat, kTables, kModelPartsTable, kHistoryTable));
+      return connection.RunScript(absl::StrFormat(
+          "PRAGMA application_id = %d; PRAGMA user_version = %d; %s %s %s %s", kApplicationId,
+          kStoreFormat, kTables, kModelPartsTable, kHistoryTable, kEnvironmentsTable));
     }));
   }
   ORRERY_ASSIGN_OR_RETURN(const uint64_t application, connection.Number("PRAGMA application_id"));

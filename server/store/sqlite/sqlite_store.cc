@@ -21,6 +21,10 @@ ModelHeader HeaderIn(const Row& row) {
           std::string(row.Bytes(3))};
 }
 
+EnvironmentHeader EnvironmentHeaderIn(const Row& row) {
+  return {std::string(row.Bytes(0)), std::string(row.Bytes(1)), row.Number(2), row.Number(3)};
+}
+
 // One connection writes. Each read has another to itself, and sees the last commit before it.
 class SqliteStore final : public Store {
  public:
@@ -102,6 +106,41 @@ class SqliteStore final : public Store {
     return Write([&](Connection& sql) {
       ORRERY_RETURN_IF_ERROR(sql.Run("DELETE FROM model_parts WHERE model = ?", {name}));
       return sql.Run("UPDATE models SET hash = '', summary = x'' WHERE name = ?", {name});
+    });
+  }
+
+  absl::StatusOr<std::vector<EnvironmentHeader>> ListEnvironments(std::string_view first,
+                                                                  uint64_t count) override {
+    return List(
+        "SELECT name, hash, width, height FROM environments WHERE name >= ? ORDER BY name LIMIT ?",
+        {first, count}, EnvironmentHeaderIn);
+  }
+
+  absl::StatusOr<StoredEnvironment> ReadEnvironment(std::string_view name) override {
+    absl::StatusOr<StoredEnvironment> found = NoSuchEnvironment(name);
+    ORRERY_RETURN_IF_ERROR(Read([&](Connection& sql) {
+      return sql.Query(
+          "SELECT name, hash, width, height, crc32, bytes FROM environments WHERE name = ?", {name},
+          [&](const Row& row) {
+            found = Checked({EnvironmentHeaderIn(row), std::string(row.Bytes(5))}, row.Number(4));
+            return absl::OkStatus();
+          });
+    }));
+    return found;
+  }
+
+  absl::Status PutEnvironment(const StoredEnvironment& environment) override {
+    const EnvironmentHeader& header = environment.header;
+    return Write([&](Connection& sql) {
+      return sql.Run("REPLACE INTO environments VALUES (?, ?, ?, ?, ?, ?)",
+                     {header.name, header.hash, header.width, header.height,
+                      Crc32(environment.file), Blob{environment.file}});
+    });
+  }
+
+  absl::Status DeleteEnvironment(std::string_view name) override {
+    return Write([&](Connection& sql) {
+      return sql.Run("DELETE FROM environments WHERE name = ?", {name});
     });
   }
 

@@ -10,6 +10,7 @@
 
 #include "server/log/log.h"
 #include "server/store/format1.h"
+#include "server/store/sqlite/environments_table.h"
 #include "server/store/sqlite/history_table.h"
 #include "server/store/sqlite/model_parts.h"
 #include "sim/base/error.h"
@@ -60,8 +61,8 @@ absl::Status ShrinkIfMostlyFree(Connection& connection) {
 absl::Status Upgrade(Connection& connection, uint64_t format) {
   if (format == 1) {
     ORRERY_RETURN_IF_ERROR(connection.Transact("BEGIN IMMEDIATE", [&] {
-      return connection.RunScript(
-          absl::StrCat(kModelPartsTable, kHistoryTable, "PRAGMA user_version = 2"));
+      return connection.RunScript(absl::StrCat(kModelPartsTable, kHistoryTable, kEnvironmentsTable,
+                                               "PRAGMA user_version = 2"));
     }));
     // A server reads the format from the main file's header before it opens the database.
     ORRERY_RETURN_IF_ERROR(connection.RunScript("PRAGMA wal_checkpoint(TRUNCATE)"));

@@ -7,6 +7,7 @@
 #include "tests/e2e/harness/decoded_picture.h"
 #include "tests/e2e/harness/test_server.h"
 #include "tests/fixtures/arm.h"
+#include "tests/fixtures/looks.h"
 #include "tests/support/files.h"
 #include "tests/support/matchers.h"
 
@@ -63,6 +64,18 @@ class CliTest : public testing::Test {
   TestServer server;
   Environment environment = {{"ORRERY_SERVER", server.grpc_address()}};
 };
+
+TEST_F(CliTest, ManagesEnvironments) {
+  folder.Write("room.hdr", TwoColorPanorama('r', 'g'));
+  EXPECT_EQ(Do("environment add room.hdr"), "room: 16 x 8 pixels\n");
+  EXPECT_THAT(Do("environment list"),
+              ContainsRegex("\nroom +16 x 8 +uploaded\nstudio .* built in\n"));
+  EXPECT_EQ(Do("environment export room -o -"), TwoColorPanorama('r', 'g'));
+  EXPECT_THAT(Try("environment export room"), ExitsWith(1, "FILE_EXISTS"));
+  EXPECT_THAT(Try("environment add arm.glb"), ExitsWith(1, "BAD_PANORAMA"));
+  Do("environment remove room");
+  EXPECT_THAT(Try("thumbnail box --environment room"), ExitsWith(1, "ENVIRONMENT_NOT_FOUND"));
+}
 
 TEST_F(CliTest, ManagesModels) {
   EXPECT_THAT(Do("model add arm.glb"), ContainsRegex("^arm: revision 1, .* 4 nodes, 4 clips\n$"));

@@ -7,6 +7,7 @@
 #include "proto/rpc/methods.h"
 #include "server/http/routes.h"
 #include "tests/e2e/access/guarded_server.h"
+#include "tests/fixtures/looks.h"
 
 namespace orrery {
 namespace {
@@ -29,6 +30,11 @@ const std::vector<MethodRow> kMethodRows = {
     {"ListModels",       "aAOv",  "{}"},
     {"GetModel",         "aAOvp", R"({"name": "box"})"},
     {"DownloadModel",    "aAOvp", R"({"name": "box"})"},
+    {"UploadEnvironment",   "a",     R"({"header": {"name": "e"}, "data": "Iz9SR0JFCgotWSAxICtYIDEKgICAgQ=="})"},
+    {"DeleteEnvironment",   "a",     R"({"name": "e"})"},
+    {"ListEnvironments",    "aAOv",  "{}"},
+    {"GetEnvironment",      "aAOvp", R"({"name": "studio"})"},
+    {"DownloadEnvironment", "aAOvp", R"({"name": "studio"})"},
     {"CreateWorld",      "aO",    R"({"name": "other"})"},
     {"DeleteWorld",      "aO",    R"({"name": "other"})"},
     {"GetWorld",         "aAvp",  R"({"name": "w"})"},
@@ -80,6 +86,7 @@ const std::vector<RouteRow> kRouteRows = {
     {"GET /readyz",                   "-",     "/readyz"},
     {"GET /metrics",                  "av",    "/metrics"},
     {"PUT /v1/models/*",              "a",     "/v1/models/m?filename=m.obj"},
+    {"PUT /v1/environments/*",        "a",     "/v1/environments/e"},
     {"GET /v1/models/*/model.glb",    "aAOvp", "/v1/models/box/model.glb"},
     {"GET /v1/models/*/*",            "aAOvp", "/v1/models/box/thumbnail.png?width=8&quality=fast"},
     {"GET /v1/models/*/*",            "aAOvp", "/v1/models/box/preview.webp?width=8&quality=fast&frames=2"},
@@ -169,6 +176,11 @@ absl::Status CallOverGrpc(const TestClient& client, const rpc::Method& method,
   return {static_cast<absl::StatusCode>(batch->error().code()), batch->error().message()};
 }
 
+std::string BodyFor(const RouteRow& row) {
+  if (row.route == "PUT /v1/environments/*") return TwoColorPanorama('r', 'g');
+  return row.route.starts_with("PUT") ? kTriangle : "";
+}
+
 bool FirstPieceIsEnough(const std::string& /*body*/) { return false; }
 
 TEST(AccessTableRows, CoverEveryMethodAndRoute) {
@@ -215,7 +227,7 @@ TEST_F(AccessTable, Routes) {
       const HttpResponse response =
           client.Send({.method = method,
                        .target = absl::StrReplaceAll(row.target, {{"$S", session.secret()}}),
-                       .body = method == "PUT" ? kTriangle : "",
+                       .body = BodyFor(row),
                        .wants_more = FirstPieceIsEnough});
       EXPECT_EQ(response.status, HttpStatusOf(Expected(row.allowed, caller)))
           << row.target << " as " << caller.letter << ": " << response.body;

@@ -5,9 +5,12 @@
 
 #include <set>
 
+#include "assets/export/glb.h"
 #include "client/cpp/replica/replica.h"
 #include "proto/scene/load.h"
+#include "sim/model/compile/compile.h"
 #include "tests/e2e/storage/fixture/storage_fixture.h"
+#include "tests/fixtures/looks.h"
 
 namespace orrery {
 namespace {
@@ -50,7 +53,7 @@ constexpr char kEveryField[] = R"({
   "collision": {"groups": ["blade"], "mask": ["body"], "ignoreAncestors": true}, "droppable": true,
   "label": {"name": true, "text": "<b>é", "attribute": "size", "color": {"r": 0.5, "g": 1, "b": 1},
             "background": {"b": 1, "a": 0.25}, "scale": 2, "offset": {"y": 1}, "maxDistance": 9},
-  "hiddenNodes": ["hand", "skin"], "solid": true})";
+  "hiddenNodes": ["hand", "skin"], "shownNodes": ["spare"], "variant": "a", "solid": true})";
 
 // The rest of a controller. Its gait is at the speed of its motion, so the server leaves it as it
 // is.
@@ -126,7 +129,8 @@ class RoundTrip : public StorageTest {
  protected:
   void SetUp() override {
     Start();
-    ASSERT_OK(server_->Upload("arm", ArmGlb()));
+    ASSERT_OK(
+        server_->Upload("arm", assets::ExportGlb(*CompileModel(ArmWithChoices()).value()).value()));
     ASSERT_OK(server_->Do("CreateWorld",
                           R"({"name": "w", "paused": true, "markers": "MARKERS_WATCHED"})"));
     ASSERT_OK(Apply(

@@ -7,7 +7,7 @@
 #include "sim/model/compile/compile.h"
 #include "tests/e2e/harness/readings.h"
 #include "tests/e2e/harness/test_worker.h"
-#include "tests/fixtures/arm.h"
+#include "tests/fixtures/looks.h"
 #include "tests/support/matchers.h"
 
 namespace orrery {
@@ -24,14 +24,19 @@ class SampleServer : public TestServer {
                         const std::vector<std::string>& flags = {})
       : TestServer(UsingWorkers(workers, flags),
                    workers.empty() ? Environment{{"ORRERY_RENDER_NICE", "0"}} : kWithoutEgl) {
-    Asset arm = ArmAsset();
+    Asset arm = ArmWithChoices();
     // So that it travels in several chunks.
     arm.images[0] = {
         .width = 1024, .height = 600, .rgba = std::vector<uint8_t>(1024 * 600 * 4, 200)};
     EXPECT_OK(Upload("arm", assets::ExportGlb(*CompileModel(std::move(arm)).value()).value()));
+    EXPECT_EQ(
+        Send({.method = "PUT", .target = "/v1/environments/a", .body = TwoColorPanorama('r', 'g')})
+            .status,
+        200);
     EXPECT_OK(Do("CreateWorld", R"({"name": "w", "tickHz": 10, "paused": true})"));
     EXPECT_OK(Do("Apply", R"({"world": "w", "commands": [
       {"spawn": {"name": "a", "model": "arm", "animation": "swing", "label": {"name": true},
+                 "variant": "a",
                  "layers": [{"layer": 1, "clip": "flex", "weight": 0.7}],
                  "nodes": [{"node": "hand", "axis": {"y": 1}, "degrees": 40, "overSeconds": 2}],
                  "motions": [{"spin": {"axis": {"y": 1}, "degreesPerSecond": 50}}]}},

@@ -42,6 +42,21 @@ TEST_P(StoreContract, TheFirstSecretOfANameStays) {
   EXPECT_EQ(store_->Secret("key", "c").value(), "a\0\xff"s);
 }
 
+TEST_P(StoreContract, EnvironmentsAreReplacedListedInOrderAndDeleted) {
+  const StoredEnvironment hall{{"hall", "hash", 1024, 512}, std::string(2 << 20, '\0')};
+  const StoredEnvironment yard{{"Yard", "other", 2, 1}, "\xff"};
+  ASSERT_OK(store_->PutEnvironment({{"hall", "old", 1, 1}, "old"}));
+  ASSERT_OK(store_->PutEnvironment(hall));
+  ASSERT_OK(store_->PutEnvironment(yard));
+  Reopen();
+  EXPECT_THAT(store_->ListEnvironments("", 9).value(), ElementsAre(yard.header, hall.header));
+  EXPECT_THAT(store_->ListEnvironments("Yard", 1).value(), ElementsAre(yard.header));
+  EXPECT_THAT(store_->ListEnvironments("a", 9).value(), ElementsAre(hall.header));
+  EXPECT_TRUE(store_->ReadEnvironment("hall").value().file == hall.file);
+  ASSERT_OK(store_->DeleteEnvironment("hall"));
+  EXPECT_THAT(store_->ReadEnvironment("hall"), FailsWith("ENVIRONMENT_NOT_FOUND", "hall"));
+}
+
 TEST_P(StoreContract, AModelIsReadOnlyAtItsPresentRevision) {
   const ModelHeader fox{"fox", 2, "hash2", "\0summary"s};
   const ModelHeader odd{"'; DROP TABLE models; --", 1, "hash", ""};

@@ -11,7 +11,8 @@ from orrery._pictures import Format, Output, Picture, picture_request
 from orrery._short_forms import Fields, build
 from orrery._world import World
 from orrery.commands import IfExists
-from orrery.v1 import access_pb2, model_pb2, render_pb2, world_pb2
+from orrery.v1 import access_pb2, environment_pb2, model_pb2, render_pb2, world_pb2
+from orrery.v1.environment_pb2 import EnvironmentInfo, UploadEnvironmentRequest
 from orrery.v1.model_pb2 import ModelInfo, UploadModelRequest
 from orrery.v1.navigation_pb2 import NavigationSettings
 
@@ -94,6 +95,41 @@ class Client(Closing):
     def delete_model(self, name: str) -> None:
         request = model_pb2.DeleteModelRequest(name=name)
         self.call("DeleteModel", request, model_pb2.DeleteModelResponse)
+
+    def upload_environment(
+        self, name: str, source: str | os.PathLike[str] | bytes
+    ) -> EnvironmentInfo:
+        """Adds or replaces a Radiance .hdr panorama, for `lighting={"environment": name}`."""
+        data = source if isinstance(source, bytes) else Path(source).read_bytes()
+        header = environment_pb2.UploadEnvironmentHeader(name=name, size_bytes=len(data))
+
+        def requests() -> Iterator[UploadEnvironmentRequest]:
+            yield UploadEnvironmentRequest(header=header)
+            for start in range(0, len(data), _CHUNK_BYTES):
+                yield UploadEnvironmentRequest(data=data[start : start + _CHUNK_BYTES])
+
+        return self._connection.call("UploadEnvironment", requests(), EnvironmentInfo)
+
+    def download_environment(self, name: str) -> bytes:
+        """A Radiance .hdr file of at most 1024 x 512 pixels."""
+        request = environment_pb2.DownloadEnvironmentRequest(name=name)
+        answer = environment_pb2.DownloadEnvironmentResponse
+        return self.call("DownloadEnvironment", request, answer).data
+
+    def environment(self, name: str) -> EnvironmentInfo:
+        request = environment_pb2.GetEnvironmentRequest(name=name)
+        return self.call("GetEnvironment", request, EnvironmentInfo)
+
+    def environments(self) -> list[EnvironmentInfo]:
+        """All, by name."""
+        request = environment_pb2.ListEnvironmentsRequest()
+        answer = environment_pb2.ListEnvironmentsResponse
+        pages = self._connection.pages("ListEnvironments", request, answer)
+        return [environment for page in pages for environment in page.environments]
+
+    def delete_environment(self, name: str) -> None:
+        request = environment_pb2.DeleteEnvironmentRequest(name=name)
+        self.call("DeleteEnvironment", request, environment_pb2.DeleteEnvironmentResponse)
 
     def thumbnail(
         self, model: str, *, output: Output = "color", format: Format = "npy", **options: Any

@@ -16,7 +16,15 @@ from google.protobuf.message import Message
 from orrery._errors import Error, from_rpc
 from orrery._retries import Retries
 from orrery._short_forms import Fields, parse
-from orrery.v1 import access_pb2, method_pb2, model_pb2, render_pb2, session_pb2, world_pb2
+from orrery.v1 import (
+    access_pb2,
+    environment_pb2,
+    method_pb2,
+    model_pb2,
+    render_pb2,
+    session_pb2,
+    world_pb2,
+)
 
 Answer = TypeVar("Answer", bound=Message)
 Item = TypeVar("Item")
@@ -25,7 +33,7 @@ Self = TypeVar("Self", bound="Closing")
 
 _METHODS: dict[str, MethodDescriptor] = {
     method.name: method
-    for module in (access_pb2, model_pb2, render_pb2, session_pb2, world_pb2)
+    for module in (access_pb2, environment_pb2, model_pb2, render_pb2, session_pb2, world_pb2)
     for service in module.DESCRIPTOR.services_by_name.values()
     for method in service.methods
 }

@@ -1,3 +1,3 @@
 orrery_library(orrery_picture_frames
   PUBLIC orrery_access orrery_anim orrery_picture_spec orrery_proto_history
-  PRIVATE orrery_host_sessions orrery_host_worlds orrery_nav_routes orrery_wire_geometry)
+  PRIVATE orrery_host_sessions orrery_host_worlds orrery_nav_routes orrery_render_panorama orrery_wire_geometry)

@@ -1,5 +1,7 @@
 #include "server/host/pictures/frames/frame_content.h"
 
+#include <cmath>
+
 #include "sim/anim/posing.h"
 #include "sim/base/workers.h"
 
@@ -42,8 +44,12 @@ render::Environment WithLighting(render::Environment environment, const Lighting
     value *= static_cast<float>(factor.value_or(1));
   };
 
-  if (lighting.backdrop == Lighting::Backdrop::kSky &&
-      environment.background != render::Background::kSky) {
+  if (lighting.backdrop == Lighting::Backdrop::kEnvironment) {
+    environment.background = render::Background::kSky;
+    environment.shows_panorama = true;
+    environment.haze_distance = 0;  // It would not have the colour of what lies behind it.
+  } else if (lighting.backdrop == Lighting::Backdrop::kSky &&
+             environment.background != render::Background::kSky) {
     environment.background = render::Background::kSky;
     const render::Environment outdoors = render::Environment::Outdoors();
     environment.zenith = outdoors.zenith;
@@ -56,6 +62,9 @@ render::Environment WithLighting(render::Environment environment, const Lighting
   } else if (lighting.backdrop == Lighting::Backdrop::kColor) {
     environment.background = render::Background::kColor;
   }
+  if (lighting.environment && !lighting.environment->empty()) environment.ambience = 1;
+  environment.panorama_yaw_radians += static_cast<float>(
+      glm::radians(std::fmod(lighting.environment_yaw_degrees.value_or(0), 360)));
   set_color(environment.background_color, lighting.background_color);
 
   if (lighting.sun_direction) environment.sun.direction = glm::normalize(*lighting.sun_direction);

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <optional>
 #include <stop_token>
+#include <string>
 #include <vector>
 
 #include "render/frame/draw_list.h"
@@ -36,6 +37,11 @@ struct FrameContent {
   std::vector<Animation> animations;
   double pose_time = 0;  // The world time at which to pose them.
   std::optional<Annotate> annotate;
+
+  // The environment whose panorama the list still lacks, or empty. Finding it may take long, so
+  // it is not done on a world's strand.
+  std::string environment;
+  bool environment_is_worlds = false;  // Otherwise the request names it.
 
   // Reported with the picture, and not needed to draw it.
   double time = 0;

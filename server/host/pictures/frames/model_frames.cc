@@ -3,9 +3,13 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
+#include <string>
+#include <vector>
 
 #include "orrery/v1/render.pb.h"
 #include "proto/wire/geometry/geometry.h"
+#include "render/panorama/studio.h"
+#include "server/host/pictures/frames/model_subject.h"
 #include "sim/anim/edit.h"
 #include "sim/anim/posing.h"
 #include "sim/base/error.h"
@@ -19,8 +23,8 @@ constexpr double kTurnSeconds = 4;
 constexpr double kAnimationFps = 20;
 // An animation of a long clip has a lower rate, unless the request gives one.
 constexpr int kUsualMaxFrames = 80;
-// About the most points that framing works on.
-constexpr size_t kMaxPoints = 200'000;
+constexpr double kUsualPadding = 0.04;
+constexpr double kMaxPadding = 0.45;
 
 absl::StatusOr<int> ChooseClip(const Rig& rig, const v1::ThumbnailRequest& request) {
   if (!request.clip().empty()) return rig.FindClip(request.clip());
@@ -29,14 +33,34 @@ absl::StatusOr<int> ChooseClip(const Rig& rig, const v1::ThumbnailRequest& reque
   return 0;
 }
 
-absl::StatusOr<HiddenNodes> ChooseHidden(const Rig& rig, const v1::ThumbnailRequest& request) {
-  std::vector<int> nodes;
-  for (const std::string& name : request.hidden_nodes()) {
+template <typename Names>
+absl::StatusOr<std::vector<std::string>> NodeNames(const Rig& rig, const char* field,
+                                                   const Names& given) {
+  std::vector<std::string> names;
+  for (const std::string& name : given) {
     const absl::StatusOr<int> node = rig.FindNode(name);
-    if (!node.ok()) return Within("hiddenNodes", node.status());
-    nodes.push_back(*node);
+    if (!node.ok()) return Within(field, node.status());
+    names.push_back(rig.skeleton.names[*node]);
   }
-  return HiddenNodes(rig, nodes);
+  return names;
+}
+
+absl::StatusOr<HiddenNodes> ChooseHidden(const Model& model, const v1::ThumbnailRequest& request) {
+  ORRERY_ASSIGN_OR_RETURN(const auto hidden,
+                          NodeNames(model.rig, "hiddenNodes", request.hidden_nodes()));
+  ORRERY_ASSIGN_OR_RETURN(const auto shown,
+                          NodeNames(model.rig, "shownNodes", request.shown_nodes()));
+  return HiddenNodes::Of(model, hidden, shown);
+}
+
+// Whether a thumbnail that names no environment is lit by the studio's.
+bool SuitsStudio(const PictureSpec& spec) {
+  const Lighting& lighting = spec.lighting;
+  if (lighting.backdrop == Lighting::Backdrop::kEnvironment) return true;
+  return spec.quality.shading == render::Shading::kPhysical &&
+         spec.file.output == render::Output::kColor &&
+         lighting.backdrop != Lighting::Backdrop::kSky && !lighting.sky_color &&
+         !lighting.horizon_color && !lighting.ground_color;
 }
 
 // How long the frames last together, so that they loop.
@@ -54,39 +78,6 @@ int AnimationFrames(double seconds, const PictureSpec& spec, const PictureLimits
       std::clamp<double>(std::round(seconds * spec.fps.value_or(kAnimationFps)), 1, most));
 }
 
-size_t VertexCount(const Model& model) {
-  size_t count = 0;
-  for (const Part& part : model.parts) {
-    for (const Primitive& primitive : model.meshes[part.mesh].primitives) {
-      count += primitive.positions.size();
-    }
-  }
-  return count;
-}
-
-// Adds the vertices that are drawn. If `run` is above 8, each run of so many consecutive vertices
-// is replaced by the corners of its box, to bound the number of points.
-void IncludeVertices(const Primitive& primitive, const std::vector<glm::vec3>& positions,
-                     const Transform& turn, size_t run, Subject& subject) {
-  std::vector<uint8_t> used(positions.size());
-  for (const uint32_t index : primitive.indices) used[index] = 1;
-  for (size_t begin = 0; begin < positions.size(); begin += run) {
-    Box box;
-    for (size_t i = begin; i < std::min(begin + run, positions.size()); ++i) {
-      if (!used[i] || !IsFinite(positions[i])) continue;
-      const glm::dvec3 point = turn.Apply(positions[i]);
-      run > 8 ? box.Include(point) : subject.points.push_back(point);
-    }
-    subject.Include(box);
-  }
-}
-
-void IncludeJoints(const Pose& pose, const Transform& turn, Subject& subject) {
-  for (const glm::mat4& matrix : pose.matrices) {
-    if (IsFinite(matrix[3])) subject.points.push_back(turn.Apply(matrix[3]));
-  }
-}
-
 }  // namespace
 
 absl::StatusOr<std::shared_ptr<ModelFrames>> ModelFrames::Create(
@@ -100,7 +91,14 @@ absl::StatusOr<std::shared_ptr<ModelFrames>> ModelFrames::Create(
     source->tint_ = tint.Linear();
   }
 
-  ORRERY_ASSIGN_OR_RETURN(source->hidden_, ChooseHidden(rig, request));
+  if (!request.variant().empty()) {
+    ORRERY_ASSIGN_OR_RETURN(source->variant_, model->model->FindVariant(request.variant()));
+  }
+  source->has_floor_ = request.floor();
+  source->padding_ = request.has_padding() ? request.padding() : kUsualPadding;
+  ORRERY_RETURN_IF_ERROR(CheckRange("padding", source->padding_, 0, kMaxPadding));
+
+  ORRERY_ASSIGN_OR_RETURN(source->hidden_, ChooseHidden(*model->model, request));
   ORRERY_ASSIGN_OR_RETURN(source->clip_, ChooseClip(rig, request));
   double clip_seconds = 0;
   if (source->clip_ != kNone) {
@@ -126,7 +124,7 @@ absl::StatusOr<std::shared_ptr<ModelFrames>> ModelFrames::Create(
 
 absl::StatusOr<FrameContent> ModelFrames::ContentOf(int frame, const std::stop_token& stop) {
   if (!camera_) {
-    ORRERY_ASSIGN_OR_RETURN(camera_, FitCamera(stop));
+    ORRERY_RETURN_IF_ERROR(FitCamera(stop));
   }
   FrameContent content = {.list = spec_.EmptyList(),
                           .models = {model_},
@@ -141,14 +139,28 @@ absl::StatusOr<FrameContent> ModelFrames::ContentOf(int frame, const std::stop_t
   render::DrawList& list = content.list;
   list.camera = *camera_;
   list.text = spec_.text.OverlayAt(content.time, list.height);
-  list.environment =
-      WithLighting(render::Environment::ThreePointLighting(*camera_), spec_.lighting);
+  Light(list);
   list.instances = {{.model = model_->model,
                      .transform = TurnAt(frame),
                      .tint = tint_,
                      .id = 1,
-                     .hidden = hidden_}};
+                     .hidden = hidden_,
+                     .variant = variant_}};
   return content;
+}
+
+void ModelFrames::Light(render::DrawList& list) const {
+  list.panorama = panorama_;
+  if (!spec_.lighting.environment && SuitsStudio(spec_)) list.panorama = render::StudioPanorama();
+  render::Environment environment = list.panorama
+                                        ? render::Environment::Studio(*camera_)
+                                        : render::Environment::ThreePointLighting(*camera_);
+  // Only the studio turns with the camera.
+  if (list.panorama && list.panorama->hash != render::kStudioName)
+    environment.panorama_yaw_radians = 0;
+  environment.floor_center = floor_.center;
+  environment.floor_radius = floor_.radius;
+  list.environment = WithLighting(environment, spec_.lighting);
 }
 
 Pose ModelFrames::PoseAt(int frame) const {
@@ -157,40 +169,42 @@ Pose ModelFrames::PoseAt(int frame) const {
   return pose;
 }
 
-// About the model's middle, wherever its origin is.
 Transform ModelFrames::TurnAt(int frame) const {
   if (!turntable_ || frame == 0) return {};
   const glm::dquat rotation =
       glm::angleAxis(2 * std::numbers::pi * frame / spec_.file.frames, glm::dvec3(0, 1, 0));
-  const glm::dvec3 pivot = model_->rig().sphere.center;
-  return {pivot - rotation * pivot, rotation};
+  return {pivot_ - rotation * pivot_, rotation};
 }
 
-absl::StatusOr<render::Camera> ModelFrames::FitCamera(const std::stop_token& stop) const {
+absl::Status ModelFrames::FitCamera(const std::stop_token& stop) {
   const Model& model = *model_->model;
-  const size_t run = 8 * (1 + VertexCount(model) * spec_.file.frames / kMaxPoints);
-  const bool shows_no_mesh =
-      std::ranges::all_of(model.parts, [&](const Part& part) { return hidden_.Hides(part.node); });
-  Subject subject = {.fill = 0.92, .pitch_degrees = 18, .fov_degrees = 30};
+  ORRERY_ASSIGN_OR_RETURN(
+      const ModelOutline outline,
+      OutlineOf(model, spec_.file.frames, [&](int frame) { return PoseAt(frame); }, stop));
+  pivot_ = outline.main                               ? outline.main->center()
+           : hidden_.empty() || outline.whole.empty() ? model.rig.sphere.center
+                                                      : outline.whole.center();
+  Subject subject = {.fill = 1 - 2 * padding_, .pitch_degrees = 18, .fov_degrees = 30};
   for (int frame = 0; frame < spec_.file.frames; ++frame) {
-    if (stop.stop_requested()) return absl::CancelledError();
-    const Pose pose = PoseAt(frame);
     const Transform turn = TurnAt(frame);
-    for (const Part& part : model.parts) {
-      if (hidden_.Hides(part.node)) continue;
-      for (const Primitive& primitive : model.meshes[part.mesh].primitives) {
-        IncludeVertices(primitive, DeformedPositions(model, part, primitive, pose), turn, run,
-                        subject);
-      }
-    }
-    if (shows_no_mesh) IncludeJoints(pose, turn, subject);
-    if (spec_.overlays.bounds) subject.Include(ExactBounds(model, pose), turn);
+    for (const glm::dvec3& point : outline.frames[frame])
+      subject.points.push_back(turn.Apply(point));
+    if (spec_.overlays.bounds) subject.Include(ExactBounds(model, PoseAt(frame)), turn);
+  }
+  if (has_floor_) {
+    floor_ = FloorUnder(subject.points);
+    IncludeFloorShadow(floor_, subject.points);
   }
 
-  Sphere content = SphereAround(subject.points);
-  content.radius *= 1.25;  // Overlays and a blob shadow reach a little beyond the vertices.
-  return FitDepth(AimAt(subject, spec_.viewpoint, spec_.file.aspect()), spec_.viewpoint,
-                  {&content, 1});
+  std::vector<Sphere> content = {SphereAround(subject.points)};
+  content[0].radius *= 1.25;  // Overlays and a blob shadow reach a little beyond the vertices.
+  // A camera that the request places may be meant to show what is parked.
+  const Viewpoint& viewpoint = spec_.viewpoint;
+  if (outline.main && (viewpoint.eye || viewpoint.target || viewpoint.distance)) {
+    content.push_back({outline.whole.center(), glm::length(outline.whole.size())});
+  }
+  camera_ = FitDepth(AimAt(subject, viewpoint, spec_.file.aspect()), viewpoint, content);
+  return absl::OkStatus();
 }
 
 }  // namespace orrery::server

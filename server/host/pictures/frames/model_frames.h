@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <optional>
+#include <utility>
 
 #include "server/host/pictures/frames/frame_content.h"
 #include "server/host/pictures/spec/picture_spec.h"
@@ -22,12 +23,18 @@ class ModelFrames final : public FrameSource {
                                                              const PictureLimits& limits,
                                                              PictureSpec& spec);
 
+  // The panorama that the request's lighting names.
+  void set_panorama(std::shared_ptr<const render::Panorama> panorama) {
+    panorama_ = std::move(panorama);
+  }
+
   absl::StatusOr<FrameContent> ContentOf(int frame, const std::stop_token& stop) override;
 
  private:
   Pose PoseAt(int frame) const;
   Transform TurnAt(int frame) const;
-  absl::StatusOr<render::Camera> FitCamera(const std::stop_token& stop) const;
+  absl::Status FitCamera(const std::stop_token& stop);
+  void Light(render::DrawList& list) const;
 
   ModelRef model_;
   PictureSpec spec_;
@@ -36,7 +43,15 @@ class ModelFrames final : public FrameSource {
   glm::vec4 tint_{1};
   HiddenNodes hidden_;
   bool turntable_ = false;
+  int variant_ = kNone;
+  std::shared_ptr<const render::Panorama> panorama_;
+  bool has_floor_ = false;
+  double padding_ = 0;
+
+  // FitCamera sets these.
   std::optional<render::Camera> camera_;
+  glm::dvec3 pivot_{0};  // Of the turntable: the model's middle, wherever its origin is.
+  Sphere floor_;
 };
 
 }  // namespace orrery::server

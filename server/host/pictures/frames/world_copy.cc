@@ -65,6 +65,13 @@ size_t Shortlist(const Observer& observer, std::span<const Slot> candidates,
   return ranking.size() - count;
 }
 
+// A variant that is left from another model gives the usual materials.
+int VariantOf(const Entity& entity) {
+  const std::vector<std::string>& variants = entity.model->model->variants;
+  const auto found = std::ranges::find(variants, entity.traits->variant);
+  return found == variants.end() ? kNone : static_cast<int>(found - variants.begin());
+}
+
 }  // namespace
 
 WorldCopy::WorldCopy(const Observer& observer, std::span<const Slot> candidates,
@@ -113,7 +120,8 @@ void WorldCopy::Take(const Observer& observer, Slot slot, const Transform& trans
   instances_.push_back({.model = entity.model->model,
                         .transform = transform,
                         .id = entity.id,
-                        .hidden = HiddenNodesOf(entity)});
+                        .hidden = HiddenNodesOf(entity),
+                        .variant = VariantOf(entity)});
   models_.insert(entity.model);
   tints_.push_back(entity.traits->tint);
 }

@@ -288,6 +288,9 @@ absl::StatusOr<WorldCopy> WorldFrames::Copy(WorldHost& host, int frame, FrameCon
 
   render::DrawList& list = content.list;
   SetCamera(aim, world, list);
+  content.environment_is_worlds = !spec_.lighting.environment;
+  content.environment =
+      spec_.lighting.environment.value_or(world.lighting().environment.value_or(""));
   std::vector<Slot> slots = visible ? visible->slots : CandidatesFor(observer, list);
   if (models_.limited()) {
     std::erase_if(slots, [&](Slot slot) {

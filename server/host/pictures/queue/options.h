@@ -8,6 +8,7 @@
 
 namespace orrery::server {
 
+class EnvironmentLibrary;
 class RenderWorkers;
 
 struct RenderQueueOptions {
@@ -26,6 +27,8 @@ struct RenderQueueOptions {
   // With workers, no renderer starts in this process, and there are as many threads as keep the
   // workers busy.
   std::shared_ptr<RenderWorkers> workers;
+  // Without it, only the built-in one can be named.
+  std::shared_ptr<const EnvironmentLibrary> environments;
 };
 
 }  // namespace orrery::server

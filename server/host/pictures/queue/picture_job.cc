@@ -18,6 +18,7 @@ PictureJob::PictureJob(const PictureSpec& spec, std::shared_ptr<FrameSource> sou
 absl::StatusOr<std::optional<v1::Picture>> PictureJob::operator()(const RenderBackend& backend,
                                                                   const std::stop_token& stop) {
   ORRERY_ASSIGN_OR_RETURN(FrameContent content, source_->ContentOf(drawn_, stop));
+  ORRERY_RETURN_IF_ERROR(panoramas_.Complete(content, *backend.environments));
   ORRERY_ASSIGN_OR_RETURN(std::optional<v1::Picture> frame, Draw(content, backend, stop));
   if (!frame) {
     drawn_ = 0;
@@ -53,6 +54,7 @@ void PictureJob::Describe(const FrameContent& content, const v1::Picture& frame)
   picture_.set_tick(content.tick);
   picture_.set_revision(content.revision);
   picture_.set_extrapolated(content.extrapolated);
+  if (!panoramas_.warning().empty()) picture_.add_warnings(panoramas_.warning());
   picture_.set_triangles(frame.triangles());
   picture_.set_instances_drawn(frame.instances_drawn());
   picture_.set_instances_over_budget(frame.instances_over_budget() + content.instances_left_out);

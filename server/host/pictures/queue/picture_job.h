@@ -6,6 +6,7 @@
 #include "orrery/v1/render.pb.h"
 #include "server/host/pictures/frames/frame_content.h"
 #include "server/host/pictures/queue/frame_assembler.h"
+#include "server/host/pictures/queue/panorama_finder.h"
 #include "server/host/pictures/queue/render_workers.h"
 #include "server/host/pictures/spec/picture_spec.h"
 
@@ -31,6 +32,7 @@ class PictureJob {
 
   PictureSpec spec_;
   std::shared_ptr<FrameSource> source_;
+  PanoramaFinder panoramas_;
   int drawn_ = 0;
   // The first frame sets one of these, according to the backend.
   std::optional<FrameAssembler> assembler_;

@@ -7,6 +7,7 @@
 
 #include "orrery/v1/render.pb.h"
 #include "server/host/common/thread_priority.h"
+#include "server/host/environments/environment_library.h"
 #include "server/log/log.h"
 #include "server/metrics/metrics.h"
 #include "sim/base/error.h"
@@ -80,6 +81,8 @@ class RenderQueue::Job {
 
 RenderQueue::RenderQueue(const RenderQueueOptions& options)
     : options_(options),
+      environments_(options.environments ? options.environments
+                                         : std::make_shared<EnvironmentLibrary>()),
       device_(Unavailable("NO_RENDERER", "this server cannot draw: the driver does not answer")) {}
 
 std::shared_ptr<RenderQueue> RenderQueue::Start(const RenderQueueOptions& options) {
@@ -162,9 +165,9 @@ void RenderQueue::Work(Thread& thread) {
   pthread_setname_np(pthread_self(), "render");
   LowerThreadPriority(options_.niceness);
   if (options_.workers) {
-    Serve(thread, {.workers = options_.workers.get()});
+    Serve(thread, {.workers = options_.workers.get(), .environments = environments_.get()});
   } else if (const std::unique_ptr<render::Renderer> renderer = StartRenderer(thread)) {
-    Serve(thread, {.renderer = renderer.get()});
+    Serve(thread, {.renderer = renderer.get(), .environments = environments_.get()});
   }
   const std::lock_guard lock(mutex_);
   thread.state = Thread::State::kEnded;

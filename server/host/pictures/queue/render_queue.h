@@ -40,6 +40,7 @@ class RenderQueue : public std::enable_shared_from_this<RenderQueue> {
 
   absl::StatusOr<render::Device> device() const;
   absl::Status Health() const;
+  const std::shared_ptr<const EnvironmentLibrary>& environments() const { return environments_; }
 
   // Answers every job. Only the first call counts.
   void Stop();
@@ -76,6 +77,7 @@ class RenderQueue : public std::enable_shared_from_this<RenderQueue> {
   bool Any(Thread::State state) const;
 
   const RenderQueueOptions options_;
+  const std::shared_ptr<const EnvironmentLibrary> environments_;  // Never null.
   absl::StatusOr<render::Device> device_;  // The renderers'. Constant once started.
 
   mutable std::mutex mutex_;

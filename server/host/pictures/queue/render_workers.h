@@ -10,6 +10,8 @@
 
 namespace orrery::server {
 
+class EnvironmentLibrary;
+
 // Other processes that draw for this one. Any thread may call anything.
 class RenderWorkers {
  public:
@@ -40,10 +42,11 @@ class RenderWorkers {
   virtual absl::StatusOr<render::Device> device() const = 0;
 };
 
-// What a render thread draws with. Exactly one of the two is set.
+// What a render thread draws with. Exactly one of the first two is set.
 struct RenderBackend {
   render::Renderer* renderer = nullptr;
   RenderWorkers* workers = nullptr;
+  const EnvironmentLibrary* environments = nullptr;
 };
 
 }  // namespace orrery::server

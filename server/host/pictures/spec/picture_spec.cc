@@ -43,14 +43,15 @@ absl::StatusOr<Lighting> ReadBackground(const std::string& text) {
   if (name.empty()) return Lighting{};
   if (name == "transparent") return Lighting{.backdrop = Lighting::Backdrop::kTransparent};
   if (name == "sky") return Lighting{.backdrop = Lighting::Backdrop::kSky};
+  if (name == "environment") return Lighting{.backdrop = Lighting::Backdrop::kEnvironment};
   const std::optional<Color> color = ParseHex(name == "white"   ? "fff"
                                               : name == "black" ? "000"
                                                                 : name);
   if (color) return Lighting{.backdrop = Lighting::Backdrop::kColor, .background_color = color};
-  return InvalidArgument(
-      "INVALID_BACKGROUND",
-      "background is %s; it must be transparent, sky, white, black or a colour such as 1e90ff",
-      Quoted(text));
+  return InvalidArgument("INVALID_BACKGROUND",
+                         "background is %s; it must be transparent, sky, environment, white, black "
+                         "or a colour such as 1e90ff",
+                         Quoted(text));
 }
 
 std::optional<glm::dvec3> VectorOf(const std::optional<v1::Vec3>& vector) {

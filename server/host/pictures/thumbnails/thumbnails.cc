@@ -4,6 +4,8 @@
 #include <absl/strings/str_cat.h>
 
 #include "assets/compiled/compiled.h"
+#include "server/host/common/event_loop.h"
+#include "server/host/environments/environment_library.h"
 #include "server/host/models/model_library.h"
 #include "server/host/pictures/frames/model_frames.h"
 #include "server/host/pictures/queue/picture_job.h"
@@ -29,13 +31,14 @@ absl::Status CheckRevision(const v1::ThumbnailRequest& request, const NamedModel
 // Hashes all that decides the picture's bytes, and nothing else, such as the model's name. It
 // starts from the whole request, so a new parameter counts without a change here.
 std::string EtagOf(v1::ThumbnailRequest request, const NamedModel& model,
-                   const render::Device& device) {
+                   const PanoramaRef& panorama, const render::Device& device) {
   request.DiscardUnknownFields();
   request.clear_model();
   request.clear_revision();
   request.clear_max_bytes();
   request.clear_if_none_match();
   request.set_hash(model.hash);
+  if (panorama) request.mutable_lighting()->set_environment(panorama->hash);
   const std::string hash = assets::ContentHash(
       absl::StrCat(ORRERY_VERSION, device.name, device.version, request.SerializeAsString()));
   return absl::StrCat("\"", hash.substr(0, 32), "\"");
@@ -66,18 +69,25 @@ Thumbnails::Thumbnails(const ModelLibrary& models, RenderQueue& queue, const Pic
     : models_(models),
       queue_(queue),
       limits_(limits),
-      cache_(std::make_shared<PictureCache>(max_cache_bytes)) {}
+      cache_(std::make_shared<PictureCache>(max_cache_bytes)),
+      finder_(EventLoop::Start(1)) {}
 
-absl::StatusOr<Thumbnails::Prepared> Thumbnails::Prepare(
-    const v1::ThumbnailRequest& request) const {
-  Prepared prepared = {.immutable = request.revision() != 0 || !request.hash().empty()};
+Thumbnails::~Thumbnails() = default;
+
+absl::StatusOr<Thumbnails::Prepared> Thumbnails::Prepare(const v1::ThumbnailRequest& request,
+                                                         const PanoramaRef& panorama) const {
+  // An environment may be replaced under its name.
+  Prepared prepared = {.immutable =
+                           (request.revision() != 0 || !request.hash().empty()) && !panorama};
   ORRERY_ASSIGN_OR_RETURN(prepared.spec, PictureSpec::Read(request, {}, limits_));
   ORRERY_ASSIGN_OR_RETURN(const ModelRef model, models_.Find(request.model()));
   ORRERY_RETURN_IF_ERROR(CheckRevision(request, *model));
-  ORRERY_ASSIGN_OR_RETURN(prepared.source,
+  ORRERY_ASSIGN_OR_RETURN(const std::shared_ptr<ModelFrames> frames,
                           ModelFrames::Create(model, request, limits_, prepared.spec));
+  frames->set_panorama(panorama);
+  prepared.source = frames;
   ORRERY_ASSIGN_OR_RETURN(const render::Device device, queue_.device());
-  prepared.etag = EtagOf(request, *model, device);
+  prepared.etag = EtagOf(request, *model, panorama, device);
   prepared.revision = model->revision;
   return prepared;
 }
@@ -85,15 +95,23 @@ absl::StatusOr<Thumbnails::Prepared> Thumbnails::Prepare(
 void Thumbnails::Serve(const v1::ThumbnailRequest& request, const Caller& caller,
                        PictureReply reply) {
   models_.Load({request.model()}, [this, request, caller = caller,
-                                   reply = std::move(reply)](const auto& held) mutable {
+                                   reply = std::move(reply)](auto held) mutable {
     if (!held.ok()) return reply(held.status());
-    ServeLoaded(request, caller, std::move(reply));
+    if (request.lighting().environment().empty()) {
+      return ServeLoaded(request, nullptr, caller, std::move(reply));
+    }
+    finder_->Post(
+        [this, request, caller, reply = std::move(reply), held = std::move(held)]() mutable {
+          const auto panorama = queue_.environments()->Find(request.lighting().environment());
+          if (!panorama.ok()) return reply(Within("lighting.environment", panorama.status()));
+          ServeLoaded(request, *panorama, caller, std::move(reply));
+        });
   });
 }
 
-void Thumbnails::ServeLoaded(const v1::ThumbnailRequest& request, const Caller& caller,
-                             PictureReply reply) {
-  const absl::StatusOr<Prepared> prepared = Prepare(request);
+void Thumbnails::ServeLoaded(const v1::ThumbnailRequest& request, const PanoramaRef& panorama,
+                             const Caller& caller, PictureReply reply) {
+  const absl::StatusOr<Prepared> prepared = Prepare(request, panorama);
   if (!prepared.ok()) return reply(prepared.status());
 
   if (request.if_none_match() == "*" ||
