@@ -115,6 +115,7 @@ absl::Status SaveFile(const fs::path& path, std::string_view bytes) {
 const char* ExtensionOf(const v1::Picture& picture) {
   if (picture.content_type() == "image/png") return ".png";
   if (picture.content_type() == "image/jpeg") return ".jpg";
+  if (picture.content_type() == "video/mp4") return ".mp4";
   return picture.content_type() == "image/webp" ? ".webp" : ".npy";
 }
 

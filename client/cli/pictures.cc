@@ -19,7 +19,8 @@ absl::StatusOr<v1::Format> FormatOf(const fs::path& file) {
   if (extension == ".jpg" || extension == ".jpeg") return v1::FORMAT_JPEG;
   if (extension == ".webp") return v1::FORMAT_WEBP;
   if (extension == ".npy") return v1::FORMAT_NPY;
-  return UsageError("--output: expected a .png, .jpg, .webp or .npy file, not " +
+  if (extension == ".mp4") return v1::FORMAT_MP4;
+  return UsageError("--output: expected a .png, .jpg, .webp, .npy or .mp4 file, not " +
                     Quoted(extension));
 }
 
@@ -36,11 +37,45 @@ absl::StatusOr<Request> RequestFor(const Invocation& call, const std::string& fi
   return request;
 }
 
-absl::Status Snapshot(const Invocation& call) {
+Client::FrameProgress ProgressOf(std::string subject) {
+  return [subject = std::move(subject)](int drawn, int frames) {
+    PrintProgress(absl::StrFormat("%s: drew %d of %d frames", subject, drawn, frames));
+  };
+}
+
+absl::Status SaveWorldPicture(const Invocation& call, const v1::SnapshotRequest& request) {
+  const absl::StatusOr<v1::Picture> picture =
+      request.format() == v1::FORMAT_MP4
+          ? call.client.RecordClip(request, ProgressOf(request.world()))
+          : call.client.Snapshot(request);
+  PrintProgress("");
+  if (!picture.ok()) return picture.status();
   const std::string file = call.Get("--output");
-  ORRERY_ASSIGN_OR_RETURN(const auto request, RequestFor<v1::SnapshotRequest>(call, file));
-  ORRERY_ASSIGN_OR_RETURN(const v1::Picture picture, call.client.Snapshot(request));
-  return call.Save(file.empty() ? request.world() + ExtensionOf(picture) : file, picture.data());
+  return call.Save(file.empty() ? request.world() + ExtensionOf(*picture) : file, picture->data());
+}
+
+absl::Status Snapshot(const Invocation& call) {
+  ORRERY_ASSIGN_OR_RETURN(const auto request,
+                          RequestFor<v1::SnapshotRequest>(call, call.Get("--output")));
+  return SaveWorldPicture(call, request);
+}
+
+absl::Status Clip(const Invocation& call) {
+  ORRERY_ASSIGN_OR_RETURN(auto request,
+                          RequestFor<v1::SnapshotRequest>(call, call.Get("--output")));
+  if (request.format() != v1::FORMAT_UNSPECIFIED && request.format() != v1::FORMAT_MP4) {
+    return UsageError("a clip is an .mp4 file; for other formats, use orrery snapshot");
+  }
+  request.set_format(v1::FORMAT_MP4);
+  return SaveWorldPicture(call, request);
+}
+
+absl::StatusOr<v1::Picture> ModelPicture(const Invocation& call, const std::string& source,
+                                         const v1::ThumbnailRequest& request) {
+  if (request.format() != v1::FORMAT_MP4) return call.client.Thumbnail(request);
+  absl::StatusOr<v1::Picture> preview = call.client.RecordPreview(request, ProgressOf(source));
+  PrintProgress("");
+  return preview;
 }
 
 // Each of `arguments`, with a folder replaced by the model files anywhere in it.
@@ -89,7 +124,7 @@ absl::StatusOr<v1::Picture> DrawModel(const Invocation& call, const std::string&
   if (std::error_code ignored;
       !fs::is_regular_file(source, ignored) && source.find('/') == std::string::npos) {
     request.set_model(source);
-    absl::StatusOr<v1::Picture> picture = call.client.Thumbnail(request);
+    absl::StatusOr<v1::Picture> picture = ModelPicture(call, source, request);
     // What looks like a file's name is reported as a missing file.
     if (picture.ok() || !assets::FormatByName(source) || call.client.GetModel(source).ok())
       return picture;
@@ -98,7 +133,7 @@ absl::StatusOr<v1::Picture> DrawModel(const Invocation& call, const std::string&
   request.set_model(absl::StrFormat("thumbnail-%08x%08x", random(), random()));
   ORRERY_ASSIGN_OR_RETURN(const v1::ModelInfo model, call.Upload(request.model(), source));
   PrintWarnings(source, model);
-  absl::StatusOr<v1::Picture> picture = call.client.Thumbnail(request);
+  absl::StatusOr<v1::Picture> picture = ModelPicture(call, source, request);
   absl::Status deleted = call.client.DeleteModel(request.model());
   if (picture.ok() && !deleted.ok()) return deleted;
   return picture;
@@ -133,7 +168,8 @@ absl::Status Thumbnail(const Invocation& call) {
 std::vector<Parameter> WithCamera(std::string_view type, std::vector<Parameter> parameters) {
   parameters.insert(
       parameters.end(),
-      {Flag("--format", "FORMAT", "png, jpeg, webp or npy; by default, as --output ends", "format"),
+      {Flag("--format", "FORMAT", "png, jpeg, webp, npy or mp4; by default, as --output ends",
+            "format"),
        Flag("--width", "PIXELS", "Of the picture", "width"),
        Flag("--height", "PIXELS", "Of the picture", "height"),
        Flag("--eye", "X,Y,Z", "Where the camera stands; without it, it orbits", "eye"),
@@ -145,7 +181,7 @@ std::vector<Parameter> WithCamera(std::string_view type, std::vector<Parameter> 
        Flag("--quality", "PRESET", "fast, balanced or high", "quality"),
        Flag("--background", "COLOUR", "transparent, sky, environment or RRGGBB", "background"),
        Flag("--environment", "NAME", "The panorama that lights it", "lighting.environment"),
-       Flag("--frames", "N", "A contact sheet of so many successive frames", "frames"),
+       Flag("--frames", "N", "So many successive frames, as a contact sheet or a video", "frames"),
        Flag("--caption", "TEXT", "Written at the bottom left", "caption"),
        Switch("--timestamp", "Write the time at the top left", "timestamp"),
        Switch("--skeleton", "Draw the joints on top", "skeleton"), SetAnyField(type)});
@@ -164,6 +200,21 @@ std::vector<Command> PictureCommands() {
                               Flag("--follow", "ENTITY", "The camera goes with it", "follow"),
                               Flag("--time", "SECONDS", "World time; by default, now", "time")})),
        Snapshot},
+      {"", "clip", "Save a video of a world; by default, 5 seconds as WORLD.mp4",
+       WithCamera(
+           "SnapshotRequest",
+           WithMoment({Positional("WORLD", "The world", "world"),
+                       Flag("-o,--output", "FILE", "An .mp4 file; - is standard output"),
+                       Flag("--seconds", "SECONDS", "The video's length", "seconds"),
+                       Flag("--fps", "RATE", "Frames a second; by default, 30", "fps"),
+                       Flag("--bitrate", "BITS", "Bits a second", "bitrate"),
+                       Flag("--pace", "RATE", "Seconds of world time in each of the video", "pace"),
+                       Flag("--follow", "ENTITY", "The camera goes with it", "follow"),
+                       Flag("--orbit", "DEGREES", "How far the camera circles each second",
+                            "orbit_degrees_per_second"),
+                       Flag("--time", "SECONDS", "World time to extrapolate from; by default, now",
+                            "time")})),
+       Clip},
       {"", "thumbnail", "Save pictures of models or model files; by default, as MODEL.png",
        WithCamera(
            "ThumbnailRequest",

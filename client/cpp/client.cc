@@ -309,6 +309,33 @@ absl::StatusOr<v1::CaptureResponse> Client::Capture(v1::CaptureRequest request) 
   return Call<v1::CaptureResponse>("Capture", OfAnySize(std::move(request)));
 }
 
+absl::StatusOr<v1::Picture> Client::RecordClip(const v1::SnapshotRequest& request,
+                                               const FrameProgress& progress) const {
+  return Record("RecordClip", request, progress);
+}
+
+absl::StatusOr<v1::Picture> Client::RecordPreview(const v1::ThumbnailRequest& request,
+                                                  const FrameProgress& progress) const {
+  return Record("RecordPreview", request, progress);
+}
+
+absl::StatusOr<v1::Picture> Client::Record(std::string_view method, const rpc::Message& request,
+                                           const FrameProgress& progress) const {
+  v1::Picture picture;
+  ORRERY_RETURN_IF_ERROR(WithRetries([&](const rpc::Caller& caller) {
+    auto updates = caller.WithTimeout(0).Watch<v1::RecordingUpdate>(method, request);
+    std::string file;
+    while (const std::optional<v1::RecordingUpdate> update = updates.Next()) {
+      if (progress) progress(update->frames_drawn(), update->frames());
+      file += update->data();
+      picture = update->picture();
+    }
+    picture.set_data(std::move(file));
+    return updates.Finish();
+  }));
+  return picture;
+}
+
 rpc::Answers<v1::Picture> Client::StreamFrames(v1::SnapshotRequest request) const {
   const auto resume = [](const rpc::Message& response, rpc::Message& next) {
     auto& frames = static_cast<v1::SnapshotRequest&>(next);

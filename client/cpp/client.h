@@ -130,6 +130,14 @@ class Client {
   absl::StatusOr<v1::Picture> Snapshot(v1::SnapshotRequest request) const;
   absl::StatusOr<v1::CaptureResponse> Capture(v1::CaptureRequest request) const;
 
+  // MP4 files of a world and of a model. They take as long as they need, whatever the timeout, and
+  // start again after an outage. `progress` is called on this thread.
+  using FrameProgress = std::function<void(int frames_drawn, int frames)>;
+  absl::StatusOr<v1::Picture> RecordClip(const v1::SnapshotRequest& request,
+                                         const FrameProgress& progress = {}) const;
+  absl::StatusOr<v1::Picture> RecordPreview(const v1::ThumbnailRequest& request,
+                                            const FrameProgress& progress = {}) const;
+
   // These two open their stream again after an outage. Events, and the frames of a replay, go on
   // from the last one read.
   rpc::Answers<v1::Picture> StreamFrames(v1::SnapshotRequest request) const;
@@ -159,6 +167,8 @@ class Client {
  private:
   absl::Status Unary(std::string_view method, const rpc::Message& request,
                      rpc::Message& response) const;
+  absl::StatusOr<v1::Picture> Record(std::string_view method, const rpc::Message& request,
+                                     const FrameProgress& progress) const;
   absl::Status WithRetries(absl::FunctionRef<absl::Status(const rpc::Caller&)> attempt) const;
 
   std::string address_;

@@ -221,6 +221,9 @@ std::string PictureFingerprint(std::string_view method, const Message& request) 
   if (auto* const thumbnail = dynamic_cast<v1::ThumbnailRequest*>(copy.get())) {
     thumbnail->clear_if_none_match();
   }
+  // And it asks for a range of a clip when it seeks.
+  if (auto* const snapshot = dynamic_cast<v1::SnapshotRequest*>(copy.get()))
+    snapshot->clear_reuse();
   return Fingerprint(absl::StrCat(ToAbsl(method), " ", copy->SerializeAsString()));
 }
 

@@ -118,7 +118,7 @@ absl::StatusOr<Routing> GlbRoute(const RouteContext& context) {
 absl::StatusOr<Routing> PictureRoute(const RouteContext& context) {
   const std::vector<std::string>& path = context.target.segments;
   return WithSignature(context.target, [&](const fields::Node& parameters) {
-    return path[1] == "worlds" ? GetWorldPicture(path[2], path[3], parameters)
+    return path[1] == "worlds" ? GetWorldPicture(path[2], path[3], parameters, context.request)
                                : GetModelPicture(path[2], path[3], parameters, context.request);
   });
 }

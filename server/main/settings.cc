@@ -262,13 +262,20 @@ void AddPictureFlags(Flags& flags, Settings& settings) {
                 "One frame's time before health reports it");
   flags.Bytes("--max-gpu-cache-bytes", pictures.queue.renderer.max_cache_bytes,
               "Models on the device that are not in use");
-  flags.Bytes("--max-picture-cache-bytes", pictures.max_cache_bytes, "Cached thumbnails");
+  flags.Bytes("--max-picture-cache-bytes", pictures.max_cache_bytes,
+              "Cached thumbnails, and again recent clips");
   flags.Number("--max-picture-side", pictures.limits.max_side, "Pixels across or down", 1, 16'384);
   flags.Number("--max-picture-pixels", pictures.limits.max_pixels, "In all of a picture's frames");
   flags.Number("--max-picture-frames", pictures.limits.max_frames, "Of an animation or a sheet");
   flags.Number("--max-triangle-budget", pictures.limits.max_triangle_budget, "Of one frame");
   flags.Number("--max-picture-instances", pictures.limits.max_instances, "Entities in one frame");
-  flags.Number("--max-fps", pictures.limits.max_fps, "Of a stream", 1, 1000);
+  flags.Number("--max-fps", pictures.limits.max_fps, "Of a stream or a clip", 1, 1000);
+  flags.Number("--max-clip-frames", pictures.limits.max_clip_frames, "Of an MP4 file", 1,
+               1'000'000);
+  flags.Number("--max-clip-pixels", pictures.limits.max_clip_pixels,
+               "In all of an MP4 file's frames");
+  flags.Bytes("--max-clip-bytes", pictures.limits.max_clip_bytes, "An MP4 file's length x bitrate",
+              0, 1 << 30);
   flags.Number("--max-streams", pictures.max_streams, "Different ones at once");
   flags.Number("--max-stream-viewers", pictures.max_viewers, "Of all streams");
 }

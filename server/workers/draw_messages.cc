@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "proto/wire/animation/animation.h"
+#include "render/encode/video/settings.h"
 #include "render/panorama/panorama.h"
 #include "server/host/pictures/spec/picture_spec.h"
 #include "server/workers/struct_codec.h"
@@ -190,6 +191,10 @@ absl::Status ReadAnimations(const draw::FrameContent& message, FrameContent& con
 bool CanEncode(const FileSpec& file) {
   const bool color = file.output == render::Output::kColor;
   if (file.image_quality < 1 || file.image_quality > render::kBestImageQuality) return false;
+  if (file.video()) {
+    return file.frame_seconds > 0.0 && color && file.bitrate >= render::kMinBitrate &&
+           file.bitrate <= render::kMaxBitrate;
+  }
   if (file.frame_seconds) {
     return *file.frame_seconds > 0 && color && file.format == render::Format::kWebp;
   }

@@ -30,8 +30,40 @@ class DrawCall {
 
   absl::StatusOr<v1::Picture> Add(const FrameContent& content, const std::stop_token& stop) {
     const std::stop_callback cancel(stop, [this] { context_.TryCancel(); });
+    ORRERY_ASSIGN_OR_RETURN(v1::Picture drawn,
+                            ReadDrawn(content, (stream_ || Open()) && SendContent(content)));
+    if (++added_ == file_.frames) Finish().IgnoreError();
+    return drawn;
+  }
+
+  // These three are LiveEncoder's steps. If the call is broken, AwaitLiveDrawn tells why.
+  void StartLive(const LiveEncoder::Frame& frame, const std::stop_token& stop) {
+    const std::stop_callback cancel(stop, [this] { context_.TryCancel(); });
+    draw::DrawRequest request;
+    request.mutable_live_frame()->set_key_frame(frame.key_frame);
+    request.mutable_live_frame()->set_repeat(frame.content == nullptr);
+    live_frame_sent_ = (stream_ || Open()) && Send(request) &&
+                       (frame.content == nullptr || SendContent(*frame.content));
+  }
+
+  absl::StatusOr<v1::Picture> AwaitLiveDrawn(const LiveEncoder::Frame& frame,
+                                             const std::stop_token& stop) {
+    const std::stop_callback cancel(stop, [this] { context_.TryCancel(); });
+    const FrameContent none;
+    return ReadDrawn(frame.content != nullptr ? *frame.content : none, live_frame_sent_);
+  }
+
+  std::optional<v1::Picture> AwaitEncoded(const std::stop_token& stop) {
+    const std::stop_callback cancel(stop, [this] { context_.TryCancel(); });
     draw::DrawResponse response;
-    bool open = (stream_ || Open()) && SendContent(content) && stream_->Read(&response);
+    if (!stream_->Read(&response) || !response.has_encoded()) return std::nullopt;
+    return std::move(*response.mutable_encoded());
+  }
+
+ private:
+  absl::StatusOr<v1::Picture> ReadDrawn(const FrameContent& content, bool sent) {
+    draw::DrawResponse response;
+    bool open = sent && stream_->Read(&response);
     while (open && response.has_missing_model()) {
       open = SendModel(content, response.missing_model()) && stream_->Read(&response);
     }
@@ -42,11 +74,9 @@ class DrawCall {
       ORRERY_RETURN_IF_ERROR(Finish());
       return absl::UnavailableError("it ended the call early");
     }
-    if (++added_ == file_.frames) Finish().IgnoreError();
     return std::move(*response.mutable_drawn());
   }
 
- private:
   bool Open() {
     context_.set_initial_metadata_corked(true);
     stream_ = worker_->stub->Draw(&context_);
@@ -94,29 +124,46 @@ class DrawCall {
   grpc::ClientContext context_;
   std::unique_ptr<grpc::ClientReaderWriter<draw::DrawRequest, draw::DrawResponse>> stream_;
   int added_ = 0;
+  bool live_frame_sent_ = false;
 };
 
 // Tries a picture on one worker after another, until one finishes it.
-class RetryingJob final : public RenderWorkers::RemoteJob {
+class RetryingCall {
  public:
-  RetryingJob(WorkerScheduler& scheduler, const FileSpec& file)
+  RetryingCall(WorkerScheduler& scheduler, const FileSpec& file)
       : scheduler_(scheduler), file_(file) {}
 
-  absl::StatusOr<std::optional<v1::Picture>> Add(const FrameContent& content,
-                                                 const std::stop_token& stop) override {
-    if (!call_) {
-      ORRERY_ASSIGN_OR_RETURN(WorkerScheduler::Reservation worker,
-                              scheduler_.Take(refused_by_, stop));
-      if (!worker) return last_refusal_;
-      call_.emplace(std::move(worker), file_);
+  // Null before Open, and after a frame is lost.
+  DrawCall* call() { return call_ ? &*call_ : nullptr; }
+
+  // Chooses a worker, unless it has one.
+  absl::Status Open(const std::stop_token& stop) {
+    if (call_) return absl::OkStatus();
+    ORRERY_ASSIGN_OR_RETURN(WorkerScheduler::Reservation worker,
+                            scheduler_.Take(refused_by_, stop));
+    if (!worker) {
+      refused_by_.clear();  // A stream tries them all again later.
+      return last_refusal_;
     }
-    absl::StatusOr<v1::Picture> frame = call_->Add(content, stop);
+    call_.emplace(std::move(worker), file_);
+    return absl::OkStatus();
+  }
+
+  // The call's `frame`; or nothing if it failed, and another worker may succeed.
+  absl::StatusOr<std::optional<v1::Picture>> Outcome(absl::StatusOr<v1::Picture> frame,
+                                                     const std::stop_token& stop) {
     if (frame.ok()) return *std::move(frame);
     if (stop.stop_requested()) return absl::CancelledError();
     ORRERY_RETURN_IF_ERROR(CheckRetryable(frame.status()));
     call_.reset();
     Metrics().render_retries.Increment();
     return std::nullopt;
+  }
+
+  // Live video may outlast any number of workers, as long as it gets frames from each.
+  void ForgetFailures() {
+    lost_ = 0;
+    refused_by_.clear();
   }
 
  private:
@@ -144,12 +191,57 @@ class RetryingJob final : public RenderWorkers::RemoteJob {
   int lost_ = 0;
 };
 
+class RetryingJob final : public RenderWorkers::RemoteJob {
+ public:
+  RetryingJob(WorkerScheduler& scheduler, const FileSpec& file) : retrying_(scheduler, file) {}
+
+  absl::StatusOr<std::optional<v1::Picture>> Add(const FrameContent& content,
+                                                 const std::stop_token& stop) override {
+    ORRERY_RETURN_IF_ERROR(retrying_.Open(stop));
+    return retrying_.Outcome(retrying_.call()->Add(content, stop), stop);
+  }
+
+ private:
+  RetryingCall retrying_;
+};
+
+// Only AwaitDrawn gives up a call, because nothing else is using it then.
+class RemoteLiveEncoder final : public LiveEncoder {
+ public:
+  RemoteLiveEncoder(WorkerScheduler& scheduler, const FileSpec& file)
+      : retrying_(scheduler, file) {}
+
+  absl::Status Start(const Frame& frame, render::Renderer* /*renderer*/,
+                     const std::stop_token& stop) override {
+    ORRERY_RETURN_IF_ERROR(retrying_.Open(stop));
+    retrying_.call()->StartLive(frame, stop);
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<std::optional<v1::Picture>> AwaitDrawn(const Frame& frame,
+                                                        const std::stop_token& stop) override {
+    return retrying_.Outcome(retrying_.call()->AwaitLiveDrawn(frame, stop), stop);
+  }
+
+  absl::StatusOr<std::optional<v1::Picture>> Encode(const std::stop_token& stop) override {
+    std::optional<v1::Picture> unit = retrying_.call()->AwaitEncoded(stop);
+    if (unit) retrying_.ForgetFailures();
+    return unit;
+  }
+
+ private:
+  RetryingCall retrying_;
+};
+
 class WorkerPool final : public RenderWorkers {
  public:
   explicit WorkerPool(WorkerPoolOptions options) : scheduler_(std::move(options)) {}
 
   std::unique_ptr<RemoteJob> StartJob(const FileSpec& file) override {
     return std::make_unique<RetryingJob>(scheduler_, file);
+  }
+  std::unique_ptr<LiveEncoder> StartLiveVideo(const FileSpec& file) override {
+    return std::make_unique<RemoteLiveEncoder>(scheduler_, file);
   }
   int capacity() const override { return scheduler_.capacity(); }
   absl::Status Health() const override { return scheduler_.Health(); }

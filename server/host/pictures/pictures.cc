@@ -1,15 +1,36 @@
 #include "server/host/pictures/pictures.h"
 
+#include <absl/strings/str_cat.h>
+
+#include "assets/compiled/compiled.h"
 #include "server/host/pictures/capture/capture_job.h"
 #include "server/host/pictures/frames/world_frames.h"
 #include "server/host/pictures/queue/picture_job.h"
 #include "server/host/pictures/queue/render_queue.h"
+#include "server/host/pictures/recent_clips.h"
 #include "server/host/pictures/streams/streams.h"
 #include "server/host/pictures/thumbnails/thumbnails.h"
 #include "server/log/log.h"
 #include "sim/base/error.h"
 
 namespace orrery::server {
+namespace {
+
+// `reply`, but it refuses a picture of over `max_bytes`.
+PictureReply WithinBytes(uint64_t max_bytes, PictureReply reply) {
+  return [max_bytes, reply = std::move(reply)](absl::StatusOr<v1::Picture> picture) mutable {
+    const absl::Status fits = CheckBytes(picture.ok() ? picture->data().size() : 0, max_bytes);
+    reply(fits.ok() ? std::move(picture) : fits);
+  };
+}
+
+std::string ClipKey(v1::SnapshotRequest request, const ModelPatterns& models,
+                    const Caller& caller) {
+  request.clear_reuse();
+  return absl::StrCat(caller.address, "\n", models.Key(), "\n", request.SerializeAsString());
+}
+
+}  // namespace
 
 Pictures::Pictures(const ModelLibrary& models, Worlds& worlds, Sessions& sessions,
                    const PictureOptions& options)
@@ -21,7 +42,8 @@ Pictures::Pictures(const ModelLibrary& models, Worlds& worlds, Sessions& session
           std::make_unique<Thumbnails>(models, *queue_, options.limits, options.max_cache_bytes)),
       streams_(std::make_shared<Streams>(
           worlds, sessions, queue_,
-          Streams::Options{options.limits, options.max_viewers, options.max_streams})) {
+          Streams::Options{options.limits, options.max_viewers, options.max_streams})),
+      recent_clips_(std::make_shared<RecentClips>(options.max_cache_bytes)) {
   if (options.queue.workers) return;  // The scheduler logs each worker as it comes and goes.
   if (const absl::StatusOr<render::Device> device = queue_->device(); device.ok()) {
     LogInfo("drawing pictures on %s", render::Describe(*device));
@@ -42,18 +64,35 @@ void Pictures::Snapshot(const v1::SnapshotRequest& request, const ModelPatterns&
                         const Caller& caller, PictureReply reply) {
   const absl::StatusOr<PictureSpec> spec = PictureSpec::Read(request, kWorldDefaults, limits_);
   if (!spec.ok()) return reply(spec.status());
-  if (request.has_pace()) {
-    return reply(InvalidArgument("CONFLICTING_FIELDS", "pace is for a stream; leave it out"));
+  reply = WithinBytes(spec->max_bytes, std::move(reply));
+  if (spec->file.video()) return Clip(request, models, *spec, caller, std::move(reply));
+  queue_->Submit(
+      spec->file.frames > 1 ? "sheets" : "snapshots", caller,
+      PictureJob(*spec,
+                 std::make_shared<WorldFrames>(worlds_, sessions_, request, models, *spec, limits_),
+                 caller.progress),
+      std::move(reply));
+}
+
+void Pictures::Clip(const v1::SnapshotRequest& request, const ModelPatterns& models,
+                    const PictureSpec& spec, const Caller& caller, PictureReply reply) {
+  std::string key = ClipKey(request, models, caller);
+  if (request.reuse()) {
+    if (std::optional<v1::Picture> kept = recent_clips_->Find(key)) return reply(*std::move(kept));
   }
-  queue_->Submit(spec->file.frames > 1 ? "sheets" : "snapshots", caller,
-                 PictureJob(*spec, std::make_shared<WorldFrames>(worlds_, sessions_, request,
-                                                                 models, *spec, limits_)),
-                 [max_bytes = spec->max_bytes,
-                  reply = std::move(reply)](absl::StatusOr<v1::Picture> picture) mutable {
-                   const absl::Status fits =
-                       CheckBytes(picture.ok() ? picture->data().size() : 0, max_bytes);
-                   reply(fits.ok() ? std::move(picture) : fits);
-                 });
+  queue_->Submit(
+      "videos", caller,
+      PictureJob(spec,
+                 std::make_shared<WorldFrames>(worlds_, sessions_, request, models, spec, limits_),
+                 caller.progress),
+      [recent = recent_clips_, key = std::move(key),
+       reply = std::move(reply)](absl::StatusOr<v1::Picture> clip) mutable {
+        if (clip.ok()) {
+          clip->set_etag(absl::StrCat("\"", assets::ContentHash(clip->data()).substr(0, 32), "\""));
+          recent->Keep(key, *clip);
+        }
+        reply(std::move(clip));
+      });
 }
 
 void Pictures::Capture(const v1::CaptureRequest& request, const ModelPatterns& models,

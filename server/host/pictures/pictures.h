@@ -18,15 +18,17 @@ class ThumbnailRequest;
 namespace orrery::server {
 
 class ModelLibrary;
+class RecentClips;
 class RenderQueue;
 class Sessions;
 class Streams;
 class Thumbnails;
 class Worlds;
 struct ModelPatterns;
+struct PictureSpec;
 
-// Thumbnails, snapshots and streams, and the threads that draw them. Any thread may call anything.
-// No request is referred to after its call returns.
+// Thumbnails, snapshots, clips and streams, and the threads that draw them. Any thread may call
+// anything. No request is referred to after its call returns.
 class Pictures {
  public:
   // Waits for the renderers to start, and logs their device or what is missing. `models`,
@@ -55,12 +57,16 @@ class Pictures {
   void Stop();
 
  private:
+  void Clip(const v1::SnapshotRequest& request, const ModelPatterns& models,
+            const PictureSpec& spec, const Caller& caller, PictureReply reply);
+
   Worlds& worlds_;
   Sessions& sessions_;
   PictureLimits limits_;
   std::shared_ptr<RenderQueue> queue_;
   std::unique_ptr<Thumbnails> thumbnails_;
   std::shared_ptr<Streams> streams_;
+  std::shared_ptr<RecentClips> recent_clips_;
 };
 
 }  // namespace orrery::server

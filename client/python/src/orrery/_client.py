@@ -7,7 +7,7 @@ from google.protobuf.message import Message
 
 from orrery._connection import Answer, Closing, Connection, Stream, as_request
 from orrery._gather import gather
-from orrery._pictures import Format, Output, Picture, picture_request
+from orrery._pictures import Format, Output, Picture, Progress, picture_request, record
 from orrery._short_forms import Fields, build
 from orrery._world import World
 from orrery.commands import IfExists
@@ -138,6 +138,14 @@ class Client(Closing):
         options.update(model=model, output=output, format=format)
         request = picture_request(render_pb2.ThumbnailRequest, options)
         return Picture(self.call("Thumbnail", request, render_pb2.Picture))
+
+    def preview(self, model: str, *, progress: Progress | None = None, **options: Any) -> Picture:
+        """Records an MP4 of one model. `options` are ThumbnailRequest's fields, such as `clip`.
+
+        `progress` is called with the number of frames drawn so far, and of all frames.
+        """
+        request = picture_request(render_pb2.ThumbnailRequest, options | {"model": model})
+        return record(self._connection, "RecordPreview", request, progress)
 
     def create_world(
         self,

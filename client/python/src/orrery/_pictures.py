@@ -1,6 +1,6 @@
 import io
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, TypeVar
@@ -8,6 +8,7 @@ from typing import Any, Literal, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from orrery._connection import Connection
 from orrery._short_forms import parse
 from orrery.v1 import render_pb2
 
@@ -15,11 +16,18 @@ Request = TypeVar(
     "Request", render_pb2.ThumbnailRequest, render_pb2.SnapshotRequest, render_pb2.CaptureRequest
 )
 Output = Literal["color", "depth", "ids", "normals"]
-Format = Literal["npy", "png", "jpeg", "webp"]
+Format = Literal["npy", "png", "jpeg", "webp", "mp4", "h264"]
+Progress = Callable[[int, int], object]
 
 # The default protects gRPC clients with default settings, which this is not.
 _MAX_BYTES = 1 << 30
-_SUFFIXES = {"image/png": (".png",), "image/jpeg": (".jpg", ".jpeg"), "image/webp": (".webp",)}
+_SUFFIXES = {
+    "image/png": (".png",),
+    "image/jpeg": (".jpg", ".jpeg"),
+    "image/webp": (".webp",),
+    "video/mp4": (".mp4",),
+    "video/h264": (".h264",),
+}
 
 
 @dataclass(frozen=True)
@@ -30,7 +38,7 @@ class Picture:
 
     @property
     def data(self) -> bytes:
-        """A whole file, in the format that was asked for."""
+        """A whole file in the format that was asked for, or one frame of live video."""
         return self.message.data
 
     @property
@@ -41,7 +49,7 @@ class Picture:
         three are 0 where there is nothing.
         """
         if self.message.content_type in _SUFFIXES:
-            raise ValueError(f"this is an {self.message.content_type}; ask for format='npy'")
+            raise ValueError(f"this is {self.message.content_type}; ask for format='npy'")
         array: NDArray[Any] = np.load(io.BytesIO(self.data))
         return array
 
@@ -66,6 +74,26 @@ class Picture:
 def picture_request(kind: type[Request], options: Mapping[str, Any]) -> Request:
     """`options` are the request's fields, in their short forms."""
     return parse({"max_bytes": _MAX_BYTES, **options}, kind)
+
+
+def record(
+    connection: Connection, method: str, request: Request, progress: Progress | None
+) -> Picture:
+    """Calls RecordClip or RecordPreview. It has no timeout, and starts again after an outage."""
+
+    def attempt(_timeout: float | None) -> Picture:
+        picture = render_pb2.Picture()
+        pieces = []
+        with connection.open(method, request, render_pb2.RecordingUpdate) as updates:
+            for update in updates:
+                if progress is not None:
+                    progress(update.frames_drawn, update.frames)
+                pieces.append(update.data)
+                picture.MergeFrom(update.picture)
+        picture.data = b"".join(pieces)
+        return Picture(picture)
+
+    return connection.with_retries(attempt)
 
 
 def _matrix(columns: ArrayLike) -> NDArray[np.float64]:

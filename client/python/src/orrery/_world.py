@@ -10,7 +10,7 @@ from orrery._captures import Capture
 from orrery._connection import Connection, Stream
 from orrery._feeder import Feeder
 from orrery._moments import MomentLike, as_moment, stamp_fields
-from orrery._pictures import Format, Output, Picture, picture_request
+from orrery._pictures import Format, Output, Picture, Progress, picture_request, record
 from orrery._reopening import reopening_stream
 from orrery._session import Session, as_view
 from orrery._short_forms import Fields, build, names, parse
@@ -394,12 +394,21 @@ class World:
         request = picture_request(render_pb2.CaptureRequest, fields)
         return Capture(self._connection.call("Capture", request, render_pb2.CaptureResponse))
 
+    def clip(self, *, progress: Progress | None = None, **options: Any) -> Picture:
+        """Records an MP4. `options` are SnapshotRequest's fields, such as `seconds` and `at`.
+
+        `progress` is called with the number of frames drawn so far, and of all frames.
+        """
+        request = picture_request(render_pb2.SnapshotRequest, options | {"world": self.name})
+        return record(self._connection, "RecordClip", request, progress)
+
     def frames(
         self, *, output: Output = "color", format: Format = "npy", **options: Any
     ) -> Stream[Picture]:
         """A snapshot now, and whenever the world changes, up to `fps` times a second.
 
-        With `at`, it replays the world's history from there, at `pace`.
+        With `at`, it replays the world's history from there, at `pace`. With the format "h264" or
+        "mp4", it is live video.
         """
         options.update(world=self.name, output=output, format=format)
         request = picture_request(render_pb2.SnapshotRequest, options)

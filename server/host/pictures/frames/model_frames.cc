@@ -10,6 +10,7 @@
 #include "proto/wire/geometry/geometry.h"
 #include "render/panorama/studio.h"
 #include "server/host/pictures/frames/model_subject.h"
+#include "server/host/pictures/spec/video_spec.h"
 #include "sim/anim/edit.h"
 #include "sim/anim/posing.h"
 #include "sim/base/error.h"
@@ -28,7 +29,8 @@ constexpr double kMaxPadding = 0.45;
 
 absl::StatusOr<int> ChooseClip(const Rig& rig, const v1::ThumbnailRequest& request) {
   if (!request.clip().empty()) return rig.FindClip(request.clip());
-  const bool moves = (request.animated() || request.frames() > 1) && !request.turntable();
+  const bool animated = request.animated() || request.format() == v1::FORMAT_MP4;
+  const bool moves = (animated || request.frames() > 1) && !request.turntable();
   if (rig.clips.empty() || !(moves || request.has_time())) return kNone;
   return 0;
 }
@@ -71,11 +73,13 @@ double LoopSeconds(double clip_seconds, bool turntable) {
 }
 
 int AnimationFrames(double seconds, const PictureSpec& spec, const PictureLimits& limits) {
-  int64_t most = std::min<int64_t>(
-      limits.max_frames, limits.max_pixels / (int64_t{spec.file.width} * spec.file.height));
-  if (!spec.fps) most = std::min<int64_t>(most, kUsualMaxFrames);
-  return static_cast<int>(
-      std::clamp<double>(std::round(seconds * spec.fps.value_or(kAnimationFps)), 1, most));
+  const FileSpec& file = spec.file;
+  const int64_t max_pixels = file.video() ? limits.max_clip_pixels : limits.max_pixels;
+  int64_t most =
+      std::min<int64_t>(limits.max_frames, max_pixels / (int64_t{file.width} * file.height));
+  if (!spec.fps && !file.video()) most = std::min<int64_t>(most, kUsualMaxFrames);
+  const double fps = spec.fps.value_or(file.video() ? kDefaultVideoFps : kAnimationFps);
+  return static_cast<int>(std::clamp<double>(std::round(seconds * fps), 1, most));
 }
 
 }  // namespace
@@ -114,6 +118,8 @@ absl::StatusOr<std::shared_ptr<ModelFrames>> ModelFrames::Create(
     spec.file.frames = AnimationFrames(seconds, spec, limits);
   if (!spec.fps || !request.has_frames()) spec.fps = spec.file.frames / seconds;
   if (spec.file.animated()) spec.file.frame_seconds = 1 / *spec.fps;
+  ORRERY_RETURN_IF_ERROR(SetBitrate(
+      request.has_bitrate() ? std::optional(request.bitrate()) : std::nullopt, limits, spec.file));
   // A file of motion alone would give an empty picture.
   if (model->model->parts.empty()) spec.overlays.skeleton = true;
 

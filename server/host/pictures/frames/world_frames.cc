@@ -75,6 +75,14 @@ Subject InSurroundings(Subject close_up, const Region& view) {
   return close_up;
 }
 
+// `camera`, turned about the vertical through `center`.
+render::Camera Orbited(render::Camera camera, const glm::dvec3& center, double degrees) {
+  const glm::dquat turn = glm::angleAxis(glm::radians(degrees), glm::dvec3(0, 1, 0));
+  camera.eye = center + turn * (camera.eye - center);
+  camera.facing = turn * camera.facing;
+  return camera;
+}
+
 v1::Moment MessageOf(const Moment& moment) {
   v1::Moment message;
   message.set_revision(moment.revision);
@@ -176,6 +184,19 @@ absl::Status WorldFrames::Complete(WorldCopy copy, FrameContent& content,
   return absl::OkStatus();
 }
 
+void WorldFrames::AdvanceOrbit(int frame, const World& world) {
+  double seconds = frame / spec_.fps.value_or(world.options().tick_hz);
+  if (streams_) {
+    if (!stream_start_) stream_start_ = WallSeconds();
+    seconds = WallSeconds() - *stream_start_;
+  }
+  orbit_degrees_ = spec_.orbit_degrees_per_second * seconds;
+}
+
+double WorldFrames::SecondsTo(int frame, const World& world) const {
+  return spec_.pace * frame / spec_.fps.value_or(world.options().tick_hz);
+}
+
 // It takes the strand once for each slice of entities, so a large picture does not hold up a tick.
 absl::Status WorldFrames::LoadPast(int frame, const std::stop_token& stop) {
   ORRERY_RETURN_IF_ERROR(
@@ -233,14 +254,21 @@ absl::Status WorldFrames::SeekPast(WorldHost& host, int frame) {
   if (!past_) return absl::OkStatus();
   if (frame == 0) {
     first_time_ = past_->moment().time;
+    // A clip is refused now, and not when its drawing gets there.
+    if (spec_.file.video() && spec_.file.frames > 1) {
+      const double end = first_time_ + SecondsTo(spec_.file.frames - 1, host.world());
+      ORRERY_RETURN_IF_ERROR(
+          Within("the clip's last frame", host.history().AtTimeNearTick(end).status()));
+    }
   } else {
     ORRERY_RETURN_IF_ERROR(CheckPast(host));
-    const double seconds = frame / spec_.fps.value_or(host.world().options().tick_hz);
-    const absl::StatusOr<Moment> moment = host.history().AtTimeNearTick(first_time_ + seconds);
+    const absl::StatusOr<Moment> moment =
+        host.history().AtTimeNearTick(first_time_ + SecondsTo(frame, host.world()));
     ORRERY_RETURN_IF_ERROR(Within(absl::StrFormat("frame %d", frame),
                                   moment.ok() ? past_->Seek(*moment) : moment.status()));
   }
 
+  AdvanceOrbit(frame, host.world());
   PastWorld& past = past_->past();
   if (!follow_.empty()) past.IncludeWithDescendants(follow_);
   if (!session_.empty()) {
@@ -266,8 +294,8 @@ absl::StatusOr<WorldCopy> WorldFrames::Copy(WorldHost& host, int frame, FrameCon
   if (past_) ORRERY_RETURN_IF_ERROR(CheckPast(host));
   const World& world = past_ ? past_->world() : host.world();
   if (frame == 0) first_time_ = spec_.time.value_or(world.time());
-  content.time =
-      past_ ? world.time() : first_time_ + frame / spec_.fps.value_or(world.options().tick_hz);
+  if (!past_) AdvanceOrbit(frame, world);
+  content.time = past_ ? world.time() : first_time_ + SecondsTo(frame, world);
   content.tick = world.tick();
   content.revision = past_ ? past_->moment().revision : world.revision();
   content.extrapolated = spec_.time && *spec_.time < world.time();
@@ -347,8 +375,10 @@ absl::StatusOr<Aim> WorldFrames::AimCamera(const Observer& observer,
     }
     aim_ = AimAt(subject, viewpoint, spec_.file.aspect());
     entities_aimed_at_ = entities;
+    orbit_center_ = viewpoint.target.value_or(SphereAround(subject.points).center);
   }
   Aim aim = *aim_;
+  if (orbit_degrees_ != 0) aim.camera = Orbited(aim.camera, orbit_center_, orbit_degrees_);
   aim.camera.eye += origin;
   return aim;
 }

@@ -34,6 +34,8 @@ class WorldFrames final : public FrameSource {
   WorldFrames(Worlds& worlds, Sessions& sessions, const v1::SnapshotRequest& request,
               ModelPatterns models, const PictureSpec& spec, const PictureLimits& limits);
 
+  // For a stream, whose frames are all number 0: its camera orbits as wall time passes.
+  void Stream() { streams_ = true; }
   // For a stream with `at`: each frame shows the moment that a replay from there has come to.
   void Replay(double pace) { replay_pace_ = pace; }
 
@@ -46,6 +48,10 @@ class WorldFrames final : public FrameSource {
       absl::FunctionRef<void(const World&, const WorldCopy&)> inspect);
 
  private:
+  void AdvanceOrbit(int frame, const World& world);
+  // From the first frame to this one, in world time.
+  double SecondsTo(int frame, const World& world) const;
+
   // What comes before and after the copy.
   absl::Status Prepare(int frame, const std::stop_token& stop);
   absl::Status Complete(WorldCopy copy, FrameContent& content, const std::stop_token& stop);
@@ -83,6 +89,11 @@ class WorldFrames final : public FrameSource {
   // does not tremble as things move, until the number of entities changes a good deal.
   std::optional<Aim> aim_;
   size_t entities_aimed_at_ = 0;
+
+  bool streams_ = false;
+  std::optional<double> stream_start_;  // In wall seconds.
+  glm::dvec3 orbit_center_{0};          // Relative to whatever the camera follows.
+  double orbit_degrees_ = 0;            // Of the frame that is being copied.
 };
 
 }  // namespace orrery::server

@@ -12,8 +12,9 @@ void ToProto(const glm::dmat4& matrix, google::protobuf::RepeatedField<double>* 
 
 }  // namespace
 
-PictureJob::PictureJob(const PictureSpec& spec, std::shared_ptr<FrameSource> source)
-    : spec_(spec), source_(std::move(source)) {}
+PictureJob::PictureJob(const PictureSpec& spec, std::shared_ptr<FrameSource> source,
+                       FrameProgress progress)
+    : spec_(spec), source_(std::move(source)), progress_(std::move(progress)) {}
 
 absl::StatusOr<std::optional<v1::Picture>> PictureJob::operator()(const RenderBackend& backend,
                                                                   const std::stop_token& stop) {
@@ -24,8 +25,10 @@ absl::StatusOr<std::optional<v1::Picture>> PictureJob::operator()(const RenderBa
     drawn_ = 0;
     return std::nullopt;
   }
-  if (drawn_ == 0) Describe(content, *frame);
-  if (++drawn_ < spec_.file.frames) return std::nullopt;
+  if (drawn_ == 0) picture_ = DescribeFrame(content, *frame);
+  ++drawn_;
+  if (progress_) progress_(drawn_, spec_.file.frames);
+  if (drawn_ < spec_.file.frames) return std::nullopt;
   return Finish(*std::move(frame));
 }
 
@@ -40,24 +43,24 @@ absl::StatusOr<std::optional<v1::Picture>> PictureJob::Draw(FrameContent& conten
   return assembler_->Add(content, *backend.renderer, stop);
 }
 
-void PictureJob::Describe(const FrameContent& content, const v1::Picture& frame) {
-  picture_.Clear();
+v1::Picture DescribeFrame(const FrameContent& content, const v1::Picture& drawn) {
+  v1::Picture picture;
   const render::Camera& camera = content.list.camera;
-  v1::Camera& out = *picture_.mutable_camera();
+  v1::Camera& out = *picture.mutable_camera();
   wire::ToProto(camera.eye, out.mutable_eye());
   ToProto(camera.ViewMatrix(), out.mutable_view_matrix());
-  ToProto(camera.ProjectionMatrix(spec_.file.aspect()), out.mutable_projection_matrix());
+  ToProto(camera.ProjectionMatrix(content.list.aspect()), out.mutable_projection_matrix());
   out.set_near(camera.near);
   out.set_far(camera.far);
 
-  picture_.set_time(content.time);
-  picture_.set_tick(content.tick);
-  picture_.set_revision(content.revision);
-  picture_.set_extrapolated(content.extrapolated);
-  if (!panoramas_.warning().empty()) picture_.add_warnings(panoramas_.warning());
-  picture_.set_triangles(frame.triangles());
-  picture_.set_instances_drawn(frame.instances_drawn());
-  picture_.set_instances_over_budget(frame.instances_over_budget() + content.instances_left_out);
+  picture.set_time(content.time);
+  picture.set_tick(content.tick);
+  picture.set_revision(content.revision);
+  picture.set_extrapolated(content.extrapolated);
+  picture.set_triangles(drawn.triangles());
+  picture.set_instances_drawn(drawn.instances_drawn());
+  picture.set_instances_over_budget(drawn.instances_over_budget() + content.instances_left_out);
+  return picture;
 }
 
 v1::Picture PictureJob::Finish(v1::Picture last) {
@@ -67,6 +70,9 @@ v1::Picture PictureJob::Finish(v1::Picture last) {
   picture_.set_height(last.height());
   picture_.set_frames(spec_.file.frames);
   picture_.set_allocated_annotations(last.release_annotations());
+  if (!panoramas_.warning().empty()) picture_.add_warnings(panoramas_.warning());
+  picture_.set_codec(last.codec());
+  if (spec_.file.video()) picture_.set_duration_seconds(spec_.file.frames / *spec_.fps);
   return std::move(picture_);
 }
 

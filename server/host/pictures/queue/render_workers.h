@@ -7,6 +7,7 @@
 #include <stop_token>
 
 #include "server/host/pictures/queue/frame_assembler.h"
+#include "server/host/pictures/queue/live_encoder.h"
 
 namespace orrery::server {
 
@@ -32,6 +33,8 @@ class RenderWorkers {
 
   // The job must not outlive this object.
   virtual std::unique_ptr<RemoteJob> StartJob(const FileSpec& file) = 0;
+  // The same for live video, which stays on one worker for as long as that lasts.
+  virtual std::unique_ptr<LiveEncoder> StartLiveVideo(const FileSpec& file) = 0;
 
   // How many frames at once keep all the workers busy.
   virtual int capacity() const = 0;

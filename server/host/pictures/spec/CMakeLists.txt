@@ -1,3 +1,3 @@
 orrery_library(orrery_picture_spec COLD
-  PUBLIC orrery_picture_camera orrery_proto_render orrery_render_encode
-  PRIVATE orrery_wire_world)
+  PUBLIC orrery_picture_camera orrery_proto_render orrery_render_encode orrery_render_video
+  PRIVATE orrery_history orrery_wire_world)

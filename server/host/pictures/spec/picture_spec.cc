@@ -9,7 +9,10 @@
 #include "orrery/v1/render.pb.h"
 #include "proto/wire/geometry/geometry.h"
 #include "proto/wire/world/lighting.h"
+#include "server/host/pictures/spec/video_spec.h"
 #include "sim/base/error.h"
+#include "sim/base/number_text.h"
+#include "sim/history/replay_clock.h"
 #include "sim/math/ranges.h"
 
 // A field's value, if the request has one.
@@ -112,20 +115,58 @@ absl::Status ReadSize(std::optional<int> width, std::optional<int> height,
   };
   file.width = width.value_or(scaled(defaults.width));
   file.height = height.value_or(scaled(defaults.height));
+  if (file.video()) {
+    file.width = VideoSide(file.width, limits);
+    file.height = VideoSide(file.height, limits);
+  }
   return absl::OkStatus();
+}
+
+absl::Status CheckFrames(int frames, const FileSpec& file, const PictureLimits& limits) {
+  return file.video() ? CheckLimit("frames", frames, limits.max_clip_frames, "--max-clip-frames")
+                      : CheckLimit("frames", frames, limits.max_frames, "--max-picture-frames");
+}
+
+// A model's frames are counted later, once its clip is known.
+absl::StatusOr<int> FrameCount(const v1::ThumbnailRequest& request, const FileSpec& /*file*/,
+                               const PictureLimits& limits) {
+  // The camera is fitted to all of them at once, so an MP4 may have no more than others.
+  const int frames = IF_SET(frames).value_or(1);
+  ORRERY_RETURN_IF_ERROR(CheckLimit("frames", frames, limits.max_frames, "--max-picture-frames"));
+  return frames;
+}
+
+absl::StatusOr<int> FrameCount(const v1::SnapshotRequest& request, const FileSpec& file,
+                               const PictureLimits& limits) {
+  const bool is_clip = file.format == render::Format::kMp4;
+  if (request.has_seconds() && !is_clip) {
+    return InvalidArgument("CONFLICTING_FIELDS", "seconds is for an MP4 file; leave it out");
+  }
+  if (request.has_seconds() && request.has_frames()) {
+    return InvalidArgument("CONFLICTING_FIELDS", "give seconds or frames, not both");
+  }
+  if (request.has_frames() || !is_clip) return IF_SET(frames).value_or(1);
+
+  const double seconds = IF_SET(seconds).value_or(kDefaultClipSeconds);
+  ORRERY_RETURN_IF_ERROR(CheckRange("seconds", seconds, 0.001));
+  const double frames = std::max(1.0, std::round(seconds / *file.frame_seconds));
+  if (frames <= limits.max_clip_frames) return static_cast<int>(frames);
+  return InvalidArgument("PICTURE_TOO_LARGE",
+                         "seconds x fps is %s frames, over the limit of %d (--max-clip-frames)",
+                         NumberText(frames), limits.max_clip_frames);
 }
 
 absl::Status ReadFrames(int frames, std::optional<int> columns, const PictureLimits& limits,
                         FileSpec& file) {
-  ORRERY_RETURN_IF_ERROR(CheckLimit("frames", frames, limits.max_frames, "--max-picture-frames"));
+  ORRERY_RETURN_IF_ERROR(CheckFrames(frames, file, limits));
   if (columns) ORRERY_RETURN_IF_ERROR(CheckRange("columns", *columns, 1));
   file.frames = frames;
   file.columns = std::min(frames, columns.value_or(static_cast<int>(std::ceil(std::sqrt(frames)))));
   return CheckSize(file, limits);
 }
 
-absl::Status ReadFormat(v1::Format format, v1::Output output, render::Format usual,
-                        FileSpec& file) {
+absl::Status ReadFormat(v1::Format format, v1::Output output, bool animated,
+                        const PictureSpec::Defaults& defaults, FileSpec& file) {
   if (!v1::Output_IsValid(output)) return Unknown("output", output);
   if (output == v1::OUTPUT_DEPTH) file.output = render::Output::kDepth;
   if (output == v1::OUTPUT_IDS) file.output = render::Output::kIds;
@@ -133,14 +174,21 @@ absl::Status ReadFormat(v1::Format format, v1::Output output, render::Format usu
   const bool color = file.output == render::Output::kColor;
 
   if (!v1::Format_IsValid(format)) return Unknown("format", format);
-  file.format = file.animated() ? render::Format::kWebp : color ? usual : render::Format::kNpy;
+  file.format = animated ? render::Format::kWebp : color ? defaults.format : render::Format::kNpy;
   if (format == v1::FORMAT_PNG) file.format = render::Format::kPng;
   if (format == v1::FORMAT_JPEG) file.format = render::Format::kJpeg;
   if (format == v1::FORMAT_WEBP) file.format = render::Format::kWebp;
   if (format == v1::FORMAT_NPY) file.format = render::Format::kNpy;
+  if (format == v1::FORMAT_H264) file.format = render::Format::kH264;
+  if (format == v1::FORMAT_MP4) {
+    file.format = defaults.stream ? render::Format::kH264 : render::Format::kMp4;
+  }
 
-  if (file.animated() && file.format != render::Format::kWebp) {
-    return InvalidArgument("INVALID_FORMAT", "format: only WebP can be animated");
+  if (format == v1::FORMAT_H264 && !defaults.stream) {
+    return InvalidArgument("INVALID_FORMAT", "format: H264 is for a stream; use MP4");
+  }
+  if (animated && file.format != render::Format::kWebp && !file.video()) {
+    return InvalidArgument("INVALID_FORMAT", "format: only WebP and MP4 can be animated");
   }
   if (!color && file.format != render::Format::kPng && file.format != render::Format::kNpy) {
     return InvalidArgument("INVALID_FORMAT",
@@ -167,18 +215,22 @@ absl::StatusOr<PictureSpec> ReadSpec(const Request& request, bool animated,
       .time = IF_SET(time),
       .max_bytes = request.max_bytes() > 0 ? request.max_bytes() : kDefaultMaxBytes};
   FileSpec& file = spec.file;
-  if (animated) file.frame_seconds = 1 / std::max(spec.fps.value_or(1), kMinFps);
+  ORRERY_RETURN_IF_ERROR(ReadFormat(request.format(), request.output(), animated, defaults, file));
+  if (spec.fps) ORRERY_RETURN_IF_ERROR(CheckRange("fps", *spec.fps, kMinFps));
+  if (animated || file.video()) {
+    file.frame_seconds = 1 / spec.fps.value_or(std::min(kDefaultVideoFps, limits.max_fps));
+  }
   file.image_quality = IF_SET(image_quality).value_or(render::kDefaultImageQuality);
   ORRERY_RETURN_IF_ERROR(ReadSize(IF_SET(width), IF_SET(height), defaults, limits, file));
-  ORRERY_RETURN_IF_ERROR(ReadFormat(request.format(), request.output(), defaults.format, file));
-  ORRERY_RETURN_IF_ERROR(ReadFrames(IF_SET(frames).value_or(1), IF_SET(columns), limits, file));
+  ORRERY_ASSIGN_OR_RETURN(const int frames, FrameCount(request, file, limits));
+  ORRERY_RETURN_IF_ERROR(ReadFrames(frames, IF_SET(columns), limits, file));
+  ORRERY_RETURN_IF_ERROR(SetBitrate(IF_SET(bitrate), limits, file));
   ORRERY_RETURN_IF_ERROR(CheckNpyBytes(file, spec.max_bytes));
   ORRERY_RETURN_IF_ERROR(
       CheckRange("image_quality", file.image_quality, 1, render::kBestImageQuality));
   ORRERY_RETURN_IF_ERROR(spec.viewpoint.Validate());
   ORRERY_RETURN_IF_ERROR(spec.text.Validate());
   if constexpr (requires { request.labels(); }) spec.text.labels = IF_SET(labels).value_or(true);
-  if (spec.fps) ORRERY_RETURN_IF_ERROR(CheckRange("fps", *spec.fps, kMinFps));
   if (spec.time) ORRERY_RETURN_IF_ERROR(CheckRange("time", *spec.time));
   ORRERY_ASSIGN_OR_RETURN(spec.quality, ReadQuality(request, defaults.quality, limits));
 
@@ -201,7 +253,25 @@ absl::StatusOr<PictureSpec> PictureSpec::Read(const v1::ThumbnailRequest& reques
 absl::StatusOr<PictureSpec> PictureSpec::Read(const v1::SnapshotRequest& request,
                                               const Defaults& defaults,
                                               const PictureLimits& limits) {
-  return ReadSpec(request, /*animated=*/false, defaults, limits);
+  ORRERY_ASSIGN_OR_RETURN(PictureSpec spec,
+                          ReadSpec(request, /*animated=*/false, defaults, limits));
+  if (spec.file.video() && !spec.fps) spec.fps = std::min(kDefaultVideoFps, limits.max_fps);
+  if ((spec.file.video() || defaults.stream) && spec.fps > limits.max_fps) {
+    return InvalidArgument("INVALID_NUMBER", "fps is %s, over the limit of %s (--max-fps)",
+                           NumberText(*spec.fps), NumberText(limits.max_fps));
+  }
+  if (request.has_pace() && !defaults.stream) {
+    if (!spec.file.video()) {
+      return InvalidArgument("CONFLICTING_FIELDS", "pace is for a stream or a clip; leave it out");
+    }
+    ORRERY_RETURN_IF_ERROR(CheckReplayPace(request.pace()));
+    spec.pace = request.pace();
+  }
+  spec.orbit_degrees_per_second = request.orbit_degrees_per_second();
+  ORRERY_RETURN_IF_ERROR(
+      CheckRange("orbit_degrees_per_second", spec.orbit_degrees_per_second, -3600, 3600));
+  spec.fragmented_mp4 = defaults.stream && request.format() == v1::FORMAT_MP4;
+  return spec;
 }
 
 render::DrawList PictureSpec::EmptyList() const {
@@ -228,8 +298,8 @@ absl::Status CheckSize(const FileSpec& file, const PictureLimits& limits) {
   const int max_side = std::min(limits.max_side, render::kMaxImageSide);
   ORRERY_RETURN_IF_ERROR(CheckLimit("width", file.width, max_side, "--max-picture-side"));
   ORRERY_RETURN_IF_ERROR(CheckLimit("height", file.height, max_side, "--max-picture-side"));
-  ORRERY_RETURN_IF_ERROR(
-      CheckLimit("frames", file.frames, limits.max_frames, "--max-picture-frames"));
+  ORRERY_RETURN_IF_ERROR(CheckFrames(file.frames, file, limits));
+  if (file.video()) return CheckVideoSize(file, limits);
   ORRERY_RETURN_IF_ERROR(CheckRange("columns", file.columns, 1, file.frames));
   ORRERY_RETURN_IF_ERROR(CheckLimit("width x height x frames", file.pixels(), limits.max_pixels,
                                     "--max-picture-pixels"));

@@ -27,6 +27,7 @@ struct PictureSpec {
     int height = 512;
     render::Format format = render::Format::kPng;
     render::Quality quality = render::Quality::High();
+    bool stream = false;  // Then video is live, and not a file.
   };
 
   static absl::StatusOr<PictureSpec> Read(const v1::ThumbnailRequest& request,
@@ -46,6 +47,10 @@ struct PictureSpec {
   std::optional<double> fps;
   std::optional<double> time;
   uint64_t max_bytes = 0;
+
+  double pace = 1;  // Of a clip: seconds of world time in a second of the video.
+  double orbit_degrees_per_second = 0;
+  bool fragmented_mp4 = false;  // A stream's access units are wrapped so for its reader.
 };
 
 // Refuses a `value` below 1, or over the `limit` that `flag` sets.

@@ -5,37 +5,23 @@
 
 #include "server/host/pictures/queue/picture_job.h"
 #include "server/host/pictures/queue/render_queue.h"
-#include "sim/base/error.h"
 
 namespace orrery::server {
-namespace {
-
-constexpr std::chrono::milliseconds kRetryAfter(250);
-
-// Whether the next frame may well succeed. A replay at the very start of the history can lose its
-// moment while a frame is being loaded.
-bool IsTransient(const absl::Status& failure) {
-  const std::string reason = ReasonOf(failure);
-  return absl::IsResourceExhausted(failure) || reason == "RENDER_CONTEXT_LOST" ||
-         reason == "WORLD_BUSY" || reason == "OUT_OF_HISTORY";
-}
-
-}  // namespace
 
 FrameStream::FrameStream(WorldHost& host, std::shared_ptr<RenderQueue> queue, Options options)
     : host_(host.weak_from_this()),
       queue_(std::move(queue)),
       options_(std::move(options)),
-      period_(std::chrono::duration_cast<Clock::duration>(
-          std::chrono::duration<double>(1 / *options_.spec.fps))) {}
+      period_(PeriodOf(options_)),
+      staleness_(options_) {}
 
-bool FrameStream::Join(WorldHost& host, const std::shared_ptr<StreamWriter<v1::Picture>>& writer,
-                       uint64_t max_bytes) {
+bool FrameStream::Join(WorldHost& host, const std::shared_ptr<Writer>& writer,
+                       const PictureSpec& spec) {
   {
     const std::lock_guard lock(mutex_);
     if (ended_) return false;
-    viewers_.push_back({writer, max_bytes});
-    NoteRevision(host.world().revision());
+    viewers_.push_back({writer, spec.max_bytes});
+    staleness_.OnJoined(host.world().revision());
   }
   const auto self = shared_from_this();
   writer->Listen({.ready = [self, key = writer.get()] { self->OnReady(key); },
@@ -53,20 +39,19 @@ size_t FrameStream::viewer_count() const {
 
 void FrameStream::OnWorldChanged(WorldHost& host) {
   std::unique_lock lock(mutex_);
-  NoteRevision(host.world().revision());
-  maybe_stale_ |= options_.of_session;
+  staleness_.OnWorldChanged(host.world().revision());
   DrawIfWanted(std::move(lock));
 }
 
-void FrameStream::OnReady(const StreamWriter<v1::Picture>* writer) {
+void FrameStream::OnReady(const Writer* writer) {
   std::unique_lock lock(mutex_);
   for (Viewer& viewer : viewers_) viewer.ready |= viewer.writer.get() == writer;
   // If the latest frame is stale and the next is due, the viewer waits for the next.
-  if (latest_ && (!IsStale() || Clock::now() < due_)) return Deliver(std::move(lock));
+  if (latest_ && (!staleness_.stale() || Clock::now() < due_)) return Deliver(std::move(lock));
   DrawIfWanted(std::move(lock));
 }
 
-void FrameStream::OnGone(const StreamWriter<v1::Picture>* writer) {
+void FrameStream::OnGone(const Writer* writer) {
   std::unique_lock lock(mutex_);
   std::erase_if(viewers_, [&](const Viewer& viewer) { return viewer.writer.get() == writer; });
   if (viewers_.empty()) End(std::move(lock), absl::CancelledError());
@@ -76,8 +61,7 @@ void FrameStream::OnDrawn(absl::StatusOr<v1::Picture> picture) {
   if (!picture.ok()) return OnFailed(picture.status());
   std::unique_lock lock(mutex_);
   busy_ = false;
-  // A replay moves by itself, until it has caught up with the world.
-  if (options_.pace > 0.0) maybe_stale_ |= !latest_ || latest_->time() != picture->time();
+  staleness_.OnDrawn(*picture);
   latest_ = std::make_shared<const v1::Picture>(*std::move(picture));
   ++frames_;
   Deliver(std::move(lock));
@@ -87,7 +71,7 @@ void FrameStream::OnFailed(const absl::Status& why) {
   std::unique_lock lock(mutex_);
   if (!latest_ || !IsTransient(why)) return End(std::move(lock), why);
   busy_ = false;
-  maybe_stale_ = true;
+  staleness_.OnFrameLost();
   due_ = std::max(due_, Clock::now() + kRetryAfter);
   DrawIfWanted(std::move(lock));
 }
@@ -119,7 +103,7 @@ void FrameStream::Deliver(std::unique_lock<std::mutex> lock) {
 }
 
 void FrameStream::DrawIfWanted(std::unique_lock<std::mutex> lock) {
-  if (busy_ || !IsStale() || std::ranges::none_of(viewers_, &Viewer::ready)) return;
+  if (busy_ || !staleness_.stale() || std::ranges::none_of(viewers_, &Viewer::ready)) return;
   busy_ = true;
   const Clock::time_point now = Clock::now();
   if (const Clock::duration wait = due_ - now; wait.count() > 0) {
@@ -131,9 +115,8 @@ void FrameStream::DrawIfWanted(std::unique_lock<std::mutex> lock) {
     }
     return;
   }
-  // A frame that had to wait for a tick does not slow the rate, and a long gap is not made up for.
-  due_ = now - due_ < period_ ? due_ + period_ : now + period_;
-  maybe_stale_ = false;
+  due_ = NextDue(due_, now, period_);
+  staleness_.OnDrawStarted();
   lock.unlock();
   queue_->Submit("stream", {.address = options_.lane, .stop = cancel_.get_token()},
                  PictureJob(options_.spec, options_.source),
@@ -152,17 +135,6 @@ void FrameStream::End(std::unique_lock<std::mutex> lock, const absl::Status& why
   if (const std::shared_ptr<WorldHost> host = host_.lock()) {
     host->Post([host, self] { host->Unwatch(self.get()); });
   }
-}
-
-void FrameStream::NoteRevision(uint64_t revision) {
-  const bool changed = std::exchange(revision_, revision) != revision;
-  maybe_stale_ |= changed && (options_.of_session || options_.pace > 0.0);
-}
-
-// A picture of a replay, or of a session that may be replaying, has an earlier revision anyway.
-bool FrameStream::IsStale() const {
-  if (maybe_stale_ || !latest_) return true;
-  return !options_.of_session && !options_.pace && latest_->revision() < revision_;
 }
 
 }  // namespace orrery::server

@@ -4,9 +4,10 @@
 
 #include "server/host/pictures/frames/world_frames.h"
 #include "server/host/pictures/queue/render_queue.h"
+#include "server/host/pictures/streams/frame_stream.h"
+#include "server/host/pictures/streams/video_stream.h"
 #include "server/host/worlds/worlds.h"
 #include "sim/base/error.h"
-#include "sim/base/number_text.h"
 
 namespace orrery::server {
 namespace {
@@ -24,8 +25,8 @@ std::string KeyOf(v1::SnapshotRequest request, const ModelPatterns& models, cons
                          request.SerializeAsString());
 }
 
-size_t ViewerCount(const std::weak_ptr<FrameStream>& weak) {
-  const std::shared_ptr<FrameStream> stream = weak.lock();
+size_t ViewerCount(const std::weak_ptr<Stream>& weak) {
+  const std::shared_ptr<Stream> stream = weak.lock();
   return stream ? stream->viewer_count() : 0;
 }
 
@@ -54,7 +55,7 @@ void Streams::Stop() {
   const auto streams = std::exchange(streams_, {});
   lock.unlock();
   for (const auto& [key, weak] : streams) {
-    if (const std::shared_ptr<FrameStream> stream = weak.lock()) stream->End(ShuttingDown());
+    if (const std::shared_ptr<Stream> stream = weak.lock()) stream->End(ShuttingDown());
   }
 }
 
@@ -62,15 +63,11 @@ absl::StatusOr<PictureSpec> Streams::Read(const v1::SnapshotRequest& request) co
   ORRERY_ASSIGN_OR_RETURN(const render::Device device, queue_->device());
   PictureSpec::Defaults defaults = kWorldDefaults;
   defaults.format = render::Format::kJpeg;
+  defaults.stream = true;
   if (device.software) defaults.quality = render::Quality::Fast();
   ORRERY_ASSIGN_OR_RETURN(PictureSpec spec, PictureSpec::Read(request, defaults, options_.limits));
 
-  const double max_fps = options_.limits.max_fps;
-  spec.fps = spec.fps.value_or(std::min(kDefaultFps, max_fps));
-  if (*spec.fps > max_fps) {
-    return InvalidArgument("INVALID_NUMBER", "fps is %s, over the limit of %s (--max-fps)",
-                           NumberText(*spec.fps), NumberText(max_fps));
-  }
+  spec.fps = spec.fps.value_or(std::min(kDefaultFps, options_.limits.max_fps));
   if (request.has_pace() && !request.has_at()) {
     return InvalidArgument("CONFLICTING_FIELDS", "pace is for a replay; give at too");
   }
@@ -90,15 +87,16 @@ absl::Status Streams::Join(WorldHost& host, const v1::SnapshotRequest& request,
   if (stopped_) return ShuttingDown();
   // A stream may lose its last viewer just as this one joins. The next try then starts a new one.
   while (true) {
-    ORRERY_ASSIGN_OR_RETURN(const std::shared_ptr<FrameStream> stream,
+    ORRERY_ASSIGN_OR_RETURN(const std::shared_ptr<Stream> stream,
                             FindOrStart(host, request, models, spec));
-    if (stream->Join(host, writer, spec.max_bytes)) return absl::OkStatus();
+    if (stream->Join(host, writer, spec)) return absl::OkStatus();
   }
 }
 
-absl::StatusOr<std::shared_ptr<FrameStream>> Streams::FindOrStart(
-    WorldHost& host, const v1::SnapshotRequest& request, const ModelPatterns& models,
-    const PictureSpec& spec) {
+absl::StatusOr<std::shared_ptr<Stream>> Streams::FindOrStart(WorldHost& host,
+                                                             const v1::SnapshotRequest& request,
+                                                             const ModelPatterns& models,
+                                                             const PictureSpec& spec) {
   std::erase_if(streams_, [](const auto& entry) { return ViewerCount(entry.second) == 0; });
   size_t viewers = 0;
   for (const auto& [key, stream] : streams_) viewers += ViewerCount(stream);
@@ -113,7 +111,7 @@ absl::StatusOr<std::shared_ptr<FrameStream>> Streams::FindOrStart(
   std::optional<double> pace;
   if (request.has_at()) pace = request.has_pace() ? request.pace() : 1;
   if (const auto found = streams_.find(key); found != streams_.end()) {
-    if (std::shared_ptr<FrameStream> stream = found->second.lock()) return stream;
+    if (std::shared_ptr<Stream> stream = found->second.lock()) return stream;
   }
   if (std::cmp_greater_equal(streams_.size(), options_.max_streams)) {
     return ResourceExhausted("TOO_MANY_STREAMS",
@@ -123,14 +121,19 @@ absl::StatusOr<std::shared_ptr<FrameStream>> Streams::FindOrStart(
   }
   const auto source =
       std::make_shared<WorldFrames>(worlds_, sessions_, request, models, spec, options_.limits);
+  source->Stream();
   if (pace) source->Replay(*pace);
-  auto stream =
-      std::make_shared<FrameStream>(host, queue_,
-                                    FrameStream::Options{.spec = spec,
-                                                         .source = source,
-                                                         .of_session = !request.session().empty(),
-                                                         .pace = pace,
-                                                         .lane = absl::StrCat(++started_)});
+  Stream::Options options = {.spec = spec,
+                             .source = source,
+                             .of_session = !request.session().empty(),
+                             .pace = pace,
+                             .lane = absl::StrCat(++started_)};
+  std::shared_ptr<Stream> stream;
+  if (spec.file.video()) {
+    stream = std::make_shared<VideoStream>(host, queue_, std::move(options));
+  } else {
+    stream = std::make_shared<FrameStream>(host, queue_, std::move(options));
+  }
   host.Watch(stream);
   streams_[key] = stream;
   return stream;

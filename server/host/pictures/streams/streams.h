@@ -6,10 +6,11 @@
 #include <string>
 
 #include "server/host/pictures/spec/limits.h"
-#include "server/host/pictures/streams/frame_stream.h"
+#include "server/host/pictures/streams/stream.h"
 
 namespace orrery::server {
 
+class RenderQueue;
 class Sessions;
 class Worlds;
 struct ModelPatterns;
@@ -42,10 +43,10 @@ class Streams : public std::enable_shared_from_this<Streams> {
   absl::Status Join(WorldHost& host, const v1::SnapshotRequest& request,
                     const ModelPatterns& models, const PictureSpec& spec,
                     const std::shared_ptr<StreamWriter<v1::Picture>>& writer);
-  absl::StatusOr<std::shared_ptr<FrameStream>> FindOrStart(WorldHost& host,
-                                                           const v1::SnapshotRequest& request,
-                                                           const ModelPatterns& models,
-                                                           const PictureSpec& spec);
+  absl::StatusOr<std::shared_ptr<Stream>> FindOrStart(WorldHost& host,
+                                                      const v1::SnapshotRequest& request,
+                                                      const ModelPatterns& models,
+                                                      const PictureSpec& spec);
 
   Worlds& worlds_;
   Sessions& sessions_;
@@ -53,7 +54,7 @@ class Streams : public std::enable_shared_from_this<Streams> {
   const Options options_;
 
   std::mutex mutex_;  // Held while a viewer joins, so that the limits are exact.
-  std::map<std::string, std::weak_ptr<FrameStream>> streams_;  // By request and incarnation.
+  std::map<std::string, std::weak_ptr<Stream>> streams_;  // By request and incarnation.
   uint64_t started_ = 0;
   bool stopped_ = false;
 };

@@ -127,7 +127,7 @@ void Thumbnails::ServeLoaded(const v1::ThumbnailRequest& request, const Panorama
   }
 
   auto draw = [cache = cache_, etag = prepared->etag,
-               job = PictureJob(prepared->spec, prepared->source)](
+               job = PictureJob(prepared->spec, prepared->source, caller.progress)](
                   const RenderBackend& backend,
                   const std::stop_token& stop) mutable -> RenderQueue::Progress {
     // When many callers ask for the same new picture, only the first job draws it.
