@@ -1,28 +1,21 @@
 #include "server/http/connect.h"
 
-#include <absl/strings/ascii.h>
 #include <absl/strings/numbers.h>
 #include <google/protobuf/descriptor.h>
-#include <google/protobuf/message.h>
 
 #include <algorithm>
 #include <cstdint>
 
-#include "assets/bundle/encodings.h"
 #include "orrery/v1/render.pb.h"
-#include "orrery/v1/session.pb.h"
 #include "orrery/v1/world.pb.h"
 #include "proto/fields/json.h"
-#include "proto/fields/read.h"
-#include "proto/rpc/methods.h"
+#include "server/http/codec.h"
 #include "server/http/gzip.h"
 #include "sim/base/error.h"
 #include "sim/base/text.h"
 
 namespace orrery::server::http {
 namespace {
-
-enum class Codec { kJson, kProto };
 
 // An envelope is a byte of flags, a big-endian length of four bytes, and a message.
 constexpr size_t kEnvelopeHeadBytes = 5;
@@ -39,25 +32,6 @@ std::string Enveloped(char flags, std::string_view message) {
   return envelope += message;
 }
 
-// Only a batch and an avatar's paths can need more JSON values than this.
-constexpr size_t kMaxValuesOfSmallRequest = 250'000;
-
-// As fields::FromJson, but with the limits that bound the memory of the message.
-absl::Status ReadJsonRequest(const std::string& json, const Gateway::Options& options,
-                             google::protobuf::Message& request) {
-  if (absl::StripAsciiWhitespace(json).empty()) return absl::OkStatus();
-  const bool is_batch = request.GetDescriptor() == v1::ApplyRequest::descriptor();
-  const bool is_large = is_batch || request.GetDescriptor() == v1::SubscribeRequest::descriptor();
-  ORRERY_ASSIGN_OR_RETURN(
-      const fields::Node root,
-      fields::ParseJson(json, {}, is_large ? fields::kMaxNodes : kMaxValuesOfSmallRequest));
-  for (const fields::Node& field : root.children) {
-    if (!is_batch || !field.is_list() || !fields::SameName(field.key, "commands")) continue;
-    ORRERY_RETURN_IF_ERROR(options.check_command_count(field.children.size()));
-  }
-  return fields::Read(root, request);
-}
-
 class UnaryTranscoder : public Transcoder {
  public:
   UnaryTranscoder(const rpc::Method& method, double timeout_seconds, Codec codec,
@@ -69,11 +43,7 @@ class UnaryTranscoder : public Transcoder {
 
   absl::StatusOr<std::string> Encode(std::string body) override {
     ORRERY_RETURN_IF_ERROR(admission_);
-    // The service checks and parses a serialised request by itself.
-    if (codec_ == Codec::kProto) return WithDefaults(std::move(body));
-    const auto request = rpc::NewMessage(*method().input_type());
-    ORRERY_RETURN_IF_ERROR(ReadJsonRequest(assets::PlainText(body), options_, *request));
-    return WithDefaults(request->SerializeAsString());
+    return EncodeRequest(method(), codec_, std::move(body), options_);
   }
 
   Response Begin(const std::string& answer) override {
@@ -98,22 +68,10 @@ class UnaryTranscoder : public Transcoder {
   std::string CodecName() const { return codec_ == Codec::kJson ? "json" : "proto"; }
 
   std::string Decode(const std::string& answer) const {
-    if (codec_ == Codec::kProto) return answer;
-    const auto response = rpc::NewMessage(*method().output_type());
-    response->ParseFromString(answer);
-    return fields::ToJson(*response);
+    return DecodeAnswer(method(), codec_, answer);
   }
 
  private:
-  // A session's updates are numbered, so only the session can add a heartbeat among them. In a
-  // serialised message a later field replaces an earlier one, so the client's own value wins.
-  std::string WithDefaults(std::string request) const {
-    if (method().input_type() != v1::SubscribeRequest::descriptor()) return request;
-    v1::SubscribeRequest defaults;
-    defaults.set_heartbeat_seconds(options_.heartbeat_seconds);
-    return defaults.SerializeAsString() + request;
-  }
-
   Codec codec_;
   const Gateway::Options& options_;
   absl::Status admission_;
@@ -221,9 +179,10 @@ Routing ConnectCall(const rpc::Method& method, const Request& request,
   if (method.client_streaming()) {
     const char* const alternative =
         method.name() == "UploadModel" ? "PUT /v1/models/NAME" : "send each batch to Apply";
-    return ErrorResponse(MakeError(absl::StatusCode::kUnimplemented, "NEEDS_GRPC",
-                                   absl::StrFormat("%s takes a stream; call it over gRPC, or %s",
-                                                   method.name(), alternative)));
+    return ErrorResponse(
+        MakeError(absl::StatusCode::kUnimplemented, "NEEDS_GRPC",
+                  absl::StrFormat("%s takes a stream; call it over gRPC or a WebSocket, or %s",
+                                  method.name(), alternative)));
   }
   const absl::StatusOr<double> timeout = TimeoutSeconds(request);
   if (!timeout.ok()) return ErrorResponse(timeout.status());

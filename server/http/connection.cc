@@ -2,13 +2,10 @@
 
 #include <google/protobuf/descriptor.h>
 
-#include <boost/asio/post.hpp>
-#include <boost/asio/redirect_error.hpp>
-#include <boost/asio/steady_timer.hpp>
-#include <boost/asio/use_awaitable.hpp>
 #include <utility>
 
 #include "server/http/gzip.h"
+#include "server/http/multiplexer.h"
 #include "server/http/origins.h"
 #include "server/http/routes.h"
 #include "sim/base/error.h"
@@ -19,58 +16,6 @@
 namespace orrery::server::http {
 
 namespace asio = boost::asio;
-
-// Brings the end of a call's operation from the link's thread to the strand. Every one is waited
-// for, so none is pending when the call is destroyed.
-class Connection::Completion {
- public:
-  explicit Completion(const asio::any_io_executor& strand)
-      : state_(std::make_shared<State>(strand)) {}
-
-  rpc::Call::Done Callback() const {
-    return [state = state_](bool ok) mutable {
-      const asio::any_io_executor strand = state->wakeup.get_executor();
-      asio::post(strand, [state = std::move(state), ok] {
-        state->ok = ok;
-        state->wakeup.cancel();
-      });
-    };
-  }
-
-  bool ready() const { return state_->ok.has_value(); }
-
-  Task<bool> Wait() const { return WaitFor(state_); }
-
-  // Returns whether it is ready, after `seconds` at most.
-  Task<bool> WaitAtMost(double seconds) const {
-    if (ready()) co_return true;
-    state_->wakeup.expires_after(std::chrono::duration_cast<asio::steady_timer::duration>(
-        std::chrono::duration<double>(seconds)));
-    boost::system::error_code cancelled;
-    co_await state_->wakeup.async_wait(asio::redirect_error(asio::use_awaitable, cancelled));
-    state_->wakeup.expires_at(asio::steady_timer::time_point::max());
-    co_return ready();
-  }
-
- private:
-  struct State {
-    explicit State(const asio::any_io_executor& strand)
-        : wakeup(strand, asio::steady_timer::time_point::max()) {}
-
-    asio::steady_timer wakeup;  // Cancelling it wakes the waiter.
-    std::optional<bool> ok;
-  };
-
-  static Task<bool> WaitFor(std::shared_ptr<State> state) {
-    boost::system::error_code cancelled;
-    while (!state->ok) {
-      co_await state->wakeup.async_wait(asio::redirect_error(asio::use_awaitable, cancelled));
-    }
-    co_return *state->ok;
-  }
-
-  std::shared_ptr<State> state_;
-};
 
 Connection::Connection(asio::ip::tcp::socket socket, rpc::Link& link,
                        const Gateway::Options& options)
@@ -87,6 +32,11 @@ Task<void> Connection::Serve() {
     const Routing routing = Route(*request, options_);
     if (const Response* response = std::get_if<Response>(&routing)) {
       co_await transport_->Send(*response);
+    } else if (std::holds_alternative<Upgrade>(routing)) {
+      multiplexer_ = std::make_shared<Multiplexer>(strand_, transport_, *request, link_, options_,
+                                                   idle_since_);
+      co_await multiplexer_->Serve();
+      co_return;
     } else {
       co_await Forward(*request, *std::get<std::unique_ptr<Transcoder>>(routing));
       call_ = nullptr;
@@ -111,11 +61,16 @@ void Connection::Close() {
   closed_ = true;
   transport_->Close();
   if (call_) call_->Cancel();
+  if (multiplexer_) multiplexer_->CancelCalls();
 }
 
 void Connection::CloseWhenIdle() {
   closing_ = true;
-  if (!call_) Close();
+  if (multiplexer_) {
+    multiplexer_->CloseWhenIdle();
+  } else if (!call_) {
+    Close();
+  }
 }
 
 Task<void> Connection::Forward(const Request& request, Transcoder& transcoder) {
@@ -249,13 +204,13 @@ Task<void> Connection::StreamRest(Transcoder& transcoder, std::string last_answe
   }
 }
 
-Connection::Completion Connection::StartWrite(const std::string& message, bool last) {
+Completion Connection::StartWrite(const std::string& message, bool last) {
   Completion completion(strand_);
   call_->Write(message, last, completion.Callback());
   return completion;
 }
 
-Connection::Completion Connection::StartRead() {
+Completion Connection::StartRead() {
   Completion completion(strand_);
   call_->Read(&answer_, completion.Callback());
   return completion;

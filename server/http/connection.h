@@ -6,10 +6,13 @@
 #include <string>
 
 #include "proto/rpc/link.h"
+#include "server/http/completion.h"
 #include "server/http/transcoder.h"
 #include "server/http/transport.h"
 
 namespace orrery::server::http {
+
+class Multiplexer;
 
 // Serves one client's requests in turn. It reads from either side only when the other has taken
 // what came before, so a slow client slows its own call and fills no queue. It is used only on its
@@ -33,8 +36,6 @@ class Connection {
   void CloseWhenIdle();
 
  private:
-  class Completion;
-
   Task<void> Forward(const Request& request, Transcoder& transcoder);
   Task<bool> ReadWholeBody(const Request& request, std::string& body);
   Task<bool> Upload(const Request& request, Transcoder& transcoder, const Completion& answer);
@@ -52,6 +53,7 @@ class Connection {
   rpc::Link& link_;
   const Gateway::Options& options_;
   std::shared_ptr<rpc::Call> call_;
+  std::shared_ptr<Multiplexer> multiplexer_;  // Once it has become a WebSocket.
   std::string answer_;
   std::atomic<std::chrono::steady_clock::time_point> idle_since_ =
       std::chrono::steady_clock::time_point::max();

@@ -1,4 +1,4 @@
-// HTTP requests and responses as plain data, so that only transport.cc has to compile Beast.
+// HTTP requests and responses as plain data, so that few files have to compile Beast.
 
 #pragma once
 

@@ -45,12 +45,6 @@ absl::Status CheckHost(const Request& request, const Gateway::Options& options) 
                           Quoted(name));
 }
 
-// The scheme, host and port of a URL.
-std::string_view OriginOf(std::string_view url) {
-  const size_t scheme = url.find("://");
-  return scheme == std::string_view::npos ? url : url.substr(0, url.find('/', scheme + 3));
-}
-
 bool IsCorsOrigin(std::string_view url, const Gateway::Options& options) {
   return std::ranges::any_of(options.cors_origins, [&](const std::string& entry) {
     return entry == "*" || absl::EqualsIgnoreCase(ToAbsl(OriginOf(entry)), ToAbsl(OriginOf(url)));
@@ -121,6 +115,11 @@ absl::Status CheckEmbedding(const Request& request, const Gateway::Options& opti
 }
 
 }  // namespace
+
+std::string_view OriginOf(std::string_view url) {
+  const size_t scheme = url.find("://");
+  return scheme == std::string_view::npos ? url : url.substr(0, url.find('/', scheme + 3));
+}
 
 std::optional<Response> ApplyOriginPolicy(const Request& request, const Gateway::Options& options) {
   for (const auto check : {CheckHost, CheckOrigin, CheckEmbedding}) {

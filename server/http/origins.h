@@ -4,11 +4,15 @@
 #pragma once
 
 #include <optional>
+#include <string_view>
 
 #include "server/http/gateway.h"
 #include "server/http/messages.h"
 
 namespace orrery::server::http {
+
+// The scheme, host and port of a URL.
+std::string_view OriginOf(std::string_view url);
 
 // The response, if the request goes no further: it is refused, or it is a CORS preflight.
 std::optional<Response> ApplyOriginPolicy(const Request& request, const Gateway::Options& options);

@@ -1,6 +1,7 @@
 #include "server/http/routes.h"
 
 #include <absl/functional/function_ref.h>
+#include <absl/strings/match.h>
 #include <absl/strings/str_join.h>
 #include <absl/strings/str_split.h>
 #include <google/protobuf/descriptor.h>
@@ -62,7 +63,8 @@ absl::StatusOr<Routing> MetricsRoute(const RouteContext& context) {
 }
 
 absl::StatusOr<Routing> ViewerRoute(const RouteContext& context) {
-  return GetViewerFile(*FindViewerFile(context.target.segments[0]), context.request);
+  return GetViewerFile(*FindViewerFile(context.target.segments[0]), context.request,
+                       context.options.cors_origins);
 }
 
 absl::StatusOr<Routing> MethodRoute(const RouteContext& context) {
@@ -84,6 +86,19 @@ absl::StatusOr<Routing> MethodRoute(const RouteContext& context) {
     ORRERY_RETURN_IF_ERROR(admission);
   }
   return ConnectCall(**method, context.request, context.options, admission);
+}
+
+// Each call on the socket brings its own credentials.
+absl::StatusOr<Routing> SocketRoute(const RouteContext& context) {
+  if (absl::EqualsIgnoreCase(ToAbsl(context.request.Header("Upgrade")), "websocket")) {
+    return Upgrade();
+  }
+  Response response = ErrorResponse(
+      InvalidArgument("NEEDS_WEBSOCKET",
+                      "this path takes a WebSocket; a proxy must pass the Upgrade header on"),
+      426);
+  response.headers.emplace_back("Upgrade", "websocket");
+  return response;
 }
 
 absl::StatusOr<Routing> UploadRoute(const RouteContext& context) {
@@ -138,6 +153,7 @@ constexpr RouteEntry kRoutes[] = {
     {"GET",  "/metrics",               MetricsRoute},
     {"GET",  "/*",                     ViewerRoute},
     {"POST", "/*Service/*",            MethodRoute},
+    {"GET",  "/v1/socket",             SocketRoute},
     {"PUT",  "/v1/models/*",           UploadRoute},
     {"PUT",  "/v1/environments/*",     EnvironmentRoute},
     {"GET",  "/v1/models/*/model.glb", GlbRoute},

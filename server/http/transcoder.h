@@ -54,7 +54,9 @@ class Transcoder {
   std::optional<std::string> signature_;
 };
 
-// What to do with a request: answer it at once, or make a call.
-using Routing = std::variant<Response, std::unique_ptr<Transcoder>>;
+struct Upgrade {};
+
+// What to do with a request: answer it at once, make a call, or go on as a WebSocket.
+using Routing = std::variant<Response, std::unique_ptr<Transcoder>, Upgrade>;
 
 }  // namespace orrery::server::http

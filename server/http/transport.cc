@@ -6,6 +6,7 @@
 #include <absl/time/time.h>
 #include <netinet/tcp.h>
 
+#include <algorithm>
 #include <array>
 #include <boost/asio/redirect_error.hpp>
 #include <boost/asio/ssl/stream.hpp>
@@ -29,6 +30,7 @@ namespace beast = boost::beast;
 using asio::ip::tcp;
 using boost::system::error_code;
 using Clock = std::chrono::steady_clock;
+using ThreeBuffers = std::array<asio::const_buffer, 3>;
 
 constexpr uint32_t kMaxHeaderBytes = 16 << 10;
 constexpr size_t kReadBytes = 64 << 10;
@@ -143,6 +145,18 @@ class BeastTransport final : public Transport, public std::enable_shared_from_th
           if (error == asio::error::operation_aborted) return;
           if (error || (self->tls_ && size <= kMaxCloseNotifyBytes)) callback();
         });
+  }
+
+  void ReadRaw(asio::mutable_buffer room, Transferred done) override {
+    if (tls_) return tls_->async_read_some(room, std::move(done));
+    socket_.async_read_some(room, std::move(done));
+  }
+
+  void WriteRaw(std::span<const asio::const_buffer> pieces, Transferred done) override {
+    ThreeBuffers first;
+    std::ranges::copy(pieces.first(std::min(pieces.size(), first.size())), first.begin());
+    if (tls_) return tls_->async_write_some(first, std::move(done));
+    socket_.async_write_some(first, std::move(done));
   }
 
   // Closing with data unread would reset the connection, and the client might lose the answer.
@@ -288,8 +302,8 @@ class BeastTransport final : public Transport, public std::enable_shared_from_th
   }
 
   Task<bool> Write(std::string_view a, std::string_view b = {}, std::string_view c = {}) {
-    using Buffers = std::array<asio::const_buffer, 3>;
-    beast::buffers_suffix<Buffers> rest(Buffers{asio::buffer(a), asio::buffer(b), asio::buffer(c)});
+    beast::buffers_suffix<ThreeBuffers> rest(
+        ThreeBuffers{asio::buffer(a), asio::buffer(b), asio::buffer(c)});
     error_code error;
     while (!error && asio::buffer_size(rest) > 0) {
       SetTimeout(options_.body_seconds, /*writing=*/true);

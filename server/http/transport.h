@@ -1,5 +1,6 @@
 #pragma once
 
+#include <absl/functional/any_invocable.h>
 #include <absl/status/statusor.h>
 
 // Boost 1.81's awaitable.hpp uses <utility> without including it.
@@ -12,6 +13,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 
 #include "server/http/gateway.h"
@@ -52,6 +54,12 @@ class Transport {
 
   // Calls `callback` if the client disconnects before the next AwaitNextRequest.
   virtual void OnDisconnect(std::function<void()> callback) = 0;
+
+  // For the protocol that follows an upgrade: some bytes as they are, with no time limit. One read
+  // and one write may be pending at a time.
+  using Transferred = absl::AnyInvocable<void(boost::system::error_code error, size_t bytes)>;
+  virtual void ReadRaw(boost::asio::mutable_buffer room, Transferred done) = 0;
+  virtual void WriteRaw(std::span<const boost::asio::const_buffer> pieces, Transferred done) = 0;
 
   // Ends the connection so that the client can still read what it was sent.
   virtual Task<void> CloseGracefully() = 0;

@@ -14,6 +14,9 @@ struct ViewerFile {
   std::string etag;  // With its quotes.
 };
 
+// The name of the page that other sites may put in a frame.
+inline constexpr std::string_view kEmbedPage = "embed";
+
 // Null if there is none of that name.
 const ViewerFile* FindViewerFile(std::string_view name);
 

@@ -28,7 +28,9 @@ orrery_fuzzer(radiance orrery_render_panorama)
 orrery_fuzzer(scene orrery_scene)
 orrery_fuzzer(text orrery_render_text)
 
-# The parser alone, without the minutes that Beast takes to compile.
+# The parsers alone, without the minutes that Beast takes to compile.
 find_package(Boost 1.81 CONFIG REQUIRED COMPONENTS url)
 orrery_fuzzer(http_target orrery_fields Boost::url)
 target_sources(fuzz-http_target PRIVATE ${PROJECT_SOURCE_DIR}/server/http/target.cc)
+orrery_fuzzer(socket_frames orrery_fields)
+target_sources(fuzz-socket_frames PRIVATE ${PROJECT_SOURCE_DIR}/server/http/socket_frames.cc)

@@ -184,7 +184,8 @@ std::string BodyFor(const RouteRow& row) {
 bool FirstPieceIsEnough(const std::string& /*body*/) { return false; }
 
 TEST(AccessTableRows, CoverEveryMethodAndRoute) {
-  std::set<std::string> rows = {"POST /*Service/*"};  // The methods.
+  // These two carry the methods. tests/client/js/socket.test.ts compares their access rules.
+  std::set<std::string> rows = {"POST /*Service/*", "GET /v1/socket"};
   for (const MethodRow& row : kMethodRows) rows.insert(row.method);
   for (const RouteRow& row : kRouteRows) rows.insert(row.route);
 
