@@ -38,10 +38,10 @@ need_node() {
   command -v npm >/dev/null || need_packages nodejs npm
 }
 
-# Installs the npm packages that lint and test the viewer. The build installs its own few.
+# Installs the npm packages that build, lint and test the JavaScript client and the viewer.
 need_npm_tools() {
   need_node
-  bash tools/npm.sh all
+  bash tools/npm.sh
 }
 
 # Puts grpcurl on the PATH, or fails. Debian 12 does not package it.

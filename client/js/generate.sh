@@ -1,10 +1,14 @@
 #!/usr/bin/env bash
-# Generates the client's messages and services from the protos. Run it from the repository's root.
+# Generates the client's messages and calls from the protos. Run it from the repository's root.
 set -euo pipefail
-readonly generated=client/js/generated
 
-bash tools/npm.sh build
-rm -rf "$generated"
-mkdir -p "$generated"
-"${PROTOC:-protoc}" -I proto --plugin=node_modules/.bin/protoc-gen-es \
-  --es_out="$generated" --es_opt=target=ts proto/orrery/v1/*.proto
+node_modules/.bin/buf generate proto --path proto/orrery/v1 --template '{
+  "version": "v2",
+  "clean": true,
+  "plugins": [
+    {"local": "node_modules/.bin/protoc-gen-es", "out": "client/js/generated",
+     "opt": ["target=ts", "import_extension=js"]},
+    {"local": ["node", "client/js/generate_calls.js"], "out": "client/js/generated",
+     "opt": ["target=ts", "import_extension=js"], "strategy": "all"}
+  ]
+}'

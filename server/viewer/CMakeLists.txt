@@ -1,7 +1,7 @@
 # client/web, with client/js, is bundled into a few files, which the assembler takes in as they are.
 
 set(folder ${CMAKE_CURRENT_BINARY_DIR}/files)
-set(files index.html icon.svg viewer.css viewer.js)
+set(files index.html icon.svg viewer.css viewer.js embed.html embed.js orrery.js)
 list(TRANSFORM files PREPEND ${folder}/)
 
 set(web ${PROJECT_SOURCE_DIR}/client/web)
@@ -9,10 +9,9 @@ set(js ${PROJECT_SOURCE_DIR}/client/js)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS
   ${js}/src/* ${web}/src/* ${PROJECT_SOURCE_DIR}/proto/orrery/v1/*)
 add_custom_command(OUTPUT ${files}
-  COMMAND ${CMAKE_COMMAND} -E env PROTOC=$<TARGET_FILE:protobuf::protoc>
-    bash ${web}/build.sh ${folder}
-  DEPENDS ${sources} ${web}/build.sh ${web}/icon.svg ${web}/index.html ${web}/tsconfig.json
-    ${js}/generate.sh ${js}/tsconfig.json
+  COMMAND bash ${web}/build.sh ${folder}
+  DEPENDS ${sources} ${web}/build.sh ${web}/icon.svg ${web}/index.html ${web}/embed.html
+    ${web}/tsconfig.json ${js}/generate.sh ${js}/generate_calls.js ${js}/tsconfig.json
     ${PROJECT_SOURCE_DIR}/package.json ${PROJECT_SOURCE_DIR}/package-lock.json
   WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
   COMMENT "Bundling the web viewer"

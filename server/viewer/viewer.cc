@@ -20,6 +20,9 @@ ORRERY_EMBED(kViewerPage, kViewerPageEnd, "index.html");
 ORRERY_EMBED(kViewerIcon, kViewerIconEnd, "icon.svg");
 ORRERY_EMBED(kViewerStyle, kViewerStyleEnd, "viewer.css");
 ORRERY_EMBED(kViewerScript, kViewerScriptEnd, "viewer.js");
+ORRERY_EMBED(kFramedPage, kFramedPageEnd, "embed.html");
+ORRERY_EMBED(kFramedScript, kFramedScriptEnd, "embed.js");
+ORRERY_EMBED(kLibraryScript, kLibraryScriptEnd, "orrery.js");
 
 namespace orrery::server {
 namespace {
@@ -37,6 +40,9 @@ const ViewerFile* FindViewerFile(std::string_view name) {
       File("icon.svg", "image/svg+xml", {kViewerIcon, kViewerIconEnd}),
       File("viewer.css", "text/css; charset=utf-8", {kViewerStyle, kViewerStyleEnd}),
       File("viewer.js", "text/javascript; charset=utf-8", {kViewerScript, kViewerScriptEnd}),
+      File(kEmbedPage, "text/html; charset=utf-8", {kFramedPage, kFramedPageEnd}),
+      File("embed.js", "text/javascript; charset=utf-8", {kFramedScript, kFramedScriptEnd}),
+      File("orrery.js", "text/javascript; charset=utf-8", {kLibraryScript, kLibraryScriptEnd}),
   };
   const auto* const found = std::ranges::find(kFiles, name, &ViewerFile::name);
   return found == kFiles.end() ? nullptr : found;

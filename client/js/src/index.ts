@@ -1,17 +1,19 @@
-// The JavaScript client's entry point, which the viewer imports as "#client". Nothing under it may
-// use the viewer, or anything of a page at the time that it is imported, so that it runs in Node too.
+// @orrery/client. Nothing under it may use anything of a page at the time that it is imported, so
+// that it runs in Node too. docs/javascript.md is the manual.
 
-export { playsInPlace, showing } from "./anim/blend";
-export { type Locate } from "./anim/constraints";
-export { Pose } from "./anim/pose";
-export { type Clip, Rig } from "./anim/rig";
-export { progress, clipTime } from "./anim/timing";
-export { isError, describe } from "./api/errors";
-export { ORIGIN, NO_ROTATION, toVector, toWire, toLinear, largestScale } from "./api/geometry";
-export { pause, oneAtATime, Queue } from "./api/pacing";
-export { type Credentials, Server } from "./api/server";
-export { Avatar, type Command } from "./replica/avatar";
-export { AvatarPredictor } from "./replica/avatar_predictor";
-export { ENTRANCE_SECONDS, SeenEntity, Mirror } from "./replica/mirror";
-export { type Animation, type At, Session } from "./replica/session";
-export { locatorFor } from "./replica/targets";
+export { Code } from "@connectrpc/connect";
+
+export type * from "../generated/calls.js";
+export { Pose } from "./anim/pose.js";
+export { type Clip, Rig } from "./anim/rig.js";
+export { clipTime } from "./anim/timing.js";
+export type { CallOptions, ClientOptions } from "./api/caller.js";
+export { Client, type UploadOptions } from "./api/client.js";
+export { isError, OrreryError } from "./api/errors.js";
+export { toVector, Transform } from "./api/geometry.js";
+export { oneAtATime, pause, Queue } from "./api/pacing.js";
+export { toMessage } from "./api/short_forms.js";
+export { Avatar } from "./replica/avatar.js";
+export { Mirror, type ReplicaEvents } from "./replica/mirror.js";
+export { Replica, type ReplicaOptions, type ReplicaState } from "./replica/replica.js";
+export { SeenEntity } from "./replica/seen_entity.js";

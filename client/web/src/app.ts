@@ -1,45 +1,52 @@
 // The page as a whole: which world it shows, and what its buttons do.
 
-import { Vector3 } from "three";
+import { Client, Code, isError, Queue } from "@orrery/client";
+import { overview, type Point } from "@orrery/client/three";
+import type { ModelInfo } from "@orrery/client/v1";
 
-import { Server } from "#client";
-import { IfExists } from "#proto/command_pb";
-import type { ModelInfo } from "#proto/model_pb";
-import type { Point } from "./draw/viewport";
-import { Editor } from "./edit/editor";
-import { type NamedFile, uploadsOf } from "./edit/uploads";
 import { Catalog } from "./catalog/catalog";
-import { overview } from "./catalog/overview";
-import { WorldView } from "./world_view";
+import { Editor } from "./edit/editor";
+import { spotAlong } from "./edit/ground";
+import { type NamedFile, uploadsOf } from "./edit/uploads";
 import { type Bookmark, readBookmark, writeBookmark } from "./ui/bookmark";
 import { byId, setOptions, Toggle } from "./ui/dom";
 import { listenForDrops } from "./ui/drop";
 import { listenForSearches } from "./ui/finder";
 import { Gallery } from "./ui/gallery";
-import { ask } from "./ui/question";
+import { showPermissions } from "./ui/permissions";
+import { ask, confirm } from "./ui/question";
 import { savePicture } from "./ui/save_picture";
 import { ServerPicture } from "./ui/server_picture";
 import { showStatus } from "./ui/status";
 import { Timeline } from "./ui/timeline";
-import { showFailure } from "./ui/toasts";
+import { attempt, clearFailures } from "./ui/toasts";
 import { Token } from "./ui/token";
+import { WorldView } from "./world_view";
 
 /** The world that is made for a model, on a server that has none. */
 const FIRST_WORLD = "sandbox";
-/** From what it looks at, to the camera. */
-const FIRST_VIEW = new Vector3(0.52, 0.36, 0.77);
 const REPORT_SECONDS = 0.25;
 const BOOKMARK_MS = 1000;
 
 export class App {
   private readonly token = new Token();
-  private readonly server = new Server(new URL(".", location.href), this.token);
-  private readonly catalog = new Catalog(this.server, () => this.showCatalog());
-  private readonly editor = new Editor(this.server);
-  private readonly worldView = new WorldView(this.server);
-  private readonly picture = new ServerPicture(this.server);
+  private readonly client = new Client(".", {
+    token: this.token.value,
+    renewToken: () => this.token.renew(),
+    // The page says that the server is away, and the user decides what to try again.
+    retrySeconds: 0,
+  });
+  private readonly catalog = new Catalog(this.client, () => this.showCatalog());
+  private readonly editor = new Editor(this.client, this.catalog);
+  private readonly worldView = new WorldView(this.client, () => this.bookmark());
+  private readonly picture = new ServerPicture(this.client);
   private readonly timeline = new Timeline();
-  private readonly gallery = new Gallery(this.server, (model) => this.place(model));
+  private readonly gallery = new Gallery(this.client, {
+    onChoose: (model) => this.place(model),
+    onDelete: (model) => void attempt(`delete ${model.name}`, () => this.deleteModel(model)),
+  });
+  /** Each model has to stand before a free spot is sought for the next. */
+  private readonly placements = new Queue();
   /** The one that is shown, or about to be. */
   private world?: string;
   private reportedAt = 0;
@@ -47,120 +54,157 @@ export class App {
   start(): void {
     this.listenToButtons();
     this.listenToBrowser();
-    listenForSearches(this.server, this.worldView);
+    listenForSearches(this.client, this.worldView);
     listenForDrops({
-      onFiles: (files, point) => void this.upload(files, point).catch(showFailure("upload")),
+      onFiles: (files, point) => void attempt("upload", () => this.upload(files, point)),
       onModel: (name, point) => {
-        const model = this.catalog.models.find((each) => each.name === name);
+        const model = this.catalog.model(name);
         if (model) this.place(model, point);
       },
     });
     setInterval(() => this.bookmark(), BOOKMARK_MS);
     void this.catalog.keepFresh();
-    this.frame();
+    this.worldView.viewport.on("drawn", (_, now) => this.report(now));
   }
 
-  private frame(): void {
-    requestAnimationFrame(() => this.frame());
-    const now = performance.now() / 1000;
-    const { worldView, catalog } = this;
-    worldView.advance(now);
+  private report(now: number): void {
     if (now < this.reportedAt + REPORT_SECONDS) return;
     this.reportedAt = now;
-    const { session, stats, viewport } = worldView;
-    stats.show(session?.mirror, catalog.world(this.world), this.server.updateBytes, now);
-    showStatus(catalog, session);
-    this.timeline.show(session, catalog.world(this.world));
-    this.picture.aim(session, viewport.controls.eye, viewport.controls.focus);
+    const { worldView, catalog } = this;
+    const { replica, stats, viewport } = worldView;
+    const world = catalog.world(this.world);
+    stats.show(replica, world, this.client.updateBytes, now);
+    showStatus(catalog, worldView);
+    showPermissions(catalog, worldView);
+    this.timeline.show(replica, world);
+    this.picture.aim(replica, viewport.controls.eye, viewport.controls.focus);
   }
 
   private showCatalog(): void {
-    const { catalog } = this;
+    const { catalog, worldView } = this;
     const names = catalog.worlds.map(({ name }) => name);
     if (this.world === undefined && catalog.known) {
       const wanted = readBookmark();
       const world = wanted.world ?? names.at(0);
       if (world !== undefined) void this.open({ ...wanted, world });
     }
+    // The world has been made again, or a replay has fallen out of its history.
+    const { replica } = worldView;
+    const mayReopen =
+      replica?.state === "closed" && isError(replica.error, Code.NotFound, Code.OutOfRange);
+    if (mayReopen && replica.world === this.world && catalog.world(this.world))
+      worldView.open(replica.world);
+
     const choices = [...new Set([...names, this.world ?? []].flat())].map((name) => [name, name]);
     setOptions(byId("world", "select"), choices, this.world ?? "");
     this.gallery.show(catalog.models);
-    this.worldView.viewport.environment.light(catalog.world(this.world)?.lighting);
   }
 
-  private async open({ world, eye, target, radius }: Bookmark & { world: string }): Promise<void> {
+  private async open({
+    world,
+    eye,
+    target,
+    radius,
+    select,
+    follow,
+  }: Bookmark & { world: string }): Promise<void> {
     const { worldView } = this;
     this.world = world;
-    // If it fails, so does the session, which says why.
-    const first = await overview(this.server, world, this.catalog.models).catch(() => undefined);
+    clearFailures();
+    const usual = await overview(this.client, world, target);
     if (this.world !== world) return;
-    const focus = target ?? first?.center ?? new Vector3();
-    const usualEye = focus.clone().addScaledVector(FIRST_VIEW, first?.distance ?? 12);
-    worldView.viewport.controls.jump(eye ?? usualEye, focus);
-    worldView.stats.radius = radius ?? first?.radius ?? worldView.stats.radius;
+    worldView.viewport.controls.jump(eye ?? usual.eye, usual.target);
+    worldView.stats.radius = radius ?? usual.radius;
     worldView.open(world);
+    worldView.follow(follow ?? "");
+    worldView.select(select ?? "");
     document.title = `${world} · Orrery`;
-    this.bookmark();
     this.showCatalog();
   }
 
   private bookmark(): void {
-    const { session, viewport, stats } = this.worldView;
-    if (!session || session.world !== this.world) return;
+    const { replica, viewport, stats, selected } = this.worldView;
+    if (!replica || replica.world !== this.world) return;
     const { eye, focus } = viewport.controls;
-    writeBookmark({ world: session.world, eye, target: focus, radius: stats.radius });
+    const camera = { eye, target: focus, radius: stats.radius };
+    writeBookmark({
+      world: replica.world,
+      ...camera,
+      select: selected,
+      follow: viewport.following,
+    });
   }
 
-  private async createWorld(name: string, ifExists: IfExists): Promise<void> {
-    await this.server.worlds.createWorld({ name, ifExists });
+  private async createWorld(name: string, ifExists: "fail" | "keep"): Promise<void> {
+    await this.client.createWorld({ name, ifExists });
     await this.open({ world: name });
     await this.catalog.refresh();
   }
 
+  private async deleteWorld(): Promise<void> {
+    const name = this.world;
+    const detail =
+      "It ends for everyone, with its entities and its history. This cannot be undone.";
+    if (!name || !(await confirm(`Delete the world ${name}?`, detail, "Delete"))) return;
+    await this.client.deleteWorld({ name });
+    this.worldView.close();
+    await this.catalog.refresh();
+    this.world = undefined;
+    document.title = "Orrery";
+    history.replaceState(null, "", location.pathname);
+    this.showCatalog();
+  }
+
+  private async deleteModel({ name }: ModelInfo): Promise<void> {
+    const detail = "It leaves the server for everyone. This cannot be undone.";
+    if (!(await confirm(`Delete the model ${name}?`, detail, "Delete"))) return;
+    await this.client.deleteModel({ name });
+    await this.catalog.refresh();
+  }
+
   private async upload(files: NamedFile[], point?: Point): Promise<void> {
+    if (!this.catalog.mayEditServer) throw new Error("your token does not allow it");
     const uploads = uploadsOf(files);
     for (const upload of uploads) {
-      try {
+      await attempt(`upload ${upload.filename}`, async () => {
         const model = await this.editor.upload(upload);
         await this.catalog.refresh();
-        // Several models at one spot would overlap, so they are left in the gallery.
+        // A whole folder of models is more likely meant for the gallery than for this world.
         if (uploads.length === 1) this.place(model, point);
-      } catch (error) {
-        showFailure(`upload ${upload.filename}`)(error);
-      }
+      });
     }
     if (uploads.length > 1) this.galleryToggle.set(true);
   }
 
   private place(model: ModelInfo, point?: Point): void {
-    const { worldView, editor } = this;
+    const { worldView, editor, catalog } = this;
     const { viewport } = worldView;
     const place = async () => {
-      const world = this.world ?? FIRST_WORLD;
-      if (!this.catalog.world(world)) await this.createWorld(world, IfExists.KEEP);
-      const spot = await editor.spotAlong(
-        world,
+      // A world that a link names is never made, because the link may be mistyped.
+      if (this.world === undefined) await this.createWorld(FIRST_WORLD, "keep");
+      const { entity, bounds } = await editor.place(
+        this.world ?? "",
+        model,
         viewport.rayThrough(point),
-        viewport.controls.focus,
+        viewport.controls,
       );
-      const { entity, bounds } = await editor.place(world, model, spot, viewport.controls.eye);
       worldView.select(entity);
-      if (!model.builtin) worldView.flyTo(bounds);
-      await this.catalog.refresh();
+      if (!model.builtin) viewport.flyTo(bounds);
+      await catalog.refresh();
     };
-    place().catch(showFailure(`place ${model.name}`));
+    void attempt(`place ${model.name}`, () => this.placements.run(place));
   }
 
   private async toggleWalking(): Promise<void> {
-    const { session, viewport, walking } = this.worldView;
-    if (!session) return;
-    if (walking) return this.worldView.open(session.world);
+    const { replica, viewport, isWalking } = this.worldView;
+    if (!replica) return;
+    if (isWalking) return this.worldView.open(replica.world);
     const { focus } = viewport.controls;
     // A player may cast no ray before it has an avatar.
-    const spot = await this.editor
-      .spotAlong(session.world, viewport.rayThrough(), focus)
-      .catch(() => focus.clone());
-    if (this.worldView.session === session) this.worldView.open(session.world, spot);
+    const spot = await spotAlong(this.client, replica.world, viewport.rayThrough(), focus).catch(
+      () => focus.clone(),
+    );
+    if (this.worldView.replica === replica) this.worldView.open(replica.world, spot);
   }
 
   private readonly galleryToggle = new Toggle(byId("toggle-gallery", "button"), (on) => {
@@ -168,30 +212,37 @@ export class App {
   });
 
   private listenToButtons(): void {
-    const onClick = (id: string, what: string, act: () => Promise<void>) => {
-      byId(id, "button").onclick = () => void act().catch(showFailure(what));
+    const { client, worldView } = this;
+    const onClick = (id: string, what: string, act: () => Promise<unknown>) => {
+      byId(id, "button").onclick = () => void attempt(what, act);
     };
     onClick("new-world", "create the world", async () => {
       const detail = "Its name may have letters, digits and - _ . ~";
       const input = { required: true };
       const name = await ask({ title: "New world", detail, accept: "Create", input });
-      if (name) await this.createWorld(name, IfExists.FAIL);
+      if (name) await this.createWorld(name, "fail");
     });
-    onClick("clock", "set the world's clock", async () => {
-      const { world, mirror } = this.worldView.session ?? {};
-      await this.server.worlds.setClock({ world, paused: mirror?.clock.pace !== 0 });
+    onClick("delete-world", "delete the world", () => this.deleteWorld());
+    onClick("clock", "set the world's clock", () => {
+      const { world, clock } = worldView.replica ?? {};
+      return client.setClock({ world, paused: clock?.pace !== 0 });
     });
     onClick("walk", "take an avatar", () => this.toggleWalking());
     onClick("remove", "remove it", async () => {
-      const { session, selected } = this.worldView;
+      const { replica, selected } = worldView;
       const detail = "It leaves the world for everyone, with all that is attached to it.";
-      const answer = await ask({ title: `Remove ${selected}?`, detail, accept: "Remove" });
-      if (session && answer !== undefined) await this.editor.remove(session.world, selected);
+      if (!replica || !(await confirm(`Remove ${selected}?`, detail, "Remove"))) return;
+      await client.apply({
+        world: replica.world,
+        commands: { despawn: { entity: selected, ifPresent: true } },
+      });
+      worldView.forget(selected);
     });
     onClick("save-picture", "get its picture", async () => {
-      const { session, selected } = this.worldView;
-      const seen = session?.mirror.named(selected);
-      if (seen) await savePicture(this.server, seen.entity);
+      const { replica, selected, viewport } = worldView;
+      const seen = replica?.find(selected);
+      if (replica && seen)
+        await savePicture(client, seen, viewport.entities.rigOf(seen), replica.displayTime());
     });
     onClick("change-token", "change the token", async () => {
       const detail = "It is kept until this tab closes. Leave it empty to use none.";
@@ -206,15 +257,23 @@ export class App {
 
   private listenToBrowser(): void {
     addEventListener("hashchange", () => {
-      const { world = this.world, ...camera } = readBookmark();
-      if (world !== undefined) void this.open({ world, ...camera });
+      const { world = this.world, ...rest } = readBookmark();
+      if (world !== undefined) void this.open({ world, ...rest });
     });
-    // All of a browser's tabs share six connections to a server, so a hidden one holds none.
+    // Nobody sees a hidden tab, so it costs the server nothing.
     document.addEventListener("visibilitychange", () => {
-      if (!document.hidden) return this.worldView.session?.start();
-      this.worldView.session?.suspend();
+      if (!document.hidden) return this.worldView.replica?.resume();
+      this.worldView.replica?.suspend();
       this.picture.stop();
     });
-    addEventListener("pagehide", () => this.worldView.session?.close());
+    // After a menu or a slider has been used with the pointer, the arrows are the camera's again.
+    let byPointer = false;
+    addEventListener("pointerdown", () => (byPointer = true), true);
+    addEventListener("keydown", () => (byPointer = false), true);
+    addEventListener("change", ({ target }) => {
+      const isChoice =
+        target instanceof Element && target.matches("select, [type=range], [type=checkbox]");
+      if (byPointer && isChoice) this.worldView.viewport.canvas.focus();
+    });
   }
 }

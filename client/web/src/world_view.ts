@@ -1,182 +1,155 @@
-// One world on the canvas: its session, the camera, and the selected entity.
+// One world on the canvas: its replica, the selected entity, and the user's avatar.
 
-import { MathUtils, type Sphere, Vector3 } from "three";
+import { Vector3 } from "three";
 
-import { ENTRANCE_SECONDS, type SeenEntity, type Server, Session } from "#client";
-import { EntityRenderer } from "./draw/entity_renderer";
-import { FOV_DEGREES } from "./draw/camera_controls";
-import { Viewport } from "./draw/viewport";
-import { Walking } from "./edit/walking";
+import type { Client, Replica, SeenEntity } from "@orrery/client";
+import { Viewport } from "@orrery/client/three";
+
+import { Mover } from "./edit/mover";
+import { avatarAt, startWalking } from "./edit/walking";
 import { byId, setText, Toggle } from "./ui/dom";
 import { Inspector } from "./ui/inspector";
 import { StatsPanel } from "./ui/stats_panel";
-import { showFailure, showNews } from "./ui/toasts";
-
-/** A press that strays further, in CSS pixels, is a drag. */
-const CLICK_SLOP = 5;
-/** The share of the picture's height that an entity fills once the camera has flown to it. */
-const CLOSE_UP = 0.6;
-const LONGEST_STEP_SECONDS = 0.25;
+import { clearFailures, showFailure, showNews } from "./ui/toasts";
 
 export class WorldView {
   readonly viewport: Viewport;
   readonly stats = new StatsPanel();
-  session?: Session;
-  /** Undefined unless the user has taken an avatar. */
-  walking?: Walking;
   /** The name of the entity that is being inspected, or empty. */
   selected = "";
-  private readonly canvas = byId("canvas", "canvas");
+  /** Whether the present stream has been drawn whole. */
+  isDrawn = false;
   private readonly label = byId("label", "span");
   private readonly inspector = new Inspector();
-  private readonly entityRenderer: EntityRenderer;
-  private readonly following = new Toggle(
-    byId("follow", "button"),
-    () => (this.followedPosition = undefined),
+  private readonly mover: Mover;
+  private readonly followToggle = new Toggle(byId("follow", "button"), (on) =>
+    this.follow(on ? this.selected : ""),
   );
-  /** Where the followed entity was in the last frame. */
-  private followedPosition?: Vector3;
-  /** What the last frame showed. A picture that would be the same is not drawn. */
-  private drawn = { key: "", at: 0 };
-  private frameAt = 0;
+  /** Undefined unless the user has taken an avatar. */
+  private walking?: { dispose(): void };
 
-  constructor(private readonly server: Server) {
-    this.entityRenderer = new EntityRenderer(server, (model, error) =>
-      showFailure(`show ${model}`)(error),
-    );
-    this.viewport = new Viewport(this.canvas, this.entityRenderer);
-    this.viewport.controls.onSteer = () => this.following.set(false);
-    this.stats.shadows.checked = !this.viewport.isSoftware;
-    this.listenForClicks();
-    this.canvas.addEventListener("webglcontextrestored", () => (this.drawn.key = ""));
+  /** `onChange` is called when another entity is selected or followed. */
+  constructor(
+    client: Client,
+    private readonly onChange: () => void,
+  ) {
+    const viewport = (this.viewport = new Viewport(byId("canvas", "canvas"), client));
+    this.mover = new Mover(viewport);
+    this.stats.shadows.checked = viewport.shadows;
+    viewport.on("error", (model, error) => showFailure(`show ${model}`)(error));
+    viewport.on("click", (event) => this.click(event));
+    viewport.on("frame", () => this.applySettings());
+    viewport.on("drawn", (time) => this.show(time));
     byId("deselect", "button").onclick = () => this.select("");
+    byId("unfollow", "button").onclick = () => this.follow("");
     addEventListener("keydown", ({ key }) => {
-      if (key === "Escape" && !document.querySelector("dialog[open]")) this.select("");
+      if (key !== "Escape" || document.querySelector("dialog[open]")) return;
+      if (this.selected) this.select("");
+      else this.follow("");
     });
+  }
+
+  get replica(): Replica | undefined {
+    return this.viewport.replica;
+  }
+
+  get isWalking(): boolean {
+    return this.walking !== undefined;
   }
 
   /** With `avatarSpot`, the user walks an avatar that starts there. */
   open(world: string, avatarSpot?: Vector3): void {
-    const { server, viewport } = this;
-    this.session?.close();
-    this.select("");
-    const session = (this.session = new Session(server, world, this.view));
-    this.walking = avatarSpot && new Walking(server, session, viewport.controls, avatarSpot);
-    viewport.controls.flies = !this.walking;
-    byId("walk", "button").setAttribute("aria-pressed", String(!!this.walking));
-    byId("keys", "p").classList.toggle("walking", !!this.walking);
-    session.start();
+    const { viewport } = this;
+    this.close();
+    this.applySettings();
+    const replica = viewport.open({ world, avatar: avatarSpot && avatarAt(avatarSpot) });
+    let wasLive = false;
+    replica.on("state", () => {
+      // What failed while the server was away is no longer worth reading.
+      if (replica.state === "live" && wasLive) clearFailures();
+      wasLive ||= replica.state === "live";
+    });
+    if (!avatarSpot) return;
+    this.forget(this.selected);
+    this.follow("");
+    this.walking = startWalking(viewport, replica);
+  }
+
+  close(): void {
+    void this.replica?.close();
+    this.walking?.dispose();
+    this.viewport.replica = this.walking = undefined;
+    this.isDrawn = false;
   }
 
   select(name: string): void {
-    if (name !== this.selected) this.following.set(false);
     this.selected = name;
+    this.onChange();
   }
 
-  /** Flies to an entity, and stays with it. */
+  /** Flies to an entity, and stays with it, also once it is no longer selected. */
   follow(name: string): void {
-    this.select(name);
-    this.following.set(true);
-    this.followedPosition = undefined;
+    this.viewport.follow(name);
+    this.onChange();
   }
 
-  flyTo({ center, radius }: Sphere): void {
-    const halfHeight = Math.tan(MathUtils.degToRad(FOV_DEGREES) / 2);
-    this.viewport.controls.glide(center, Math.max(radius, 0.1) / CLOSE_UP / halfHeight);
+  /** For an entity that is gone. */
+  forget(name: string): void {
+    if (this.viewport.following === name) this.follow("");
+    if (this.selected === name) this.select("");
   }
 
-  /** Call it for each of the browser's frames. */
-  advance(now: number): void {
-    this.advanceAvatar(now);
-    const { session, viewport, stats } = this;
-    const time = session?.mirror.timeAt(now) ?? 0;
-    const seen = session?.mirror.named(this.selected)?.placeAt(time);
-    if (seen && this.following.on) this.moveCameraWith(seen);
-    viewport.controls.advance(Math.min(now - this.frameAt, LONGEST_STEP_SECONDS));
-    this.frameAt = now;
-    session?.setView(this.view);
-
-    viewport.boundary.visible = stats.boundary.checked && session !== undefined;
-    viewport.environment.shadows = stats.shadows.checked;
-    this.drawIfChanged(time, now);
-    this.pinLabel(seen);
-    if (session && seen)
-      this.inspector.show(session, seen, this.entityRenderer.rigOf(seen.entity), time);
-    else this.inspector.hide();
+  private applySettings(): void {
+    const { viewport, stats, replica } = this;
+    viewport.view.radius = stats.radius;
+    viewport.view.include = [...new Set([this.selected, viewport.following])].filter(Boolean);
+    viewport.boundary.visible = stats.boundary.checked && replica !== undefined;
+    viewport.shadows = stats.shadows.checked;
+    if (!replica || !this.walking) return;
+    const isRefused = replica.state === "closed" && !replica.session;
+    if (isRefused) showFailure("take an avatar")(replica.error);
+    if (replica.avatar.despawned) showNews("Your avatar has been removed from the world.");
+    if (isRefused || replica.avatar.despawned) this.open(replica.world);
   }
 
-  private advanceAvatar(now: number): void {
-    const { session, walking } = this;
-    if (!session || !walking) return;
-    walking.advance(now);
-    const isRefused = !session.secret && session.error;
-    if (isRefused) showFailure("take an avatar")(session.error);
-    if (walking.avatar.despawned) showNews("Your avatar has been despawned.");
-    if (isRefused || walking.avatar.despawned) this.open(session.world);
-  }
-
-  private get view() {
-    return { center: this.viewport.controls.focus, radius: this.stats.radius, keep: this.selected };
-  }
-
-  private drawIfChanged(time: number, now: number): void {
-    const { canvas, entityRenderer, stats, viewport } = this;
-    const mirror = this.session?.mirror;
-    const { eye, focus } = viewport.controls;
-    const key = [
-      [...eye, ...focus].map((x) => x.toFixed(4)),
-      [canvas.clientWidth, canvas.clientHeight, devicePixelRatio],
-      [stats.radius, stats.boundary.checked, stats.shadows.checked],
-      [time, mirror?.updatedAt, entityRenderer.revision, viewport.environment.settings],
-    ].join();
-    const isEntering = this.drawn.at < (mirror?.traffic.at ?? -Infinity) + ENTRANCE_SECONDS;
-    if (key !== this.drawn.key || isEntering) {
-      viewport.draw(mirror, stats.radius, now);
-      this.drawn = { key, at: now };
-    }
-    canvas.setAttribute(
-      "aria-busy",
-      String(!mirror?.synced || entityRenderer.loading > 0 || isEntering),
-    );
-  }
-
-  private moveCameraWith(seen: SeenEntity): void {
-    if (this.followedPosition) {
-      this.viewport.controls.shift(seen.position.clone().sub(this.followedPosition));
-    } else if (this.entityRenderer.isLoading(seen.entity)) {
-      return;
+  private show(time: number): void {
+    const { replica, viewport, isWalking } = this;
+    this.isDrawn = replica?.synced === true && (this.isDrawn || !viewport.busy);
+    const seen = replica?.find(this.selected);
+    if (replica && seen) {
+      replica.place(seen, time);
+      this.inspector.show(replica, seen, viewport.entities.rigOf(seen), time);
     } else {
-      this.flyTo(this.entityRenderer.boundsOf(seen));
+      this.inspector.hide();
     }
-    this.followedPosition = seen.position.clone();
+    this.mover.show(seen);
+    this.pinLabel(seen);
+
+    const { following } = viewport;
+    this.followToggle.show(following !== "" && following === this.selected);
+    byId("following", "p").hidden = !following || following === this.selected;
+    setText(byId("following-name", "span"), `Following ${following}`);
+    byId("walk", "button").setAttribute("aria-pressed", String(isWalking));
+    byId("keys", "p").classList.toggle("walking", isWalking);
   }
 
   private pinLabel(seen: SeenEntity | undefined): void {
     const point = seen && this.viewport.project(this.topOf(seen));
     this.label.hidden = !point;
     if (!point) return;
-    setText(this.label, seen.entity.name);
+    setText(this.label, seen.name);
     this.label.style.translate = `${point.x}px ${point.y}px`;
   }
 
   private topOf(seen: SeenEntity): Vector3 {
-    const box = this.entityRenderer.rigOf(seen.entity).box.clone().applyMatrix4(seen.matrix());
+    const box = this.viewport.entities.rigOf(seen).box.clone().applyMatrix4(seen.shown.matrix());
     return box.getCenter(new Vector3()).setY(box.max.y);
   }
 
-  private listenForClicks(): void {
-    const { canvas, viewport } = this;
-    let press = { x: 0, y: 0 };
-    canvas.onpointerdown = ({ x, y }) => (press = { x, y });
-    canvas.onclick = (event) => {
-      if (Math.hypot(event.x - press.x, event.y - press.y) > CLICK_SLOP) return;
-      if (this.walking) {
-        this.walking.goAlong(viewport.rayThrough(event)).catch(showFailure("walk there"));
-        return;
-      }
-      // In a double click, the entity that the first click selected may have moved by the second.
-      if (event.detail < 2) this.select(viewport.pick(event)?.entity.name ?? "");
-      else if (this.selected) this.follow(this.selected);
-    };
+  private click(event: MouseEvent): void {
+    if (this.walking || this.mover.isOn) return;
+    // In a double click, the entity that the first click selected may have moved by the second.
+    if (event.detail < 2) this.select(this.viewport.pick(event)?.name ?? "");
+    else if (this.selected) this.follow(this.selected);
   }
 }

@@ -5,9 +5,9 @@ import { test } from "node:test";
 
 import { Vector3 } from "three";
 
-import { AvatarPredictor, Server, Session } from "#client";
-import type { Event } from "#proto/entity_pb";
-import { ApplyResponse_Cut_Reason } from "#proto/world_pb";
+import { Client } from "@orrery/client";
+import { ApplyResponse_Cut_Reason } from "@orrery/client/v1";
+import { AvatarPredictor } from "../../../client/js/src/replica/avatar_predictor";
 import { eventually } from "./eventually";
 import { TestServer } from "./server";
 
@@ -32,50 +32,45 @@ await test("the predictor moves at once, and gives way to a wall", () => {
   assert.ok(Math.abs(last - 1) < 1e-4);
 });
 
-await test("a player steers, is cut, exchanges messages and hears of its despawn", async () => {
-  const world = "arena";
-  const server = await TestServer.start();
-  const floor = { position: { y: -0.5 }, scale: { x: 20, y: 1, z: 20 } };
-  await server.createWorld(world, {
-    spawn: { name: "floor", model: "box", solid: true, transform: floor },
-  });
-  const rules = { avatar: { model: "walker" }, maxSpeed: 2 };
-  const minted = await server.fetch("orrery.v1.AccessService/MintToken", {
-    method: "POST",
-    body: JSON.stringify({ role: "ROLE_PLAYER", subject: "ada", rules }),
-  });
-  const { token } = JSON.parse(minted.toString()) as { token: string };
-  const player = new Server(server.url, { token, renew: () => Promise.reject(new Error()) });
-  const session = new Session(player, world, { center: new Vector3(), radius: 30, keep: "" });
-  const events: Event[] = [];
-  session.onEvent = (event) => events.push(event);
-  const avatar = session.join();
-  await eventually(() => assert.equal(avatar.entity?.entity.model, "walker"));
-  assert.equal(avatar.maxSpeed, 2);
-  await server.apply(world, { spawn: { name: "hat", parent: "ada" } });
+for (const encoding of ["compact", "predicted"] as const) {
+  await test(`a player steers, is cut, exchanges messages and hears of its despawn: ${encoding}`, async () => {
+    const world = "arena";
+    const server = await TestServer.start();
+    const floor = { position: [0, -0.5, 0], scale: [20, 1, 20] };
+    await server.createWorld(world, {
+      spawn: { name: "floor", model: "box", solid: true, transform: floor },
+    });
+    const rules = { avatar: { model: "walker" }, maxSpeed: 2 };
+    const { token } = await server.client.mintToken({ role: "player", subject: "ada", rules });
+    const view = { region: { sphere: { radius: 30 } } };
+    const replica = await new Client(server.url, { token }).subscribe({ world, view, encoding });
+    const { avatar } = replica;
+    const messages: unknown[] = [];
+    replica.on("message", ({ data }) => messages.push(data));
+    assert.deepEqual([avatar.entity?.model, avatar.maxSpeed], ["walker", 2]);
+    await server.apply(world, { spawn: { name: "hat", parent: "ada" } });
 
-  avatar.steer({ x: 9, y: 0, z: 0 });
-  await avatar.send("ready", { level: [1, 2] });
-  const { tick, time } = await server.api.worlds.step({ world, ticks: 30 });
-  await eventually(() => {
-    assert.equal(session.mirror.tick, tick);
-    avatar.predict(performance.now() / 1000);
-    const x = session.mirror.named("hat")?.placeAt(time).position.x ?? NaN;
-    assert.ok(x > 1.9 && x < 2.001, `${x}`);
-  });
-  const { cuts } = await avatar.navigate({ x: 0, y: 0, z: 0 }, 9);
-  assert.deepEqual(
-    cuts.map(({ reason }) => reason),
-    [ApplyResponse_Cut_Reason.SPEED],
-  );
+    avatar.steer([9, 0, 0]);
+    await avatar.send("ready", { level: [1, 2] });
+    const { tick, time } = await server.client.step({ world, ticks: 30 });
+    await eventually(() => {
+      assert.equal(replica.tick, tick);
+      avatar.predict();
+      const hat = replica.find("hat");
+      const x = hat ? replica.place(hat, time).position.x : NaN;
+      assert.ok(x > 1.9 && x < 2.001, `${x}`);
+    });
+    const { cuts } = await avatar.navigate([0, 0, 0], 9);
+    assert.deepEqual(
+      cuts.map(({ reason }) => reason),
+      [ApplyResponse_Cut_Reason.SPEED],
+    );
 
-  const message = { name: "died", to: "ada", data: { by: "troll" } };
-  await server.apply(world, { message }, { despawn: { entity: "ada" } });
-  await eventually(() => assert.ok(avatar.despawned));
-  assert.deepEqual(
-    events.map((event) => event.message?.data),
-    [{ by: "troll" }],
-  );
-  session.suspend();
-  await server.stop();
-});
+    const message = { name: "died", to: "ada", data: { by: "troll" } };
+    await server.apply(world, { message }, { despawn: { entity: "ada" } });
+    await eventually(() => assert.ok(avatar.despawned));
+    assert.deepEqual(messages, [{ by: "troll" }]);
+    await replica.close();
+    await server.stop();
+  });
+}

@@ -4,9 +4,8 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 
 import type { JsonObject } from "@bufbuild/protobuf";
-import { Vector3 } from "three";
 
-import { locatorFor, Pose, Rig, Session } from "#client";
+import { Pose } from "@orrery/client";
 import { eventually } from "./eventually";
 import { CART_GLTF, FLAG_GLTF } from "./flag";
 import { TestServer } from "./server";
@@ -100,25 +99,25 @@ const CASES: Record<string, [string, ...JsonObject[]]> = {
 };
 
 const server = await TestServer.start();
-await server.upload("flag", FLAG_GLTF);
-await server.upload("cart", CART_GLTF);
+await server.client.upload("flag", FLAG_GLTF);
+await server.client.upload("cart", CART_GLTF);
 
 for (const [world, [model, ...changes]] of Object.entries(CASES)) {
   await test(world, async () => {
-    const { worlds } = server.api;
+    const { client } = server;
     await server.createWorld(world, { spawn: { name: "it", model } });
     for (const change of changes) {
-      await worlds.step({ world, ticks: 6 });
+      await client.step({ world, ticks: 6 });
       await server.apply(world, { animate: { entity: "it", ...change } });
     }
-    const { controller, modelHash } = await worlds.getEntity({ world, entity: "it" });
-    const rig = await Rig.download(server.api, model, modelHash);
+    const { controller, modelHash } = await client.getEntity({ world, entity: "it" });
+    const rig = await client.rig(model, modelHash);
     assert.equal(rig.travelRoots.size, model === "cart" ? 1 : 0);
     const pose = new Pose(rig);
 
     for (const later of [0, 0.11, 0.37, 0.83, 1.09, 7.31]) {
       const time = 0.2 * changes.length + later;
-      const { nodes } = await worlds.getPose({ world, entity: "it", time });
+      const { nodes } = await client.getPose({ world, entity: "it", time });
       const weights = nodes.flatMap((node) => node.morphWeights);
       const expected = [...weights, ...nodes.flatMap((node) => node.matrix)];
       const { values, matrices } = pose.set(controller, time);
@@ -132,38 +131,34 @@ for (const [world, [model, ...changes]] of Object.entries(CASES)) {
 
 await test("a walker looks at entities in and out of view", async () => {
   const world = "targets";
-  const { worlds } = server.api;
+  const { client } = server;
   await server.createWorld(
     world,
     { spawn: { name: "it", model: "walker", ...gaits } },
     { spawn: { name: "near", model: "walker", transform: { position: { x: 3, z: 4 } }, ...walk } },
     { spawn: { name: "far", transform: { position: { x: 60, y: 9, z: 90 } } } },
   );
-  const session = new Session(server.api, world, { center: new Vector3(), radius: 20, keep: "" });
-  session.start();
-  const { mirror } = session;
-  const { modelHash } = await worlds.getEntity({ world, entity: "it" });
-  const rig = await Rig.download(server.api, "walker", modelHash);
+  const replica = await client.subscribe({ world, view: { region: { sphere: { radius: 20 } } } });
   await server.apply(world, { moveTo: { entity: "it", position: { x: 1, z: 9 }, speed: 2.1 } });
 
   try {
     for (const aim of [{ entity: "near", node: "head" }, { entity: "far" }] as JsonObject[]) {
       await server.apply(world, { animate: { entity: "it", lookAt: { target: aim } } });
-      const { tick } = await worlds.step({ world, ticks: 10 });
-      await eventually(() => assert.equal(mirror.tick, tick));
-      const { nodes, time } = await worlds.getPose({ world, entity: "it" });
-      const seen = mirror.named("it");
-      assert.ok(seen);
-      const locate = locatorFor(mirror, seen, time, () => rig);
-      const { matrices } = new Pose(rig).set(seen.controllerAt(time), time, locate);
-      const actual = matrices.flatMap((m) => m.premultiply(seen.placeAt(time).matrix()).elements);
+      const { tick } = await client.step({ world, ticks: 10 });
+      await eventually(() => assert.equal(replica.tick, tick));
+      const { nodes, time } = await client.getPose({ world, entity: "it" });
+      const seen = replica.find("it");
+      const pose = seen && replica.poseAt(seen, time);
+      assert.ok(pose);
+      const toWorld = replica.transformAt(seen, time).matrix();
+      const actual = pose.matrices.flatMap((matrix) => matrix.premultiply(toWorld).elements);
       const expected = nodes.flatMap((node) => node.matrix);
       const error = Math.max(...actual.map((value, i) => Math.abs(value - expected[i])));
       // The session's transforms are rounded to a quarter of a degree.
       assert.ok(error < 0.01, `off by ${error}`);
     }
   } finally {
-    session.close();
+    await replica.close();
   }
 });
 await server.stop();

@@ -1,32 +1,31 @@
-// A session through nginx at its defaults, while the server behind it restarts.
+// A session through nginx, while the server behind it restarts.
 
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
-import { once } from "node:events";
-import { copyFile, mkdtemp, rm, writeFile } from "node:fs/promises";
-import { type AddressInfo, createServer } from "node:net";
+import { copyFile, mkdtemp, readFile, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { createInterface } from "node:readline";
 import { test, type TestContext } from "node:test";
 
-import { Vector3 } from "three";
-
-import { Server, Session } from "#client";
+import { Client } from "@orrery/client";
 import { eventually } from "./eventually";
-import { TestServer } from "./server";
+import { freeAddress, TestServer } from "./server";
 
-/** nginx cannot take port 0. */
-async function freeAddress(): Promise<string> {
-  const listener = createServer().listen(0, "127.0.0.1");
-  await once(listener, "listening");
-  const { port } = listener.address() as AddressInfo;
-  await once(listener.close(), "close");
-  return `127.0.0.1:${port}`;
-}
+/** The lines of the shipped configuration that pass a WebSocket on. */
+const UPGRADE =
+  (await readFile("deploy/nginx/orrery.conf", "utf8")).match(
+    /location = \/v1\/socket \{[^}]*\}/,
+  )?.[0] ?? "";
 
-async function startProxy(context: TestContext, folder: string, upstream: URL): Promise<URL> {
+async function startProxy(
+  context: TestContext,
+  folder: string,
+  upstream: URL,
+  more: string,
+): Promise<URL> {
   const address = await freeAddress();
-  const site = `server { listen ${address}; location / { proxy_pass ${upstream.origin}; } }`;
+  const site = `upstream orrery_http { server ${upstream.host}; }
+    server { listen ${address}; location / { proxy_pass ${upstream.origin}; } ${more} }`;
   await writeFile(`${folder}/site.conf`, site);
   await copyFile("tests/nginx/nginx.conf", `${folder}/nginx.conf`);
   const nginx = spawn("/usr/sbin/nginx", ["-p", folder, "-c", `${folder}/nginx.conf`]);
@@ -38,28 +37,30 @@ async function startProxy(context: TestContext, folder: string, upstream: URL): 
   throw new Error("nginx did not start");
 }
 
-await test("a session goes on through nginx across restarts", async (context) => {
-  const world = "w";
-  const folder = await mkdtemp(`${tmpdir()}/orrery-`);
-  const flags = ["--data-dir", `${folder}/data`];
-  let server = await TestServer.start(flags);
-  await server.createWorld(world, { spawn: { name: "first" } });
-  const url = await startProxy(context, folder, server.url);
-  const api = new Server(url, { token: "", renew: (reason) => Promise.reject(new Error(reason)) });
-  const session = new Session(api, world, { center: new Vector3(), radius: 5, keep: "" });
-  context.after(() => session.suspend());
-  session.start();
+for (const hasSocket of [false, true]) {
+  await test(`a session goes on across restarts, ${hasSocket ? "on a WebSocket" : "at nginx's defaults"}`, async (context) => {
+    const world = "w";
+    const folder = await mkdtemp(`${tmpdir()}/orrery-`);
+    const flags = ["--data-dir", `${folder}/data`];
+    let server = await TestServer.start(flags);
+    await server.createWorld(world, { spawn: { name: "first" } });
+    const client = new Client(
+      await startProxy(context, folder, server.url, hasSocket ? UPGRADE : ""),
+    );
+    const replica = await client.subscribe({ world, view: { region: { sphere: { radius: 5 } } } });
+    context.after(() => replica.close());
+    assert.equal(client.hasSocket, hasSocket);
 
-  let count = 1;
-  await eventually(() => assert.equal(session.mirror.entities.size, count));
-  for (const signal of ["SIGTERM", "SIGKILL"] as const) {
-    await server.stop(signal);
-    await eventually(() => assert.equal(session.connected, false));
-    server = await TestServer.start(flags, { http: server.url.host });
-    await server.apply(world, { spawn: { name: signal } });
-    count++;
-    await eventually(() => assert.equal(session.mirror.entities.size, count));
-  }
-  await server.stop();
-  await rm(folder, { recursive: true });
-});
+    let count = 1;
+    for (const signal of ["SIGTERM", "SIGKILL"] as const) {
+      await server.stop(signal);
+      await eventually(() => assert.equal(replica.state, "reconnecting"));
+      server = await TestServer.start(flags, { http: server.url.host });
+      await server.apply(world, { spawn: { name: signal } });
+      count++;
+      await eventually(() => assert.equal(replica.entities.size, count));
+    }
+    await server.stop();
+    await rm(folder, { recursive: true });
+  });
+}

@@ -6,5 +6,5 @@ readonly bundle=build/js-tests/$1.mjs
 
 node_modules/.bin/esbuild "tests/client/$1.test.ts" --outfile="$bundle" --log-level=warning \
   --bundle --platform=node --format=esm --sourcemap=inline \
-  --external:playwright-core --external:pngjs
+  --external:playwright-core --external:pngjs --external:ws --external:esbuild
 exec node --enable-source-maps --test-reporter=spec "${@:2}" "$bundle"

@@ -1,20 +1,30 @@
 // The real server, on free ports.
 
-import assert from "node:assert/strict";
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
+import { writeFile } from "node:fs/promises";
+import { type AddressInfo, createServer } from "node:net";
 import { createInterface } from "node:readline";
 
-import { fromJson, type JsonObject } from "@bufbuild/protobuf";
-
-import { Server } from "#client";
-import { ApplyRequestSchema } from "#proto/world_pb";
+import { Client, type CommandInput } from "@orrery/client";
 
 const PROGRAM = process.env.ORRERY_SERVER_PROGRAM ?? "build/release/bin/orrery-server";
 
+export const ADMIN_TOKEN = "an-admin-token-for-tests";
+export const VIEWER_TOKEN = "a-viewer-token-for-tests";
+
+/** For a program that cannot take port 0, or whose address is needed before it starts. */
+export async function freeAddress(): Promise<string> {
+  const listener = createServer().listen(0, "127.0.0.1");
+  await once(listener, "listening");
+  const { port } = listener.address() as AddressInfo;
+  await once(listener.close(), "close");
+  return `127.0.0.1:${port}`;
+}
+
 export class TestServer {
   /** The client under test. */
-  readonly api: Server;
+  readonly client: Client;
 
   static async start(flags: string[] = [], { token = "", http = "127.0.0.1:0" } = {}) {
     const child = spawn(
@@ -22,7 +32,7 @@ export class TestServer {
       [...flags, "--grpc", "127.0.0.1:0", "--http", http, "--log-level", "warning"],
       { stdio: ["ignore", "pipe", "inherit"] },
     );
-    process.once("exit", () => child.kill());
+    process.once("exit", () => child.kill("SIGKILL"));
     for await (const line of createInterface(child.stdout)) {
       const url = /HTTP +(\S+)/.exec(line)?.[1];
       if (!url) continue;
@@ -34,35 +44,39 @@ export class TestServer {
     throw new Error("orrery-server did not start");
   }
 
+  /** One that asks for a token. Its `client` has the admin's. */
+  static async startGuarded(flags: string[] = [], http?: string): Promise<TestServer> {
+    const file = `build/js-tests/tokens-${process.pid}`;
+    await writeFile(file, `admin ${ADMIN_TOKEN}\nviewer ${VIEWER_TOKEN}\n`);
+    return TestServer.start([...flags, "--token-file", file], { token: ADMIN_TOKEN, http });
+  }
+
   private constructor(
     private readonly child: ChildProcess,
     readonly url: URL,
-    private readonly token: string,
+    token: string,
   ) {
-    const renew = (reason: string) => Promise.reject(new Error(reason));
-    this.api = new Server(url, { token, renew });
+    this.client = new Client(url, { token, retrySeconds: 0 });
   }
 
   /** A paused one. */
-  async createWorld(name: string, ...commands: JsonObject[]): Promise<void> {
-    await this.api.worlds.createWorld({ name, paused: true });
+  async createWorld(name: string, ...commands: CommandInput[]): Promise<void> {
+    await this.client.createWorld({ name, paused: true });
     if (commands.length > 0) await this.apply(name, ...commands);
   }
 
-  async apply(world: string, ...commands: JsonObject[]): Promise<void> {
-    await this.api.worlds.apply(fromJson(ApplyRequestSchema, { world, commands }));
+  async apply(world: string, ...commands: CommandInput[]): Promise<void> {
+    await this.client.apply({ world, commands });
   }
 
-  async upload(name: string, body: string): Promise<void> {
-    await this.fetch(`v1/models/${name}`, { method: "PUT", body });
+  /** The body of a GET. */
+  async fetch(path: string): Promise<Buffer> {
+    return Buffer.from(await (await this.client.fetch(path)).arrayBuffer());
   }
 
-  async fetch(path: string, init: RequestInit = {}): Promise<Buffer> {
-    const headers = this.token ? { Authorization: `Bearer ${this.token}` } : undefined;
-    const response = await fetch(new URL(path, this.url), { ...init, headers });
-    const body = Buffer.from(await response.arrayBuffer());
-    assert.equal(response.status, 200, body.toString("utf8", 0, 500));
-    return body;
+  /** Such as SIGSTOP. */
+  signal(signal: NodeJS.Signals): void {
+    this.child.kill(signal);
   }
 
   async stop(signal: NodeJS.Signals = "SIGTERM"): Promise<void> {

@@ -9,6 +9,10 @@ import { PNG } from "pngjs";
 
 import { PATIENCE_MS } from "../js/eventually";
 
+const USUAL_SIZE = { width: 900, height: 560 };
+/** For a world that runs, each of whose frames has to be drawn in software. */
+export const SMALL_SIZE = { width: 480, height: 300 };
+
 export function launch(): Promise<Browser> {
   const folders = process.env.PATH?.split(delimiter) ?? [];
   const executablePath =
@@ -23,25 +27,37 @@ export class Viewer {
   /** Exceptions, shader errors, breaches of the page's policy and requests to other hosts. */
   private readonly faults: string[] = [];
 
-  static async open(browser: Browser, url: URL, bookmark = ""): Promise<Viewer> {
-    const viewport = { width: 900, height: 560 };
-    const viewer = new Viewer(await browser.newPage({ viewport, reducedMotion: "reduce" }), url);
+  static async open(
+    browser: Browser,
+    url: URL,
+    bookmark = "",
+    viewport = USUAL_SIZE,
+  ): Promise<Viewer> {
+    const viewer = Viewer.of(await browser.newPage({ viewport, reducedMotion: "reduce" }), url);
     await viewer.page.goto(`${url.href}#${bookmark}`);
     return viewer;
   }
 
+  /** Of a page that may ask only these servers for anything. */
+  static of(page: Page, ...servers: URL[]): Viewer {
+    return new Viewer(
+      page,
+      servers.map(({ origin }) => origin),
+    );
+  }
+
   private constructor(
     readonly page: Page,
-    url: URL,
+    origins: string[],
   ) {
     page.setDefaultTimeout(PATIENCE_MS);
     page.on("pageerror", (error) => this.faults.push(error.message));
     page.on("console", (message) => {
-      const isRefusedCall = message.text().startsWith("Failed to load resource");
+      const isRefusedCall = /^(Failed to load resource|WebSocket connection)/.test(message.text());
       if (message.type() === "error" && !isRefusedCall) this.faults.push(message.text());
     });
     page.on("request", (request) => {
-      if (new URL(request.url()).origin !== url.origin) this.faults.push(request.url());
+      if (!origins.includes(new URL(request.url()).origin)) this.faults.push(request.url());
     });
   }
 
@@ -57,6 +73,22 @@ export class Viewer {
 
   click(button: string): Promise<void> {
     return this.page.getByRole("button", { name: button, exact: true }).click();
+  }
+
+  /** Presses a button of the open dialog. */
+  answer(button: string): Promise<void> {
+    return this.page.getByRole("dialog").getByRole("button", { name: button }).click();
+  }
+
+  async giveToken(token: string): Promise<void> {
+    await this.page.locator("dialog[open] #answer").fill(token);
+    await this.page.keyboard.press("Enter");
+  }
+
+  async box(selector: string) {
+    const box = await this.page.locator(selector).first().boundingBox();
+    assert.ok(box, `${selector} is not shown`);
+    return box;
   }
 
   /** Waits until the world and its models have come, and are drawn. */

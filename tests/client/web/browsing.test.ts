@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { readFile, writeFile } from "node:fs/promises";
+import { readFile } from "node:fs/promises";
 import { test } from "node:test";
 
 import type { JsonObject } from "@bufbuild/protobuf";
@@ -33,7 +33,7 @@ await test("it draws what the server draws, ten thousand kilometres out", async 
   const camera = `eye=${x},1,5&target=${x},1,0`;
   const runner = { tint: RED, animation: { clip: "run" } };
   const mirrored = { position: { x: x - 2 }, scale: { x: -1, y: 1, z: 1 } };
-  await server.upload("flag", FLAG_GLTF);
+  await server.client.upload("flag", FLAG_GLTF);
   await server.createWorld(
     "far",
     spawn("runner", "walker", { x: x - 0.8 }, runner),
@@ -60,17 +60,14 @@ await test("it draws what the server draws, ten thousand kilometres out", async 
   await viewer.settles();
   await assertAsOnServer(viewer, "far", camera);
 
-  await server.api.worlds.step({ world: "far", ticks: 25 });
+  await server.client.step({ world: "far", ticks: 25 });
   await viewer.shows("#world-facts", "tick 25");
   await assertAsOnServer(viewer, "far", camera);
 
   // The other walker, and the box in this one's hand, stay.
   const update = { entity: "runner", hideNodes: ["body"] };
-  await server.api.worlds.apply({
-    world: "far",
-    commands: [{ kind: { case: "update", value: update } }],
-  });
-  await server.api.worlds.step({ world: "far", ticks: 1 });
+  await server.apply("far", { update });
+  await server.client.step({ world: "far", ticks: 1 });
   await viewer.shows("#world-facts", "tick 26");
   await assertAsOnServer(viewer, "far", camera);
   await viewer.close();
@@ -102,11 +99,8 @@ await test("entities enter and leave as the view flies and shrinks", async () =>
   await page.getByLabel("Find an entity").fill("near");
   await page.keyboard.press("Enter");
   await viewer.shows("#entity-name", "near");
-  await page.waitForURL(/target=3,0,0&radius=1$/);
+  await page.waitForURL(/follow=near&.*target=3,0,0&radius=1$/);
 
-  // Many more updates than may go unacknowledged.
-  await viewer.click("Resume world");
-  await viewer.shows("#world-facts", /tick ([6-9]\d|\d{3})/);
   await viewer.close();
 });
 
@@ -134,7 +128,7 @@ await test("a click inspects an entity, whose clip then changes for this viewer 
   await page.getByLabel("Clip time").fill("1.25");
   await viewer.shows("#clip-time", "1.25 / 2.50 s");
   await viewer.shows("#privacy", "Only you");
-  const shared = await server.api.worlds.getEntity({ world, entity: name });
+  const shared = await server.client.getEntity({ world, entity: name });
   assert.equal(shared.controller?.layers[0].playing?.clip, "walk");
   await assert.rejects(assertAsOnServer(viewer, world, CAMERA), /differ/);
 
@@ -145,7 +139,7 @@ await test("a click inspects an entity, whose clip then changes for this viewer 
       document.dispatchEvent(new Event("visibilitychange"));
     }, hidden);
     await eventually(async () => {
-      const { sessions } = await server.api.sessions.listSessions({ world });
+      const { sessions } = await server.client.listSessions({ world });
       const states = sessions.map((each) => [each.connected, each.privateControllerCount]);
       assert.deepEqual(states, [[!hidden, 1]]);
     });
@@ -162,7 +156,7 @@ await test("a click inspects an entity, whose clip then changes for this viewer 
   await assertAsOnServer(viewer, world, CAMERA);
 
   await viewer.click("Remove");
-  await page.getByRole("dialog").getByRole("button", { name: "Remove" }).click();
+  await viewer.answer("Remove");
   await viewer.shows("#notice", "This world is empty");
   await viewer.close();
 });
@@ -171,7 +165,7 @@ await test("dropped files are uploaded and placed, and bad ones are explained", 
   const own = await TestServer.start();
   const viewer = await Viewer.open(browser, own.url);
   const { page } = viewer;
-  const entity = (name: string) => own.api.worlds.getEntity({ world: "sandbox", entity: name });
+  const entity = (name: string) => own.client.getEntity({ world: "sandbox", entity: name });
   await viewer.shows("#notice", "There is no world yet");
 
   const robot = await own.fetch("v1/models/walker/model.glb");
@@ -191,69 +185,17 @@ await test("dropped files are uploaded and placed, and bad ones are explained", 
   });
   await viewer.shows("#entity-name", "box-2");
   assert.equal((await entity("box-2")).transform?.scale?.x.toFixed(3), "0.010");
-  assert.deepEqual((await own.api.models.getModel({ name: "box-2" })).warnings, []);
+  assert.deepEqual((await own.client.getModel({ name: "box-2" })).warnings, []);
 
   await viewer.drop({ "notes.txt": "Buy milk." });
   await viewer.shows("[role=alert]", /Cannot upload notes.txt: .*glTF/);
 
   await viewer.click("Models");
   await page.getByLabel("Filter models").fill("robot");
-  const card = page.locator("#models button:visible");
+  const card = page.locator("#models .model:visible");
   await card.locator("img[src]").evaluate((image: HTMLImageElement) => image.decode());
   await card.dragTo(page.locator("#canvas"), { targetPosition: { x: 150, y: 200 } });
   await viewer.shows("#entity-name", "my-robot-1-2");
-  await viewer.close();
-  await own.stop();
-});
-
-await test("it says when the server is gone, and comes back with it", async () => {
-  const first = await TestServer.start();
-  await first.createWorld("w", spawn("a", "box", {}));
-  const viewer = await Viewer.open(browser, first.url);
-  await viewer.shows("#in-view", /^1$/);
-  await first.stop();
-  await viewer.shows("#status", "Reconnecting");
-  await viewer.shows("#notice", "the server cannot be reached");
-
-  const second = await TestServer.start([], { http: first.url.host });
-  await second.createWorld("w", spawn("b", "box", {}), spawn("c", "box", {}));
-  await viewer.shows("#in-view", /^2$/);
-  await viewer.shows("#status", "Paused");
-
-  await second.api.worlds.deleteWorld({ name: "w" });
-  await viewer.shows("#notice", /world "w"/);
-  await viewer.close();
-  await second.stop();
-});
-
-await test("it asks for a token until one is right, and says what that may not do", async () => {
-  const token = "an-admin-token-for-tests";
-  const tokens = "build/js-tests/tokens";
-  await writeFile(tokens, `admin ${token}\n`);
-  const own = await TestServer.start(["--token-file", tokens], { token });
-  await own.createWorld("a-secret");
-  await own.createWorld("w", spawn("crate", "box", {}));
-  const body = JSON.stringify({ role: "ROLE_VIEWER", world: "w" });
-  const minted = await own.fetch("orrery.v1.AccessService/MintToken", { method: "POST", body });
-  const viewersToken = (JSON.parse(minted.toString()) as { token: string }).token;
-
-  const viewer = await Viewer.open(browser, own.url);
-  const { page } = viewer;
-  for (const [title, answer] of [
-    ["This server needs a token", "wrong"],
-    ["The server refused that token", ` Bearer ${viewersToken} `],
-  ]) {
-    await viewer.shows("dialog[open] h2", title);
-    await page.getByLabel(title).fill(answer);
-    await page.keyboard.press("Enter");
-  }
-  await viewer.shows("#in-view", /^1$/);
-  await page.reload();
-  await viewer.settles();
-  await page.locator("#canvas").click();
-  await viewer.shows("#entity-name", "crate");
-  await viewer.click("Resume world");
-  await viewer.shows("[role=alert]", /Cannot set the world's clock: .*viewer may not/);
   await viewer.close();
   await own.stop();
 });

@@ -8,14 +8,14 @@ const [server, browser] = await Promise.all([TestServer.start(), launch()]);
 
 await test("the timeline scrubs the past, plays it and goes back to live", async () => {
   const world = "incident";
-  const { worlds } = server.api;
-  await worlds.createWorld({ name: world, paused: true, historySeconds: 600 });
+  const { client } = server;
+  await client.createWorld({ name: world, paused: true, historySeconds: 600 });
   for (const name of ["a", "b", "c"]) {
     await server.apply(world, { spawn: { name, model: "box" } });
-    await worlds.step({ world, ticks: 60 });
+    await client.step({ world, ticks: 60 });
   }
   await server.apply(world, { despawn: { entity: "a" } }, { despawn: { entity: "b" } });
-  await worlds.step({ world, ticks: 30 });
+  await client.step({ world, ticks: 30 });
 
   const viewer = await Viewer.open(browser, server.url, `world=${world}&eye=0,1,5&target=0,0,0`);
   const scrub = viewer.page.getByRole("slider", { name: "World time" });
@@ -36,7 +36,7 @@ await test("the timeline scrubs the past, plays it and goes back to live", async
 
   await viewer.click("Back to live");
   await viewer.shows("#status", "Paused");
-  assert.equal((await worlds.getWorld({ name: world })).time, 7);
+  assert.equal((await client.getWorld({ name: world })).time, 7);
   await viewer.close();
 });
 

@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { toVector } from "#client";
-import { Agent_Task } from "#proto/navigation_pb";
-import { launch, Viewer } from "./browser";
+import { toVector } from "@orrery/client";
+import { Agent_Task } from "@orrery/client/v1";
+import { launch, SMALL_SIZE, Viewer } from "./browser";
 import { eventually } from "../js/eventually";
 import { TestServer } from "../js/server";
 
@@ -16,7 +16,7 @@ function solid(name: string, position: Record<string, number>, [x, y, z]: number
 }
 
 async function avatarOnServer() {
-  const { entities } = await server.api.worlds.listEntities({ world });
+  const { entities } = await server.client.listEntities({ world });
   const avatar = entities.find(({ model }) => model === "walker");
   assert.ok(avatar, "there is no avatar");
   const position = toVector(avatar.worldTransform?.position);
@@ -28,10 +28,15 @@ await server.createWorld(
   solid("floor", { y: -0.5 }, [40, 1, 40]),
   solid("wall", { y: 1, z: -1.5 }, [40, 2, 1]),
 );
-await server.api.worlds.setClock({ world, paused: false });
+await server.client.setClock({ world, paused: false });
 
 await test("the keys walk an avatar up to a wall, and a click sends it elsewhere", async () => {
-  const viewer = await Viewer.open(browser, server.url, `world=${world}&eye=0,6,6&target=0,0,0`);
+  const viewer = await Viewer.open(
+    browser,
+    server.url,
+    `world=${world}&eye=0,6,6&target=0,0,0`,
+    SMALL_SIZE,
+  );
   const { page } = viewer;
   await viewer.settles();
   await viewer.click("Walk");
@@ -46,7 +51,7 @@ await test("the keys walk an avatar up to a wall, and a click sends it elsewhere
   assert.ok(position.z > -1 && Math.abs(position.y) < 0.01, position.toArray().join());
   await page.waitForURL(/target=[-\d.]+,1\.2,-0\.\d+/);
 
-  await page.mouse.click(650, 420);
+  await page.mouse.click(370, 250);
   await eventually(async () => {
     const { position: now, task } = await avatarOnServer();
     assert.ok(now.x > position.x + 1 && task === Agent_Task.STAND);
@@ -61,22 +66,21 @@ await test("the keys walk an avatar up to a wall, and a click sends it elsewhere
 
 await test("a player's token walks its own avatar, until that is despawned", async () => {
   const avatar = { model: "walker", transform: { position: { x: 7, z: 7 } } };
-  const minted = await server.fetch("orrery.v1.AccessService/MintToken", {
-    method: "POST",
-    body: JSON.stringify({ role: "ROLE_PLAYER", subject: "ada", rules: { avatar, maxSpeed: 1 } }),
+  const { token } = await server.client.mintToken({
+    role: "player",
+    subject: "ada",
+    rules: { avatar, maxSpeed: 1 },
   });
-  const { token } = JSON.parse(minted.toString()) as { token: string };
-  const viewer = await Viewer.open(browser, server.url, `world=${world}`);
+  const viewer = await Viewer.open(browser, server.url, `world=${world}`, SMALL_SIZE);
   await viewer.click("Token");
-  await viewer.page.locator("#answer").fill(token);
-  await viewer.page.keyboard.press("Enter");
+  await viewer.giveToken(token);
   await viewer.shows("#notice", "avatar");
   await viewer.click("Walk");
   await viewer.page.waitForURL(/target=7,1\.2,7/);
   assert.equal((await avatarOnServer()).name, "ada");
 
   await server.apply(world, { despawn: { entity: "ada" } });
-  await viewer.shows("#toasts", "despawned");
+  await viewer.shows("#toasts", "removed");
   await viewer.close();
 });
 

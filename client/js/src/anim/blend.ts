@@ -8,8 +8,8 @@ import {
   type Controller_Layer,
   RootMotion,
 } from "#proto/animation_pb";
-import type { Clip, Rig } from "./rig";
-import { clipTime, numberAt, phaseAt, shares } from "./timing";
+import type { Clip, Rig } from "./rig.js";
+import { clipTime, numberAt, phaseAt, shares } from "./timing.js";
 
 /** One clip that a layer shows. */
 export interface Showing {

@@ -7,9 +7,9 @@ import {
   type Controller_Constraint,
   Controller_Constraint_Kind as Kind,
 } from "#proto/animation_pb";
-import { toVector } from "../api/geometry";
-import type { Rig } from "./rig";
-import { progress } from "./timing";
+import { toVector } from "../api/geometry.js";
+import type { Rig } from "./rig.js";
+import { progress } from "./timing.js";
 
 /** Where a target is in the constrained model's space; or undefined, if that is not known. */
 export type Locate = (target: ConstraintTarget) => Vector3 | undefined;

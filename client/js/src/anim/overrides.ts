@@ -3,9 +3,9 @@
 import { MathUtils, Quaternion, type Vector3Like } from "three";
 
 import type { Controller, Controller_TurnTween, Controller_VectorTween } from "#proto/animation_pb";
-import { NO_ROTATION, ORIGIN, toVector } from "../api/geometry";
-import type { Rig } from "./rig";
-import { numberAt, progress } from "./timing";
+import { NO_ROTATION, ORIGIN, toVector } from "../api/geometry.js";
+import type { Rig } from "./rig.js";
+import { numberAt, progress } from "./timing.js";
 
 export function applyOverrides(rig: Rig, controller: Controller, time: number, values: number[]) {
   for (const { node, position, rotation, scale } of controller.nodes) {

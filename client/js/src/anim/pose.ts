@@ -3,12 +3,12 @@
 import { Matrix4, Quaternion, Vector3 } from "three";
 
 import type { Controller, Controller_Layer } from "#proto/animation_pb";
-import { showing } from "./blend";
-import { ConstraintSolver, type Locate, locateInModel } from "./constraints";
-import { applyOverrides } from "./overrides";
-import type { Clip, Rig } from "./rig";
-import { normalize, type Track } from "./track";
-import { removeTravel } from "./travel";
+import { showing } from "./blend.js";
+import { ConstraintSolver, type Locate, locateInModel } from "./constraints.js";
+import { applyOverrides } from "./overrides.js";
+import type { Clip, Rig } from "./rig.js";
+import { normalize, type Track } from "./track.js";
+import { removeTravel } from "./travel.js";
 
 const position = new Vector3();
 const rotation = new Quaternion();
@@ -29,14 +29,14 @@ export class Pose {
   private readonly weights: number[];
   private readonly mixed: Track[] = [];
 
-  constructor(private readonly rig: Rig) {
+  constructor(readonly rig: Rig) {
     this.matrices = rig.parents.map(() => new Matrix4());
     this.values = [...rig.rest];
     this.sums = rig.rest.map(() => 0);
     this.weights = rig.rest.map(() => 0);
   }
 
-  /** `locate` finds the targets of constraints: see `locatorFor`. */
+  /** `locate` finds the targets of constraints: see `Mirror.locatorFor`. */
   set(controller: Controller | undefined, time: number, locate: Locate = locateInModel): this {
     const { rig, values, matrices } = this;
     for (let i = 0; i < values.length; i++) values[i] = rig.rest[i];

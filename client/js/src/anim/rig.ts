@@ -1,11 +1,8 @@
-import { fromBinary } from "@bufbuild/protobuf";
 import { Box3, Sphere, type Vector3 } from "three";
 
-import { ModelFormat } from "#proto/model_pb";
-import { type Rig as WireRig, RigSchema, Rig_Track_Property as Property } from "#proto/rig_pb";
-import { NO_ROTATION, ORIGIN, toVector, UNIT_SCALE } from "../api/geometry";
-import type { Server } from "../api/server";
-import { Track } from "./track";
+import { type Rig as WireRig, Rig_Track_Property as Property } from "#proto/rig_pb";
+import { NO_ROTATION, ORIGIN, toVector, UNIT_SCALE } from "../api/geometry.js";
+import { Track } from "./track.js";
 
 export interface Clip {
   readonly duration: number;
@@ -41,18 +38,6 @@ export class Rig {
   readonly sphere: Sphere;
   readonly box: Box3;
   private readonly nodes: Map<string, number>;
-
-  static async download(server: Server, name: string, hash: string): Promise<Rig> {
-    const pieces: Uint8Array<ArrayBuffer>[] = [];
-    for await (const piece of server.models.downloadModel({
-      name,
-      hash,
-      format: ModelFormat.RIG,
-    })) {
-      pieces.push(piece.data.slice());
-    }
-    return new Rig(fromBinary(RigSchema, new Uint8Array(await new Blob(pieces).arrayBuffer())));
-  }
 
   constructor(private readonly wire: WireRig) {
     this.parents = wire.nodes.map((node) => node.parent ?? -1);

@@ -3,9 +3,9 @@
 import { type Matrix4, Vector3 } from "three";
 
 import type { Controller } from "#proto/animation_pb";
-import { playsInPlace, showing } from "./blend";
-import type { Rig } from "./rig";
-import { progress } from "./timing";
+import { playsInPlace, showing } from "./blend.js";
+import type { Rig } from "./rig.js";
+import { progress } from "./timing.js";
 
 export function removeTravel(rig: Rig, controller: Controller, time: number, matrices: Matrix4[]) {
   if (!controller.layers.some(playsInPlace)) return;

@@ -1,5 +1,9 @@
-// A browser keeps six connections to a server, and streams hold some for good. These keep bursts
-// of calls from taking the rest.
+// Waiting, and keeping calls in order.
+
+/** The `now` of this package: seconds of a steady clock. */
+export function steadySeconds(): number {
+  return performance.now() / 1000;
+}
 
 /** Resolves after so long, or as soon as `signal` aborts. */
 export function pause(milliseconds: number, signal?: AbortSignal): Promise<void> {
@@ -44,5 +48,27 @@ export class Queue {
     const result = this.last.then(job);
     this.last = result.catch(() => undefined);
     return result;
+  }
+}
+
+/** Hands values to one reader, who waits for them. */
+export class Mailbox<Value> {
+  private readonly values: Value[] = [];
+  private wake?: () => void;
+
+  put(value: Value): void {
+    this.values.push(value);
+    this.wake?.();
+  }
+
+  /** Drops what is unread. */
+  replace(value: Value): void {
+    this.values.length = 0;
+    this.put(value);
+  }
+
+  async take(): Promise<Value> {
+    while (this.values.length === 0) await new Promise<void>((resolve) => (this.wake = resolve));
+    return this.values.shift() as Value;
   }
 }

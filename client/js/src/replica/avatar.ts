@@ -1,22 +1,23 @@
 // A session's own avatar, which moves as soon as it is steered.
 
-import type { JsonObject, MessageInitShape } from "@bufbuild/protobuf";
+import type { JsonObject } from "@bufbuild/protobuf";
 import { Code } from "@connectrpc/connect";
-import { Quaternion, Vector3, type Vector3Like } from "three";
+import type { Vector3 } from "three";
 
-import type { CommandSchema } from "#proto/command_pb";
+import { type Command, CommandSchema } from "#proto/command_pb";
+import { Vec3Schema } from "#proto/geometry_pb";
 import type { SessionUpdate } from "#proto/session_pb";
 import type { ApplyResponse } from "#proto/world_pb";
-import { isError } from "../api/errors";
-import { toVector, toWire } from "../api/geometry";
-import { oneAtATime, pause, Queue } from "../api/pacing";
-import { AvatarPredictor } from "./avatar_predictor";
-import type { Mirror, SeenEntity } from "./mirror";
+import type { CommandInput, Vec3Input } from "../../generated/calls.js";
+import { isTemporary, OrreryError } from "../api/errors.js";
+import { toVector } from "../api/geometry.js";
+import { oneAtATime, pause, Queue, steadySeconds } from "../api/pacing.js";
+import { toMessage } from "../api/short_forms.js";
+import { AvatarPredictor } from "./avatar_predictor.js";
+import type { Replica } from "./replica.js";
+import type { SeenEntity } from "./seen_entity.js";
 
 const RETRY_MS = 100;
-const TEMPORARY = [Code.Unavailable, Code.DeadlineExceeded, Code.ResourceExhausted];
-
-export type Command = MessageInitShape<typeof CommandSchema>;
 
 interface HeldSteer {
   velocity: Vector3;
@@ -24,12 +25,8 @@ interface HeldSteer {
   number: number;
 }
 
-const position = new Vector3();
-const rotation = new Quaternion();
-const seconds = () => performance.now() / 1000;
-
 export class Avatar {
-  /** Empty until the first update. */
+  /** Empty until the first update, and if the session has none. */
   name = "";
   /** Whether a backend has despawned it. The session goes on without one. */
   despawned = false;
@@ -42,14 +39,11 @@ export class Avatar {
   /** Calls may overtake each other, and a late stop would undo the walk that followed it. */
   private readonly calls = new Queue();
 
-  constructor(
-    private readonly mirror: Mirror,
-    private readonly applyInSession: (commands: Command[]) => Promise<ApplyResponse>,
-  ) {}
+  constructor(private readonly replica: Replica) {}
 
   /** Undefined while it is not in view. */
   get entity(): SeenEntity | undefined {
-    return this.mirror.entities.get(this.id);
+    return this.replica.entities.get(this.id);
   }
 
   /** From the rules of the token, in metres a second. */
@@ -58,46 +52,53 @@ export class Avatar {
   }
 
   /** Walks on the ground until the next. Only changes are sent, so call it in every frame. */
-  steer(velocity: Vector3Like): void {
-    if (!this.held?.velocity.equals(velocity)) this.hold(toVector(velocity));
+  steer(velocity: Vec3Input): void {
+    const wanted = toVector(toMessage(Vec3Schema, velocity));
+    if (!this.held?.velocity.equals(wanted)) this.hold(wanted);
   }
 
   /** Finds its way to a place on the ground. */
-  navigate(goal: Vector3Like, speed?: number): Promise<ApplyResponse> {
-    const value = { entity: this.name, position: toWire(goal), speed };
-    return this.apply({ kind: { case: "navigate", value } });
+  navigate(position: Vec3Input, speed?: number): Promise<ApplyResponse> {
+    return this.apply({ navigate: { entity: this.name, position, speed } });
   }
 
   /** Sends input to the backend. */
   send(name: string, data?: JsonObject): Promise<ApplyResponse> {
-    return this.apply({ kind: { case: "message", value: { name, data } } });
+    return this.apply({ message: { name, data } });
   }
 
   /** Any commands that a session may send. The answer's `cuts` tell what a token's rules cut. */
-  apply(...commands: Command[]): Promise<ApplyResponse> {
+  async apply(...inputs: CommandInput[]): Promise<ApplyResponse> {
+    const commands = inputs.map((input) => toMessage(CommandSchema, input));
     if (commands.some(moves)) this.held = undefined;
     return this.calls.run(() => this.applyInSession(commands));
   }
 
   /** Where to draw it: ahead of the server by the steers that are on their way. */
-  positionAt(now: number): Vector3 | undefined {
-    return this.entity && this.predictor.positionAt(now);
-  }
-
-  /** Makes `placeAt` give that place for the avatar and all that it holds. Call it in every frame. */
-  predict(now: number): void {
-    const { entity, mirror } = this;
-    const predicted = this.positionAt(now);
-    entity?.trail.read(mirror.timeAt(now), position, rotation);
-    const offset = predicted?.sub(position);
-    for (const seen of mirror.entities.values()) {
-      let holder: SeenEntity | undefined = seen;
-      while (holder && holder !== entity) holder = mirror.entities.get(holder.entity.parentId);
-      seen.offset = holder && offset;
+  positionAt(now = steadySeconds()): Vector3 | undefined {
+    const { entity, replica, predictor } = this;
+    // In the predicted encoding a moving avatar comes as parameters, and brings no further updates.
+    if (entity?.description.transform) {
+      const time = replica.clock.timeAt(now);
+      predictor.observe(replica.transformAt(entity, time).position, time, now);
     }
+    return entity && predictor.positionAt(now);
   }
 
-  /** For the Session, whose mirror has just applied `update`. */
+  /** Makes `Replica.place` give that place for it and all that it holds. Call it in every frame. */
+  predict(now = steadySeconds()): void {
+    const { entity, replica } = this;
+    const predicted = this.positionAt(now);
+    const shown = entity && replica.transformAt(entity, replica.displayTime(now)).position;
+    replica.lead = entity && predicted && shown && { entity, offset: predicted.sub(shown) };
+  }
+
+  /** For the Replica, when it closes. */
+  release(): void {
+    this.held = undefined;
+  }
+
+  /** For the Replica, which has just applied `update`. */
   take(update: SessionUpdate, now: number): void {
     const { predictor } = this;
     predictor.pace = update.pace ?? predictor.pace;
@@ -109,32 +110,35 @@ export class Avatar {
       if (this.held) this.hold(this.held.velocity);
     }
     if (update.avatarDespawned) this.despawned = true;
-    if (!this.entity) return;
-    this.entity.trail.read(Infinity, position, rotation);
-    predictor.observe(position, update.time, now);
+    const { entity } = this;
+    if (!entity || entity.description.transform) return;
+    predictor.observe(this.replica.transformAt(entity).position, update.time, now);
   }
 
-  /** For the Session, when it closes. */
-  release(): void {
-    this.held = undefined;
+  private applyInSession(commands: CommandInput[]): Promise<ApplyResponse> {
+    const { client, world, session } = this.replica;
+    // Without a session, an admin's commands would be applied as the backend's.
+    if (session) return client.apply({ world, session, commands });
+    const message = "the session has had no update yet";
+    return Promise.reject(new OrreryError(Code.FailedPrecondition, "SESSION_REQUIRED", message));
   }
 
   private hold(velocity: Vector3): void {
-    this.held = { velocity, number: this.predictor.steer(velocity, seconds()) };
+    this.held = { velocity, number: this.predictor.steer(velocity, steadySeconds()) };
     if (this.name) this.sendSteer(this.held);
   }
 
   private readonly sendSteer: (steer: HeldSteer) => void = oneAtATime(
     async (steer: HeldSteer) => {
-      const value = { entity: this.name, velocity: toWire(steer.velocity) };
-      const send = async () =>
-        this.held && this.applyInSession([{ kind: { case: "steer", value } }]);
+      const command = { steer: { entity: this.name, velocity: steer.velocity } };
       try {
-        const answer = await this.calls.run(send);
-        if (answer) this.predictor.confirm(steer.number, answer.time, seconds());
+        const answer = await this.calls.run(
+          async () => this.held && this.applyInSession([command]),
+        );
+        if (answer) this.predictor.confirm(steer.number, answer.time, steadySeconds());
         else this.predictor.reject(steer.number);
       } catch (error) {
-        if (!isError(error, ...TEMPORARY)) {
+        if (!isTemporary(error)) {
           this.predictor.reject(steer.number);
           throw error;
         }
@@ -143,11 +147,12 @@ export class Avatar {
         this.sendSteer(this.held ?? steer);
       }
     },
-    (error) => this.onRefused?.(error),
+    // A session that was lost with the stream is replaced, and the steer is then sent again.
+    (error) => this.replica.connected && this.onRefused?.(error),
   );
 }
 
 function moves({ kind }: Command): boolean {
-  if (kind?.case === "setTransform") return kind.value.transform?.position !== undefined;
-  return ["navigate", "steer", "moveTo", "setMotions"].includes(kind?.case ?? "");
+  if (kind.case === "setTransform") return kind.value.transform?.position !== undefined;
+  return ["navigate", "steer", "moveTo", "setMotions"].includes(kind.case ?? "");
 }

@@ -2,7 +2,7 @@
 
 import type { Quaternion, Vector3 } from "three";
 
-import { BitReader, unzigzag } from "./bits";
+import { BitReader, unzigzag } from "./bits.js";
 
 const POSITION_STEPS = 512;
 const ROTATION_STEPS = 800;

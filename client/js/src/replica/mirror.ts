@@ -1,247 +1,308 @@
-// What a session sees, rebuilt from its updates in ENCODING_COMPACT: see docs/wire-format.md.
+// What a session sees, rebuilt from its updates in any encoding: see docs/wire-format.md.
 
-import { create, equals } from "@bufbuild/protobuf";
-import { Color, Matrix4, Quaternion, Vector3 } from "three";
+import { create } from "@bufbuild/protobuf";
+import type { Vector3 } from "three";
 
-import { type Controller, ControllerSchema } from "#proto/animation_pb";
-import type { Entity } from "#proto/entity_pb";
+import type { Entity, Event, Event_Message } from "#proto/entity_pb";
 import { TransformSchema } from "#proto/geometry_pb";
 import { type Moment, MomentSchema } from "#proto/history_pb";
-import type { SessionUpdate } from "#proto/session_pb";
-import { NO_ROTATION, ORIGIN, toLinear, toWire, UNIT_SCALE } from "../api/geometry";
-import { MemberList } from "./deltas";
-import { readPatches } from "./patches";
-import { ServerClock } from "./server_clock";
-import { Trail } from "./trail";
+import {
+  Feature,
+  type SessionUpdate,
+  SessionUpdate_Left_Reason as LeftReason,
+} from "#proto/session_pb";
+import type { Locate } from "../anim/constraints.js";
+import { Pose } from "../anim/pose.js";
+import type { Rig } from "../anim/rig.js";
+import { Emitter } from "../api/emitter.js";
+import { Transform } from "../api/geometry.js";
+import { steadySeconds } from "../api/pacing.js";
+import { MemberList } from "./deltas.js";
+import { Evaluator } from "./evaluator.js";
+import { readPatches } from "./patches.js";
+import { SeenEntity, type Timing } from "./seen_entity.js";
+import { ServerClock } from "./server_clock.js";
 
-/** The fewest moves a second that a session asks for, of what is furthest away. */
-export const SLOWEST_RATE_HZ = 10;
-/** How long an entity takes to grow into view, and to shrink out of it. */
-export const ENTRANCE_SECONDS = 0.3;
+/** The picture runs behind by the longest time between two moves, at least this, and the jitter. */
+const LEAST_GAP_SECONDS = 0.1;
+const JITTER_SECONDS = 0.05;
 
-/** How long, in wall time, a replaced controller is kept for a picture that runs late. */
-const FORMER_SECONDS = 1;
-
-const WHITE = new Color();
-const position = new Vector3();
-const rotation = new Quaternion();
-
-/** An entity in view. */
-export class SeenEntity {
-  readonly trail = new Trail();
-  /** As of the last `placeAt`. */
-  readonly position = new Vector3();
-  readonly rotation = new Quaternion();
-  readonly scale = new Vector3();
-  tint = WHITE;
-  /** Moves the session's own avatar, and what it holds, to where that is predicted to be. */
-  offset?: Vector3;
-  /** The world time from which its controller holds. */
-  controlledSince = -Infinity;
-  /** The controllers that its gait or its targets have replaced, and until when, oldest first. */
-  former: { until: number; controller: Controller }[] = [];
-  /** Wall time. */
-  leftAt = Infinity;
-
-  constructor(
-    public entity: Entity,
-    readonly enteredAt: number,
-  ) {}
-
-  placeAt(time: number): this {
-    this.trail.read(time, this.position, this.rotation);
-    if (this.offset) this.position.add(this.offset);
-    return this;
-  }
-
-  matrix(): Matrix4 {
-    return new Matrix4().compose(this.position, this.rotation, this.scale);
-  }
-
-  /** The picture runs a little late, and a new controller does not apply before its time. */
-  poseTime(time: number): number {
-    return Math.max(time, this.controlledSince);
-  }
-
-  /** The controller to pose at a world time that may be a little in the past. */
-  controllerAt(time: number): Controller | undefined {
-    return this.former.find(({ until }) => time < until)?.controller ?? this.entity.controller;
-  }
-
-  /** From 0 to 1, as it comes and goes. */
-  presenceAt(now: number): number {
-    const share = Math.min(now - this.enteredAt, this.leftAt + ENTRANCE_SECONDS - now);
-    return Math.min(Math.max(share / ENTRANCE_SECONDS, 0), 1);
-  }
+/** They are emitted in this order, once a whole update has been applied. */
+export interface ReplicaEvents {
+  /** The reason is unspecified for an entity that went between two streams. */
+  leave: [entity: SeenEntity, reason: LeftReason];
+  enter: [entity: SeenEntity];
+  /** Of anything in its description. A move is no change. */
+  change: [entity: SeenEntity];
+  event: [event: Event];
+  /** For each event that has a message. */
+  message: [message: Event_Message, event: Event];
+  update: [update: SessionUpdate];
+  /** A replica's `state` or `error` has changed. */
+  state: [];
 }
 
-export class Mirror {
+/** What one update has done. */
+interface News {
+  left: [SeenEntity, LeftReason][];
+  entered: SeenEntity[];
+  changed: SeenEntity[];
+}
+
+const scratch = new Transform();
+const { position, rotation } = scratch;
+
+/** It knows no transport. `now` is in seconds of `performance.now()`. */
+export class Mirror extends Emitter<ReplicaEvents> {
+  /** By id. */
   readonly entities = new Map<bigint, SeenEntity>();
   /** Those that have just left, and are still shrinking away. */
   leaving: SeenEntity[] = [];
   readonly clock = new ServerClock();
   /** How many have entered and left since the initial state was complete, and the wall time of the last. */
   readonly traffic = { entered: 0, left: 0, at: -Infinity };
+  /** Whether the present stream has brought the whole view. */
   synced = false;
+  /** These four are the last update's. */
   tick = 0n;
-  /** Whether it shows the world's past. */
+  time = 0;
+  revision = 0n;
   replaying = false;
-  /** The wall time of the last update. */
-  updatedAt = -Infinity;
+  /** Counts the updates that changed what there is to draw. */
+  version = 0;
+  /** The longest that the view's rings hold a move back. */
+  ringSeconds = 0;
+  /** Makes `place` draw an entity, and all that it holds, away from where the server has it. */
+  lead?: { entity: SeenEntity; offset: Vector3 };
+  /** Called when an update has been applied, before any listener. */
+  protected onApplied?: (update: SessionUpdate, now: number) => void;
+  private readonly evaluator = new Evaluator(this);
   private readonly names = new Map<string, SeenEntity>();
   private members = new MemberList<SeenEntity>();
-  private tickHz = Infinity;
-  private latest = { time: 0, revision: 0n };
+  /** Those that only an earlier stream has brought. They stay until the new one is synced. */
+  private unconfirmed = new Set<SeenEntity>();
+  private stream = { incarnation: 0n, tickHz: Infinity, quietTicks: false };
 
-  apply(update: SessionUpdate, now: number): void {
-    if (update.session) this.restart(update);
-    const { clock } = this;
-    if (update.pace !== undefined || clock.pace === 0)
-      clock.set(update.time, update.pace ?? 0, now);
-    else clock.observe(update.time, now);
-
-    for (const entity of update.entered) this.enter(entity, update.time, now);
-    for (const entity of update.changed) {
-      const seen = this.change(entity, update.time);
-      if (seen) this.place(seen, update.time);
-    }
-    const patched = this.patch(update);
-    this.move(update);
-    for (const seen of patched) restateTransform(seen);
+  /** If it throws, the mirror is still safe to read, and needs a new stream. */
+  apply(update: SessionUpdate, now = steadySeconds()): void {
+    const news: News = { left: [], entered: [], changed: [] };
     this.leaving = this.leaving.filter((seen) => seen.presenceAt(now) > 0);
-    for (const { id } of update.left) this.leave(id, now);
+    if (update.session) this.restart(update, news);
+    const timing = this.advanceTime(update, now);
+
+    for (const entity of update.entered) this.enter(entity, timing, now, news);
+    for (const entity of update.changed) news.changed.push(this.replace(entity, timing));
+    const patched = this.patch(update, timing);
+    const moved = this.move(update, timing);
+    for (const seen of patched) news.changed.push(this.restateTransform(seen));
+    for (const { id, reason } of update.left) this.leave(this.member(id), reason, now, news);
+    if (update.synced) this.dropUnconfirmed(news);
 
     this.synced = update.synced;
-    this.tick = update.tick;
-    this.latest = { time: update.time, revision: update.revision };
-    this.replaying = update.replay;
-    this.updatedAt = now;
+    if (moved || news.left.length + news.entered.length + news.changed.length > 0) this.version++;
+    this.onApplied?.(update, now);
+    this.announce(update, news);
   }
 
-  /** The world time of the last update. */
-  get time(): number {
-    return this.latest.time;
-  }
-
-  named(name: string): SeenEntity | undefined {
+  /** By name. */
+  find(name: string): SeenEntity | undefined {
     return this.names.get(name);
   }
 
   /** The world time to draw: far enough behind that every entity's next place is known. */
-  timeAt(now: number): number {
-    return this.clock.delayedTimeAt(now, this.delay);
+  displayTime(now = steadySeconds()): number {
+    const gap = Math.max(LEAST_GAP_SECONDS, this.ringSeconds, 1 / this.stream.tickHz);
+    return this.clock.delayedTimeAt(now, gap + JITTER_SECONDS);
   }
 
-  /** For a read's `at`: the moment that is shown at a world time, such as `timeAt` gives. */
+  /** For a read's `at`: the moment that is shown at a world time, such as `displayTime` gives. */
   momentAt(time: number): Moment {
-    const { revision } = this.latest;
-    return create(MomentSchema, time < this.latest.time ? { time } : { time, revision });
+    return create(MomentSchema, time < this.time ? { time } : { time, revision: this.revision });
   }
 
-  private get delay(): number {
-    return Math.max(1 / SLOWEST_RATE_HZ, 1 / this.tickHz) + 0.05;
+  /** In the world: evaluated if the entity came with motions, and otherwise interpolated. */
+  transformAt(entity: SeenEntity, time = this.time, out?: Transform): Transform {
+    return this.evaluator.transformAt(entity, time, out);
   }
 
-  /** Every stream starts from nothing. */
-  private restart(first: SessionUpdate): void {
-    this.entities.clear();
-    this.names.clear();
+  /** In model space. Undefined for a point, or until the model's rig has come. */
+  poseAt(entity: SeenEntity, time = this.time): Pose | undefined {
+    const rig = this.rigOf(entity);
+    return rig && this.evaluator.pose(entity, time, new Pose(rig));
+  }
+
+  /** In the world: where a child that hung from a node of the entity's model would be. */
+  socketAt(entity: SeenEntity, node: string, time = this.time): Transform | undefined {
+    return this.evaluator.socketAt(entity, node, time);
+  }
+
+  /** For `Pose.set`: finds the targets of the entity's constraints. */
+  locatorFor(entity: SeenEntity, time: number): Locate {
+    return this.evaluator.locatorFor(entity, time);
+  }
+
+  /** Sets and gives `entity.shown`: as `transformAt`, but with the own avatar where it is predicted. */
+  place(entity: SeenEntity, time: number): Transform {
+    const { lead } = this;
+    this.transformAt(entity, time, entity.shown);
+    if (lead && this.isWithin(entity, lead.entity)) entity.shown.position.add(lead.offset);
+    return entity.shown;
+  }
+
+  /** A replica downloads rigs. A bare mirror has none, unless this is replaced. */
+  rigOf: (entity: SeenEntity) => Rig | undefined = () => undefined;
+
+  private isWithin(entity: SeenEntity | undefined, ancestor: SeenEntity): boolean {
+    while (entity && entity !== ancestor) entity = this.entities.get(entity.description.parentId);
+    return entity !== undefined;
+  }
+
+  private restart(first: SessionUpdate, news: News): void {
+    const { incarnation, tickHz, features } = first;
     this.members = new MemberList();
-    this.leaving = [];
-    this.synced = false;
-    this.tickHz = first.tickHz;
+    this.unconfirmed = new Set(this.entities.values());
+    // Another incarnation's ids mean other entities, and trails from another time mean nothing.
+    if (incarnation !== this.stream.incarnation || this.replaying || first.replay) {
+      this.dropUnconfirmed(news);
+      this.leaving = [];
+    }
+    this.stream = { incarnation, tickHz, quietTicks: features.includes(Feature.QUIET_TICKS) };
     this.clock.heartbeatSeconds = first.heartbeatSeconds;
+    this.time = first.time;
+    this.synced = false;
   }
 
-  private enter(entity: Entity, time: number, now: number): void {
+  /** A change dates from the last tick that is known not to have had it. */
+  private advanceTime(update: SessionUpdate, now: number): Timing {
+    const { clock, stream } = this;
+    const { time, tick, pace, skippedTicks } = update;
+    if (pace !== undefined || clock.pace === 0) clock.set(time, pace ?? 0, now);
+    else clock.observe(time, now);
+
+    const quietUntil = stream.quietTicks ? Number(tick - skippedTicks - 1n) / stream.tickHz : 0;
+    const previous = Math.min(Math.max(this.time, quietUntil), time);
+    [this.tick, this.time, this.revision] = [tick, time, update.revision];
+    this.replaying = update.replay;
+    return { time, previous, pace: clock.pace };
+  }
+
+  private enter(entity: Entity, timing: Timing, now: number, news: News): void {
+    const known = this.entities.get(entity.id);
+    if (known) {
+      if (!this.unconfirmed.delete(known)) throw new Error("an entity enters twice");
+      this.members.add(known);
+      news.changed.push(this.replace(entity, timing));
+      return;
+    }
     const seen = new SeenEntity(entity, this.synced ? now : -Infinity);
     this.entities.set(entity.id, seen);
     this.names.set(entity.name, seen);
     this.members.add(seen);
-    describe(seen, entity);
-    this.place(seen, time);
+    scratch.read(entity.worldTransform);
+    this.extendTrail(seen, timing);
+    news.entered.push(seen);
     if (!this.synced) return;
     this.traffic.entered++;
     this.traffic.at = now;
   }
 
-  private change(entity: Entity, time: number): SeenEntity | undefined {
-    const seen = this.entities.get(entity.id);
-    if (!seen) return undefined;
-    const [before, after] = [seen.entity.controller, entity.controller];
-    if (!before || !after || !equals(ControllerSchema, before, after)) {
-      // The server changes these many times a second, and holding the pose for each would stutter.
-      const flows = before && followsTheWorld(before) && entity.modelHash === seen.entity.modelHash;
-      if (flows && this.clock.pace !== 0) {
-        seen.former = seen.former.filter(
-          ({ until }) => until > time - FORMER_SECONDS * this.clock.pace,
-        );
-        seen.former.push({ until: time - 1 / this.tickHz, controller: before });
-      } else {
-        seen.former = [];
-        seen.controlledSince = time;
-      }
-    }
-    describe(seen, entity);
+  /** A whole description says where the entity is too. */
+  private replace(entity: Entity, timing: Timing): SeenEntity {
+    const seen = this.describe(entity, timing);
+    scratch.read(entity.worldTransform);
+    this.extendTrail(seen, timing);
     return seen;
   }
 
-  private patch({ patches, tick, time }: SessionUpdate): SeenEntity[] {
-    const clock = { tick, tickHz: this.tickHz };
-    const patched = readPatches(patches, clock, (index) => this.members.at(index)?.entity);
-    return patched.flatMap((entity) => this.change(entity, time) ?? []);
+  private describe(entity: Entity, timing: Timing): SeenEntity {
+    const seen = this.member(entity.id);
+    if (seen.description.transform && !entity.transform) this.restartTrail(seen, timing.previous);
+    seen.describe(entity, timing);
+    return seen;
   }
 
-  /** Adds the transform of a whole description to the trail. */
-  private place(seen: SeenEntity, time: number): void {
-    const { worldTransform } = seen.entity;
-    position.copy(worldTransform?.position ?? ORIGIN);
-    rotation.copy(worldTransform?.rotation ?? NO_ROTATION);
-    seen.trail.add(time, position, rotation, this.delay);
+  private patch({ patches, tick }: SessionUpdate, timing: Timing): SeenEntity[] {
+    const clock = { tick, tickHz: this.stream.tickHz };
+    const patched = readPatches(patches, clock, (index) => this.members.at(index)?.description);
+    return patched.map((entity) => this.describe(entity, timing));
   }
 
-  private move({ time, deltas, exact }: SessionUpdate): void {
-    const { delay } = this;
-    const extend = (seen?: SeenEntity) => seen?.trail.add(time, position, rotation, delay);
-    this.members.read(deltas, position, rotation, extend);
+  /** Returns whether anything moved. */
+  private move({ moved, exact, deltas }: SessionUpdate, timing: Timing): boolean {
+    moved?.ids.forEach((id, i) => {
+      position.fromArray(moved.positions, 3 * i);
+      rotation.fromArray(moved.rotations, 4 * i);
+      this.extendTrail(this.member(id), timing);
+    });
     exact?.ids.forEach((id, i) => {
       position.fromArray(exact.values, 7 * i);
       rotation.fromArray(exact.values, 7 * i + 3);
-      extend(this.entities.get(id));
+      this.extendTrail(this.member(id), timing);
     });
+    this.members.read(deltas, position, rotation, (seen) => this.extendTrail(seen, timing));
+    return deltas.length + (moved?.ids.length ?? 0) + (exact?.ids.length ?? 0) > 0;
   }
 
-  private leave(id: bigint, now: number): void {
-    const seen = this.entities.get(id);
-    if (!seen) return;
-    this.entities.delete(id);
+  /** With `scratch`. A move that a ring may have held back is spread over that time. */
+  private extendTrail(seen: SeenEntity, { time, previous }: Timing): void {
+    seen.trail.add(previous - this.ringSeconds, time, position, rotation);
+  }
+
+  /** The trail of an entity that was evaluated has not followed it. */
+  private restartTrail(seen: SeenEntity, time: number): void {
+    const evaluated = this.transformAt(seen, time);
+    seen.trail.clear();
+    seen.trail.add(time, time, evaluated.position, evaluated.rotation);
+  }
+
+  /** A patch has no position or rotation, but a description is to say where the entity was then. */
+  private restateTransform(seen: SeenEntity): SeenEntity {
+    const { position, rotation, scale } = this.transformAt(seen);
+    const { x, y, z, w } = rotation;
+    seen.description.worldTransform = create(TransformSchema, {
+      position: { x: position.x, y: position.y, z: position.z },
+      rotation: { x, y, z, w },
+      scale: { x: scale.x, y: scale.y, z: scale.z },
+    });
+    return seen;
+  }
+
+  private leave(seen: SeenEntity, reason: LeftReason, now: number, news: News): void {
+    if (seen.description.transform) this.restartTrail(seen, this.time);
     this.members.remove(seen);
-    // A successor of the same name may have entered in this very update.
-    if (this.names.get(seen.entity.name) === seen) this.names.delete(seen.entity.name);
+    this.drop(seen, reason, news);
     seen.leftAt = now;
     this.leaving.push(seen);
     this.traffic.left++;
     this.traffic.at = now;
   }
-}
 
-function followsTheWorld({ layers, constraints }: Controller): boolean {
-  return constraints.length > 0 || layers.some(({ blend }) => blend?.gait !== undefined);
-}
+  private dropUnconfirmed(news: News): void {
+    for (const seen of this.unconfirmed) this.drop(seen, LeftReason.UNSPECIFIED, news);
+    this.unconfirmed.clear();
+  }
 
-function describe(seen: SeenEntity, entity: Entity): void {
-  seen.entity = entity;
-  seen.tint = entity.tint ? toLinear(entity.tint) : WHITE;
-  seen.scale.copy(entity.worldTransform?.scale ?? UNIT_SCALE);
-}
+  private drop(seen: SeenEntity, reason: LeftReason, news: News): void {
+    this.entities.delete(seen.id);
+    // A successor of the same name may have entered already.
+    if (this.names.get(seen.name) === seen) this.names.delete(seen.name);
+    news.left.push([seen, reason]);
+  }
 
-/** A patch has no position or rotation, but a description is to say where the entity was then. */
-function restateTransform({ entity, trail, scale }: SeenEntity): void {
-  trail.read(Infinity, position, rotation);
-  const { x, y, z, w } = rotation;
-  entity.worldTransform = create(TransformSchema, {
-    position: toWire(position),
-    rotation: { x, y, z, w },
-    scale: toWire(scale),
-  });
+  private member(id: bigint): SeenEntity {
+    const seen = this.entities.get(id);
+    if (!seen) throw new Error("an update names an entity that is not in view");
+    return seen;
+  }
+
+  private announce(update: SessionUpdate, { left, entered, changed }: News): void {
+    for (const [seen, reason] of left) this.emit("leave", seen, reason);
+    for (const seen of entered) this.emit("enter", seen);
+    for (const seen of changed) this.emit("change", seen);
+    for (const event of update.events) {
+      this.emit("event", event);
+      if (event.message) this.emit("message", event.message, event);
+    }
+    this.emit("update", update);
+  }
 }

@@ -5,7 +5,7 @@ import { reflect, type ReflectMessage } from "@bufbuild/protobuf/reflect";
 
 import { type Entity, EntitySchema } from "#proto/entity_pb";
 import { TransformSchema, Vec3Schema } from "#proto/geometry_pb";
-import { BitReader, unzigzag } from "./bits";
+import { BitReader, unzigzag } from "./bits.js";
 
 const OPERATIONS = ["double", "message", "list", "replace", "merge"] as const;
 const DOUBLE_FORMS = ["binary64", "tick", "decimal", "binary32"] as const;

@@ -45,7 +45,8 @@ export class ServerClock {
     return Math.max(this.timeAt(now) - delay, this.start);
   }
 
-  private timeAt(now: number): number {
+  /** The server's present, as far as it is known. */
+  timeAt(now: number): number {
     const elapsed = now - this.now;
     const run = elapsed - this.slowing * Math.min(elapsed, SLOWING_SECONDS);
     const lead = this.heartbeatSeconds + MAX_LEAD;

@@ -1,43 +1,42 @@
 import { Quaternion, Vector3 } from "three";
 
-/** Samples kept, which must span the delay that the world is drawn with. */
-const LENGTH = 8;
+/** How far back a trail, and an entity's earlier parameters, reach at least; in seconds. */
+export const HISTORY_SECONDS = 0.5;
+
+const MAX_SAMPLES = 256;
 /** A time, a position and a rotation. */
 const STRIDE = 8;
 
 const nextPosition = new Vector3();
 const nextRotation = new Quaternion();
 
-/** An entity's last few places, for drawing it between two updates. */
+/** An entity's last places, for drawing it between two updates. One that stands still has one. */
 export class Trail {
-  private readonly samples = new Float64Array(LENGTH * STRIDE);
+  /** A ring buffer. */
+  private samples = new Float64Array(STRIDE);
+  private first = 0;
   private count = 0;
 
-  /** After a silence longer than `maxGap`, the entity is taken to have stood still until then. */
-  add(time: number, position: Vector3, rotation: Quaternion, maxGap: number): void {
-    const { samples } = this;
-    if (this.count > 0) {
-      const last = this.offset(this.count - 1);
-      if (samples[last] === time) {
-        this.count--;
-      } else if (time - samples[last] > maxGap) {
-        const copy = this.offset(this.count++);
-        samples.copyWithin(copy, last, last + STRIDE);
-        samples[copy] = time - maxGap;
-      }
+  clear(): void {
+    this.count = 0;
+  }
+
+  /** The entity is taken to have stood still until the world time `since`. */
+  add(since: number, time: number, position: Vector3, rotation: Quaternion): void {
+    if (this.count > 0 && this.timeOf(this.count - 1) >= time) {
+      this.count--;
+    } else if (this.count > 0 && this.timeOf(this.count - 1) < since) {
+      this.read(Infinity, nextPosition, nextRotation);
+      this.push(since, nextPosition, nextRotation);
     }
-    const at = this.offset(this.count++);
-    samples[at] = time;
-    position.toArray(samples, at + 1);
-    rotation.toArray(samples, at + 4);
+    this.push(time, position, rotation);
   }
 
   /** Outside the trail, its nearest end holds. */
   read(time: number, position: Vector3, rotation: Quaternion): void {
     const { samples, count } = this;
-    const oldest = Math.max(0, count - LENGTH);
     let index = count - 1;
-    while (index > oldest && samples[this.offset(index)] > time) index--;
+    while (index > 0 && this.timeOf(index) > time) index--;
 
     const from = this.offset(index);
     position.fromArray(samples, from + 1);
@@ -49,7 +48,34 @@ export class Trail {
     rotation.slerp(nextRotation.fromArray(samples, to + 4), share);
   }
 
+  private push(time: number, position: Vector3, rotation: Quaternion): void {
+    if (this.count * STRIDE === this.samples.length) this.makeRoom(time);
+    const at = this.offset(this.count++);
+    this.samples[at] = time;
+    position.toArray(this.samples, at + 1);
+    rotation.toArray(this.samples, at + 4);
+  }
+
+  /** Drops the oldest sample if the history is covered without it, and otherwise grows. */
+  private makeRoom(time: number): void {
+    const { samples, count } = this;
+    if (count === MAX_SAMPLES || (count > 2 && this.timeOf(1) <= time - HISTORY_SECONDS)) {
+      this.first = (this.first + 1) % count;
+      this.count--;
+      return;
+    }
+    const start = this.offset(0);
+    this.samples = new Float64Array(2 * samples.length);
+    this.samples.set(samples.subarray(start));
+    this.samples.set(samples.subarray(0, start), samples.length - start);
+    this.first = 0;
+  }
+
+  private timeOf(index: number): number {
+    return this.samples[this.offset(index)];
+  }
+
   private offset(index: number): number {
-    return (index % LENGTH) * STRIDE;
+    return ((this.first + index) * STRIDE) % this.samples.length;
   }
 }

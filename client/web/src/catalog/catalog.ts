@@ -1,25 +1,33 @@
-import { Code } from "@connectrpc/connect";
-
-import { describe, isError, pause, Queue, type Server } from "#client";
-import type { ModelInfo } from "#proto/model_pb";
-import type { World } from "#proto/world_pb";
+import { type Client, pause, Queue } from "@orrery/client";
+import { type DescribeTokenResponse, type ModelInfo, Role, type World } from "@orrery/client/v1";
 
 const POLL_MS = 3000;
+const TIMEOUT_MS = 10_000;
 
-/** The server's worlds and models, kept fresh. */
+/** The server's worlds and models, kept fresh, and what the user's token may do with them. */
 export class Catalog {
   worlds: World[] = [];
   models: ModelInfo[] = [];
   /** Whether the server has answered yet. */
   known = false;
   /** Why the last refresh failed, if it did. */
-  error = "";
+  error?: unknown;
+  private grant?: { token: string } & DescribeTokenResponse;
   private readonly refreshes = new Queue();
 
   constructor(
-    private readonly server: Server,
+    private readonly client: Client,
     private readonly onRefresh: () => void,
   ) {}
+
+  get role(): Role {
+    return this.grant?.role ?? Role.UNSPECIFIED;
+  }
+
+  /** Whether the user may add and delete models and worlds, and not only change one world. */
+  get mayEditServer(): boolean {
+    return this.role === Role.ADMIN && !this.grant?.world;
+  }
 
   async keepFresh(): Promise<never> {
     for (;;) {
@@ -31,16 +39,11 @@ export class Catalog {
   refresh(): Promise<void> {
     return this.refreshes.run(async () => {
       try {
-        this.worlds = await this.server.listWorlds();
-        this.models = await this.server.listModels().catch((error: unknown) => {
-          // A player may list no models, but can still walk.
-          if (isError(error, Code.PermissionDenied)) return [];
-          throw error;
-        });
+        await this.read();
         this.known = true;
-        this.error = "";
+        this.error = undefined;
       } catch (error) {
-        this.error = describe(error);
+        this.error = error;
       }
       this.onRefresh();
     });
@@ -48,5 +51,20 @@ export class Catalog {
 
   world(name: string | undefined): World | undefined {
     return this.worlds.find((world) => world.name === name);
+  }
+
+  model(name: string): ModelInfo | undefined {
+    return this.models.find((model) => model.name === name);
+  }
+
+  private async read(): Promise<void> {
+    const { client } = this;
+    const options = { timeoutMs: TIMEOUT_MS };
+    this.worlds = await client.listAllWorlds({}, options);
+    if (this.grant?.token !== client.token) {
+      this.grant = { ...(await client.describeToken({}, options)), token: client.token };
+    }
+    // A player may list no models, but can still walk.
+    this.models = this.role === Role.PLAYER ? [] : await client.listAllModels({}, options);
   }
 }

@@ -1,4 +1,5 @@
-// The address bar holds the world and the camera, so that a view can be reloaded and passed on.
+// The address bar holds the world, the camera and the selection, so that a view can be reloaded and
+// passed on.
 
 import { Vector3 } from "three";
 
@@ -7,6 +8,9 @@ export interface Bookmark {
   eye?: Vector3;
   target?: Vector3;
   radius?: number;
+  /** The names of entities. */
+  select?: string;
+  follow?: string;
 }
 
 export function readBookmark(): Bookmark {
@@ -22,12 +26,17 @@ export function readBookmark(): Bookmark {
     eye: vector("eye"),
     target: vector("target"),
     radius: radius > 0 && Number.isFinite(radius) ? radius : undefined,
+    select: fields.get("select") ?? undefined,
+    follow: fields.get("follow") ?? undefined,
   };
 }
 
-export function writeBookmark({ world, eye, target, radius }: Required<Bookmark>): void {
+export function writeBookmark({ world, eye, target, radius, ...names }: Required<Bookmark>): void {
   const text = (...numbers: number[]) => numbers.map((x) => Number(x.toFixed(2))).join(",");
   const camera = `eye=${text(...eye)}&target=${text(...target)}&radius=${text(radius)}`;
-  const hash = `#world=${encodeURIComponent(world)}&${camera}`;
+  const entities = Object.entries(names).map(([key, name]) =>
+    name ? `&${key}=${encodeURIComponent(name)}` : "",
+  );
+  const hash = `#world=${encodeURIComponent(world)}${entities.join("")}&${camera}`;
   if (hash !== location.hash) history.replaceState(null, "", hash);
 }

@@ -1,9 +1,17 @@
 // Pauses, scrubs and changes an entity's clip, for this session alone.
 
-import { type Animation, clipTime, Queue, type Rig, type SeenEntity, type Session } from "#client";
+import {
+  type AnimationInput,
+  clipTime,
+  Queue,
+  type Replica,
+  type Rig,
+  type SeenEntity,
+} from "@orrery/client";
+
 import { byId, setOptions, setText } from "./dom";
 import { rounded } from "./format";
-import { showFailure } from "./toasts";
+import { attempt } from "./toasts";
 
 const SPEEDS = [-1, 0.25, 0.5, 1, 2];
 const FADE_SECONDS = 0.25;
@@ -18,7 +26,7 @@ export class ClipControls {
   private readonly scrub = byId("scrub", "input");
   private readonly release = byId("release", "button");
   private readonly changes = new Queue();
-  private subject?: { session: Session; entity: string; paused: boolean };
+  private subject?: { replica: Replica; entity: string; paused: boolean };
   /** Counts the slider's moves, and those that have been sent or passed over. */
   private readonly seeks = { made: 0, done: 0 };
 
@@ -26,12 +34,12 @@ export class ClipControls {
     const { clip, speed, play, scrub, release } = this;
     clip.onchange = () => {
       // A fade takes world time, which does not pass in a paused world.
-      const fadeSeconds = this.subject?.session.mirror.clock.pace ? FADE_SECONDS : 0;
+      const fadeSeconds = this.subject?.replica.clock.pace ? FADE_SECONDS : 0;
       void this.change({ clip: clip.value, fadeSeconds });
     };
     speed.onchange = () => void this.change({ speed: Number(speed.value) });
     play.onclick = () => void this.change({ paused: !this.subject?.paused });
-    release.onclick = () => void this.change("release");
+    release.onclick = () => void this.change(undefined);
     scrub.oninput = async () => {
       const seek = ++this.seeks.made;
       await this.change(
@@ -42,15 +50,15 @@ export class ClipControls {
     };
   }
 
-  show(session: Session, seen: SeenEntity, rig: Rig, time: number): void {
-    const { name, controller, privateController } = seen.entity;
+  show(replica: Replica, seen: SeenEntity, rig: Rig, time: number): void {
+    const { name, controller, privateController } = seen.description;
     const base = controller?.layers.find(({ layer }) => layer === 0);
     const playing = base?.playing;
     const blend = base?.oneShot ? undefined : base?.blend;
     const clip = rig.clips.get(playing?.clip ?? "");
     const paused = playing?.paused ?? false;
     const speed = playing?.speed ?? 1;
-    this.subject = { session, entity: name, paused };
+    this.subject = { replica, entity: name, paused };
     this.panel.hidden = rig.clips.size === 0;
     this.panel.dataset.private = String(privateController);
 
@@ -80,12 +88,15 @@ export class ClipControls {
     this.release.hidden = !privateController;
   }
 
-  /** Changes arrive in order. One that is no longer `wanted` when its turn comes is dropped. */
-  private async change(change: Animation | "release", wanted = () => true): Promise<void> {
+  /**
+   * Without an animation it gives the entity back to the world. Changes arrive in order, and one that
+   * is no longer `wanted` when its turn comes is dropped.
+   */
+  private async change(animation: AnimationInput | undefined, wanted = () => true): Promise<void> {
     if (!this.subject) return;
-    const { session, entity } = this.subject;
-    await this.changes
-      .run(async () => (wanted() ? session.animate(entity, change) : undefined))
-      .catch(showFailure(`animate ${entity}`));
+    const { replica, entity } = this.subject;
+    const send = async () =>
+      wanted() && replica.animate({ entity, animation, release: !animation });
+    await attempt(`animate ${entity}`, () => this.changes.run(send));
   }
 }

@@ -48,7 +48,12 @@ export class Toggle {
 
   set(on: boolean): void {
     if (on === this.on) return;
-    this.button.setAttribute("aria-pressed", String(on));
+    this.show(on);
     this.onChange(on);
+  }
+
+  /** Without calling `onChange`. */
+  show(on: boolean): void {
+    if (on !== this.on) this.button.setAttribute("aria-pressed", String(on));
   }
 }

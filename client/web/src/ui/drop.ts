@@ -1,6 +1,7 @@
 // Whatever is dragged onto the page: files, folders, or a card from the gallery.
 
-import type { Point } from "../draw/viewport";
+import type { Point } from "@orrery/client/three";
+
 import type { NamedFile } from "../edit/uploads";
 import { byId } from "./dom";
 import { MODEL_DRAG_TYPE } from "./gallery";

@@ -1,14 +1,21 @@
 // The server's models, as thumbnails that the server draws. One plays while the pointer is on it.
 
-import { describe, Queue, type Server } from "#client";
-import type { ModelInfo } from "#proto/model_pb";
+import { type Client, Queue } from "@orrery/client";
+import type { ModelInfo } from "@orrery/client/v1";
+
 import { byId, element } from "./dom";
+import { explain } from "./explain";
 import { counted } from "./format";
 
 /** The type under which a dragged card carries its model's name. */
 export const MODEL_DRAG_TYPE = "application/x-orrery-model";
 
 const THUMBNAIL_PIXELS = "192";
+
+export interface GalleryListener {
+  onChoose(model: ModelInfo): void;
+  onDelete(model: ModelInfo): void;
+}
 
 interface Card {
   model: ModelInfo;
@@ -29,8 +36,8 @@ export class Gallery {
   });
 
   constructor(
-    private readonly server: Server,
-    private readonly onChoose: (model: ModelInfo) => void,
+    private readonly client: Client,
+    private readonly listener: GalleryListener,
   ) {
     this.filter.oninput = () => this.applyFilter();
   }
@@ -66,17 +73,34 @@ export class Gallery {
     const size = counted(triangles, "triangle");
     const button = element(
       "button",
-      { draggable: true, title: [name, size, ...clips.map((clip) => clip.name)].join("\n") },
+      {
+        className: "model",
+        draggable: true,
+        title: [name, size, ...clips.map((clip) => clip.name)].join("\n"),
+      },
       image,
       element("strong", {}, name),
       element("small", {}, clips.length > 0 ? counted(clips.length, "clip") : size),
     );
     const card: Card = { model, image, item: element("li", {}, button), pictures: new Map() };
-    button.onclick = () => this.onChoose(model);
+    button.dataset.needs = "place";
+    if (!model.builtin) card.item.append(this.deleteButton(model));
+    button.onclick = () => this.listener.onChoose(model);
     button.ondragstart = (event) => event.dataTransfer?.setData(MODEL_DRAG_TYPE, name);
-    button.onpointerenter = button.onpointerleave = () => void this.illustrate(card);
+    card.item.onpointerenter = card.item.onpointerleave = () => void this.illustrate(card);
     this.sightings.observe(card.item);
     return card;
+  }
+
+  private deleteButton(model: ModelInfo): HTMLButtonElement {
+    const onclick = () => this.listener.onDelete(model);
+    const button = element(
+      "button",
+      { className: "quiet", ariaLabel: `Delete ${model.name}`, onclick },
+      "×",
+    );
+    button.dataset.needs = "server";
+    return button;
   }
 
   private async illustrate(card: Card): Promise<void> {
@@ -93,11 +117,11 @@ export class Gallery {
     const query = { width: THUMBNAIL_PIXELS, hash: model.hash, clip: clip ?? "" };
     const download = async () => {
       try {
-        return URL.createObjectURL(await this.server.modelFile(model.name, file, query));
+        return URL.createObjectURL(await this.client.modelFile(model.name, file, query));
       } catch (error) {
         pictures.delete(file);
         const caption = item.querySelector("small");
-        if (caption) Object.assign(caption, { textContent: "No picture", title: describe(error) });
+        if (caption) Object.assign(caption, { textContent: "No picture", title: explain(error) });
         return "";
       }
     };

@@ -1,9 +1,7 @@
 // The card that describes the selected entity.
 
-import { toJson } from "@bufbuild/protobuf";
-import { ValueSchema } from "@bufbuild/protobuf/wkt";
+import type { Replica, Rig, SeenEntity } from "@orrery/client";
 
-import type { Rig, SeenEntity, Session } from "#client";
 import { ClipControls } from "./clip_controls";
 import { byId, element, setText } from "./dom";
 import { rounded } from "./format";
@@ -17,11 +15,11 @@ export class Inspector {
     this.card.hidden = true;
   }
 
-  show(session: Session, seen: SeenEntity, rig: Rig, time: number): void {
+  show(replica: Replica, seen: SeenEntity, rig: Rig, time: number): void {
     this.card.hidden = false;
-    setText(byId("entity-name", "h2"), seen.entity.name);
-    byId("save-picture", "button").disabled = !seen.entity.model;
-    this.controls.show(session, seen, rig, time);
+    setText(byId("entity-name", "h2"), seen.name);
+    byId("save-picture", "button").disabled = !seen.model;
+    this.controls.show(replica, seen, rig, time);
 
     const texts = factsOf(seen).flat();
     const { facts } = this;
@@ -32,23 +30,20 @@ export class Inspector {
   }
 }
 
-function factsOf({ entity, position, scale }: SeenEntity): string[][] {
-  const attributes = Object.entries(entity.attributes).map(([key, value]) => [
+function factsOf({ description: entity, attributes, shown: { scale } }: SeenEntity): string[][] {
+  const values = Object.entries(attributes).map(([key, value]) => [
     key,
-    value.kind.case === "stringValue"
-      ? value.kind.value
-      : JSON.stringify(toJson(ValueSchema, value)),
+    typeof value === "string" ? value : JSON.stringify(value),
   ]);
   const isEven = scale.x === scale.y && scale.y === scale.z;
   const facts = [
     ["Id", String(entity.id)],
     ["Model", entity.model || "none"],
-    ["Position", [...position].map((x) => x.toFixed(2)).join(", ")],
     ["Scale", (isEven ? [scale.x] : [...scale]).map(rounded).join(", ")],
     ["Parent", entity.parent],
     ["Socket", entity.socket],
     ["Tags", entity.tags.join(", ")],
     ["Hidden", entity.hiddenNodes.join(", ")],
   ];
-  return [...facts.filter(([, text]) => text), ...attributes.sort()];
+  return [...facts.filter(([, text]) => text), ...values.sort()];
 }

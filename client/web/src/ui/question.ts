@@ -1,4 +1,5 @@
-import { Queue } from "#client";
+import { Queue } from "@orrery/client";
+
 import { byId, setText } from "./dom";
 
 export interface Question {
@@ -14,6 +15,10 @@ const questions = new Queue();
 /** The answer, or undefined if the user cancels. */
 export function ask(question: Question): Promise<string | undefined> {
   return questions.run(() => show(question));
+}
+
+export async function confirm(title: string, detail: string, accept: string): Promise<boolean> {
+  return (await ask({ title, detail, accept })) !== undefined;
 }
 
 function show({ title, detail, accept, input }: Question): Promise<string | undefined> {

@@ -1,14 +1,24 @@
-import type { Server } from "#client";
-import type { Entity } from "#proto/entity_pb";
+import { type Client, clipTime, type Rig, type SeenEntity } from "@orrery/client";
+
 import { element } from "./dom";
 
 /** Long enough for the browser to have taken the file. */
 const KEEP_MS = 60_000;
 
-/** Downloads the server's thumbnail of an entity's model, in the clip that the entity plays. */
-export async function savePicture(server: Server, { model, controller }: Entity): Promise<void> {
-  const clip = controller?.layers.at(0)?.playing?.clip ?? "";
-  const href = URL.createObjectURL(await server.modelFile(model, "thumbnail.png", { clip }));
-  element("a", { href, download: `${model}.png` }).click();
+/** Downloads the server's thumbnail of an entity's model, at the frame that it shows at `time`. */
+export async function savePicture(
+  client: Client,
+  seen: SeenEntity,
+  rig: Rig,
+  time: number,
+): Promise<void> {
+  const playing = seen.controllerAt(time)?.layers.at(0)?.playing;
+  const clip = playing && rig.clips.get(playing.clip);
+  const query = clip && {
+    clip: playing.clip,
+    time: clipTime(playing, clip.duration, seen.poseTime(time)),
+  };
+  const href = URL.createObjectURL(await client.modelFile(seen.model, "thumbnail.png", query));
+  element("a", { href, download: `${seen.model}.png` }).click();
   setTimeout(() => URL.revokeObjectURL(href), KEEP_MS);
 }

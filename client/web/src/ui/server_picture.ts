@@ -1,15 +1,20 @@
 // The server's own picture of what this session sees, from the same camera.
 
-import type { MessageInitShape } from "@bufbuild/protobuf";
 import type { Vector3 } from "three";
 
-import { describe, oneAtATime, pause, type Server, type Session, toWire } from "#client";
-import type { Picture, SnapshotRequestSchema } from "#proto/render_pb";
-import { FOV_DEGREES } from "../draw/camera_controls";
-import { byId, setText } from "./dom";
-import { bytes, count, counted } from "./format";
+import {
+  type Client,
+  oneAtATime,
+  pause,
+  type Replica,
+  type SnapshotRequestInput,
+} from "@orrery/client";
+import { FOV_DEGREES } from "@orrery/client/three";
+import type { Picture } from "@orrery/client/v1";
 
-type Request = MessageInitShape<typeof SnapshotRequestSchema>;
+import { byId, setText } from "./dom";
+import { explain } from "./explain";
+import { bytes, count, counted } from "./format";
 
 const FPS = 15;
 const MAX_SIDE_PIXELS = 960;
@@ -21,7 +26,7 @@ export class ServerPicture {
   private readonly caption = byId("stream-caption", "figcaption");
   private stream?: { key: string; control: AbortController; answered: boolean };
 
-  constructor(private readonly server: Server) {}
+  constructor(private readonly client: Client) {}
 
   set visible(on: boolean) {
     this.pane.hidden = !on;
@@ -29,15 +34,15 @@ export class ServerPicture {
   }
 
   /** A stream's camera is fixed, so a move starts another, once this one has given a frame. */
-  aim(session: Session | undefined, eye: Vector3, target: Vector3): void {
+  aim(replica: Replica | undefined, eye: Vector3, target: Vector3): void {
     const { pane, stream } = this;
-    if (pane.hidden || !session?.connected) return this.stop();
+    if (pane.hidden || !replica?.connected) return this.stop();
     const shrink = Math.min(1, MAX_SIDE_PIXELS / Math.max(pane.clientWidth, pane.clientHeight));
-    const request: Request = {
-      world: session.world,
-      session: session.secret,
-      eye: toWire(eye),
-      target: toWire(target),
+    const request: SnapshotRequestInput = {
+      world: replica.world,
+      session: replica.session,
+      eye,
+      target,
       fovDegrees: FOV_DEGREES,
       width: Math.max(1, Math.round(pane.clientWidth * shrink)),
       height: Math.max(1, Math.round(pane.clientHeight * shrink)),
@@ -57,10 +62,10 @@ export class ServerPicture {
     this.stream = undefined;
   }
 
-  private async play(request: Request, stream: NonNullable<ServerPicture["stream"]>) {
+  private async play(request: SnapshotRequestInput, stream: NonNullable<ServerPicture["stream"]>) {
     const { signal } = stream.control;
     try {
-      for await (const picture of this.server.pictures.streamFrames(request, { signal })) {
+      for await (const picture of this.client.streamFrames(request, { signal })) {
         stream.answered = true;
         this.paint(picture);
       }
@@ -72,7 +77,7 @@ export class ServerPicture {
   }
 
   private readonly complain = (error: unknown) =>
-    setText(this.caption, `No picture: ${describe(error)}`);
+    setText(this.caption, `No picture: ${explain(error)}`);
 
   private readonly paint = oneAtATime(async (picture: Picture) => {
     const { data, width, height, tick, instancesDrawn } = picture;

@@ -2,8 +2,9 @@
 
 import { MathUtils } from "three";
 
-import type { Mirror } from "#client";
-import type { World } from "#proto/world_pb";
+import type { Mirror } from "@orrery/client";
+import type { World } from "@orrery/client/v1";
+
 import { byId, setText } from "./dom";
 import { bytes, count, counted, rounded } from "./format";
 

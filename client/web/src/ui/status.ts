@@ -1,8 +1,11 @@
 // Shows the connection's state: in a word at the top, and in full over an empty or stale world.
 
-import type { Session } from "#client";
+import { Code, isError, type Replica } from "@orrery/client";
+
 import type { Catalog } from "../catalog/catalog";
+import type { WorldView } from "../world_view";
 import { byId, setText } from "./dom";
+import { explain } from "./explain";
 
 interface Status {
   word: string;
@@ -10,35 +13,69 @@ interface Status {
   notice?: string;
 }
 
-export function showStatus(catalog: Catalog, session: Session | undefined): void {
-  const { word, tone = "", notice = "" } = statusOf(catalog, session);
+export function showStatus(catalog: Catalog, worldView: WorldView): void {
+  const { word, tone = "", notice = "" } = statusOf(catalog, worldView);
   const status = byId("status", "span");
   setText(status, word);
   status.dataset.tone = tone;
   const card = byId("notice", "p");
   setText(card, notice);
   card.hidden = !notice;
-
-  const clock = byId("clock", "button");
-  clock.disabled = !session?.connected || session.mirror.replaying;
-  setText(clock, word === "Paused" ? "Resume world" : "Pause world");
+  const isPaused =
+    worldView.replica?.connected &&
+    !worldView.replica.replaying &&
+    worldView.replica.clock.pace === 0;
+  setText(byId("clock", "button"), isPaused ? "Resume world" : "Pause world");
 }
 
-function statusOf(catalog: Catalog, session: Session | undefined): Status {
-  const error = session ? session.error : catalog.error;
-  if (error) return { word: "Reconnecting", tone: "bad", notice: `Trying again: ${error}` };
-  if (!session && catalog.known && catalog.worlds.length === 0) {
-    return { word: "No world", notice: "There is no world yet. Drop a model here to start one." };
+function statusOf(catalog: Catalog, { replica, isDrawn }: WorldView): Status {
+  const error = replica ? replica.error : catalog.error;
+  if (isError(error, Code.Unauthenticated) && replica?.state !== "reconnecting") {
+    return {
+      word: "No access",
+      tone: "bad",
+      notice: `${sentence(explain(error))} Press Token to give one.`,
+    };
   }
-  if (!session?.connected) return { word: "Connecting" };
+  if (replica?.state === "closed") return closedStatus(replica);
+  if (error)
+    return { word: "Reconnecting", tone: "bad", notice: `Trying again: ${explain(error)}` };
+  if (replica?.state === "stalled") {
+    return {
+      word: "No answer",
+      tone: "bad",
+      notice: "The server has stopped answering. This picture is out of date.",
+    };
+  }
+  if (!replica && catalog.known && catalog.worlds.length === 0) {
+    const advice = catalog.mayEditServer ? " Drop a model here to start one." : "";
+    return { word: "No world", notice: `There is no world yet.${advice}` };
+  }
+  if (!replica?.connected) return { word: "Connecting" };
+  if (!isDrawn) return { word: "Loading" };
+  if (replica.replaying) return { word: "Replay" };
 
-  const { entities, synced, clock } = session.mirror;
-  if (!synced) return { word: "Loading" };
-  if (session.mirror.replaying) return { word: "Replay" };
-  const isEmpty = entities.size === 0 && catalog.world(session.world)?.entityCount === 0;
+  const isEmpty = replica.entities.size === 0 && catalog.world(replica.world)?.entityCount === 0;
+  const advice = catalog.mayEditServer ? " Drop a model here, or pick one under Models." : "";
   return {
-    word: clock.pace === 0 ? "Paused" : "Live",
+    word: replica.clock.pace === 0 ? "Paused" : "Live",
     tone: "good",
-    notice: isEmpty ? "This world is empty. Drop a model here, or pick one under Models." : "",
+    notice: isEmpty ? `This world is empty.${advice}` : "",
   };
+}
+
+function closedStatus({ error, world, session }: Replica): Status {
+  if (error?.reason === "AVATAR_REQUIRED") {
+    return { word: "Not walking", notice: `${sentence(explain(error))} Press Walk.` };
+  }
+  if (error?.code === Code.NotFound) {
+    const fact = session ? `The world "${world}" is gone.` : `There is no world "${world}".`;
+    return { word: "No such world", tone: "bad", notice: `${fact} Choose another at the top.` };
+  }
+  const cause = error ? explain(error) : "this view has been closed";
+  return { word: "Disconnected", tone: "bad", notice: sentence(cause) };
+}
+
+function sentence(text: string): string {
+  return `${text.charAt(0).toUpperCase()}${text.slice(1)}.`;
 }

@@ -1,7 +1,8 @@
 // Scrubs, pauses and plays a world's history, for this session alone.
 
-import { oneAtATime, type Session } from "#client";
-import type { World } from "#proto/world_pb";
+import { oneAtATime, type Replica } from "@orrery/client";
+import type { World } from "@orrery/client/v1";
+
 import { byId, setOptions, setText } from "./dom";
 import { showFailure } from "./toasts";
 
@@ -15,7 +16,7 @@ export class Timeline {
   private readonly scrub = byId("replay-scrub", "input");
   private readonly pace = byId("replay-pace", "select");
   private readonly live = byId("replay-live", "button");
-  private session?: Session;
+  private replica?: Replica;
   private chosenPace = 1;
   private dragging = false;
   /** Counts what has been asked for, and notes the last of it that has been answered. */
@@ -25,30 +26,30 @@ export class Timeline {
     const { play, scrub, pace, live } = this;
     play.onclick = () => {
       const next = this.paused ? this.chosenPace : 0;
-      this.ask((session) => session.setPace(next));
+      this.ask((replica) => replica.setPace(next));
     };
     pace.onchange = () => {
       this.chosenPace = Number(pace.value);
-      if (this.session?.mirror.replaying && !this.paused) {
-        this.ask((session) => session.setPace(this.chosenPace));
+      if (this.replica?.replaying && !this.paused) {
+        this.ask((replica) => replica.setPace(this.chosenPace));
       }
     };
     scrub.oninput = () => {
       const time = Math.min(Math.max(scrub.valueAsNumber, Number(scrub.min)), Number(scrub.max));
-      this.ask((session) => session.seek(time, 0));
+      this.ask((replica) => replica.seek(time, 0));
     };
     scrub.onpointerdown = () => (this.dragging = true);
     scrub.onpointerup = scrub.onpointercancel = () => (this.dragging = false);
-    live.onclick = () => this.ask((session) => session.goLive());
+    live.onclick = () => this.ask((replica) => replica.goLive());
   }
 
-  show(session: Session | undefined, world: World | undefined): void {
-    this.session = session;
-    const replaying = session?.mirror.replaying ?? false;
-    this.panel.hidden = !session?.connected || !(world?.history || replaying);
-    if (!session || !world || this.panel.hidden) return;
+  show(replica: Replica | undefined, world: World | undefined): void {
+    this.replica = replica;
+    const replaying = replica?.replaying ?? false;
+    this.panel.hidden = !replica?.connected || !(world?.history || replaying);
+    if (!replica || !world || this.panel.hidden) return;
 
-    const { time } = session.mirror;
+    const { time } = replica;
     if (!this.dragging && this.requests.done === this.requests.made) {
       const newest = Math.max(world.time, time);
       this.scrub.min = String(Math.min(oldestOf(world), time));
@@ -63,14 +64,14 @@ export class Timeline {
   }
 
   private get paused(): boolean {
-    return this.session?.mirror.replaying === true && this.session.replayPace === 0;
+    return this.replica?.replaying === true && this.replica.replayPace === 0;
   }
 
-  private ask(request: (session: Session) => Promise<unknown>): void {
-    const { session, requests } = this;
-    if (!session) return;
+  private ask(request: (replica: Replica) => Promise<unknown>): void {
+    const { replica, requests } = this;
+    if (!replica) return;
     const number = ++requests.made;
-    this.sendNewest(() => request(session).finally(() => (requests.done = number)));
+    this.sendNewest(() => request(replica).finally(() => (requests.done = number)));
   }
 
   private readonly sendNewest = oneAtATime(

@@ -1,18 +1,18 @@
-import type { Credentials } from "#client";
 import { ask } from "./question";
 
 const KEY = "orrery-token";
 
-/** The user's token. It is kept for as long as the tab, and travels only in a header. */
-export class Token implements Credentials {
-  token = sessionStorage.getItem(KEY) ?? "";
-  private asking?: Promise<void>;
+/** The user's token. It is kept for as long as the tab, and never stands in a URL. */
+export class Token {
+  value = sessionStorage.getItem(KEY) ?? "";
+  private declined = false;
 
-  /** However many calls are refused, the user is asked once. */
-  renew(reason: string): Promise<void> {
-    const title = this.token ? "The server refused that token" : "This server needs a token";
-    this.asking ??= this.change(title, reason).then(() => (this.asking = undefined));
-    return this.asking;
+  /** For when the server has refused it. A user who cancels is not asked again. */
+  async renew(): Promise<string | undefined> {
+    const title = this.value ? "The server refused that token" : "This server needs a token";
+    const detail = "Whoever runs the server can give you one. It is kept until this tab closes.";
+    this.declined ||= !(await this.change(title, detail));
+    return this.declined ? undefined : this.value;
   }
 
   /** Whether the user answered. */
@@ -24,8 +24,8 @@ export class Token implements Credentials {
       input: { type: "password", pattern: "[ -~]*", title: "A token has only ASCII characters" },
     });
     if (answer === undefined) return false;
-    this.token = answer.replace(/^Bearer\s+/i, "");
-    sessionStorage.setItem(KEY, this.token);
+    this.value = answer.replace(/^Bearer\s+/i, "");
+    sessionStorage.setItem(KEY, this.value);
     return true;
   }
 }

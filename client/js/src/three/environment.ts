@@ -14,9 +14,9 @@ import {
   Vector3,
 } from "three";
 
-import { ORIGIN, toLinear, toVector } from "#client";
 import type { Color as WireColor } from "#proto/geometry_pb";
 import { type Lighting, Lighting_Backdrop as Backdrop } from "#proto/lighting_pb";
+import { ORIGIN, toLinear, toVector } from "../api/geometry.js";
 
 const SHADOW_PIXELS = 2048;
 const UP = new Vector3(0, 1, 0);

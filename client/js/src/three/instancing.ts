@@ -5,8 +5,8 @@
 
 import { FrontSide, type Material, type WebGLProgramParametersWithUniforms as Shader } from "three";
 
-import type { Part } from "./shape";
-import { type TexelBuffer, TEXELS_PER_ROW } from "./texel_buffer";
+import type { Part } from "./shape.js";
+import { type TexelBuffer, TEXELS_PER_ROW } from "./texel_buffer.js";
 
 const VERTEX_HEAD = /* glsl */ `
 uniform highp sampler2D instances;

@@ -2,12 +2,16 @@
 
 import { Group, Matrix4, Texture } from "three";
 
-import { type Clip, type Locate, playsInPlace, Pose, type SeenEntity, showing } from "#client";
 import type { Controller } from "#proto/animation_pb";
-import { Batch } from "./batch";
-import { coarseIndex } from "./detail";
-import type { Shape } from "./shape";
-import { TexelBuffer } from "./texel_buffer";
+import { playsInPlace, showing } from "../anim/blend.js";
+import type { Locate } from "../anim/constraints.js";
+import { Pose } from "../anim/pose.js";
+import type { Clip } from "../anim/rig.js";
+import type { SeenEntity } from "../replica/seen_entity.js";
+import { Batch } from "./batch.js";
+import { coarseIndex } from "./detail.js";
+import type { Shape } from "./shape.js";
+import { TexelBuffer } from "./texel_buffer.js";
 
 /** Frames a second of the poses that small entities share. */
 const SHARED_FPS = 30;
@@ -47,7 +51,7 @@ export class ModelInstances {
     locate?: Locate,
   ): void {
     const pose = this.poseFor(seen.controllerAt(time), seen.poseTime(time), isSmall, locate);
-    this.batchFor(seen.entity.hiddenNodes, isSmall).add(seen, transform, pose, pick);
+    this.batchFor(seen.description.hiddenNodes, isSmall).add(seen, transform, pose, pick);
   }
 
   end(): void {

@@ -11,8 +11,9 @@ import {
 } from "three";
 import { GLTFLoader, type GLTFParser } from "three/addons/loaders/GLTFLoader.js";
 
-import { Rig, type Server } from "#client";
 import { RigSchema } from "#proto/rig_pb";
+import { Rig } from "../anim/rig.js";
+import type { Client } from "../api/client.js";
 
 export interface Part {
   /** The node of the rig that holds its mesh. */
@@ -72,9 +73,9 @@ export function markerShape(): Shape {
   return { rig, parts: [part], bindings: [{ node: 0 }] };
 }
 
-export async function downloadShape(server: Server, name: string, hash: string): Promise<Shape> {
-  const rig = await Rig.download(server, name, hash);
-  const glb = await server.modelFile(name, "model.glb", { hash });
+export async function downloadShape(client: Client, name: string, hash: string): Promise<Shape> {
+  const rig = await client.rig(name, hash);
+  const glb = await client.modelFile(name, "model.glb", { hash });
   const parser = await open(await glb.arrayBuffer());
   const gltf = parser.json as Gltf;
   const rigNodes = rigNodesOf(gltf, rig);

@@ -16,10 +16,10 @@ import {
   PointsMaterial,
 } from "three";
 
-import type { SeenEntity } from "#client";
-import { instanced } from "./instancing";
-import type { Part } from "./shape";
-import { TexelBuffer } from "./texel_buffer";
+import type { SeenEntity } from "../replica/seen_entity.js";
+import { instanced } from "./instancing.js";
+import type { Part } from "./shape.js";
+import { TexelBuffer } from "./texel_buffer.js";
 
 interface Drawable {
   part: Part;
@@ -62,8 +62,9 @@ export class Batch {
   }
 
   add(seen: SeenEntity, transform: Matrix4, pose: number, pick: number): void {
-    const { tint, scale, entity } = seen;
-    const alpha = entity.tint?.a ?? 1;
+    const { tint, description } = seen;
+    const { scale } = seen.shown;
+    const alpha = description.tint?.a ?? 1;
     this.instances.pushMatrix(transform);
     this.instances.push(tint.r, tint.g, tint.b, alpha);
     this.instances.push(pose, pick);

@@ -3,7 +3,7 @@
 import { MeshoptSimplifier } from "meshoptimizer/simplifier";
 import { BufferAttribute } from "three";
 
-import type { Part } from "./shape";
+import type { Part } from "./shape.js";
 
 /** How far the surface may move, as a share of the part's size. */
 const ERROR = 0.02;

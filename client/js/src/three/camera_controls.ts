@@ -32,8 +32,10 @@ export class CameraControls {
   private readonly smooth = !matchMedia("(prefers-reduced-motion: reduce)").matches;
   private readonly held = new Set<string>();
   private goal?: { focus: Vector3; distance: number };
+  private readonly listening = new AbortController();
 
-  constructor(canvas: HTMLCanvasElement) {
+  /** The keys are read while the focus is in `keyScope`. */
+  constructor(canvas: HTMLCanvasElement, keyScope: HTMLElement) {
     this.orbit = new OrbitControls(this.camera, canvas);
     Object.assign(this.orbit, {
       enableDamping: this.smooth,
@@ -45,12 +47,15 @@ export class CameraControls {
     this.orbit.addEventListener("start", () => (this.goal = undefined));
     this.jump(new Vector3(7, 4, 10), new Vector3());
 
-    addEventListener("keydown", (event) => this.press(event));
-    addEventListener("keyup", (event) => {
-      this.held.delete(event.code);
-      this.boosting = event.shiftKey;
-    });
-    addEventListener("blur", () => this.held.clear());
+    const { signal } = this.listening;
+    keyScope.addEventListener("keydown", (event) => this.press(event), { signal });
+    addEventListener("keyup", (event) => this.release(event), { signal });
+    addEventListener("blur", () => this.held.clear(), { signal });
+  }
+
+  /** Whether the pointer turns and moves the camera. */
+  set enabled(on: boolean) {
+    this.orbit.enabled = on;
   }
 
   get eye(): Vector3 {
@@ -96,15 +101,25 @@ export class CameraControls {
     this.orbit.update();
   }
 
+  dispose(): void {
+    this.listening.abort();
+    this.orbit.dispose();
+  }
+
   private press(event: KeyboardEvent): void {
     this.boosting = event.shiftKey;
-    const typing = event.target instanceof Element && event.target.closest("input, select, dialog");
-    if (typing || event.ctrlKey || event.metaKey || event.altKey || !KEYS.has(event.code)) return;
+    if (event.ctrlKey || event.metaKey || event.altKey || !KEYS.has(event.code)) return;
+    if (isForControl(event)) return;
     event.preventDefault();
     this.held.add(event.code);
     if (!this.flies) return;
     this.goal = undefined;
     this.onSteer?.();
+  }
+
+  private release(event: KeyboardEvent): void {
+    this.held.delete(event.code);
+    this.boosting = event.shiftKey;
   }
 
   private fly(seconds: number): void {
@@ -122,4 +137,14 @@ export class CameraControls {
     this.eye.copy(this.focus.lerp(focus, share)).add(offset);
     if (share === 1) this.goal = undefined;
   }
+}
+
+/** A text field keeps every key. A menu or a slider keeps only the arrows, which it needs. */
+function isForControl({ target, code }: KeyboardEvent): boolean {
+  if (!(target instanceof HTMLElement)) return false;
+  if (target.matches("select, input[type=range], input[type=radio]"))
+    return code.startsWith("Arrow");
+  return (
+    target.isContentEditable || !!target.closest("input:not([type=checkbox]), textarea, dialog")
+  );
 }

@@ -1,22 +1,19 @@
 // Turns what a session sees into a few draw calls, fetching models as they are needed.
 
 import { Code } from "@connectrpc/connect";
-import { Frustum, Group, MathUtils, Matrix4, type PerspectiveCamera, Sphere, Vector3 } from "three";
+import { Frustum, Group, MathUtils, Matrix4, type Camera, Sphere, Vector3 } from "three";
 
-import {
-  isError,
-  largestScale,
-  locatorFor,
-  type Mirror,
-  Queue,
-  type Rig,
-  type SeenEntity,
-  type Server,
-} from "#client";
 import type { Entity } from "#proto/entity_pb";
-import { COARSE_PIXELS, simplifierReady } from "./detail";
-import { downloadShape, markerShape } from "./shape";
-import { ModelInstances } from "./model_instances";
+import type { Rig } from "../anim/rig.js";
+import type { Client } from "../api/client.js";
+import { isError, isTemporary } from "../api/errors.js";
+import { largestScale } from "../api/geometry.js";
+import { Queue } from "../api/pacing.js";
+import type { Mirror } from "../replica/mirror.js";
+import type { SeenEntity } from "../replica/seen_entity.js";
+import { COARSE_PIXELS, simplifierReady } from "./detail.js";
+import { downloadShape, markerShape } from "./shape.js";
+import { ModelInstances } from "./model_instances.js";
 
 /** How long a model is kept after its last entity has left. */
 const KEEP_SECONDS = 60;
@@ -24,9 +21,10 @@ const RETRY_MS = 5000;
 /** In radii: what is this far outside the picture may still cast a shadow into it. */
 const SHADOW_REACH = 3;
 
-/** What a frame is drawn for. The camera's position is measured from `origin`. */
+/** What a frame is drawn for. */
 export interface FrameSpec {
-  camera: PerspectiveCamera;
+  camera: Camera;
+  /** The place in the world that the group's own origin stands for. */
   origin: Vector3;
   heightPixels: number;
   /** World time. */
@@ -45,6 +43,8 @@ interface Entry {
 
 const frustum = new Frustum();
 const matrix = new Matrix4();
+/** From the group's space to the camera's clip space. */
+const toClip = new Matrix4();
 const sphere = new Sphere();
 const position = new Vector3();
 const scale = new Vector3();
@@ -64,32 +64,32 @@ export class EntityRenderer {
   private readonly downloads = new Queue();
 
   constructor(
-    private readonly server: Server,
+    private readonly client: Client,
     private readonly onError: (model: string, error: unknown) => void,
   ) {
     this.group.add(this.markers.group);
   }
 
   /** The marker's, until the model has come. */
-  rigOf(entity: Entity): Rig {
-    return (this.entries.get(entity.modelHash)?.instances ?? this.markers).shape.rig;
+  rigOf({ description }: SeenEntity): Rig {
+    return (this.entries.get(description.modelHash)?.instances ?? this.markers).shape.rig;
   }
 
   /** In world space, where the entity was last placed. */
   boundsOf(seen: SeenEntity): Sphere {
-    return this.rigOf(seen.entity).sphere.clone().applyMatrix4(seen.matrix());
+    return this.rigOf(seen).sphere.clone().applyMatrix4(seen.shown.matrix());
   }
 
-  isLoading({ model, modelHash }: Entity): boolean {
+  isLoading({ description: { model, modelHash } }: SeenEntity): boolean {
     const entry = this.entries.get(modelHash);
     return model !== "" && !entry?.instances && !entry?.failed;
   }
 
   arrange(mirror: Mirror | undefined, frame: FrameSpec): void {
     const { camera } = frame;
-    frustum.setFromProjectionMatrix(
-      matrix.multiplyMatrices(camera.projectionMatrix, camera.matrixWorldInverse),
-    );
+    this.group.updateWorldMatrix(true, false);
+    toClip.multiplyMatrices(camera.projectionMatrix, camera.matrixWorldInverse);
+    frustum.setFromProjectionMatrix(toClip.multiply(this.group.matrixWorld));
     this.drawn.length = 0;
     for (const instances of this.models) instances.begin();
     if (mirror) {
@@ -105,28 +105,37 @@ export class EntityRenderer {
       for (const batch of instances.batches) batch.setPicking(on);
   }
 
+  dispose(): void {
+    for (const instances of this.models) instances.dispose();
+  }
+
   private add(mirror: Mirror, seen: SeenEntity, frame: FrameSpec): void {
-    const { camera, origin, heightPixels, time, now } = frame;
-    const instances = this.instancesFor(seen.entity, now);
+    const { origin, time, now } = frame;
+    const instances = this.instancesFor(seen.description, now);
     const size = MathUtils.smoothstep(seen.presenceAt(now), 0, 1);
     if (!instances || size === 0) return;
-    seen.placeAt(time);
-    position.subVectors(seen.position, origin);
-    matrix.compose(position, seen.rotation, scale.copy(seen.scale).multiplyScalar(size));
+    const shown = mirror.place(seen, time);
+    position.subVectors(shown.position, origin);
+    matrix.compose(position, shown.rotation, scale.copy(shown.scale).multiplyScalar(size));
 
     const bounds = instances.shape.rig.sphere;
-    const radius = bounds.radius * largestScale(seen.scale);
+    const radius = bounds.radius * largestScale(shown.scale);
     sphere.center.copy(bounds.center).applyMatrix4(matrix);
     sphere.radius = radius * SHADOW_REACH;
     // An override can take a node anywhere.
-    if (!frustum.intersectsSphere(sphere) && !seen.entity.controller?.nodes.length) return;
+    if (!frustum.intersectsSphere(sphere) && !seen.description.controller?.nodes.length) return;
 
-    const focalPixels = (camera.projectionMatrix.elements[5] * heightPixels) / 2;
-    const pixels = (2 * radius * focalPixels) / sphere.center.distanceTo(camera.position);
-    const locate = seen.controllerAt(time)?.constraints.length
-      ? locatorFor(mirror, seen, time, (entity) => this.rigOf(entity))
-      : undefined;
-    instances.add(seen, matrix, time, pixels < COARSE_PIXELS, this.drawn.push(seen), locate);
+    const isSmall = radius * this.pixelsPerRadius(sphere.center, frame) < COARSE_PIXELS;
+    const locate = mirror.locatorFor(seen, time);
+    instances.add(seen, matrix, time, isSmall, this.drawn.push(seen), locate);
+  }
+
+  /** How many pixels across a sphere of radius 1 is there, under any projection. */
+  private pixelsPerRadius({ x, y, z }: Vector3, { camera, heightPixels }: FrameSpec): number {
+    const e = toClip.elements;
+    const depth = Math.abs(e[3] * x + e[7] * y + e[11] * z + e[15]);
+    const zoom = camera.projectionMatrix.elements[5] * this.group.matrixWorld.getMaxScaleOnAxis();
+    return (zoom * heightPixels) / depth;
   }
 
   private instancesFor(entity: Entity, now: number): ModelInstances | undefined {
@@ -143,15 +152,14 @@ export class EntityRenderer {
     this.loading++;
     try {
       await simplifierReady;
-      const shape = await this.downloads.run(() => downloadShape(this.server, model, modelHash));
+      const shape = await this.downloads.run(() => downloadShape(this.client, model, modelHash));
       entry.instances = new ModelInstances(shape);
       this.models.add(entry.instances);
       this.group.add(entry.instances.group);
     } catch (error) {
       // A model that has been replaced is no failure: its entities are about to change too.
-      if (!entry.failed && !isError(error, Code.NotFound, Code.FailedPrecondition)) {
-        this.onError(model, error);
-      }
+      const passes = isTemporary(error) || isError(error, Code.NotFound, Code.FailedPrecondition);
+      if (!entry.failed && !passes) this.onError(model, error);
       entry.failed = true;
       setTimeout(() => {
         entry.wanted = true;
