@@ -5,10 +5,11 @@
 
 namespace orrery::assets {
 
-enum class ModelFormat { kGltf, kFbx, kDirectX, kCollada, kObj, kBvh };
+enum class ModelFormat { kGltf, kFbx, kDirectX, kCollada, kObj, kBvh, kStl, kPly, k3mf };
 
 // The formats, for messages.
-inline constexpr std::string_view kModelFormatNames = "glTF, GLB, FBX, .x, Collada, OBJ or BVH";
+inline constexpr std::string_view kModelFormatNames =
+    "glTF, GLB, FBX, .x, Collada, OBJ, STL, PLY, 3MF or BVH";
 
 std::optional<ModelFormat> FormatByContent(std::string_view bytes);
 std::optional<ModelFormat> FormatByName(std::string_view filename);

@@ -39,12 +39,6 @@ absl::StatusOr<std::string> ReadFile(const fs::path& path) {
                                                 error.message());
 }
 
-bool HasCompanionExtension(const fs::path& path) {
-  constexpr std::string_view kOthers[] = {"mtl", "bin", "glbin", "glbuf", "buf", "buffer"};
-  return HasImageExtension(path.string()) ||
-         std::ranges::count(kOthers, ExtensionOf(path.string())) > 0;
-}
-
 // The folders around a model, each listed at most once.
 class Surroundings {
  public:
@@ -121,10 +115,10 @@ class Surroundings {
     for (fs::directory_iterator entry(folder, error), end; entry != end; entry.increment(error)) {
       if (entry->is_directory(error)) {
         listing.folders.insert(entry->path());
-      } else if (HasCompanionExtension(entry->path()) && entry->is_regular_file(error) &&
+      } else if (HasCompanionExtension(entry->path().native()) && entry->is_regular_file(error) &&
                  // A link named like an image may lead to anything.
                  (!entry->is_symlink(error) ||
-                  HasCompanionExtension(fs::canonical(entry->path(), error)))) {
+                  HasCompanionExtension(fs::canonical(entry->path(), error).native()))) {
         listing.companions.push_back(entry->path().string());
       }
     }

@@ -98,6 +98,16 @@ bool HasImageExtension(std::string_view path) {
   return std::ranges::count(kExtensions, ExtensionOf(path)) > 0;
 }
 
+bool HasCompanionExtension(std::string_view path) {
+  constexpr std::string_view kOthers[] = {"mtl", "bin", "glbin", "glbuf", "buf", "buffer"};
+  return HasImageExtension(path) || std::ranges::count(kOthers, ExtensionOf(path)) > 0;
+}
+
+bool HasZipExtension(std::string_view path) {
+  const std::string extension = ExtensionOf(path);
+  return extension == "zip" || extension == "zae";
+}
+
 std::string Folded(std::string_view name) {
   const std::string text = ValidUtf8(name);
   std::string folded;

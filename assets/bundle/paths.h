@@ -19,6 +19,10 @@ std::string StemOf(std::string_view path);
 std::string ExtensionOf(std::string_view path);
 
 bool HasImageExtension(std::string_view path);
+// That of an image, a buffer or a material library.
+bool HasCompanionExtension(std::string_view path);
+// That of a zip which may hold any model: .zip, or Collada's .zae.
+bool HasZipExtension(std::string_view path);
 
 // `name` in lower case and without accents, which file systems compose in different ways.
 std::string Folded(std::string_view name);

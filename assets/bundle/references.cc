@@ -62,6 +62,17 @@ Names InObj(std::string_view filename, std::string_view bytes) {
   return names;
 }
 
+Names InPly(std::string_view bytes) {
+  const std::string header = PlainText(bytes.substr(0, bytes.find("end_header")));
+  Names names;
+  for (absl::string_view line : absl::StrSplit(header, '\n')) {
+    if (TakeWord(line) == "comment" && absl::EqualsIgnoreCase(TakeWord(line), "TextureFile")) {
+      names.emplace_back(line);
+    }
+  }
+  return names;
+}
+
 // The string that ends at `end`: after its length in a binary file, or between quotes or tags.
 std::string_view StringEndingAt(std::string_view bytes, size_t end) {
   for (size_t size = 1; size < std::min(end, kMaxPathBytes); ++size) {
@@ -126,7 +137,11 @@ std::vector<std::string> ReferencesInModel(std::string_view filename, std::strin
       return InCollada(bytes);
     case ModelFormat::kObj:
       return InObj(filename, bytes);
+    case ModelFormat::kPly:
+      return InPly(bytes);
     case ModelFormat::kBvh:
+    case ModelFormat::kStl:
+    case ModelFormat::k3mf:
       break;
   }
   return {};

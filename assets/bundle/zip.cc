@@ -75,7 +75,7 @@ bool IsZip(std::string_view bytes) {
 }
 
 absl::StatusOr<std::vector<ZipEntry>> ReadZip(std::string_view zip, uint64_t max_unpacked_bytes,
-                                              uint32_t max_files) {
+                                              uint32_t max_files, UnpackedSize before) {
   const Utf8Locale locale;
   const Archive reader(archive_read_new(), archive_read_free);
   archive_read_support_format_zip(reader.get());
@@ -85,7 +85,7 @@ absl::StatusOr<std::vector<ZipEntry>> ReadZip(std::string_view zip, uint64_t max
 
   std::vector<ZipEntry> entries;
   std::vector<char> block(1 << 16);
-  uint64_t unpacked_bytes = 0;
+  uint64_t unpacked_bytes = before.bytes;
   while (true) {
     archive_entry* header = nullptr;
     const int result = archive_read_next_header(reader.get(), &header);
@@ -97,7 +97,7 @@ absl::StatusOr<std::vector<ZipEntry>> ReadZip(std::string_view zip, uint64_t max
     if (archive_entry_is_encrypted(header) != 0) {
       return InvalidArgument("BAD_ZIP", "the zip needs a password; pack it without one");
     }
-    if (entries.size() == max_files) {
+    if (before.files + entries.size() >= max_files) {
       return ResourceExhausted("BUNDLE_TOO_LARGE",
                                "the zip holds more than %d files; raise --max-bundle-files",
                                max_files);

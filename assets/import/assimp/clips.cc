@@ -40,27 +40,23 @@ void AddClip(const aiAnimation& animation, const NodesByName& nodes, const Nodes
     if (found == among.end()) unknown = TextOf(name);
     return found == among.end() ? kNone : found->second;
   };
-  const auto add = [&](int node, Track::Property property, const auto& keys, const auto& append) {
+  const auto add = [&](int node, Track::Property property, const auto& keys) {
     if (node == kNone || keys.empty()) return;
     Track& track = clip.tracks.emplace_back(Track{.node = node, .property = property});
     for (const auto& key : keys) {
       track.times.push_back(static_cast<float>(key.mTime / ticks_per_second));
-      append(key, track.values);
+      Append(key.mValue, track.values);
     }
   };
 
   for (const aiNodeAnim* channel : std::span(animation.mChannels, animation.mNumChannels)) {
     const int node = node_of(nodes, channel->mNodeName);
     const size_t first_track = clip.tracks.size();
-    const auto value = [](const auto& key, std::vector<float>& values) {
-      Append(key.mValue, values);
-    };
     add(node, Track::Property::kPosition,
-        std::span(channel->mPositionKeys, channel->mNumPositionKeys), value);
+        std::span(channel->mPositionKeys, channel->mNumPositionKeys));
     add(node, Track::Property::kRotation,
-        std::span(channel->mRotationKeys, channel->mNumRotationKeys), value);
-    add(node, Track::Property::kScale, std::span(channel->mScalingKeys, channel->mNumScalingKeys),
-        value);
+        std::span(channel->mRotationKeys, channel->mNumRotationKeys));
+    add(node, Track::Property::kScale, std::span(channel->mScalingKeys, channel->mNumScalingKeys));
     if (const int namesake = node_of(mesh_nodes, channel->mNodeName); namesake != node) {
       const auto dropped = std::ranges::remove_if(
           clip.tracks.begin() + static_cast<ptrdiff_t>(first_track), clip.tracks.end(),
@@ -68,21 +64,6 @@ void AddClip(const aiAnimation& animation, const NodesByName& nodes, const Nodes
       clip.tracks.erase(dropped.begin(), dropped.end());
     }
   }
-  for (const aiMeshMorphAnim* channel :
-       std::span(animation.mMorphMeshChannels, animation.mNumMorphMeshChannels)) {
-    const int node = node_of(mesh_nodes, channel->mName);
-    if (node == kNone || asset.nodes[node].morph_weights.empty()) continue;
-    add(node, Track::Property::kMorphWeights, std::span(channel->mKeys, channel->mNumKeys),
-        [&](const aiMeshMorphKey& key, std::vector<float>& values) {
-          std::vector<float> weights = asset.nodes[node].morph_weights;
-          for (unsigned i = 0; i < key.mNumValuesAndWeights; ++i) {
-            if (key.mValues[i] < weights.size())
-              weights[key.mValues[i]] = static_cast<float>(key.mWeights[i]);
-          }
-          values.insert(values.end(), weights.begin(), weights.end());
-        });
-  }
-
   if (!unknown.empty()) {
     asset.warnings.push_back(absl::StrFormat("clip %s animates %s, which is not in the file",
                                              Quoted(clip.name), Quoted(unknown)));

@@ -57,8 +57,9 @@ void Cut(float start, float end, Track& track) {
 absl::StatusOr<std::vector<Track>> ReadTracks(const ColladaText& file,
                                               const ColladaText::Ids& animations) {
   ORRERY_ASSIGN_OR_RETURN(const auto scene, assimp::ReadScene(file.Print(&animations), "dae"));
-  ORRERY_ASSIGN_OR_RETURN(const Asset asset, assimp::ConvertScene(*scene, /*without_root=*/true));
-  std::vector<Track> tracks;
+  ORRERY_ASSIGN_OR_RETURN(const Asset asset, assimp::ConvertScene(*scene, /*without_root=*/true,
+                                                                  file.points().lists()));
+  std::vector<Track> tracks = file.points().MorphTracks(*scene, asset, &animations);
   for (const Asset::Clip& clip : asset.clips) {
     tracks.insert(tracks.end(), clip.tracks.begin(), clip.tracks.end());
   }
@@ -85,38 +86,31 @@ absl::Status UseStatedClips(const ColladaText& file, Asset& asset) {
   return absl::OkStatus();
 }
 
-// Assimp joins all keys with straight lines, which shows unless there is a key for every frame.
-void WarnOfCurves(std::string_view text, Asset& asset) {
-  const auto is_sparse = [](const Track& track) {
-    return std::ranges::adjacent_find(track.times, [](float a, float b) { return b - a > 0.1F; }) !=
-           track.times.end();
-  };
-  const bool sparse = std::ranges::any_of(asset.clips, [&](const Asset::Clip& clip) {
-    return std::ranges::any_of(clip.tracks, is_sparse);
-  });
-  for (const std::string_view kind : {"BEZIER", "HERMITE", "STEP"}) {
-    if (!sparse || text.find(kind) == std::string_view::npos) continue;
-    asset.warnings.push_back(absl::StrFormat(
-        "%s keys are joined with straight lines; bake the animation when exporting", kind));
-  }
+// They join the only clip. Among several actions, nothing says which they belong to.
+void AddMorphTracks(const std::vector<Track>& tracks, Asset& asset) {
+  if (tracks.empty()) return;
+  if (asset.clips.size() != 1) asset.clips.push_back({.name = "morphs"});
+  std::ranges::copy(tracks, std::back_inserter(asset.clips.back().tracks));
 }
 
 }  // namespace
 
 absl::StatusOr<Asset> ImportCollada(const Bundle& bundle) {
-  const std::string text = PlainText(bundle.main().bytes);
-  ORRERY_ASSIGN_OR_RETURN(const ColladaText file, ColladaText::Parse(text));
+  ORRERY_ASSIGN_OR_RETURN(const ColladaText file,
+                          ColladaText::Parse(PlainText(bundle.main().bytes)));
   ORRERY_ASSIGN_OR_RETURN(const auto scene, assimp::ReadScene(file.Print(), "dae"));
-  ORRERY_ASSIGN_OR_RETURN(Asset asset, assimp::ConvertScene(*scene, /*without_root=*/true));
+  ORRERY_ASSIGN_OR_RETURN(
+      Asset asset, assimp::ConvertScene(*scene, /*without_root=*/true, file.points().lists()));
   ORRERY_RETURN_IF_ERROR(AddMaterials(assimp::ReadSurfaces(*scene), bundle, asset));
 
   std::ranges::copy(file.warnings(), std::back_inserter(asset.warnings));
-  WarnOfCurves(text, asset);
   JoinAnimations(asset);
+  AddMorphTracks(file.points().MorphTracks(*scene, asset), asset);
   ORRERY_RETURN_IF_ERROR(UseStatedClips(file, asset));
 
   // Assimp puts the file's unit and up axis into the root.
   const Transform root = Decompose(assimp::MatrixOf(scene->mRootNode->mTransformation));
+  Recenter(file.points().Places(asset), asset, glm::mat3_cast(root.rotation) * root.scale.x);
   Reorient(glm::mat3_cast(glm::quat(root.rotation)), static_cast<float>(root.scale.x), asset);
   return asset;
 }

@@ -6,51 +6,26 @@
 #include <absl/strings/str_replace.h>
 #include <absl/strings/str_split.h>
 #include <absl/strings/strip.h>
-#include <tinyxml2.h>
 
 #include <algorithm>
 #include <map>
 
+#include "assets/import/assimp/collada_curves.h"
 #include "sim/base/error.h"
 #include "sim/model/naming.h"
 
 namespace orrery::assets::assimp {
 namespace {
 
-using tinyxml2::XMLDocument;
-using tinyxml2::XMLElement;
-
-std::string AttributeOf(const XMLElement& element, const char* name) {
-  const char* const value = element.Attribute(name);
-  return value ? value : "";
-}
+using xml::AttributeOf;
+using xml::ByUrl;
+using xml::ContentOf;
+using xml::Descendants;
+using xml::XMLDocument;
+using xml::XMLElement;
 
 std::string NameOrId(const XMLElement& element) {
   return AttributeOf(element, AttributeOf(element, "name").empty() ? "id" : "name");
-}
-
-std::string ContentOf(const XMLElement& element) {
-  return std::string(absl::StripAsciiWhitespace(element.GetText() ? element.GetText() : ""));
-}
-
-// The elements with `tag` at any depth, in the file's order. They are constant if `parent` is.
-template <typename Node>
-auto Descendants(Node& parent, std::string_view tag) -> std::vector<decltype(parent.ToElement())> {
-  std::vector<decltype(parent.ToElement())> found;
-  for (auto* child = parent.FirstChildElement(); child; child = child->NextSiblingElement()) {
-    if (child->Name() == tag) found.push_back(child);
-    std::ranges::copy(Descendants(*child, tag), std::back_inserter(found));
-  }
-  return found;
-}
-
-// By "#id".
-std::map<std::string, XMLElement*> ByUrl(XMLDocument& document, std::string_view tag) {
-  std::map<std::string, XMLElement*> elements;
-  for (XMLElement* element : Descendants(document, tag)) {
-    elements.emplace("#" + AttributeOf(*element, "id"), element);
-  }
-  return elements;
 }
 
 void NameNodes(XMLDocument& document) {
@@ -112,8 +87,7 @@ void BindSkins(XMLDocument& document, std::vector<std::string>& warnings) {
 void SpellOutTargets(XMLDocument& document) {
   for (XMLElement* channel : Descendants(document, "channel")) {
     const std::string target = AttributeOf(*channel, "target");
-    const bool is_of_node = absl::StrContains(target, '/') && !absl::StrContains(target, "weights");
-    if (!is_of_node || absl::StrContains(target, ")(")) continue;
+    if (!absl::StrContains(target, '/') || absl::StrContains(target, ")(")) continue;
     const std::string spelled = absl::StrReplaceAll(
         target, {{"(0)", ".X"}, {"(1)", ".Y"}, {"(2)", ".Z"}, {"(3)", ".ANGLE"}});
     channel->SetAttribute("target", spelled.c_str());
@@ -163,12 +137,12 @@ absl::StatusOr<ColladaText> ColladaText::Parse(std::string_view text) {
   ColladaText parsed;
   parsed.document_ = std::make_shared<XMLDocument>();
   XMLDocument& document = *parsed.document_;
-  if (document.Parse(text.data(), text.size()) != tinyxml2::XML_SUCCESS) {
-    return InvalidArgument("INVALID_MODEL", "line %d: the XML is damaged or cut short (%s)",
-                           document.ErrorLineNum(), document.ErrorName());
-  }
+  ORRERY_RETURN_IF_ERROR(xml::Parse(text, document));
   NameNodes(document);
   BindSkins(document, parsed.warnings_);
+  ColladaSources sources(document);
+  SampleCurves(document, sources, parsed.warnings_);
+  parsed.points_.emplace(document, sources, parsed.warnings_);
   SpellOutTargets(document);
   return parsed;
 }

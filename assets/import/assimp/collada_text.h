@@ -9,9 +9,8 @@
 #include <string_view>
 #include <vector>
 
-namespace tinyxml2 {
-class XMLDocument;
-}  // namespace tinyxml2
+#include "assets/import/assimp/collada_points.h"
+#include "assets/import/xml/xml.h"
 
 namespace orrery::assets::assimp {
 
@@ -33,6 +32,7 @@ class ColladaText {
   static absl::StatusOr<ColladaText> Parse(std::string_view text);
 
   std::vector<Clip> Clips() const;
+  const ColladaPoints& points() const { return *points_; }
 
   // What Assimp will still get wrong.
   const std::vector<std::string>& warnings() const { return warnings_; }
@@ -41,7 +41,8 @@ class ColladaText {
   std::string Print(const Ids* animations = nullptr) const;
 
  private:
-  std::shared_ptr<tinyxml2::XMLDocument> document_;
+  std::shared_ptr<xml::XMLDocument> document_;
+  std::optional<ColladaPoints> points_;
   std::vector<std::string> warnings_;
 };
 

@@ -54,10 +54,11 @@ NodesByName IndexNames(const Asset& asset, std::span<const aiNode* const> source
 
 }  // namespace
 
-absl::StatusOr<Asset> ConvertScene(const aiScene& scene, bool without_root) {
+absl::StatusOr<Asset> ConvertScene(const aiScene& scene, bool without_root,
+                                   const PointLists& points) {
   Asset asset;
   const std::vector<const aiNode*> sources = AddNodes(*scene.mRootNode, without_root, asset);
-  // Where a joint and a mesh share a name, bones and keys mean the joint, and morph keys the mesh.
+  // Where a joint and a mesh share a name, bones and keys mean the joint.
   const NodesByName nodes = IndexNames(asset, sources, /*meshes_first=*/false);
   const NodesByName mesh_nodes = IndexNames(asset, sources, /*meshes_first=*/true);
 
@@ -72,7 +73,7 @@ absl::StatusOr<Asset> ConvertScene(const aiScene& scene, bool without_root) {
       asset.nodes[node].morph_weights = asset.nodes[first].morph_weights;
     } else {
       ORRERY_RETURN_IF_ERROR(Within("mesh " + Quoted(asset.nodes[node].name),
-                                    AddMesh(scene, source, node, nodes, asset)));
+                                    AddMesh(scene, source, node, nodes, points, asset)));
     }
   }
   for (const aiAnimation* animation : std::span(scene.mAnimations, scene.mNumAnimations)) {

@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "assets/import/assimp/point_list.h"
 #include "assets/import/convert/surface.h"
 #include "sim/base/text.h"
 #include "sim/model/compile/asset.h"
@@ -18,7 +19,8 @@ namespace orrery::assets::assimp {
 
 // Without materials: ReadSurfaces gives one for each index that the meshes use. Assimp's root node
 // is left out if it is a mere holder, and its transform is then the caller's to apply.
-absl::StatusOr<Asset> ConvertScene(const aiScene& scene, bool without_root);
+absl::StatusOr<Asset> ConvertScene(const aiScene& scene, bool without_root,
+                                   const PointLists& points = {});
 
 std::vector<Surface> ReadSurfaces(const aiScene& scene);
 
@@ -27,7 +29,7 @@ std::vector<Surface> ReadSurfaces(const aiScene& scene);
 using NodesByName = absl::flat_hash_map<std::string, int>;
 
 absl::Status AddMesh(const aiScene& scene, const aiNode& source, int node, const NodesByName& nodes,
-                     Asset& asset);
+                     const PointLists& points, Asset& asset);
 void AddClip(const aiAnimation& animation, const NodesByName& nodes, const NodesByName& mesh_nodes,
              Asset& asset);
 

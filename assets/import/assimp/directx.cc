@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <limits>
+#include <utility>
+#include <vector>
 
 #include "assets/bundle/encodings.h"
 #include "assets/import/assimp/assimp.h"
@@ -53,6 +55,44 @@ void GuessTickRate(Asset& asset) {
       "the file states no ticks a second, so %g are assumed; add AnimTicksPerSecond to it", rate));
 }
 
+// Whether most triangles wind clockwise about their normals, or there are no normals to say.
+bool MayBeInsideOut(const Primitive& primitive) {
+  if (primitive.normals.empty()) return true;
+  int agreement = 0;
+  for (size_t i = 0; i < primitive.indices.size(); i += 3) {
+    const auto corner = [&](int k) { return primitive.positions[primitive.indices[i + k]]; };
+    const glm::vec3 facing = glm::cross(corner(1) - corner(0), corner(2) - corner(0));
+    agreement += glm::dot(facing, primitive.normals[primitive.indices[i]]) < 0 ? -1 : 1;
+  }
+  return agreement < 0;
+}
+
+// Direct3D tells a triangle's front by how it winds on the screen, so a file that mirrors a mesh,
+// as Blender's root frame does, winds it the other way. Here a mirror keeps the front where it is.
+void RewindMirroredMeshes(Asset& asset) {
+  std::vector<bool> mirrored;  // Parents come first.
+  for (const Asset::Node& node : asset.nodes) {
+    const glm::vec3& scale = node.rest.scale;
+    mirrored.push_back((scale.x * scale.y * scale.z < 0) !=
+                       (node.parent != kNone && mirrored[node.parent]));
+  }
+  for (size_t index = 0; index < asset.nodes.size(); ++index) {
+    const Asset::Node& node = asset.nodes[index];
+    bool rewinds = mirrored[index];
+    if (node.skin != kNone && !asset.skins[node.skin].joints.empty()) {
+      const Skin& skin = asset.skins[node.skin];
+      rewinds = mirrored[skin.joints[0]] != (glm::determinant(skin.inverse_bind_matrices[0]) < 0);
+    }
+    if (node.mesh == kNone || !rewinds) continue;
+    for (Primitive& primitive : asset.meshes[node.mesh].primitives) {
+      if (primitive.topology != Topology::kTriangles || !MayBeInsideOut(primitive)) continue;
+      for (size_t i = 0; i < primitive.indices.size(); i += 3) {
+        std::swap(primitive.indices[i + 1], primitive.indices[i + 2]);
+      }
+    }
+  }
+}
+
 // Assimp refuses a file of animation alone, for its lack of frames. So it is given an empty one.
 std::string WithAFrame(const std::string& bytes) {
   using std::string_literals::operator""s;
@@ -92,6 +132,7 @@ absl::StatusOr<Asset> ImportDirectX(const Bundle& bundle) {
   ORRERY_ASSIGN_OR_RETURN(Asset asset, assimp::ConvertScene(*scene, without_root));
   ORRERY_RETURN_IF_ERROR(AddMaterials(assimp::ReadSurfaces(*scene), bundle, asset));
 
+  RewindMirroredMeshes(asset);
   if (!asset.clips.empty() && scene->mAnimations[0]->mTicksPerSecond == 0) GuessTickRate(asset);
   const auto lacks_uvs = [](const aiMesh* mesh) { return !mesh->HasTextureCoords(0); };
   if (!asset.images.empty() &&

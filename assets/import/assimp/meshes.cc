@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <limits>
+#include <map>
 
 #include "assets/import/assimp/convert.h"
 #include "assets/import/convert/influences.h"
@@ -14,13 +15,6 @@ std::vector<glm::vec3> VectorsOf(const aiVector3D* vectors, size_t count) {
   std::vector<glm::vec3> converted;
   for (size_t i = 0; vectors && i < count; ++i) converted.push_back(VectorOf(vectors[i]));
   return converted;
-}
-
-// Assimp's morph targets are whole meshes, and ours are offsets.
-std::vector<glm::vec3> OffsetsOf(const aiVector3D* target, const std::vector<glm::vec3>& base) {
-  std::vector<glm::vec3> offsets = VectorsOf(target, base.size());
-  for (size_t i = 0; i < offsets.size(); ++i) offsets[i] -= base[i];
-  return offsets;
 }
 
 // Without indices.
@@ -39,13 +33,21 @@ Primitive ReadVertices(const aiMesh& mesh) {
     const aiColor4D& color = mesh.mColors[0][i];
     primitive.colors.emplace_back(color.r, color.g, color.b, color.a);
   }
-  for (const aiAnimMesh* shape : std::span(mesh.mAnimMeshes, mesh.mNumAnimMeshes)) {
-    MorphTarget& target = primitive.morph_targets.emplace_back();
-    if (shape->mNumVertices != count) continue;
-    target = {OffsetsOf(shape->mVertices, primitive.positions),
-              OffsetsOf(shape->mNormals, primitive.normals)};
-  }
   return primitive;
+}
+
+// Gives the vertices the positions and morph targets of the points that they stand for. The targets
+// follow those that the mesh has from other lists.
+void TracePoints(const PointList& points, size_t first_target, Primitive& vertices) {
+  vertices.morph_targets.resize(first_target + points.targets.size());
+  for (glm::vec3& position : vertices.positions) {
+    const size_t point = std::min(static_cast<size_t>(position.x), points.positions.size() - 1);
+    position = points.positions[point];
+    for (size_t i = 0; i < points.targets.size(); ++i) {
+      vertices.morph_targets[first_target + i].positions.push_back(
+          points.targets[i].offsets[point]);
+    }
+  }
 }
 
 uint16_t JointOf(int node, const glm::mat4& inverse_bind_matrix, Skin& skin) {
@@ -118,7 +120,7 @@ absl::Status AddFaces(const aiMesh& source, const Primitive& vertices, Mesh& mes
 }  // namespace
 
 absl::Status AddMesh(const aiScene& scene, const aiNode& source, int node, const NodesByName& nodes,
-                     Asset& asset) {
+                     const PointLists& points, Asset& asset) {
   std::vector<const aiMesh*> parts;
   for (const unsigned index : std::span(source.mMeshes, source.mNumMeshes)) {
     if (index < scene.mNumMeshes) parts.push_back(scene.mMeshes[index]);
@@ -127,12 +129,18 @@ absl::Status AddMesh(const aiScene& scene, const aiNode& source, int node, const
 
   Mesh mesh = {.name = asset.nodes[node].name};
   Skin skin;
+  std::map<const PointList*, size_t> first_targets;
   for (const aiMesh* part : parts) {
     Primitive vertices = ReadVertices(*part);
     if (skinned) ReadBones(*part, node, nodes, skin, vertices, asset.warnings);
-    for (size_t i = mesh.morph_target_names.size(); i < part->mNumAnimMeshes; ++i) {
-      mesh.morph_target_names.push_back(TextOf(part->mAnimMeshes[i]->mName));
-      asset.nodes[node].morph_weights.push_back(part->mAnimMeshes[i]->mWeight);
+    if (const auto found = points.find(TextOf(part->mName)); found != points.end()) {
+      const PointList& list = found->second;
+      const auto [first, is_new] = first_targets.try_emplace(&list, mesh.morph_target_names.size());
+      for (size_t i = 0; is_new && i < list.targets.size(); ++i) {
+        mesh.morph_target_names.push_back(list.targets[i].name);
+        asset.nodes[node].morph_weights.push_back(list.targets[i].weight);
+      }
+      TracePoints(list, first->second, vertices);
     }
     ORRERY_RETURN_IF_ERROR(AddFaces(*part, vertices, mesh));
   }

@@ -1,40 +1,20 @@
-#include <absl/strings/ascii.h>
-#include <absl/strings/match.h>
-#include <absl/strings/str_replace.h>
 #include <absl/strings/str_split.h>
 
-#include <algorithm>
 #include <set>
 
-#include "assets/bundle/encodings.h"
 #include "assets/bundle/paths.h"
 #include "assets/import/assimp/assimp.h"
 #include "assets/import/assimp/convert.h"
+#include "assets/import/assimp/obj_text.h"
 #include "assets/import/assimp/read.h"
+#include "assets/import/convert/recenter.h"
+#include "assets/import/convert/vertex_colors.h"
 #include "sim/base/error.h"
-#include "sim/math/color.h"
 
 namespace orrery::assets {
 namespace {
 
-// An OBJ or MTL file as Assimp needs it. It passes over an indented line and a number such as ".5",
-// stumbles on a comment after numbers, and refuses a file of only a few bytes.
-std::string TidyObjText(std::string_view bytes) {
-  const std::string text = PlainText(bytes);
-  std::string tidy = "# Long enough for Assimp.\n";
-  for (absl::string_view line : absl::StrSplit(text, '\n')) {
-    line = absl::StripAsciiWhitespace(line);
-    const absl::string_view keyword = line.substr(0, line.find_first_of(" \t"));
-    if (absl::StartsWith(keyword, "v") || keyword == "f" || keyword == "l" || keyword == "p") {
-      line = absl::StripTrailingAsciiWhitespace(line.substr(0, line.find('#')));
-      tidy += absl::StrReplaceAll(line, {{" .", " 0."}, {"\t.", " 0."}});
-    } else {
-      tidy += ToStd(line);
-    }
-    tidy += '\n';
-  }
-  return tidy;
-}
+using assimp::TidyObjText;
 
 // What follows "mtllib" is one name with spaces in it, or several names, or the name that the
 // library had before it was renamed along with the model.
@@ -49,20 +29,6 @@ std::optional<std::string> ReadLibraries(std::string_view names, const Bundle& b
   return renamed ? std::optional(TidyObjText(renamed->bytes)) : std::nullopt;
 }
 
-// Scanners and sculpting tools write them as they are shown.
-void LinearizeVertexColors(Asset& asset) {
-  for (Mesh& mesh : asset.meshes) {
-    for (Primitive& primitive : mesh.primitives) {
-      const bool bytes = std::ranges::any_of(
-          primitive.colors, [](const glm::vec3& color) { return MaxComponent(color) > 2; });
-      for (glm::vec4& color : primitive.colors) {
-        const glm::vec3 shown = glm::vec3(color) / (bytes ? 255.0F : 1.0F);
-        color = Color{shown.r, shown.g, shown.b}.Linear();
-      }
-    }
-  }
-}
-
 }  // namespace
 
 absl::StatusOr<Asset> ImportObj(const Bundle& bundle) {
@@ -72,8 +38,8 @@ absl::StatusOr<Asset> ImportObj(const Bundle& bundle) {
     if (!text) missing.emplace(names);
     return std::optional(text.value_or(TidyObjText("")));
   };
-  ORRERY_ASSIGN_OR_RETURN(const auto scene,
-                          assimp::ReadScene(TidyObjText(bundle.main().bytes), "obj", libraries));
+  const assimp::ObjText obj = assimp::ObjText::From(bundle.main().bytes);
+  ORRERY_ASSIGN_OR_RETURN(const auto scene, assimp::ReadScene(obj.text, "obj", libraries));
   const bool without_root = scene->mRootNode->mNumMeshes == 0;
   ORRERY_ASSIGN_OR_RETURN(Asset asset, assimp::ConvertScene(*scene, without_root));
   if (asset.meshes.empty()) return InvalidArgument("INVALID_MODEL", "it has no faces or vertices");
@@ -84,12 +50,19 @@ absl::StatusOr<Asset> ImportObj(const Bundle& bundle) {
 
   std::vector<Surface> surfaces = assimp::ReadSurfaces(*scene);
   for (Surface& surface : surfaces) {
-    surface.double_sided =
-        true;  // OBJ has no flag for double-sided faces, and its winding is often careless.
-    if (surface.name == AI_DEFAULT_MATERIAL_NAME) surface.color = Surface().color;
+    // OBJ has no flag for double-sided faces, and its winding is often careless.
+    surface.double_sided = true;
+    if (surface.name == AI_DEFAULT_MATERIAL_NAME || obj.has_polypaint) {
+      surface.color = PlainSurface(obj.has_colors).color;
+    }
   }
   ORRERY_RETURN_IF_ERROR(AddMaterials(surfaces, bundle, asset));
+  if (obj.has_polypaint) DropVertexColorsUnderTextures(asset);
   LinearizeVertexColors(asset);
+  ExactPlaces places;
+  for (int mesh = 0; mesh < std::ssize(asset.meshes); ++mesh)
+    places.mesh_origins[mesh] = obj.origin;
+  Recenter(std::move(places), asset);
   return asset;
 }
 

@@ -37,6 +37,14 @@ struct Surface {
   bool double_sided = false;
 };
 
+// For geometry that has no material. It is seen from both sides, since such files are often scans
+// or are carelessly wound.
+inline Surface PlainSurface(bool under_vertex_colors) {
+  return {.name = "default",
+          .color = under_vertex_colors ? glm::vec3(1) : Surface().color,
+          .double_sided = true};
+}
+
 // Appends a material for each surface, with the images that they use. One that is missing or
 // unreadable is a warning.
 absl::Status AddMaterials(std::span<const Surface> surfaces, const Bundle& bundle, Asset& asset);

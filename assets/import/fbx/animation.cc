@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <functional>
 
+#include "assets/import/convert/adaptive_sampling.h"
 #include "assets/import/fbx/morphs.h"
-#include "assets/import/fbx/sampling.h"
 
 namespace orrery::assets::fbx {
 namespace {
@@ -85,9 +85,9 @@ int CompensatorOf(int node, const Hierarchy& hierarchy, Asset& asset) {
 
 void AddTransformTracks(const Take& take, const TakeEvaluator& evaluator, int node,
                         const LocalTransform& rest, const Hierarchy& hierarchy, Asset& asset) {
-  const auto samples = SampleTake(
-      take, evaluator.Corners(node), [&](double time) { return evaluator.Evaluate(node, time); },
-      TransformFits);
+  const auto samples = SampleAdaptively(
+      take.start, take.stop, evaluator.Corners(node),
+      [&](double time) { return evaluator.Evaluate(node, time); }, TransformFits);
   std::vector<Track>& tracks = asset.clips.back().tracks;
   // What the take does not key can still move, by a pivot or with a parent's scale.
   const auto add = [&](Track::Property property, bool keyed, const auto& pick) {
@@ -169,7 +169,8 @@ void AddNodesAndClips(const Hierarchy& hierarchy, std::span<const Take> takes, A
       if (!sliders.animated()) continue;
       asset.clips.back().tracks.push_back(
           TrackOf(node, Track::Property::kMorphWeights,
-                  SampleTake(take, sliders.Corners(), sliders, WeightsFit), std::identity()));
+                  SampleAdaptively(take.start, take.stop, sliders.Corners(), sliders, WeightsFit),
+                  std::identity()));
     }
   }
 }

@@ -4,10 +4,12 @@
 #include <glm/matrix.hpp>
 
 #include "assets/bundle/encodings.h"
+#include "assets/import/convert/recenter.h"
 #include "assets/import/convert/reorient.h"
 #include "assets/import/fbx/animation.h"
 #include "assets/import/fbx/meshes.h"
 #include "assets/import/fbx/morphs.h"
+#include "assets/import/fbx/visibility.h"
 #include "sim/base/error.h"
 
 namespace orrery::assets {
@@ -41,9 +43,19 @@ glm::mat3 AxesOf(const Object& settings) {
   return glm::determinant(axes) == 0 ? glm::mat3(1) : axes;
 }
 
-float MetresPerUnit(const Object& settings) {
+double MetresPerUnit(const Object& settings) {
   const double centimetres = settings.Number("UnitScaleFactor", 1);
-  return static_cast<float>(std::isnormal(centimetres) ? std::abs(centimetres) / 100 : 0.01);
+  return std::isnormal(centimetres) ? std::abs(centimetres) / 100 : 0.01;
+}
+
+ExactPlaces PlacesOf(const Hierarchy& hierarchy) {
+  const Take no_take;
+  const TakeEvaluator at_rest(hierarchy, no_take);
+  ExactPlaces places;
+  for (int node = 0; node < std::ssize(hierarchy.models); ++node) {
+    places.node_positions[node] = at_rest.Evaluate(node, 0).local.position;
+  }
+  return places;
 }
 
 // A model has one way of skinning, and a file one for each mesh.
@@ -53,7 +65,13 @@ void ChooseSkinning(const ObjectGraph& graph, Asset& asset) {
   int blended = 0;
   for (const Object* deformer : graph.All("Deformer")) {
     if (deformer->subtype != "Skin") continue;
-    const std::string_view type = (*deformer->record)["SkinningType"].Text();
+    std::string_view type = (*deformer->record)["SkinningType"].Text();
+    // 3ds Max calls every skin a blend, and gives each vertex its share of dual quaternions.
+    const std::vector<double> shares = (*deformer->record)["BlendWeights"].Numbers();
+    if (type == "Blend" && std::ranges::count(shares, 0) == std::ssize(shares)) type = "Linear";
+    if (type == "Blend" && std::ranges::count(shares, 1) == std::ssize(shares)) {
+      type = "DualQuaternion";
+    }
     ++(type == "DualQuaternion" ? dual : (type == "Blend" ? blended : linear));
   }
   if (dual > 0 && linear + blended == 0) {
@@ -115,11 +133,16 @@ absl::StatusOr<Asset> Import(const Bundle& bundle) {
   Asset asset;
   AddNodesAndClips(hierarchy, takes, asset);
   Materials materials(graph);
-  ORRERY_RETURN_IF_ERROR(AddMeshes(hierarchy, materials, asset));
+  const double unit = MetresPerUnit(graph.settings());
+  ExactPlaces places = PlacesOf(hierarchy);
+  ORRERY_RETURN_IF_ERROR(AddMeshes(hierarchy, unit, materials, places, asset));
+  HideInvisibleNodes(document, hierarchy, takes, asset);
   ORRERY_RETURN_IF_ERROR(AddMaterials(materials.surfaces(), bundle, asset));
   ChooseSkinning(graph, asset);
   WarnOfOmissions(graph, takes, asset);
-  Reorient(AxesOf(graph.settings()), MetresPerUnit(graph.settings()), asset);
+  const glm::mat3 axes = AxesOf(graph.settings());
+  Recenter(std::move(places), asset, glm::dmat3(axes) * unit);
+  Reorient(axes, static_cast<float>(unit), asset);
   return asset;
 }
 

@@ -139,7 +139,8 @@ size_t ReadKeyLetters(const Record& list, size_t index, Key& key, Tangent& tange
     } else if (slopes == "t") {
       tangent = {kTcbSlopes, list.Number(index), list.Number(index + 1), list.Number(index + 2)};
     } else {
-      tangent.flags = slopes == "p" || slopes == "q" ? kNoOvershoot : 0;
+      // Version 6 has no flags for automatic slopes. The tools of its time ease in and out.
+      tangent.flags = kNoOvershoot;
     }
     const std::string_view weights = list.Text(index);
     if (weights == "a" || weights == "r") key.out.reach = list.Number(++index);

@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "assets/import/fbx/curve.h"
+#include "assets/import/convert/curve.h"
 #include "assets/import/fbx/record.h"
 
 namespace orrery::assets::fbx {

@@ -53,10 +53,12 @@ std::string BytesOf(const Record& content, bool binary) {
 
 float OpacityOf(const Object& material) {
   // Tools fill in one half of the pair and leave the other at 0 or 1, so the summary comes first.
-  const glm::dvec3 tint = material.Vector("TransparentColor");
-  const double transparency =
-      material.Number("TransparencyFactor") * (tint.r + tint.g + tint.b) / 3;
-  return static_cast<float>(material.Number("Opacity", 1 - transparency));
+  if (material.States("Opacity")) return static_cast<float>(material.Number("Opacity", 1));
+  const glm::dvec3 color = material.Vector("TransparentColor");
+  const double tint = (color.r + color.g + color.b) / 3;
+  const double factor = material.Number("TransparencyFactor");
+  // Beside a black colour, Maya writes a factor of 1 for what is opaque.
+  return static_cast<float>(1 - (tint == 0 && factor < 1 ? factor : factor * tint));
 }
 
 std::optional<float> RoughnessOf(const Object& material) {
@@ -85,11 +87,12 @@ Materials::Materials(const ObjectGraph& graph) : binary_(graph.document().binary
 int Materials::Use(const Object& model, const Polygons& polygons, const PolygonGroup& group) {
   const Object* material = Slot(model.Parts("Material"), std::max(group.material_slot, 0));
   const Object* texture = Slot(model.Parts("Texture"), group.texture_slot);
-  if (!material && !texture) return kNone;
 
   const auto [index, is_new] = indices_.try_emplace({material, texture}, surfaces_.size());
   if (is_new) {
-    surfaces_.push_back(material ? ReadSurface(*material, polygons) : Surface());
+    surfaces_.push_back(
+        material ? ReadSurface(*material, polygons)
+                 : PlainSurface(/*under_vertex_colors=*/!group.primitive.colors.empty()));
     if (texture) surfaces_.back().color_map = ReadMap(texture, polygons);
   }
   return index->second;

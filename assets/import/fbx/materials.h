@@ -17,7 +17,7 @@ class Materials {
  public:
   explicit Materials(const ObjectGraph& graph);
 
-  // The index among surfaces() for a group of the model's polygons, or kNone.
+  // The index among surfaces() for a group of the model's polygons.
   int Use(const Object& model, const Polygons& polygons, const PolygonGroup& group);
 
   const std::vector<Surface>& surfaces() const { return surfaces_; }

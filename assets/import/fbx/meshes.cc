@@ -122,9 +122,10 @@ Skin ReadSkin(const Object& geometry, int node, const Hierarchy& hierarchy, Poly
 }
 
 absl::Status AddMesh(const Object& geometry, int node, const Hierarchy& hierarchy,
-                     Materials& materials, Asset& asset) {
+                     double metres_per_unit, Materials& materials, ExactPlaces& places,
+                     Asset& asset) {
   const Object& model = *hierarchy.models[node];
-  ORRERY_ASSIGN_OR_RETURN(Polygons polygons, ReadPolygons(*geometry.record));
+  ORRERY_ASSIGN_OR_RETURN(Polygons polygons, ReadPolygons(*geometry.record, metres_per_unit));
   if (polygons.groups.empty()) return absl::OkStatus();
 
   Mesh mesh = {.name = geometry.name.empty() ? model.name : geometry.name};
@@ -133,14 +134,18 @@ absl::Status AddMesh(const Object& geometry, int node, const Hierarchy& hierarch
     asset.nodes[node].skin = static_cast<int>(asset.skins.size());
     asset.skins.push_back(std::move(skin));
   }
+  Transform geometric = GeometricTransform(model);
+  if (polygons.origin != glm::dvec3(0)) {
+    places.mesh_origins[static_cast<int>(asset.meshes.size())] = geometric.Apply(polygons.origin);
+    geometric.position = glm::dvec3(0);
+  }
   for (PolygonGroup& group : polygons.groups) {
     group.primitive.material = materials.Use(model, polygons, group);
     // Beside a texture, vertex colours are nearly always a shader's data and not paint.
-    if (group.primitive.material != kNone &&
-        !materials.surfaces()[group.primitive.material].color_map.name.empty()) {
+    if (!materials.surfaces()[group.primitive.material].color_map.name.empty()) {
       group.primitive.colors.clear();
     }
-    Bake(GeometricTransform(model), group.primitive);
+    Bake(geometric, group.primitive);
     mesh.primitives.push_back(std::move(group.primitive));
   }
   asset.nodes[node].mesh = static_cast<int>(asset.meshes.size());
@@ -163,7 +168,8 @@ std::vector<bool> CoarserLevels(const Hierarchy& hierarchy) {
 
 }  // namespace
 
-absl::Status AddMeshes(const Hierarchy& hierarchy, Materials& materials, Asset& asset) {
+absl::Status AddMeshes(const Hierarchy& hierarchy, double metres_per_unit, Materials& materials,
+                       ExactPlaces& places, Asset& asset) {
   const std::vector<bool> coarser = CoarserLevels(hierarchy);
   // The first node with each geometry and list of materials, whose mesh later ones can share.
   std::map<std::pair<const Object*, std::vector<const Object*>>, int> firsts;
@@ -177,8 +183,9 @@ absl::Status AddMeshes(const Hierarchy& hierarchy, Materials& materials, Asset& 
         GeometricTransform(model) == GeometricTransform(*hierarchy.models[first])) {
       asset.nodes[node].mesh = asset.nodes[first].mesh;
     } else {
-      ORRERY_RETURN_IF_ERROR(Within("mesh " + Quoted(model.name),
-                                    AddMesh(*geometry, node, hierarchy, materials, asset)));
+      ORRERY_RETURN_IF_ERROR(
+          Within("mesh " + Quoted(model.name),
+                 AddMesh(*geometry, node, hierarchy, metres_per_unit, materials, places, asset)));
     }
   }
   return absl::OkStatus();

@@ -52,6 +52,12 @@ std::string_view Object::Text(std::string_view property) const {
   return found == properties.end() ? "" : found->second->Text(FirstValue(*found->second));
 }
 
+bool Object::States(std::string_view property) const {
+  Object own;
+  AddProperties(*record, own);
+  return own.properties.contains(property);
+}
+
 std::vector<const Object*> Object::Parts(std::string_view type, std::string_view subtype) const {
   std::vector<const Object*> found;
   for (const Link& link : parts) {

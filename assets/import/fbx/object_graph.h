@@ -26,6 +26,8 @@ struct Object {
   double Number(std::string_view property, double fallback = 0) const;
   glm::dvec3 Vector(std::string_view property, const glm::dvec3& fallback = glm::dvec3(0)) const;
   std::string_view Text(std::string_view property) const;
+  // Whether the value is its own.
+  bool States(std::string_view property) const;
 
   // The parts of a type, and if given of a subtype, in the file's order.
   std::vector<const Object*> Parts(std::string_view type, std::string_view subtype = {}) const;

@@ -5,10 +5,12 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <glm/gtc/type_ptr.hpp>
 #include <limits>
 #include <map>
 
 #include "assets/import/convert/polygon.h"
+#include "assets/import/convert/recenter.h"
 #include "sim/base/error.h"
 
 namespace orrery::assets::fbx {
@@ -69,13 +71,16 @@ struct Vertex {
 
 class Builder {
  public:
-  explicit Builder(const Record& geometry)
+  Builder(const Record& geometry, double metres_per_unit)
       : positions_(geometry["Vertices"].Numbers()),
         normals_(geometry["LayerElementNormal"], "Normals", "NormalsIndex", 3),
         colors_(geometry["LayerElementColor"], "Colors", "ColorIndex", 4),
         materials_(geometry["LayerElementMaterial"], "Materials", "", 1),
         textures_(geometry["LayerElementTexture"], "TextureId", "", 1) {
     polygons_.point_count = positions_.size() / 3;
+    Box box;
+    for (size_t point = 0; point < point_count(); ++point) box.Include(PointAt(point));
+    polygons_.origin = LocalOriginOf(box, metres_per_unit);
     for (const Record& element : geometry.children) {
       if (element.name != "LayerElementUV" || polygons_.uv_set_names.size() == 2) continue;
       uvs_[polygons_.uv_set_names.size()] = Attribute(element, "UV", "UVIndex", 2);
@@ -112,6 +117,8 @@ class Builder {
     absl::flat_hash_map<VertexBits, uint32_t> known;
   };
 
+  glm::dvec3 PointAt(size_t point) const { return glm::make_vec3(&positions_[3 * point]); }
+
   uint32_t VertexAt(const Corner& corner, Group& group) const {
     const Vertex vertex = {.point = static_cast<uint32_t>(corner.point),
                            .normal = normals_.At(corner),
@@ -122,9 +129,8 @@ class Builder {
     if (!is_new) return known->second;
 
     Primitive& primitive = group.result.primitive;
-    const double* position = &positions_[3 * corner.point];
     group.result.points.push_back(vertex.point);
-    primitive.positions.emplace_back(position[0], position[1], position[2]);
+    primitive.positions.emplace_back(PointAt(corner.point) - polygons_.origin);
     if (!normals_.empty()) primitive.normals.push_back(vertex.normal);
     if (!colors_.empty()) primitive.colors.push_back(vertex.color);
     for (size_t set = 0; set < uvs_.size(); ++set) {
@@ -146,8 +152,8 @@ class Builder {
 
 }  // namespace
 
-absl::StatusOr<Polygons> ReadPolygons(const Record& geometry) {
-  Builder builder(geometry);
+absl::StatusOr<Polygons> ReadPolygons(const Record& geometry, double metres_per_unit) {
+  Builder builder(geometry, metres_per_unit);
   const std::vector<int> points = IndicesIn(geometry["PolygonVertexIndex"]);
   std::vector<Corner> corners;
   size_t polygon = 0;

@@ -22,12 +22,13 @@ struct PolygonGroup {
 
 struct Polygons {
   size_t point_count = 0;
+  glm::dvec3 origin{0};  // What has been subtracted from the positions.
   std::vector<std::string_view> uv_set_names;
   std::vector<PolygonGroup> groups;
 };
 
 // FBX gives each attribute by point, corner or polygon; this makes a vertex of each combination.
-absl::StatusOr<Polygons> ReadPolygons(const Record& geometry);
+absl::StatusOr<Polygons> ReadPolygons(const Record& geometry, double metres_per_unit);
 
 // An array of indices. Whatever cannot be one becomes the lowest int.
 std::vector<int> IndicesIn(const Record& record);

@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include "assets/import/fbx/curve.h"
+#include "assets/import/convert/curve.h"
 #include "assets/import/fbx/object_graph.h"
 
 namespace orrery::assets::fbx {

@@ -1,5 +1,6 @@
 #include "assets/import/gltf/geometry.h"
 
+#include <cmath>
 #include <numeric>
 #include <utility>
 
@@ -28,6 +29,15 @@ Indices Triangles(const Indices& corners, bool fan) {
     if (a != b && b != c && c != a) list.insert(list.end(), {a, b, c});
   }
   return list;
+}
+
+// Early Draco encoders stored joint numbers as floats, and quantised them like any others.
+void RoundFloats(Elements& elements) {
+  if (elements.component != Component::kFloat) return;
+  std::vector<float> values = elements.Floats();
+  for (float& value : values) value = std::round(value);
+  elements.bytes.assign(reinterpret_cast<const char*>(values.data()),
+                        values.size() * sizeof(float));
 }
 
 Indices InGroupsOf(size_t size, Indices indices) {
@@ -103,6 +113,7 @@ absl::StatusOr<Elements> Geometry::WholeAttribute(const std::string& name) const
   if (found == draco_.attributes.end()) return Invalid("its Draco data lacks %s", name);
   Elements elements = found->second;
   elements.normalized = document_.gltf.accessors[accessor].normalized;
+  if (name.starts_with("JOINTS_")) RoundFloats(elements);
   return elements;
 }
 

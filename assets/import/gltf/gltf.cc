@@ -4,6 +4,8 @@
 #include <set>
 #include <string_view>
 
+#include "assets/import/convert/recenter.h"
+#include "assets/import/convert/reorient.h"
 #include "assets/import/gltf/clips.h"
 #include "assets/import/gltf/document.h"
 #include "assets/import/gltf/meshes.h"
@@ -41,7 +43,8 @@ constexpr std::string_view kUnderstood[] = {
 };
 
 // Families that change only the look, so that a model is still of use without them.
-constexpr std::string_view kCosmetic[] = {"_materials_", "_texture_", "_lights_", "_technique"};
+constexpr std::string_view kCosmetic[] = {"_materials_", "_texture_", "_lights_", "_technique",
+                                          "VRM"};
 
 bool IsUnderstood(std::string_view extension) {
   return std::ranges::find(kUnderstood, extension) != std::end(kUnderstood);
@@ -70,6 +73,26 @@ absl::Status CheckExtensions(const tinygltf::Model& gltf, std::vector<std::strin
   return absl::OkStatus();
 }
 
+// tinygltf has the nodes' positions as doubles.
+ExactPlaces PlacesOf(const tinygltf::Model& gltf, const Asset& asset) {
+  ExactPlaces places;
+  for (int node = 0; node < std::ssize(asset.nodes); ++node) {
+    if (!asset.nodes[node].source_index) continue;
+    const tinygltf::Node& source = gltf.nodes[*asset.nodes[node].source_index];
+    if (source.matrix.empty() && source.translation.empty()) continue;
+    const double* const xyz =
+        source.matrix.empty() ? source.translation.data() : &source.matrix[12];
+    places.node_positions[node] = {xyz[0], xyz[1], xyz[2]};
+  }
+  return places;
+}
+
+// Avatars of VRM 0.x face -Z. Since 1.0 they face +Z, as other glTF models do.
+bool IsEarlyVrm(const tinygltf::Model& gltf) {
+  return std::ranges::count(gltf.extensionsUsed, "VRM") > 0 &&
+         std::ranges::count(gltf.extensionsUsed, "VRMC_vrm") == 0;
+}
+
 void DropRepeats(std::vector<std::string>& warnings) {
   std::set<std::string> seen;
   std::erase_if(warnings, [&](const std::string& text) { return !seen.insert(text).second; });
@@ -89,6 +112,8 @@ absl::StatusOr<Asset> ImportGltf(const Bundle& bundle) {
   ORRERY_RETURN_IF_ERROR(textures.refusal());
   gltf::DropUnusedImages(asset);
   ORRERY_RETURN_IF_ERROR(gltf::ReadClips(document, asset));
+  Recenter(PlacesOf(document.gltf, asset), asset);
+  if (IsEarlyVrm(document.gltf)) Reorient(glm::mat3(-1, 0, 0, 0, 1, 0, 0, 0, -1), 1, asset);
   DropRepeats(asset.warnings);
   return asset;
 }

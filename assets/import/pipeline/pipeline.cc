@@ -2,14 +2,20 @@
 
 #include <absl/strings/str_cat.h>
 
+#include <algorithm>
+
 #include "assets/bundle/format.h"
 #include "assets/bundle/gather.h"
+#include "assets/import/3mf/3mf.h"
 #include "assets/import/assimp/assimp.h"
 #include "assets/import/bvh/bvh.h"
 #include "assets/import/convert/bones.h"
 #include "assets/import/fbx/fbx.h"
 #include "assets/import/gltf/gltf.h"
 #include "assets/import/pipeline/clips.h"
+#include "assets/import/pipeline/joint_match.h"
+#include "assets/import/ply/ply.h"
+#include "assets/import/stl/stl.h"
 #include "assets/lod/lod.h"
 #include "sim/base/error.h"
 #include "sim/model/compile/compile.h"
@@ -34,6 +40,12 @@ Reader ReaderOf(ModelFormat format) {
       return {"OBJ", ImportObj};
     case ModelFormat::kBvh:
       return {"BVH", ImportBvh};
+    case ModelFormat::kStl:
+      return {"STL", ImportStl};
+    case ModelFormat::kPly:
+      return {"PLY", ImportPly};
+    case ModelFormat::k3mf:
+      return {"3MF", Import3mf};
     case ModelFormat::kGltf:
       break;
   }
@@ -59,6 +71,7 @@ absl::StatusOr<Asset> ReadAsset(std::string_view filename, std::string bytes,
   const Reader reader = ReaderOf(*format);
   absl::StatusOr<Asset> asset = reader.read(bundle);
   if (!asset.ok()) return Within(reader.name, asset.status());
+  if (asset->nodes.empty()) asset->nodes.push_back({.name = "empty"});
   if (asset->meshes.empty()) {
     AddVisibleBones(*asset);
     if (format != ModelFormat::kBvh && !asset->meshes.empty()) {
@@ -66,6 +79,26 @@ absl::StatusOr<Asset> ReadAsset(std::string_view filename, std::string bytes,
     }
   }
   return asset;
+}
+
+void WarnIfNothingShows(Asset& asset) {
+  bool has_geometry = false;
+  for (int node = 0; node < std::ssize(asset.nodes); ++node) {
+    const int mesh = asset.nodes[node].mesh;
+    const auto is_empty = [](const Primitive& primitive) { return primitive.indices.empty(); };
+    if (mesh == kNone || std::ranges::all_of(asset.meshes[mesh].primitives, is_empty)) continue;
+    has_geometry = true;
+    bool shows = !asset.nodes[node].hidden;
+    ForEachAncestor(asset.nodes, node,
+                    [&](int above) { return shows = shows && !asset.nodes[above].hidden; });
+    if (shows) return;
+  }
+  const char* const cause = has_geometry ? "all of its meshes are hidden"
+                            : asset.clips.empty()
+                                ? "it has no triangles, lines or points"
+                                : "it has only clips, which addClips gives to a model";
+  asset.warnings.insert(asset.warnings.begin(),
+                        absl::StrCat("the file has nothing to draw: ", cause));
 }
 
 absl::Status AddClipFile(ImportRequest::ClipFile file, const BundleLimits& limits,
@@ -81,6 +114,7 @@ absl::StatusOr<std::shared_ptr<const Model>> ImportModel(ImportRequest request,
                                                          const BundleLimits& limits) {
   ORRERY_ASSIGN_OR_RETURN(Asset asset,
                           ReadAsset(request.filename, std::move(request.bytes), limits));
+  WarnIfNothingShows(asset);
   ClipTransfer transfer(asset);
   for (ImportRequest::ClipFile& file : request.clip_files) {
     const std::string context = "clip file " + Quoted(file.filename);

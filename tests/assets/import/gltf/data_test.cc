@@ -228,6 +228,40 @@ TEST(GltfDraco, DecodesEachPrimitive) {
   }
 }
 
+TEST(GltfDraco, RoundsTheJointNumbersThatEarlyEncodersQuantised) {
+  draco::TriangleSoupMeshBuilder builder;
+  builder.Start(1);
+  const glm::vec4 values[3][3] = {{{0, 0, 0, 0}, {1, 0, 0, 0}, {0, 1, 0, 0}},
+                                  {{-0.002, 0, 0, 0}, {1.004, 0, 0, 0}, {1.997, 0, 0, 0}},
+                                  {{1, 0, 0, 0}, {1, 0, 0, 0}, {1, 0, 0, 0}}};
+  for (int i = 0; i < 3; ++i) {
+    builder.AddAttribute(
+        i == 0 ? draco::GeometryAttribute::POSITION : draco::GeometryAttribute::GENERIC,
+        i == 0 ? 3 : 4, draco::DT_FLOAT32);
+    builder.SetAttributeValuesForFace(i, draco::FaceIndex(0), values[i], values[i] + 1,
+                                      values[i] + 2);
+  }
+  draco::EncoderBuffer encoded;
+  ASSERT_TRUE(draco::Encoder().EncodeMeshToBuffer(*builder.Finalize(), &encoded).ok());
+
+  GltfFile file;
+  file.AddAccessor("", GltfFile::kUnsignedShort, "VEC4", 3);
+  file.AddAccessor("", GltfFile::kFloat, "VEC4", 3);
+  const int view = file.AddView({encoded.data(), encoded.size()});
+  file.Set("/nodes", R"([{"mesh": 0, "skin": 0}, {}, {}, {}])")
+      .Set("/skins", R"([{"joints": [1, 2, 3]}])")
+      .Set("/meshes/0/primitives/0",
+           absl::StrFormat(R"({"attributes": %1$s, "extensions": {"KHR_draco_mesh_compression":
+                               {"bufferView": %2$d, "attributes": %1$s}}})",
+                           R"({"POSITION": 0, "JOINTS_0": 1, "WEIGHTS_0": 2})", view));
+  ASSERT_OK_AND_ASSIGN(const auto model, Import(file));
+  const Primitive& primitive = FirstPrimitive(*model);
+  for (size_t vertex = 0; vertex < 3; ++vertex) {
+    const vec3& position = primitive.positions.at(vertex);
+    EXPECT_EQ(primitive.joints.at(4 * vertex), position.x + 2 * position.y);
+  }
+}
+
 TEST(GltfDraco, NamesWhatIsWrong) {
   EXPECT_THAT(Import(DracoFile().Set("/bufferViews/1/byteLength", 20)),
               FailsWith("INVALID_MODEL", "meshes[0].primitives[0]: its Draco data is damaged"));

@@ -1,8 +1,11 @@
 // DirectX, Collada and OBJ.
 
+#include <absl/strings/str_format.h>
 #include <zlib.h>
 
+#include "sim/model/deform.h"
 #include "tests/assets/import/support/samples.h"
+#include "tests/conformance/reference/clip_pose.h"
 #include "tests/support/matchers.h"
 
 namespace orrery::assets {
@@ -65,6 +68,31 @@ TEST(DirectX, PlacesAMeshThatAFrameOnlyRefersTo) {
                              {"}\n\nAnimationSet", "Frame ribbon { {strip} } AnimationSet"}}));
 }
 
+// Direct3D shows the side that winds clockwise on the screen, whatever the frames have done.
+TEST(DirectX, KeepsTheFrontOfAMeshInAMirroringFrame) {
+  const std::string mirror = "FrameTransformMatrix { -1,0,0,0, 0,1,0,0, 0,0,1,0, 0,0,0,1;; }";
+  const std::string mesh = "Mesh { 3; 0;0;0;, 1;0;0;, 0;1;0;; 1; 3; 0,1,2;; ";
+  const auto front = [](const ImportResult& model) {
+    const auto [a, b, c] = TrianglesOf(*model.value()).at(0);
+    return glm::sign(glm::cross(b - a, c - a).z);
+  };
+  const auto framed = [&](const std::string& frames, const std::string& end) {
+    return front(ImportModel({.bytes = "xof 0303txt 0032\n" + frames + mesh + end}));
+  };
+  const std::string once = "Frame a { " + mirror;
+  EXPECT_EQ(framed("Frame a { ", "} }"), -1);
+  EXPECT_EQ(framed(once, "} }"), 1);
+  EXPECT_EQ(framed(once + " Frame b { " + mirror, "} } }"), -1);
+  // Normals say which side was meant.
+  EXPECT_EQ(framed(once, "MeshNormals { 1; 0;0;-1;; 1; 3; 0,0,0;; } } }"), 1);
+  EXPECT_EQ(framed(once, "MeshNormals { 1; 0;0;1;; 1; 3; 0,0,0;; } } }"), -1);
+  // A skinned mesh goes by its joints.
+  EXPECT_EQ(front(ImportSample("arm.x", {{"Frame shoulder {", once + " Frame shoulder {"},
+                                         {"Frame ribbon {", "} Frame ribbon {"},
+                                         {"2, 3, 1, 0;", "0, 1, 3, 2;"}})),
+            1);
+}
+
 TEST(Collada, IsBroughtToOurAxesAndUnits) { ExpectTheArm(ImportSample("arm.dae")); }
 
 TEST(Collada, AnimatesNodesWhoseNamesRepeatOrAreMissing) {
@@ -113,6 +141,97 @@ TEST(Collada, CutsClipsOutOfOneAnimation) {
   EXPECT_THAT(HandAt(*model, 0, "late"), IsNear(glm::dvec3(-0.7071, 1.7071, 0), 1e-3));
 }
 
+// With one name for each number of a row.
+std::string ColladaSource(const std::string& id, const std::string& numbers, int rows,
+                          const std::string& names) {
+  std::string params;
+  for (const char name : names)
+    params += absl::StrFormat(R"(<param name="%c" type="float"/>)", name);
+  return absl::StrFormat(R"(<source id="%1$s"><float_array id="%1$s-array" count="%2$d">%3$s
+      </float_array><technique_common><accessor source="#%1$s-array" count="%4$d" stride="%5$d">%6$s
+      </accessor></technique_common></source>)",
+                         id, rows * names.size(), numbers, rows, names.size(), params);
+}
+
+TEST(Collada, FollowsCurvesAndSteps) {
+  const auto degrees_at = [](const char* kind, const char* out, const char* in, const char* names,
+                             double time) {
+    const std::string tangents =
+        ColladaSource("out", out, 2, names) + ColladaSource("in", in, 2, names);
+    const auto model =
+        ImportSample("arm.dae",
+                     {{"LINEAR", kind}, {R"(<sampler id="keys">)", tangents + R"(<sampler id="keys">
+      <input semantic="OUT_TANGENT" source="#out"/><input semantic="IN_TANGENT" source="#in"/>)"}})
+            .value();
+    EXPECT_THAT(model->warnings, testing::IsEmpty());
+    const glm::dvec3 hand = HandAt(*model, time);
+    return glm::degrees(std::atan2(-hand.x, hand.y - 1));
+  };
+  // A cubic with level ends has covered 3 t^2 - 2 t^3 of its way.
+  const double eased = 90 * 0.15625;
+  EXPECT_NEAR(degrees_at("BEZIER", "0.33333 0 2 90", "-1 0 0.66667 90", "XY", 0.25), eased, 0.1);
+  EXPECT_NEAR(degrees_at("BEZIER", "0 90", "0 90", "Y", 0.25), eased, 0.1);
+  EXPECT_NEAR(degrees_at("HERMITE", "0 0", "0 0", "Y", 0.25), eased, 0.1);
+  // One that starts at 180 degrees a second and ends level is 180 t - 90 t^2.
+  EXPECT_NEAR(degrees_at("HERMITE", "1 180 1 0", "1 0 1 0", "XY", 0.5), 67.5, 0.1);
+  // Halfway through its parameter, this one is at the time (3 * 0.9 + 3 * 0.9 + 1) / 8.
+  EXPECT_NEAR(degrees_at("BEZIER", "0.9 0 2 90", "-1 0 0.9 90", "XY", 0.8), 45, 0.1);
+  EXPECT_NEAR(degrees_at("STEP", "0 0", "0 0", "Y", 0.99), 0, 0.1);
+  EXPECT_NEAR(degrees_at("STEP", "0 0", "0 0", "Y", 1), 90, 0.1);
+}
+
+// The target "wide" moves the ribbon's last point by 30 cm along +X. Its weight goes from 0.5 at
+// rest to follow the times of the clip.
+Replacements WithMorph(const std::string& method, const std::string& channel) {
+  const std::string points =
+      method == "RELATIVE" ? "0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 30 0 0"
+                           : "-10 -50 0 10 -50 0 -10 -50 100 10 -50 100 -10 -50 200 40 -50 200";
+  return {
+      {"</library_geometries>",
+       R"(<geometry id="target" name="wide"><mesh>)" + ColladaSource("moved", points, 6, "XYZ") +
+           R"(<vertices id="v"><input semantic="POSITION" source="#moved"/></vertices>
+               </mesh></geometry></library_geometries>)"},
+      {"</library_controllers>", R"(<controller id="morph"><morph source="#mesh" method=")" +
+                                     method + R"(">
+               <source id="targets"><IDREF_array id="ids" count="1">target</IDREF_array></source>)" +
+                                     ColladaSource("shares", "0.5", 1, "W") + R"(<targets>
+               <input semantic="MORPH_TARGET" source="#targets"/>
+               <input semantic="MORPH_WEIGHT" source="#shares"/>
+               </targets></morph></controller></library_controllers>)"},
+      {"</animation>", R"(<sampler id="widen"><input semantic="INPUT" source="#times"/>
+               <input semantic="OUTPUT" source="#times"/></sampler>
+               <channel source="#widen" target=")" +
+                           channel + R"("/></animation>)"}};
+}
+
+TEST(Collada, MorphsAMeshAndThenSkinsIt) {
+  for (const auto& [method, channel] : {std::pair("NORMALIZED", "shares(0)"),
+                                        {"NORMALIZED", "morph-weights(0)"},
+                                        {"RELATIVE", "shares-array"}}) {
+    SCOPED_TRACE(channel);
+    Replacements changes = WithMorph(method, channel);
+    changes.emplace_back(R"(<skin source="#mesh">)", R"(<skin source="#morph">)");
+    ASSERT_OK_AND_ASSIGN(const auto model, ImportSample("arm.dae", changes));
+    EXPECT_THAT(model->warnings, testing::IsEmpty());
+    EXPECT_THAT(model->rig.skeleton.morph_names, ElementsAre("wide"));
+    EXPECT_NEAR(TriangleBounds(*model, PoseInClip(*model, std::nullopt, 0)).max.x, 0.25, 1e-4);
+    EXPECT_NEAR(TriangleBounds(*model, PoseInClip(*model, "0", 0)).max.x, 0.1, 1e-4);
+    // The elbow has turned +X to +Y.
+    EXPECT_NEAR(TriangleBounds(*model, PoseInClip(*model, "0", 1)).max.y, 1.4, 1e-3);
+  }
+}
+
+TEST(Collada, MorphsAMeshWithoutASkinInAClipThatItStates) {
+  Replacements changes = WithMorph("NORMALIZED", "shares(0)");
+  changes.emplace_back(R"(url="#skin")", R"(url="#morph")");
+  changes.emplace_back("<library_visual_scenes>", R"(<library_animation_clips>
+      <animation_clip id="late" start="0.5" end="1"><instance_animation url="#bend"/></animation_clip>
+      </library_animation_clips><library_visual_scenes>)");
+  ASSERT_OK_AND_ASSIGN(const auto model, ImportSample("arm.dae", changes));
+  EXPECT_EQ(model->materials.at(model->meshes.at(0).primitives.at(0).material).name, "paint");
+  EXPECT_NEAR(TriangleBounds(*model, PoseInClip(*model, "late", 0.25)).max.x, 0.325, 1e-3);
+}
+
 TEST(Collada, WarnsOfCurvesThatItStraightens) {
   ASSERT_OK_AND_ASSIGN(const auto model, ImportSample("arm.dae", {{"LINEAR", "BEZIER"}}));
   EXPECT_THAT(model->warnings, ElementsAre(HasSubstr("BEZIER")));
@@ -133,6 +252,27 @@ TEST(Obj, TakesCommentsAfterNumbers) {
                        ImportSample("arm.obj", {{"0.5\n", "0.5 # 1 2 3\n"}, {"5/2", "5/2 # top"}}));
   EXPECT_EQ(model->meshes.at(0).primitives.at(0).indices.size(), 12);
   EXPECT_THAT(model->meshes[0].primitives[0].colors, testing::IsEmpty());
+}
+
+TEST(Obj, HasVertexColoursHoweverTheyAreWritten) {
+  for (const std::string vertices :
+       {"v 0 0 0\nv 1 0 0\nv 0 1 0\n#MRGB 00ff0000ff808080\n#MRGB ffffffff\n",
+        "v 0 0 0 1 0 0 1\nv 1 0 0 0.50196 0.50196 0.50196 1\nv 0 1 0 1 1 1 1\n",
+        "v 0 0 0 255 0 0\nv 1 0 0 128 128 128\nv 0 1 0\n"}) {
+    SCOPED_TRACE(vertices);
+    ASSERT_OK_AND_ASSIGN(const auto model, ImportModel({.bytes = vertices + "f 1 2 3\n"}));
+    const Primitive& triangle = model->meshes.at(0).primitives.at(0);
+    EXPECT_THAT(std::vector<glm::vec3>(triangle.colors.begin(), triangle.colors.end()),
+                ElementsAre(IsNear(glm::vec3(1, 0, 0), 1e-4), IsNear(glm::vec3(0.2159), 1e-4),
+                            IsNear(glm::vec3(1), 1e-4)));
+    EXPECT_EQ(model->materials.at(triangle.material).base_color, glm::vec4(1));
+  }
+}
+
+TEST(Obj, PrefersATextureToThePolypaintThatItWasMadeFrom) {
+  ASSERT_OK_AND_ASSIGN(const auto model,
+                       ImportSample("arm.obj", {{"usemtl", "#MRGB ff808080\nusemtl"}}));
+  EXPECT_THAT(model->meshes.at(0).primitives.at(0).colors, testing::IsEmpty());
 }
 
 TEST(Obj, CoversAConcavePolygonAndNoMore) {

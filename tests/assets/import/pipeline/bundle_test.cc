@@ -105,7 +105,8 @@ TEST_P(Companions, AreMeasuredBeforeTheyAreDecoded) {
               FailsWith("TEXTURE_TOO_LARGE", "--max-texture-bytes"));
 }
 
-INSTANTIATE_TEST_SUITE_P(Formats, Companions, testing::Values("gltf", "fbx", "x", "dae", "obj"),
+INSTANTIATE_TEST_SUITE_P(Formats, Companions,
+                         testing::Values("gltf", "fbx", "x", "dae", "obj", "ply"),
                          [](const auto& test) { return test.param; });
 
 TEST(Bundles, CountTexturesTogether) {
@@ -129,6 +130,40 @@ TEST(Bundles, PickTheOnlyModelOrAskWhich) {
   EXPECT_THAT(import("", files), FailsWith("SEVERAL_MODELS_IN_ZIP", "art/arm.bvh"));
   EXPECT_THAT(import("leg.x", files), FailsWith("NO_MODEL_IN_ZIP", "art/arm.x"));
   EXPECT_EQ(import("ARM.X", files).value()->rig.clips.at(0).name, "bend");
+}
+
+std::string Zip(const std::vector<ZipEntry>& files) { return WriteZip(files).value(); }
+
+TEST(Bundles, OpenTheZipsWithinThem) {
+  const std::string source = Zip({{"arm.x", Sample("arm.x")}});
+  const std::string download = Zip({{"source/a.zip", source}, {"textures/paint.png", GreyPng()}});
+  for (const char* filename : {"", "a.zip", "arm.x", "source/a/arm.x"}) {
+    ExpectTheArm(ImportModel({.filename = filename, .bytes = download}));
+  }
+  ExpectTheArm(ImportModel({.bytes = Zip({{"all.zip", download}})}));
+  EXPECT_THAT(ImportModel({.bytes = Zip({{"a.zip", source}, {"b.zip", source}})}),
+              FailsWith("SEVERAL_MODELS_IN_ZIP", "b/arm.x"));
+  EXPECT_THAT(ImportModel({.bytes = Zip({{"source/a.rar", "Rar!"}, {"a.png", GreyPng()}})}),
+              FailsWith("NO_MODEL_IN_ZIP", "source/a.rar"));
+}
+
+TEST(Bundles, PreferAModelToItsCopiesForPrintingAndItsBackups) {
+  ExpectTheArm(ImportModel({.bytes = Zip({{"arm.x", Sample("arm.x")},
+                                          {"arm.stl", Sample("arm.stl")},
+                                          {"old.zip", Zip({{"arm.obj", Sample("arm.obj")}})},
+                                          {"paint.png", GreyPng()}})}));
+}
+
+TEST(Bundles, CountTheZipsWithinThemTogether) {
+  const std::string part = Zip({{"zeros", std::string(600 << 10, '\0')}});
+  const std::string both = Zip({{"a.zip", part}, {"b.zip", part}});
+  EXPECT_THAT(ImportModel({.bytes = both}, {.max_unpacked_bytes = 1 << 20}),
+              FailsWith("BUNDLE_TOO_LARGE", "1 MiB"));
+  EXPECT_THAT(ImportModel({.bytes = both}, {.max_files = 3}),
+              FailsWith("BUNDLE_TOO_LARGE", "more than 3 files"));
+  std::string deep = Zip({{"arm.x", Sample("arm.x")}});
+  for (int i = 0; i < 4; ++i) deep = Zip({{"a.zip", deep}});
+  EXPECT_THAT(ImportModel({.bytes = deep}), FailsWith("NO_MODEL_IN_ZIP", "more than 3 deep"));
 }
 
 TEST(Bundles, AreBoundedAndKeepEveryPathInside) {

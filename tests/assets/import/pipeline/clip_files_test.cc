@@ -148,7 +148,7 @@ TEST(ClipFiles, PlayUnderAnArmatureThatTheFileLacksOrHasInOtherAxes) {
         ImportModel({.bytes = glb(model), .clip_files = {{"", glb(file), "added"}}}));
     EXPECT_THAT(HandAt(*result, 0, "added"), IsNear(glm::dvec3(0, 1.6, 0), 1e-4));
     EXPECT_THAT(HandAt(*result, 1, "added"), IsNear(glm::dvec3(-0.6, 1, 1), 1e-4));
-    EXPECT_THAT(result->warnings, testing::IsEmpty());
+    EXPECT_THAT(result->warnings, testing::ElementsAre(testing::HasSubstr("nothing to draw")));
   }
 }
 

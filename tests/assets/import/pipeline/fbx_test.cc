@@ -1,7 +1,9 @@
 #include <zlib.h>
 
 #include "assets/import/fbx/record.h"
+#include "sim/model/deform.h"
 #include "tests/assets/import/support/samples.h"
+#include "tests/conformance/reference/clip_pose.h"
 #include "tests/support/matchers.h"
 
 namespace orrery::assets {
@@ -113,6 +115,106 @@ TEST(Fbx, FollowsCurvesStepsAndWholeTurns) {
   EXPECT_NEAR(degrees_at({{"{ a: 4 }", "{ a: 2 }"}}, 0.99), 0, 0.1);
   EXPECT_NEAR(degrees_at({{"{ a: 4 }", "{ a: 2 }"}}, 1), 90, 0.1);
   EXPECT_NEAR(degrees_at({{"-90.0", "-720"}}, 0.625), 90, 0.1);
+}
+
+TEST(Fbx, EasesBetweenTheAutomaticKeysOfVersion6) {
+  ASSERT_OK_AND_ASSIGN(const auto model, ImportModel({.bytes = R"(
+    FBXHeaderExtension: { FBXVersion: 6100 }
+    Objects: { Model: "Model::hand", "Limb" { } }
+    Connections: { Connect: "OO", "Model::hand", "Model::Scene" }
+    Takes: { Take: "slide" { Model: "Model::hand" { Channel: "Transform" { Channel: "T" {
+      Channel: "X" { Key: 0,0,U,a,n, 46186158000,100,U,a,n, 92372316000,100,U,a,n }
+    } } } } })"}));
+  EXPECT_NEAR(HandAt(*model, 0.25).x, 0.15625, 1e-3);
+  EXPECT_NEAR(HandAt(*model, 1.25).x, 1, 1e-3) << "it does not overshoot";
+}
+
+TEST(Fbx, KeepsVolumeWithDualQuaternionsUnderAnUnevenScale) {
+  // Both joints share the ribbon's middle edge, and the shoulder is twice as thick as it was.
+  ASSERT_OK_AND_ASSIGN(const auto model,
+                       FbxWithElbow(R"(P: "InheritType", "enum", "", "", 2)",
+                                    {{R"("Skin" {)", R"("Skin" { SkinningType: "DualQuaternion")"},
+                                     {R"("A", 1, 1, 1)", R"("A", 1, 2, 1)"},
+                                     {"*2 { a: 4,5 }", "*4 { a: 2,3,4,5 }"},
+                                     {"Weights: *2 { a: 1,1 }", "Weights: *4 { a: 1,1,1,1 }"}}));
+  const std::vector<glm::vec3> bent = DeformedPositions(
+      *model, model->parts.at(0), model->meshes[0].primitives.at(0), PoseInClip(*model, "0", 1));
+  // It turns by half the bend and stays 0.2 m wide. Blending matrices would leave 0.14 m.
+  EXPECT_THAT(bent, testing::Contains(IsNear(glm::vec3(0.0707, 1.0707, 0.75), 1e-3)));
+  EXPECT_THAT(bent, testing::Contains(IsNear(glm::vec3(-0.0707, 0.9293, 0.75), 1e-3)));
+}
+
+TEST(Fbx, TakesABlendedSkinWithNoDualQuaternionsForALinearOne) {
+  ExpectTheArm(ImportSample(
+      "arm.fbx",
+      {{R"("Skin" {)", R"("Skin" { SkinningType: "Blend" BlendWeights: *2 { a: 0,0 })"}}));
+}
+
+TEST(Fbx, ShowsBothSidesOfAMeshWithoutAMaterial) {
+  ASSERT_OK_AND_ASSIGN(const auto model, ImportSample("arm.fbx", {{R"(C: "OO", 6, 4)", ""}}));
+  EXPECT_TRUE(model->materials.at(model->meshes.at(0).primitives.at(0).material).double_sided);
+}
+
+TEST(Fbx, ReadsTransparencyAsEachToolWritesIt) {
+  const auto property = [](const std::string& name, const std::string& value) {
+    return "P: \"" + name + R"(", "", "", "", )" + value + " ";
+  };
+  const std::string defaults = R"(Definitions: { ObjectType: "Material" { PropertyTemplate: "" {
+      Properties70: { )" + property("Opacity", "1") +
+                               property("TransparentColor", "0,0,0") + "} } } } ";
+  const std::pair<std::string, float> cases[] = {
+      {property("TransparencyFactor", "0.6"), 0.4F},
+      {property("TransparencyFactor", "0.6") + property("TransparentColor", "1,1,1"), 0.4F},
+      {property("TransparencyFactor", "1") + property("TransparentColor", "0.6,0.6,0.6"), 0.4F},
+      {property("TransparencyFactor", "1"), 1},
+      {property("TransparencyFactor", "0.6") + property("Opacity", "0.9"), 0.9F}};
+  for (const auto& [properties, alpha] : cases) {
+    for (const std::string& definitions : {std::string(), defaults}) {
+      const std::string material = R"("Material::paint", "" {)";
+      ASSERT_OK_AND_ASSIGN(
+          const auto model,
+          ImportSample("arm.fbx", {{material, material + "Properties70: { " + properties + "}"},
+                                   {"Objects: {", definitions + "Objects: {"}}));
+      EXPECT_FLOAT_EQ(model->materials.at(0).base_color.a, alpha) << properties;
+      EXPECT_EQ(model->materials[0].alpha_mode == AlphaMode::kBlend, alpha < 1);
+    }
+  }
+}
+
+TEST(Fbx, HidesWhatItsToolHides) {
+  const std::string invisible = R"(P: "Visibility", "", "", "", 0 )";
+  // The ribbon has a copy as its child.
+  const auto hidden = [](const std::string& ribbon, const std::string& copy,
+                         Replacements more = {}) {
+    more.emplace_back(R"("Model::ribbon", "Mesh" {)",
+                      R"("Model::ribbon", "Mesh" { Properties70: { )" + ribbon +
+                          R"(} } Model: 30, "Model::copy", "Mesh" { Properties70: { )" + copy +
+                          "}");
+    more.emplace_back(R"(C: "OO", 8, 5)", R"(C: "OO", 30, 4 C: "OO", 5, 30)");
+    const auto model = ImportSample("arm.fbx", more).value();
+    std::vector<std::string> names;
+    names.reserve(model->hidden_nodes.size());
+    for (const int node : model->hidden_nodes) names.push_back(model->rig.skeleton.names[node]);
+    return names;
+  };
+  using testing::ElementsAre;
+  EXPECT_THAT(hidden("", ""), ElementsAre());
+  EXPECT_THAT(hidden("", invisible), ElementsAre("copy"));
+  EXPECT_THAT(hidden(invisible, ""), ElementsAre("ribbon"));
+  EXPECT_THAT(hidden(invisible, R"(P: "Visibility Inheritance", "", "", "", 0 )"),
+              ElementsAre("ribbon.mesh"));
+  EXPECT_THAT(hidden(R"(P: "Show", "", "", "", 0 )", ""), ElementsAre("ribbon.mesh"));
+  EXPECT_THAT(hidden(invisible, "", {{"FBXVersion", R"(Creator: "Blender 4" FBXVersion)"}}),
+              ElementsAre("ribbon.mesh"));
+  // The clip shows it later.
+  EXPECT_THAT(hidden(invisible, "", {{R"(13, 2, "Lcl Rotation")", R"(13, 4, "Visibility")"}}),
+              ElementsAre());
+
+  const std::string ribbon = R"("Model::ribbon", "Mesh" {)";
+  EXPECT_THAT(ImportSample("arm.fbx", {{ribbon, ribbon + "Properties70: { " + invisible + "}"}})
+                  .value()
+                  ->warnings,
+              ElementsAre(testing::HasSubstr("all of its meshes are hidden")));
 }
 
 TEST(Fbx, WarnsOfWhatWouldChangeThePose) {

@@ -49,8 +49,10 @@ TEST_P(EveryFormat, ReadsTheSameHoweverItWasSaved) {
 }
 
 TEST_P(EveryFormat, KeepsAccentsInEitherEncoding) {
+  if (GetParam() == "arm.ply") GTEST_SKIP() << "PLY has no names";
   for (const char* accented : {"\xC3\xA9paule", "\xE9paule"}) {
-    const char* const name = GetParam() == "arm.obj" ? "ribbon" : "shoulder";
+    const char* const name =
+        GetParam() == "arm.obj" || GetParam() == "arm.stl" ? "ribbon" : "shoulder";
     ASSERT_OK_AND_ASSIGN(const auto model, ImportSample(GetParam(), {{name, accented}}));
     EXPECT_OK(model->rig.FindNode("épaule"));
   }
@@ -70,7 +72,8 @@ TEST_P(EveryFormat, SurvivesCompiling) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Samples, EveryFormat,
-                         testing::Values("arm.fbx", "arm.x", "arm.dae", "arm.bvh", "arm.obj"),
+                         testing::Values("arm.fbx", "arm.x", "arm.dae", "arm.bvh", "arm.obj",
+                                         "arm.stl", "arm.ply"),
                          [](const auto& test) { return test.param.substr(4); });
 
 TEST(Formats, ThatAreNoModelSayWhatTheyAre) {
@@ -80,8 +83,22 @@ TEST(Formats, ThatAreNoModelSayWhatTheyAre) {
   EXPECT_THAT(import("a.blend", "BLENDER-v300"), FailsWith("UNKNOWN_FORMAT", "FBX"));
   EXPECT_THAT(import("a.fbx", "version https://git-lfs.github.com/spec/v1"),
               FailsWith("INVALID_MODEL", "git lfs pull"));
-  for (const char* name : {"a.fbx", "a.x", "a.dae", "a.bvh", "a.obj", "a.gltf"}) {
+  for (const char* name :
+       {"a.fbx", "a.x", "a.dae", "a.bvh", "a.obj", "a.gltf", "a.stl", "a.ply", "a.3mf"}) {
     EXPECT_THAT(import(name, "<html>404 Not Found</html>"), FailsWith("INVALID_MODEL", "")) << name;
+  }
+}
+
+TEST(Formats, WithNothingToDrawSaySo) {
+  const std::pair<const char*, const char*> files[] = {
+      {"a.gltf", R"({"asset": {"version": "2.0"}, "nodes": [{"name": "camera"}]})"},
+      {"a.stl", "solid a\nendsolid a\n"},
+      {"a.ply", "ply\nformat ascii 1.0\nelement vertex 0\nend_header\n"},
+      {"a.x", "xof 0303txt 0032\nFrame a {\n}\n"}};
+  for (const auto& [name, text] : files) {
+    ASSERT_OK_AND_ASSIGN(const auto model, ImportModel({.filename = name, .bytes = text}));
+    EXPECT_THAT(model->warnings, testing::ElementsAre(testing::HasSubstr("nothing to draw")))
+        << name;
   }
 }
 

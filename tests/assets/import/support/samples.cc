@@ -46,6 +46,27 @@ glm::dvec3 HandAt(const Model& model, double time, const std::string& clip) {
   return NodeAt(model, "hand", time, clip)[3];
 }
 
+std::vector<std::array<glm::vec3, 3>> TrianglesOf(const Model& model) {
+  const Pose rest = PoseInClip(model, std::nullopt, 0);
+  std::vector<std::array<glm::vec3, 3>> triangles;
+  for (const Part& part : model.parts) {
+    glm::mat4 matrix = rest.matrices[part.node];
+    if (part.skin != kNone) {
+      const Skin& skin = model.skins[part.skin];
+      matrix = rest.matrices[skin.joints[0]] * skin.inverse_bind_matrices[0];
+    }
+    for (const Primitive& primitive : model.meshes[part.mesh].primitives) {
+      const std::vector<glm::vec3> at = DeformedPositions(model, part, primitive, rest);
+      const std::vector<uint32_t>& indices = primitive.indices;
+      for (size_t i = 0; primitive.topology == Topology::kTriangles && i < indices.size(); i += 3) {
+        triangles.push_back({at[indices[i]], at[indices[i + 1]], at[indices[i + 2]]});
+        if (glm::determinant(matrix) < 0) std::swap(triangles.back()[1], triangles.back()[2]);
+      }
+    }
+  }
+  return triangles;
+}
+
 void ExpectTheArm(const ImportResult& result) {
   ASSERT_OK(result);
   const Model& model = **result;

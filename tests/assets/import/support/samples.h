@@ -4,6 +4,7 @@
 
 #include <absl/status/statusor.h>
 
+#include <array>
 #include <memory>
 #include <string>
 #include <utility>
@@ -33,6 +34,9 @@ ImportResult ImportSample(const std::string& name, const Replacements& replaceme
 glm::dmat4 NodeAt(const Model& model, const std::string& node, double time,
                   const std::string& clip = "0");
 glm::dvec3 HandAt(const Model& model, double time, const std::string& clip = "0");
+
+// In model space and at rest. Each triangle winds as it is drawn, so a mirror is made up for.
+std::vector<std::array<glm::vec3, 3>> TrianglesOf(const Model& model);
 
 // That the model is the arm, posed and painted as the samples' README says, with no warning.
 void ExpectTheArm(const ImportResult& result);

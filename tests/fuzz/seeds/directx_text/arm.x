@@ -1,1 +1,1 @@
-../../../server/import/samples/arm.x
+../../../assets/import/samples/arm.x

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-namespace orrery::assets::fbx {
+namespace orrery::assets {
 
 // One number over time, in seconds.
 struct Curve {
@@ -41,4 +41,4 @@ struct Curve {
   Extension after;
 };
 
-}  // namespace orrery::assets::fbx
+}  // namespace orrery::assets

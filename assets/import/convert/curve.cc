@@ -1,9 +1,9 @@
-#include "assets/import/fbx/curve.h"
+#include "assets/import/convert/curve.h"
 
 #include <algorithm>
 #include <cmath>
 
-namespace orrery::assets::fbx {
+namespace orrery::assets {
 namespace {
 
 using Key = Curve::Key;
@@ -127,4 +127,4 @@ void Curve::AddCorners(double start, double stop, std::vector<double>& times) co
   }
 }
 
-}  // namespace orrery::assets::fbx
+}  // namespace orrery::assets

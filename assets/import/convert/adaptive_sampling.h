@@ -5,9 +5,7 @@
 #include <cmath>
 #include <vector>
 
-#include "assets/import/fbx/take.h"
-
-namespace orrery::assets::fbx {
+namespace orrery::assets {
 
 template <typename Value>
 struct Sample {
@@ -15,12 +13,12 @@ struct Sample {
   Value value;
 };
 
-// Samples a function through a take: at its `corners`, and between them as often as it takes for
-// interpolation to follow it. `fits(a, b, share, value)` says whether `value` is near enough to
-// what lies `share` of the way from `a` to `b`.
+// Samples a function from `start` to `stop`: at its `corners`, and between them as often as it
+// takes for interpolation to follow it. `fits(a, b, share, value)` says whether `value` is near
+// enough to what lies `share` of the way from `a` to `b`.
 template <typename Evaluate, typename Fits>
-auto SampleTake(const Take& take, std::vector<double> corners, const Evaluate& evaluate,
-                const Fits& fits) {
+auto SampleAdaptively(double start, double stop, std::vector<double> corners,
+                      const Evaluate& evaluate, const Fits& fits) {
   // Keys as close as frames are baked ones. Their Euler angles may flip from one to the next, and
   // to follow that would be wrong.
   constexpr double kFrameSeconds = 1 / 19.5;
@@ -28,12 +26,12 @@ auto SampleTake(const Take& take, std::vector<double> corners, const Evaluate& e
   constexpr double kSameSeconds = 2e-5;
   constexpr size_t kMaxSamples = 1 << 20;
 
-  std::erase_if(corners, [&](double t) { return t <= take.start || t > take.stop - kSameSeconds; });
-  corners.push_back(take.stop);
+  std::erase_if(corners, [&](double t) { return t <= start || t > stop - kSameSeconds; });
+  corners.push_back(stop);
   std::ranges::sort(corners);
 
   using Value = decltype(evaluate(0.0));
-  std::vector<Sample<Value>> samples = {{take.start, evaluate(take.start)}};
+  std::vector<Sample<Value>> samples = {{start, evaluate(start)}};
   const auto is_straight_to = [&](const Sample<Value>& to) {
     const Sample<Value>& from = samples.back();
     if (to.time - from.time < 2 * kFinestSeconds || samples.size() > kMaxSamples) return true;
@@ -61,4 +59,4 @@ auto SampleTake(const Take& take, std::vector<double> corners, const Evaluate& e
   return samples;
 }
 
-}  // namespace orrery::assets::fbx
+}  // namespace orrery::assets

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "sim/math/vectors.h"
+
+namespace orrery::assets::assimp {
+
+// An OBJ or MTL file as Assimp needs it. It passes over an indented line and a number such as ".5",
+// stumbles on a comment after numbers, and refuses a file of only a few bytes.
+std::string TidyObjText(std::string_view bytes);
+
+// A tidy OBJ file whose vertices are all written alike. Assimp rounds survey coordinates to floats,
+// knows nothing of ZBrush's colours, and loses a vertex whose colour has an alpha.
+struct ObjText {
+  static ObjText From(std::string_view bytes);
+
+  std::string text;
+  glm::dvec3 origin{0};  // What has been subtracted from the vertices.
+  bool has_colors = false;
+  bool has_polypaint = false;  // The colours were in ZBrush's "#MRGB" comments.
+};
+
+}  // namespace orrery::assets::assimp
