@@ -1,94 +1,112 @@
-"""A model on disk, with the buffers, materials and textures that it names, as one upload."""
+"""A model on disk, with the buffers, materials and textures that it names, as one upload.
 
-import html
+A model is not trusted to say what may be sent: only files with the extension of a companion are
+taken, and only from near the model. The rules are those of assets/bundle/gather.h.
+"""
+
 import io
 import os
-import re
 import zipfile
+from collections.abc import Iterator
 from pathlib import Path
-from urllib.parse import unquote
 
-# A model is not trusted to say what may be sent: only such files go, and only from near it.
-_COMPANIONS = "bin|glbin|glbuf|buffer|buf|mtl|png|jpeg|jpg|webp|tga|bmp|gif|psd"
-_EXTENSION = re.compile(rf"\.(?:{_COMPANIONS})".encode(), re.IGNORECASE)
+from orrery import _paths
+from orrery._references import references_in_model, references_in_mtl
+
 _USUAL_FOLDERS = ("textures", "texture", "tex", "images", "sourceimages", "maps", "materials")
-_MAX_PATH_BYTES = 512
+_MAX_CLIMB = 2  # How many folders a reference may climb by "..".
 
 
 def gather(model: Path) -> tuple[str, bytes]:
     """The upload's filename and bytes: the file itself, or a zip of it and its companions."""
-    files = {model.resolve(): model.read_bytes()}
-    [(home, data)] = files.items()
-    if not data.startswith(b"PK"):
-        mentions = _mentions(data)
-        if model.suffix.lower() == ".obj":
-            mentions.add(f"{model.stem}.mtl".lower())
-        for companion in _find(mentions, home.parent):
-            files[companion] = companion.read_bytes()
-        for library in [path for path in files if path.suffix.lower() == ".mtl"]:
-            for texture in _find(_mentions(files[library]), library.parent):
-                files[texture] = texture.read_bytes()
-    if len(files) == 1:
-        return model.name, data
+    data = model.read_bytes()
+    filename = _paths.text_of(os.fsencode(model.name))
+    if data.startswith((b"PK\3\4", b"PK\5\6")):
+        return filename, data
 
+    home = model.resolve()
+    surroundings = _Surroundings(home)
+    named = surroundings.find(references_in_model(filename, data), home.parent)
+    files = {path: path.read_bytes() for path in named}
+    for library in [path for path in files if _paths.extension_of(path.name) == "mtl"]:
+        for texture in surroundings.find(references_in_mtl(files[library]), library.parent):
+            files[texture] = texture.read_bytes()
+    if not files:
+        return filename, data
+    files[home] = data
     root = os.path.commonpath([path.parent for path in files])
+
+    def path_in_zip(path: Path) -> str:
+        return _paths.text_of(os.fsencode(path.relative_to(root).as_posix()))
+
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w") as archive:
         # With no dates, the same files give the same bytes, which the server knows to skip.
         for path, content in sorted(files.items()):
-            archive.writestr(zipfile.ZipInfo(path.relative_to(root).as_posix()), content)
-    return home.relative_to(root).as_posix(), packed.getvalue()
+            archive.writestr(zipfile.ZipInfo(path_in_zip(path)), content)
+    return path_in_zip(home), packed.getvalue()
 
 
-def _mentions(data: bytes) -> set[str]:
-    """All text that ends as a companion's name does. Formats differ in where a name starts."""
-    if data.startswith((b"\xff\xfe", b"\xfe\xff")):
-        data = data.decode("utf-16", "replace").encode()
-    mentions = set()
-    for found in _EXTENSION.finditer(data):
-        text = data[max(0, found.end() - _MAX_PATH_BYTES) : found.end()].decode(errors="replace")
-        text = re.sub(r"\\u([0-9a-fA-F]{4})", lambda escape: chr(int(escape[1], 16)), text)
-        for spelling in (text, html.unescape(unquote(text))):
-            mentions.add(re.sub(r"[\\/]+", "/", spelling).lower())
-    return mentions
+class _Surroundings:
+    """The folders around a model, each listed at most once."""
+
+    def __init__(self, model: Path) -> None:
+        self._listings: dict[Path, tuple[list[Path], list[str]]] = {}
+        self._usual_folders = {model.parent}
+        for name in (*_USUAL_FOLDERS, f"{model.stem}.fbm"):
+            for parent in (model.parent, model.parent.parent):
+                if folder := self._descend(parent, [name]):
+                    self._usual_folders.add(folder)
+
+    def find(self, references: list[str], folder: Path) -> set[Path]:
+        """The companions that a file in `folder` means by `references`."""
+        found = set()
+        for reference in set(references):
+            folders = sorted({*self._usual_folders, *self._named_folders(reference, folder)})
+            candidates = [path for near in folders for path in self._list(near)[1]]
+            if path := _paths.resolve(reference, str(folder), candidates):
+                found.add(Path(path))
+        return found
+
+    def _named_folders(self, reference: str, home: Path) -> Iterator[Path]:
+        """An absolute path is never followed, but each of its tails is tried from `home`."""
+        for spelling in _paths.spellings(reference):
+            names = _paths.split_path(spelling)[:-1]
+            for tail in (names[start:] for start in range(len(names) + 1)):
+                if tail.count("..") <= _MAX_CLIMB and (folder := self._descend(home, tail)):
+                    yield folder
+
+    def _descend(self, folder: Path, names: list[str]) -> Path | None:
+        for name in names:
+            if name == "..":
+                folder = folder.parent
+                continue
+            wanted = _paths.folded(name)
+            alike = [
+                child for child in self._list(folder)[0] if _paths.folded(child.name) == wanted
+            ]
+            if not alike:
+                return None
+            folder = folder / name if folder / name in alike else alike[0]
+        return folder
+
+    def _list(self, folder: Path) -> tuple[list[Path], list[str]]:
+        """Its folders, and its companions."""
+        if folder not in self._listings:
+            try:
+                children = sorted(folder.iterdir())
+            except OSError:
+                children = []
+            self._listings[folder] = (
+                [child for child in children if os.path.isdir(child)],
+                [str(child) for child in children if _is_companion(child)],
+            )
+        return self._listings[folder]
 
 
-def _find(mentions: set[str], folder: Path) -> set[Path]:
-    """For each mention, the file near `folder` with the longest path that it ends in."""
-    if not mentions:
-        return set()
-    nearby = _companions_under(folder, "", mentions)
-    for sibling in _children(folder.parent):
-        if sibling.name.lower() in _USUAL_FOLDERS:
-            nearby = _companions_under(sibling, sibling.name.lower() + "/", mentions) | nearby
-    found = set()
-    for mention in mentions:
-        matches = [name for name in nearby if _ends_in(mention, name)]
-        if matches:
-            found.add(nearby[max(matches, key=len)])
-    return found
-
-
-def _companions_under(folder: Path, prefix: str, mentions: set[str]) -> dict[str, Path]:
-    """By path and by bare name. It looks only into folders that are mentioned or usual."""
-    own, deeper = {}, {}
-    for path in _children(folder):
-        name = path.name.lower()
-        if path.is_dir():
-            is_usual = name in _USUAL_FOLDERS or name.endswith(".fbm")
-            if not path.is_symlink() and (is_usual or any(f"{name}/" in m for m in mentions)):
-                deeper.update(_companions_under(path, f"{prefix}{name}/", mentions))
-        elif path.is_file() and _EXTENSION.fullmatch(os.fsencode(path.resolve().suffix)):
-            own[name] = own[prefix + name] = path
-    return deeper | own
-
-
-def _ends_in(mention: str, name: str) -> bool:
-    return mention.endswith(name) and not mention[: -len(name)][-1:].isalnum()
-
-
-def _children(folder: Path) -> list[Path]:
-    try:
-        return sorted(folder.iterdir())
-    except OSError:
-        return []
+def _is_companion(path: Path) -> bool:
+    # A link named like an image may lead to anything.
+    return os.path.isfile(path) and all(
+        _paths.extension_of(name) in _paths.COMPANION_EXTENSIONS
+        for name in (path.name, os.path.realpath(path))
+    )

@@ -63,6 +63,11 @@ class Picture:
         """From view space to OpenGL's clip space."""
         return _matrix(self.message.camera.projection_matrix)
 
+    @property
+    def warnings(self) -> list[str]:
+        """What a thumbnail lacks, such as textures that its model has lost."""
+        return list(self.message.warnings)
+
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes `data`, under a name that suits its format."""
         suffixes = _SUFFIXES.get(self.message.content_type, (".npy",))
