@@ -185,8 +185,8 @@ std::vector<Command> ModelCommands() {
        "add",
        "Upload model files, with the buffers and textures that they name",
        {Many(Positional("FILE",
-                        "glTF, GLB, FBX, DirectX, Collada, OBJ, BVH or zip; a word before "
-                        "the files is the name")),
+                        "glTF, GLB, FBX, DirectX, Collada, OBJ, STL, PLY, 3MF, BVH or zip; a word "
+                        "before the files is the name")),
         Flag("--name", "NAME", "What to call it; by default, as its file"),
         Many(Flag("--clips", "FILE", "Also add the clips of this file")),
         Switch("--add-clips", "Add FILE's clips to the existing model instead", "add_clips"),

@@ -1,10 +1,12 @@
 #include <absl/strings/ascii.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <random>
 #include <set>
 
 #include "assets/bundle/format.h"
+#include "assets/bundle/paths.h"
 #include "client/cli/command.h"
 
 namespace orrery::client::cli {
@@ -78,7 +80,18 @@ absl::StatusOr<v1::Picture> ModelPicture(const Invocation& call, const std::stri
   return preview;
 }
 
-// Each of `arguments`, with a folder replaced by the model files anywhere in it.
+void NoticePassedOver(const std::set<std::string>& files) {
+  constexpr size_t kMaxNamed = 20;
+  size_t count = 0;
+  for (auto file = files.begin(); file != files.end() && count < kMaxNamed; ++file, ++count) {
+    PrintNotice(*file + ": passed over, because its name is not that of a model file");
+  }
+  if (files.size() > count) {
+    PrintNotice(CountText(files.size() - count, "more such file") + " passed over");
+  }
+}
+
+// Each of `arguments`, with a folder replaced by the model files and zips anywhere in it.
 absl::StatusOr<std::vector<std::string>> ExpandFolders(const std::vector<std::string>& arguments) {
   std::vector<std::string> models;
   for (const std::string& argument : arguments) {
@@ -87,6 +100,7 @@ absl::StatusOr<std::vector<std::string>> ExpandFolders(const std::vector<std::st
       continue;
     }
     std::set<std::string> files;
+    std::set<std::string> others;
     for (fs::recursive_directory_iterator
              entry(argument, fs::directory_options::skip_permission_denied),
          end;
@@ -94,10 +108,12 @@ absl::StatusOr<std::vector<std::string>> ExpandFolders(const std::vector<std::st
       const std::string name = entry->path().filename();
       if (name.starts_with('.')) {
         entry.disable_recursion_pending();
-      } else if (assets::FormatByName(name) && !entry->is_directory()) {
-        files.insert(entry->path());
+      } else if (!entry->is_directory() && !assets::HasCompanionExtension(name)) {
+        (assets::FormatByName(name) || assets::HasZipExtension(name) ? files : others)
+            .insert(entry->path());
       }
     }
+    NoticePassedOver(others);
     if (files.empty()) {
       return NotFound("FILE_NOT_FOUND", "%s holds no %s file", Quoted(argument),
                       assets::kModelFormatNames);
@@ -125,6 +141,11 @@ absl::StatusOr<v1::Picture> DrawModel(const Invocation& call, const std::string&
       !fs::is_regular_file(source, ignored) && source.find('/') == std::string::npos) {
     request.set_model(source);
     absl::StatusOr<v1::Picture> picture = ModelPicture(call, source, request);
+    if (picture.ok()) {
+      for (const std::string& warning : picture->warnings()) {
+        PrintNotice(absl::StrFormat("warning: %s: %s", source, warning));
+      }
+    }
     // What looks like a file's name is reported as a missing file.
     if (picture.ok() || !assets::FormatByName(source) || call.client.GetModel(source).ok())
       return picture;
@@ -152,7 +173,14 @@ absl::Status Thumbnail(const Invocation& call) {
   const fs::path common = CommonFolder(models);
 
   return ForEachFile(models, [&](const std::string& source) -> absl::Status {
-    ORRERY_ASSIGN_OR_RETURN(const v1::Picture picture, DrawModel(call, source, request));
+    const absl::StatusOr<v1::Picture> drawn = DrawModel(call, source, request);
+    // A zip that merely lies in a folder may hold anything.
+    if (ReasonOf(drawn.status()).ends_with("_IN_ZIP") &&
+        std::ranges::count(call.All("MODEL"), source) == 0) {
+      PrintNotice(absl::StrFormat("%s: passed over: %s", source, drawn.status().message()));
+      return absl::OkStatus();
+    }
+    ORRERY_ASSIGN_OR_RETURN(const v1::Picture picture, drawn);
     if (names_file) return call.Save(output, picture.data());
     // The file's own extension stays, or fox.obj's picture would replace its texture fox.png.
     fs::path file = source + ExtensionOf(picture);

@@ -138,4 +138,8 @@ std::string ToJson(const google::protobuf::Message& message) {
 
 std::string JsonString(std::string_view text) { return Json(ValidUtf8(text)).dump(); }
 
+std::string AsciiJsonString(std::string_view text) {
+  return Json(ValidUtf8(text)).dump(-1, ' ', /*ensure_ascii=*/true);
+}
+
 }  // namespace orrery::fields

@@ -25,5 +25,7 @@ std::string ToJson(const google::protobuf::Message& message);
 
 // Any bytes as a JSON string, with its quotes.
 std::string JsonString(std::string_view text);
+// The same with every letter outside ASCII escaped, as an HTTP header needs it.
+std::string AsciiJsonString(std::string_view text);
 
 }  // namespace orrery::fields

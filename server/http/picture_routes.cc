@@ -28,6 +28,18 @@ v1::Picture Parsed(const std::string& answer) {
   return picture;
 }
 
+// A JSON array of as many warnings as a proxy's buffer is sure to hold.
+std::string WarningsHeader(const v1::Picture& picture) {
+  constexpr size_t kMaxBytes = 1500;
+  std::string list;
+  for (const std::string& warning : picture.warnings()) {
+    const std::string item = fields::AsciiJsonString(warning);
+    if (list.size() + item.size() < kMaxBytes)
+      absl::StrAppend(&list, list.empty() ? "" : ",", item);
+  }
+  return absl::StrCat("[", list, "]");
+}
+
 class PictureTranscoder : public Transcoder {
  public:
   PictureTranscoder(std::string_view method, const google::protobuf::Message& request)
@@ -48,6 +60,8 @@ class PictureTranscoder : public Transcoder {
     headers.emplace_back("Orrery-Revision", std::to_string(picture.revision()));
     if (!picture.codec().empty()) headers.emplace_back("Orrery-Codec", picture.codec());
     if (picture.extrapolated()) headers.emplace_back("Orrery-Extrapolated", "true");
+    if (!picture.warnings().empty())
+      headers.emplace_back("Orrery-Warnings", WarningsHeader(picture));
     return {.headers = std::move(headers), .body = std::move(*picture.mutable_data())};
   }
 

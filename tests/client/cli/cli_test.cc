@@ -1,5 +1,8 @@
 #include <absl/strings/str_split.h>
 
+#include <array>
+
+#include "assets/bundle/zip.h"
 #include "assets/export/glb.h"
 #include "orrery/v1/session.pb.h"
 #include "orrery/v1/world.pb.h"
@@ -266,6 +269,30 @@ TEST_F(CliTest, DrawsAFolderOfFilesAndLeavesTheServerAsItWas) {
   EXPECT_THAT(Try("thumbnail leg.glb"), ExitsWith(1, "FILE_NOT_FOUND"));
   EXPECT_THAT(Try("thumbnail art -o one.png"), ExitsWith(2, "folder"));
   EXPECT_EQ(Do("model list"), models);
+}
+
+TEST_F(CliTest, DrawsTheZipsInAFolderAndSaysWhatItPassesOver) {
+  folder.Write("art/arm.zip",
+               assets::WriteZip(std::array{assets::ZipEntry{"a.glb", arm_glb}}).value());
+  folder.Write("art/notes.zip",
+               assets::WriteZip(std::array{assets::ZipEntry{"a.txt", "a"}}).value());
+  folder.Write("art/a.blend", "BLENDER");
+  folder.Write(
+      "art/a.stl",
+      "solid\nfacet outer loop vertex 0 0 0 vertex 1 0 0 vertex 0 1 0 endloop endfacet endsolid");
+  EXPECT_THAT(Try("thumbnail art --width 48"), AllOf(ExitsWith(0, "art/a.blend: passed over"),
+                                                     ExitsWith(0, "art/notes.zip: passed over")));
+  for (const char* picture : {"art/arm.zip.png", "art/a.stl.png"}) {
+    EXPECT_GT(OpaquePixels(DecodePicture(FileContents(picture))), 100) << picture;
+  }
+}
+
+TEST_F(CliTest, SaysWhatAPictureLacks) {
+  folder.Write("bare.obj", "mtllib ch\u00EAne.mtl\nv 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n");
+  Do("model add bare.obj");
+  EXPECT_THAT(Try("thumbnail bare --width 8"), ExitsWith(0, "is missing"));
+  EXPECT_THAT(server.Get("/v1/models/bare/thumbnail.png?width=8").Header("orrery-warnings"),
+              HasSubstr(R"(["material library \"ch\u00eane.mtl\" is missing)"));
 }
 
 TEST_F(CliTest, HelpsAndTellsKindsOfFailureApart) {

@@ -3,6 +3,9 @@
 #include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
 
+#include <algorithm>
+#include <vector>
+
 #include "assets/compiled/compiled.h"
 #include "server/host/common/event_loop.h"
 #include "server/host/environments/environment_library.h"
@@ -44,6 +47,22 @@ std::string EtagOf(v1::ThumbnailRequest request, const NamedModel& model,
   return absl::StrCat("\"", hash.substr(0, 32), "\"");
 }
 
+// A stored model has its warnings only as text.
+std::vector<std::string> WarningsAboutLook(const Model& model) {
+  constexpr size_t kMaxWarnings = 8;
+  constexpr const char* kSubjects[] = {"texture", "image ", "material library", "nothing to draw"};
+  std::vector<std::string> warnings;
+  for (const std::string& warning : model.warnings) {
+    const auto is_mentioned = [&](const char* subject) {
+      return absl::StrContains(warning, subject);
+    };
+    if (warnings.size() < kMaxWarnings && std::ranges::any_of(kSubjects, is_mentioned)) {
+      warnings.push_back(warning);
+    }
+  }
+  return warnings;
+}
+
 }  // namespace
 
 // A request that has been checked, with its model found.
@@ -54,6 +73,7 @@ struct Thumbnails::Prepared {
     ORRERY_RETURN_IF_ERROR(CheckBytes(picture->data().size(), spec.max_bytes));
     picture->set_revision(revision);
     picture->set_immutable(immutable);
+    picture->mutable_warnings()->Assign(warnings.begin(), warnings.end());
     return picture;
   }
 
@@ -62,6 +82,7 @@ struct Thumbnails::Prepared {
   std::string etag;
   uint64_t revision = 0;
   bool immutable = false;
+  std::vector<std::string> warnings;
 };
 
 Thumbnails::Thumbnails(const ModelLibrary& models, RenderQueue& queue, const PictureLimits& limits,
@@ -89,6 +110,7 @@ absl::StatusOr<Thumbnails::Prepared> Thumbnails::Prepare(const v1::ThumbnailRequ
   ORRERY_ASSIGN_OR_RETURN(const render::Device device, queue_.device());
   prepared.etag = EtagOf(request, *model, panorama, device);
   prepared.revision = model->revision;
+  prepared.warnings = WarningsAboutLook(*model->model);
   return prepared;
 }
 
