@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <complex>
 #include <iterator>
+#include <map>
 #include <numbers>
 
 #include "sim/model/motion/ground.h"
@@ -18,6 +19,10 @@ constexpr double kRaisedHeelHeightShare = 0.75;
 // so many times as fast.
 constexpr double kMinSteadyShare = 0.37;
 constexpr double kMaxSwingToStanceSpeed = 6;
+// A walk needs no steady speed if its feet take turns: one of them bears the body for at least the
+// first of these shares of the clip, and most of them do for at most the second.
+constexpr double kMinSupportedShare = 0.6;
+constexpr double kMaxDoubleSupportShare = 0.2;
 
 // A foot between two neighbouring points of its path, while it is planted.
 struct PlantedSample {
@@ -93,6 +98,37 @@ double StancePhaseOf(std::span<const PlantedSample> samples, const glm::dvec3& v
   return std::fmod(std::arg(sum) / kTurn + 1, 1) / strides;
 }
 
+glm::dvec3 MeanVelocityOf(std::span<const PlantedSample> samples) {
+  glm::dvec3 sum(0);
+  for (const PlantedSample& sample : samples) sum += sample.velocity;
+  return sum / static_cast<double>(samples.size());
+}
+
+// Feet that shuffle in a lunge or an idle are planted at no one speed, or dart back from a creep.
+bool IsSteady(std::span<const PlantedSample> bearing, size_t planted_count,
+              const glm::dvec3& velocity, double top_speed) {
+  const double speed = glm::length(velocity);
+  const auto steady = std::ranges::count_if(bearing, [&](const PlantedSample& sample) {
+    return glm::distance(sample.velocity, velocity) < 0.5 * speed;
+  });
+  return static_cast<double>(steady) >= kMinSteadyShare * static_cast<double>(planted_count) &&
+         top_speed <= kMaxSwingToStanceSpeed * speed;
+}
+
+// Whether one foot after another bears the body along, through most of the clip's `steps`. A
+// stylised walk on legs of other proportions does that, though each foot rushes and then creeps.
+bool TakeTurns(std::span<const PlantedSample> bearing, size_t foot_count, size_t steps) {
+  std::map<double, size_t> feet_by_phase;
+  for (const PlantedSample& sample : bearing) ++feet_by_phase[sample.phase];
+  const auto share_with = [&](size_t feet) {
+    const auto has_them = [&](const auto& entry) { return entry.second >= feet; };
+    return static_cast<double>(std::ranges::count_if(feet_by_phase, has_them)) /
+           static_cast<double>(steps);
+  };
+  return share_with(1) >= kMinSupportedShare &&
+         share_with(foot_count / 2 + 1) <= kMaxDoubleSupportShare;
+}
+
 std::optional<Footfalls> FootfallsOf(std::span<const FootPath> feet, double duration) {
   std::vector<std::vector<PlantedSample>> planted;
   std::vector<glm::dvec3> velocities;
@@ -128,17 +164,19 @@ std::optional<Footfalls> FootfallsOf(std::span<const FootPath> feet, double dura
 
   const size_t first = walking.front();
   Footfalls footfalls{MedianVelocityOf(bearing), CountSwings(feet[first], forward)};
+  const double top_speed = TopSpeedOf(feet[first], duration);
+  if (!IsSteady(bearing, planted_count, footfalls.velocity, top_speed)) {
+    footfalls.velocity = MeanVelocityOf(bearing);
+    if (!TakeTurns(bearing, walking.size(), feet[first].drags.size()) ||
+        top_speed > kMaxSwingToStanceSpeed * glm::length(footfalls.velocity)) {
+      return std::nullopt;
+    }
+  }
   const double speed = glm::length(footfalls.velocity);
   std::vector<double> slips;
   slips.reserve(bearing.size());
   for (const PlantedSample& sample : bearing) {
     slips.push_back(glm::distance(sample.velocity, footfalls.velocity) / speed);
-  }
-  // Feet that shuffle in a lunge or an idle are planted at no one speed, or dart back from a creep.
-  const auto steady = std::ranges::count_if(slips, [](double slip) { return slip < 0.5; });
-  if (static_cast<double>(steady) < kMinSteadyShare * static_cast<double>(planted_count) ||
-      TopSpeedOf(feet[first], duration) > kMaxSwingToStanceSpeed * speed) {
-    return std::nullopt;
   }
   footfalls.slip = MedianOf(std::move(slips));
   footfalls.stance_phase =
