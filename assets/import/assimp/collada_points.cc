@@ -121,16 +121,21 @@ void ColladaPoints::TakeMorphs(xml::XMLDocument& document, ColladaSources& sourc
   }
 
   std::map<std::string, std::string> bases;  // By the URL of a controller.
-  std::map<std::string, std::string> lists_by_base;
+  std::set<std::string> morphed;
   std::map<std::string, std::string> lists_by_weights;
   for (XMLElement* morph : morphs) {
     const XMLElement* const controller = morph->Parent()->ToElement();
     const std::string id = controller != nullptr ? AttributeOf(*controller, "id") : "";
-    const std::string& base = bases["#" + id] = AttributeOf(*morph, "source");
+    const std::string source_url = AttributeOf(*morph, "source");
+    const std::string base = bases.contains(source_url) ? bases.at(source_url) : source_url;
+    bases["#" + id] = base;
     const std::vector<glm::dvec3>& points = shapes[base].second;
-    if (points.empty() || lists_by_base.contains(base)) continue;
-    const std::string& name = lists_by_base[base] =
-        TakePoints(*geometries.at(base), glm::dvec3(0), sources);
+    if (points.empty() || !morphed.insert(base).second) {
+      warnings.push_back(absl::StrFormat(
+          "morph %s is left out: its source is no mesh, or has a morph already", Quoted(id)));
+      continue;
+    }
+    const std::string name = TakePoints(*geometries.at(base), glm::dvec3(0), sources);
 
     const bool relative = AttributeOf(*morph, "method") == "RELATIVE";
     const std::vector<double> weights = sources.NumbersOf(*morph, "MORPH_WEIGHT").values;

@@ -53,11 +53,13 @@ std::optional<double> Words::TakeNumber() {
   return number;
 }
 
+ptrdiff_t Words::line() const {
+  return 1 + std::ranges::count(text_.substr(0, text_.size() - rest_.size()), '\n');
+}
+
 absl::Status Words::Expected(std::string_view what) {
   const std::string_view word = Peek();
-  const std::string_view before = text_.substr(0, text_.size() - rest_.size());
-  return InvalidArgument("INVALID_MODEL", "line %d: %s was expected, and not %s",
-                         1 + std::ranges::count(before, '\n'), what,
+  return InvalidArgument("INVALID_MODEL", "line %d: %s was expected, and not %s", line(), what,
                          word.empty() ? "the end of the file" : Quoted(word));
 }
 

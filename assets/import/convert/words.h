@@ -2,6 +2,7 @@
 
 #include <absl/status/status.h>
 
+#include <cstddef>
 #include <optional>
 #include <string_view>
 
@@ -26,6 +27,8 @@ class Words {
   bool Skip(std::string_view keyword);
   std::optional<double> TakeNumber();
 
+  // Of the place that has been reached, from 1.
+  ptrdiff_t line() const;
   // An error that names the line and the next word.
   absl::Status Expected(std::string_view what);
 

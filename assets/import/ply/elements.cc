@@ -86,9 +86,37 @@ absl::StatusOr<Encoding> ReadHeader(Words& words, Document& document) {
   return encoding;
 }
 
+// Each row is a line, which may have more numbers than the header states, or lack its lists.
+class TextNumbers {
+ public:
+  explicit TextNumbers(const Words& words) : text_(words) {}
+
+  void StartRow() { row_ = Words(text_.AtEnd() ? "" : text_.TakeLine()); }
+  std::optional<double> Take(NumberType /*type*/) { return row_.TakeNumber(); }
+  std::optional<double> TakeLength(NumberType type, bool starts_row) {
+    return row_.AtEnd() && !starts_row ? 0 : Take(type);
+  }
+
+  // Why the last number could not be taken, unless the file has ended.
+  absl::Status Fault() {
+    const ptrdiff_t line = text_.line();
+    if (row_.AtEnd() && text_.AtEnd()) return absl::OkStatus();
+    return InvalidArgument("INVALID_MODEL", "line %d: a number was expected, and not %s", line,
+                           row_.AtEnd() ? "the end of the line" : Quoted(row_.Peek()));
+  }
+
+ private:
+  Words text_;
+  Words row_{""};
+};
+
 class BinaryNumbers {
  public:
   BinaryNumbers(std::string_view bytes, Encoding encoding) : rest_(bytes), encoding_(encoding) {}
+
+  static void StartRow() {}
+  std::optional<double> TakeLength(NumberType type, bool /*starts_row*/) { return Take(type); }
+  static absl::Status Fault() { return absl::OkStatus(); }
 
   std::optional<double> Take(NumberType type) {
     if (std::ssize(rest_) < type.bytes) return std::nullopt;
@@ -112,22 +140,24 @@ class BinaryNumbers {
   Encoding encoding_;
 };
 
-// Returns how many rows it could read. `take(type)` gives the next number, if there is one. No room
-// is set aside for what the header states, so memory follows the size of the file.
+// Returns how many rows it could read. No room is set aside for what the header states, so memory
+// follows the size of the file.
 size_t ReadRows(Element& element, absl::FunctionRef<bool(std::string_view)> is_wanted,
-                const auto& take) {
+                auto& numbers) {
   if (element.properties.empty()) return element.rows;
   std::vector<bool> wanted;
   wanted.reserve(element.properties.size());
   for (const Property& property : element.properties) wanted.push_back(is_wanted(property.name));
   for (size_t row = 0; row < element.rows; ++row) {
+    numbers.StartRow();
     for (size_t column = 0; column < wanted.size(); ++column) {
       Property& property = element.properties[column];
       const bool is_list = property.length_type.bytes > 0;
-      const std::optional<double> length = is_list ? take(property.length_type) : 1;
+      const std::optional<double> length =
+          is_list ? numbers.TakeLength(property.length_type, column == 0) : 1;
       if (!IsCount(length)) return row;
       for (auto left = static_cast<size_t>(*length); left > 0; --left) {
-        const std::optional<double> value = take(property.type);
+        const std::optional<double> value = numbers.Take(property.type);
         if (!value) return row;
         if (wanted[column]) property.values.push_back(*value);
       }
@@ -136,6 +166,18 @@ size_t ReadRows(Element& element, absl::FunctionRef<bool(std::string_view)> is_w
   }
   std::erase_if(element.properties, [&](const Property& p) { return !is_wanted(p.name); });
   return element.rows;
+}
+
+absl::Status ReadElements(Document& document, absl::FunctionRef<bool(std::string_view)> is_wanted,
+                          auto numbers) {
+  for (Element& element : document.elements) {
+    const size_t rows = ReadRows(element, is_wanted, numbers);
+    if (rows == element.rows) continue;
+    ORRERY_RETURN_IF_ERROR(numbers.Fault());
+    return InvalidArgument("INVALID_MODEL", "it is cut short: it states %d of %s, and holds %d",
+                           element.rows, Quoted(element.name), rows);
+  }
+  return absl::OkStatus();
 }
 
 // Exactly one line ending is skipped, because the data may start with the same bytes.
@@ -182,17 +224,9 @@ absl::StatusOr<Document> Parse(std::string_view bytes,
   Words words(text);
   Document document;
   ORRERY_ASSIGN_OR_RETURN(const Encoding encoding, ReadHeader(words, document));
-
-  BinaryNumbers numbers(data, encoding);
-  for (Element& element : document.elements) {
-    const size_t rows = ReadRows(element, is_wanted, [&](NumberType type) {
-      return encoding == Encoding::kText ? words.TakeNumber() : numbers.Take(type);
-    });
-    if (rows == element.rows) continue;
-    if (encoding == Encoding::kText && !words.AtEnd()) return words.Expected("a number");
-    return InvalidArgument("INVALID_MODEL", "it is cut short: it states %d of %s, and holds %d",
-                           element.rows, Quoted(element.name), rows);
-  }
+  ORRERY_RETURN_IF_ERROR(encoding == Encoding::kText
+                             ? ReadElements(document, is_wanted, TextNumbers(words))
+                             : ReadElements(document, is_wanted, BinaryNumbers(data, encoding)));
   return document;
 }
 

@@ -62,7 +62,7 @@ std::optional<size_t> MainPartOf3mf(const Files& files) {
   const auto list = std::ranges::find(files, "_rels/.rels", &Bundle::File::path);
   if (list == files.end()) return std::nullopt;
   const std::vector<size_t> parts = IndicesOf(files, [](const Bundle::File& file) {
-    return FormatByContent(file.bytes) == ModelFormat::k3mf;
+    return ExtensionOf(file.path) == "model" || FormatByContent(file.bytes) == ModelFormat::k3mf;
   });
   if (parts.empty()) return std::nullopt;
   const auto named = std::ranges::find_if(

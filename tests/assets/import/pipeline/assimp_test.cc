@@ -232,6 +232,16 @@ TEST(Collada, MorphsAMeshWithoutASkinInAClipThatItStates) {
   EXPECT_NEAR(TriangleBounds(*model, PoseInClip(*model, "late", 0.25)).max.x, 0.325, 1e-3);
 }
 
+TEST(Collada, ShowsTheFirstOfTwoMorphsAndSaysSo) {
+  Replacements changes = WithMorph("NORMALIZED", "shares(0)");
+  changes.emplace_back(R"(<skin source="#mesh">)", R"(<skin source="#second">)");
+  changes.emplace_back("</library_controllers>", R"(<controller id="second"><morph source="#morph"/>
+      </controller></library_controllers>)");
+  ASSERT_OK_AND_ASSIGN(const auto model, ImportSample("arm.dae", changes));
+  EXPECT_THAT(model->warnings, ElementsAre(HasSubstr("\"second\" is left out")));
+  EXPECT_THAT(model->rig.skeleton.morph_names, ElementsAre("wide"));
+}
+
 TEST(Collada, WarnsOfCurvesThatItStraightens) {
   ASSERT_OK_AND_ASSIGN(const auto model, ImportSample("arm.dae", {{"LINEAR", "BEZIER"}}));
   EXPECT_THAT(model->warnings, ElementsAre(HasSubstr("BEZIER")));

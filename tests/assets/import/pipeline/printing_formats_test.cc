@@ -116,6 +116,9 @@ std::string BinaryPly(std::endian order, const std::string& line_end) {
 
 TEST(Ply, ReadsTextAndBothByteOrders) {
   ExpectTheRibbon(ImportSample("arm.ply"));
+  ExpectTheRibbon(ImportSample("arm.ply", {{" 0 0\n", " 0 0 7 7\n"}}));
+  ExpectTheRibbon(
+      ImportSample("arm.ply", {{"element face", "property list int int a\nelement face"}}));
   for (const std::endian order : {std::endian::little, std::endian::big}) {
     for (const char* line_end : {"\n", "\r\n"}) {
       ExpectTheRibbon(ImportModel({.bytes = BinaryPly(order, line_end)}));
@@ -130,6 +133,8 @@ TEST(Ply, RefusesEveryTruncationAndNamesWhatIsWrong) {
   }
   EXPECT_THAT(ImportSample("arm.ply", {{"vertex 6", "vertex 4000000000"}}),
               FailsWith("INVALID_MODEL", "cut short"));
+  EXPECT_THAT(ImportSample("arm.ply", {{"-0.1 1.0", "-0.1 x"}}),
+              FailsWith("INVALID_MODEL", "line 15"));
   EXPECT_THAT(ImportSample("arm.ply", {{"5 4", "5 9"}}), FailsWith("INVALID_MODEL", "face 1"));
   EXPECT_THAT(ImportSample("arm.ply", {{"float z", "real z"}}),
               FailsWith("INVALID_MODEL", "line 7"));
