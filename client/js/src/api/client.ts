@@ -6,6 +6,7 @@ import {
   type Message,
 } from "@bufbuild/protobuf";
 
+import { type EnvironmentInfo, EnvironmentInfoSchema } from "#proto/environment_pb";
 import {
   ModelFormat,
   type ModelInfo,
@@ -112,7 +113,7 @@ export class Client extends Calls {
   }
 
   /** Adds a model from a file's bytes, or a zip's. */
-  upload(
+  async upload(
     name: string,
     file: Blob | Uint8Array | ArrayBuffer | string,
     { onProgress, ...header }: UploadOptions = {},
@@ -123,19 +124,20 @@ export class Client extends Calls {
     ) as JsonObject;
     if (query.jointMap) query.jointMap = JSON.stringify(query.jointMap);
     const url = this.urlOf(`v1/models/${encodeURIComponent(name)}`, query);
-    const body = new Blob([file as BlobPart]);
-    return this.caller.retrying(false, async (token) => {
-      // Behind a proxy without TLS, only this header shows the server that its own page is calling.
-      const headers: [string, string][] = [
-        ...authorization(token),
-        ["Connect-Protocol-Version", "1"],
-      ];
-      const answer =
-        onProgress && typeof XMLHttpRequest !== "undefined"
-          ? await putWithProgress(url, headers, body, onProgress)
-          : await (await send(url, { method: "PUT", headers, body })).text();
-      return fromJsonString(ModelInfoSchema, answer, { ignoreUnknownFields: true });
-    });
+    const answer = await this.put(url, file, onProgress);
+    return fromJsonString(ModelInfoSchema, answer, { ignoreUnknownFields: true });
+  }
+
+  /** Adds an environment from the bytes of a Radiance .hdr file. */
+  async uploadPanorama(
+    name: string,
+    file: Blob | Uint8Array | ArrayBuffer,
+  ): Promise<EnvironmentInfo> {
+    const answer = await this.put(
+      this.urlOf(`v1/environments/${encodeURIComponent(name)}`, {}),
+      file,
+    );
+    return fromJsonString(EnvironmentInfoSchema, answer, { ignoreUnknownFields: true });
   }
 
   /** A model's skeleton and clips, for posing. `hash` is an entity's `modelHash`. */
@@ -147,6 +149,24 @@ export class Client extends Calls {
     if (rigs.size > MAX_CACHED_RIGS) rigs.delete([...rigs.keys()][0]);
     rig.catch(() => rigs.delete(hash));
     return rig;
+  }
+
+  private put(
+    url: URL,
+    file: Blob | Uint8Array | ArrayBuffer | string,
+    onProgress?: (share: number) => void,
+  ): Promise<string> {
+    const body = new Blob([file as BlobPart]);
+    return this.caller.retrying(false, async (token) => {
+      // Behind a proxy without TLS, only this header shows the server that its own page is calling.
+      const headers: [string, string][] = [
+        ...authorization(token),
+        ["Connect-Protocol-Version", "1"],
+      ];
+      return onProgress && typeof XMLHttpRequest !== "undefined"
+        ? putWithProgress(url, headers, body, onProgress)
+        : (await send(url, { method: "PUT", headers, body })).text();
+    });
   }
 
   private async downloadRig(name: string, hash: string): Promise<Rig> {

@@ -14,9 +14,10 @@ import {
 } from "three";
 import { OrbitControls } from "three/addons/controls/OrbitControls.js";
 import { RoomEnvironment } from "three/addons/environments/RoomEnvironment.js";
-import { type GLTF, GLTFLoader } from "three/addons/loaders/GLTFLoader.js";
+import type { GLTF } from "three/addons/loaders/GLTFLoader.js";
 
 import { steadySeconds } from "../api/pacing.js";
+import { isHidden, makeLoader, type Visibility } from "../three/gltf.js";
 import { disposeRenderer, fitCanvas, makeRenderer } from "../three/renderer.js";
 import { keepShowing, type Stage } from "./presentation.js";
 
@@ -59,7 +60,7 @@ export class ModelPresentation {
       disposeRenderer(this.renderer);
     });
     void keepShowing(stage, async () => {
-      const gltf = await new GLTFLoader().parseAsync(await (await download()).arrayBuffer(), "");
+      const gltf = await makeLoader().parseAsync(await (await download()).arrayBuffer(), "");
       if (!stage.signal.aborted) this.show(gltf);
     });
   }
@@ -97,8 +98,11 @@ export class ModelPresentation {
     const options = { size: ENVIRONMENT_PIXELS };
     scene.environment = generator.fromScene(new RoomEnvironment(), 0.04, 0.1, 100, options).texture;
     generator.dispose();
-    // The bounds of a skinned mesh are those of one pose.
-    gltf.scene.traverse((object) => (object.frustumCulled = false));
+    gltf.scene.traverse((object) => {
+      // The bounds of a skinned mesh are those of one pose.
+      object.frustumCulled = false;
+      object.visible = !isHidden(object.userData.gltfExtensions as Visibility | undefined);
+    });
     scene.add(gltf.scene);
     this.gltf = gltf;
     this.mixer = new AnimationMixer(gltf.scene);

@@ -11,6 +11,7 @@ import {
   Mesh,
   MeshBasicMaterial,
   MeshDepthMaterial,
+  MeshPhysicalMaterial,
   MeshStandardMaterial,
   Points,
   PointsMaterial,
@@ -20,6 +21,9 @@ import type { SeenEntity } from "../replica/seen_entity.js";
 import { instanced } from "./instancing.js";
 import type { Part } from "./shape.js";
 import { TexelBuffer } from "./texel_buffer.js";
+
+/** A blended surface counts as opaque from this alpha on, as on the server. */
+const LEAST_OPAQUE_ALPHA = 0.99;
 
 interface Drawable {
   part: Part;
@@ -39,7 +43,7 @@ export class Batch {
 
   constructor(parts: Part[], indexOf: (part: Part) => BufferAttribute | null, poses: TexelBuffer) {
     const buffers = { instances: this.instances, poses };
-    this.drawables = parts.map((part) => {
+    this.drawables = parts.flatMap(withOpaqueLayer).map((part) => {
       const geometry = new InstancedBufferGeometry().setIndex(indexOf(part));
       geometry.attributes = part.geometry.attributes;
       geometry.morphAttributes = part.geometry.morphAttributes;
@@ -50,7 +54,8 @@ export class Batch {
       picking.defines = { ...picking.defines, PICKING: 1 };
       const object = makeObject(part, geometry, shaded);
       object.customDepthMaterial = instanced(new MeshDepthMaterial(), part, buffers);
-      object.castShadow = object.receiveShadow = part.topology === "triangles";
+      object.receiveShadow = part.topology === "triangles";
+      object.castShadow = object.receiveShadow && !letsSunThrough(part.material);
       object.frustumCulled = false;
       this.group.add(object);
       return { part, object, geometry, shaded, picking };
@@ -102,6 +107,21 @@ export class Batch {
   }
 }
 
+/** The opaque pixels of a blended part are also drawn as opaque ones, so that they hide each other. */
+function withOpaqueLayer(part: Part): Part[] {
+  const { material, topology } = part;
+  const isGlass = material instanceof MeshPhysicalMaterial && material.transmission > 0;
+  const mayBeOpaque = material.transparent && material.opacity >= LEAST_OPAQUE_ALPHA;
+  if (!mayBeOpaque || isGlass || topology !== "triangles") return [part];
+  const opaque = { transparent: false, depthWrite: true, alphaTest: LEAST_OPAQUE_ALPHA };
+  return [{ ...part, material: Object.assign(material.clone(), opaque) }, part];
+}
+
+function letsSunThrough(material: Material): boolean {
+  if (!(material instanceof MeshPhysicalMaterial) || material.transmissionMap) return false;
+  return material.transmission * (1 - material.metalness) > 0.5;
+}
+
 function makeObject({ topology }: Part, geometry: InstancedBufferGeometry, material: Material) {
   if (topology === "points") return new Points(geometry, material);
   return topology === "lines" ? new LineSegments(geometry, material) : new Mesh(geometry, material);
@@ -121,7 +141,10 @@ function shadedMaterial(part: Part): Material {
   if (material instanceof MeshStandardMaterial) {
     material.flatShading = !geometry.hasAttribute("normal");
     // Tangents that three.js derives point the other way than glTF's.
-    if (!geometry.hasAttribute("tangent")) material.normalScale.y *= -1;
+    if (!geometry.hasAttribute("tangent")) {
+      material.normalScale.y *= -1;
+      if (material instanceof MeshPhysicalMaterial) material.clearcoatNormalScale.y *= -1;
+    }
   }
   return material;
 }

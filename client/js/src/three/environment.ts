@@ -1,4 +1,4 @@
-// A world's sky, lights and haze, with the same defaults as the server's pictures.
+// A world's sky or panorama, lights and haze, with the same defaults as the server's pictures.
 
 import {
   BackSide,
@@ -7,10 +7,13 @@ import {
   FogExp2,
   Group,
   HemisphereLight,
+  MathUtils,
   Matrix4,
   Mesh,
+  type Scene,
   ShaderMaterial,
   SphereGeometry,
+  type Texture,
   Vector3,
 } from "three";
 
@@ -56,8 +59,11 @@ export class Environment {
     sun: { value: new Vector3() },
   };
 
-  constructor() {
-    const dome = new Mesh(
+  private readonly dome: Mesh;
+
+  /** It sets the scene's environment and background. */
+  constructor(private readonly scene: Scene) {
+    const dome = (this.dome = new Mesh(
       new SphereGeometry(1, 16, 8),
       new ShaderMaterial({
         uniforms: this.sky,
@@ -66,7 +72,7 @@ export class Environment {
         side: BackSide,
         depthWrite: false,
       }),
-    );
+    ));
     dome.frustumCulled = false;
     dome.renderOrder = 1;
     this.fill.position.set(0.6, 0.3, -0.7);
@@ -79,9 +85,10 @@ export class Environment {
     this.sun.castShadow = on;
   }
 
-  light(lighting: Lighting | undefined): void {
+  /** `panorama` is the one that `lighting` names, if it names one. */
+  light(lighting: Lighting | undefined, panorama?: Texture): void {
     const given: Partial<Lighting> = lighting ?? {};
-    this.settings = JSON.stringify(given);
+    this.settings = JSON.stringify([given, panorama?.id]);
     const { sun, fill, ambient, sky } = this;
     const zenith = colorOr(given.skyColor, 0.2, 0.42, 0.85);
     const horizon = colorOr(given.horizonColor, 0.7, 0.8, 0.9);
@@ -93,6 +100,7 @@ export class Environment {
     sun.intensity = unit * 0.95 * (given.sunIntensity ?? 1);
     fill.intensity = unit * 0.12 * (given.fillIntensity ?? 1);
     ambient.intensity = unit * 0.55 * (given.ambientIntensity ?? 1);
+    ambient.visible = !panorama;
     ambient.color.lerpColors(horizon, zenith, 0.5);
     ambient.groundColor.lerpColors(horizon, ground, 0.85);
 
@@ -103,7 +111,11 @@ export class Environment {
     sky.glow.value.copy(sun.color).multiplyScalar(plain ? 0 : 0.45);
     sky.sun.value = toVector(given.sunDirection ?? { x: -0.45, y: 0.7, z: 0.55 }).normalize();
 
-    const hazeDistance = given.backdrop === Backdrop.TRANSPARENT ? 0 : (given.hazeDistance ?? 400);
+    this.surround(given, panorama);
+
+    const usualHaze = given.backdrop === Backdrop.ENVIRONMENT ? 0 : 400;
+    const hazeDistance =
+      given.backdrop === Backdrop.TRANSPARENT ? 0 : (given.hazeDistance ?? usualHaze);
     this.haze.color.copy(sky.horizon.value);
     this.haze.density = hazeDistance && Math.sqrt(Math.LN2) / hazeDistance;
   }
@@ -125,6 +137,17 @@ export class Environment {
     Object.assign(shadow.camera, box).updateProjectionMatrix();
     shadow.normalBias = 1.5 * pixel;
     shadow.bias = -0.0002;
+  }
+
+  private surround(given: Partial<Lighting>, panorama: Texture | undefined): void {
+    const { scene } = this;
+    scene.environment = panorama ?? null;
+    scene.background = given.backdrop === Backdrop.ENVIRONMENT ? scene.environment : null;
+    this.dome.visible = !scene.background;
+    scene.environmentIntensity = (given.exposure ?? 1) * (given.ambientIntensity ?? 1);
+    scene.backgroundIntensity = scene.environmentIntensity;
+    scene.environmentRotation.y = MathUtils.degToRad(given.environmentYawDegrees ?? 0);
+    scene.backgroundRotation.copy(scene.environmentRotation);
   }
 }
 

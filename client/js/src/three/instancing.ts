@@ -3,7 +3,12 @@
 // An instance is five texels: three rows of its transform, its tint, then where its pose starts and
 // the number that picks it. A pose is a texel for each morph weight, then three for each matrix.
 
-import { FrontSide, type Material, type WebGLProgramParametersWithUniforms as Shader } from "three";
+import {
+  FrontSide,
+  type Material,
+  ShaderChunk,
+  type WebGLProgramParametersWithUniforms as Shader,
+} from "three";
 
 import type { Part } from "./shape.js";
 import { type TexelBuffer, TEXELS_PER_ROW } from "./texel_buffer.js";
@@ -16,6 +21,7 @@ uniform int firstMorph;
 flat varying vec4 vTint;
 flat varying float vPick;
 flat varying float vHandedness;
+flat varying float vScale;
 #if JOINT_SETS > 0
   attribute vec4 skinIndex;
   attribute vec4 skinWeight;
@@ -64,6 +70,7 @@ void main() {
   #endif
   mat4 placed = matrixAt(instances, instance) * posed;
   vHandedness = determinant(mat3(placed));
+  vScale = (length(placed[0].xyz) + length(placed[1].xyz) + length(placed[2].xyz)) / 3.0;
 `;
 
 // A mirror turns faces round, so a batch that has one cannot leave back faces to the GPU.
@@ -71,6 +78,7 @@ const FRAGMENT_HEAD = /* glsl */ `
 flat varying vec4 vTint;
 flat varying float vPick;
 flat varying float vHandedness;
+flat varying float vScale;
 
 void main() {
   #if defined(ONE_SIDED) && defined(DOUBLE_SIDED)
@@ -100,12 +108,28 @@ const VERTEX_EDITS = {
     #endif`,
 };
 
+// Without a panorama, a mirror shows the sky and the ground, as it does in the server's pictures.
+const SKY_REFLECTION = /* glsl */ `
+#if !defined(USE_ENVMAP) && defined(STANDARD) && NUM_HEMI_LIGHTS > 0
+  float up = dot(reflect(-geometryViewDir, geometryNormal), hemisphereLights[0].direction);
+  float above = saturate(0.5 + 0.5 * up / (0.02 + pow2(material.roughness)));
+  vec3 mirrored = 1.6 * mix(hemisphereLights[0].groundColor, hemisphereLights[0].skyColor, above);
+  radiance += mix(mirrored, 1.3 * irradiance, material.roughness) * RECIPROCAL_PI;
+  clearcoatRadiance += mirrored * RECIPROCAL_PI;
+#elif !defined(USE_ENVMAP)
+  radiance += irradiance * RECIPROCAL_PI;
+#endif
+#include <lights_fragment_end>`;
+
 const FRAGMENT_EDITS = {
   "void main() {": FRAGMENT_HEAD,
   "#include <color_fragment>": "#include <color_fragment>\n diffuseColor *= vTint;",
-  // There is no environment map, without which metals would be black.
-  "#include <lights_fragment_end>":
-    "radiance += irradiance * RECIPROCAL_PI;\n #include <lights_fragment_end>",
+  "#include <lights_fragment_end>": SKY_REFLECTION,
+  // Glass is as thick as its instance is large.
+  "#include <transmission_fragment>": ShaderChunk.transmission_fragment.replace(
+    "material.thickness = thickness;",
+    "material.thickness = thickness * vScale;",
+  ),
   "#include <dithering_fragment>": /* glsl */ `
     #ifdef PICKING
       gl_FragColor = vec4(vec3((ivec3(vPick) >> ivec3(16, 8, 0)) & 255) / 255.0, 1.0);

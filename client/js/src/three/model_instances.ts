@@ -3,6 +3,7 @@
 import { Group, Matrix4, Texture } from "three";
 
 import type { Controller } from "#proto/animation_pb";
+import type { Entity } from "#proto/entity_pb";
 import { playsInPlace, showing } from "../anim/blend.js";
 import type { Locate } from "../anim/constraints.js";
 import { Pose } from "../anim/pose.js";
@@ -23,8 +24,8 @@ export class ModelInstances {
   readonly batches: Batch[] = [];
   private readonly poses = new TexelBuffer();
   private readonly pose: Pose;
-  /** For each set of hidden nodes, its fine batch and its coarse one, once they are needed. */
-  private readonly variants = new Map<string, (Batch | undefined)[]>();
+  /** For each choice of nodes and materials, its fine batch and its coarse one, once they are needed. */
+  private readonly looks = new Map<string, (Batch | undefined)[]>();
   private readonly restIsMirrored: boolean;
   /** Where this frame's shared poses start, by clip and frame. The rest pose has no clip. */
   private readonly shared = new Map<Clip | undefined, number[]>();
@@ -51,7 +52,7 @@ export class ModelInstances {
     locate?: Locate,
   ): void {
     const pose = this.poseFor(seen.controllerAt(time), seen.poseTime(time), isSmall, locate);
-    this.batchFor(seen.description.hiddenNodes, isSmall).add(seen, transform, pose, pick);
+    this.batchFor(seen.description, isSmall).add(seen, transform, pose, pick);
   }
 
   end(): void {
@@ -62,21 +63,30 @@ export class ModelInstances {
   dispose(): void {
     this.poses.dispose();
     for (const batch of this.batches) batch.dispose();
-    for (const { material } of this.shape.parts) {
+    const materials = this.shape.parts.flatMap((part) => [
+      part.material,
+      ...(part.variants?.values() ?? []),
+    ]);
+    for (const material of materials) {
       for (const value of Object.values(material)) if (value instanceof Texture) value.dispose();
     }
   }
 
-  private batchFor(hiddenNodes: string[], isSmall: boolean): Batch {
-    const key = hiddenNodes.length === 0 ? "" : JSON.stringify(hiddenNodes);
-    let variant = this.variants.get(key);
-    if (!variant) this.variants.set(key, (variant = []));
-    return (variant[Number(isSmall)] ??= this.newBatch(hiddenNodes, isSmall));
+  private batchFor(entity: Entity, isSmall: boolean): Batch {
+    const { hiddenNodes, shownNodes, variant } = entity;
+    const isUsual = hiddenNodes.length + shownNodes.length === 0 && !variant;
+    const key = isUsual ? "" : JSON.stringify([hiddenNodes, shownNodes, variant]);
+    let batches = this.looks.get(key);
+    if (!batches) this.looks.set(key, (batches = []));
+    return (batches[Number(isSmall)] ??= this.newBatch(entity, isSmall));
   }
 
-  private newBatch(hiddenNodes: string[], isSmall: boolean): Batch {
-    const hidden = this.shape.rig.branches(hiddenNodes);
-    const parts = this.shape.parts.filter(({ node }) => !hidden[node]);
+  private newBatch({ hiddenNodes, shownNodes, variant }: Entity, isSmall: boolean): Batch {
+    const hiddenByModel = this.shape.hiddenNodes.filter((name) => !shownNodes.includes(name));
+    const hidden = this.shape.rig.branches([...hiddenNodes, ...hiddenByModel]);
+    const parts = this.shape.parts
+      .filter(({ node }) => !hidden[node])
+      .map((part) => ({ ...part, material: part.variants?.get(variant) ?? part.material }));
     const batch = new Batch(
       parts,
       isSmall ? coarseIndex : (part) => part.geometry.index,

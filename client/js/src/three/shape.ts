@@ -9,17 +9,20 @@ import {
   MeshStandardMaterial,
   OctahedronGeometry,
 } from "three";
-import { GLTFLoader, type GLTFParser } from "three/addons/loaders/GLTFLoader.js";
+import type { GLTFParser } from "three/addons/loaders/GLTFLoader.js";
 
 import { RigSchema } from "#proto/rig_pb";
 import { Rig } from "../anim/rig.js";
 import type { Client } from "../api/client.js";
+import { isHidden, makeLoader, type Visibility } from "./gltf.js";
 
 export interface Part {
   /** The node of the rig that holds its mesh. */
   readonly node: number;
   readonly geometry: BufferGeometry;
   readonly material: Material;
+  /** What takes its place in each of the model's variants that changes it, by name. */
+  readonly variants?: ReadonlyMap<string, Material>;
   readonly topology: "points" | "lines" | "triangles";
   /** Groups of four joints for each vertex. With none, it is rigid. */
   readonly jointSets: number;
@@ -38,12 +41,29 @@ export interface Shape {
   readonly rig: Rig;
   readonly parts: Part[];
   readonly bindings: Binding[];
+  /** The names of the nodes that the model hides by itself. */
+  readonly hiddenNodes: string[];
+}
+
+interface GltfPrimitive {
+  mode: number;
+  material: number;
+  extensions?: {
+    KHR_materials_variants?: { mappings: { material: number; variants: number[] }[] };
+  };
 }
 
 /** What the server's exporter writes, as far as it is read here. */
 interface Gltf {
-  nodes: { mesh?: number; skin?: number; children?: number[] }[];
-  meshes: { primitives: { mode: number; material: number }[] }[];
+  nodes: {
+    name: string;
+    mesh?: number;
+    skin?: number;
+    children?: number[];
+    extensions?: Visibility;
+  }[];
+  meshes: { primitives: GltfPrimitive[] }[];
+  extensions?: { KHR_materials_variants?: { variants: { name: string }[] } };
   skins: { joints: number[]; inverseBindMatrices: number }[];
   scenes?: unknown;
   animations?: unknown;
@@ -70,7 +90,7 @@ export function markerShape(): Shape {
     firstMatrix: 0,
     firstMorph: 0,
   };
-  return { rig, parts: [part], bindings: [{ node: 0 }] };
+  return { rig, parts: [part], bindings: [{ node: 0 }], hiddenNodes: [] };
 }
 
 export async function downloadShape(client: Client, name: string, hash: string): Promise<Shape> {
@@ -79,7 +99,10 @@ export async function downloadShape(client: Client, name: string, hash: string):
   const parser = await open(await glb.arrayBuffer());
   const gltf = parser.json as Gltf;
   const rigNodes = rigNodesOf(gltf, rig);
-  const shape: Shape = { rig, parts: [], bindings: [] };
+  const hiddenNodes = gltf.nodes
+    .filter((node) => isHidden(node.extensions))
+    .map(({ name }) => name);
+  const shape: Shape = { rig, parts: [], bindings: [], hiddenNodes };
 
   const bind = (bindings: Binding[]) => {
     const start = rig.morphCount + 3 * shape.bindings.length;
@@ -102,6 +125,7 @@ export async function downloadShape(client: Client, name: string, hash: string):
         node,
         geometry,
         material: (await parser.getDependency("material", material)) as Material,
+        variants: await readVariants(parser, primitives[i]),
         topology: mode === 0 ? "points" : mode === 1 ? "lines" : "triangles",
         jointSets: ["skinIndex", "joints_1"].filter((set) => geometry.hasAttribute(set)).length,
         firstMatrix,
@@ -114,7 +138,7 @@ export async function downloadShape(client: Client, name: string, hash: string):
 
 /** Without its scene and clips, which the loader would only build to be thrown away. */
 async function open(glb: ArrayBuffer): Promise<GLTFParser> {
-  const loader = new GLTFLoader().register((parser) => ({
+  const loader = makeLoader().register((parser) => ({
     name: "partsOnly",
     beforeRoot: () => {
       const gltf = parser.json as Gltf;
@@ -133,6 +157,16 @@ function rigNodesOf(gltf: Gltf, rig: Rig): number[] {
     for (const child of children) if (child >= count) nodes[child] = parent;
   });
   return nodes;
+}
+
+async function readVariants(parser: GLTFParser, { extensions }: GltfPrimitive) {
+  const names = (parser.json as Gltf).extensions?.KHR_materials_variants?.variants ?? [];
+  const materials = new Map<string, Material>();
+  for (const { material, variants } of extensions?.KHR_materials_variants?.mappings ?? []) {
+    const loaded = (await parser.getDependency("material", material)) as Material;
+    for (const variant of variants) materials.set(names[variant].name, loaded);
+  }
+  return materials;
 }
 
 async function readSkin(parser: GLTFParser, skin: Gltf["skins"][number], rigNodes: number[]) {

@@ -23,6 +23,7 @@ import { CameraControls, FOV_DEGREES } from "./camera_controls.js";
 import { CameraView } from "./camera_view.js";
 import { EntityRenderer } from "./entity_renderer.js";
 import { Environment } from "./environment.js";
+import { Panoramas } from "./panoramas.js";
 import { pick, type Point } from "./picking.js";
 import { disposeRenderer, drawsInSoftware, fitCanvas, makeRenderer } from "./renderer.js";
 
@@ -54,7 +55,7 @@ export class Viewport extends Emitter<ViewportEvents> {
   replica?: Replica;
   readonly controls: CameraControls;
   readonly entities: EntityRenderer;
-  readonly environment = new Environment();
+  readonly environment: Environment;
   /** The view of a replica from `open`, which goes with the camera. */
   readonly view = new CameraView(100);
   /** That view's edge. It is hidden at first. */
@@ -65,6 +66,7 @@ export class Viewport extends Emitter<ViewportEvents> {
   busy = true;
   private readonly renderer: WebGLRenderer;
   private readonly scene = new Scene();
+  private readonly panoramas: Panoramas;
   private readonly camera = new PerspectiveCamera(FOV_DEGREES);
   private readonly origin = new Vector3();
   /** The replica whose view goes with the camera. */
@@ -88,6 +90,8 @@ export class Viewport extends Emitter<ViewportEvents> {
     super();
     this.renderer = makeRenderer(canvas);
     this.renderer.shadowMap.enabled = true;
+    this.environment = new Environment(this.scene);
+    this.panoramas = new Panoramas(client);
     this.entities = new EntityRenderer(client, (model, error) => this.emit("error", model, error));
     this.controls = new CameraControls(canvas, keyScope);
     this.controls.onSteer = () => this.follow("");
@@ -153,6 +157,7 @@ export class Viewport extends Emitter<ViewportEvents> {
     void this.opened?.close();
     this.controls.dispose();
     this.entities.dispose();
+    this.panoramas.dispose();
     disposeRenderer(this.renderer);
   }
 
@@ -192,7 +197,11 @@ export class Viewport extends Emitter<ViewportEvents> {
     state.askedAt = Infinity;
     void this.client
       .getWorld({ name: replica.world }, { timeoutMs: 1000 * LIGHTING_SECONDS })
-      .then(({ lighting }) => this.lighting === state && this.environment.light(lighting))
+      .then(async ({ lighting }) => {
+        const name = lighting?.environment;
+        const panorama = name ? await this.panoramas.find(name) : undefined;
+        if (this.lighting === state) this.environment.light(lighting, panorama);
+      })
       .catch(() => undefined) // The replica tells of a server or a world that is gone.
       .then(() => Object.assign(state, { askedAt: steadySeconds(), known: true }));
   }

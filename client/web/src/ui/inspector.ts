@@ -43,6 +43,8 @@ function factsOf({ description: entity, attributes, shown: { scale } }: SeenEnti
     ["Parent", entity.parent],
     ["Socket", entity.socket],
     ["Tags", entity.tags.join(", ")],
+    ["Variant", entity.variant],
+    ["Shown", entity.shownNodes.join(", ")],
     ["Hidden", entity.hiddenNodes.join(", ")],
   ];
   return [...facts.filter(([, text]) => text), ...values.sort()];
