@@ -62,13 +62,18 @@ export class Viewer {
   }
 
   /** Waits until an element that matches shows this text. */
-  async shows(selector: string, text: string | RegExp): Promise<void> {
+  async shows(selector: string, text: string | RegExp, state?: "attached"): Promise<void> {
     try {
-      await this.page.locator(selector, { hasText: text }).first().waitFor();
+      await this.page.locator(selector, { hasText: text }).first().waitFor({ state });
     } catch (cause) {
       const seen = await this.page.locator("body").innerText();
       throw new Error(`${selector} lacks ${text}:\n${seen}\n${this.faults.join("\n")}`, { cause });
     }
+  }
+
+  /** The same for the card of counts, which a small window hides. */
+  counts(selector: string, text: string | RegExp): Promise<void> {
+    return this.shows(selector, text, "attached");
   }
 
   click(button: string): Promise<void> {

@@ -56,7 +56,7 @@ await test("models that are clicked in turn stand side by side, on the ground", 
   await assertApartOnGround("empty", ["table", "walker", "table-2"], 0);
 
   await page.evaluate(() => (location.hash = "world=terrace&eye=0,15,25&target=0,3,0"));
-  await viewer.shows("#in-view", /^1$/);
+  await viewer.counts("#in-view", /^1$/);
   for (const model of ["walker", "house", "oak"]) await place(model);
   await assertApartOnGround("terrace", ["walker", "house", "oak"], 3);
 

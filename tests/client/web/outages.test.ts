@@ -20,7 +20,7 @@ async function assertKeepsUp(viewer: Viewer, world: string): Promise<void> {
     await client.step({ world });
     assert.ok((await sent()) > goal);
   });
-  await viewer.shows("#world-facts", `tick ${(await client.getWorld({ name: world })).tick}`);
+  await viewer.counts("#world-facts", `tick ${(await client.getWorld({ name: world })).tick}`);
 }
 
 await test("it goes on after a time offline, and takes back what it said meanwhile", async () => {
@@ -62,7 +62,7 @@ await test("it is not live before its models are drawn, nor while the server is 
   );
   await page.goto(`${server.url.href}#world=slow`);
   const release = await held;
-  await viewer.shows("#in-view", /^1$/);
+  await viewer.counts("#in-view", /^1$/);
   await viewer.shows("#status", "Loading");
   await release();
   await viewer.shows("#status", "Paused");
@@ -99,13 +99,13 @@ await test("it comes back with the server, and says when a world is gone or neve
   const first = await TestServer.start();
   await first.createWorld("w", box("a"));
   const viewer = await Viewer.open(browser, first.url, "", SMALL_SIZE);
-  await viewer.shows("#in-view", /^1$/);
+  await viewer.counts("#in-view", /^1$/);
   await first.stop();
   await viewer.shows("#notice", "Trying again: the server cannot be reached");
 
   const second = await TestServer.start([], { http: first.url.host });
   await second.createWorld("w", box("b"), box("c"));
-  await viewer.shows("#in-view", /^2$/);
+  await viewer.counts("#in-view", /^2$/);
   await viewer.shows("#status", "Paused");
   await second.client.deleteWorld({ name: "w" });
   await viewer.shows("#status", "No such world");

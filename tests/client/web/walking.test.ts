@@ -40,7 +40,7 @@ await test("the keys walk an avatar up to a wall, and a click sends it elsewhere
   const { page } = viewer;
   await viewer.settles();
   await viewer.click("Walk");
-  await viewer.shows("#in-view", /^3$/);
+  await viewer.counts("#in-view", /^3$/);
   assert.ok((await avatarOnServer()).position.z > 0.5);
 
   await page.keyboard.down("w");
