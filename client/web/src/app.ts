@@ -2,7 +2,7 @@
 
 import { Client, Code, isError, Queue } from "@orrery/client";
 import { overview, type Point } from "@orrery/client/three";
-import type { ModelInfo } from "@orrery/client/v1";
+import { type ModelInfo, Role } from "@orrery/client/v1";
 
 import { Catalog } from "./catalog/catalog";
 import { Editor } from "./edit/editor";
@@ -83,6 +83,7 @@ export class App {
   private showCatalog(): void {
     const { catalog, worldView } = this;
     const names = catalog.worlds.map(({ name }) => name);
+    worldView.isPlayer = catalog.role === Role.PLAYER;
     if (this.world === undefined && catalog.known) {
       const wanted = readBookmark();
       const world = wanted.world ?? names.at(0);
@@ -196,15 +197,16 @@ export class App {
   }
 
   private async toggleWalking(): Promise<void> {
-    const { replica, viewport, isWalking } = this.worldView;
-    if (!replica) return;
-    if (isWalking) return this.worldView.open(replica.world);
+    const { world, replica, viewport, isWalking } = this.worldView;
+    if (world === undefined) return;
+    if (isWalking) return this.worldView.open(world);
     const { focus } = viewport.controls;
     // A player may cast no ray before it has an avatar.
-    const spot = await spotAlong(this.client, replica.world, viewport.rayThrough(), focus).catch(
-      () => focus.clone(),
+    const spot = await spotAlong(this.client, world, viewport.rayThrough(), focus).catch(() =>
+      focus.clone(),
     );
-    if (this.worldView.replica === replica) this.worldView.open(replica.world, spot);
+    if (this.worldView.replica === replica && this.world === world)
+      this.worldView.open(world, spot);
   }
 
   private readonly galleryToggle = new Toggle(byId("toggle-gallery", "button"), (on) => {

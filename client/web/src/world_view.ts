@@ -15,6 +15,10 @@ import { clearFailures, showFailure, showNews } from "./ui/toasts";
 export class WorldView {
   readonly viewport: Viewport;
   readonly stats = new StatsPanel();
+  /** The one that was last opened, until it is closed. */
+  world?: string;
+  /** A player's session always has an avatar, so a player gets none until it chooses to walk. */
+  isPlayer = false;
   /** The name of the entity that is being inspected, or empty. */
   selected = "";
   /** Whether the present stream has been drawn whole. */
@@ -61,6 +65,8 @@ export class WorldView {
   open(world: string, avatarSpot?: Vector3): void {
     const { viewport } = this;
     this.close();
+    this.world = world;
+    if (this.isPlayer && !avatarSpot) return;
     this.applySettings();
     const replica = viewport.open({ world, avatar: avatarSpot && avatarAt(avatarSpot) });
     let wasLive = false;
@@ -78,7 +84,7 @@ export class WorldView {
   close(): void {
     void this.replica?.close();
     this.walking?.dispose();
-    this.viewport.replica = this.walking = undefined;
+    this.viewport.replica = this.walking = this.world = undefined;
     this.isDrawn = false;
   }
 

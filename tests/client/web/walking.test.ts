@@ -81,6 +81,7 @@ await test("a player's token walks its own avatar, until that is despawned", asy
 
   await server.apply(world, { despawn: { entity: "ada" } });
   await viewer.shows("#toasts", "removed");
+  await viewer.shows("#status", "Not walking");
   await viewer.close();
 });
 

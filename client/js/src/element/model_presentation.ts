@@ -27,6 +27,7 @@ const TOWARDS_EYE = new Vector3(0.5, 0.3, 0.8).normalize();
 const FRAMED_POSES = 6;
 const FADE_SECONDS = 0.2;
 const ENVIRONMENT_PIXELS = 64;
+const ENVIRONMENT_INTENSITY = 0.7;
 
 export class ModelPresentation {
   /** Called once the model has come. */
@@ -97,6 +98,7 @@ export class ModelPresentation {
     const generator = new PMREMGenerator(renderer);
     const options = { size: ENVIRONMENT_PIXELS };
     scene.environment = generator.fromScene(new RoomEnvironment(), 0.04, 0.1, 100, options).texture;
+    scene.environmentIntensity = ENVIRONMENT_INTENSITY;
     generator.dispose();
     gltf.scene.traverse((object) => {
       // The bounds of a skinned mesh are those of one pose.

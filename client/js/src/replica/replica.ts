@@ -263,13 +263,16 @@ export class Replica extends Mirror {
 
     // Counting a timer's turns, and not time, is fair to the server when this page is what is busy.
     let silence = 0;
-    const watchdog = setInterval(() => {
-      if (++silence === SILENCE.stalled + 1 && this.connected) this.setState("stalled");
-      if (silence <= this.silenceLimit) return;
-      if (!this.connected) this.silenceLimit += SILENCE.stalled;
-      client.dropSocket();
-      cancel();
-    }, 1000 * request.heartbeatSeconds);
+    const watchdog = setInterval(
+      () => {
+        if (++silence === SILENCE.stalled + 1 && this.connected) this.setState("stalled");
+        if (silence <= this.silenceLimit) return;
+        if (!this.connected) this.silenceLimit += SILENCE.stalled;
+        client.dropSocket();
+        cancel();
+      },
+      1000 * Math.max(request.heartbeatSeconds, HEARTBEAT_SECONDS),
+    );
     call.signal.addEventListener("abort", () => clearInterval(watchdog));
 
     let acknowledger: Acknowledger | undefined;

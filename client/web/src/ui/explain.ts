@@ -11,7 +11,6 @@ const BY_REASON = new Map([
   ["MODEL_NOT_FOUND", "the model is no longer on the server"],
   ["TOKEN_REQUIRED", "this server needs a token"],
   ["TOKEN_EXPIRED", "your token has expired"],
-  ["AVATAR_REQUIRED", "a player sees the world only through an avatar"],
   ["SESSION_CLOSED", "an operator has closed this view"],
   ["SESSION_NOT_FOUND", "the connection was lost"],
   ["OUT_OF_HISTORY", "the world's history no longer has that moment"],

@@ -6,9 +6,9 @@ import type { Catalog } from "../catalog/catalog";
 import type { WorldView } from "../world_view";
 
 /** A control names one of these in its attribute data-needs. */
-export function showPermissions(catalog: Catalog, { replica }: WorldView): void {
+export function showPermissions(catalog: Catalog, { world, replica }: WorldView): void {
   const isAdmin = catalog.role === Role.ADMIN;
-  const exists = catalog.world(replica?.world) !== undefined;
+  const exists = catalog.world(world) !== undefined;
   const mayEdit = isAdmin && replica?.connected === true && !replica.replaying;
   const allowed = {
     server: catalog.mayEditServer,

@@ -28,7 +28,7 @@ export function showStatus(catalog: Catalog, worldView: WorldView): void {
   setText(byId("clock", "button"), isPaused ? "Resume world" : "Pause world");
 }
 
-function statusOf(catalog: Catalog, { replica, isDrawn }: WorldView): Status {
+function statusOf(catalog: Catalog, { world, replica, isDrawn }: WorldView): Status {
   const error = replica ? replica.error : catalog.error;
   if (isError(error, Code.Unauthenticated) && replica?.state !== "reconnecting") {
     return {
@@ -46,6 +46,10 @@ function statusOf(catalog: Catalog, { replica, isDrawn }: WorldView): Status {
       tone: "bad",
       notice: "The server has stopped answering. This picture is out of date.",
     };
+  }
+  if (!replica && world !== undefined) {
+    const notice = "A player sees the world only through an avatar. Press Walk.";
+    return catalog.world(world) ? { word: "Not walking", notice } : missingStatus(world, false);
   }
   if (!replica && catalog.known && catalog.worlds.length === 0) {
     const advice = catalog.mayEditServer ? " Drop a model here to start one." : "";
@@ -65,15 +69,14 @@ function statusOf(catalog: Catalog, { replica, isDrawn }: WorldView): Status {
 }
 
 function closedStatus({ error, world, session }: Replica): Status {
-  if (error?.reason === "AVATAR_REQUIRED") {
-    return { word: "Not walking", notice: `${sentence(explain(error))} Press Walk.` };
-  }
-  if (error?.code === Code.NotFound) {
-    const fact = session ? `The world "${world}" is gone.` : `There is no world "${world}".`;
-    return { word: "No such world", tone: "bad", notice: `${fact} Choose another at the top.` };
-  }
+  if (error?.code === Code.NotFound) return missingStatus(world, session !== "");
   const cause = error ? explain(error) : "this view has been closed";
   return { word: "Disconnected", tone: "bad", notice: sentence(cause) };
+}
+
+function missingStatus(world: string, wasSeen: boolean): Status {
+  const fact = wasSeen ? `The world "${world}" is gone.` : `There is no world "${world}".`;
+  return { word: "No such world", tone: "bad", notice: `${fact} Choose another at the top.` };
 }
 
 function sentence(text: string): string {
