@@ -14,6 +14,7 @@ const SHORT_FORMS = new Map([
   ["Range", `${TUPLE} | number`],
   ["Moment", "number | string | Date"],
   ["Animation", "string"],
+  ["Label", "string"],
 ]);
 const WELL_KNOWN = new Map([
   ["google.protobuf.Struct", "JsonObject"],

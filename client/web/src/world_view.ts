@@ -109,6 +109,7 @@ export class WorldView {
     const { viewport, stats, replica } = this;
     viewport.view.radius = stats.radius;
     viewport.view.include = [...new Set([this.selected, viewport.following])].filter(Boolean);
+    viewport.labels.visible = stats.labels.checked;
     viewport.boundary.visible = stats.boundary.checked && replica !== undefined;
     viewport.shadows = stats.shadows.checked;
     if (!replica || !this.walking) return;

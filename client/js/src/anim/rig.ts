@@ -92,6 +92,12 @@ export class Rig {
     return index < 0 ? undefined : this.firstMorphs[node] + index;
   }
 
+  /** In a node's own space, around the geometry that it mostly moves. It may be empty. */
+  partBox(node: number): Box3 {
+    const { bounds } = this.wire.nodes[node];
+    return bounds ? new Box3(toVector(bounds.min), toVector(bounds.max)) : new Box3();
+  }
+
   /** For each node, whether it is one of these or descends from one. */
   branches(names: string[]): boolean[] {
     const inside: boolean[] = [];

@@ -62,6 +62,7 @@ function longForm(type: DescMessage, input: unknown, path: string): Record<strin
   if (isRecord(input) && !isTurn) return input;
   if (TUPLES.has(type.name)) return tupleFields(type, input, path);
   if (type.name === "Animation" && typeof input === "string") return { clip: input };
+  if (type.name === "Label" && typeof input === "string") return { text: input };
   if (type.name === "Moment") {
     if (input instanceof Date) return { utc: input.toISOString() };
     return Number.isFinite(Number(input)) ? { time: Number(input) } : { utc: input };

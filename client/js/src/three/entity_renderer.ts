@@ -12,7 +12,7 @@ import { Queue } from "../api/pacing.js";
 import type { Mirror } from "../replica/mirror.js";
 import type { SeenEntity } from "../replica/seen_entity.js";
 import { COARSE_PIXELS, simplifierReady } from "./detail.js";
-import { downloadShape, markerShape } from "./shape.js";
+import { downloadShape, markerShape, type Shape } from "./shape.js";
 import { ModelInstances } from "./model_instances.js";
 
 /** How long a model is kept after its last entity has left. */
@@ -71,8 +71,12 @@ export class EntityRenderer {
   }
 
   /** The marker's, until the model has come. */
-  rigOf({ description }: SeenEntity): Rig {
-    return (this.entries.get(description.modelHash)?.instances ?? this.markers).shape.rig;
+  shapeOf({ description }: SeenEntity): Shape {
+    return (this.entries.get(description.modelHash)?.instances ?? this.markers).shape;
+  }
+
+  rigOf(seen: SeenEntity): Rig {
+    return this.shapeOf(seen).rig;
   }
 
   /** In world space, where the entity was last placed. */

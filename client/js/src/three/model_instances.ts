@@ -11,7 +11,7 @@ import type { Clip } from "../anim/rig.js";
 import type { SeenEntity } from "../replica/seen_entity.js";
 import { Batch } from "./batch.js";
 import { coarseIndex } from "./detail.js";
-import type { Shape } from "./shape.js";
+import { hiddenNodesOf, type Shape } from "./shape.js";
 import { TexelBuffer } from "./texel_buffer.js";
 
 /** Frames a second of the poses that small entities share. */
@@ -81,9 +81,9 @@ export class ModelInstances {
     return (batches[Number(isSmall)] ??= this.newBatch(entity, isSmall));
   }
 
-  private newBatch({ hiddenNodes, shownNodes, variant }: Entity, isSmall: boolean): Batch {
-    const hiddenByModel = this.shape.hiddenNodes.filter((name) => !shownNodes.includes(name));
-    const hidden = this.shape.rig.branches([...hiddenNodes, ...hiddenByModel]);
+  private newBatch(entity: Entity, isSmall: boolean): Batch {
+    const { variant } = entity;
+    const hidden = hiddenNodesOf(this.shape, entity);
     const parts = this.shape.parts
       .filter(({ node }) => !hidden[node])
       .map((part) => ({ ...part, material: part.variants?.get(variant) ?? part.material }));

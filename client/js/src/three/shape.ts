@@ -11,6 +11,7 @@ import {
 } from "three";
 import type { GLTFParser } from "three/addons/loaders/GLTFLoader.js";
 
+import type { Entity } from "#proto/entity_pb";
 import { RigSchema } from "#proto/rig_pb";
 import { Rig } from "../anim/rig.js";
 import type { Client } from "../api/client.js";
@@ -74,11 +75,12 @@ const MARKER_RADIUS = 0.25;
 /** For an entity that has no model, or whose model cannot be had. */
 export function markerShape(): Shape {
   const corner = (x: number) => ({ x, y: x, z: x });
+  const bounds = { min: corner(-MARKER_RADIUS), max: corner(MARKER_RADIUS) };
   const rig = new Rig(
     create(RigSchema, {
-      nodes: [{ name: "marker" }],
+      nodes: [{ name: "marker", bounds }],
       boundingSphere: { radius: MARKER_RADIUS },
-      bounds: { min: corner(-MARKER_RADIUS), max: corner(MARKER_RADIUS) },
+      bounds,
     }),
   );
   const part: Part = {
@@ -91,6 +93,12 @@ export function markerShape(): Shape {
     firstMorph: 0,
   };
   return { rig, parts: [part], bindings: [{ node: 0 }], hiddenNodes: [] };
+}
+
+/** For each node, whether the entity or its model hides it. */
+export function hiddenNodesOf(shape: Shape, { hiddenNodes, shownNodes }: Entity): boolean[] {
+  const hiddenByModel = shape.hiddenNodes.filter((name) => !shownNodes.includes(name));
+  return shape.rig.branches([...hiddenNodes, ...hiddenByModel]);
 }
 
 export async function downloadShape(client: Client, name: string, hash: string): Promise<Shape> {

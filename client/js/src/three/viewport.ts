@@ -23,6 +23,7 @@ import { CameraControls, FOV_DEGREES } from "./camera_controls.js";
 import { CameraView } from "./camera_view.js";
 import { EntityRenderer } from "./entity_renderer.js";
 import { Environment } from "./environment.js";
+import { Labels } from "./labels.js";
 import { Panoramas } from "./panoramas.js";
 import { pick, type Point } from "./picking.js";
 import { disposeRenderer, drawsInSoftware, fitCanvas, makeRenderer } from "./renderer.js";
@@ -56,6 +57,7 @@ export class Viewport extends Emitter<ViewportEvents> {
   readonly controls: CameraControls;
   readonly entities: EntityRenderer;
   readonly environment: Environment;
+  readonly labels: Labels;
   /** The view of a replica from `open`, which goes with the camera. */
   readonly view = new CameraView(100);
   /** That view's edge. It is hidden at first. */
@@ -93,6 +95,7 @@ export class Viewport extends Emitter<ViewportEvents> {
     this.environment = new Environment(this.scene);
     this.panoramas = new Panoramas(client);
     this.entities = new EntityRenderer(client, (model, error) => this.emit("error", model, error));
+    this.labels = new Labels(this.renderer, this.entities);
     this.controls = new CameraControls(canvas, keyScope);
     this.controls.onSteer = () => this.follow("");
     this.boundary.visible = false;
@@ -158,6 +161,7 @@ export class Viewport extends Emitter<ViewportEvents> {
     this.controls.dispose();
     this.entities.dispose();
     this.panoramas.dispose();
+    this.labels.dispose();
     disposeRenderer(this.renderer);
   }
 
@@ -207,13 +211,14 @@ export class Viewport extends Emitter<ViewportEvents> {
   }
 
   private drawIfChanged(time: number, now: number): void {
-    const { replica, canvas, controls, entities, drawn } = this;
+    const { replica, canvas, controls, entities, labels, drawn } = this;
+    labels.poll();
     const key = [
       [...controls.eye, ...controls.focus, ...(replica?.lead?.offset ?? [])].map((x) =>
         x.toFixed(4),
       ),
       [canvas.clientWidth, canvas.clientHeight, devicePixelRatio],
-      [this.view.radius, this.boundary.visible, this.shadows],
+      [this.view.radius, this.boundary.visible, this.shadows, labels.visible, labels.revision],
       [time, replica?.version, entities.revision, this.environment.settings],
     ].join();
     const isEntering = drawn.at < (replica?.traffic.at ?? -Infinity) + ENTRANCE_SECONDS;
@@ -222,6 +227,7 @@ export class Viewport extends Emitter<ViewportEvents> {
       this.drawn = { replica, key, at: now };
     }
     this.busy = !replica?.synced || !this.lighting.known || entities.loading > 0 || isEntering;
+    this.busy ||= labels.waiting;
     canvas.setAttribute("aria-busy", String(this.busy));
   }
 
@@ -241,6 +247,7 @@ export class Viewport extends Emitter<ViewportEvents> {
       now,
     });
     this.renderer.render(this.scene, camera);
+    this.labels.draw(camera, origin);
   }
 
   private aimCamera(): void {
@@ -261,6 +268,7 @@ export class Viewport extends Emitter<ViewportEvents> {
     canvas.addEventListener("click", (event) => {
       if (Math.hypot(event.x - press.x, event.y - press.y) <= CLICK_SLOP) this.emit("click", event);
     });
+    canvas.addEventListener("webglcontextlost", () => this.labels.reset());
     canvas.addEventListener("webglcontextrestored", () => (this.drawn.key = ""));
   }
 }

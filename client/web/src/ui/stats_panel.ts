@@ -12,6 +12,7 @@ import { bytes, count, counted, rounded } from "./format";
 const RATE_SECONDS = 1;
 
 export class StatsPanel {
+  readonly labels = byId("show-labels", "input");
   readonly boundary = byId("show-boundary", "input");
   readonly shadows = byId("show-shadows", "input");
   /** It is logarithmic. */
