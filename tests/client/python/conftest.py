@@ -26,6 +26,7 @@ class Server:
         self.process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
         announcements = (re.search(r"gRPC +(\S+)", line) for line in self.process.stdout)
         self.address = next(found[1] for found in announcements if found)
+        self.http = re.search(r"HTTP +(\S+)", next(self.process.stdout))[1]
 
     def stop(self, how=signal.SIGTERM):
         with self.process:

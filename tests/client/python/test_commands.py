@@ -9,7 +9,7 @@ from google.protobuf.json_format import MessageToJson
 
 import orrery
 from orrery import _connection, commands
-from orrery.v1 import animation_pb2, command_pb2, entity_pb2, navigation_pb2, world_pb2
+from orrery.v1 import access_pb2, animation_pb2, command_pb2, entity_pb2, navigation_pb2, world_pb2
 from orrery.v1.command_pb2 import Command
 
 
@@ -107,8 +107,8 @@ def test_the_functions_build_a_world(client, world):
     world.apply(
         floor,
         commands.scatter(tree, 5, orrery.sphere((0, 0, 0), 9), scale=(1, 2), tints=["#0a0"]),
-        commands.spawn("ada", "walker", animation=["Walk", commands.look_at((3, 1, 3))]),
-        commands.spawn("hat", "cube", motions=[commands.oscillate((0, 1, 0), 0.1, 2)]),
+        commands.spawn("ada", "walker", animation=["walk", commands.look_at((3, 1, 3))]),
+        commands.spawn("hat", "box", motions=[commands.oscillate((0, 1, 0), 0.1, 2)]),
         commands.set_parent("hat", "ada"),
         commands.move_to("ada", (3, 0, 0), speed=3),
         commands.set_lighting(sun_direction=(0, 1, 0), backdrop="transparent"),
@@ -134,7 +134,8 @@ def test_the_functions_build_a_world(client, world):
 
 
 def test_any_method_takes_a_mapping_and_sessions_can_be_ended(client, world):
-    world.spawn("box", "cube")
+    assert client.describe_token().role == access_pb2.ROLE_ADMIN
+    world.spawn("box", "box")
     ray = {"world": world.name, "origin": (0, 9, 0), "direction": (0, -1, 0)}
     assert client.call("Raycast", ray, world_pb2.RaycastResponse).hits[0].entity == "box"
 

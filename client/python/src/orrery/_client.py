@@ -214,6 +214,11 @@ class Client(Closing):
         )
         return self.call("MintToken", request, access_pb2.MintTokenResponse).token
 
+    def describe_token(self) -> access_pb2.DescribeTokenResponse:
+        """The role, world, subject and expiry of this client's own token."""
+        request = access_pb2.DescribeTokenRequest()
+        return self.call("DescribeToken", request, access_pb2.DescribeTokenResponse)
+
     def sign_url(self, url: str, *, ttl_seconds: int | None = None) -> str:
         """The URL of a picture or of a model.glb, with a signature in place of a token."""
         request = access_pb2.SignUrlRequest(url=url, ttl_seconds=ttl_seconds)
