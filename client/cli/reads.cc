@@ -92,7 +92,7 @@ absl::Status ShowPose(const Invocation& call) {
     request.clear_entity();
     for (const std::string& entity : call.All("--and")) request.add_entities(entity);
   }
-  ORRERY_ASSIGN_OR_RETURN(const auto pose, call.client.Call<v1::Pose>("GetPose", request));
+  ORRERY_ASSIGN_OR_RETURN(const auto pose, call.client.GetPose(request));
   Table table = {{"NODE", "X", "Y", "Z"}};
   AddNodeRows(pose, "", table);
   for (const v1::Pose& each : pose.poses()) AddNodeRows(each, each.entity() + "/", table);

@@ -214,6 +214,10 @@ absl::Status Client::DeleteWorld(const std::string& name) const {
 absl::StatusOr<v1::World> Client::SetPaused(const std::string& world, bool paused) const {
   auto request = InWorld<v1::SetClockRequest>(world);
   request.set_paused(paused);
+  return SetClock(request);
+}
+
+absl::StatusOr<v1::World> Client::SetClock(const v1::SetClockRequest& request) const {
   return Call<v1::World>("SetClock", request);
 }
 
@@ -292,6 +296,26 @@ absl::StatusOr<v1::QueryResponse> Client::Query(const v1::QueryRequest& request)
   return AllPages<v1::QueryResponse>(*this, "Query", request);
 }
 
+absl::StatusOr<v1::Entity> Client::GetEntity(const v1::GetEntityRequest& request) const {
+  return Call<v1::Entity>("GetEntity", request);
+}
+
+absl::StatusOr<v1::Pose> Client::GetPose(const v1::GetPoseRequest& request) const {
+  return Call<v1::Pose>("GetPose", request);
+}
+
+absl::StatusOr<v1::RaycastResponse> Client::Raycast(const v1::RaycastRequest& request) const {
+  return Call<v1::RaycastResponse>("Raycast", request);
+}
+
+absl::StatusOr<v1::OverlapResponse> Client::Overlap(const v1::OverlapRequest& request) const {
+  return Call<v1::OverlapResponse>("Overlap", request);
+}
+
+absl::StatusOr<v1::FindPathResponse> Client::FindPath(const v1::FindPathRequest& request) const {
+  return Call<v1::FindPathResponse>("FindPath", request);
+}
+
 absl::StatusOr<v1::ListEventsResponse> Client::ListEvents(
     const v1::ListEventsRequest& request) const {
   return AllPages<v1::ListEventsResponse>(*this, "ListEvents", request);
@@ -365,6 +389,14 @@ rpc::Answers<v1::SessionUpdate> Client::Subscribe(const v1::SubscribeRequest& re
 absl::StatusOr<v1::ListSessionsResponse> Client::ListSessions(const std::string& world) const {
   return AllPages<v1::ListSessionsResponse>(*this, "ListSessions",
                                             InWorld<v1::ListSessionsRequest>(world));
+}
+
+absl::Status Client::CloseSession(const v1::CloseSessionRequest& request) const {
+  return Call<v1::CloseSessionResponse>("CloseSession", request).status();
+}
+
+absl::StatusOr<v1::DescribeTokenResponse> Client::DescribeToken() const {
+  return Call<v1::DescribeTokenResponse>("DescribeToken", v1::DescribeTokenRequest());
 }
 
 absl::StatusOr<v1::MintTokenResponse> Client::MintToken(const v1::MintTokenRequest& request) const {

@@ -102,6 +102,7 @@ class Client {
   absl::StatusOr<v1::ListWorldsResponse> ListWorlds() const;
   absl::Status DeleteWorld(const std::string& name) const;
   absl::StatusOr<v1::World> SetPaused(const std::string& world, bool paused) const;
+  absl::StatusOr<v1::World> SetClock(const v1::SetClockRequest& request) const;
   absl::StatusOr<v1::World> Step(const std::string& world, uint32_t ticks = 1) const;
   absl::StatusOr<v1::Clock> GetClock(const std::string& world) const;
   absl::StatusOr<SceneFile> ExportWorld(const std::string& world) const;
@@ -123,6 +124,11 @@ class Client {
   absl::StatusOr<v1::ListEntitiesResponse> ListEntities(
       const v1::ListEntitiesRequest& request) const;
   absl::StatusOr<v1::QueryResponse> Query(const v1::QueryRequest& request) const;
+  absl::StatusOr<v1::Entity> GetEntity(const v1::GetEntityRequest& request) const;
+  absl::StatusOr<v1::Pose> GetPose(const v1::GetPoseRequest& request) const;
+  absl::StatusOr<v1::RaycastResponse> Raycast(const v1::RaycastRequest& request) const;
+  absl::StatusOr<v1::OverlapResponse> Overlap(const v1::OverlapRequest& request) const;
+  absl::StatusOr<v1::FindPathResponse> FindPath(const v1::FindPathRequest& request) const;
   absl::StatusOr<v1::ListEventsResponse> ListEvents(const v1::ListEventsRequest& request) const;
 
   // Pictures may be of any size, unless `max_bytes` says otherwise.
@@ -145,11 +151,13 @@ class Client {
   // This is one stream, and ends when that breaks. A Replica subscribes again.
   rpc::Answers<v1::SessionUpdate> Subscribe(const v1::SubscribeRequest& request) const;
   absl::StatusOr<v1::ListSessionsResponse> ListSessions(const std::string& world) const;
+  absl::Status CloseSession(const v1::CloseSessionRequest& request) const;
 
   absl::StatusOr<v1::MintTokenResponse> MintToken(const v1::MintTokenRequest& request) const;
   absl::StatusOr<v1::SignUrlResponse> SignUrl(const v1::SignUrlRequest& request) const;
+  absl::StatusOr<v1::DescribeTokenResponse> DescribeToken() const;
 
-  // Any other unary method, by its name: Call<v1::Pose>("GetPose", request).
+  // Any unary method, by its name: Call<v1::Pose>("GetPose", request).
   template <typename Response>
   absl::StatusOr<Response> Call(std::string_view method, const rpc::Message& request) const {
     Response response;

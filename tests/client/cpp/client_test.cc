@@ -44,6 +44,28 @@ TEST(ClientTest, ListsGatherEveryPage) {
   EXPECT_EQ(list.next_page_token(), "");
 }
 
+TEST(ClientTest, SpatialReadsHaveMethodsOfTheirOwn) {
+  const TestServer server;
+  const Client client(server.grpc_address());
+  ASSERT_OK(client.CreateWorld("w"));
+  ASSERT_OK(client.Apply(FromJson<v1::ApplyRequest>(R"({"world": "w", "commands": [
+    {"spawn": {"name": "floor", "model": "plane", "solid": true, "transform": {"scale": 20}}},
+    {"spawn": {"name": "crate", "model": "box"}}]})")));
+  const std::string crate = R"({"world": "w", "entity": "crate")";
+
+  EXPECT_EQ(client.GetEntity(FromJson<v1::GetEntityRequest>(crate + "}"))->model(), "box");
+  EXPECT_EQ(client.GetPose(FromJson<v1::GetPoseRequest>(crate + "}"))->nodes_size(), 1);
+  EXPECT_TRUE(
+      client.Overlap(FromJson<v1::OverlapRequest>(crate + R"(, "other": "floor"})"))->touching());
+  const std::string ray = R"({"world": "w", "origin": [0, 5, 0], "direction": [0, -1, 0]})";
+  EXPECT_EQ(client.Raycast(FromJson<v1::RaycastRequest>(ray))->hits(0).entity(), "crate");
+  const std::string way = R"({"world": "w", "from": [-3, 0, 0], "to": [3, 0, 0]})";
+  EXPECT_EQ(client.FindPath(FromJson<v1::FindPathRequest>(way))->length(), 6);
+  EXPECT_EQ(client.DescribeToken()->role(), v1::ROLE_ADMIN);
+  EXPECT_THAT(client.CloseSession(FromJson<v1::CloseSessionRequest>(R"({"world": "w", "id": 7})")),
+              FailsWith("SESSION_NOT_FOUND", "session"));
+}
+
 TEST(ClientTest, AFeederReportsABadBatchAndGoesOn) {
   const TestServer server;
   const Client client(server.grpc_address());
