@@ -155,7 +155,8 @@ class FaceSplitter {
 absl::Status AddFaces(const Document& document, Primitive& vertices, Mesh& mesh) {
   const Element& faces = document["face"];
   const Property* const lists = faces.Find({"vertex_indices", "vertex_index"});
-  if (lists == nullptr) return absl::OkStatus();
+  if (faces.rows == 0) return absl::OkStatus();
+  if (lists == nullptr) return InvalidArgument("INVALID_MODEL", "its faces have no vertex_indices");
   FaceSplitter splitter(faces, vertices, document.textures.size());
   for (size_t face = 0; face < faces.rows; ++face) {
     const absl::StatusOr<Indices> corners = ToIndices(lists->Row(face), vertices);

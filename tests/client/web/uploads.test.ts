@@ -19,3 +19,12 @@ await test("each model goes with the companions, and with nothing else", async (
   assert.deepEqual(Object.keys(zip), paths.slice(0, 3));
   assert.equal(await (await owl.body()).text(), "owl.zip");
 });
+
+await test("files for printing and scans are models too", async () => {
+  const paths = ["gear.STL", "plate.3mf", "scan.ply", "scan.jpg"];
+  const [gear, plate, scan] = uploadsOf(paths.map((path) => ({ path, file: new Blob([path]) })));
+  assert.equal(await (await gear.body()).text(), "gear.STL");
+  assert.equal(await (await plate.body()).text(), "plate.3mf");
+  const zip = unzipSync(new Uint8Array(await (await scan.body()).arrayBuffer()));
+  assert.deepEqual(Object.keys(zip), paths.slice(2));
+});

@@ -14,7 +14,7 @@ export interface Upload {
   body(): Promise<Blob>;
 }
 
-const MODEL = /\.(glb|gltf|vrm|fbx|x|dae|obj|bvh|zip)$/i;
+const MODEL = /\.(glb|gltf|vrm|fbx|x|dae|obj|stl|ply|3mf|bvh|zip|zae)$/i;
 const COMPANION = /\.(bin|glbin|glbuf|buf|buffer|mtl|png|jpe?g|webp|tga|bmp|gif|psd|dds|tiff?)$/i;
 const MAX_STEM = 100;
 
@@ -22,11 +22,13 @@ export function uploadsOf(files: NamedFile[]): Upload[] {
   // The server knows a lone file by its content, and says what is wrong with it.
   const models = files.length === 1 ? files : files.filter(({ path }) => MODEL.test(path));
   if (models.length === 0) {
-    throw new Error("none of these is a glTF, GLB, FBX, .x, Collada, OBJ, BVH or zip file");
+    throw new Error(
+      "none of these is a glTF, GLB, FBX, .x, Collada, OBJ, STL, PLY, 3MF, BVH or zip file",
+    );
   }
   const companions = files.filter((file) => COMPANION.test(file.path) && !models.includes(file));
   return models.map((model) => {
-    const standsAlone = companions.length === 0 || /\.zip$/i.test(model.path);
+    const standsAlone = companions.length === 0 || /\.(zip|zae|3mf|stl)$/i.test(model.path);
     return {
       filename: model.path,
       body: async () => (standsAlone ? model.file : zip([model, ...companions])),

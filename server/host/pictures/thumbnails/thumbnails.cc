@@ -73,7 +73,7 @@ struct Thumbnails::Prepared {
     ORRERY_RETURN_IF_ERROR(CheckBytes(picture->data().size(), spec.max_bytes));
     picture->set_revision(revision);
     picture->set_immutable(immutable);
-    picture->mutable_warnings()->Assign(warnings.begin(), warnings.end());
+    picture->mutable_warnings()->Add(warnings.begin(), warnings.end());
     return picture;
   }
 

@@ -135,6 +135,8 @@ TEST(Ply, RefusesEveryTruncationAndNamesWhatIsWrong) {
               FailsWith("INVALID_MODEL", "cut short"));
   EXPECT_THAT(ImportSample("arm.ply", {{"-0.1 1.0", "-0.1 x"}}),
               FailsWith("INVALID_MODEL", "line 15"));
+  EXPECT_THAT(ImportSample("arm.ply", {{"property list", "list"}}),
+              FailsWith("INVALID_MODEL", "no vertex_indices"));
   EXPECT_THAT(ImportSample("arm.ply", {{"5 4", "5 9"}}), FailsWith("INVALID_MODEL", "face 1"));
   EXPECT_THAT(ImportSample("arm.ply", {{"float z", "real z"}}),
               FailsWith("INVALID_MODEL", "line 7"));
