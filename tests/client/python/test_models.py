@@ -86,7 +86,9 @@ def model_naming(kind, texture):
 
     if kind == "gltf":
         return {
-            "art/a.gltf": json.dumps({"asset": {"version": "2.0"}, "nodes": [{}], "images": [{"uri": texture}]})
+            "art/a.gltf": json.dumps(
+                {"asset": {"version": "2.0"}, "nodes": [{}], "images": [{"uri": texture}]}
+            )
         }
     if kind == "obj":
         return {"art/arm.obj": sample("arm.obj"), "art/arm.mtl": sample("arm.mtl")}
