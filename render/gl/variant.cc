@@ -37,6 +37,14 @@ void ChooseExtensions(const Material& material, bool physical, Variant& variant)
   }
 }
 
+// A lookup costs a CPU a twentieth of a thumbnail. A rough non-metal reflects little, and blurs it.
+// So the nearest level will do for it; and for the roughest, the light that it scatters.
+int ReflectionLookups(const Material& material) {
+  const bool varies = material.metallic_roughness_texture.image != kNone;
+  if (varies || material.metallic > 0 || material.HasExtensions()) return 2;
+  return material.roughness < 0.3F ? 2 : material.roughness < 0.75F ? 1 : 0;
+}
+
 void ChooseLighting(const DrawList& list, const Plan& plan, const Shape& shape, Variant& variant) {
   const Primitive& primitive = *shape.primitive;
   const Material& material = *shape.material;
@@ -54,6 +62,7 @@ void ChooseLighting(const DrawList& list, const Plan& plan, const Shape& shape, 
   ChooseExtensions(material, list.quality.shading == Shading::kPhysical, variant);
   if (list.quality.shading == Shading::kPhysical) {
     variant.lighting = Variant::Lighting::kPhysical;
+    if (variant.panorama) variant.reflection_lookups = ReflectionLookups(material);
     variant.maps |= MapsIn(material, {kMetallicRoughnessMap, kNormalMap, kOcclusionMap});
     variant.tangents = variant.normals && !primitive.tangents.empty() &&
                        (variant.maps & (1 << kNormalMap | 1 << kCoatNormalMap)) != 0;
@@ -109,6 +118,7 @@ std::string Variant::Defines() const {
   define("HAZE", haze);
   define("LAYER", layer);
   define("PANORAMA", panorama);
+  define("REFLECTION_LOOKUPS", reflection_lookups);
   define("SPECULAR", specular);
   define("TRANSMISSION", transmission);
   define("CLEARCOAT", clearcoat);

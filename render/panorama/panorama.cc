@@ -14,7 +14,7 @@ namespace {
 constexpr int kDeepest = 7;  // The quadtree's leaves are 128 to a side.
 // A cell is split if it is wider than this share of its distance from the lobe's middle, or of the
 // lobe's width.
-constexpr float kWidestCell = 0.45F;
+constexpr float kWidestCell = 0.4F;
 constexpr float kBrightestTexel = 65000;  // Of GL_RGB9_E5.
 
 // The point of the octahedron at a place in its map, from -1 to 1.

@@ -25,6 +25,7 @@ BaseAndMetal Solve(const glm::vec3& diffuse, const glm::vec3& specular) {
   const float k = kDielectricSpecular;
   if (MaxComponent(specular) <= k) return {diffuse, 0};
   const glm::vec3 scattered = diffuse * (1 - MaxComponent(specular)) / (1 - k);
+  if (MaxComponent(scattered) == 0) return {specular, 1};
   const float b = MaxComponent(scattered) + MaxComponent(specular) - 2 * k;
   const float c = k - MaxComponent(specular);
   const float metallic = std::clamp((std::sqrt(b * b - 4 * k * c) - b) / (2 * k), 0.0F, 1.0F);

@@ -1,6 +1,7 @@
 #include "proto/wire/world/lighting.h"
 
 #include "proto/wire/geometry/geometry.h"
+#include "sim/base/environment_names.h"
 #include "sim/base/error.h"
 
 namespace orrery::wire {
@@ -37,7 +38,9 @@ absl::StatusOr<Lighting> FromProto(const v1::Lighting& lighting) {
   if (lighting.has_ground_color()) result.ground_color = FromProto(lighting.ground_color());
   if (lighting.has_haze_distance()) result.haze_distance = lighting.haze_distance();
   if (lighting.has_exposure()) result.exposure = lighting.exposure();
-  if (lighting.has_environment()) result.environment = lighting.environment();
+  if (lighting.has_environment()) {
+    result.environment = lighting.environment() == kNoEnvironment ? "" : lighting.environment();
+  }
   if (lighting.has_environment_yaw_degrees()) {
     result.environment_yaw_degrees = lighting.environment_yaw_degrees();
   }

@@ -10,6 +10,10 @@ float Thickness() { return material.thickness * ThicknessMap().g * v_scale; }
 // The picture so far, with mipmaps.
 layout(binding = 17) uniform sampler2D behind;
 
+vec3 FromSrgb(vec3 color) {
+  return mix(pow((color + 0.055) / 1.055, vec3(2.4)), color / 12.92, lessThan(color, vec3(0.04045)));
+}
+
 // Where a ray from the eye leaves the body, and more blurred the rougher that is.
 vec4 SeenThrough(Surface surface, float thickness) {
   vec3 ray = refract(-surface.to_eye, surface.gloss.normal, material.inverse_ior);
@@ -30,8 +34,8 @@ vec4 GlassColor(Surface surface) {
   float thickness = Thickness();
   vec3 transmitted = shade.transmitted * Unabsorbed(thickness);
   vec4 seen = SeenThrough(surface, thickness);
-  vec3 over_white =
-      ToSrgb(NeutralToneMap(shade.light + transmitted * BeforeToneMap(seen.rgb + (1.0 - seen.a))));
+  vec3 on_white = FromSrgb(ToSrgb(seen.rgb) + (1.0 - seen.a));
+  vec3 over_white = ToSrgb(NeutralToneMap(shade.light + transmitted * BeforeToneMap(on_white)));
   vec3 over_black = ToSrgb(NeutralToneMap(shade.light + transmitted * BeforeToneMap(seen.rgb)));
   vec3 gained = max(over_white - over_black, 0.0);
   float clear = min(gained.r, min(gained.g, gained.b));

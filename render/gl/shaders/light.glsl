@@ -9,8 +9,10 @@ vec3 Irradiance(vec3 normal) {
 
 // What a surface of some roughness sees in its mirror direction.
 vec3 Radiance(vec3 direction, float roughness, vec3 irradiance) {
+  if (REFLECTION_LOOKUPS == 0) return irradiance;
   vec2 place = PanoramaPlace(direction, SCENE(panorama_turn));
   float level = roughness * kLastLevel;
+  if (REFLECTION_LOOKUPS == 1) return SCENE(ambience) * PanoramaLevel(place, floor(level + 0.5));
   float sharper = min(floor(level), kLastLevel - 1.0);
   return SCENE(ambience) *
          mix(PanoramaLevel(place, sharper), PanoramaLevel(place, sharper + 1.0), level - sharper);

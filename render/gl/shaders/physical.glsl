@@ -45,6 +45,11 @@ vec3 Highlight(Gloss gloss, vec3 to_eye, vec3 to_light) {
   return mix(gloss.head_on, vec3(gloss.grazing), fresnel) * (lobe * lobe);
 }
 
+// A panorama gives highlights enough, so under one the fill light is soft, and has none.
+vec3 FillHighlight(Gloss gloss, vec3 to_eye) {
+  return PANORAMA == 1 ? gloss.head_on : Highlight(gloss, to_eye, SCENE(fill_direction));
+}
+
 // Of even light from all round: the share that a white GGX lobe reflects in one bounce, and the
 // part of it that Fresnel's term gives. Both are least-squares fits to the integrals, with a root
 // mean square error of 0.02.
@@ -106,7 +111,7 @@ Shade ShadeOf(Surface surface) {
   shade.light = (base - shade.transmitted) * (ambient + from_sun + from_fill) +
                 Reflection(gloss, to_eye, albedo, irradiance) * surface.occlusion +
                 Highlight(gloss, to_eye, SCENE(sun_direction)) * from_sun +
-                Highlight(gloss, to_eye, SCENE(fill_direction)) * from_fill;
+                FillHighlight(gloss, to_eye) * from_fill;
 #if SHEEN
   float caught = SheenAlbedo(facing, surface.sheen_roughness);
   float passed = 1.0 - caught * max(surface.sheen.r, max(surface.sheen.g, surface.sheen.b));
@@ -125,8 +130,7 @@ Shade ShadeOf(Surface surface) {
           surface.occlusion +
       Highlight(coat, to_eye, SCENE(sun_direction)) * sun *
           max(dot(coat.normal, SCENE(sun_direction)), 0.0) +
-      Highlight(coat, to_eye, SCENE(fill_direction)) * SCENE(fill_color) *
-          max(dot(coat.normal, SCENE(fill_direction)), 0.0);
+      FillHighlight(coat, to_eye) * SCENE(fill_color) * max(dot(coat.normal, SCENE(fill_direction)), 0.0);
   float under_coat = 1.0 - surface.coat * mix(0.04, 1.0, Fifth(1.0 - coat_facing));
   shade.transmitted *= under_coat;
   shade.light = shade.light * under_coat + on_coat * surface.coat;

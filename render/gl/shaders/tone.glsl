@@ -17,11 +17,14 @@ vec3 NeutralToneMap(vec3 color) {
 // For matte shading, which adds no such white.
 vec3 ToneMap(vec3 color) { return EaseHighlights(color, 0.7); }
 
-// Undoes NeutralToneMap, but for the loss of saturation. No channel comes out much above 1, or a
-// white background would shine through tinted glass.
+// Undoes NeutralToneMap. No channel comes out above 1, or a white background would shine through
+// tinted glass.
 vec3 BeforeToneMap(vec3 color) {
-  float peak = clamp(max(max(color.r, color.g), color.b), 0.76, 0.88);
-  color *= (0.0576 / (1.0 - peak) + 0.52) / max(max(color.r, color.g), max(color.b, 0.76));
+  float shown = max(max(color.r, color.g), max(color.b, 0.76));
+  float eased = min(shown, 0.88);
+  float peak = 0.0576 / (1.0 - eased) + 0.52;
+  float excess = 0.15 * (peak - eased);
+  color = max(color * ((1.0 + excess) / shown) - excess, 0.0) * peak;
   float least = clamp(min(min(color.r, color.g), color.b), 0.0, 0.04);
   return color + (0.4 * sqrt(least) - least);
 }

@@ -8,6 +8,7 @@
 #include "server/host/environments/memory_store.h"
 #include "server/log/log.h"
 #include "server/store/checks.h"
+#include "sim/base/environment_names.h"
 #include "sim/base/error.h"
 #include "sim/base/names.h"
 
@@ -82,6 +83,10 @@ absl::StatusOr<PanoramaRef> EnvironmentLibrary::Find(const std::string& name) co
 
 absl::StatusOr<EnvironmentLibrary::Entry> EnvironmentLibrary::Put(const std::string& name,
                                                                   std::string_view file) {
+  if (name == kNoEnvironment) {
+    return InvalidArgument("INVALID_NAME", "name: %s means no environment; choose another",
+                           Quoted(name));
+  }
   ORRERY_RETURN_IF_ERROR(CheckRoom(name));
   const absl::StatusOr<render::SphereImage> image = render::DecodeRadiance(file);
   if (!image.ok()) return Within("the panorama", image.status());

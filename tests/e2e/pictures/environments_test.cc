@@ -49,6 +49,7 @@ TEST(EnvironmentsTest, AreListedBoundedKeptAndDeleted) {
     ExpectRefusal(PutPanorama(server, "yard", file.substr(0, 99)), 400, "BAD_PANORAMA");
     ExpectRefusal(PutPanorama(server, "yard", std::string(70'000, '#')), 413, "UPLOAD_TOO_LARGE");
     ExpectRefusal(PutPanorama(server, "a%20b", file), 400, "INVALID_NAME");
+    ExpectRefusal(PutPanorama(server, "none", file), 400, "INVALID_NAME");
     EXPECT_EQ(PutPanorama(server, "hall", file).status, 200);
     ExpectRefusal(PutPanorama(server, "third", file), 429, "TOO_MANY_ENVIRONMENTS");
     EXPECT_EQ(PutPanorama(server, "hall", file).status, 200);
@@ -102,11 +103,9 @@ TEST(EnvironmentsTest, LightThumbnailsAndWorlds) {
   EXPECT_EQ(HueOf(server.OfWorld(snapshot)), 'b');
   ExpectRefusal(server.Get("/v1/worlds/w/" + snapshot + "&lighting.environment=f"), 404,
                 "ENVIRONMENT_NOT_FOUND");
-  ASSERT_OK_AND_ASSIGN(
-      const auto under_sky,
-      server.Call<v1::Picture>("Snapshot",
-                               R"({"world": "w", "width": 16, "lighting": {"environment": ""}})"));
-  EXPECT_EQ(HueOf({.body = under_sky.data()}), '-');
+  EXPECT_EQ(HueOf(server.OfWorld(snapshot + "&lighting.environment=none")), '-');
+  EXPECT_NE(server.OfArm("thumbnail.png?width=16&lighting.environment=none").body,
+            server.OfArm("thumbnail.png?width=16").body);
 
   ASSERT_OK(server.Do("DeleteEnvironment", R"({"name": "e"})"));
   ASSERT_OK_AND_ASSIGN(const auto picture,

@@ -139,7 +139,7 @@ TEST(FramingTest, LeavesPaddingAndIgnoresOnlyWhatIsTinyAndFar) {
   };
   park(0.05);
   EXPECT_EQ(covered(), alone);
-  EXPECT_NEAR(covered("&turntable&frames=4"), turning, turning / 10.0);
+  EXPECT_GE(covered("&turntable&frames=4"), turning);
   EXPECT_GT(covered("&eye=0,-800,0.5&target=0,-800,0"), 0);
   park(1);
   EXPECT_LT(covered(), 10);

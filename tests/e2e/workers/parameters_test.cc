@@ -26,7 +26,7 @@ std::vector<std::string> SampleValues(const FieldDescriptor& field) {
     case FieldDescriptor::CPPTYPE_BOOL:
       return {"true", "false"};
     case FieldDescriptor::CPPTYPE_STRING:
-      return {R"("1e90ff")", R"("wave")", R"("a")", R"("skin")"};
+      return {R"("1e90ff")", R"("wave")", R"("a")", R"("skin")", R"("spare")"};
     case FieldDescriptor::CPPTYPE_DOUBLE:
     case FieldDescriptor::CPPTYPE_FLOAT:
       return {"0.3", "5", "50"};
@@ -74,6 +74,15 @@ std::vector<Parameter> ParametersOf(const google::protobuf::Descriptor& type) {
 
 class PictureParameterTest : public testing::Test {
  protected:
+  // The world "lit" shows nothing but a panorama.
+  void SetUp() override {
+    for (const SampleServer* server : {&local_, &remote_}) {
+      ASSERT_OK(server->Do("CreateWorld", R"({"name": "lit", "paused": true})"));
+      ASSERT_OK(server->Do("Apply", R"({"world": "lit", "commands": [
+          {"setLighting": {"lighting": {"environment": "a", "backdrop": "environment"}}}]})"));
+    }
+  }
+
   // A parameter may only show together with others, so it is tried on each of `bases` that lacks
   // it.
   void ExpectEveryParameterArrives(const char* method, const google::protobuf::Descriptor& type,
@@ -123,7 +132,7 @@ TEST_F(PictureParameterTest, OfThumbnails) {
 
 TEST_F(PictureParameterTest, OfSnapshots) {
   ExpectEveryParameterArrives("Snapshot", *v1::SnapshotRequest::descriptor(),
-                              {R"("world": "w", "width": 48)",
+                              {R"("world": "w", "width": 48)", R"("world": "lit", "width": 48)",
                                R"("world": "w", "height": 48, "frames": 4, "format": "jpeg")"});
 }
 

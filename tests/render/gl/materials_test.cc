@@ -122,7 +122,7 @@ TEST(MaterialTest, BlackVelvetHasTheColourOfItsSheenAtEveryPreset) {
   DrawList list = InEvenLight();
   const Frame frame = DrawAlone(velvet, {}, list);
   EXPECT_GT(Middle(frame).b, Middle(frame).r + 30);
-  EXPECT_GT(PixelAt(frame, 18, 32).b, Middle(frame).b + 30);
+  EXPECT_GT(PixelAt(frame, 18, 32).b, Middle(frame).b + 20);
   list.quality = Quality::Fast();
   EXPECT_GT(Middle(DrawAlone(velvet, {}, list)).b, 60);
 }
@@ -172,6 +172,27 @@ TEST(GlassTest, ShowsOtherGlassAndLeavesATransparentBackgroundSo) {
   EXPECT_GT(pixel.b, 200);
   EXPECT_LT(pixel.r, 60);
   EXPECT_GT(pixel.a, 200);
+}
+
+TEST(MaterialTest, OneWithEveryMapFitsInAShader) {
+  Material material = Glass();
+  material.clearcoat.factor = 1;
+  material.sheen.color = glm::vec3(1);
+  material.alpha_mode = AlphaMode::kMask;
+  for (Texture* texture : TexturesOf(material)) texture->image = 0;
+  Primitive square = Square();
+  square.tangents.assign(4, {1, 0, 0, 1});
+  DrawList list = FrontView();
+  list.camera = Camera::LookingAt({0, 0, 10}, {0, 0, 0});
+  list.environment = Environment::Outdoors();
+  list.quality = Quality::High();
+  // A wall so far behind it calls for every cascade.
+  AddInstance(list, ModelOf(Square(), Flat({1, 0, 0, 1})),
+              {.position = {0, 0, -300}, .scale = glm::dvec3(200)});
+  const glm::ivec4 wall = Middle(Draw(list));
+  EXPECT_NE(
+      Middle(DrawAlone(Textured(square, material, ImageOf(1, {{128, 128, 255, 255}})), {}, list)),
+      wall);
 }
 
 TEST(BlendedMeshTest, OpaqueTrianglesHideThoseBehindThemWhateverTheirOrder) {

@@ -95,9 +95,10 @@ TEST(Panorama, IsTheSumOverEveryPixelAlsoWithASmallSun) {
   image.pixels[70 * image.size.x + 100] = glm::vec3(20'000);
   const Panorama panorama = Prefilter(image);
   for (int level = 2; level < Panorama::kLevels; ++level) {
-    // Each of these is the middle of a texel, or all but.
-    for (const glm::vec3& point :
-         {glm::vec3(1, 29, 1), glm::vec3(-7, 15, -9), glm::vec3(-15, -7, 9), glm::vec3(31, 0, 0)}) {
+    // On an octahedron of this size, odd coordinates are the middles of texels.
+    const int size = Panorama::TileOf(level).side - 1;
+    for (const glm::vec3& point : {glm::vec3(1, size - 2, 1), glm::vec3(-7, size - 22, -15),
+                                   glm::vec3(-15, -7, size - 22), glm::vec3(size - 4, -1, -3)}) {
       const glm::vec3 direction = glm::normalize(point);
       const float expected = ReflectedByEveryPixel(image, direction, level / 6.0);
       EXPECT_NEAR(panorama.Towards(direction, level).r, expected, 0.1 * expected)

@@ -14,6 +14,7 @@
 #include "server/host/pictures/queue/picture_job.h"
 #include "server/host/pictures/queue/render_queue.h"
 #include "server/host/pictures/thumbnails/picture_cache.h"
+#include "sim/base/environment_names.h"
 #include "sim/base/error.h"
 
 namespace orrery::server {
@@ -119,7 +120,8 @@ void Thumbnails::Serve(const v1::ThumbnailRequest& request, const Caller& caller
   models_.Load({request.model()}, [this, request, caller = caller,
                                    reply = std::move(reply)](auto held) mutable {
     if (!held.ok()) return reply(held.status());
-    if (request.lighting().environment().empty()) {
+    if (const std::string& name = request.lighting().environment();
+        name.empty() || name == kNoEnvironment) {
       return ServeLoaded(request, nullptr, caller, std::move(reply));
     }
     finder_->Post(

@@ -292,8 +292,8 @@ TEST(GltfMaterials, HaveVariantsAndWarnOfAMappingToNothing) {
   GltfFile file = WithMaterial("{}");
   file.Set("/materials/1", R"({"name": "other"})");
   file.Set("/extensions/KHR_materials_variants/variants", R"([{"name": "x"}, {"name": "x"}, {}])");
-  file.SetInPrimitive("extensions/KHR_materials_variants/mappings",
-                      R"([{"material": 1, "variants": [1, 7]}])");
+  file.Set("/meshes/0/primitives/0/extensions/KHR_materials_variants/mappings",
+           R"([{"material": 1, "variants": [1, 7]}])");
   ASSERT_OK_AND_ASSIGN(const auto model, Import(file));
   EXPECT_THAT(model->variants, ElementsAre("x", "x.1", "variant2"));
   EXPECT_THAT(FirstPrimitive(*model).variant_materials, ElementsAre(0, 1, 0));
