@@ -27,6 +27,15 @@ def thumbnail(programs: Programs) -> Iterator[Row]:
             ours = _median_thumbnail_ms(server, file)
         peer = Peer("three.js", programs.script("threejs.mjs", file).get("warm_ms"))
         yield Row(f"Thumbnail of {name}", ours, "ms", peer, times_better=TIMES_THREE_JS[name])
+    for file in programs.models("Fox").values():
+        for look, query in ("under the sky", "&lighting.environment=none"), (
+            "on a floor",
+            "&floor",
+        ):
+            with programs.server() as server:
+                yield Row(
+                    f"Thumbnail of Fox {look}", _median_thumbnail_ms(server, file, query), "ms"
+                )
 
 
 def stream(programs: Programs) -> Iterator[Row]:
@@ -60,14 +69,14 @@ def ask(
     return response
 
 
-def _median_thumbnail_ms(server: Server, file: Path) -> float:
+def _median_thumbnail_ms(server: Server, file: Path, query: str = "") -> float:
     print(f"bench: thumbnails of {file}", file=sys.stderr)
     seconds = []
     with connect(server) as connection:
         ask(connection, "PUT", "/v1/models/subject?filename=subject.glb", file.read_bytes()).read()
         for i in range(WARM_UP_THUMBNAILS + THUMBNAILS):
             # The peer's steps through the first clip. No time comes twice, so none is in the cache.
-            target = f"/v1/models/subject/thumbnail.png?shadows=false&time={i * 0.037:.3f}"
+            target = f"/v1/models/subject/thumbnail.png?shadows=false&time={i * 0.037:.3f}{query}"
             start = time.perf_counter()
             png = ask(connection, "GET", target).read()
             seconds.append(time.perf_counter() - start)
