@@ -183,9 +183,6 @@ TEST_P(FootSlipTest, APlantedFootSlipsByUnder15PercentOfTheSpeed) {
          {Mover::kRoute, Mover::kGlide, Mover::kFedPositions, Mover::kFedGlides}) {
       SCOPED_TRACE(absl::StrFormat("at %g m/s, mover %d", speed, static_cast<int>(mover)));
       const std::vector<FootTrace> feet = TraceFeet(mover, speed);
-      if (mover == Mover::kRoute)
-        printf("SLIP %s %.2f (%.2f..%.2f): %.3f %.3f\n", GetParam().name, speed, slow, fast,
-               Drift(feet) / speed, SoleSlip(feet) / speed);
       if (GetParam().file == nullptr) {
         EXPECT_LT(SoleSlip(feet) / speed, 0.15);
       }
