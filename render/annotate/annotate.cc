@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <utility>
 
 #include "render/annotate/boxes.h"
 #include "render/annotate/keypoints.h"
@@ -72,7 +73,7 @@ absl::StatusOr<Annotations> Annotate(DrawList list, std::span<const int> instanc
   list.output = Output::kIds;
   ORRERY_ASSIGN_OR_RETURN(const Frame ids, draw(list));
   Annotations annotations{.instances = FindVisible(list, instances, ids)};
-  annotations.left_out = KeepLargest(annotations.instances);
+  annotations.left_out = KeepLargest(annotations.instances) + ids.instances_over_budget;
   if (joints) ORRERY_RETURN_IF_ERROR(AddKeypoints(list, ids, annotations.instances, draw));
   MeasureBoxes(list, annotations.instances);
   ORRERY_RETURN_IF_ERROR(MeasureSilhouettes(std::move(list), ids, annotations.instances, draw));

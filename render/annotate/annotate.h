@@ -12,7 +12,8 @@ inline constexpr size_t kMaxKeypoints = 250'000;  // In one picture.
 
 struct Annotations {
   std::vector<Annotation> instances;  // In the list's order.
-  int left_out = 0;                   // Past the kMaxAnnotations that have the most pixels.
+  // Those past the kMaxAnnotations that have the most pixels, or past the triangle budget.
+  int left_out = 0;
 };
 
 // Describes those of `instances` that show in the list's picture of ids. It draws that picture, the

@@ -252,7 +252,7 @@ void AddPictureFlags(Flags& flags, Settings& settings) {
             "For text in pictures; if repeated, a character takes the first that has it")
       ->type_name("FILE")
       ->delimiter(',')
-      ->check(CLI::ExistingFile);
+      ->check(CLI::ExistingFile.description(""));
   flags.Number("--render-threads", pictures.queue.threads, "Threads that draw and encode", 1, 256);
   flags.Number("--render-nice", pictures.queue.niceness,
                "How far their priority is below the tick's", 0, 19);

@@ -80,6 +80,17 @@ TEST_F(CliTest, ManagesEnvironments) {
   EXPECT_THAT(Try("thumbnail box --environment room"), ExitsWith(1, "ENVIRONMENT_NOT_FOUND"));
 }
 
+TEST_F(CliTest, SetsAndRemovesALabel) {
+  Do("world create w");
+  Do("spawn w pump --label 12");
+  EXPECT_THAT(Do("show w pump"), HasSubstr(R"({"text":"12"})"));
+  Do("label w pump --name --attribute heat");
+  EXPECT_THAT(Do("show w pump"), HasSubstr(R"({"name":true,"attribute":"heat"})"));
+  EXPECT_THAT(Try("label w pump --color f00"), ExitsWith(1, "nothing to show"));
+  Do("label w pump");
+  EXPECT_THAT(Do("show w pump"), Not(HasSubstr("label")));
+}
+
 TEST_F(CliTest, ManagesModels) {
   EXPECT_THAT(Do("model add arm.glb"), ContainsRegex("^arm: revision 1, .* 4 nodes, 4 clips\n$"));
   EXPECT_EQ(FromJson<v1::ModelInfo>(Do("model add limb arm.glb --json")).name(), "limb");

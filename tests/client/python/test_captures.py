@@ -181,6 +181,13 @@ def test_normals_are_along_the_worlds_axes(world):
     assert np.abs(view.normals[view.ids == floor] - (0, 1, 0)).max() < 0.002
 
 
+def test_entities_that_the_triangle_budget_drops_are_counted(world):
+    for x in (-2, 0, 2):
+        world.spawn(f"box{x}", "box", position=(x, 0, 0))
+    view = world.capture(triangle_budget=24, **FRONT).views[0]
+    assert (len(view.entities), view.message.entities_left_out) == (2, 1)
+
+
 def test_a_capture_has_only_what_was_asked_for(world):
     world.spawn("ada", "walker", label="Ada")
     view = world.capture(outputs="depth", data_format="png", joints=False, **SMALL).views[0]

@@ -1,6 +1,7 @@
 #include "server/host/pictures/frames/label_copy.h"
 
 #include <algorithm>
+#include <cstddef>
 #include <tuple>
 
 #include "render/text/layout.h"
