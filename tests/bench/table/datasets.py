@@ -38,7 +38,7 @@ def _captures(connection: http.client.HTTPConnection) -> Iterator[Row]:
     camera = {"eye": [0, 9, 6], "target": [0, 0, 0], "width": 640, "quality": "balanced"}
     request: dict[str, object] = {"world": "crowd", "cameras": [camera], "dataFormat": "png"}
     request["outputs"] = ["color", "depth", "ids", "normals"]
-    cost, _ = _median_ms(connection, CAPTURE, {**request, "annotations": False})
+    cost, _ = _median_ms(connection, CAPTURE, request | {"annotations": False})
     yield Row("Capture of four outputs at 360p", cost, "ms")
     cost, answer = _median_ms(connection, CAPTURE, request)
     count = len(json.loads(answer)["views"][0]["entities"])
