@@ -96,7 +96,7 @@ await test("an entity stays the same across streams, and one that went meanwhile
   const it = mirror.find("it");
   const heard: string[] = [];
   for (const name of ["enter", "leave"] as const)
-    mirror.on(name, (entity) => heard.push(`${name} ${entity.name}`));
+    mirror.on(name, (entity) => void heard.push(`${name} ${entity.name}`));
   send(2, {
     session: "s",
     tickHz: 30,

@@ -8,6 +8,7 @@ import { test } from "node:test";
 import type { Locator } from "playwright-core";
 import { PNG } from "pngjs";
 
+import type { OrreryView } from "@orrery/client/element";
 import { launch, Viewer } from "./browser";
 import { eventually } from "../js/eventually";
 import { freeAddress, TestServer, VIEWER_TOKEN } from "../js/server";
@@ -68,9 +69,7 @@ await test("a signed URL shows a model with its clips, and a mistake is explaine
   const viewer = await visit(`${library}<orrery-view src="${src}" clip="" ${SIZE}></orrery-view>`);
   const view = viewer.page.locator("orrery-view");
   await viewer.shows("orrery-view[state=showing] select", "wave");
-  const clips = await view.evaluate(
-    (element: HTMLElementTagNameMap["orrery-view"]) => element.clips,
-  );
+  const clips = await view.evaluate((element: OrreryView) => element.clips);
   assert.deepEqual(clips.sort(), ["idle", "run", "walk", "wave"]);
   const atRest = await view.screenshot();
   await view.getByLabel("Clip").selectOption("run");

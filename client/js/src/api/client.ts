@@ -1,10 +1,4 @@
-import {
-  fromBinary,
-  fromJsonString,
-  toJson,
-  type JsonObject,
-  type Message,
-} from "@bufbuild/protobuf";
+import { fromBinary, fromJsonString, toJson, type Message } from "@bufbuild/protobuf";
 
 import { type EnvironmentInfo, EnvironmentInfoSchema } from "#proto/environment_pb";
 import {
@@ -27,6 +21,9 @@ import { errorInBody, transportError, unreachable } from "./errors.js";
 import { toMessage } from "./short_forms.js";
 
 const MAX_CACHED_RIGS = 256;
+
+/** A URL's parameters. A list is joined with commas, as a vector is. */
+export type Query = Record<string, string | number | boolean | readonly number[] | undefined>;
 
 /** The fields of UploadModelHeader that a URL can hold. `uploadModel` takes them all. */
 export type UploadOptions = Omit<
@@ -94,11 +91,7 @@ export class Client extends Calls {
   }
 
   /** GET of one of the server's routes, such as "v1/worlds/demo/snapshot.png". Errors are thrown. */
-  fetch(
-    path: string,
-    query: Record<string, unknown> = {},
-    signal?: AbortSignal,
-  ): Promise<Response> {
+  fetch(path: string, query: Query = {}, signal?: AbortSignal): Promise<Response> {
     const url = this.urlOf(path, query);
     return this.caller.retrying(
       true,
@@ -108,7 +101,7 @@ export class Client extends Calls {
   }
 
   /** One of a model's files. With a `hash` in the query, a browser caches it for good. */
-  async modelFile(model: string, file: string, query: Record<string, unknown> = {}): Promise<Blob> {
+  async modelFile(model: string, file: string, query: Query = {}): Promise<Blob> {
     return (await this.fetch(`v1/models/${encodeURIComponent(model)}/${file}`, query)).blob();
   }
 
@@ -121,7 +114,7 @@ export class Client extends Calls {
     const query = toJson(
       UploadModelHeaderSchema,
       toMessage(UploadModelHeaderSchema, header),
-    ) as JsonObject;
+    ) as Query;
     if (query.jointMap) query.jointMap = JSON.stringify(query.jointMap);
     const url = this.urlOf(`v1/models/${encodeURIComponent(name)}`, query);
     const answer = await this.put(url, file, onProgress);
@@ -178,10 +171,10 @@ export class Client extends Calls {
   }
 
   /** A leading slash stays under the client's path, and the token never goes to another host. */
-  private urlOf(path: string, query: Record<string, unknown>): URL {
+  private urlOf(path: string, query: Query): URL {
     const url = new URL(`./${path.replace(/^\/+/, "")}`, this.url);
     for (const [name, value] of Object.entries(query)) {
-      if (value !== undefined) url.searchParams.append(name, String(value as string));
+      if (value !== undefined) url.searchParams.append(name, String(value));
     }
     return url;
   }
