@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <cstddef>
 
+#include "render/plan/ground.h"
 #include "render/plan/solids.h"
+#include "render/plan/triangle_culler.h"
 
 namespace orrery::render {
 namespace {
@@ -101,11 +103,11 @@ GLenum ToGl(Topology topology) {
 }  // namespace
 
 void GpuModel::Draw(const Model& model, const Batch& batch, Triangles triangles,
-                    const Variant& variant, const Object& copies) {
+                    const Variant& variant, const PlanBuffers& buffers) {
   const Shape& shape = *batch.shape;
   materials_.Bind(model, *shape.material, variant.maps);
 
-  const Geometry& geometry = GeometryOf(shape, copies);
+  const Geometry& geometry = GeometryOf(shape, buffers.copies);
   glBindVertexArray(geometry.vertex_array.name());
   // Drawing from an array of colours leaves this constant undefined.
   if (shape.primitive->colors.empty()) glVertexAttrib4f(kColor, 1, 1, 1, 1);
@@ -114,9 +116,19 @@ void GpuModel::Draw(const Model& model, const Batch& batch, Triangles triangles,
     glBindTexture(GL_TEXTURE_2D, geometry.morph_offsets.name());
     glUniform1i(0, shape.primitive->positions.size());
   }
+  if (batch.first_draw != kNone) {
+    glBindBuffer(GL_ELEMENT_ARRAY_BUFFER, buffers.indices.name());
+    glMultiDrawElementsIndirect(GL_TRIANGLES, GL_UNSIGNED_INT,
+                                BufferOffset(batch.first_draw * sizeof(PartialDraw)),
+                                batch.copy_count, 0);
+    glBindBuffer(GL_ELEMENT_ARRAY_BUFFER, geometry.indices.name());
+    return;
+  }
   const Level& level = geometry.levels[batch.level];
-  const size_t begin = triangles == Triangles::kOthers ? level.solids_end : level.begin;
-  const size_t end = triangles == Triangles::kOfSolids ? level.solids_end : level.end;
+  const size_t begin = triangles == Triangles::kOthers ? level.others_begin : level.begin;
+  const size_t end = triangles == Triangles::kOfSolids || triangles == Triangles::kOfGround
+                         ? level.others_begin
+                         : level.end;
   glDrawElementsInstancedBaseInstance(ToGl(shape.primitive->topology), end - begin, GL_UNSIGNED_INT,
                                       BufferOffset(begin * sizeof(uint32_t)), batch.copy_count,
                                       batch.first_copy);
@@ -138,10 +150,11 @@ const GpuModel::Geometry& GpuModel::GeometryOf(const Shape& shape, const Object&
   for (int level = 0; level < shape.level_count(); ++level) {
     const size_t begin = indices.size();
     indices.insert(indices.end(), shape.IndicesAt(level).begin(), shape.IndicesAt(level).end());
-    const size_t solids = shape.IsOpaqueOnBothSides()
-                              ? PutSolidsFirst(primitive, std::span(indices).subspan(begin))
-                              : 0;
-    geometry.levels.push_back({begin, begin + solids, indices.size()});
+    const std::span<uint32_t> own = std::span(indices).subspan(begin);
+    size_t sorted_first = 0;
+    if (shape.IsOpaqueOnBothSides()) sorted_first = PutSolidsFirst(primitive, own);
+    if (level == 0 && MayBeTerrain(shape)) sorted_first = PutGroundFirst(primitive, own);
+    geometry.levels.push_back({begin, begin + sorted_first, indices.size()});
   }
   Fill<uint32_t>(GL_ELEMENT_ARRAY_BUFFER, geometry.indices, indices, GL_STATIC_DRAW);
   bytes_ += indices.size() * sizeof(uint32_t);

@@ -12,24 +12,30 @@
 
 namespace orrery::render {
 
-// A choice among a shape's triangles; see render/plan/solids.h.
-enum class Triangles : uint8_t { kAll, kOfSolids, kOthers };
+// A choice among a shape's triangles; see render/plan/solids.h and ground.h.
+enum class Triangles : uint8_t { kAll, kOfSolids, kOfGround, kOthers };
+
+// The copies of a plan, and the latest slice of its crowd, on the device.
+struct PlanBuffers {
+  Object copies{Object::Kind::kBuffer};
+  Object draws{Object::Kind::kBuffer};  // It is bound as the buffer of indirect draws.
+  Object indices{Object::Kind::kBuffer};
+};
 
 // A model's buffers and textures on the device. Each is uploaded when a batch first needs it.
 class GpuModel {
  public:
-  // Draws one of the model's batches with the variant's program, which is in use. `copies` is the
-  // buffer of the plan's copies.
+  // Draws one of the model's batches with the variant's program, which is in use.
   void Draw(const Model& model, const Batch& batch, Triangles triangles, const Variant& variant,
-            const Object& copies);
+            const PlanBuffers& buffers);
 
   int64_t bytes() const { return bytes_ + materials_.bytes(); }
 
  private:
-  // Places among a geometry's indices. Solids come first.
+  // Places among a geometry's indices. Solids or ground come first; no shape has both.
   struct Level {
     size_t begin = 0;
-    size_t solids_end = 0;
+    size_t others_begin = 0;
     size_t end = 0;
   };
 

@@ -28,6 +28,7 @@ class GpuModelCache {
   void EndPicture();
 
   void AddTo(Renderer::Stats& stats) const;
+  int64_t uploads() const { return uploads_; }
 
  private:
   // It outlasts an eviction, so that a model which keeps coming back is seen to be in use.

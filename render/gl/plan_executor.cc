@@ -46,6 +46,10 @@ struct Call {
 absl::InlinedVector<Call, 2> CallsFor(const Batch& batch, Pass pass) {
   using enum Triangles;
   const Material& material = *batch.shape->material;
+  // A shadow map is not drawn upside down, so in it the faces that the sun sees are back faces.
+  if (batch.casting_faces == CastingFaces::kAllButLitGround)
+    return {{kOfGround, GL_BACK}, {kOthers, GL_NONE}};
+  if (batch.casting_faces == CastingFaces::kSunlit) return {{kAll, GL_FRONT}};
   if (pass == Pass::kShadow || batch.shape->primitive->topology != Topology::kTriangles) {
     return {{kAll, GL_NONE}};
   }
@@ -96,7 +100,7 @@ absl::StatusOr<Frame> PlanExecutor::Execute(const DrawList& list, const Plan& pl
   list_ = &list;
   plan_ = &plan;
   models_.BeginPicture();
-  Fill<ShapeCopy>(GL_ARRAY_BUFFER, copies_, plan.copies, GL_STREAM_DRAW);
+  Fill<ShapeCopy>(GL_ARRAY_BUFFER, buffers_.copies, plan.copies, GL_STREAM_DRAW);
   glActiveTexture(GL_TEXTURE0 + kPaletteUnit);
   palette_.Assign(plan.palette);
 
@@ -125,20 +129,39 @@ absl::StatusOr<Frame> PlanExecutor::Execute(const DrawList& list, const Plan& pl
   return frame;
 }
 
-absl::Status PlanExecutor::DrawShadowMaps(SceneBlock scene) {
+absl::Status PlanExecutor::DrawShadowMaps(const SceneBlock& scene) {
+  using enum StillCasters::Split::Action;
   const SunShadows& shadows = plan_->shadows;
   if (shadows.cascades.empty()) return absl::OkStatus();
+  shadow_maps_.Prepare(shadows);
+  // A new model counts as an upload, so it cannot pass for a dead one that had its address.
+  for (const Cascade& cascade : shadows.cascades) {
+    for (const Batch& batch : cascade.batches) models_.Use(list_->instances[batch.instance].model);
+  }
+  const StillCasters::Split split = still_casters_.Sort(*plan_, models_.uploads());
+  if (split.action == kRestore) shadow_maps_.Restore();
+  if (split.action == kSave) {
+    ORRERY_RETURN_IF_ERROR(DrawCasters(scene, split.still, /*clear=*/true));
+    shadow_maps_.Save(static_cast<int>(shadows.cascades.size()));
+  }
+  ORRERY_RETURN_IF_ERROR(DrawCasters(scene, split.moving, /*clear=*/split.action == kNone));
+  shadow_maps_.BindToRead();
+  return absl::OkStatus();
+}
+
+absl::Status PlanExecutor::DrawCasters(SceneBlock scene,
+                                       std::span<const std::vector<Batch>> batches, bool clear) {
   glEnable(GL_DEPTH_CLAMP);  // Casters on the sun's side of a cascade land on its near face.
-  for (int layer = 0; layer < std::ssize(shadows.cascades); ++layer) {
-    const Cascade& cascade = shadows.cascades[layer];
+  for (int layer = 0; layer < std::ssize(plan_->shadows.cascades); ++layer) {
+    const Cascade& cascade = plan_->shadows.cascades[layer];
     const glm::mat4 shrink = glm::scale(glm::mat4(1), glm::vec3(1 / cascade.radius));
     scene.to_clip = glm::translate(shrink, -cascade.center) * scene.to_sun_space;
-    shadow_maps_.Begin(shadows, layer);
+    shadow_maps_.BindToDraw(layer);
+    if (clear) glClear(GL_DEPTH_BUFFER_BIT);
     SetScene(scene);
-    ORRERY_RETURN_IF_ERROR(DrawBatches(cascade.batches, Pass::kShadow));
+    ORRERY_RETURN_IF_ERROR(DrawBatches(batches[layer], Pass::kShadow));
   }
   glDisable(GL_DEPTH_CLAMP);
-  shadow_maps_.BindToRead();
   return absl::OkStatus();
 }
 
@@ -151,19 +174,20 @@ absl::Status PlanExecutor::DrawFloorShadow(SceneBlock scene) {
 }
 
 absl::Status PlanExecutor::DrawColor(const Target& target) {
-  ORRERY_RETURN_IF_ERROR(DrawBatches(plan_->opaque, Pass::kColor));
+  std::vector<Blob> blobs = plan_->blobs;
+  ORRERY_RETURN_IF_ERROR(software_ && plan_->crowded ? DrawCrowd(blobs)
+                                                     : DrawBatches(plan_->opaque, Pass::kColor));
   glDepthMask(GL_FALSE);
   if (list_->environment.background == Background::kSky) ORRERY_RETURN_IF_ERROR(DrawSky());
 
   glEnable(GL_BLEND);
-  if (!plan_->blobs.empty()) {
-    target.BindToReadDepth();
+  if (!blobs.empty()) {
+    target.BindCopyOfDepth();
     glBlendFuncSeparate(GL_ZERO, GL_ONE_MINUS_SRC_ALPHA, GL_ZERO, GL_ONE);
     const bool multisampled = target.format().samples > 1;
     ORRERY_RETURN_IF_ERROR(
-        DrawQuads(multisampled ? Effect::kMultisampledBlob : Effect::kBlob, plan_->blobs));
+        DrawQuads(multisampled ? Effect::kMultisampledBlob : Effect::kBlob, blobs));
     glBlendFunc(GL_ONE, GL_ONE_MINUS_SRC_ALPHA);
-    target.Bind();
   }
   if (plan_->floor) {
     ORRERY_RETURN_IF_ERROR(programs_.Use(Effect::kFloor));
@@ -175,6 +199,18 @@ absl::Status PlanExecutor::DrawColor(const Target& target) {
   glDisable(GL_BLEND);
   glDepthMask(GL_TRUE);
   return absl::OkStatus();
+}
+
+absl::Status PlanExecutor::DrawCrowd(std::vector<Blob>& blobs) {
+  const std::vector<Batch> others = culler_.Begin(*list_, *plan_);
+  while (const TriangleCuller::Slice* slice = culler_.NextSlice()) {
+    Fill<uint32_t>(GL_ARRAY_BUFFER, buffers_.indices, slice->indices, GL_STREAM_DRAW);
+    Fill<PartialDraw>(GL_DRAW_INDIRECT_BUFFER, buffers_.draws, slice->draws, GL_STREAM_DRAW);
+    ORRERY_RETURN_IF_ERROR(DrawBatches(slice->batches, Pass::kColor));
+    glFlush();
+  }
+  std::erase_if(blobs, [&](const Blob& blob) { return culler_.Hides(blob); });
+  return DrawBatches(others, Pass::kColor);
 }
 
 // Glass that refracts draws what is behind it itself, so it hides that as an opaque surface does.
@@ -207,7 +243,8 @@ absl::Status PlanExecutor::DrawBatches(std::span<const Batch> batches, Pass pass
       glFlush();
       next_flush = 2 * triangles;
     }
-    triangles += batch.copy_count * batch.shape->TrianglesAt(batch.level);
+    if (batch.first_draw == kNone)
+      triangles += batch.copy_count * batch.shape->TrianglesAt(batch.level);
 
     Variant variant = Variant::For(*list_, *plan_, batch, pass);
     variant.software = software_;
@@ -219,7 +256,7 @@ absl::Status PlanExecutor::DrawBatches(std::span<const Batch> batches, Pass pass
     const std::shared_ptr<const Model>& model = list_->instances[batch.instance].model;
     for (const Call& call : CallsFor(batch, pass)) {
       Cull(call.culled);
-      models_.Use(model).Draw(*model, batch, call.triangles, variant, copies_);
+      models_.Use(model).Draw(*model, batch, call.triangles, variant, buffers_);
     }
   }
   Cull(GL_NONE);
@@ -251,7 +288,7 @@ absl::Status PlanExecutor::DrawQuads(Effect effect, const std::vector<T>& items)
     glVertexAttribPointer(i, std::min(4, kFloats - 4 * i), GL_FLOAT, GL_FALSE, sizeof(T),
                           BufferOffset(i * sizeof(glm::vec4)));
   }
-  glDisable(GL_DEPTH_TEST);
+  if (effect == Effect::kStroke) glDisable(GL_DEPTH_TEST);
   glDrawArraysInstanced(GL_TRIANGLE_STRIP, 0, 4, items.size());
   glEnable(GL_DEPTH_TEST);
   for (int i = 0; i < kAttributes; ++i) glDisableVertexAttribArray(i);

@@ -3,6 +3,7 @@
 #include <absl/status/statusor.h>
 
 #include <span>
+#include <vector>
 
 #include "render/frame/draw_list.h"
 #include "render/frame/frame.h"
@@ -14,9 +15,12 @@
 #include "render/gl/object.h"
 #include "render/gl/panorama_textures.h"
 #include "render/gl/programs.h"
+#include "render/gl/shadow_maps.h"
 #include "render/gl/target.h"
 #include "render/gl/text_pass.h"
 #include "render/plan/plan.h"
+#include "render/plan/still_casters.h"
+#include "render/plan/triangle_culler.h"
 
 namespace orrery::render {
 
@@ -35,10 +39,15 @@ class PlanExecutor {
   const GpuModelCache& models() const { return models_; }
 
  private:
-  absl::Status DrawShadowMaps(SceneBlock scene);
+  absl::Status DrawShadowMaps(const SceneBlock& scene);
+  // `batches` has a list for each cascade.
+  absl::Status DrawCasters(SceneBlock scene, std::span<const std::vector<Batch>> batches,
+                           bool clear);
   absl::Status DrawFloorShadow(SceneBlock scene);
   absl::Status DrawColor(const Target& target);
   absl::Status DrawBlended(const Target& target);
+  // Draws what can be seen of the opaque batches, and drops the blobs that they hide.
+  absl::Status DrawCrowd(std::vector<Blob>& blobs);
   absl::Status DrawBatches(std::span<const Batch> batches, Pass pass);
   absl::Status DrawSky();
   // One quad for each item, whose floats are the attributes, four at a time.
@@ -54,12 +63,14 @@ class PlanExecutor {
   Targets targets_;
   TextPass text_;
   ShadowMaps shadow_maps_;
+  StillCasters still_casters_;
   PanoramaTextures panoramas_;
   BehindGlass behind_glass_;
   FloorShadow floor_shadow_;
   TexelArray palette_;
   Object scene_{Object::Kind::kBuffer};
-  Object copies_{Object::Kind::kBuffer};
+  PlanBuffers buffers_;
+  TriangleCuller culler_;
   Object quads_{Object::Kind::kBuffer};
   Object effect_array_{Object::Kind::kVertexArray};
 

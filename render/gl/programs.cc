@@ -50,10 +50,11 @@ absl::StatusOr<Object> Link(const std::string& defines, Sources vertex, Sources 
 absl::StatusOr<Object> Link(const Variant& variant) {
   return Link(variant.Defines(),
               {shaders::kMaterial, shaders::kCarry, shaders::kTone, shaders::kPanorama,
-               shaders::kLight, shaders::kDeform, shaders::kModelVertex},
+               shaders::kLight, shaders::kShadow, shaders::kPhysical, shaders::kVertexLight,
+               shaders::kDeform, shaders::kModelVertex},
               {shaders::kMaterial, shaders::kCarry, shaders::kTone, shaders::kPanorama,
                shaders::kLight, shaders::kShadow, shaders::kPhysical, shaders::kSurface,
-               shaders::kGlass, shaders::kModelFragment});
+               shaders::kGlass, shaders::kVertexLight, shaders::kModelFragment});
 }
 
 absl::StatusOr<Object> Link(Effect effect) {

@@ -83,7 +83,6 @@ Target::Target(const Format& format) : format_(format) {
   color_ = MakeBuffer(format, LayoutOf(format.output), format.samples);
   depth_ = MakeBuffer(format, GL_DEPTH_COMPONENT32F, format.samples);
   framebuffer_ = MakeFramebuffer(color_.name(), depth_.name());
-  without_depth_ = MakeFramebuffer(color_.name(), 0);
   if (format.samples > 1) {
     resolved_color_ = MakeBuffer(format, LayoutOf(format.output), 1);
     resolved_ = MakeFramebuffer(resolved_color_.name(), 0);
@@ -110,10 +109,15 @@ void Target::Bind() const {
   glBindFramebuffer(GL_FRAMEBUFFER, framebuffer_.name());
 }
 
-void Target::BindToReadDepth() const {
-  glBindFramebuffer(GL_FRAMEBUFFER, without_depth_.name());
+void Target::BindCopyOfDepth() const {
+  const GLenum kind = TextureKind(format_.samples);
   glActiveTexture(GL_TEXTURE0);
-  glBindTexture(TextureKind(format_.samples), depth_.name());
+  if (depth_copy_.name() == 0) {
+    depth_copy_ = MakeBuffer(format_, GL_DEPTH_COMPONENT32F, format_.samples);
+  }
+  glCopyImageSubData(depth_.name(), kind, 0, 0, 0, 0, depth_copy_.name(), kind, 0, 0, 0, 0,
+                     format_.width, format_.height, 1);
+  glBindTexture(kind, depth_copy_.name());
   glBindSampler(0, 0);
 }
 
@@ -172,7 +176,8 @@ void Target::ReadPixels(const Rectangle& covered, GLenum layout, GLenum type, vo
 
 int64_t Target::bytes() const {
   const int buffers = format_.samples > 1 ? 2 * format_.samples + 1 : 2;
-  return int64_t{4} * format_.width * format_.height * buffers;
+  const int copies = depth_copy_.name() != 0 ? format_.samples : 0;
+  return int64_t{4} * format_.width * format_.height * (buffers + copies);
 }
 
 const Target& Targets::For(const Target::Format& format) {
@@ -190,33 +195,6 @@ const Target& Targets::For(const Target::Format& format) {
   }
   targets_.erase(targets_.begin() + kept, targets_.end());
   return targets_.front();
-}
-
-void ShadowMaps::Begin(const SunShadows& shadows, int layer) {
-  const int layers = static_cast<int>(shadows.cascades.size());
-  const auto suits = [&] { return maps_.size == shadows.map_size && maps_.layers >= layers; };
-  glActiveTexture(GL_TEXTURE0 + kShadowUnit);
-  if (!suits()) std::swap(maps_, previous_);
-  if (!suits()) {
-    maps_ = {shadows.map_size, layers, Object(Object::Kind::kTexture)};
-    glBindTexture(GL_TEXTURE_2D_ARRAY, maps_.texture.name());
-    glTexStorage3D(GL_TEXTURE_2D_ARRAY, 1, GL_DEPTH_COMPONENT16, maps_.size, maps_.size, layers);
-    glTexParameteri(GL_TEXTURE_2D_ARRAY, GL_TEXTURE_MIN_FILTER, GL_LINEAR);
-    glTexParameteri(GL_TEXTURE_2D_ARRAY, GL_TEXTURE_WRAP_S, GL_CLAMP_TO_EDGE);
-    glTexParameteri(GL_TEXTURE_2D_ARRAY, GL_TEXTURE_WRAP_T, GL_CLAMP_TO_EDGE);
-    glTexParameteri(GL_TEXTURE_2D_ARRAY, GL_TEXTURE_COMPARE_MODE, GL_COMPARE_REF_TO_TEXTURE);
-  }
-  glBindTexture(GL_TEXTURE_2D_ARRAY, 0);
-  glBindFramebuffer(GL_FRAMEBUFFER, framebuffer_.name());
-  glFramebufferTextureLayer(GL_FRAMEBUFFER, GL_DEPTH_ATTACHMENT, maps_.texture.name(), 0, layer);
-  glDrawBuffer(GL_NONE);
-  glViewport(0, 0, maps_.size, maps_.size);
-  glClear(GL_DEPTH_BUFFER_BIT);
-}
-
-void ShadowMaps::BindToRead() const {
-  glActiveTexture(GL_TEXTURE0 + kShadowUnit);
-  glBindTexture(GL_TEXTURE_2D_ARRAY, maps_.texture.name());
 }
 
 }  // namespace orrery::render

@@ -26,9 +26,10 @@ class Target {
 
   // Binds and clears it. Only a colour picture takes `clear_color`.
   void Begin(const glm::vec4& clear_color) const;
-  // Binds it with its depth buffer, or with that as the texture of unit 0 instead.
   void Bind() const;
-  void BindToReadDepth() const;
+  // Makes a copy of its depth buffer the texture of unit 0, so that depth can be both read and
+  // tested.
+  void BindCopyOfDepth() const;
 
   // Reads what was drawn, all of which is within `covered`.
   Frame Read(const DrawList& list, const Rectangle& covered) const;
@@ -43,7 +44,7 @@ class Target {
   Object color_;
   Object depth_;
   Object framebuffer_;
-  Object without_depth_;
+  mutable Object depth_copy_;  // Made when it is first needed.
   // With several samples, their average.
   Object resolved_color_;
   Object resolved_;
@@ -56,25 +57,6 @@ class Targets {
 
  private:
   std::vector<Target> targets_;  // The latest first.
-};
-
-// The sun's shadow maps: a layer for each cascade.
-class ShadowMaps {
- public:
-  // Binds and clears one layer, after making room for all of `shadows`.
-  void Begin(const SunShadows& shadows, int layer);
-  void BindToRead() const;
-
- private:
-  struct Maps {
-    int size = 0;
-    int layers = 0;
-    Object texture;
-  };
-
-  Object framebuffer_{Object::Kind::kFramebuffer};
-  Maps maps_;
-  Maps previous_;  // Thumbnails and pictures of worlds take turns.
 };
 
 }  // namespace orrery::render

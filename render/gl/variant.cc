@@ -45,7 +45,8 @@ int ReflectionLookups(const Material& material) {
   return material.roughness < 0.3F ? 2 : material.roughness < 0.75F ? 1 : 0;
 }
 
-void ChooseLighting(const DrawList& list, const Plan& plan, const Shape& shape, Variant& variant) {
+void ChooseLighting(const DrawList& list, const Plan& plan, const Batch& batch, Variant& variant) {
+  const Shape& shape = *batch.shape;
   const Primitive& primitive = *shape.primitive;
   const Material& material = *shape.material;
   const bool triangles = primitive.topology == Topology::kTriangles;
@@ -60,16 +61,20 @@ void ChooseLighting(const DrawList& list, const Plan& plan, const Shape& shape, 
   variant.maps |= MapsIn(material, {kEmissiveMap});
   variant.panorama = list.panorama != nullptr;
   ChooseExtensions(material, list.quality.shading == Shading::kPhysical, variant);
-  if (list.quality.shading == Shading::kPhysical) {
+  if (variant.panorama && list.quality.shading == Shading::kPhysical) {
+    variant.reflection_lookups = ReflectionLookups(material);
+  }
+  if (batch.shading_rate != ShadingRate::kPixel) {
+    variant.lighting = Variant::Lighting::kVertex;
+    variant.physical_vertices = list.quality.shading == Shading::kPhysical;
+    variant.finished_vertices = batch.shading_rate == ShadingRate::kVertex;
+  } else if (list.quality.shading == Shading::kPhysical) {
     variant.lighting = Variant::Lighting::kPhysical;
-    if (variant.panorama) variant.reflection_lookups = ReflectionLookups(material);
     variant.maps |= MapsIn(material, {kMetallicRoughnessMap, kNormalMap, kOcclusionMap});
     variant.tangents = variant.normals && !primitive.tangents.empty() &&
                        (variant.maps & (1 << kNormalMap | 1 << kCoatNormalMap)) != 0;
   } else {
-    const bool per_pixel = variant.maps != 0 || variant.cascades > 0 || variant.double_sided ||
-                           !variant.normals || variant.transmission || variant.sheen;
-    variant.lighting = per_pixel ? Variant::Lighting::kPixel : Variant::Lighting::kVertex;
+    variant.lighting = Variant::Lighting::kPixel;
   }
 }
 
@@ -87,7 +92,7 @@ Variant Variant::For(const DrawList& list, const Plan& plan, const Batch& batch,
     variant.influences = std::bit_ceil(static_cast<unsigned>(shape.influences));
   }
   if (pass == Pass::kColor) {
-    ChooseLighting(list, plan, shape, variant);
+    ChooseLighting(list, plan, batch, variant);
   } else if (variant.alpha != AlphaMode::kOpaque) {
     variant.maps = MapsIn(*shape.material, {kBaseColorMap});
   }
@@ -124,6 +129,8 @@ std::string Variant::Defines() const {
   define("CLEARCOAT", clearcoat);
   define("SHEEN", sheen);
   absl::StrAppend(&lines, "#define LEAST_OPAQUE_ALPHA ", kLeastOpaqueAlpha, "\n");
+  define("PHYSICAL_VERTICES", physical_vertices);
+  define("FINISHED_VERTICES", finished_vertices);
   define("SOFTWARE", software);
   return lines;
 }

@@ -1,1 +1,1 @@
-orrery_library(orrery_render_plan PUBLIC orrery_render_frame)
+orrery_library(orrery_render_plan PUBLIC orrery_render_frame orrery_render_proxy)

@@ -23,11 +23,13 @@ bool Batcher::HidesInsides(const PosedPrimitive& primitive) const {
          primitive.extent.Nearest(list_.camera.forward()) > list_.camera.near;
 }
 
-void Batcher::Add(const PosedPrimitive& primitive, int level, float depth) {
+void Batcher::Add(const PosedPrimitive& primitive, int level, float depth,
+                  ShadingRate shading_rate) {
   const uint32_t state =
-      level << 6 | HidesInsides(primitive) << 5 | static_cast<int>(primitive.joint_format) << 3 |
-      (primitive.morph_count > 0) << 2 | primitive.mirrored << 1 | IsFaded(primitive);
-  items_.push_back({&primitive, state, level, depth});
+      level << 9 | static_cast<int>(shading_rate) << 7 | HidesInsides(primitive) << 6 |
+      static_cast<int>(primitive.joint_format) << 3 | (primitive.morph_count > 0) << 2 |
+      primitive.mirrored << 1 | IsFaded(primitive);
+  items_.push_back({&primitive, state, level, depth, shading_rate});
 }
 
 // Ties go by the list's order and never by where a shape is in memory, so that surfaces in the same
@@ -65,6 +67,7 @@ std::vector<Batch> Batcher::Take() {
                          .shape = primitive.shape,
                          .level = item.level,
                          .joint_format = primitive.joint_format,
+                         .shading_rate = item.shading_rate,
                          .morphed = primitive.morph_count > 0,
                          .mirrored = primitive.mirrored,
                          .faded = IsFaded(primitive),

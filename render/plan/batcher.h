@@ -18,7 +18,8 @@ class Batcher {
   bool IsBlended(const PosedPrimitive& primitive) const;
 
   // The posed primitive must last until it is taken.
-  void Add(const PosedPrimitive& primitive, int level, float depth);
+  void Add(const PosedPrimitive& primitive, int level, float depth,
+           ShadingRate shading_rate = ShadingRate::kPixel);
 
   // Each takes all that was added. The first makes one batch of all that can share one, with the
   // least depth first among batches and within each. The second keeps strictly to depth.
@@ -31,6 +32,7 @@ class Batcher {
     uint32_t state;  // With the shape, all that copies in one batch have in common.
     int level;
     float depth;
+    ShadingRate shading_rate;
   };
 
   bool IsFaded(const PosedPrimitive& primitive) const;

@@ -5,6 +5,7 @@
 
 #include <limits>
 
+#include "render/plan/float4.h"
 #include "sim/math/region.h"
 #include "sim/math/vectors.h"
 
@@ -24,6 +25,9 @@ struct Extent {
     max = glm::max(max, other.max);
   }
 
+  // Whether it is low and wide, as ground is.
+  bool IsFlat() const { return half().y <= 0.15F * glm::max(half().x, half().z); }
+
   Extent Grown(float margin) const { return {min - margin, max + margin}; }
 
   // From the origin to the nearest point.
@@ -41,11 +45,11 @@ struct Extent {
 
 // The box around `extent`, which is not empty, under an affine matrix.
 inline Extent operator*(const glm::mat4& matrix, const Extent& extent) {
-  const glm::vec3 center = matrix * glm::vec4(extent.center(), 1);
+  const Float4 center = TransformedPoint(matrix, extent.center());
   const glm::vec3 half = extent.half();
-  const glm::vec3 reach =
-      glm::abs(matrix[0]) * half.x + glm::abs(matrix[1]) * half.y + glm::abs(matrix[2]) * half.z;
-  return {center - reach, center + reach};
+  const Float4 reach = Abs(ToFloat4(matrix[0])) * half.x + Abs(ToFloat4(matrix[1])) * half.y +
+                       Abs(ToFloat4(matrix[2])) * half.z;
+  return {ToVec4(center - reach), ToVec4(center + reach)};
 }
 
 // `extent` is in the scene space of the frustum's eye.

@@ -2,41 +2,17 @@
 
 #include <algorithm>
 
+#include "render/plan/blobs.h"
+
 namespace orrery::render {
 namespace {
+
+constexpr int64_t kFewestTrianglesForProxy = 32;
 
 const Material& MaterialOf(const Model& model, const Primitive& primitive, int variant) {
   static const auto* const kDefault = new Material;
   const int material = primitive.MaterialIn(variant);
   return material == kNone ? *kDefault : model.materials[material];
-}
-
-// A skinned vertex is an average of where its joints would each put it, so these boxes, each
-// carried by its joint, hold the shape in any pose.
-void MeasureJoints(const Primitive& primitive, Shape& shape) {
-  if (primitive.influences == 0) return;
-  std::vector<Extent> extents(std::ranges::max(primitive.joints) + 1);
-  for (size_t i = 0; i < primitive.joints.size(); ++i) {
-    if (primitive.weights[i] == 0) continue;
-    const glm::vec3& position = primitive.positions[i / primitive.influences];
-    extents[primitive.joints[i]].Include({position, position});
-    shape.influences = std::max(shape.influences, static_cast<int>(i % primitive.influences) + 1);
-  }
-  for (int joint = 0; joint < std::ssize(extents); ++joint) {
-    if (!extents[joint].empty()) shape.joint_extents.push_back({joint, extents[joint]});
-  }
-}
-
-Shape Measure(const Model& model, const Primitive& primitive, int variant) {
-  Shape shape{.primitive = &primitive, .material = &MaterialOf(model, primitive, variant)};
-  for (const glm::vec3& position : primitive.positions) shape.extent.Include({position, position});
-  MeasureJoints(primitive, shape);
-  for (const MorphTarget& target : primitive.morph_targets) {
-    float reach = 0;
-    for (const glm::vec3& offset : target.positions) reach = std::max(reach, glm::length(offset));
-    shape.morph_reaches.push_back(reach);
-  }
-  return shape;
 }
 
 std::vector<glm::mat4> RestMatrices(const Skeleton& skeleton) {
@@ -49,13 +25,42 @@ std::vector<glm::mat4> RestMatrices(const Skeleton& skeleton) {
   return matrices;
 }
 
-}  // namespace
-
-int64_t Shape::TrianglesAt(int level) const {
-  const int64_t count = std::ssize(IndicesAt(level));
-  if (primitive->topology == Topology::kTriangles) return count / 3;
-  return primitive->topology == Topology::kLines ? count / 2 : count;
+Extent RestExtent(const ModelInfo& info) {
+  Extent extent;
+  for (const ModelInfo::Piece& piece : info.pieces) {
+    const Shape& shape = info.shapes[piece.shape];
+    if (piece.skin == kNone) {
+      extent.Include(info.rest_matrices[piece.node] * shape.extent);
+      continue;
+    }
+    const Skin& skin = info.model->skins[piece.skin];
+    for (const auto& [joint, joint_extent] : shape.joint_extents) {
+      extent.Include(info.rest_matrices[skin.joints[joint]] * skin.inverse_bind_matrices[joint] *
+                     joint_extent);
+    }
+  }
+  return extent;
 }
+
+Shape ProxyShape(const Proxy& proxy, const Primitive& primitive) {
+  Shape shape = Shape::Of(primitive, proxy.materials[primitive.material]);
+  shape.is_proxy = true;
+  shape.closed = proxy.closed;
+  for (int level = 0; level < shape.level_count(); ++level) {
+    const std::vector<uint32_t>& indices = shape.IndicesAt(level);
+    shape.vertex_ranges.emplace_back(indices.empty() ? 0 : std::ranges::min(indices),
+                                     indices.empty() ? 0 : std::ranges::max(indices) + 1);
+  }
+  return shape;
+}
+
+bool HasFineReflections(const Material& material) {
+  return material.HasExtensions() || material.normal_texture.image != kNone ||
+         material.metallic_roughness_texture.image != kNone ||
+         material.occlusion_texture.image != kNone;
+}
+
+}  // namespace
 
 ModelInfo::ModelInfo(const Model& model, int variant)
     : model(&model), rest_matrices(RestMatrices(model.rig.skeleton)) {
@@ -64,7 +69,7 @@ ModelInfo::ModelInfo(const Model& model, int variant)
     first_shapes.push_back(std::ssize(shapes));
     for (const Primitive& primitive : mesh.primitives) {
       if (primitive.indices.empty()) continue;
-      shapes.push_back(Measure(model, primitive, variant));
+      shapes.push_back(Shape::Of(primitive, MaterialOf(model, primitive, variant)));
     }
   }
   first_shapes.push_back(std::ssize(shapes));
@@ -75,6 +80,37 @@ ModelInfo::ModelInfo(const Model& model, int variant)
     }
   }
   std::ranges::stable_sort(pieces, {}, &Piece::skin);
+  rest_extent = RestExtent(*this);
+  suits_blob = SuitsBlob(*this);
+}
+
+const ModelInfo::ProxyInfo& ModelInfo::ProxyFor(Occluders occluders) const {
+  std::optional<ProxyInfo>& info = proxies_[static_cast<size_t>(occluders)];
+  if (info) return *info;
+
+  info.emplace();
+  std::vector<ProxyPart> parts;
+  for (const Piece& piece : pieces) {
+    const Shape& shape = shapes[piece.shape];
+    const ProxyPart part{shape.primitive, shape.material, piece.node,
+                         piece.skin == kNone ? nullptr : &model->skins[piece.skin]};
+    const bool fits = FitsInProxy(part, rest_matrices);
+    info->replaces.push_back(fits);
+    if (!fits) continue;
+    parts.push_back(part);
+    info->triangles_replaced += shape.TrianglesAt(0);
+    info->loses_reflections |= HasFineReflections(*shape.material);
+  }
+  if (info->triangles_replaced < kFewestTrianglesForProxy) return *info;
+  info->proxy = BuildProxy(parts, model->images, rest_matrices, occluders);
+  for (const Primitive& primitive : info->proxy.primitives) {
+    info->shapes.push_back(ProxyShape(info->proxy, primitive));
+  }
+  // A level is chosen by these, and the shapes meet without cracks only at the same level.
+  const auto largest = std::ranges::max_element(
+      info->shapes, {}, [](const Shape& shape) { return shape.TrianglesAt(0); });
+  for (Shape& shape : info->shapes) shape.triangle_sizes = largest->triangle_sizes;
+  return *info;
 }
 
 }  // namespace orrery::render

@@ -62,9 +62,14 @@ JointFormat PackJoints(std::span<const glm::mat4> joints, Skinning skinning,
     }
     return JointFormat::kScaledDualQuaternion;
   }
+  return PackMatrices(joints, palette);
+}
+
+JointFormat PackMatrices(std::span<const glm::mat4> joints, std::vector<glm::vec4>& palette) {
   for (const glm::mat4& joint : joints) {
-    const glm::mat4 rows = glm::transpose(joint);
-    palette.insert(palette.end(), {rows[0], rows[1], rows[2]});
+    for (int row = 0; row < 3; ++row) {
+      palette.emplace_back(joint[0][row], joint[1][row], joint[2][row], joint[3][row]);
+    }
   }
   return JointFormat::kMatrix;
 }

@@ -28,6 +28,9 @@ constexpr bool IsConformal(JointFormat format) { return format < JointFormat::kM
 JointFormat PackJoints(std::span<const glm::mat4> joints, Skinning skinning,
                        std::vector<glm::vec4>& palette);
 
+// The same as JointFormat::kMatrix, which takes the least time to pack and to read back.
+JointFormat PackMatrices(std::span<const glm::mat4> joints, std::vector<glm::vec4>& palette);
+
 // Appends (target, weight) for each weight that is not zero, and returns how many those are.
 int PackMorphs(std::span<const float> weights, std::vector<glm::vec4>& palette);
 

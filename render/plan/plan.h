@@ -28,16 +28,33 @@ enum class Layer : uint8_t { kWhole, kOpaqueParts, kSeeThroughParts, kBackFaces,
 // A blended surface counts as opaque from this alpha on.
 inline constexpr float kLeastOpaqueAlpha = 0.99F;
 
+// How much of a batch's lighting is worked out at its vertices, and only interpolated for a pixel.
+enum class ShadingRate : uint8_t {
+  kPixel,
+  kVertexLight,  // Shadows and haze are still found for each pixel.
+  kVertex,
+};
+
+// Which of a batch's faces a shadow map needs.
+enum class CastingFaces : uint8_t {
+  kAll,
+  kSunlit,           // Of a closed shape, those that face the sun.
+  kAllButLitGround,  // Of terrain that nothing stands beneath; see ground.h.
+};
+
 // One instanced draw call.
 struct Batch {
   int instance = 0;  // One of those in the list that have its model.
   const Shape* shape = nullptr;
   int level = 0;
   JointFormat joint_format = JointFormat::kNone;
+  ShadingRate shading_rate = ShadingRate::kPixel;
   bool morphed = false;
   bool mirrored = false;
   bool faded = false;          // Its copies' tints are see-through.
   bool hides_insides = false;  // It is double-sided, but the inside of its solids cannot be seen.
+  CastingFaces casting_faces = CastingFaces::kAll;
+  int first_draw = kNone;  // If only some triangles of each copy are drawn: see TriangleCuller.
   int first_copy = 0;
   int copy_count = 0;
   Layer layer = Layer::kWhole;
@@ -69,6 +86,7 @@ struct Blob {
   glm::vec3 center;
   float radius;
   float darkness;
+  float depth;  // Of its nearest point, from -1 to 1. Whatever is nearer hides it.
 };
 
 // A level square that shows only the shadow of what stands on it.
@@ -102,6 +120,7 @@ struct Plan {
   std::vector<ShapeCopy> copies;
   std::vector<Batch> opaque;   // Roughly front to back.
   std::vector<Batch> blended;  // Back to front.
+  bool crowded = false;        // A TriangleCuller would find much to leave out.
   SunShadows shadows;
   std::vector<Blob> blobs;
   std::optional<Floor> floor;

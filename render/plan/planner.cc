@@ -3,12 +3,15 @@
 #include <algorithm>
 
 #include "render/plan/batcher.h"
+#include "render/plan/blobs.h"
 #include "render/plan/detail.h"
 #include "render/plan/floor.h"
 #include "render/plan/layers.h"
 #include "render/plan/overlay.h"
 #include "render/plan/screen.h"
+#include "render/plan/shading_rate.h"
 #include "render/plan/shadows.h"
+#include "render/plan/triangle_culler.h"
 
 namespace orrery::render {
 namespace {
@@ -76,7 +79,8 @@ void BatchView(const DrawList& list, const PosedList& posed_list, Batcher& batch
         // Going by its far side draws the ground after what stands on it and hides it.
         batcher.Add(
             primitive, primitive.level,
-            blended ? BlendingDepth(primitive, forward) : primitive.extent.Farthest(forward));
+            blended ? BlendingDepth(primitive, forward) : primitive.extent.Farthest(forward),
+            ChooseShadingRate(list, primitive));
         plan.triangles += primitive.shape->TrianglesAt(primitive.level);
       }
     }
@@ -93,14 +97,14 @@ void BatchView(const DrawList& list, const PosedList& posed_list, Batcher& batch
 
 const Plan& Planner::PlanFor(const DrawList& list) {
   FindModelInfos(list);
-  PoseList(list, posed_list_, plan_.palette);
-  plan_.instances_over_budget = ChooseDetail(list, posed_list_);
+  plan_.instances_over_budget = PoseWithinBudget(list, posed_list_, plan_.palette);
   plan_.instances_drawn = std::ranges::count_if(posed_list_.instances, &PosedInstance::in_view);
   plan_.to_clip = ToClip(list, posed_list_);
 
   plan_.copies.clear();
   Batcher batcher(list, plan_.copies);
   BatchView(list, posed_list_, batcher, plan_);
+  plan_.crowded = TriangleCuller::IsWorthwhile(list, posed_list_);
   plan_.shadows = list.HasSunShadows() ? PlanSunShadows(list, posed_list_, batcher) : SunShadows{};
   plan_.floor = PlanFloor(list, posed_list_, batcher);
 

@@ -16,7 +16,8 @@ struct PosedPrimitive {
   int instance = 0;
   glm::mat4 matrix{1};  // Applied after morphing and skinning.
   Extent extent;
-  float scale = 1;  // The most that the shape's lengths are stretched.
+  float scale = 1;       // The most that the shape's lengths are stretched.
+  float pixel_size = 0;  // PixelSize of its extent.
   bool mirrored = false;
   bool in_view = false;  // Otherwise it can only cast a shadow.
   JointFormat joint_format = JointFormat::kNone;
@@ -51,8 +52,13 @@ struct PosedList {
 };
 
 // Fills `posed_list`, whose `model_infos` are set, and appends the joints and morph weights to the
-// palette. What is out of view is left out, unless it is to cast shadows.
-void PoseList(const DrawList& list, PosedList& posed_list, std::vector<glm::vec4>& palette);
+// palette. What is out of view is left out, unless it is to cast shadows. In a colour picture, an
+// instance is posed as its model's proxy if that strays by less than `detail_pixels`.
+void PoseList(const DrawList& list, float detail_pixels, PosedList& posed_list,
+              std::vector<glm::vec4>& palette);
+
+// Metres for each pixel, at the nearest point of `extent`.
+float PixelSize(const DrawList& list, const Extent& extent);
 
 // An instance's pose, which may be the rest pose.
 std::span<const glm::mat4> MatricesOf(const DrawList& list, const Instance& instance,

@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
+#include <limits>
 #include <utility>
 
 #include "render/plan/detail.h"
+#include "render/plan/ground.h"
 #include "render/plan/layers.h"
-#include "render/plan/screen.h"
 
 namespace orrery::render {
 namespace {
@@ -16,19 +18,18 @@ constexpr double kFirstDepth = 16;
 constexpr double kDepthGrowth = 3;
 // Room at a map's edge for snapping and filtering.
 constexpr double kMargin = 1.04;
+// A proxy's error is mostly of its colours, which a shadow lacks.
+constexpr float kProxyErrorTexels = 4;
+// A caster that is narrower on screen casts no shadow.
+constexpr float kLeastCasterPixels = 6;
 
 double RoundUp(double value, int steps_an_octave) {
   return std::exp2(std::ceil(std::log2(value) * steps_an_octave) / steps_an_octave);
 }
 
-bool IsFlat(const Extent& extent) {
-  const glm::vec3 half = extent.half();
-  return half.y <= 0.15F * std::max(half.x, half.z);
-}
-
 // The box around a landscape holds the camera, however high over the valley that is.
 float DistanceTo(Extent extent) {
-  if (IsFlat(extent)) extent.max.y = extent.min.y;
+  if (extent.IsFlat()) extent.max.y = extent.min.y;
   return extent.Distance();
 }
 
@@ -95,31 +96,110 @@ float FloorHeight(const PosedList& posed_list) {
   return floor;
 }
 
-void AddCasters(const DrawList& list, const PosedList& posed_list, const SunShadows& shadows,
-                const Cascade& cascade, Batcher& batcher) {
-  const float texel = 2 * cascade.radius / shadows.map_size;
-  const glm::mat4 to_sun_space(shadows.to_sun_space);
-  const bool sun_is_up = list.environment.sun.direction.y > 0;
-  const float floor = FloorHeight(posed_list);
-  int64_t spare_triangles = list.quality.triangle_budget;  // For casters that are out of view.
-  for (const PosedInstance& posed : posed_list.instances) {
-    const glm::vec3 half = posed.extent.half();
-    if (MaxComponent(half) < texel) continue;
-    if (sun_is_up && posed.extent.max.y == floor && half.y < texel) continue;
-    for (const PosedPrimitive& primitive : posed_list.PrimitivesOf(posed)) {
-      if (primitive.shape->primitive->topology != Topology::kTriangles) continue;
-      if (LetsSunThrough(*primitive.shape->material)) continue;
-      const Extent extent = to_sun_space * primitive.extent;
-      const glm::vec3 gap = glm::abs(extent.center() - cascade.center) - extent.half();
-      // However far towards the sun a caster is, its shadow arrives.
-      if (std::max({gap.x, gap.y, extent.min.z - cascade.center.z}) > cascade.radius) continue;
+// The widest primitive, if it is upright terrain and the middle of no instance is lower; or null.
+const PosedPrimitive* FindTerrain(const PosedList& posed_list) {
+  const auto footprint = [](const PosedPrimitive& each) {
+    return each.extent.half().x * each.extent.half().z;
+  };
+  const PosedPrimitive& widest = *std::ranges::max_element(posed_list.primitives, {}, footprint);
+  const bool upright = glm::normalize(glm::vec3(widest.matrix[1])).y > 0.99F;
+  const bool lowest = std::ranges::none_of(posed_list.instances, [&](const PosedInstance& posed) {
+    return posed.extent.center().y < widest.extent.min.y;
+  });
+  return upright && lowest && MayBeTerrain(*widest.shape) ? &widest : nullptr;
+}
 
-      const int level = std::max(primitive.level, LevelWithin(primitive, texel));
-      if (!primitive.in_view) spare_triangles -= primitive.shape->TrianglesAt(level);
-      if (primitive.in_view || spare_triangles >= 0) batcher.Add(primitive, level, extent.min.z);
+// Chooses what each cascade draws.
+class CasterFinder {
+ public:
+  CasterFinder(const DrawList& list, const PosedList& posed_list, const SunShadows& shadows)
+      : list_(list),
+        posed_list_(posed_list),
+        shadows_(shadows),
+        frustum_(list.camera.ToFrustum(list.aspect())),
+        to_sun_space_(shadows.to_sun_space),
+        to_sun_(glm::normalize(glm::dvec3(list.environment.sun.direction))),
+        floor_(FloorHeight(posed_list)),
+        terrain_(to_sun_.y > 0 ? FindTerrain(posed_list) : nullptr) {
+    for (const PosedInstance& posed : posed_list.instances) {
+      if (posed.in_view) lowest_seen_ = std::min(lowest_seen_, posed.extent.min.y);
     }
   }
-}
+
+  // `cascade` is the next after those that the shadows have.
+  std::vector<Batch> BatchesFor(const Cascade& cascade, Batcher& batcher) const {
+    const float texel = 2 * cascade.radius / shadows_.map_size;
+    int64_t spare_triangles = list_.quality.triangle_budget;  // For casters that are out of view.
+    bool has_terrain = false;
+    for (const PosedInstance& posed : posed_list_.instances) {
+      const glm::vec3 half = posed.extent.half();
+      if (MaxComponent(half) < texel) continue;
+      if (to_sun_.y > 0 && posed.extent.max.y == floor_ && half.y < texel) continue;
+      for (const PosedPrimitive& primitive : posed_list_.PrimitivesOf(posed)) {
+        if (primitive.shape->primitive->topology != Topology::kTriangles) continue;
+        if (LetsSunThrough(*primitive.shape->material)) continue;
+        const Extent extent = to_sun_space_ * primitive.extent;
+        const glm::vec3 gap = glm::abs(extent.center() - cascade.center) - extent.half();
+        // However far towards the sun a caster is, its shadow arrives.
+        if (std::max({gap.x, gap.y, extent.min.z - cascade.center.z}) > cascade.radius) continue;
+        if (!ShadowShows(primitive, extent)) continue;
+
+        const int level = std::max(primitive.level, CasterLevel(primitive, texel));
+        if (!primitive.in_view) spare_triangles -= primitive.shape->TrianglesAt(level);
+        if (&primitive == terrain_ && level == 0) {
+          has_terrain = true;
+        } else if (primitive.in_view || spare_triangles >= 0) {
+          batcher.Add(primitive, level, extent.min.z);
+        }
+      }
+    }
+    std::vector<Batch> batches = batcher.TakeFrontToBack();
+    for (Batch& batch : batches) {
+      if (batch.shape->closed) batch.casting_faces = CastingFaces::kSunlit;
+    }
+    if (has_terrain) {
+      batcher.Add(*terrain_, /*level=*/0, /*depth=*/0);
+      batches.push_back(batcher.TakeFrontToBack().front());
+      batches.back().casting_faces = CastingFaces::kAllButLitGround;
+    }
+    return batches;
+  }
+
+ private:
+  static int CasterLevel(const PosedPrimitive& primitive, float texel) {
+    return LevelWithin(primitive, primitive.shape->is_proxy ? kProxyErrorTexels * texel : texel);
+  }
+
+  // Whether its shadow may fall in view, beyond the sharper cascades, and is large enough to see.
+  bool ShadowShows(const PosedPrimitive& primitive, Extent in_sun_space) const {
+    constexpr float kLowestSun = 0.05F;
+    if (to_sun_.y < kLowestSun) return true;
+    const float length = std::max(primitive.extent.max.y - lowest_seen_, 0.0F) / to_sun_.y;
+    Extent swept = primitive.extent;
+    swept.Include({swept.min - to_sun_ * length, swept.max - to_sun_ * length});
+    if (!Touches(frustum_, swept)) return false;
+    const float width = 2 * glm::length(primitive.extent.half());
+    if (width < kLeastCasterPixels * PixelSize(list_, swept)) return false;
+
+    in_sun_space.max.z += length;
+    return std::ranges::none_of(shadows_.cascades, [&](const Cascade& sharper) {
+      constexpr float kSurelyInside = 0.96F;  // The shaders use a cascade a little further.
+      const glm::vec3 reach =
+          glm::abs(in_sun_space.center() - sharper.center) + in_sun_space.half();
+      return MaxComponent(reach) < kSurelyInside * sharper.radius;
+    });
+  }
+
+  const DrawList& list_;
+  const PosedList& posed_list_;
+  const SunShadows& shadows_;
+  Frustum frustum_;
+  glm::mat4 to_sun_space_;
+  glm::vec3 to_sun_;
+  float floor_;
+  const PosedPrimitive* terrain_;
+  float lowest_seen_ = std::numeric_limits<float>::infinity();
+};
 
 }  // namespace
 
@@ -129,41 +209,14 @@ SunShadows PlanSunShadows(const DrawList& list, const PosedList& posed_list, Bat
   const auto [spheres, fade_depth] = ChooseSpheres(list, posed_list);
   SunShadows shadows{
       .to_sun_space = to_sun_space, .map_size = MapSize(list), .fade_depth = fade_depth};
+  if (spheres.empty()) return shadows;
+  const CasterFinder casters(list, posed_list, shadows);
   for (const Sphere& sphere : spheres) {
     Cascade cascade = Snap(sphere, to_sun_space, list.camera.eye, shadows.map_size);
-    AddCasters(list, posed_list, shadows, cascade, batcher);
-    cascade.batches = batcher.TakeFrontToBack();
+    cascade.batches = casters.BatchesFor(cascade, batcher);
     shadows.cascades.push_back(std::move(cascade));
   }
   return shadows;
-}
-
-void PlanBlobs(const DrawList& list, const PosedList& posed_list, const glm::mat4& to_clip,
-               std::vector<Blob>& blobs) {
-  constexpr float kDarkness = 0.4F;
-  constexpr float kLeastPixels = 3;
-  if (list.instances.size() < 2) return;  // There is nothing to stand on.
-
-  for (const PosedInstance& posed : posed_list.instances) {
-    if (IsFlat(posed.extent)) continue;
-
-    // The footprint over all clips, so that the blob keeps its size as the instance walks and
-    // turns. Its height bounds it, since a clip that leaps or falls makes that footprint far too
-    // large.
-    const Instance& instance = list.instances[posed.instance];
-    const glm::vec3 size = instance.model->rig.box.size() * glm::abs(instance.transform.scale);
-    const float radius = std::min(0.55F * std::sqrt(size.x * size.z), 1.1F * posed.extent.half().y);
-    const glm::vec3 center(posed.extent.center().x, posed.extent.min.y, posed.extent.center().z);
-    const glm::vec3 reach(radius, radius * kBlobFlatness, radius);
-    const glm::vec4 rectangle = OnScreen(to_clip, center, reach);
-    if (!((rectangle.z - rectangle.x) * list.width / 2 >= kLeastPixels)) continue;
-
-    const float haze_distance = list.environment.haze_distance;
-    const float depth = glm::dot(center, glm::vec3(list.camera.forward()));
-    const float haze = haze_distance > 0 ? depth / haze_distance : 0;
-    blobs.push_back(
-        {rectangle, center, radius, kDarkness * instance.tint.a * std::exp2(-haze * haze)});
-  }
 }
 
 }  // namespace orrery::render

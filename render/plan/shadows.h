@@ -13,8 +13,4 @@ namespace orrery::render {
 // its texels are fixed in the world, so edges do not crawl as the camera moves or turns.
 SunShadows PlanSunShadows(const DrawList& list, const PosedList& posed_list, Batcher& batcher);
 
-// A blob at the foot of each instance that is not flat. It shows only where there is ground.
-void PlanBlobs(const DrawList& list, const PosedList& posed_list, const glm::mat4& to_clip,
-               std::vector<Blob>& blobs);
-
 }  // namespace orrery::render

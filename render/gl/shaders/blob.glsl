@@ -11,7 +11,7 @@ flat VARYING float v_darkness;
 // Blob in render/plan/plan.h.
 layout(location = 0) in vec4 rectangle;
 layout(location = 1) in vec4 center_and_radius;
-layout(location = 2) in float darkness;
+layout(location = 2) in vec2 darkness_and_depth;
 
 vec4 ToBallSpace(vec4 clip) {
   vec4 point = scene.from_clip * clip;
@@ -24,8 +24,8 @@ void main() {
   screen.y = -screen.y;
   v_far = ToBallSpace(vec4(screen, 1.0, 1.0));
   v_span = ToBallSpace(vec4(0.0, 0.0, 2.0, 0.0));
-  v_darkness = darkness;
-  gl_Position = vec4(screen, 0.0, 1.0);
+  v_darkness = darkness_and_depth.x;
+  gl_Position = vec4(screen, darkness_and_depth.y, 1.0);
 }
 #else
 #if MULTISAMPLED

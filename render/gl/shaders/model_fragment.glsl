@@ -14,7 +14,7 @@ vec4 ShownColor(vec3 base) {
 #if LIGHT == LIGHT_NONE
   return vec4(ToSrgb(base), 1.0);
 #elif LIGHT == LIGHT_VERTEX
-  return vec4(base, 1.0);
+  return vec4(Shadowed(base), 1.0);
 #elif LIGHT == LIGHT_PIXEL
   vec3 normal = SurfaceNormal();
   vec3 light = MatteLight(normal, Sunlight(v_position, normal));
@@ -54,7 +54,7 @@ void main() {
 
 #if PASS == PASS_COLOR
   vec4 shown = ShownColor(base.rgb);
-#if HAZE
+#if HAZE && !FINISHED_VERTICES
   shown.rgb = mix(SCENE(haze_color) * shown.a, shown.rgb, exp2(-v_haze * v_haze));
 #endif
   color = LAYER == LAYER_OPAQUE_PARTS ? shown : shown * Opacity(base.a);

@@ -67,7 +67,7 @@ void main() {
   v_fade = copy_tint.a;
 #endif
 #if LIGHT == LIGHT_VERTEX
-  v_color.rgb = ToSrgb(ToneMap(v_color.rgb * MatteLight(normal, 1.0) + material.emissive));
+  v_color.rgb = LightVertex(v_color.rgb, position, normal);
 #endif
 #if NEEDS_POSITION
   v_position = position;
@@ -82,7 +82,7 @@ void main() {
 #if TRANSMISSION
   v_scale = (length(transform[0]) + length(transform[1]) + length(transform[2])) / 3.0;
 #endif
-#if HAZE
+#if HAZE && !FINISHED_VERTICES
   v_haze = dot(position, scene.forward) * scene.haze_density;
 #endif
 #if PASS == PASS_DEPTH

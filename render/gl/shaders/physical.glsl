@@ -1,7 +1,7 @@
 // glTF's material: a base that scatters or transmits, under a GGX reflection, under sheen, under a
 // clear coat.
 
-#if LIGHT == LIGHT_PHYSICAL
+#if LIGHT == LIGHT_PHYSICAL || PHYSICAL_VERTICES
 // A GGX lobe, with Schlick's Fresnel term from `head_on` to `grazing`.
 struct Gloss {
   vec3 normal;

@@ -50,7 +50,8 @@ def unlit_picture(connection: http.client.HTTPConnection, quality: str) -> bytes
     """RGBA, top row first."""
     query = f"quality={quality}&shading=unlit&shadows=false&{CAMERA}"
     npy = ask(connection, "GET", f"/v1/worlds/crowd/snapshot.npy?{query}").read()
-    pixels = npy[10 + struct.unpack_from("<H", npy, 8)[0] :]
+    header_end = 10 + struct.unpack_from("<H", npy, 8)[0]
+    pixels = npy[header_end:]
     if len(pixels) != 4 * WIDTH * HEIGHT:
         raise Failure(f"the crowd's picture is not {WIDTH} x {HEIGHT}")
     return pixels

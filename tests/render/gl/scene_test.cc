@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "render/plan/planner.h"
 #include "tests/render/support/drawing.h"
 #include "tests/render/support/props.h"
 #include "tests/support/matchers.h"
@@ -107,6 +108,75 @@ TEST(ShadowTest, BlobLiesOnTheGroundAndNotInTheAir) {
     const glm::ivec2 beneath = PixelOf(list, {0, 1, 0.9});
     EXPECT_EQ(PixelAt(flying, beneath.x, beneath.y), PixelAt(Draw(list), beneath.x, beneath.y));
   }
+}
+
+TEST(ShadowTest, BlobSuitsFiguresAndNotRacksOrWhatIsSeeThrough) {
+  Primitive block = Ball(4);
+  for (glm::vec3& position : block.positions) position = glm::round(position);
+  const auto has_blob = [](const Asset& asset, const glm::dvec3& scale, float alpha) {
+    DrawList list = Park(50);
+    list.quality = Quality::Fast();
+    list.instances[1].model = Compiled(asset);
+    list.instances[1].transform.scale = scale;
+    list.instances[1].tint.a = alpha;
+    return !Planner().PlanFor(list).blobs.empty();
+  };
+  const glm::dvec3 even(1);
+  EXPECT_TRUE(has_blob(AssetOf(Ball()), even, 1));
+  EXPECT_FALSE(has_blob(AssetOf(Ball()), even, 0.3));
+  EXPECT_FALSE(has_blob(AssetOf(Ball()), {4, 1, 1}, 1));
+  EXPECT_FALSE(has_blob(
+      AssetOf(Ball(), {.base_color = {1, 1, 1, 0.3}, .alpha_mode = AlphaMode::kBlend}), even, 1));
+  EXPECT_FALSE(has_blob(AssetOf(block), even, 1));
+
+  block.influences = 1;
+  block.joints.resize(block.positions.size());
+  block.weights.resize(block.positions.size(), 1);
+  Asset figure = AssetOf(block);
+  figure.nodes[0].skin = 0;
+  figure.skins = {{.joints = {0}}};
+  EXPECT_TRUE(has_blob(figure, even, 1));
+}
+
+TEST(ShadowTest, TerrainShadesItselfBehindARidgeAndUnderARoof) {
+  // Strips along z, each from one point in x and y to the next. The last is a roof.
+  Primitive land;
+  const auto add_strip = [&](glm::vec2 from, glm::vec2 to) {
+    const auto first = static_cast<uint32_t>(land.positions.size());
+    land.positions.insert(land.positions.end(), {{from, 30}, {to, 30}, {to, -30}, {from, -30}});
+    for (const uint32_t index : Square().indices) land.indices.push_back(first + index);
+  };
+  add_strip({-30, 0}, {-5, 0});
+  add_strip({-5, 0}, {-4, 2});
+  add_strip({-4, 2}, {-3.5, 0});
+  add_strip({-3.5, 0}, {30, 0});
+  add_strip({1, 1.5}, {2, 1.5});
+  DrawList list = Park(1);
+  list.instances[0] = {.model = ModelOf(land, {.base_color = {0.4, 0.4, 0.4, 1}})};
+  list.instances[1].transform.position.z = -20;
+  EXPECT_EQ(Planner().PlanFor(list).shadows.cascades[0].batches.back().casting_faces,
+            CastingFaces::kAllButLitGround);
+  EXPECT_GT(ShadeAt(list, {-2.8, 0, 0}), 40);
+  EXPECT_GT(ShadeAt(list, {3.2, 0, 0}), 40);
+  EXPECT_EQ(ShadeAt(list, {-1, 0, 0}), 0);
+}
+
+TEST(ShadowTest, OfWhatStaysPutIsKeptAndOfWhatMovesIsNot) {
+  DrawList list = Park(5000);
+  AddInstance(list, ModelOf(Ball(8)), {{-3, 1, 2}});
+  const Frame first = Draw(list);
+  for (int i = 0; i < 3; ++i) EXPECT_EQ(Draw(list).rgba, first.rgba);
+
+  DrawList moved = list;
+  for (const double z : {1.0, 0.0, -1.0}) {
+    moved.instances[2].transform.position.z = z;
+    EXPECT_GT(ShadeAt(moved, {2.1, 0, 0}), 40);
+    EXPECT_GT(ShadeAt(moved, {-1.2, 0, z}), 40);
+    EXPECT_EQ(ShadeAt(moved, {-1.2, 0, 2.5}), 0);
+  }
+  moved.instances.erase(moved.instances.begin() + 1);
+  EXPECT_EQ(ShadeAt(moved, {2.1, 0, 0}), 0);
+  EXPECT_EQ(Draw(list).rgba, first.rgba);
 }
 
 TEST(FarAwayTest, NothingShakesFiveThousandKilometresOut) {
