@@ -92,5 +92,43 @@ TEST(CorpusPicturesTest, LevelsOfDetailSaveTrianglesAndKeepTheFigure) {
   }
 }
 
+// The measure of `./dev bench knights`: the largest difference between the mean channels of each
+// block of 8 x 8 pixels, averaged over the rows from 200 down.
+double BlockError(const DecodedPicture& a, const DecodedPicture& b) {
+  constexpr int kBlock = 8;
+  double sum = 0;
+  int blocks = 0;
+  for (int top = 200; top < a.height; top += kBlock) {
+    for (int left = 0; left < a.width; left += kBlock, ++blocks) {
+      glm::ivec3 difference(0);
+      for (int i = 0; i < kBlock * kBlock; ++i) {
+        const int pixel = (top + i / kBlock) * a.width + left + i % kBlock;
+        for (int c = 0; c < 3; ++c) difference[c] += a.pixels[pixel][c] - b.pixels[pixel][c];
+      }
+      sum += MaxComponent(glm::abs(difference));
+    }
+  }
+  return sum / (blocks * kBlock * kBlock);
+}
+
+TEST(CorpusPicturesTest, CrowdOfKnightsKeepsItsColoursAtFast) {
+  SKIP_WITHOUT_CORPUS();
+  const PictureServer server;
+  ASSERT_OK(server.Upload("knight", FileContents(CorpusFolder() / "KayKitKnight/Knight.glb"),
+                          "Knight.glb"));
+  server.Apply(R"({"spawn": {"name": "ground", "model": "ground"}},
+      {"scatter": {"entity": {"name": "knight", "model": "knight", "animation": "Walking_A"},
+                   "count": 2000, "disc": {"radius": 45}, "randomPhase": true,
+                   "paths": {"radius": 6}}})");
+  const auto draw = [&](const std::string& quality) {
+    return DecodePicture(
+        server
+            .OfWorld("snapshot.png?shading=unlit&shadows=false&eye=0,9,52&target=0,0,20&quality=" +
+                     quality)
+            .body);
+  };
+  EXPECT_LE(BlockError(draw("fast"), draw("high")), 8);
+}
+
 }  // namespace
 }  // namespace orrery
