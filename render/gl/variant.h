@@ -44,7 +44,7 @@ struct [[gnu::packed]] Variant {
   bool transmission = false;
   bool clearcoat = false;
   bool sheen = false;
-  // With Lighting::kVertex: the shading is physical; shadows and haze are at the vertices too.
+  // With Lighting::kVertex: the shading is physical; shadows are at the vertices too.
   bool physical_vertices = false;
   bool finished_vertices = false;
   bool software = false;  // The device is a CPU.

@@ -31,7 +31,7 @@ inline constexpr float kLeastOpaqueAlpha = 0.99F;
 // How much of a batch's lighting is worked out at its vertices, and only interpolated for a pixel.
 enum class ShadingRate : uint8_t {
   kPixel,
-  kVertexLight,  // Shadows and haze are still found for each pixel.
+  kVertexLight,  // Each pixel still reads the shadow map.
   kVertex,
 };
 

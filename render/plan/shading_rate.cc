@@ -10,7 +10,7 @@ constexpr float kWidestForMatteLight = 16;
 constexpr float kWidestForHighlights = 5;
 constexpr float kWidestForShadows = 3;
 // The same as shares of the haze distance, and of the distance to the shape's far side.
-constexpr float kWidestForHaze = 0.02F;
+constexpr float kWidestForHaze = 0.1F;
 constexpr float kWidestFacet = 0.1F;
 constexpr float kLeastMatteRoughness = 0.8F;
 
@@ -34,6 +34,8 @@ ShadingRate ChooseShadingRate(const DrawList& list, const PosedPrimitive& primit
 
   const float width = shape.triangle_sizes[primitive.level] * primitive.scale;
   const float pixels = width / primitive.pixel_size;
+  const float haze_distance = list.environment.haze_distance;
+  if (haze_distance > 0 && width > kWidestForHaze * haze_distance) return ShadingRate::kPixel;
   if (physical || list.HasSunShadows()) {
     // A picture of one model is cheap, and is looked at closely. So is one that asks for all
     // detail.
@@ -47,10 +49,8 @@ ShadingRate ChooseShadingRate(const DrawList& list, const PosedPrimitive& primit
       return ShadingRate::kPixel;
     }
   }
-  const float haze_distance = list.environment.haze_distance;
-  const bool needs_pixels = (list.HasSunShadows() && pixels > kWidestForShadows) ||
-                            (haze_distance > 0 && width > kWidestForHaze * haze_distance);
-  return needs_pixels ? ShadingRate::kVertexLight : ShadingRate::kVertex;
+  return list.HasSunShadows() && pixels > kWidestForShadows ? ShadingRate::kVertexLight
+                                                            : ShadingRate::kVertex;
 }
 
 }  // namespace orrery::render

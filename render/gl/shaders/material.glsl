@@ -91,7 +91,7 @@ VARYING vec3 v_normal;
 #if TANGENTS
 VARYING vec4 v_tangent;
 #endif
-#if HAZE && !FINISHED_VERTICES
+#if HAZE && LIGHT != LIGHT_VERTEX
 VARYING float v_haze;  // Depth, in haze distances.
 #endif
 #if PASS == PASS_DEPTH

@@ -54,7 +54,7 @@ void main() {
 
 #if PASS == PASS_COLOR
   vec4 shown = ShownColor(base.rgb);
-#if HAZE && !FINISHED_VERTICES
+#if HAZE && LIGHT != LIGHT_VERTEX
   shown.rgb = mix(SCENE(haze_color) * shown.a, shown.rgb, exp2(-v_haze * v_haze));
 #endif
   color = LAYER == LAYER_OPAQUE_PARTS ? shown : shown * Opacity(base.a);

@@ -82,7 +82,7 @@ void main() {
 #if TRANSMISSION
   v_scale = (length(transform[0]) + length(transform[1]) + length(transform[2])) / 3.0;
 #endif
-#if HAZE && !FINISHED_VERTICES
+#if HAZE && LIGHT != LIGHT_VERTEX
   v_haze = dot(position, scene.forward) * scene.haze_density;
 #endif
 #if PASS == PASS_DEPTH

@@ -15,7 +15,7 @@ const float v_shadow_texel = 0.0;
 #endif
 
 #ifdef VERTEX
-// In sRGB.
+// In sRGB, seen through the haze.
 vec3 VertexColor(vec3 base, vec3 position, vec3 normal, float sunlight) {
 #if PHYSICAL_VERTICES
   Surface surface;
@@ -27,18 +27,18 @@ vec3 VertexColor(vec3 base, vec3 position, vec3 normal, float sunlight) {
   surface.emissive = material.emissive;
   surface.occlusion = 1.0;
   surface.sunlight = sunlight;
-  return ToSrgb(NeutralToneMap(ShadeOf(surface).light));
+  vec3 lit = NeutralToneMap(ShadeOf(surface).light);
 #else
-  return ToSrgb(ToneMap(base * MatteLight(normal, sunlight) + material.emissive));
+  vec3 lit = ToneMap(base * MatteLight(normal, sunlight) + material.emissive);
 #endif
+  float haze = HAZE == 1 ? dot(position, scene.forward) * scene.haze_density : 0.0;
+  return mix(scene.haze_color, ToSrgb(lit), exp2(-haze * haze));
 }
 
 // Returns the colour in the sun, or the finished colour.
 vec3 LightVertex(vec3 base, vec3 position, vec3 normal) {
 #if FINISHED_VERTICES
-  float haze = HAZE == 1 ? dot(position, scene.forward) * scene.haze_density : 0.0;
-  vec3 lit = VertexColor(base, position, normal, Sunlight(position, normal));
-  return mix(scene.haze_color, lit, exp2(-haze * haze));
+  return VertexColor(base, position, normal, Sunlight(position, normal));
 #else
 #if PIXEL_SHADOWS
   v_shade = vec4(VertexColor(base, position, normal, 0.0), ShadowFade(position));
