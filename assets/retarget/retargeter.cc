@@ -87,6 +87,7 @@ std::vector<Track> Retargeter::TracksFor(const Clip& clip) const {
   if (by_roles()) grounding.emplace(*source_, *target_, mapping_, clip, times);
 
   std::vector<int> driven;
+  driven.reserve(mapping_.rules.size());
   for (const JointRule& rule : mapping_.rules) driven.push_back(rule.node);
   ClipSampler sampler(source_skeleton_, clip);
   Solver solver(target_skeleton_, mapping_);

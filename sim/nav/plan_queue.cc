@@ -69,8 +69,9 @@ class PlanQueue::Shared : public std::enable_shared_from_this<Shared> {
       lock.unlock();
       std::optional<PlannedRoute> route = Attempt(order);
       lock.lock();
-      if (route) plans_.push_back({order.walker, order.ticket, *std::move(route)});
-      if (route || cancelled_ || orders_.contains(order.walker)) {
+      const bool planned = route.has_value();
+      if (planned) plans_.push_back({order.walker, order.ticket, *std::move(route)});
+      if (planned || cancelled_ || orders_.contains(order.walker)) {
         --unfinished_;
         continue;
       }

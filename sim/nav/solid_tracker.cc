@@ -38,7 +38,8 @@ void AddParts(const Observer& observer, Slot slot, Solid& solid) {
   for (int part = 0; part < std::ssize(parts); ++part) {
     if (hidden.Hides(parts[part].node)) continue;
     SolidPart placed(entity.model, part, pose, transform, observer.ModelBoundsOf(slot));
-    if (shown < earlier && solid.parts[shown++] == placed) continue;
+    const size_t place = shown++;
+    if (place < earlier && solid.parts[place] == placed) continue;
     solid.bounds.Include(placed.bounds());
     solid.parts.push_back(std::move(placed));
   }

@@ -139,6 +139,7 @@ std::array<int, 3> PickLimb(const JointTree& tree, const std::vector<int>& joint
 
 std::array<int, 3> PickLeg(const JointTree& tree, const Chain& chain, const glm::dvec3& up) {
   std::vector<double> drops;
+  drops.reserve(chain.joints.size());
   for (const int joint : chain.joints) {
     drops.push_back(glm::dot(tree.At(chain.joints[0]) - tree.At(joint), up));
   }

@@ -35,6 +35,7 @@ std::vector<PlantedSample> PlantedSamplesOf(const FootPath& path, double duratio
                                             double height_share) {
   const auto steps = static_cast<double>(path.drags.size());
   std::vector<double> heights;
+  heights.reserve(path.drags.size());
   for (size_t i = 0; i < path.drags.size(); ++i) {
     heights.push_back((path.points[i].y + path.points[i + 1].y) / 2);
   }
@@ -71,6 +72,7 @@ double TopSpeedOf(const FootPath& path, double duration) {
 // is played in a loop. It is 0 for a foot that ends far from where it began.
 int CountSwings(const FootPath& path, const glm::dvec3& forward) {
   std::vector<double> reaches;
+  reaches.reserve(path.points.size());
   for (const glm::dvec3& point : path.points) reaches.push_back(glm::dot(point, forward));
   const auto [back, front] = std::ranges::minmax(reaches);
   const double third = (front - back) / 3;
