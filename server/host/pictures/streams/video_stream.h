@@ -6,11 +6,11 @@
 #include <stop_token>
 #include <string>
 
+#include "server/host/pictures/queue/panorama_finder.h"
 #include "server/host/pictures/queue/render_queue.h"
 #include "server/host/pictures/streams/stream.h"
 #include "server/host/pictures/streams/video_timeline.h"
 #include "server/host/pictures/streams/video_viewers.h"
-#include "server/host/pictures/queue/panorama_finder.h"
 
 namespace orrery::server {
 
@@ -60,7 +60,7 @@ class VideoStream final : public Stream, public std::enable_shared_from_this<Vid
   const Clock::duration period_;
   std::stop_source cancel_;  // For the frames being made.
 
-  PanoramaFinder panoramas_;  // For the frame being drawn.
+  PanoramaFinder panoramas_;              // For the frame being drawn.
   std::unique_ptr<LiveEncoder> encoder_;  // The first frame sets it.
   // A frame holds this from when it is drawn until it is delivered, which keeps frames in order.
   std::mutex encoding_mutex_;
