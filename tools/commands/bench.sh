@@ -5,7 +5,8 @@ source tools/common.sh
 # Only the table goes to standard output.
 {
   need_packages python3
-  if [[ -d ${ORRERY_PEERS:-../shared/peers} ]]; then need_groups browser; fi
+  need_groups browser video
+  need_npm_tools
   build orrery-server orrery-bench
 } >&2
 PYTHONPATH=tests/bench exec /usr/bin/python3 -B -m table "$@"

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Run the C++ tests under "address" (ASan and UBSan) or "thread" (TSan); by default, both.
 source tools/common.sh
-need_groups build database proxy
+need_groups build database proxy video
 
 # The presets keep ASan out of dynamic thread-local storage, where GCC 12's crashes on Mesa's.
 # Flags after the sanitizer's name go to ctest.

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from . import datasets, knights, pictures, simulation
+from . import datasets, knights, pictures, simulation, video
 from .programs import Failure, Programs
 from .rows import Row, markdown
 
@@ -23,6 +23,7 @@ SUITES: dict[str, Callable[[Programs], Iterator[Row]]] = {
     "crowd": simulation.crowd,
     "thumbnail": pictures.thumbnail,
     "stream": pictures.stream,
+    "video": video.video,
     "knights": knights.knights,
     "datasets": datasets.datasets,
 }

@@ -245,6 +245,22 @@ TEST_F(CliTest, SavesPictures) {
   EXPECT_THAT(Try("snapshot w --width 8 -o absent/w.png"), ExitsWith(1, "cannot write"));
 }
 
+TEST_F(CliTest, SavesVideos) {
+  Do("world create w --paused");
+  Do("spawn w crate -m box");
+  EXPECT_THAT(Do("clip w --width 64 --quality fast --seconds 1 --fps 5 --follow crate --orbit 90"),
+              HasSubstr("w.mp4: saved"));
+  EXPECT_TRUE(FileContents("w.mp4") ==
+              server
+                  .Get("/v1/worlds/w/clip.mp4?width=64&quality=fast&seconds=1&fps=5&follow=crate"
+                       "&orbit_degrees_per_second=90")
+                  .body);
+  Do("thumbnail arm.glb --width 32 --quality fast --frames 3 --format mp4");
+  EXPECT_THAT(FileContents("arm.glb.mp4"), HasSubstr("avcC"));
+  EXPECT_THAT(Try("clip w -o w.png"), ExitsWith(2, ".mp4"));
+  EXPECT_THAT(Try("clip w --seconds 1000"), ExitsWith(1, "--max-clip-frames"));
+}
+
 TEST_F(CliTest, ShowsRolesAndHidesParts) {
   EXPECT_THAT(Do("model show walker"),
               AllOf(ContainsRegex("left_thigh +leftUpperLeg\n"), HasSubstr("1.3 m/s, in place")));

@@ -50,3 +50,21 @@ def test_frames_come_as_the_world_changes(world):
         assert next(frames).array[32, 48] == pytest.approx(4.5, abs=1e-3)
         world.apply(commands.set_transforms(["crate"], positions=(0, 0, -2)))
         assert next(frames).array[32, 48] == pytest.approx(6.5, abs=1e-3)
+
+
+def test_a_clip_and_a_preview_report_their_progress(client, world, tmp_path):
+    world.spawn("crate", "box")
+    counts = []
+    clip = world.clip(seconds=1, fps=5, progress=lambda *both: counts.append(both), **HEAD_ON)
+    assert (counts[0], counts[-1]) == ((1, 5), (5, 5))
+    assert (clip.message.duration_seconds, clip.message.width) == (1, 96)
+    clip.save(tmp_path / "crate.mp4")
+    assert (tmp_path / "crate.mp4").read_bytes()[4:8] == b"ftyp"
+    preview = client.preview("walker", clip="walk", width=32, frames=4, quality="fast")
+    assert (preview.message.content_type, preview.message.frames) == ("video/mp4", 4)
+
+
+def test_live_video_starts_on_a_key_frame(world):
+    with world.frames(format="h264", **HEAD_ON) as frames:
+        first = next(frames)
+    assert first.message.key_frame and first.data.startswith(b"\0\0\0\1")

@@ -17,7 +17,8 @@ using google::protobuf::FieldDescriptor;
 
 // These choose the subject or concern the answer, and say nothing about how to draw.
 const std::set<std::string> kNotDrawingParameters = {
-    "model", "world", "session", "at", "pace", "revision", "hash", "if_none_match", "max_bytes"};
+    "model",    "world", "session",       "at",        "pace",
+    "revision", "hash",  "if_none_match", "max_bytes", "reuse"};
 
 // JSON values of the field's type. At least one of them has to be accepted and to have an effect.
 std::vector<std::string> SampleValues(const FieldDescriptor& field) {
@@ -40,7 +41,7 @@ std::vector<std::string> SampleValues(const FieldDescriptor& field) {
         return {R"({"r": 1, "g": 0.1, "b": 0.1, "a": 1})"};
       return {R"({"x": 4, "y": 2, "z": -1})"};
     default:
-      return {"3", "20"};
+      return {"3", "20", "20000"};
   }
 }
 
@@ -127,13 +128,15 @@ TEST_F(PictureParameterTest, OfThumbnails) {
       "Thumbnail", *v1::ThumbnailRequest::descriptor(),
       {R"("model": "arm", "width": 48)", R"("model": "arm", "width": 48, "timestamp": true)",
        R"("model": "walker", "height": 48, "frames": 4, "format": "jpeg",
-                                  "background": "sky")"});
+                                  "background": "sky")",
+       R"("model": "arm", "width": 48, "frames": 2, "format": "mp4")"});
 }
 
 TEST_F(PictureParameterTest, OfSnapshots) {
   ExpectEveryParameterArrives("Snapshot", *v1::SnapshotRequest::descriptor(),
                               {R"("world": "w", "width": 48)", R"("world": "lit", "width": 48)",
-                               R"("world": "w", "height": 48, "frames": 4, "format": "jpeg")"});
+                               R"("world": "w", "height": 48, "frames": 4, "format": "jpeg")",
+                               R"("world": "w", "width": 48, "fps": 1, "format": "mp4")"});
 }
 
 TEST(CaptureOnAWorker, GivesTheSameResponse) {

@@ -1,2 +1,3 @@
 pkg_check_modules(webpdemux REQUIRED IMPORTED_TARGET libwebpdemux)
-orrery_test(encode_test PRIVATE orrery_import_source orrery_render_encode PkgConfig::webpdemux)
+orrery_test(encode_test PRIVATE orrery_import_source orrery_render_encode orrery_render_video
+  PkgConfig::webpdemux)

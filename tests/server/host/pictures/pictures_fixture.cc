@@ -28,8 +28,9 @@ class GatedRenderer final : public render::Renderer {
   std::shared_ptr<Watched<Gate>> gate_;
 };
 
-PictureOptions Gated(PictureOptions options, const std::shared_ptr<Watched<Gate>>& gate) {
-  options.queue.threads = 1;
+PictureOptions Gated(PictureOptions options, int threads,
+                     const std::shared_ptr<Watched<Gate>>& gate) {
+  options.queue.threads = threads;
   options.queue.niceness = 0;  // Other tests run beside this one.
   options.queue.make_renderer = [gate](const render::Renderer::Options& wanted)
       -> absl::StatusOr<std::unique_ptr<render::Renderer>> {
@@ -55,8 +56,8 @@ v1::SnapshotRequest OfWorld(const std::string& text) {
 
 }  // namespace
 
-PicturesFixture::PicturesFixture(PictureOptions options)
-    : pictures(models, worlds, sessions, Gated(std::move(options), gate)) {
+PicturesFixture::PicturesFixture(PictureOptions options, int render_threads)
+    : pictures(models, worlds, sessions, Gated(std::move(options), render_threads, gate)) {
   models.AddBuiltin("arm", ArmModel());
   EXPECT_OK(worlds.Create({.name = "w", .options = {.tick_hz = 10}, .clock = {.paused = true}}));
 }

@@ -107,7 +107,7 @@ class PicturesFixture {
  public:
   using Answer = std::future<absl::StatusOr<v1::Picture>>;
 
-  explicit PicturesFixture(PictureOptions options = {});
+  explicit PicturesFixture(PictureOptions options = {}, int render_threads = 1);
   ~PicturesFixture();
 
   Answer AskThumbnail(const std::string& request, const Caller& caller = {});
