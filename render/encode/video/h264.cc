@@ -87,6 +87,12 @@ absl::StatusOr<H264Encoder> H264Encoder::Create(const VideoSettings& settings) {
   return result;
 }
 
+void H264Encoder::SetFrameSeconds(double seconds) {
+  const double slowdown = std::max(1.0, seconds / settings_.frame_seconds);
+  auto fps = static_cast<float>(std::max(1.0, EncoderFps(settings_) / slowdown));
+  encoder_->SetOption(ENCODER_OPTION_FRAME_RATE, &fps);
+}
+
 absl::StatusOr<AccessUnit> H264Encoder::Encode(bool key_frame) {
   ORRERY_CHECK(has_picture());
   const SSourcePicture picture = {

@@ -33,6 +33,9 @@ class H264Encoder {
   void SetPicture(const Frame& frame) { ConvertToYuv(frame, image_); }
   bool has_picture() const { return !image_.luma.empty(); }
 
+  // If frames really come further apart than the settings say, each then gets more of the bitrate.
+  void SetFrameSeconds(double seconds);
+
   // The first is always a key frame, and later ones only if that is asked for.
   absl::StatusOr<AccessUnit> Encode(bool key_frame);
 

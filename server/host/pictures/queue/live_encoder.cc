@@ -1,5 +1,7 @@
 #include "server/host/pictures/queue/live_encoder.h"
 
+#include <algorithm>
+#include <chrono>
 #include <utility>
 
 #include "render/encode/video/h264.h"
@@ -31,6 +33,7 @@ class LocalLiveEncoder final : public LiveEncoder {
 
   absl::StatusOr<std::optional<v1::Picture>> Encode(const std::stop_token& /*stop*/) override {
     if (to_encode_) encoder_.SetPicture(*std::exchange(to_encode_, std::nullopt));
+    FollowFrameRate();
     ORRERY_ASSIGN_OR_RETURN(render::AccessUnit unit, encoder_.Encode(key_frame_));
     v1::Picture picture;
     picture.set_data(std::move(unit.bytes));
@@ -40,11 +43,27 @@ class LocalLiveEncoder final : public LiveEncoder {
   }
 
  private:
+  using Clock = std::chrono::steady_clock;
+
+  // A stream that is drawn more slowly than its fps would otherwise leave most of its bitrate
+  // unused. Of the last two spans of frames the faster counts, so that one stall changes nothing.
+  void FollowFrameRate() {
+    constexpr int kSpanFrames = 8;
+    if (frames_++ % kSpanFrames != 0) return;
+    const Clock::time_point now = Clock::now();
+    const std::chrono::duration<double> span = now - std::exchange(span_start_, now);
+    const double seconds = frames_ > 1 ? span.count() / kSpanFrames : 0;
+    encoder_.SetFrameSeconds(std::min(seconds, std::exchange(last_frame_seconds_, seconds)));
+  }
+
   std::optional<render::Frame> drawn_;  // Start's.
   // These are Encode's.
   std::optional<render::Frame> to_encode_;
   bool key_frame_ = false;
   render::H264Encoder encoder_;
+  int64_t frames_ = 0;
+  Clock::time_point span_start_;
+  double last_frame_seconds_ = 0;
 };
 
 }  // namespace
