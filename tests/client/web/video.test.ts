@@ -19,12 +19,12 @@ const HEAD_ON = `${LOOK}&eye=0,0,3&target=0,0,0`;
 
 async function colorInTheMiddle(picture: string): Promise<Rgb> {
   const { data, width, height } = PNG.sync.read(await server.fetch(picture));
-  const [r = 0, g = 0, b = 0] = data.subarray(4 * (width * (height / 2) + width / 2));
+  const [r, g, b] = data.subarray(4 * (width * (height / 2) + width / 2));
   return [r, g, b];
 }
 
 for (const way of ["play", "playWithLowLatency"] as const) {
-  test(`a stream shows a change to a paused world, through ${way}`, async () => {
+  void test(`a stream shows a change to a paused world, through ${way}`, async () => {
     await server.createWorld(way, { spawn: { name: "box", model: "box", tint: ORANGE } });
     const page = await VideoPage.open(browser, server.url);
     const snapshot = `/v1/worlds/${way}/snapshot.png?${HEAD_ON}`;
@@ -36,7 +36,7 @@ for (const way of ["play", "playWithLowLatency"] as const) {
   });
 }
 
-test("a clip has its length, and can be sought", async () => {
+void test("a clip has its length, and can be sought", async () => {
   await server.client.createWorld({ name: "past", paused: true, historySeconds: 60 });
   await server.apply("past", { spawn: { name: "box", model: "box", tint: ORANGE } });
   await server.client.step({ world: "past", ticks: 90 });
@@ -57,7 +57,7 @@ test("a clip has its length, and can be sought", async () => {
   await page.close();
 });
 
-test("a preview plays", async () => {
+void test("a preview plays", async () => {
   const page = await VideoPage.open(browser, server.url);
   const query = `tint=%23f08010&${LOOK}`;
   await page.play(`/v1/models/box/preview.mp4?frames=8&${query}`);

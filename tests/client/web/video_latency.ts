@@ -14,7 +14,7 @@ const RED: Rgb = [200, 0, 0];
 // The marker is lit, so its colours come out only roughly.
 const TOLERANCE = 99;
 
-const [address = "", query = "", position = ""] = process.argv.slice(2);
+const [address, query, position] = process.argv.slice(2);
 const server = new URL(address);
 
 async function apply(command: object): Promise<void> {

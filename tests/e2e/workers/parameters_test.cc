@@ -129,14 +129,16 @@ TEST_F(PictureParameterTest, OfThumbnails) {
       {R"("model": "arm", "width": 48)", R"("model": "arm", "width": 48, "timestamp": true)",
        R"("model": "walker", "height": 48, "frames": 4, "format": "jpeg",
                                   "background": "sky")",
-       R"("model": "arm", "width": 48, "frames": 2, "format": "mp4")"});
+       R"("model": "arm", "width": 48, "frames": 3, "fps": 60, "format": "mp4")"});
 }
 
 TEST_F(PictureParameterTest, OfSnapshots) {
-  ExpectEveryParameterArrives("Snapshot", *v1::SnapshotRequest::descriptor(),
-                              {R"("world": "w", "width": 48)", R"("world": "lit", "width": 48)",
-                               R"("world": "w", "height": 48, "frames": 4, "format": "jpeg")",
-                               R"("world": "w", "width": 48, "fps": 1, "format": "mp4")"});
+  ExpectEveryParameterArrives(
+      "Snapshot", *v1::SnapshotRequest::descriptor(),
+      {R"("world": "w", "width": 48)", R"("world": "lit", "width": 48)",
+       R"("world": "w", "height": 48, "frames": 4, "format": "jpeg")",
+       R"("world": "w", "width": 48, "fps": 1, "format": "mp4")",
+       R"("world": "w", "width": 48, "frames": 3, "fps": 60, "format": "mp4")"});
 }
 
 TEST(CaptureOnAWorker, GivesTheSameResponse) {
