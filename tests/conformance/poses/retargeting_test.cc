@@ -93,7 +93,9 @@ TEST(RetargetingConformance, EveryoneDoesEveryoneElsesWalkAndThePirouette) {
       const ClipMotion& motion = model->rig.clips[model->rig.FindClip(source.name).value()].motion;
       EXPECT_EQ(motion.velocity.z > 0, source.name != "pirouette");
       // Only the Cowboy, who runs, and the dancer leave the floor.
-      if (source.name != "Cowboy" && source.name != "pirouette") EXPECT_LT(likeness.highest, 0.1);
+      if (source.name != "Cowboy" && source.name != "pirouette") {
+        EXPECT_LT(likeness.highest, 0.1);
+      }
     }
   }
 }
