@@ -127,8 +127,8 @@ bool FitsInProxy(const ProxyPart& part, std::span<const glm::mat4> rest_matrices
   const Material& material = *part.material;
   return part.primitive->topology == Topology::kTriangles &&
          material.alpha_mode == AlphaMode::kOpaque && !material.Transmits() &&
-         material.emissive_texture.image == kNone && MaxComponent(material.sheen.color) == 0 &&
-         CanRebindAtRest(part, rest_matrices);
+         material.emissive_texture.image == kNone && material.emissive_texture.ktx2 == kNone &&
+         MaxComponent(material.sheen.color) == 0 && CanRebindAtRest(part, rest_matrices);
 }
 
 Proxy BuildProxy(std::span<const ProxyPart> parts, std::span<const Image> images,

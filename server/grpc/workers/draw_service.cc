@@ -105,7 +105,7 @@ class DrawService final : public draw::DrawService::Service {
   }
 
   absl::Status MakePicture(grpc::ServerContext& context, ServerCall& call) {
-    std::optional<Counted> counted(Metrics().open_calls);
+    Counted counted(Metrics().open_calls);
     if (stage_ == WorkerStage::kStopping) return Stopping();
     const Permit permit = pictures_.Take();
     if (!permit) {
@@ -117,7 +117,7 @@ class DrawService final : public draw::DrawService::Service {
     ORRERY_RETURN_IF_ERROR(Expect(call, draw::DrawRequest::kFileSpec, request));
     ORRERY_ASSIGN_OR_RETURN(const FileSpec file, FromProto(request.file_spec(), options_.limits));
     if (file.format == render::Format::kH264) {
-      counted.emplace(Metrics().open_streams);  // It has no end for a stop to wait for.
+      counted = Counted(Metrics().open_streams);  // It has no end for a stop to wait for.
       return MakeLiveVideo(context, call, file);
     }
 

@@ -177,8 +177,9 @@ bool Walker::Turn::Join() {
   if (at == nullptr) return false;
   std::optional<Trajectory> joined =
       self_.progress_->Join(query_, WayOnTo(at->position), *at, self_.pace_, now_);
-  if (joined) Follow(*std::move(joined), Course::kOnRoute);
-  return joined.has_value();
+  if (!joined) return false;
+  Follow(*std::move(joined), Course::kOnRoute);
+  return true;
 }
 
 // A short straight walk at the velocity that avoidance chooses.

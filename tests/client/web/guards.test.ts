@@ -77,7 +77,11 @@ await test("a sword hits a guard within reach, and none through a wall or too so
         Agent_Task.STAND,
       );
     });
-    assert.ok(guardBefore.distanceTo(await positionOf("gate-guard")) > 0.1);
+    // It may be standing at a point of its patrol.
+    await eventually(async () => {
+      await client.step({ world, ticks: 10 });
+      assert.ok(guardBefore.distanceTo(await positionOf("gate-guard")) > 0.1);
+    });
 
     /** The player faces +Z. */
     const swing = async (playerZ: number, guardZ: number) => {

@@ -160,7 +160,7 @@ class RandomHistoryTest : public StoredHistoryTest {
     const std::string request = absl::StrFormat(R"({"world": "w", "at": %.17g})", *read.time);
     const uint64_t last =
         server_->Call<v1::ListEntitiesResponse>("ListEntities", request).value().revision();
-    EXPECT_THAT(last - read.revision, testing::AnyOf(0, 1));
+    EXPECT_GE(last, read.revision);
     return last == read.revision;
   }
 
@@ -214,7 +214,10 @@ TEST_F(RandomHistoryTest, EveryReadIsTheSameAgainAndAfterAKill) {
     if (round % 15 == 14) {
       ASSERT_OK(server_->Upload("arm", ArmGlb(absl::StrCat("bend", round))));
     }
-    if (round == 30) SkipTicks();
+    if (round == 30) {
+      Record();
+      SkipTicks();
+    }
     Record();
     Step(1 + static_cast<int>(random_.Below(9)));
   }

@@ -143,7 +143,8 @@ TEST_F(BlendTest, OnlyTheLeadingClipRaisesMarkersWhenItsFramesShow) {
     const double start = goal == 10 ? 1.5 : 9;
     Animate(start, {.fade_seconds = 3, .parameter = goal});
     int count = 0;
-    for (double from = start; from < start + 5; from += 0.125) {
+    for (int step = 0; step < 40; ++step) {
+      const double from = start + 0.125 * step;
       CollectEvents(rig_, controller_, {from, from + 0.125}, [&](const AnimationEvent& event) {
         EXPECT_EQ(event.clip, goal == 10 ? "run" : "walk");
         EXPECT_NEAR(Dial(event.time), 0.5, 1e-5);
