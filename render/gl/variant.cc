@@ -1,10 +1,13 @@
 #include "render/gl/variant.h"
 
 #include <absl/strings/str_cat.h>
+#include <absl/strings/str_join.h>
 
 #include <bit>
 
 #include "render/gl/blocks.h"
+#include "render/panorama/matte_fit.h"
+#include "render/panorama/studio.h"
 
 namespace orrery::render {
 namespace {
@@ -39,10 +42,10 @@ void ChooseExtensions(const Material& material, bool physical, Variant& variant)
 
 // A lookup costs a CPU a twentieth of a thumbnail. A rough non-metal reflects little, and blurs it.
 // So the nearest level will do for it; and for the roughest, the light that it scatters.
-int ReflectionLookups(const Material& material) {
+int ReflectionLookups(const Material& material, bool studio) {
   const bool varies = material.metallic_roughness_texture.image != kNone;
   if (varies || material.metallic > 0 || material.HasExtensions()) return 2;
-  return material.roughness < 0.3F ? 2 : material.roughness < 0.75F ? 1 : 0;
+  return material.roughness < 0.3F ? 2 : material.roughness < (studio ? 0.5F : 0.75F) ? 1 : 0;
 }
 
 void ChooseLighting(const DrawList& list, const Plan& plan, const Batch& batch, Variant& variant) {
@@ -60,9 +63,10 @@ void ChooseLighting(const DrawList& list, const Plan& plan, const Batch& batch, 
   variant.cascades = plan.shadows.cascades.size();
   variant.maps |= MapsIn(material, {kEmissiveMap});
   variant.panorama = list.panorama != nullptr;
+  variant.studio = variant.panorama && list.panorama->hash == kStudioName;
   ChooseExtensions(material, list.quality.shading == Shading::kPhysical, variant);
   if (variant.panorama && list.quality.shading == Shading::kPhysical) {
-    variant.reflection_lookups = ReflectionLookups(material);
+    variant.reflection_lookups = ReflectionLookups(material, variant.studio);
   }
   if (batch.shading_rate != ShadingRate::kPixel) {
     variant.lighting = Variant::Lighting::kVertex;
@@ -123,6 +127,11 @@ std::string Variant::Defines() const {
   define("HAZE", haze);
   define("LAYER", layer);
   define("PANORAMA", panorama);
+  define("STUDIO", studio);
+  if (studio) {
+    static const MatteFit kFit = FitMatteLight(*StudioPanorama());
+    absl::StrAppend(&lines, "#define STUDIO_FIT ", absl::StrJoin(kFit, ", "), "\n");
+  }
   define("REFLECTION_LOOKUPS", reflection_lookups);
   define("SPECULAR", specular);
   define("TRANSMISSION", transmission);

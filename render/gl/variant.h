@@ -38,6 +38,7 @@ struct [[gnu::packed]] Variant {
   bool haze = false;
   Layer layer = Layer::kWhole;
   bool panorama = false;
+  bool studio = false;             // The panorama is the built-in one.
   uint8_t reflection_lookups = 2;  // In the panorama, for each lobe.
   // These are the material's extensions.
   bool specular = false;

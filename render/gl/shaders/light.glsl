@@ -4,12 +4,22 @@
 #if PANORAMA
 // What reaches a matte surface from all round.
 vec3 Irradiance(vec3 normal) {
+#if STUDIO
+  // The built-in studio's is a polynomial with constant factors, which spares a CPU the lookup.
+  // MatteFit in render/panorama/matte_fit.h has the same terms.
+  const float k[9] = float[](STUDIO_FIT);
+  vec3 n = Turned(normal, SCENE(panorama_turn));
+  return vec3(SCENE(ambience) *
+              (k[0] - k[8] + n.x * (k[1] + k[4] * n.y + k[7] * n.x) +
+               n.y * (k[2] + k[5] * n.z + 3.0 * k[8] * n.y) + n.z * (k[3] + k[6] * n.x - k[7] * n.z)));
+#else
   return SCENE(ambience) * PanoramaLevel(PanoramaPlace(normal, SCENE(panorama_turn)), kLastLevel);
+#endif
 }
 
 // What a surface of some roughness sees in its mirror direction.
 vec3 Radiance(vec3 direction, float roughness, vec3 irradiance) {
-  if (REFLECTION_LOOKUPS == 0) return irradiance;
+  if (REFLECTION_LOOKUPS == 0) return STUDIO == 1 ? Irradiance(Unit(direction)) : irradiance;
   vec2 place = PanoramaPlace(direction, SCENE(panorama_turn));
   float level = roughness * kLastLevel;
   if (REFLECTION_LOOKUPS == 1) return SCENE(ambience) * PanoramaLevel(place, floor(level + 0.5));

@@ -5,9 +5,15 @@ layout(binding = 16) uniform sampler2D panorama;
 
 const float kLastLevel = 6.0;
 
-// A direction's place in a tile, from 0 to 1. `turn` is the scene's panorama_turn.
+// From the scene's axes to the panorama's. `turn` is the scene's panorama_turn.
+vec3 Turned(vec3 direction, vec2 turn) {
+  direction.xz = direction.xz * turn.x + direction.zx * vec2(-turn.y, turn.y);
+  return direction;
+}
+
+// A direction's place in a tile, from 0 to 1.
 vec2 PanoramaPlace(vec3 direction, vec2 turn) {
-  vec2 level = direction.xz * turn.x + direction.zx * vec2(-turn.y, turn.y);
+  vec2 level = Turned(direction, turn).xz;
   float shrink = 1.0 / (abs(level.x) + abs(level.y) + abs(direction.y) + 1e-9);
   float fold = max(-direction.y, 0.0);
   return (level + mix(vec2(fold), vec2(-fold), lessThan(level, vec2(0.0)))) * (0.5 * shrink) + 0.5;

@@ -95,8 +95,8 @@ await test("an entity stays the same across streams, and one that went meanwhile
   send(1, { entered: [{ id: 2n, name: "other" }] });
   const it = mirror.find("it");
   const heard: string[] = [];
-  for (const name of ["enter", "leave"] as const)
-    mirror.on(name, (entity) => void heard.push(`${name} ${entity.name}`));
+  mirror.on("enter", (entity) => void heard.push(`enter ${entity.name}`));
+  mirror.on("leave", (entity) => void heard.push(`leave ${entity.name}`));
   send(2, {
     session: "s",
     tickHz: 30,

@@ -1,10 +1,13 @@
 #include "render/panorama/panorama.h"
 
 #include <cmath>
+#include <numeric>
 #include <string>
 
+#include "render/panorama/matte_fit.h"
 #include "render/panorama/radiance_file.h"
 #include "render/panorama/studio.h"
+#include "sim/base/random.h"
 #include "tests/support/matchers.h"
 
 namespace orrery::render {
@@ -114,6 +117,19 @@ TEST(Panorama, KeepsEvenLightEven) {
     for (const glm::vec3& direction : {glm::vec3(0, -1, 0), glm::vec3(0.6, 0, -0.8)}) {
       EXPECT_THAT(panorama.Towards(direction, level), IsNear(color, 0.01));
     }
+  }
+}
+
+TEST(MatteFit, IsWithinATenthOfTheStudiosMatteLight) {
+  const MatteFit fit = FitMatteLight(*StudioPanorama());
+  Random random(1);
+  for (int i = 0; i < 500; ++i) {
+    glm::vec3 normal;
+    for (int axis = 0; axis < 3; ++axis) normal[axis] = static_cast<float>(random.Between(-1, 1));
+    normal = glm::normalize(normal);
+    const float light = StudioPanorama()->Towards(normal, Panorama::kLevels - 1).g;
+    const MatteFit terms = HarmonicsAt(normal);
+    EXPECT_NEAR(std::inner_product(fit.begin(), fit.end(), terms.begin(), 0.0F), light, light / 10);
   }
 }
 
