@@ -49,7 +49,7 @@ class Simplifier {
     uint32_t changed_at = 0;
   };
 
-  void AddFaceQuadrics(const Surface& surface, uint32_t face);
+  void AddFaceQuadrics(const Surface& surface, uint32_t index);
   void QueueEdgesOf(uint32_t point, uint32_t least_neighbor);
   Quadric QuadricOf(uint32_t a, uint32_t b) const;
   glm::vec3 PositionAfter(const Collapse& collapse) const;

@@ -15,8 +15,8 @@ constexpr size_t kMostTextBytes = 2048;
 std::u32string Decode(std::string_view text) {
   const std::unique_ptr<hb_buffer_t, void (*)(hb_buffer_t*)> buffer(hb_buffer_create(),
                                                                     hb_buffer_destroy);
-  const int bytes = static_cast<int>(std::min(text.size(), kMostTextBytes));
-  hb_buffer_add_utf8(buffer.get(), text.data(), bytes, 0, bytes);
+  text = text.substr(0, kMostTextBytes);
+  hb_buffer_add_utf8(buffer.get(), text.data(), static_cast<int>(text.size()), 0, -1);
   unsigned count = 0;
   const hb_glyph_info_t* const items = hb_buffer_get_glyph_infos(buffer.get(), &count);
 

@@ -26,9 +26,8 @@ std::string_view TakeWord(std::string_view& text) {
 
 std::optional<uint32_t> CountIn(std::string_view text) {
   uint32_t count = 0;
-  const char* const end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data(), end, count);
-  if (error != std::errc() || stop != end) return std::nullopt;
+  const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), count);
+  if (error != std::errc() || stop != text.data() + text.size()) return std::nullopt;
   return count;
 }
 

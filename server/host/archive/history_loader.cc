@@ -33,7 +33,7 @@ class HistoryModels {
   absl::StatusOr<ModelRef> Find(const stored::ModelKey& key) {
     if (ModelRef known = Known(key)) return known;
     const absl::StatusOr<ModelRef> latest = find_model_(key.name());
-    if (absl::IsUnavailable(latest.status())) return latest;
+    if (absl::IsUnavailable(latest.status())) return latest.status();
     if (latest.ok() && (*latest)->hash == key.hash()) {
       from_library_.push_back(*latest);
       return models_[{key.name(), key.hash()}] = *latest;

@@ -2,8 +2,7 @@
 
 #include <gtest/gtest.h>
 
-#include <random>
-
+#include "sim/base/random.h"
 #include "sim/math/vectors.h"
 
 namespace orrery::render {
@@ -20,10 +19,10 @@ glm::dvec3 PlainYuv(const uint8_t* rgba) {
 
 TEST(YuvTest, AgreesWithThePlainEquations) {
   Frame frame = {.width = 38, .height = 20};
-  std::minstd_rand random(1);
+  Random random(1);
   for (int i = 0; i < 4 * frame.width * frame.height; ++i) {
     const bool opaque = i % 4 == 3 && i < 2 * frame.width * frame.height;
-    frame.rgba.push_back(opaque ? 255 : random() >> 8 & 255);
+    frame.rgba.push_back(opaque ? 255 : static_cast<uint8_t>(random.Below(256)));
   }
   YuvImage image;
   ConvertToYuv(frame, image);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstdlib>
 #include <glm/ext/matrix_transform.hpp>
 #include <set>
@@ -181,7 +182,8 @@ TEST(ProxyTest, FigureThatWalksAwayNeverJumpsInSizeOrColour) {
   list.camera = Camera::LookingAt({0, 0.5, 10}, {0, 0.5, 0});
   list.quality.samples = 4;
   std::set<int64_t> triangle_counts;
-  for (double distance = 0; distance < 80; distance = distance * 1.15 + 1) {
+  for (int step = 0; step < 19; ++step) {
+    const double distance = (std::pow(1.15, step) - 1) / 0.15;
     list.instances[0].transform = {{0, 0, -distance}};
     const Frame frame = Draw(list);
     triangle_counts.insert(frame.triangles);

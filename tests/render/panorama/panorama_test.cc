@@ -120,16 +120,33 @@ TEST(Panorama, KeepsEvenLightEven) {
   }
 }
 
-TEST(MatteFit, IsWithinATenthOfTheStudiosMatteLight) {
+// A matte surface keeps two thirds of light that grows evenly along an axis.
+TEST(MatteFit, FindsTheFactorsOfLinearLight) {
+  const auto radiance = [](const glm::vec3& way) {
+    return glm::vec3(1 + 0.6F * way.x - 0.3F * way.y);
+  };
+  const MatteFit expected = {1, 0.4F, -0.2F};
+  EXPECT_THAT(FitMatteLight(Prefilter(radiance, 1)),
+              testing::Pointwise(testing::FloatNear(0.01F), expected));
+}
+
+// Where the studio is darkest, that is about a ninth of its light.
+TEST(MatteFit, IsWithinATwentiethOfWhiteInTheStudio) {
   const MatteFit fit = FitMatteLight(*StudioPanorama());
   Random random(1);
   for (int i = 0; i < 500; ++i) {
     glm::vec3 normal;
     for (int axis = 0; axis < 3; ++axis) normal[axis] = static_cast<float>(random.Between(-1, 1));
     normal = glm::normalize(normal);
-    const float light = StudioPanorama()->Towards(normal, Panorama::kLevels - 1).g;
+    // The texels around, because the nearest alone is several degrees away.
+    float light = 0;
+    for (int corner = 0; corner < 8; ++corner) {
+      const glm::vec3 step = 0.1F * (glm::vec3(corner & 1, corner >> 1 & 1, corner >> 2) - 0.5F);
+      light +=
+          StudioPanorama()->Towards(glm::normalize(normal + step), Panorama::kLevels - 1).g / 8;
+    }
     const MatteFit terms = HarmonicsAt(normal);
-    EXPECT_NEAR(std::inner_product(fit.begin(), fit.end(), terms.begin(), 0.0F), light, light / 10);
+    EXPECT_NEAR(std::inner_product(fit.begin(), fit.end(), terms.begin(), 0.0F), light, 0.05);
   }
 }
 

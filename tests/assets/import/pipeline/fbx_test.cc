@@ -1,3 +1,4 @@
+#include <absl/strings/str_cat.h>
 #include <zlib.h>
 
 #include "assets/import/fbx/record.h"
@@ -173,8 +174,9 @@ TEST(Fbx, ReadsTransparencyAsEachToolWritesIt) {
       const std::string material = R"("Material::paint", "" {)";
       ASSERT_OK_AND_ASSIGN(
           const auto model,
-          ImportSample("arm.fbx", {{material, material + "Properties70: { " + properties + "}"},
-                                   {"Objects: {", definitions + "Objects: {"}}));
+          ImportSample("arm.fbx",
+                       {{material, absl::StrCat(material, "Properties70: { ", properties, "}")},
+                        {"Objects: {", definitions + "Objects: {"}}));
       EXPECT_FLOAT_EQ(model->materials.at(0).base_color.a, alpha) << properties;
       EXPECT_EQ(model->materials[0].alpha_mode == AlphaMode::kBlend, alpha < 1);
     }

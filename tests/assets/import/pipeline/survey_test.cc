@@ -14,9 +14,9 @@ namespace {
 constexpr const char* kFarTriangles[] = {
     "v A\nv B\nv C\nf 1 2 3\n",
     "solid\nfacet\nouter loop\nvertex A\nvertex B\nvertex C\nendloop\nendfacet\nendsolid\n",
-    "ply\nformat ascii 1.0\nelement vertex 3\nproperty double x\nproperty double y\n"
-    "property double z\nelement face 1\nproperty list uchar int vertex_indices\nend_header\n"
-    "A\nB\nC\n3 0 1 2\n",
+    ("ply\nformat ascii 1.0\nelement vertex 3\nproperty double x\nproperty double y\n"
+     "property double z\nelement face 1\nproperty list uchar int vertex_indices\nend_header\n"
+     "A\nB\nC\n3 0 1 2\n"),
     R"(FBXHeaderExtension: { FBXVersion: 7400 }
        GlobalSettings: { Properties70: { P: "UnitScaleFactor", "", "", "", 100 } }
        Objects: { Model: 1, "a", "Mesh" { } Geometry: 2, "a", "Mesh" {
