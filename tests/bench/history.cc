@@ -171,7 +171,8 @@ class TimedReads {
   absl::StatusOr<double> AskAgain(const History& history) const {
     std::vector<std::string> again;
     const absl::StatusOr<double> seconds = Ask(history, moment_, again);
-    if (!seconds.ok() || again == answers_) return seconds;
+    if (!seconds.ok()) return seconds.status();
+    if (again == answers_) return *seconds;
     return Internal("WRONG_PAST", "a read of the past differs from what was read then");
   }
 

@@ -145,8 +145,8 @@ NodePatch RandomNodePatch(Random& random, const Rig& rig) {
 }
 
 template <typename Patch>
-Patch RandomConstraintPatch(Random& random, std::vector<std::string> nodes) {
-  Patch patch{.nodes = std::move(nodes), .fade_seconds = RandomSeconds(random)};
+Patch RandomConstraintPatch(Random& random, const std::vector<std::string>& nodes) {
+  Patch patch{.nodes = nodes, .fade_seconds = RandomSeconds(random)};
   patch.release = random.Chance(0.15);
   if (patch.release) return patch;
   patch.target = ConstraintTarget{.position = RandomVector(random, -3, 3), .model_space = true};
@@ -204,11 +204,11 @@ ControllerEdit RandomConstraintEdit(Random& random, const Rig& rig) {
     chain.insert(chain.begin(), skeleton.names[node]);
   }
   if (chain.size() < 3 || random.Chance(0.5)) {
-    auto patch = RandomConstraintPatch<LookAtPatch>(random, std::move(chain));
+    auto patch = RandomConstraintPatch<LookAtPatch>(random, chain);
     if (random.Chance(0.3)) patch.forward = RandomVector(random);
     return patch;
   }
-  auto patch = RandomConstraintPatch<IkPatch>(random, std::move(chain));
+  auto patch = RandomConstraintPatch<IkPatch>(random, chain);
   if (random.Chance(0.4)) patch.pole = RandomVector(random);
   if (random.Chance(0.3)) patch.min_bend_degrees = random.Between(0, 60);
   if (random.Chance(0.3)) patch.max_bend_degrees = random.Between(60, 180);

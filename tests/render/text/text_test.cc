@@ -1,10 +1,10 @@
 #include <gmock/gmock.h>
 
 #include <algorithm>
-#include <random>
 
 #include "render/gl/renderer.h"
 #include "render/text/layout.h"
+#include "sim/base/random.h"
 #include "tests/support/matchers.h"
 
 namespace orrery::render {
@@ -78,8 +78,8 @@ TEST(Fonts, ACharacterTakesTheFirstFontThatHasIt) {
 TEST(PlaceText, KeepsAnyTextInsideThePictureAndApart) {
   const std::vector<std::string> pieces = {"word", " ",      "\n",     "\u05d0", "\u0628", "\u0301",
                                            "\xff", "\u200d", "\u2029", "WWWWWW", "日本",   "\t"};
-  std::mt19937 random(1);
-  const auto below = [&](int end) { return static_cast<int>(random() % end); };
+  Random random(1);
+  const auto below = [&](int end) { return static_cast<int>(random.Below(end)); };
   const auto text = [&] {
     std::string made;
     for (int i = below(below(8) == 0 ? 300 : 6); i >= 0; --i) made += pieces[below(12)];
