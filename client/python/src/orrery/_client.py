@@ -19,6 +19,13 @@ from orrery.v1.navigation_pb2 import NavigationSettings
 _CHUNK_BYTES = 1 << 20
 
 
+def _upload_requests(kind: type[Message], header: Message, data: bytes) -> Iterator[Message]:
+    """The header, and then the file in chunks."""
+    yield kind(header=header)
+    for start in range(0, len(data), _CHUNK_BYTES):
+        yield kind(data=data[start : start + _CHUNK_BYTES])
+
+
 class Client(Closing):
     """A connection to a server. Calls block, any thread may make them, and failures raise Error.
 
@@ -65,13 +72,8 @@ class Client(Closing):
         filename, data = ("", source) if isinstance(source, bytes) else gather(Path(source))
         options.setdefault("filename", filename)
         header = build(model_pb2.UploadModelHeader, name=name, size_bytes=len(data), **options)
-
-        def requests() -> Iterator[UploadModelRequest]:
-            yield UploadModelRequest(header=header)
-            for start in range(0, len(data), _CHUNK_BYTES):
-                yield UploadModelRequest(data=data[start : start + _CHUNK_BYTES])
-
-        return self._connection.call("UploadModel", requests(), ModelInfo)
+        requests = _upload_requests(UploadModelRequest, header, data)
+        return self._connection.call("UploadModel", requests, ModelInfo)
 
     def download_model(
         self, name: str, *, format: Literal["glb", "source", "rig"] = "glb", **options: Any
@@ -102,13 +104,8 @@ class Client(Closing):
         """Adds or replaces a Radiance .hdr panorama, for `lighting={"environment": name}`."""
         data = source if isinstance(source, bytes) else Path(source).read_bytes()
         header = environment_pb2.UploadEnvironmentHeader(name=name, size_bytes=len(data))
-
-        def requests() -> Iterator[UploadEnvironmentRequest]:
-            yield UploadEnvironmentRequest(header=header)
-            for start in range(0, len(data), _CHUNK_BYTES):
-                yield UploadEnvironmentRequest(data=data[start : start + _CHUNK_BYTES])
-
-        return self._connection.call("UploadEnvironment", requests(), EnvironmentInfo)
+        requests = _upload_requests(UploadEnvironmentRequest, header, data)
+        return self._connection.call("UploadEnvironment", requests, EnvironmentInfo)
 
     def download_environment(self, name: str) -> bytes:
         """A Radiance .hdr file of at most 1024 x 512 pixels."""
