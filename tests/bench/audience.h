@@ -3,6 +3,7 @@
 #include <absl/status/statusor.h>
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -18,11 +19,26 @@ namespace orrery::bench {
 // first decodes what it is sent.
 class Audience {
  public:
-  Audience(const std::string& address, const std::vector<v1::SubscribeRequest>& requests);
+  struct Credentials {
+    std::string ca_pem;               // Turns TLS on.
+    std::vector<std::string> tokens;  // One for each client, or none.
+  };
+  // The velocity that a client asks for, so many seconds after steering began.
+  using Steering = std::function<glm::dvec3(size_t client, double seconds)>;
+
+  Audience(const std::string& address, const std::vector<v1::SubscribeRequest>& requests,
+           const Credentials& credentials = {});
   ~Audience();
 
   // Waits until every client has all of the world's `revision`, or one has failed.
   absl::Status AwaitRevision(uint64_t revision);
+
+  // Has each client, whose first update has come, steer its avatar `rate_hz` times a second. As in
+  // the SDKs, a steer is one call of Apply, and waits for the answer to the one before.
+  void StartSteering(double rate_hz, Steering steering);
+  void StopSteering();
+  // How many seconds each steer took to be answered, since this was last called.
+  std::vector<double> TakeSteerSeconds();
 
   // The sum over the clients.
   int64_t in_view() const;

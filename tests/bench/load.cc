@@ -2,25 +2,21 @@
 #include <absl/strings/str_cat.h>
 
 #include <chrono>
-#include <cmath>
-#include <map>
 #include <thread>
 
 #include "orrery/v1/world.pb.h"
 #include "proto/fields/json.h"
 #include "proto/rpc/caller.h"
 #include "proto/rpc/methods.h"
-#include "proto/wire/geometry/geometry.h"
 #include "tests/bench/audience.h"
 #include "tests/bench/benchmark.h"
+#include "tests/bench/served_world.h"
 #include "tests/bench/walkers.h"
 #include "tests/e2e/harness/readings.h"
 
 namespace orrery::bench {
 namespace {
 
-constexpr char kMemory[] = "process_resident_memory_bytes";
-constexpr char kSkipped[] = R"(orrery_skipped_ticks_total{world="load"})";
 // For the world's log of events to fill, and later for the views' margins.
 constexpr std::chrono::seconds kSettling(3);
 
@@ -29,50 +25,6 @@ absl::Status Do(const rpc::Caller& server, std::string_view method, const std::s
   const auto response = rpc::NewMessage(*rpc::MethodNamed(method).output_type());
   ORRERY_RETURN_IF_ERROR(fields::FromJson(json, *request));
   return server.Unary(method, *request, *response);
-}
-
-// Interpolated within the histogram's bucket, which up to 40 ms is a millisecond wide.
-double TickQuantileMs(const Readings& change, double quantile) {
-  const std::string bucket = R"(orrery_tick_seconds_bucket{le=")";
-  std::map<double, double> ticks_within;
-  for (const auto& [series, ticks] : change) {
-    if (series.starts_with(bucket)) ticks_within[std::stod(series.substr(bucket.size()))] = ticks;
-  }
-  const double rank = quantile * change.at("orrery_tick_seconds_count");
-  double low = 0;
-  double below = 0;
-  for (const auto& [high, ticks] : ticks_within) {
-    if (ticks >= rank) return 1000 * (low + (high - low) * (rank - below) / (ticks - below));
-    low = high;
-    below = ticks;
-  }
-  return INFINITY;
-}
-
-// That a client of a paused world holds all that Query finds in its region, each in its place.
-absl::Status CheckView(const rpc::Caller& server, const v1::View& view,
-                       const client::Mirror& mirror) {
-  v1::GetEntityRequest followed;
-  followed.set_world("load");
-  followed.set_entity(view.follow());
-  ORRERY_ASSIGN_OR_RETURN(const auto camera, server.Unary<v1::Entity>("GetEntity", followed));
-  v1::QueryRequest query;
-  query.set_world("load");
-  *query.mutable_region() = view.region();
-  *query.mutable_region()->mutable_sphere()->mutable_center() = camera.world_transform().position();
-  do {
-    ORRERY_ASSIGN_OR_RETURN(const auto page, server.Unary<v1::QueryResponse>("Query", query));
-    for (const v1::Entity& entity : page.entities()) {
-      const client::SeenEntity* const seen = mirror.Find(entity.id());
-      if (seen == nullptr) return Internal("MISMATCH", "%s is missing", Quoted(entity.name()));
-      const glm::dvec3 truth = wire::FromProto(entity.world_transform().position());
-      if (MaxComponent(glm::abs(mirror.TransformOf(*seen).position - truth)) > 0.001) {
-        return Internal("MISMATCH", "%s is out of place", Quoted(entity.name()));
-      }
-    }
-    query.set_page_token(page.next_page_token());
-  } while (!query.page_token().empty());
-  return absl::OkStatus();
 }
 
 class LoadBenchmark : public Benchmark {
@@ -118,19 +70,19 @@ class LoadBenchmark : public Benchmark {
     ORRERY_ASSIGN_OR_RETURN(Report report, Measure(audience));
     ORRERY_ASSIGN_OR_RETURN(const Readings watched, Read());
     report.emplace_back("memory_bytes_per_entity",
-                        (populated.at(kMemory) - empty.at(kMemory)) / entities_);
+                        (populated.at(kResidentBytes) - empty.at(kResidentBytes)) / entities_);
     report.emplace_back("memory_bytes_per_entity_with_clients",
-                        (watched.at(kMemory) - empty.at(kMemory)) / entities_);
+                        (watched.at(kResidentBytes) - empty.at(kResidentBytes)) / entities_);
     report.emplace_back("markers_watched", all_markers_ ? 0 : 1);
     report.emplace_back("memory_bytes_per_client",
-                        (watched.at(kMemory) - populated.at(kMemory)) / clients_);
+                        (watched.at(kResidentBytes) - populated.at(kResidentBytes)) / clients_);
 
     v1::SetClockRequest pause;
     pause.set_world("load");
     pause.set_paused(true);
     ORRERY_ASSIGN_OR_RETURN(const auto paused, server.Unary<v1::World>("SetClock", pause));
     ORRERY_RETURN_IF_ERROR(audience.AwaitRevision(paused.revision()));
-    ORRERY_RETURN_IF_ERROR(CheckView(server, requests.front().view(), audience.Leave()));
+    ORRERY_RETURN_IF_ERROR(CheckView(server, requests.front(), "camera-0", audience));
     return report;
   }
 
@@ -141,22 +93,8 @@ class LoadBenchmark : public Benchmark {
     return ParseReadings(page.body);
   }
 
-  // Ground, with a wall of 6 m for every 50 walkers.
-  absl::Status AddLevel(const rpc::Caller& server) const {
-    return Do(server, "Apply",
-              absl::StrFormat(R"({"world": "load", "commands": [
-      {"spawn": {"name": "ground", "model": "plane", "solid": true,
-        "transform": {"scale": [%3$g, 1, %3$g]}}},
-      {"scatter": {"entity": {"name": "wall", "model": "box", "solid": true,
-                              "transform": {"position": {"y": 1.5}, "scale": [6, 3, 0.4]}},
-        "count": %1$d, "seed": 2, "randomYaw": true,
-        "box": {"min": {"x": -%2$g, "z": -%2$g}, "max": {"x": %2$g, "z": %2$g}}}}]})",
-                              entities_ / 50 + 1, HalfSideFor(entities_),
-                              2 * HalfSideFor(entities_) + 10));
-  }
-
   absl::Status Populate(const rpc::Caller& server) const {
-    if (agents_) ORRERY_RETURN_IF_ERROR(AddLevel(server));
+    if (agents_) ORRERY_RETURN_IF_ERROR(Do(server, "Apply", LevelFor("load", entities_)));
     const std::string animation =
         agents_ ? R"({"locomotion": {"clips": ["idle", "walk", "run"]}})" : R"({"clip": "walk"})";
     return Do(server, "Apply",
@@ -190,11 +128,9 @@ class LoadBenchmark : public Benchmark {
   absl::StatusOr<Report> MeasureUnwatched(const Readings& before) const {
     std::this_thread::sleep_for(std::chrono::seconds(seconds_));
     ORRERY_ASSIGN_OR_RETURN(const Readings after, Read());
-    const auto change = [&](const char* series) { return after.at(series) - before.at(series); };
-    const double skipped = change(kSkipped);
-    return Report{
-        {"server_cores", change("process_cpu_seconds_total") / seconds_},
-        {"skipped_percent", skipped / (change("orrery_tick_seconds_count") + skipped) * 100}};
+    const Readings growth = Growth(before, after);
+    return Report{{"server_cores", growth.at("process_cpu_seconds_total") / seconds_},
+                  {"skipped_percent", SkippedPercent(growth, "load")}};
   }
 
   absl::StatusOr<Report> Measure(const Audience& audience) const {
@@ -206,29 +142,20 @@ class LoadBenchmark : public Benchmark {
       std::this_thread::sleep_for(std::chrono::seconds(1));
       in_view += static_cast<double>(audience.in_view()) / seconds_;
     }
-    ORRERY_ASSIGN_OR_RETURN(Readings change, Read());
-    for (const auto& [series, value] : before) change[series] -= value;
+    ORRERY_ASSIGN_OR_RETURN(const Readings after, Read());
+    const Readings growth = Growth(before, after);
 
-    const double ticks = change.at("orrery_tick_seconds_count");
-    const double skipped = change.at(kSkipped);
-    const auto phase_ms = [&](const char* phase) {
-      return change.at(absl::StrCat("orrery_tick_phase_seconds_sum{phase=\"", phase, "\"}")) /
-             ticks * 1000;
-    };
     const auto each_second = [&](double total) { return total / clients_ / seconds_; };
-    return Report{
-        {"entities_per_client", in_view / clients_},
-        {"mean_tick_ms", change.at("orrery_tick_seconds_sum") / ticks * 1000},
-        {"motion_ms", phase_ms("motion")},
-        {"navigation_ms", phase_ms("navigation")},
-        {"publish_ms", phase_ms("publish")},
-        {"p99_tick_ms", TickQuantileMs(change, 0.99)},
-        {"skipped_percent", skipped / (ticks + skipped) * 100},
-        {"updates_per_client_per_second", each_second(change.at("orrery_session_updates_total"))},
-        {"events_per_client_per_second",
-         each_second(static_cast<double>(audience.events() - events_before))},
-        {"server_cores", change.at("process_cpu_seconds_total") / seconds_},
-        {"client_cores", (CpuSeconds() - own_cpu_before) / seconds_}};
+    Report report = TickFigures(growth, "load");
+    report.insert(
+        report.end(),
+        {{"entities_per_client", in_view / clients_},
+         {"updates_per_client_per_second", each_second(growth.at("orrery_session_updates_total"))},
+         {"events_per_client_per_second",
+          each_second(static_cast<double>(audience.events() - events_before))},
+         {"server_cores", growth.at("process_cpu_seconds_total") / seconds_},
+         {"client_cores", (CpuSeconds() - own_cpu_before) / seconds_}});
+    return report;
   }
 
   std::string grpc_ = "127.0.0.1:50051";

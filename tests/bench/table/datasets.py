@@ -25,7 +25,10 @@ def datasets(programs: Programs) -> Iterator[Row]:
 
 
 def _labels(connection: http.client.HTTPConnection) -> Iterator[Row]:
-    updates = [{"update": {"entity": f"knight-{i}", "label": {"name": True}}} for i in range(COUNT)]
+    updates = [
+        {"update": {"entity": f"knight-{i}", "label": {"name": True}}}
+        for i in range(COUNT)
+    ]
     batch = json.dumps({"world": "crowd", "commands": updates}).encode()
     ask(connection, "POST", "/orrery.v1.WorldService/Apply", batch).read()
     for work, labels in ("without labels", "false"), ("with a label each", "true"):
@@ -35,8 +38,17 @@ def _labels(connection: http.client.HTTPConnection) -> Iterator[Row]:
 
 def _captures(connection: http.client.HTTPConnection) -> Iterator[Row]:
     """From above, so that a few dozen Knights show, as in a data set."""
-    camera = {"eye": [0, 9, 6], "target": [0, 0, 0], "width": 640, "quality": "balanced"}
-    request: dict[str, object] = {"world": "crowd", "cameras": [camera], "dataFormat": "png"}
+    camera = {
+        "eye": [0, 9, 6],
+        "target": [0, 0, 0],
+        "width": 640,
+        "quality": "balanced",
+    }
+    request: dict[str, object] = {
+        "world": "crowd",
+        "cameras": [camera],
+        "dataFormat": "png",
+    }
     request["outputs"] = ["color", "depth", "ids", "normals"]
     cost, _ = _median_ms(connection, CAPTURE, request | {"annotations": False})
     yield Row("Capture of four outputs at 360p", cost, "ms")

@@ -26,7 +26,9 @@ def thumbnail(programs: Programs) -> Iterator[Row]:
         with programs.server() as server:
             ours = _median_thumbnail_ms(server, file)
         peer = Peer("three.js", programs.script("threejs.mjs", file).get("warm_ms"))
-        yield Row(f"Thumbnail of {name}", ours, "ms", peer, times_better=TIMES_THREE_JS[name])
+        yield Row(
+            f"Thumbnail of {name}", ours, "ms", peer, times_better=TIMES_THREE_JS[name]
+        )
     for file in programs.models("Fox").values():
         for look, query in ("under the sky", "&lighting.environment=none"), (
             "on a floor",
@@ -34,7 +36,9 @@ def thumbnail(programs: Programs) -> Iterator[Row]:
         ):
             with programs.server() as server:
                 yield Row(
-                    f"Thumbnail of Fox {look}", _median_thumbnail_ms(server, file, query), "ms"
+                    f"Thumbnail of Fox {look}",
+                    _median_thumbnail_ms(server, file, query),
+                    "ms",
                 )
 
 
@@ -44,28 +48,39 @@ def stream(programs: Programs) -> Iterator[Row]:
             rate, skipped = watch(server, "demo", f"quality={quality}")
             yield Row(f"Stream at `{quality}`", rate, "frames a second", at_least=aim)
             if quality == "fast":
-                yield Row(f"Stream at `{quality}`, ticks skipped", skipped, "ticks", at_most=0)
+                yield Row(
+                    f"Stream at `{quality}`, ticks skipped", skipped, "ticks", at_most=0
+                )
             elif skipped:
-                programs.note(f"The stream at `{quality}` cost the world {skipped} ticks.")
+                programs.note(
+                    f"The stream at `{quality}` cost the world {skipped} ticks."
+                )
 
 
 @contextlib.contextmanager
 def connect(server: Server) -> Iterator[http.client.HTTPConnection]:
     try:
-        with contextlib.closing(http.client.HTTPConnection(server.http, timeout=60)) as connection:
+        with contextlib.closing(
+            http.client.HTTPConnection(server.http, timeout=60)
+        ) as connection:
             yield connection
     except http.client.HTTPException as error:
         raise Failure(f"the server's answer broke off: {error!r}") from None
 
 
 def ask(
-    connection: http.client.HTTPConnection, method: str, target: str, body: bytes | None = None
+    connection: http.client.HTTPConnection,
+    method: str,
+    target: str,
+    body: bytes | None = None,
 ) -> http.client.HTTPResponse:
     headers = {"Content-Type": "application/json"} if method == "POST" else {}
     connection.request(method, target, body, headers)
     response = connection.getresponse()
     if response.status != 200:
-        raise Failure(f"{target} answered {response.status}: {response.read().decode()}")
+        raise Failure(
+            f"{target} answered {response.status}: {response.read().decode()}"
+        )
     return response
 
 
@@ -73,7 +88,12 @@ def _median_thumbnail_ms(server: Server, file: Path, query: str = "") -> float:
     print(f"bench: thumbnails of {file}", file=sys.stderr)
     seconds = []
     with connect(server) as connection:
-        ask(connection, "PUT", "/v1/models/subject?filename=subject.glb", file.read_bytes()).read()
+        ask(
+            connection,
+            "PUT",
+            "/v1/models/subject?filename=subject.glb",
+            file.read_bytes(),
+        ).read()
         for i in range(WARM_UP_THUMBNAILS + THUMBNAILS):
             # The peer's steps through the first clip. No time comes twice, so none is in the cache.
             target = f"/v1/models/subject/thumbnail.png?shadows=false&time={i * 0.037:.3f}{query}"
@@ -107,7 +127,9 @@ def watch(server: Server, world: str, query: str) -> tuple[float, int]:
     """Frames a second, and the ticks that the world skipped meanwhile."""
     print(f"bench: the stream of {world} with {query}", file=sys.stderr)
     with connect(server) as connection:
-        parts = ask(connection, "GET", f"/v1/worlds/{world}/stream.mjpeg?fps=60&{query}")
+        parts = ask(
+            connection, "GET", f"/v1/worlds/{world}/stream.mjpeg?fps=60&{query}"
+        )
         for _ in range(WARM_UP_FRAMES):
             _read_frame(parts)
         start = time.perf_counter()

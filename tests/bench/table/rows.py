@@ -32,7 +32,10 @@ class Row:
         """In words, and whether it is reached, if that can be told."""
         if self.times_better is not None:
             ratio = self.ratio()
-            return f"{self.times_better:g}x", None if ratio is None else ratio >= self.times_better
+            return (
+                f"{self.times_better:g}x",
+                None if ratio is None else ratio >= self.times_better,
+            )
         if self.at_most is not None:
             return f"at most {self.at_most:,g}", self.figure <= self.at_most
         if self.under is not None:
@@ -63,8 +66,19 @@ def rounded(figure: float) -> str:
 
 
 def markdown(rows: list[Row]) -> str:
-    heading = ["Work", "Unit", "Orrery", "Peer", "Its figure", "Ratio", "Aim", "Reached"]
+    heading = [
+        "Work",
+        "Unit",
+        "Orrery",
+        "Peer",
+        "Its figure",
+        "Ratio",
+        "Aim",
+        "Reached",
+    ]
     lines = [heading, *(row.cells() for row in rows)]
     widths = [max(map(len, column)) for column in zip(*lines)]
     lines.insert(1, ["-" * width for width in widths])
-    return "\n".join(f"| {' | '.join(map(str.ljust, line, widths))} |" for line in lines)
+    return "\n".join(
+        f"| {' | '.join(map(str.ljust, line, widths))} |" for line in lines
+    )

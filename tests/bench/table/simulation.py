@@ -18,7 +18,9 @@ def pose(programs: Programs) -> Iterator[Row]:
         for work, *clips in [name, walk], [f"{name} blended", walk, "--blend", run]:
             ours = programs.bench("pose", "--model", file, "--clip", *clips)
             peer = Peer("ozz-animation", ozz.get(work))
-            yield Row(f"Pose {work}", ours["ns_per_joint"], "ns a joint", peer, times_better=5)
+            yield Row(
+                f"Pose {work}", ours["ns_per_joint"], "ns a joint", peer, times_better=5
+            )
     yield Row("A controller that fades", ours["controller_bytes"], "B", at_most=256)
 
 
@@ -26,10 +28,16 @@ def replicate(programs: Programs) -> Iterator[Row]:
     ours = programs.bench("replicate")
     theirs = programs.script("colyseus.mjs", "packed", "1")
     peer = Peer("Colyseus", theirs.get("total_ms"))
-    yield Row("Replicate", ours["cpu_ms_per_tick"], "CPU ms a tick", peer, times_better=15)
+    yield Row(
+        "Replicate", ours["cpu_ms_per_tick"], "CPU ms a tick", peer, times_better=15
+    )
     peer = Peer("Colyseus", theirs.get("bytes_per_update"))
     yield Row("Replicate", ours["bytes_per_update"], "B an update", peer, at_most=3)
-    for work, *flags in ["erratic motion", "--erratic"], ["plain encoding", "--encoding", "plain"]:
+    for work, *flags in ["erratic motion", "--erratic"], [
+        "plain encoding",
+        "--encoding",
+        "plain",
+    ]:
         ours = programs.bench("replicate", "--ticks", "100", *flags)
         yield Row(f"Replicate, {work}", ours["bytes_per_update"], "B an update")
 
@@ -38,7 +46,9 @@ def octree(programs: Programs) -> Iterator[Row]:
     figures = programs.bench("octree")
     for name, prefix in ("Boost's R-tree", "rtree_"), ("nanoflann", "kdtree_"):
         peer = Peer(name, figures[f"{prefix}ms_per_tick"])
-        yield Row("Octree, move and query", figures["ms_per_tick"], "ms", peer, times_better=2)
+        yield Row(
+            "Octree, move and query", figures["ms_per_tick"], "ms", peer, times_better=2
+        )
 
 
 def ray(programs: Programs) -> Iterator[Row]:
@@ -51,13 +61,22 @@ def ray(programs: Programs) -> Iterator[Row]:
 def load(programs: Programs) -> Iterator[Row]:
     def run(*flags: str) -> Figures:
         with programs.server() as server:
-            return programs.bench("load", "--grpc", server.grpc, "--http", server.http, *flags)
+            return programs.bench(
+                "load", "--grpc", server.grpc, "--http", server.http, *flags
+            )
 
-    for clients, *flags in ["200 compact"], ["1,000 predicted", "--clients", "1000", "--predicted"]:
+    for clients, *flags in ["200 compact"], [
+        "1,000 predicted",
+        "--clients",
+        "1000",
+        "--predicted",
+    ]:
         figures = run(*flags)
         work = f"Load, {clients}"
         yield Row(f"{work}, mean tick", figures["mean_tick_ms"], "ms")
-        yield Row(f"{work}, 99% of ticks within", figures["p99_tick_ms"], "ms", under=33)
+        yield Row(
+            f"{work}, 99% of ticks within", figures["p99_tick_ms"], "ms", under=33
+        )
         yield Row(f"{work}, ticks skipped", figures["skipped_percent"], "%", under=1)
         memory = figures["memory_bytes_per_entity_with_clients"]
         yield Row(f"{work}, memory", memory, "B an entity", at_most=1024)
@@ -77,7 +96,10 @@ def crowd(programs: Programs) -> Iterator[Row]:
             yield Row(f"{kind}, {work}", figures[name], unit, peer, times_better=aim)
         name = "overlap_seconds_per_agent"
         yield Row(
-            f"{kind}, overlap", figures[name], "s an agent", at_most=figures[f"detour_{name}"]
+            f"{kind}, overlap",
+            figures[name],
+            "s an agent",
+            at_most=figures[f"detour_{name}"],
         )
     with programs.server() as server:
         addresses = "--grpc", server.grpc, "--http", server.http
@@ -88,17 +110,43 @@ def crowd(programs: Programs) -> Iterator[Row]:
     yield Row(f"{work}, ticks skipped", figures["skipped_percent"], "%", under=1)
 
 
+def game(programs: Programs) -> Iterator[Row]:
+    for file in programs.models("Knight").values():
+        figures = programs.bench("game", "--model", file)
+        yield Row(
+            "A game, ticks", round(figures["ticks_per_second"]), "a second", at_least=30
+        )
+        yield Row("A game, ticks skipped", figures["skipped_percent"], "%", under=1)
+        for work, name, unit in [
+            ("mean tick", "mean_tick_ms", "ms"),
+            ("99% of ticks within", "p99_tick_ms", "ms"),
+            ("sent to each client", "bytes_per_client_per_second", "B a second"),
+            ("each player's steers", "steers_per_player_per_second", "a second"),
+            ("median steer", "median_steer_ms", "ms"),
+            ("99% of steers within", "p99_steer_ms", "ms"),
+            ("video", "video_frames_per_second", "frames a second"),
+            ("memory", "memory_mb", "MB"),
+        ]:
+            yield Row(f"A game, {work}", figures[name], unit)
+
+
 def scale(programs: Programs) -> Iterator[Row]:
     figures = programs.bench("scale")
-    yield Row("Scale, 100,000 and 200 clients", figures["small_tick_ms"], "CPU ms a tick")
+    yield Row(
+        "Scale, 100,000 and 200 clients", figures["small_tick_ms"], "CPU ms a tick"
+    )
     for work, name, aim in [
         ("walkers, the tick", "tick_ms", 1.5),
         ("walkers, their memory", "world_mb", 10),
         ("clients, the tick", "clients_ms", 10),
     ]:
-        yield Row(f"Tenfold {work}", figures[f"{name}_growth"], "times as much", at_most=aim)
+        yield Row(
+            f"Tenfold {work}", figures[f"{name}_growth"], "times as much", at_most=aim
+        )
     # Merely visiting each of them would take ten times this aim.
-    yield Row("1,000,000 at rest", figures["resting_tick_ms"], "CPU ms a tick", under=0.1)
+    yield Row(
+        "1,000,000 at rest", figures["resting_tick_ms"], "CPU ms a tick", under=0.1
+    )
 
 
 def history(programs: Programs) -> Iterator[Row]:
