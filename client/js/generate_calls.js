@@ -20,8 +20,12 @@ const WELL_KNOWN = new Map([
   ["google.protobuf.Struct", "JsonObject"],
   ["google.protobuf.Value", "JsonValue | Value"],
 ]);
-/** Client.subscribe gives a replica. */
-const RENAMED = new Map([["subscribe", "streamUpdates"]]);
+/** Client has simpler functions under these methods' own names. */
+const RENAMED = new Map([
+  ["subscribe", "streamUpdates"],
+  ["uploadModel", "uploadModelStream"],
+  ["uploadEnvironment", "uploadEnvironmentStream"],
+]);
 
 const inputName = ({ typeName }) => `${typeName.split(".").slice(2).join("_")}Input`;
 

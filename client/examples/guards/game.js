@@ -10,11 +10,11 @@ const replica = await client.subscribe({ world, view, encoding: "predicted" });
 const viewport = new Viewport(document.querySelector("canvas"), client);
 viewport.replica = replica;
 new AvatarControls(viewport, replica);
-await replica.avatar.send("ready");
+await replica.avatar.sendMessage("ready");
 
 addEventListener("keydown", ({ code, repeat }) => {
   // The picture runs a little behind the server, so the swing says which moment it was aimed at.
-  if (code === "Space" && !repeat) replica.avatar.send("swing", { time: replica.displayTime() });
+  if (code === "Space" && !repeat) replica.avatar.sendMessage("swing", { time: replica.displayTime() });
 });
 
 const news = document.querySelector("output");

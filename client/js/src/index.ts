@@ -8,7 +8,7 @@ export { Pose } from "./anim/pose.js";
 export { type Clip, Rig } from "./anim/rig.js";
 export { clipTime } from "./anim/timing.js";
 export type { CallOptions, ClientOptions } from "./api/caller.js";
-export { Client, type Query, type UploadOptions } from "./api/client.js";
+export { Client, type UrlParameters, type UploadOptions } from "./api/client.js";
 export { isError, OrreryError } from "./api/errors.js";
 export { toVector, Transform } from "./api/geometry.js";
 export { oneAtATime, pause, Queue } from "./api/pacing.js";

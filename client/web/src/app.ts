@@ -77,7 +77,7 @@ export class App {
     showStatus(catalog, worldView);
     showPermissions(catalog, worldView);
     this.timeline.show(replica, world);
-    this.picture.aim(replica, viewport.controls.eye, viewport.controls.focus);
+    this.picture.aim(replica, viewport.controls.eye, viewport.controls.target);
   }
 
   private showCatalog(): void {
@@ -126,8 +126,8 @@ export class App {
   private bookmark(): void {
     const { replica, viewport, stats, selected } = this.worldView;
     if (!replica || replica.world !== this.world) return;
-    const { eye, focus } = viewport.controls;
-    const camera = { eye, target: focus, radius: stats.radius };
+    const { eye, target } = viewport.controls;
+    const camera = { eye, target, radius: stats.radius };
     writeBookmark({
       world: replica.world,
       ...camera,
@@ -200,10 +200,10 @@ export class App {
     const { world, replica, viewport, isWalking } = this.worldView;
     if (world === undefined) return;
     if (isWalking) return this.worldView.open(world);
-    const { focus } = viewport.controls;
+    const { target } = viewport.controls;
     // A player may cast no ray before it has an avatar.
-    const spot = await spotAlong(this.client, world, viewport.rayThrough(), focus).catch(() =>
-      focus.clone(),
+    const spot = await spotAlong(this.client, world, viewport.rayThrough(), target).catch(() =>
+      target.clone(),
     );
     if (this.worldView.replica === replica && this.world === world)
       this.worldView.open(world, spot);

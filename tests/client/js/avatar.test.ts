@@ -51,7 +51,7 @@ for (const encoding of ["compact", "predicted"] as const) {
     await server.apply(world, { spawn: { name: "hat", parent: "ada" } });
 
     avatar.steer([9, 0, 0]);
-    await avatar.send("ready", { level: [1, 2] });
+    await avatar.sendMessage("ready", { level: [1, 2] });
     const { tick, time } = await server.client.step({ world, ticks: 30 });
     await eventually(() => {
       assert.equal(replica.tick, tick);

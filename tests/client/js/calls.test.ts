@@ -149,10 +149,10 @@ await test("methods that take a stream work", async () => {
     { header: { name: "flag" }, data: bytes.subarray(0, 99) },
     { data: bytes.subarray(99) },
   ];
-  const streamed = await client.uploadModel(pieces);
+  const streamed = await client.uploadModelStream(pieces);
   assert.equal(
     streamed.hash,
-    (await client.upload("same", bytes, { filename: "a flag+.gltf" })).hash,
+    (await client.uploadModel("same", bytes, { filename: "a flag+.gltf" })).hash,
   );
 
   const batches = ["x", "x", "y"].map((name) => ({ world: "ours", commands: { spawn: { name } } }));
@@ -160,7 +160,7 @@ await test("methods that take a stream work", async () => {
   for await (const { outcome } of client.applyStream(batches)) outcomes.push(outcome.case);
   assert.deepEqual(outcomes, ["applied", "error", "applied"]);
   const plain = new Client(server.url, { webSocket: false });
-  await assert.rejects(plain.uploadModel(pieces), { reason: "NEEDS_WEBSOCKET" });
+  await assert.rejects(plain.uploadModelStream(pieces), { reason: "NEEDS_WEBSOCKET" });
 });
 
 await test("safe calls and streams of events outlast an outage, and others fail at once", async () => {

@@ -99,8 +99,8 @@ const CASES: Record<string, [string, ...JsonObject[]]> = {
 };
 
 const server = await TestServer.start();
-await server.client.upload("flag", FLAG_GLTF);
-await server.client.upload("cart", CART_GLTF);
+await server.client.uploadModel("flag", FLAG_GLTF);
+await server.client.uploadModel("cart", CART_GLTF);
 
 for (const [world, [model, ...changes]] of Object.entries(CASES)) {
   await test(world, async () => {

@@ -239,7 +239,7 @@ for (const webSockets of [true, false]) {
     relay.offline = true;
     await eventually(() => assert.equal(replica.state, "reconnecting"));
     await server.apply(world, { message: { name: "meanwhile" } });
-    await replica.setView({ region: { sphere: { radius: 100 } } });
+    await replica.updateView({ region: { sphere: { radius: 100 } } });
     relay.offline = false;
     for (let i = 0; i < 8; i++) await step(replica);
     assert.deepEqual(
@@ -248,7 +248,7 @@ for (const webSockets of [true, false]) {
     );
     assert.ok(replica.find("far"));
 
-    await assert.rejects(replica.setView({ region: { sphere: { radius: -1 } } }), /radius/);
+    await assert.rejects(replica.updateView({ region: { sphere: { radius: -1 } } }), /radius/);
     await client.deleteWorld({ name: world });
     await eventually(() => assert.equal(replica.state, "closed"));
     assert.equal(replica.error?.reason, "WORLD_DELETED");

@@ -33,7 +33,7 @@ await test("it draws what the server draws, ten thousand kilometres out", async 
   const camera = `eye=${x},1,5&target=${x},1,0`;
   const runner = { tint: RED, animation: { clip: "run" } };
   const mirrored = { position: { x: x - 2 }, scale: { x: -1, y: 1, z: 1 } };
-  await server.client.upload("flag", FLAG_GLTF);
+  await server.client.uploadModel("flag", FLAG_GLTF);
   await server.createWorld(
     "far",
     spawn("runner", "walker", { x: x - 0.8 }, runner),

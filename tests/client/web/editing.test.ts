@@ -32,7 +32,7 @@ async function assertApartOnGround(world: string, names: string[], height: numbe
 await test("models that are clicked in turn stand side by side, on the ground", async () => {
   // An upload, to which the camera flies; with a level top, on which nothing should be stood.
   const table = "v -1 1 -1\nv -1 1 1\nv 1 1 1\nv 1 1 -1\nv 0 0 0\nf 1 2 3 4\nf 1 5 2\nf 3 5 4\n";
-  await client.upload("table", table, { filename: "table.obj" });
+  await client.uploadModel("table", table, { filename: "table.obj" });
   await server.createWorld("empty");
   await server.createWorld("terrace", {
     spawn: {

@@ -97,8 +97,8 @@ function colorAt({ data, width, height }: PNG, x: number, y: number): number[] {
 }
 
 await test("it shows variants, hidden nodes and glass under a panorama as the server does", async () => {
-  await server.client.uploadPanorama("room", panorama());
-  await server.client.upload("ball", await ballWithChoices());
+  await server.client.uploadEnvironment("room", panorama());
+  await server.client.uploadModel("ball", await ballWithChoices());
   const lighting = {
     environment: "room",
     environmentYawDegrees: 40,

@@ -113,7 +113,7 @@ export class Caller {
         }
         return;
       } catch (error) {
-        const next = isMessage(request) && (last ? sequel(method, request, last) : request);
+        const next = isMessage(request) && (last ? resumingRequest(method, request, last) : request);
         if (!next) throw error;
         request = next;
         await recover(error, token);
@@ -217,7 +217,7 @@ function withRequestId(request: Message): Message {
 }
 
 /** The request that takes a broken stream up after its answer `last`, if there is one. */
-function sequel(method: DescMethod, request: Message, last: Message): Message | undefined {
+function resumingRequest(method: DescMethod, request: Message, last: Message): Message | undefined {
   if (method.name === "StreamFrames" || method.methodKind === "unary") return request;
   if (!isMessage(request, WatchEventsRequestSchema) || !isMessage(last, EventBatchSchema))
     return undefined;

@@ -23,9 +23,9 @@ import { toMessage } from "./short_forms.js";
 const MAX_CACHED_RIGS = 256;
 
 /** A URL's parameters. A list is joined with commas, as a vector is. */
-export type Query = Record<string, string | number | boolean | readonly number[] | undefined>;
+export type UrlParameters = Record<string, string | number | boolean | readonly number[] | undefined>;
 
-/** The fields of UploadModelHeader that a URL can hold. `uploadModel` takes them all. */
+/** The fields of UploadModelHeader that a URL can hold. `uploadModelStream` takes them all. */
 export type UploadOptions = Omit<
   Exclude<UploadModelHeaderInput, Message>,
   "name" | "markers" | "sizeBytes"
@@ -91,7 +91,7 @@ export class Client extends Calls {
   }
 
   /** GET of one of the server's routes, such as "v1/worlds/demo/snapshot.png". Errors are thrown. */
-  fetch(path: string, query: Query = {}, signal?: AbortSignal): Promise<Response> {
+  fetch(path: string, query: UrlParameters = {}, signal?: AbortSignal): Promise<Response> {
     const url = this.urlOf(path, query);
     return this.caller.retrying(
       true,
@@ -101,12 +101,12 @@ export class Client extends Calls {
   }
 
   /** One of a model's files. With a `hash` in the query, a browser caches it for good. */
-  async modelFile(model: string, file: string, query: Query = {}): Promise<Blob> {
+  async modelFile(model: string, file: string, query: UrlParameters = {}): Promise<Blob> {
     return (await this.fetch(`v1/models/${encodeURIComponent(model)}/${file}`, query)).blob();
   }
 
   /** Adds a model from a file's bytes, or a zip's. */
-  async upload(
+  async uploadModel(
     name: string,
     file: Blob | Uint8Array | ArrayBuffer | string,
     { onProgress, ...header }: UploadOptions = {},
@@ -114,7 +114,7 @@ export class Client extends Calls {
     const query = toJson(
       UploadModelHeaderSchema,
       toMessage(UploadModelHeaderSchema, header),
-    ) as Query;
+    ) as UrlParameters;
     if (query.jointMap) query.jointMap = JSON.stringify(query.jointMap);
     const url = this.urlOf(`v1/models/${encodeURIComponent(name)}`, query);
     const answer = await this.put(url, file, onProgress);
@@ -122,7 +122,7 @@ export class Client extends Calls {
   }
 
   /** Adds an environment from the bytes of a Radiance .hdr file. */
-  async uploadPanorama(
+  async uploadEnvironment(
     name: string,
     file: Blob | Uint8Array | ArrayBuffer,
   ): Promise<EnvironmentInfo> {
@@ -171,7 +171,7 @@ export class Client extends Calls {
   }
 
   /** A leading slash stays under the client's path, and the token never goes to another host. */
-  private urlOf(path: string, query: Query): URL {
+  private urlOf(path: string, query: UrlParameters): URL {
     const url = new URL(`./${path.replace(/^\/+/, "")}`, this.url);
     for (const [name, value] of Object.entries(query)) {
       if (value !== undefined) url.searchParams.append(name, String(value));

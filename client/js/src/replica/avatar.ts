@@ -31,7 +31,7 @@ export class Avatar {
   /** Whether a backend has despawned it. The session goes on without one. */
   despawned = false;
   /** Called when the server refuses a steer. */
-  onRefused?: (error: unknown) => void;
+  onSteerRefused?: (error: unknown) => void;
   private id = 0n;
   private readonly predictor = new AvatarPredictor();
   /** The latest steer, while that is meant to hold. */
@@ -63,7 +63,7 @@ export class Avatar {
   }
 
   /** Sends input to the backend. */
-  send(name: string, data?: JsonObject): Promise<ApplyResponse> {
+  sendMessage(name: string, data?: JsonObject): Promise<ApplyResponse> {
     return this.apply({ message: { name, data } });
   }
 
@@ -99,7 +99,7 @@ export class Avatar {
   }
 
   /** For the Replica, which has just applied `update`. */
-  take(update: SessionUpdate, now: number): void {
+  observe(update: SessionUpdate, now: number): void {
     const { predictor } = this;
     predictor.pace = update.pace ?? predictor.pace;
     if (update.session) {
@@ -148,7 +148,7 @@ export class Avatar {
       }
     },
     // A session that was lost with the stream is replaced, and the steer is then sent again.
-    (error) => this.replica.connected && this.onRefused?.(error),
+    (error) => this.replica.connected && this.onSteerRefused?.(error),
   );
 }
 

@@ -43,7 +43,7 @@ export interface ReplicaEvents {
 }
 
 /** What one update has done. */
-interface News {
+interface Changes {
   left: [SeenEntity, LeftReason][];
   entered: SeenEntity[];
   changed: SeenEntity[];
@@ -85,23 +85,23 @@ export class Mirror extends Emitter<ReplicaEvents> {
 
   /** If it throws, the mirror is still safe to read, and needs a new stream. */
   apply(update: SessionUpdate, now = steadySeconds()): void {
-    const news: News = { left: [], entered: [], changed: [] };
+    const changes: Changes = { left: [], entered: [], changed: [] };
     this.leaving = this.leaving.filter((seen) => seen.presenceAt(now) > 0);
-    if (update.session) this.restart(update, news);
+    if (update.session) this.restart(update, changes);
     const timing = this.advanceTime(update, now);
 
-    for (const entity of update.entered) this.enter(entity, timing, now, news);
-    for (const entity of update.changed) news.changed.push(this.replace(entity, timing));
+    for (const entity of update.entered) this.enter(entity, timing, now, changes);
+    for (const entity of update.changed) changes.changed.push(this.replace(entity, timing));
     const patched = this.patch(update, timing);
     const moved = this.move(update, timing);
-    for (const seen of patched) news.changed.push(this.restateTransform(seen));
-    for (const { id, reason } of update.left) this.leave(this.member(id), reason, now, news);
-    if (update.synced) this.dropUnconfirmed(news);
+    for (const seen of patched) changes.changed.push(this.restateTransform(seen));
+    for (const { id, reason } of update.left) this.leave(this.member(id), reason, now, changes);
+    if (update.synced) this.dropUnconfirmed(changes);
 
     this.synced = update.synced;
-    if (moved || news.left.length + news.entered.length + news.changed.length > 0) this.version++;
+    if (moved || changes.left.length + changes.entered.length + changes.changed.length > 0) this.version++;
     this.onApplied?.(update, now);
-    this.announce(update, news);
+    this.announce(update, changes);
   }
 
   /** By name. */
@@ -157,13 +157,13 @@ export class Mirror extends Emitter<ReplicaEvents> {
     return entity !== undefined;
   }
 
-  private restart(first: SessionUpdate, news: News): void {
+  private restart(first: SessionUpdate, changes: Changes): void {
     const { incarnation, tickHz, features } = first;
     this.members = new MemberList();
     this.unconfirmed = new Set(this.entities.values());
     // Another incarnation's ids mean other entities, and trails from another time mean nothing.
     if (incarnation !== this.stream.incarnation || this.replaying || first.replay) {
-      this.dropUnconfirmed(news);
+      this.dropUnconfirmed(changes);
       this.leaving = [];
     }
     this.stream = { incarnation, tickHz, quietTicks: features.includes(Feature.QUIET_TICKS) };
@@ -186,12 +186,12 @@ export class Mirror extends Emitter<ReplicaEvents> {
     return { time, previous, pace: clock.pace };
   }
 
-  private enter(entity: Entity, timing: Timing, now: number, news: News): void {
+  private enter(entity: Entity, timing: Timing, now: number, changes: Changes): void {
     const known = this.entities.get(entity.id);
     if (known) {
       if (!this.unconfirmed.delete(known)) throw new Error("an entity enters twice");
       this.members.add(known);
-      news.changed.push(this.replace(entity, timing));
+      changes.changed.push(this.replace(entity, timing));
       return;
     }
     const seen = new SeenEntity(entity, this.synced ? now : -Infinity);
@@ -200,7 +200,7 @@ export class Mirror extends Emitter<ReplicaEvents> {
     this.members.add(seen);
     scratch.read(entity.worldTransform);
     this.extendTrail(seen, timing);
-    news.entered.push(seen);
+    changes.entered.push(seen);
     if (!this.synced) return;
     this.traffic.entered++;
     this.traffic.at = now;
@@ -267,26 +267,26 @@ export class Mirror extends Emitter<ReplicaEvents> {
     return seen;
   }
 
-  private leave(seen: SeenEntity, reason: LeftReason, now: number, news: News): void {
+  private leave(seen: SeenEntity, reason: LeftReason, now: number, changes: Changes): void {
     if (seen.description.transform) this.restartTrail(seen, this.time);
     this.members.remove(seen);
-    this.drop(seen, reason, news);
+    this.drop(seen, reason, changes);
     seen.leftAt = now;
     this.leaving.push(seen);
     this.traffic.left++;
     this.traffic.at = now;
   }
 
-  private dropUnconfirmed(news: News): void {
-    for (const seen of this.unconfirmed) this.drop(seen, LeftReason.UNSPECIFIED, news);
+  private dropUnconfirmed(changes: Changes): void {
+    for (const seen of this.unconfirmed) this.drop(seen, LeftReason.UNSPECIFIED, changes);
     this.unconfirmed.clear();
   }
 
-  private drop(seen: SeenEntity, reason: LeftReason, news: News): void {
+  private drop(seen: SeenEntity, reason: LeftReason, changes: Changes): void {
     this.entities.delete(seen.id);
     // A successor of the same name may have entered already.
     if (this.names.get(seen.name) === seen) this.names.delete(seen.name);
-    news.left.push([seen, reason]);
+    changes.left.push([seen, reason]);
   }
 
   private member(id: bigint): SeenEntity {
@@ -295,7 +295,7 @@ export class Mirror extends Emitter<ReplicaEvents> {
     return seen;
   }
 
-  private announce(update: SessionUpdate, { left, entered, changed }: News): void {
+  private announce(update: SessionUpdate, { left, entered, changed }: Changes): void {
     for (const [seen, reason] of left) this.emit("leave", seen, reason);
     for (const seen of entered) this.emit("enter", seen);
     for (const seen of changed) this.emit("change", seen);

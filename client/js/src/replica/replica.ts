@@ -49,7 +49,7 @@ export type ReplicaState =
 
 export interface ReplicaOptions {
   /** With false, a model's rig is downloaded only once a pose or a socket has needed it. */
-  rigs?: boolean;
+  downloadRigs?: boolean;
   /** With false, any error closes a replica that has not been ready yet. */
   waitForServer?: boolean;
 }
@@ -86,8 +86,8 @@ export class Replica extends Mirror {
     this.rigs = new RigCache(client);
     this.rigOf = (entity) => this.rigs.get(entity);
     this.avatar = new Avatar(this);
-    this.onApplied = (update, now) => this.avatar.take(update, now);
-    if (options.rigs !== false) {
+    this.onApplied = (update, now) => this.avatar.observe(update, now);
+    if (options.downloadRigs !== false) {
       this.on("enter", this.rigOf);
       this.on("change", this.rigOf);
     }
@@ -130,7 +130,7 @@ export class Replica extends Mirror {
   }
 
   /** Of several that wait, only the newest is sent. A view that the server refuses is not kept. */
-  async setView(input: ViewInput): Promise<void> {
+  async updateView(input: ViewInput): Promise<void> {
     const { request } = this;
     const [before, view] = [request.view, toMessage(ViewSchema, input)];
     request.view = view;
@@ -143,12 +143,12 @@ export class Replica extends Mirror {
   }
 
   /** Changes an entity's controller for this session alone, or with `release` gives it back. */
-  async animate(change: AnimatePrivatelyRequestInput): Promise<bigint> {
+  async animatePrivately(change: AnimatePrivatelyRequestInput): Promise<bigint> {
     const request = { ...toMessage(AnimatePrivatelyRequestSchema, change), ...this.identity };
     return (await this.client.animatePrivately(request)).sequence;
   }
 
-  /** Replays from `at`. Each of these three gives the sequence of the first update that goes by it. */
+  /** Replays from `at`. These three return the sequence of the first update that shows the change. */
   seek(at: MomentInput, pace = this.replayPace): Promise<bigint> {
     return this.replay(pace, at);
   }
@@ -238,7 +238,7 @@ export class Replica extends Mirror {
     for (let delay = RETRY_MS.first; !signal.aborted;) {
       const error = await this.subscribe(signal).catch(asStreamError);
       if (signal.aborted as boolean) return;
-      if (!error || !this.mayPass(error)) return this.end(error);
+      if (!error || !this.isWorthRetrying(error)) return this.end(error);
       delay = this.connected ? RETRY_MS.first : Math.min(2 * delay, RETRY_MS.slowest);
       this.setState("reconnecting", error);
       // The clients of a server that restarts should not all come back at one moment.
@@ -246,7 +246,7 @@ export class Replica extends Mirror {
     }
   }
 
-  private mayPass(error: OrreryError): boolean {
+  private isWorthRetrying(error: OrreryError): boolean {
     if (this.pending && this.options.waitForServer === false) return false;
     // The next stream asks for a new token.
     if (error.code === Code.Unauthenticated) return this.connected;
@@ -281,7 +281,7 @@ export class Replica extends Mirror {
       for await (const update of client.streamUpdates({ ...request, pace }, call)) {
         if (call.signal.aborted) throw cancelled();
         silence = 0;
-        this.take(update);
+        this.receive(update);
         if (!acknowledger && request.view !== view) this.sendView().catch(() => undefined);
         acknowledger ??= new Acknowledger(
           client,
@@ -299,7 +299,7 @@ export class Replica extends Mirror {
     }
   }
 
-  private take(update: SessionUpdate): void {
+  private receive(update: SessionUpdate): void {
     const { request } = this;
     request.session = update.session || request.session;
     request.at = update.replay ? create(MomentSchema, { time: update.time }) : undefined;

@@ -30,7 +30,7 @@ export class AvatarControls {
     private readonly replica: Replica,
   ) {
     viewport.controls.flies = false;
-    replica.avatar.onRefused = (error) => this.onError(error);
+    replica.avatar.onSteerRefused = (error) => this.onError(error);
     this.stops = [
       viewport.on("frame", (now) => this.advance(now)),
       viewport.on(

@@ -1,4 +1,4 @@
-// The camera, in world space. It orbits a focus, which the keys fly about.
+// The camera, in world space. It orbits a target, which the keys fly about.
 
 import { PerspectiveCamera, Vector3 } from "three";
 import { OrbitControls } from "three/addons/controls/OrbitControls.js";
@@ -23,7 +23,7 @@ const GLIDE_RATE = 6;
 export class CameraControls {
   readonly camera = new PerspectiveCamera(FOV_DEGREES);
   /** Called when the user flies off by the keys. */
-  onSteer?: () => void;
+  onFly?: () => void;
   /** Whether the keys fly the camera. While they steer an avatar instead, they do not. */
   flies = true;
   /** Whether Shift is held. */
@@ -31,7 +31,7 @@ export class CameraControls {
   private readonly orbit: OrbitControls;
   private readonly smooth = !matchMedia("(prefers-reduced-motion: reduce)").matches;
   private readonly held = new Set<string>();
-  private goal?: { focus: Vector3; distance: number };
+  private goal?: { target: Vector3; distance: number };
   private readonly listening = new AbortController();
 
   /** The keys are read while the focus is in `keyScope`. */
@@ -62,12 +62,12 @@ export class CameraControls {
     return this.camera.position;
   }
 
-  get focus(): Vector3 {
+  get target(): Vector3 {
     return this.orbit.target;
   }
 
   get distance(): number {
-    return this.eye.distanceTo(this.focus);
+    return this.eye.distanceTo(this.target);
   }
 
   /** Where the held keys point in the world, at any length. */
@@ -78,21 +78,21 @@ export class CameraControls {
     return direction.applyAxisAngle(this.camera.up, this.orbit.getAzimuthalAngle());
   }
 
-  jump(eye: Vector3, focus: Vector3): void {
+  jump(eye: Vector3, target: Vector3): void {
     this.goal = undefined;
     this.eye.copy(eye);
-    this.focus.copy(focus);
+    this.target.copy(target);
     this.orbit.update();
   }
 
   /** Flies there without turning. */
-  glide(focus: Vector3, distance: number): void {
-    this.goal = { focus: focus.clone(), distance };
+  glide(target: Vector3, distance: number): void {
+    this.goal = { target: target.clone(), distance };
   }
 
   /** Carries the camera along, as when it follows something. */
   shift(step: Vector3): void {
-    for (const point of [this.eye, this.focus, this.goal?.focus]) point?.add(step);
+    for (const point of [this.eye, this.target, this.goal?.target]) point?.add(step);
   }
 
   advance(seconds: number): void {
@@ -114,7 +114,7 @@ export class CameraControls {
     this.held.add(event.code);
     if (!this.flies) return;
     this.goal = undefined;
-    this.onSteer?.();
+    this.onFly?.();
   }
 
   private release(event: KeyboardEvent): void {
@@ -129,12 +129,12 @@ export class CameraControls {
 
   private approachGoal(seconds: number): void {
     if (!this.goal) return;
-    const { focus, distance } = this.goal;
-    const gap = focus.distanceTo(this.focus) + Math.abs(distance - this.distance);
+    const { target, distance } = this.goal;
+    const gap = target.distanceTo(this.target) + Math.abs(distance - this.distance);
     const share = this.smooth && gap > distance / 500 ? 1 - Math.exp(-GLIDE_RATE * seconds) : 1;
-    const offset = this.eye.clone().sub(this.focus);
+    const offset = this.eye.clone().sub(this.target);
     offset.setLength(this.distance + (distance - this.distance) * share);
-    this.eye.copy(this.focus.lerp(focus, share)).add(offset);
+    this.eye.copy(this.target.lerp(target, share)).add(offset);
     if (share === 1) this.goal = undefined;
   }
 }

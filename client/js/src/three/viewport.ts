@@ -97,7 +97,7 @@ export class Viewport extends Emitter<ViewportEvents> {
     this.entities = new EntityRenderer(client, (model, error) => this.emit("error", model, error));
     this.labels = new Labels(this.renderer, this.entities);
     this.controls = new CameraControls(canvas, keyScope);
-    this.controls.onSteer = () => this.follow("");
+    this.controls.onFly = () => this.follow("");
     this.boundary.visible = false;
     this.scene.fog = this.environment.haze;
     this.scene.add(this.environment.group, this.entities.group, this.boundary);
@@ -110,10 +110,10 @@ export class Viewport extends Emitter<ViewportEvents> {
     return this.followed.name;
   }
 
-  /** Shows a world, as far as `view.radius` round the camera's focus. It closes the last that it opened. */
+  /** Shows a world, as far as `view.radius` round the camera's target. It closes the last that it opened. */
   open(request: Omit<SubscribeRequestInput, "view" | "$typeName">): Replica {
     void this.opened?.close();
-    const view = this.view.about(this.controls.focus);
+    const view = this.view.about(this.controls.target);
     this.busy = true;
     return (this.replica = this.opened =
       new Replica(this.client, { markers: false, ...request, view }));
@@ -173,9 +173,9 @@ export class Viewport extends Emitter<ViewportEvents> {
     this.moveWithFollowed(time);
     controls.advance(Math.min(now - this.frameAt, LONGEST_STEP_SECONDS));
     this.frameAt = now;
-    if (replica && replica === this.opened && !view.isAbout(controls.focus)) {
+    if (replica && replica === this.opened && !view.isAbout(controls.target)) {
       // If the server refuses it, the last view stays.
-      replica.setView(view.about(controls.focus)).catch(() => undefined);
+      replica.updateView(view.about(controls.target)).catch(() => undefined);
     }
     this.refreshLighting(now);
     this.drawIfChanged(time, now);
@@ -214,7 +214,7 @@ export class Viewport extends Emitter<ViewportEvents> {
     const { replica, canvas, controls, entities, labels, drawn } = this;
     labels.poll();
     const key = [
-      [...controls.eye, ...controls.focus, ...(replica?.lead?.offset ?? [])].map((x) =>
+      [...controls.eye, ...controls.target, ...(replica?.lead?.offset ?? [])].map((x) =>
         x.toFixed(4),
       ),
       [canvas.clientWidth, canvas.clientHeight, devicePixelRatio],
@@ -235,7 +235,7 @@ export class Viewport extends Emitter<ViewportEvents> {
     const { camera, origin, controls, boundary, environment } = this;
     fitCanvas(this.renderer, camera);
     this.aimCamera();
-    boundary.position.subVectors(controls.focus, origin);
+    boundary.position.subVectors(controls.target, origin);
     boundary.scale.setScalar(this.view.radius);
     environment.shadows = this.shadows;
     environment.aim(boundary.position, controls.distance);
@@ -252,7 +252,7 @@ export class Viewport extends Emitter<ViewportEvents> {
 
   private aimCamera(): void {
     const { camera, origin, controls } = this;
-    origin.copy(controls.focus).divideScalar(ORIGIN_GRID).round().multiplyScalar(ORIGIN_GRID);
+    origin.copy(controls.target).divideScalar(ORIGIN_GRID).round().multiplyScalar(ORIGIN_GRID);
     camera.position.subVectors(controls.eye, origin);
     camera.quaternion.copy(controls.camera.quaternion);
     camera.near = controls.distance / 50;

@@ -42,7 +42,7 @@ export class Editor {
     try {
       const taken = (await this.client.listAllModels()).map(({ name }) => name);
       const name = freeName(filename, taken);
-      const model = await this.client.upload(name, await upload.body(), { filename, onProgress });
+      const model = await this.client.uploadModel(name, await upload.body(), { filename, onProgress });
       for (const warning of model.warnings.slice(0, MAX_WARNINGS_SHOWN))
         toast(`${name}: ${warning}`);
       return model;
@@ -59,7 +59,7 @@ export class Editor {
     world: string,
     model: ModelInfo,
     ray: Ray,
-    { focus }: CameraControls,
+    { target }: CameraControls,
   ): Promise<Placed> {
     const box = new Box3(toVector(model.bounds?.min), toVector(model.bounds?.max));
     const size = Math.max(...box.getSize(new Vector3()));
@@ -72,7 +72,7 @@ export class Editor {
     const isSunk = box.min.y < -0.25 * (box.max.y - box.min.y) && size * scale <= USUAL_SIZES.most;
     const lift = UP.clone().multiplyScalar(isSunk ? -box.min.y * scale : 0);
     box.applyMatrix4(new Matrix4().compose(lift, rotation, new Vector3().setScalar(scale)));
-    const spot = await this.freeGround(world, ray, focus, box);
+    const spot = await this.freeGround(world, ray, target, box);
     const transform = { position: spot.clone().add(lift), rotation, scale };
     const entity = await this.spawn(world, model.name, {
       transform,
@@ -86,15 +86,15 @@ export class Editor {
     return { entity, bounds: box.translate(spot).getBoundingSphere(new Sphere()) };
   }
 
-  private async freeGround(world: string, ray: Ray, focus: Vector3, box: Box3): Promise<Vector3> {
+  private async freeGround(world: string, ray: Ray, target: Vector3, box: Box3): Promise<Vector3> {
     const { client } = this;
-    const center = await spotAlong(client, world, ray, focus);
+    const center = await spotAlong(client, world, ray, target);
     const { entities } = await client.query({
       world,
       region: { sphere: { center, radius: CLEARING_RADIUS } },
     });
     const around = new Surroundings(entities, (name) => this.catalog.model(name));
-    const wanted = await spotAlong(client, world, ray, focus, around.isGround);
+    const wanted = await spotAlong(client, world, ray, target, around.isGround);
     // A terrain or a level goes under all else.
     if (Math.max(...box.getSize(new Vector3())) > USUAL_SIZES.most) return wanted;
     const free = around.freeSpot(wanted, box);

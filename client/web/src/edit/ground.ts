@@ -17,21 +17,21 @@ const MAX_TRIES = 4000;
 
 /**
  * Where a ray meets level ground: an entity that `isGround`, or else the height 0, or else the
- * height of `focus`. Any of these must be near enough to be seen.
+ * height of `target`. Any of these must be near enough to be seen.
  */
 export async function spotAlong(
   client: Client,
   world: string,
   ray: Ray,
-  focus: Vector3,
+  target: Vector3,
   isGround: (entity: string) => boolean = () => true,
 ): Promise<Vector3> {
-  const maxDistance = 4 * ray.origin.distanceTo(focus);
+  const maxDistance = 4 * ray.origin.distanceTo(target);
   const hit = await groundHit(client, world, ray, maxDistance, isGround);
   if (hit) return hit;
-  const height = Math.abs(focus.y) < maxDistance ? 0 : focus.y;
+  const height = Math.abs(target.y) < maxDistance ? 0 : target.y;
   const level = ray.intersectPlane(new Plane(UP, -height), new Vector3());
-  const spot = level && level.distanceTo(ray.origin) < maxDistance ? level : focus.clone();
+  const spot = level && level.distanceTo(ray.origin) < maxDistance ? level : target.clone();
   return spot.setY(height);
 }
 

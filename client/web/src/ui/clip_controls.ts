@@ -96,7 +96,7 @@ export class ClipControls {
     if (!this.subject) return;
     const { replica, entity } = this.subject;
     const send = async () =>
-      wanted() && replica.animate({ entity, animation, release: !animation });
+      wanted() && replica.animatePrivately({ entity, animation, release: !animation });
     await attempt(`animate ${entity}`, () => this.changes.run(send));
   }
 }
