@@ -14,7 +14,8 @@ await replica.avatar.sendMessage("ready");
 
 addEventListener("keydown", ({ code, repeat }) => {
   // The picture runs a little behind the server, so the swing says which moment it was aimed at.
-  if (code === "Space" && !repeat) replica.avatar.sendMessage("swing", { time: replica.displayTime() });
+  if (code === "Space" && !repeat)
+    replica.avatar.sendMessage("swing", { time: replica.displayTime() });
 });
 
 const news = document.querySelector("output");

@@ -196,4 +196,25 @@ await test("safe calls and streams of events outlast an outage, and others fail 
   await eventually(() => assert.ok(!far.hasSocket));
 });
 
+await test("a replay's frames go on after an outage from the last one that was read", async () => {
+  const world = "replayed";
+  await client.createWorld({ name: world, paused: true, historySeconds: 600 });
+  await client.step({ world, ticks: 9000 });
+  const relay = await Relay.start(server.url);
+  const request = { world, at: 1, pace: 5, fps: 10, width: 16, quality: "fast" } as const;
+  const times: number[] = [];
+  for await (const { time } of new Client(relay.url).streamFrames(request)) {
+    times.push(time);
+    if (times.length === 12) break;
+    if (times.length !== 3) continue;
+    relay.offline = true;
+    relay.offline = false;
+  }
+  assert.equal(relay.requests.filter((name) => name === "socket").length, 2);
+  assert.deepEqual(
+    times,
+    [...times].sort((a, b) => a - b),
+  );
+});
+
 await server.stop();

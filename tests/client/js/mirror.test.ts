@@ -90,6 +90,28 @@ await test("a trail reaches half a second back at any tick rate", () => {
   for (let i = 480; i < 600; i += 7) assert.equal(xAt((i + 0.5) / 240), (i + 0.5).toFixed(6));
 });
 
+await test("a trail reaches back to the displayed time, however slow the rings are", () => {
+  const { mirror, move, xAt } = startMirror();
+  mirror.ringSeconds = 2;
+  for (let i = 1; i <= 150; i++) move(i / 30, i / 30);
+  assert.equal(mirror.displayTime(5).toFixed(6), "2.950000");
+  assert.equal(xAt(2.95), "2.950000");
+});
+
+await test("a replay is shown 0.15 s of wall time late at any pace, and between its updates", () => {
+  for (const pace of [1 / 8, 16]) {
+    const { mirror, send, xAt } = startMirror();
+    const replay = { replay: true, session: "s", tickHz: 30, pace };
+    send(0, { ...replay, entered: [{ id: 1n, name: "it" }] });
+    for (let now = 1 / 32; now <= 1; now += 1 / 32) {
+      const time = pace * now;
+      const exact = { ids: [1n], values: [time, 0, 0, 0, 0, 0, 1] };
+      send(time, { replay: true, exact }, now - time);
+    }
+    assert.equal(xAt(mirror.displayTime(1.03)), (0.88 * pace).toFixed(6));
+  }
+});
+
 await test("an entity stays the same across streams, and one that went meanwhile leaves", () => {
   const { mirror, send } = startMirror();
   send(1, { entered: [{ id: 2n, name: "other" }] });

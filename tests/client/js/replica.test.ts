@@ -255,6 +255,38 @@ for (const webSockets of [true, false]) {
   });
 }
 
+await test("the avatar of a lost session comes back where it was, and a replay does not predict it", async () => {
+  const world = "rejoined";
+  await client.createWorld({ name: world, paused: true, historySeconds: 60 });
+  const replica = await client.subscribe({ world, view, avatar: { name: "ada" } });
+  await server.apply(world, {
+    setTransform: { entity: "ada", transform: { position: [4, 0, 0] } },
+  });
+  await step(replica);
+  const { session } = replica;
+  replica.suspend();
+  await client.closeSession({ world, session });
+  replica.resume();
+  await eventually(() => assert.ok(replica.session !== session && replica.synced));
+  assert.equal((await client.getEntity({ world, entity: "ada" })).worldTransform?.position?.x, 4);
+
+  await server.apply(world, {
+    setTransform: { entity: "ada", transform: { position: [5, 0, 0] } },
+  });
+  const time = await step(replica, 30);
+  await server.apply(world, {
+    setTransform: { entity: "ada", transform: { position: [7, 0, 0] } },
+  });
+  await step(replica);
+  await replica.seek(time - 0.5, 0);
+  await eventually(() => {
+    assert.ok(replica.replaying && replica.synced);
+    replica.avatar.predict();
+    assert.equal(replica.lead?.offset.length(), 0);
+  });
+  await replica.close();
+});
+
 await test("it refuses at once what can never work", async () => {
   await assert.rejects(client.subscribe({ world: "typo", view }), { reason: "WORLD_NOT_FOUND" });
   const relay = Object.assign(await Relay.start(server.url), { offline: true });

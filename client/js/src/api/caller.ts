@@ -2,6 +2,7 @@
 
 import {
   clone,
+  create,
   type DescMessage,
   type DescMethod,
   getOption,
@@ -12,7 +13,9 @@ import {
 } from "@bufbuild/protobuf";
 import { Code } from "@connectrpc/connect";
 
+import { MomentSchema } from "#proto/history_pb";
 import { method_rules, MethodRules_Retry } from "#proto/method_pb";
+import { PictureSchema, SnapshotRequestSchema } from "#proto/render_pb";
 import { ApplyRequestSchema, EventBatchSchema, WatchEventsRequestSchema } from "#proto/world_pb";
 import { type Channel, takesStream } from "./channel.js";
 import { isError, OrreryError } from "./errors.js";
@@ -113,7 +116,8 @@ export class Caller {
         }
         return;
       } catch (error) {
-        const next = isMessage(request) && (last ? resumingRequest(method, request, last) : request);
+        const next =
+          isMessage(request) && (last ? resumingRequest(method, request, last) : request);
         if (!next) throw error;
         request = next;
         await recover(error, token);
@@ -216,11 +220,16 @@ function withRequestId(request: Message): Message {
   return Object.assign({}, request, { requestId });
 }
 
-/** The request that takes a broken stream up after its answer `last`, if there is one. */
+/** The request that resumes a broken stream after its answer `last`, if the method has one. */
 function resumingRequest(method: DescMethod, request: Message, last: Message): Message | undefined {
-  if (method.name === "StreamFrames" || method.methodKind === "unary") return request;
-  if (!isMessage(request, WatchEventsRequestSchema) || !isMessage(last, EventBatchSchema))
-    return undefined;
-  const position = { after: last.lastNumber, incarnation: last.incarnation };
-  return Object.assign(clone(WatchEventsRequestSchema, request), position);
+  if (method.methodKind === "unary") return request;
+  if (isMessage(request, SnapshotRequestSchema) && isMessage(last, PictureSchema)) {
+    const at = request.at && create(MomentSchema, { time: last.time });
+    return Object.assign(clone(SnapshotRequestSchema, request), { at });
+  }
+  if (isMessage(request, WatchEventsRequestSchema) && isMessage(last, EventBatchSchema)) {
+    const position = { after: last.lastNumber, incarnation: last.incarnation };
+    return Object.assign(clone(WatchEventsRequestSchema, request), position);
+  }
+  return undefined;
 }

@@ -23,7 +23,10 @@ import { toMessage } from "./short_forms.js";
 const MAX_CACHED_RIGS = 256;
 
 /** A URL's parameters. A list is joined with commas, as a vector is. */
-export type UrlParameters = Record<string, string | number | boolean | readonly number[] | undefined>;
+export type UrlParameters = Record<
+  string,
+  string | number | boolean | readonly number[] | undefined
+>;
 
 /** The fields of UploadModelHeader that a URL can hold. `uploadModelStream` takes them all. */
 export type UploadOptions = Omit<

@@ -77,6 +77,10 @@ export class Avatar {
   /** Where to draw it: ahead of the server by the steers that are on their way. */
   positionAt(now = steadySeconds()): Vector3 | undefined {
     const { entity, replica, predictor } = this;
+    // Steers act on the present, so a replay shows the avatar as it shows any other entity.
+    if (replica.replaying) {
+      return entity && replica.transformAt(entity, replica.displayTime(now)).position;
+    }
     // In the predicted encoding a moving avatar comes as parameters, and brings no further updates.
     if (entity?.description.transform) {
       const time = replica.clock.timeAt(now);

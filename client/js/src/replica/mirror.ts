@@ -20,12 +20,15 @@ import { steadySeconds } from "../api/pacing.js";
 import { MemberList } from "./deltas.js";
 import { Evaluator } from "./evaluator.js";
 import { readPatches } from "./patches.js";
-import { SeenEntity, type Timing } from "./seen_entity.js";
+import { SeenEntity } from "./seen_entity.js";
 import { ServerClock } from "./server_clock.js";
+import type { Timing } from "./trail.js";
 
-/** The picture runs behind by the longest time between two moves, at least this, and the jitter. */
+/** Wall seconds. The picture runs behind by the gap between two moves, and then by the jitter. */
 const LEAST_GAP_SECONDS = 0.1;
 const JITTER_SECONDS = 0.05;
+/** Trails and earlier parameters reach back at least this many seconds of world time. */
+const LEAST_HISTORY_SECONDS = 0.5;
 
 /** They are emitted in this order, once a whole update has been applied. */
 export interface ReplicaEvents {
@@ -99,7 +102,8 @@ export class Mirror extends Emitter<ReplicaEvents> {
     if (update.synced) this.dropUnconfirmed(changes);
 
     this.synced = update.synced;
-    if (moved || changes.left.length + changes.entered.length + changes.changed.length > 0) this.version++;
+    if (moved || changes.left.length + changes.entered.length + changes.changed.length > 0)
+      this.version++;
     this.onApplied?.(update, now);
     this.announce(update, changes);
   }
@@ -111,8 +115,7 @@ export class Mirror extends Emitter<ReplicaEvents> {
 
   /** The world time to draw: far enough behind that every entity's next place is known. */
   displayTime(now = steadySeconds()): number {
-    const gap = Math.max(LEAST_GAP_SECONDS, this.ringSeconds, 1 / this.stream.tickHz);
-    return this.clock.delayedTimeAt(now, gap + JITTER_SECONDS);
+    return this.clock.delayedTimeAt(now, this.delay);
   }
 
   /** For a read's `at`: the moment that is shown at a world time, such as `displayTime` gives. */
@@ -152,6 +155,15 @@ export class Mirror extends Emitter<ReplicaEvents> {
   /** A replica downloads rigs. A bare mirror has none, unless this is replaced. */
   rigOf: (entity: SeenEntity) => Rig | undefined = () => undefined;
 
+  /** In seconds of world time. A replay's updates come at a steady wall rate, and not by ticks. */
+  private get delay(): number {
+    const { pace } = this.clock;
+    const tickSeconds = this.replaying ? 0 : 1 / this.stream.tickHz;
+    return (
+      Math.max(LEAST_GAP_SECONDS * pace, this.ringSeconds, tickSeconds) + JITTER_SECONDS * pace
+    );
+  }
+
   private isWithin(entity: SeenEntity | undefined, ancestor: SeenEntity): boolean {
     while (entity && entity !== ancestor) entity = this.entities.get(entity.description.parentId);
     return entity !== undefined;
@@ -183,7 +195,8 @@ export class Mirror extends Emitter<ReplicaEvents> {
     const previous = Math.min(Math.max(this.time, quietUntil), time);
     [this.tick, this.time, this.revision] = [tick, time, update.revision];
     this.replaying = update.replay;
-    return { time, previous, pace: clock.pace };
+    const oldest = time - Math.max(LEAST_HISTORY_SECONDS, 2 * this.delay);
+    return { time, previous, oldest, pace: clock.pace };
   }
 
   private enter(entity: Entity, timing: Timing, now: number, changes: Changes): void {
@@ -244,15 +257,14 @@ export class Mirror extends Emitter<ReplicaEvents> {
   }
 
   /** With `scratch`. A move that a ring may have held back is spread over that time. */
-  private extendTrail(seen: SeenEntity, { time, previous }: Timing): void {
-    seen.trail.add(previous - this.ringSeconds, time, position, rotation);
+  private extendTrail(seen: SeenEntity, timing: Timing): void {
+    seen.trail.add(timing.previous - this.ringSeconds, timing, position, rotation);
   }
 
   /** The trail of an entity that was evaluated has not followed it. */
   private restartTrail(seen: SeenEntity, time: number): void {
     const evaluated = this.transformAt(seen, time);
-    seen.trail.clear();
-    seen.trail.add(time, time, evaluated.position, evaluated.rotation);
+    seen.trail.restart(time, evaluated.position, evaluated.rotation);
   }
 
   /** A patch has no position or rotation, but a description is to say where the entity was then. */

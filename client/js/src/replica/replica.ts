@@ -3,6 +3,7 @@
 import { clone, create } from "@bufbuild/protobuf";
 import { Code } from "@connectrpc/connect";
 
+import { TransformSchema } from "#proto/geometry_pb";
 import { MomentSchema } from "#proto/history_pb";
 import {
   AnimatePrivatelyRequestSchema,
@@ -277,8 +278,7 @@ export class Replica extends Mirror {
 
     let acknowledger: Acknowledger | undefined;
     try {
-      const pace = request.at && this.replayPace;
-      for await (const update of client.streamUpdates({ ...request, pace }, call)) {
+      for await (const update of client.streamUpdates(this.nextRequest(), call)) {
         if (call.signal.aborted) throw cancelled();
         silence = 0;
         this.receive(update);
@@ -297,6 +297,21 @@ export class Replica extends Mirror {
       signal.removeEventListener("abort", cancel);
       cancel();
     }
+  }
+
+  private nextRequest(): SubscribeRequest {
+    const request = clone(SubscribeRequestSchema, this.request);
+    request.pace = request.at && this.replayPace;
+    const { avatar } = request;
+    const seen = this.replaying ? undefined : this.avatar.entity;
+    // If the session has been lost, the new avatar starts where the old one was. A parent or
+    // motions would move it a second time.
+    if (avatar && seen && !avatar.parent && avatar.motions.length === 0) {
+      const { position, rotation } = this.transformAt(seen);
+      const scale = avatar.transform?.scale;
+      avatar.transform = toMessage(TransformSchema, { position, rotation, scale });
+    }
+    return request;
   }
 
   private receive(update: SessionUpdate): void {

@@ -6,20 +6,12 @@ import { type Controller, ControllerSchema } from "#proto/animation_pb";
 import type { Entity } from "#proto/entity_pb";
 import { toLinear, Transform } from "../api/geometry.js";
 import type { Placement } from "../motion/placement.js";
-import { HISTORY_SECONDS, Trail } from "./trail.js";
+import { type Timing, Trail } from "./trail.js";
 
 /** How long an entity takes to grow into view, and to shrink out of it. */
 export const ENTRANCE_SECONDS = 0.3;
 
 const WHITE = new Color();
-
-/** The world times of an update. Its changes date from `previous`. */
-export interface Timing {
-  time: number;
-  previous: number;
-  /** 0 is a pause. */
-  pace: number;
-}
 
 /** Values that have been replaced, and until when each held, oldest first. */
 type Former<Value> = { until: number; value: Value }[];
@@ -124,8 +116,8 @@ function valueAt<Value>(former: Former<Value>, time: number): Value | undefined 
   return former.length === 0 ? undefined : former.find(({ until }) => time < until)?.value;
 }
 
-function withFormer<Value>(former: Former<Value>, value: Value, { time, previous, pace }: Timing) {
-  const kept = former.filter(({ until }) => until > time - HISTORY_SECONDS * Math.max(pace, 1));
+function withFormer<Value>(former: Former<Value>, value: Value, { previous, oldest }: Timing) {
+  const kept = former.filter(({ until }) => until > oldest);
   return kept.at(-1)?.until === previous ? kept : [...kept, { until: previous, value }];
 }
 

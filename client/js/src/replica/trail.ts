@@ -1,7 +1,15 @@
 import { Quaternion, Vector3 } from "three";
 
-/** How far back a trail, and an entity's earlier parameters, reach at least; in seconds. */
-export const HISTORY_SECONDS = 0.5;
+/** The world times of an update. */
+export interface Timing {
+  time: number;
+  /** The update's changes date from this time. */
+  previous: number;
+  /** The earliest time that may still be drawn. */
+  oldest: number;
+  /** 0 is a pause. */
+  pace: number;
+}
 
 const MAX_SAMPLES = 256;
 /** A time, a position and a rotation. */
@@ -17,19 +25,20 @@ export class Trail {
   private first = 0;
   private count = 0;
 
-  clear(): void {
+  restart(time: number, position: Vector3, rotation: Quaternion): void {
     this.count = 0;
+    this.push(time, position, rotation, time);
   }
 
   /** The entity is taken to have stood still until the world time `since`. */
-  add(since: number, time: number, position: Vector3, rotation: Quaternion): void {
+  add(since: number, { time, oldest }: Timing, position: Vector3, rotation: Quaternion): void {
     if (this.count > 0 && this.timeOf(this.count - 1) >= time) {
       this.count--;
     } else if (this.count > 0 && this.timeOf(this.count - 1) < since) {
       this.read(Infinity, nextPosition, nextRotation);
-      this.push(since, nextPosition, nextRotation);
+      this.push(since, nextPosition, nextRotation, oldest);
     }
-    this.push(time, position, rotation);
+    this.push(time, position, rotation, oldest);
   }
 
   /** Outside the trail, its nearest end holds. */
@@ -48,18 +57,18 @@ export class Trail {
     rotation.slerp(nextRotation.fromArray(samples, to + 4), share);
   }
 
-  private push(time: number, position: Vector3, rotation: Quaternion): void {
-    if (this.count * STRIDE === this.samples.length) this.makeRoom(time);
+  private push(time: number, position: Vector3, rotation: Quaternion, oldest: number): void {
+    if (this.count * STRIDE === this.samples.length) this.makeRoom(oldest);
     const at = this.offset(this.count++);
     this.samples[at] = time;
     position.toArray(this.samples, at + 1);
     rotation.toArray(this.samples, at + 4);
   }
 
-  /** Drops the oldest sample if the history is covered without it, and otherwise grows. */
-  private makeRoom(time: number): void {
+  /** Drops the first sample if the rest reach back to `oldest`, and otherwise grows. */
+  private makeRoom(oldest: number): void {
     const { samples, count } = this;
-    if (count === MAX_SAMPLES || (count > 2 && this.timeOf(1) <= time - HISTORY_SECONDS)) {
+    if (count === MAX_SAMPLES || (count > 2 && this.timeOf(1) <= oldest)) {
       this.first = (this.first + 1) % count;
       this.count--;
       return;

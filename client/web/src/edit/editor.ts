@@ -42,7 +42,10 @@ export class Editor {
     try {
       const taken = (await this.client.listAllModels()).map(({ name }) => name);
       const name = freeName(filename, taken);
-      const model = await this.client.uploadModel(name, await upload.body(), { filename, onProgress });
+      const model = await this.client.uploadModel(name, await upload.body(), {
+        filename,
+        onProgress,
+      });
       for (const warning of model.warnings.slice(0, MAX_WARNINGS_SHOWN))
         toast(`${name}: ${warning}`);
       return model;

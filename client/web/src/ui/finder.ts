@@ -38,22 +38,14 @@ async function search(client: Client, replica: Replica, text: string): Promise<s
     if (!isError(error, Code.NotFound, Code.InvalidArgument)) throw error;
   }
   let found = matches(namesInView(replica), text).at(0);
-  for (
-    let pages = 0, pageToken = "";
-    !found && pages < SEARCH.pages && (pageToken || pages === 0);
-    pages++
-  ) {
-    const page = await client.listEntities({
-      world,
-      session,
-      pageToken,
-      pageSize: SEARCH.pageSize,
-    });
-    found = matches(
-      page.entities.map(({ name }) => name),
-      text,
-    ).at(0);
-    pageToken = page.nextPageToken;
+  let pageToken = "";
+  for (let pages = 0; !found && pages < SEARCH.pages; pages++) {
+    const request = { world, session, pageToken, pageSize: SEARCH.pageSize };
+    const { entities, nextPageToken } = await client.listEntities(request);
+    const names = entities.map(({ name }) => name);
+    found = matches(names, text).at(0);
+    pageToken = nextPageToken;
+    if (!pageToken) break;
   }
   if (!found) throw new Error(`no name has "${text}" in it`);
   return found;
