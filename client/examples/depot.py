@@ -103,7 +103,7 @@ def incident(client: orrery.Client, hours_ago: float, output: str) -> None:
         sys.exit("depot: the history holds no alarm")
     alarm, info = alarms[-1], world.info()
     start = max(alarm.time - 2, info.history.oldest_time)
-    world.clip(
+    world.record_clip(
         at=start,
         seconds=min(4, info.time - start),
         follow=alarm.other,

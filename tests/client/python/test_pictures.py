@@ -2,6 +2,8 @@ import numpy as np
 import pytest
 
 from orrery import commands
+from orrery._picture_options import SnapshotOptions, ThumbnailOptions
+from orrery.v1.render_pb2 import SnapshotRequest, ThumbnailRequest
 
 HEAD_ON = {"eye": (0, 0, 5), "target": (0, 0, 0), "width": 96, "height": 64}
 
@@ -55,12 +57,14 @@ def test_frames_come_as_the_world_changes(world):
 def test_a_clip_and_a_preview_report_their_progress(client, world, tmp_path):
     world.spawn("crate", "box")
     counts = []
-    clip = world.clip(seconds=1, fps=5, progress=lambda *both: counts.append(both), **HEAD_ON)
+    clip = world.record_clip(
+        seconds=1, fps=5, progress=lambda *both: counts.append(both), **HEAD_ON
+    )
     assert (counts[0], counts[-1]) == ((1, 5), (5, 5))
     assert (clip.message.duration_seconds, clip.message.width) == (1, 96)
     clip.save(tmp_path / "crate.mp4")
     assert (tmp_path / "crate.mp4").read_bytes()[4:8] == b"ftyp"
-    preview = client.preview("walker", clip="walk", width=32, frames=4, quality="fast")
+    preview = client.record_preview("walker", clip="walk", width=32, frames=4, quality="fast")
     assert (preview.message.content_type, preview.message.frames) == ("video/mp4", 4)
 
 
@@ -68,3 +72,12 @@ def test_live_video_starts_on_a_key_frame(world):
     with world.frames(format="h264", **HEAD_ON) as frames:
         first = next(frames)
     assert first.message.key_frame and first.data.startswith(b"\0\0\0\1")
+
+
+@pytest.mark.parametrize(
+    "options, request_type, subject",
+    [(SnapshotOptions, SnapshotRequest, "world"), (ThumbnailOptions, ThumbnailRequest, "model")],
+)
+def test_the_typed_keywords_are_the_fields_of_the_request(options, request_type, subject):
+    typed = {*options.__annotations__, subject, "output", "format"}
+    assert typed == set(request_type.DESCRIPTOR.fields_by_name)

@@ -65,3 +65,15 @@ def test_a_feeder_stamps_its_samples(world):
     world.step(45)
     world.apply(sample(2), sampled_at=1)
     assert world.entity("twin").world_transform.position.x == pytest.approx(3)
+
+
+def test_a_replay_shows_the_avatar_where_it_was_and_predicts_nothing(world):
+    world.set_history(60)
+    with world.subscribe(VIEW, avatar=commands.spawn("ada", position=(1, 0, 0))) as session:
+        world.step(30)
+        world.apply(commands.set_transform("ada", position=(3, 0, 0)))
+        world.step()
+        next(update for update in session if update.tick == 31)
+        session.avatar_position()  # A prediction would ease from here.
+        shown(session, session.seek(0.5, pace=0))
+        assert session.avatar_position().tolist() == [1, 0, 0]

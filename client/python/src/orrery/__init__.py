@@ -14,9 +14,10 @@ from orrery._connection import Stream
 from orrery._errors import Error
 from orrery._feeder import Feeder
 from orrery._geometry import box, frustum, sphere
+from orrery._mirror import Update
 from orrery._moments import ago
 from orrery._pictures import Picture
-from orrery._session import Session, Update
+from orrery._session import Session
 from orrery._world import World
 
 __all__ = [

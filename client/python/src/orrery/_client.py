@@ -1,12 +1,13 @@
 import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from google.protobuf.message import Message
 
 from orrery._connection import Answer, Closing, Connection, Stream, as_request
 from orrery._gather import gather
+from orrery._picture_options import ThumbnailOptions
 from orrery._pictures import Format, Output, Picture, Progress, picture_request, record
 from orrery._short_forms import Fields, build
 from orrery._world import World
@@ -15,6 +16,9 @@ from orrery.v1 import access_pb2, environment_pb2, model_pb2, render_pb2, world_
 from orrery.v1.environment_pb2 import EnvironmentInfo, UploadEnvironmentRequest
 from orrery.v1.model_pb2 import ModelInfo, UploadModelRequest
 from orrery.v1.navigation_pb2 import NavigationSettings
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
 
 _CHUNK_BYTES = 1 << 20
 
@@ -129,19 +133,27 @@ class Client(Closing):
         self.call("DeleteEnvironment", request, environment_pb2.DeleteEnvironmentResponse)
 
     def thumbnail(
-        self, model: str, *, output: Output = "color", format: Format = "npy", **options: Any
+        self,
+        model: str,
+        *,
+        output: Output = "color",
+        format: Format = "npy",
+        **options: "Unpack[ThumbnailOptions]",
     ) -> Picture:
         """Draws one model. `options` are ThumbnailRequest's fields, such as `width` and `clip`."""
-        options.update(model=model, output=output, format=format)
-        request = picture_request(render_pb2.ThumbnailRequest, options)
+        request = picture_request(
+            render_pb2.ThumbnailRequest, options, model=model, output=output, format=format
+        )
         return Picture(self.call("Thumbnail", request, render_pb2.Picture))
 
-    def preview(self, model: str, *, progress: Progress | None = None, **options: Any) -> Picture:
+    def record_preview(
+        self, model: str, *, progress: Progress | None = None, **options: "Unpack[ThumbnailOptions]"
+    ) -> Picture:
         """Records an MP4 of one model. `options` are ThumbnailRequest's fields, such as `clip`.
 
         `progress` is called with the number of frames drawn so far, and of all frames.
         """
-        request = picture_request(render_pb2.ThumbnailRequest, options | {"model": model})
+        request = picture_request(render_pb2.ThumbnailRequest, options, model=model)
         return record(self._connection, "RecordPreview", request, progress)
 
     def create_world(

@@ -76,9 +76,9 @@ class Picture:
         Path(path).write_bytes(self.data)
 
 
-def picture_request(kind: type[Request], options: Mapping[str, Any]) -> Request:
-    """`options` are the request's fields, in their short forms."""
-    return parse({"max_bytes": _MAX_BYTES, **options}, kind)
+def picture_request(kind: type[Request], options: Mapping[str, Any], **fixed: Any) -> Request:
+    """`options` and `fixed` are the request's fields, in their short forms."""
+    return parse({"max_bytes": _MAX_BYTES, **options, **fixed}, kind)
 
 
 def record(
