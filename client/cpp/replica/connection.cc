@@ -13,6 +13,12 @@ constexpr double kCloseSeconds = 2;
 
 }  // namespace
 
+bool IsTransient(const absl::Status& status) {
+  return absl::IsUnavailable(status) || absl::IsCancelled(status) || absl::IsUnknown(status) ||
+         absl::IsInternal(status) || absl::IsDeadlineExceeded(status) ||
+         absl::IsResourceExhausted(status);
+}
+
 absl::Status SessionConnection::Subscribe(
     const v1::SubscribeRequest& request,
     absl::FunctionRef<absl::Status(const v1::SessionUpdate&)> take) {

@@ -17,6 +17,9 @@
 
 namespace orrery::client {
 
+// Whether the same call may succeed a little later.
+bool IsTransient(const absl::Status& status);
+
 // The calls that a Replica makes. Each blocks, and any thread may make any.
 class SessionConnection {
  public:

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <limits>
 
+#include "client/cpp/replica/steady_clock.h"
 #include "proto/wire/geometry/geometry.h"
 
 namespace orrery::client {
@@ -10,11 +11,7 @@ namespace {
 
 constexpr std::chrono::milliseconds kSteerRetry(100);
 
-double SteadySeconds() {
-  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
-}
-
-bool MayPassLater(const absl::Status& status) {
+bool IsWorthRetrying(const absl::Status& status) {
   return absl::IsUnavailable(status) || absl::IsDeadlineExceeded(status) ||
          absl::IsResourceExhausted(status);
 }
@@ -90,7 +87,7 @@ void OwnAvatar::KeepSending() {
     wire::ToProto(velocity_.value_or(glm::dvec3(0)), command.mutable_steer()->mutable_velocity());
     lock.unlock();
     const absl::StatusOr<v1::ApplyResponse> answer = apply_(command);
-    const bool retries = MayPassLater(answer.status());
+    const bool retries = IsWorthRetrying(answer.status());
     const bool refused = !answer.ok() && !retries && !absl::IsCancelled(answer.status());
     if (refused && on_refused_) on_refused_(answer.status());
     lock.lock();

@@ -1,7 +1,5 @@
 #include "client/cpp/replica/replica.h"
 
-#include <absl/container/flat_hash_map.h>
-
 #include <algorithm>
 #include <condition_variable>
 #include <mutex>
@@ -9,11 +7,13 @@
 #include <random>
 #include <thread>
 #include <utility>
-#include <vector>
 
 #include "client/cpp/mirror/server_clock.h"
+#include "client/cpp/replica/acknowledger.h"
 #include "client/cpp/replica/connection.h"
 #include "client/cpp/replica/own_avatar.h"
+#include "client/cpp/replica/rig_cache.h"
+#include "client/cpp/replica/steady_clock.h"
 #include "proto/wire/geometry/geometry.h"
 #include "sim/base/error.h"
 #include "sim/base/random.h"
@@ -26,21 +26,6 @@ using std::chrono::milliseconds;
 constexpr uint32_t kDefaultWindow = 30;
 constexpr milliseconds kFirstRetry(50);
 constexpr milliseconds kSlowestRetry(2000);
-// A streamed acknowledgement is not answered. If it was lost the server stops sending, so after
-// this long without an update it is repeated in a call. It is longer than the server's heartbeat.
-constexpr milliseconds kSilenceBeforeRepeating(2000);
-// Beyond this many, rigs that no entity uses are forgotten.
-constexpr size_t kRigsToKeep = 64;
-
-double WallSeconds() {
-  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
-}
-
-bool IsTransient(const absl::Status& status) {
-  return absl::IsUnavailable(status) || absl::IsCancelled(status) || absl::IsUnknown(status) ||
-         absl::IsInternal(status) || absl::IsDeadlineExceeded(status) ||
-         absl::IsResourceExhausted(status);
-}
 
 // A server that has restarted may not have been given its worlds yet, and a session whose first
 // update was lost holds the avatar's name until its grace period ends.
@@ -59,28 +44,30 @@ double SlowestRingSeconds(const v1::View& view) {
   return seconds;
 }
 
+v1::SubscribeRequest WithDefaults(v1::SubscribeRequest request, const ReplicaOptions& options) {
+  if (request.max_unacknowledged() == 0) request.set_max_unacknowledged(kDefaultWindow);
+  if (options.reconnect) request.set_resumable(true);
+  request.add_features(v1::FEATURE_PARTIAL_CHANGES);
+  request.add_features(v1::FEATURE_EXTENDED_CONTROLLERS);
+  if (options.quiet_ticks) request.add_features(v1::FEATURE_QUIET_TICKS);
+  return request;
+}
+
 }  // namespace
 
-// One thread reads the stream. Another acknowledges, so that reading never waits for a round trip.
 class Replica::Impl {
  public:
   Impl(const rpc::Caller& caller, v1::SubscribeRequest request, ReplicaOptions options)
       : options_(std::move(options)),
         connection_(caller),
-        request_(std::move(request)),
+        request_(WithDefaults(std::move(request), options_)),
         mirror_(options_.callbacks,
-                [this](const std::string&, const std::string& hash) { return RigOf(hash); }) {
-    if (request_.max_unacknowledged() == 0) request_.set_max_unacknowledged(kDefaultWindow);
-    if (options_.reconnect) request_.set_resumable(true);
+                [this](const std::string&, const std::string& hash) { return rigs_.Find(hash); }) {
     options_.download_rigs |= request_.encoding() == v1::ENCODING_PREDICTED;
-    request_.add_features(v1::FEATURE_PARTIAL_CHANGES);
-    request_.add_features(v1::FEATURE_EXTENDED_CONTROLLERS);
-    if (options_.quiet_ticks) request_.add_features(v1::FEATURE_QUIET_TICKS);
   }
 
   void Start() {
     reader_ = std::thread([this] { KeepSubscribed(); });
-    acknowledger_ = std::thread([this] { KeepAcknowledging(); });
   }
 
   void Close() {
@@ -88,7 +75,7 @@ class Replica::Impl {
       End(absl::OkStatus());
       connection_.Cancel();
       reader_.join();
-      acknowledger_.join();
+      acknowledger_.Close();
       avatar_.Close();
       // A session that another stream has resumed is no longer ours to end.
       if (mirror_.session().empty() || absl::IsAborted(*outcome_)) return;
@@ -139,7 +126,7 @@ class Replica::Impl {
     const Lock lock(mutex_);
     if (!outcome_) outcome_ = outcome;
     changed_.notify_all();
-    acknowledgement_due_.notify_all();
+    acknowledger_.Stop();
   }
 
   // Returns whether the replica goes on.
@@ -154,7 +141,8 @@ class Replica::Impl {
       bool started = false;
       const absl::Status status =
           connection_.Subscribe(NextRequest(), [&](const v1::SessionUpdate& update) {
-            ORRERY_RETURN_IF_ERROR(FetchRigs(update));
+            // The lock is not held yet, so no reader waits for a download.
+            if (options_.download_rigs) ORRERY_RETURN_IF_ERROR(rigs_.Fetch(update, mirror_));
             started = true;
             return Take(update);
           });
@@ -191,35 +179,8 @@ class Replica::Impl {
     wire::ToProto(last.rotation, avatar.mutable_transform()->mutable_rotation());
   }
 
-  // This runs before the lock is taken, so that no reader waits for a download.
-  absl::Status FetchRigs(const v1::SessionUpdate& update) {
-    if (!options_.download_rigs) return absl::OkStatus();
-    if (rigs_.size() > kRigsToKeep) {
-      absl::erase_if(rigs_, [](const auto& entry) { return entry.second.use_count() == 1; });
-    }
-    for (const v1::Entity& entity : update.entered()) ORRERY_RETURN_IF_ERROR(FetchRig(entity));
-    for (const v1::Entity& entity : update.changed()) ORRERY_RETURN_IF_ERROR(FetchRig(entity));
-    ORRERY_ASSIGN_OR_RETURN(const std::vector<v1::Entity> patched, mirror_.Patched(update));
-    for (const v1::Entity& entity : patched) ORRERY_RETURN_IF_ERROR(FetchRig(entity));
-    return absl::OkStatus();
-  }
-
-  absl::Status FetchRig(const v1::Entity& entity) {
-    if (entity.model().empty() || rigs_.contains(entity.model_hash())) return absl::OkStatus();
-    absl::StatusOr<Rig> rig = connection_.DownloadRig(entity.model(), entity.model_hash());
-    if (IsTransient(rig.status())) return rig.status();
-    // Any other failure means that the model has just been replaced, and a change will follow.
-    rigs_[entity.model_hash()] = rig.ok() ? std::make_shared<Rig>(*std::move(rig)) : nullptr;
-    return absl::OkStatus();
-  }
-
-  std::shared_ptr<const Rig> RigOf(const std::string& hash) const {
-    const auto found = rigs_.find(hash);
-    return found == rigs_.end() ? nullptr : found->second;
-  }
-
   absl::Status Take(const v1::SessionUpdate& update) {
-    const double now = WallSeconds();
+    const double now = SteadySeconds();
     const Lock lock(mutex_);
     if (outcome_) return absl::CancelledError();
     if (update.has_pace()) {
@@ -227,77 +188,33 @@ class Replica::Impl {
     } else {
       clock_.Observe(update.time(), now);
     }
-    if (!update.session().empty()) {
-      acknowledged_ = update.sequence() - 1;
-      // A server that knows no features has no AcknowledgeStream either.
-      can_stream_acknowledgements_ = !update.features().empty();
-    }
     ResumeAt(update.replay() ? std::optional(update.time()) : std::nullopt);
     mirror_.SetInterpolation(2 * options_.delay_seconds * clock_.pace(),
                              SlowestRingSeconds(request_.view()));
     const absl::Status status = mirror_.Apply(update);
     avatar_.Take(update, mirror_);
-    absl::erase_if(rigs_, [](const auto& entry) { return entry.second == nullptr; });
+    if (status.ok()) acknowledger_.Note(update);
     changed_.notify_all();
-    if (IsAcknowledgementDue()) acknowledgement_due_.notify_one();
     return status;
-  }
-
-  // It is due at half the window, which leaves the other half for the round trip.
-  bool IsAcknowledgementDue() const {
-    return mirror_.sequence() >= acknowledged_ + std::max(request_.max_unacknowledged() / 2, 1U);
-  }
-
-  // Returns false if an acknowledgement is `unanswered` and updates have stopped before one is due.
-  bool AwaitAcknowledgementDue(Lock& lock, bool unanswered) {
-    const auto is_due = [&] { return outcome_ || IsAcknowledgementDue(); };
-    if (!unanswered) acknowledgement_due_.wait(lock, is_due);
-    for (uint64_t seen = 0; std::exchange(seen, mirror_.sequence()) != mirror_.sequence();) {
-      if (acknowledgement_due_.wait_for(lock, kSilenceBeforeRepeating, is_due)) return true;
-    }
-    return false;
-  }
-
-  void KeepAcknowledging() {
-    bool unanswered = false;
-    for (Lock lock(mutex_);;) {
-      const bool may_stream =
-          AwaitAcknowledgementDue(lock, unanswered) && can_stream_acknowledgements_;
-      if (outcome_) return;
-      auto request = WithSession(v1::AcknowledgeRequest());
-      request.set_sequence(mirror_.sequence());
-      lock.unlock();
-      const bool streamed = may_stream && connection_.StreamAcknowledgement(request);
-      const bool done = streamed || connection_.Acknowledge(request).ok();
-      if (!done) Pause(4 * kFirstRetry);
-      if (done) unanswered = streamed;
-      lock.lock();
-      if (done && request.session() == mirror_.session()) {
-        acknowledged_ = std::max(acknowledged_, request.sequence());
-      }
-    }
   }
 
   ReplicaOptions options_;
   SessionConnection connection_;
-  absl::flat_hash_map<std::string, std::shared_ptr<const Rig>> rigs_;  // The reader's, by hash.
+  RigCache rigs_{connection_};
 
   // Recursive, so that a callback may use the replica.
   mutable std::recursive_mutex mutex_;
   mutable std::condition_variable_any changed_;
-  std::condition_variable_any acknowledgement_due_;
   v1::SubscribeRequest request_;
   Mirror mirror_;  // Only the reader changes it.
   ServerClock clock_;
-  uint64_t acknowledged_ = 0;
-  bool can_stream_acknowledgements_ = false;
   std::optional<absl::Status> outcome_;
+  Acknowledger acknowledger_{connection_, request_};
   OwnAvatar avatar_{[this](const v1::Command& command) { return Apply(command); },
                     options_.on_steer_refused};
 
   std::once_flag closed_;
   std::thread reader_;
-  std::thread acknowledger_;
 };
 
 Replica::Replica(const rpc::Caller& caller, v1::SubscribeRequest request, ReplicaOptions options)
@@ -342,12 +259,12 @@ absl::Status Replica::Wait() const {
 
 double Replica::ServerTime() const {
   const Impl::Lock lock(impl_->mutex_);
-  return impl_->clock_.TimeAt(WallSeconds());
+  return impl_->clock_.TimeAt(SteadySeconds());
 }
 
 double Replica::DisplayTime() const {
   const Impl::Lock lock(impl_->mutex_);
-  return impl_->clock_.DelayedTimeAt(WallSeconds(), impl_->options_.delay_seconds);
+  return impl_->clock_.DelayedTimeAt(SteadySeconds(), impl_->options_.delay_seconds);
 }
 
 v1::Moment Replica::DisplayMoment() const {
@@ -365,7 +282,12 @@ void Replica::Steer(const glm::dvec3& velocity) { impl_->avatar_.Steer(velocity)
 
 std::optional<Transform> Replica::AvatarTransform() const {
   const Impl::Lock lock(impl_->mutex_);
-  return impl_->avatar_.PredictTransform(impl_->mirror_, ServerTime());
+  const Mirror& mirror = impl_->mirror_;
+  if (!mirror.replaying()) return impl_->avatar_.PredictTransform(mirror, ServerTime());
+  // Steers act on the present, so a replay shows the avatar as it shows any other entity.
+  const SeenEntity* const avatar = mirror.Find(mirror.avatar_id());
+  if (avatar == nullptr) return std::nullopt;
+  return mirror.TransformAt(*avatar, DisplayTime());
 }
 
 absl::StatusOr<v1::ApplyResponse> Replica::Apply(const v1::Command& command) {

@@ -154,6 +154,21 @@ TEST_F(Replicas, GiveCallbacksWholeDescriptionsAndFetchTheRigOfAPatch) {
   });
 }
 
+TEST_F(Replicas, DoNotPredictTheirAvatarInAReplay) {
+  ASSERT_OK(Try("SetClock", R"("historySeconds": 60)"));
+  Replica replica(server_.caller(), Subscription(R"("avatar": {"name": "ada"})"));
+  ASSERT_OK(replica.WaitUntilSynced(kPatience));
+  ASSERT_OK(Try("Step", R"("ticks": 30)"));
+  NewsUpTo(replica,
+           Apply(R"({"setTransform": {"entity": "ada", "transform": {"position": [3, 0, 0]}}})"));
+  EXPECT_EQ(replica.AvatarTransform().value().position.x, 3);
+
+  ASSERT_OK(replica.Seek(FromJson<v1::Moment>(R"({"time": 0.5})"), 0));
+  ASSERT_OK(replica.WaitUntil(
+      [](const Mirror& mirror) { return mirror.replaying() && mirror.synced(); }, kPatience));
+  EXPECT_EQ(replica.AvatarTransform().value().position.x, 0);
+}
+
 TEST_F(Replicas, GoOnAcknowledgingAfterABreakWithAWindowOfOne) {
   Cable cable(server_.grpc_address());
   const Replica replica(rpc::Caller(rpc::OpenChannel(cable.address())),
