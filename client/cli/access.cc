@@ -1,4 +1,10 @@
+#include <absl/time/time.h>
+
+#include <cstdint>
+#include <string>
+
 #include "client/cli/command.h"
+#include "client/cli/output.h"
 
 namespace orrery::client::cli {
 namespace {
@@ -16,6 +22,22 @@ absl::Status SignUrl(const Invocation& call) {
   ORRERY_ASSIGN_OR_RETURN(const auto link,
                           call.Ask<v1::SignUrlResponse>("SignUrl", v1::SignUrlRequest()));
   call.Report(link, link.url());
+  return absl::OkStatus();
+}
+
+std::string ExpiryText(const v1::DescribeTokenResponse& token) {
+  if (!token.has_expire_time()) return "never";
+  const absl::Time expiry = absl::FromUnixSeconds(static_cast<int64_t>(token.expire_time()));
+  return absl::FormatTime("%Y-%m-%dT%H:%M:%SZ", expiry, absl::UTCTimeZone());
+}
+
+absl::Status DescribeToken(const Invocation& call) {
+  ORRERY_ASSIGN_OR_RETURN(const auto token, call.client.DescribeToken());
+  Table facts = {{"role", EnumText(v1::Role_Name(token.role()))},
+                 {"world", token.world().empty() ? "(all)" : token.world()},
+                 {"expires", ExpiryText(token)}};
+  if (!token.subject().empty()) facts.push_back({"subject", token.subject()});
+  call.Report(token, facts);
   return absl::OkStatus();
 }
 
@@ -46,6 +68,7 @@ std::vector<Command> AccessCommands() {
        "Print a picture's or a model.glb's URL with a signature, so that it needs no token",
        {Positional("URL", "Such as /v1/worlds/demo/snapshot.png?width=640", "url"), ttl},
        SignUrl},
+      {"", "whoami", "Print the role, world and expiry of your own token", {}, DescribeToken},
   };
 }
 

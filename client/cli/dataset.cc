@@ -49,7 +49,8 @@ absl::Status AddCameras(const Invocation& call, const v1::SnapshotRequest& share
   for (const std::string& json : call.All("--camera")) {
     ORRERY_ASSIGN_OR_RETURN(*request.add_cameras(), CameraFrom(json, shared));
   }
-  ORRERY_ASSIGN_OR_RETURN(const double orbit, NumberFlag(call, "--orbit", 0, 1, 1000, true));
+  ORRERY_ASSIGN_OR_RETURN(const double orbit,
+                          NumberFlag(call, "--orbit-cameras", 0, 1, 1000, true));
   for (int i = 0; i < orbit; ++i) {
     *request.add_cameras() = shared;
     request.mutable_cameras()->rbegin()->set_yaw_degrees(shared.yaw_degrees() + 360 * i / orbit);
@@ -185,7 +186,7 @@ std::vector<Command> DatasetCommands() {
                Switch("--step", "Step a paused world between them, instead of extrapolating"),
                Flag("--time", "SECONDS", "World time of the first; by default, now", "time"),
                Many(Flag("--camera", "JSON", "One camera's own fields of SnapshotRequest")),
-               Flag("--orbit", "N", "So many cameras, evenly round the target"),
+               Flag("--orbit-cameras", "N", "So many cameras, evenly round the target"),
                Many(Flag("--with", "OUTPUTS", "Also save any of depth, ids and normals")),
                Many(Flag("--class", "NAME", "A tag or a model that is a category; in order")),
                Many(Flag("--tag", "TAG", "Annotate only entities that have one of these")),

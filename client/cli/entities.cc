@@ -69,6 +69,20 @@ absl::Status Move(const Invocation& call) {
   return Apply(call, std::move(command), call.Get("ENTITY"), "moved");
 }
 
+absl::Status Navigate(const Invocation& call) {
+  v1::Command command;
+  ORRERY_RETURN_IF_ERROR(call.Fill(*command.mutable_navigate()));
+  return Apply(call, std::move(command), call.Get("ENTITY"),
+               call.Has("--stop") ? "stopped" : "navigating");
+}
+
+absl::Status Steer(const Invocation& call) {
+  if (!call.Has("--velocity")) return UsageError("give a --velocity; 0,0,0 stops the entity");
+  v1::Command command;
+  ORRERY_RETURN_IF_ERROR(call.Fill(*command.mutable_steer()));
+  return Apply(call, std::move(command), call.Get("ENTITY"), "steered");
+}
+
 absl::Status SendMessage(const Invocation& call) {
   v1::Command command;
   v1::MessageCommand& message = *command.mutable_message();
@@ -134,6 +148,7 @@ std::vector<Command> EntityCommands() {
         Flag("--label", "TEXT", "Text to show over it", "label.text"),
         Many(Flag("--hide", "NODE", "A node of its model not to draw", "hidden_nodes")),
         Flag("--variant", "NAME", "One of its model's sets of materials", "variant"),
+        Switch("--solid", "Make its triangles ground and walls for navigation", "solid"),
         Flag("--if-exists", "WHAT", "fail, keep or update", "if_exists"), SetAnyField("Spawn")},
        Spawn},
       {"",
@@ -196,6 +211,23 @@ std::vector<Command> EntityCommands() {
         Flag("--scale", "S", "One number, or X,Y,Z", "transform.scale"),
         Flag("--over", "SECONDS", "Glide there over this long", "over_seconds")},
        Move},
+      {"",
+       "navigate",
+       "Make an entity find its way over the ground",
+       {world, Positional("ENTITY", "Its name", "entity"),
+        Flag("--to", "X,Y,Z", "A place to walk to", "position"),
+        Flag("--follow", "ENTITY", "An entity to keep up with", "follow"),
+        Many(Flag("--patrol", "X,Y,Z", "One of the points to visit in turn, for ever", "patrol")),
+        Switch("--stop", "Stand still", "stop"),
+        Flag("--speed", "SPEED", "Metres a second; 1 by default", "speed"),
+        SetAnyField("Navigate")},
+       Navigate},
+      {"",
+       "steer",
+       "Make an entity walk in one direction, sliding along walls",
+       {world, Positional("ENTITY", "Its name", "entity"),
+        Flag("--velocity", "X,Y,Z", "Metres a second; 0,0,0 stops it", "velocity")},
+       Steer},
       {"",
        "message",
        "Raise a message event, for every session or for some",

@@ -11,6 +11,10 @@ std::string PixelsText(const v1::EnvironmentInfo& environment) {
   return absl::StrFormat("%d x %d", environment.width(), environment.height());
 }
 
+std::string SourceText(const v1::EnvironmentInfo& environment) {
+  return environment.builtin() ? "built in" : "uploaded";
+}
+
 absl::Status AddEnvironment(const Invocation& call) {
   const std::string file = call.Get("FILE");
   const std::string name = call.Has("--name") ? call.Get("--name") : NameAfterFile(file);
@@ -21,12 +25,20 @@ absl::Status AddEnvironment(const Invocation& call) {
   return absl::OkStatus();
 }
 
+absl::Status ShowEnvironment(const Invocation& call) {
+  ORRERY_ASSIGN_OR_RETURN(const auto environment, call.client.GetEnvironment(call.Get("NAME")));
+  call.Report(environment, Table{{"name", environment.name()},
+                                 {"hash", environment.hash()},
+                                 {"pixels", PixelsText(environment)},
+                                 {"source", SourceText(environment)}});
+  return absl::OkStatus();
+}
+
 absl::Status ListEnvironments(const Invocation& call) {
   ORRERY_ASSIGN_OR_RETURN(const auto list, call.client.ListEnvironments());
   Table table = {{"NAME", "PIXELS", "SOURCE"}};
   for (const v1::EnvironmentInfo& environment : list.environments()) {
-    table.push_back({environment.name(), PixelsText(environment),
-                     environment.builtin() ? "built in" : "uploaded"});
+    table.push_back({environment.name(), PixelsText(environment), SourceText(environment)});
   }
   call.Report(list, table);
   return absl::OkStatus();
@@ -60,6 +72,7 @@ std::vector<Command> EnvironmentCommands() {
        {Positional("FILE", "An equirectangular Radiance .hdr file"),
         Flag("--name", "NAME", "What to call it; by default, as its file")},
        AddEnvironment},
+      {"environment", "show", "Describe an environment", {name}, ShowEnvironment},
       {"environment", "list", "List the environments", {}, ListEnvironments},
       {"environment", "remove", "Remove an environment", {name}, RemoveEnvironment},
       {"environment",

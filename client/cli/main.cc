@@ -62,11 +62,12 @@ std::vector<Entry> AddCommands(CLI::App& app) {
   const std::map<std::string, CLI::App*> groups = {
       {"", &app},
       {"model", app.add_subcommand("model", "Add, show, list, remove or export models")},
-      {"environment", app.add_subcommand("environment", "Add, list, remove or export panoramas")},
+      {"environment",
+       app.add_subcommand("environment", "Add, show, list, remove or export panoramas")},
       {"world",
        app.add_subcommand("world", "Create, list, show, pause, step, export or delete worlds")},
       {"scene", app.add_subcommand("scene", "Load a scene file")},
-      {"session", app.add_subcommand("session", "List or close sessions")},
+      {"session", app.add_subcommand("session", "List, replay or close sessions")},
   };
   for (const auto& [name, group] : groups) group->require_subcommand(0, 1);
 

@@ -238,7 +238,7 @@ std::vector<Command> PictureCommands() {
                        Flag("--bitrate", "BITS", "Bits a second", "bitrate"),
                        Flag("--pace", "RATE", "Seconds of world time in each of the video", "pace"),
                        Flag("--follow", "ENTITY", "The camera goes with it", "follow"),
-                       Flag("--orbit", "DEGREES", "How far the camera circles each second",
+                       Flag("--orbit-speed", "DEGREES", "How far the camera circles each second",
                             "orbit_degrees_per_second"),
                        Flag("--time", "SECONDS", "World time to extrapolate from; by default, now",
                             "time")})),

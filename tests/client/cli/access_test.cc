@@ -28,6 +28,8 @@ TEST(CliAccessTest, MintsAndSignsOverTls) {
   // It keeps its line break, as a token from a file would.
   const std::string minted = run(kAdminToken, {"mint", "viewer", "--world", "w"}, 0);
   EXPECT_THAT(run(minted, {"watch", "w", "--once"}, 0), HasSubstr("0 entities in view"));
+  EXPECT_THAT(run(minted, {"whoami"}, 0),
+              testing::ContainsRegex("viewer\nworld +w\nexpires +2.*Z"));
   run(minted, {"spawn", "w", "a"}, 1);
   run(minted, {"spawn", "w", "a", "--token", kAdminToken}, 0);
 

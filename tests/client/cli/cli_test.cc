@@ -73,6 +73,7 @@ TEST_F(CliTest, ManagesEnvironments) {
   EXPECT_EQ(Do("environment add room.hdr"), "room: 16 x 8 pixels\n");
   EXPECT_THAT(Do("environment list"),
               ContainsRegex("\nroom +16 x 8 +uploaded\nstudio .* built in\n"));
+  EXPECT_THAT(Do("environment show room"), ContainsRegex("\npixels +16 x 8\nsource +uploaded\n"));
   EXPECT_EQ(Do("environment export room -o -"), TwoColorPanorama('r', 'g'));
   EXPECT_THAT(Try("environment export room"), ExitsWith(1, "FILE_EXISTS"));
   EXPECT_THAT(Try("environment add arm.glb"), ExitsWith(1, "BAD_PANORAMA"));
@@ -168,6 +169,25 @@ TEST_F(CliTest, ChangesAndReadsAWorld) {
   EXPECT_EQ(Do("world delete w --json"), "{}\n");
 }
 
+TEST_F(CliTest, WalksAnEntityOverSolidGround) {
+  Do("world create w --paused");
+  Do("spawn w floor --model box --at 0,-0.5,0 --scale 20,1,20 --solid");
+  Do("spawn w ada");
+  const auto after_a_second = [&](const std::string& command) {
+    Do(command);
+    Do("world step w 30");
+    return Do("show w ada");
+  };
+  EXPECT_THAT(after_a_second("navigate w ada --to 3,0,0 --speed 9"), HasSubstr(" 3,0,0\n"));
+  EXPECT_THAT(after_a_second("steer w ada --velocity -2,0,0"), HasSubstr(" 1,0,0\n"));
+  EXPECT_THAT(
+      after_a_second("navigate w ada --patrol 1,0,4 --patrol 0,0,0 --speed 9 --set waitSeconds=5"),
+      HasSubstr(" 1,0,4\n"));
+  EXPECT_EQ(Do("navigate w ada --stop"), "ada: stopped\n");
+  EXPECT_THAT(Do("path w --to 5,0,5"), HasSubstr("5,0,5"));
+  EXPECT_THAT(Try("steer w ada"), ExitsWith(2, "--velocity"));
+}
+
 TEST_F(CliTest, LoadsAndExportsAScene) {
   fs::copy(root / "client/examples/park.yaml", ".");
   EXPECT_EQ(Do("scene load park.yaml"), "park: 102 entities, 0 models uploaded\n");
@@ -248,8 +268,9 @@ TEST_F(CliTest, SavesPictures) {
 TEST_F(CliTest, SavesVideos) {
   Do("world create w --paused");
   Do("spawn w crate -m box");
-  EXPECT_THAT(Do("clip w --width 64 --quality fast --seconds 1 --fps 5 --follow crate --orbit 90"),
-              HasSubstr("w.mp4: saved"));
+  EXPECT_THAT(
+      Do("clip w --width 64 --quality fast --seconds 1 --fps 5 --follow crate --orbit-speed 90"),
+      HasSubstr("w.mp4: saved"));
   EXPECT_TRUE(FileContents("w.mp4") ==
               server
                   .Get("/v1/worlds/w/clip.mp4?width=64&quality=fast&seconds=1&fps=5&follow=crate"

@@ -230,7 +230,7 @@ def dataset(address, folder, *flags):
 def test_the_command_writes_a_coco_data_set(address, world, tmp_path):
     add_crowd(world)
     flags = ["--frames", "2", "--every", "0.5", "--with", "depth,ids", "--target", "0,1,0"]
-    flags += ["--camera", '{"eye": [0, 2, 7]}', "--orbit", "2", "--class", "box"]
+    flags += ["--camera", '{"eye": [0, 2, 7]}', "--orbit-cameras", "2", "--class", "box"]
     done = dataset(address, tmp_path, *flags, "--class", "person")
     assert done.returncode == 0, done.stderr
     coco = json.loads((tmp_path / "annotations.json").read_text())
