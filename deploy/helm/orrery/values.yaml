@@ -54,7 +54,8 @@ server:
   # How long a pod that is stopping serves on, and then waits for open calls.
   drainSeconds: 5
   stopSeconds: 5
-  # Those of docs/flags.md, without the leading dashes. A list repeats a flag.
+  # Those of docs/flags.md, without the leading dashes. A list repeats a flag. Workers inherit the
+  # limits that they enforce too.
   flags:
     log-format: json
     # Well within the memory limit: past that, the node kills the server along with the import.
@@ -111,13 +112,19 @@ service:
   type: ClusterIP
   annotations: {}
 
-# For HTTP alone, and only if it has a host. Give the controller's addresses, such as [10.0.0.0/8],
-# as server.flags.trusted-proxy.
+# Each host that is set gets an Ingress. Give the controller's addresses, such as [10.0.0.0/8], as
+# server.flags.trusted-proxy.
 ingress:
+  # For HTTP: the viewer, pictures, video and WebSockets.
   host: ""
+  # For gRPC: the orrery command, and the C++ and Python clients.
+  grpcHost: ""
   className: ""
+  # Its certificate must cover both hosts.
   tlsSecret: ""
+  # For each Ingress. They add to the chart's own annotations, or replace those of the same name.
   annotations: {}
+  grpcAnnotations: {}
 
 # Lets only the release's servers reach the ports that are for traffic between pods.
 networkPolicy:

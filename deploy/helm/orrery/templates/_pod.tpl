@@ -56,10 +56,17 @@ imagePullSecrets:
 {{- if dig "gpu" "enabled" false $own -}}
 {{- $resources = merge $resources (dict "limits" (dict $own.gpu.resource 1)) -}}
 {{- end -}}
+{{- $flags := $own.flags | default dict | deepCopy -}}
+{{- /* A worker checks these limits again, and would refuse what only the servers allow. */ -}}
+{{- range $flag, $value := $root.Values.server.flags -}}
+{{- if and (regexMatch "^max-(picture-|clip-|triangle-budget|import-memory-bytes)" $flag) (not (hasKey $flags $flag)) -}}
+{{- $_ := set $flags $flag $value -}}
+{{- end -}}
+{{- end -}}
 name: {{ last . }}
 image: {{ print $root.Values.image.repository ":" ($root.Values.image.tag | default $root.Chart.AppVersion) | quote }}
 imagePullPolicy: {{ $root.Values.image.pullPolicy }}
-{{- with $own.flags }}
+{{- with $flags }}
 args:
   {{- range $flag, $values := . }}
   {{- range kindIs "slice" $values | ternary $values (list $values) }}

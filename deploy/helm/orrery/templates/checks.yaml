@@ -18,6 +18,14 @@
   {{- end }}
 {{- end }}
 
+{{- if and .Values.render.enabled (get (.Values.server.flags | default dict) "font") }}
+  {{- fail "server.flags.font would have no effect, because the workers draw the text; use render.flags.font" }}
+{{- end }}
+
+{{- if and .Values.ingress.grpcHost (eq .Values.ingress.grpcHost .Values.ingress.host) }}
+  {{- fail "ingress.grpcHost is the same as ingress.host; each port needs its own name" }}
+{{- end }}
+
 {{- $ownFlags := dict
   "grpc" "the ports are fixed" "http" "the ports are fixed"
   "cluster-listen" "the ports are fixed" "cluster-address" "it is the pod's address"

@@ -1,31 +1,4 @@
 {{- $server := list . "server" }}
-{{- with .Values.ingress }}
-{{- if .host }}
----
-apiVersion: networking.k8s.io/v1
-kind: Ingress
-metadata:
-  {{- include "orrery.metadata" $server | nindent 2 }}
-  {{- with .annotations }}
-  annotations: {{- toYaml . | nindent 4 }}
-  {{- end }}
-spec:
-  {{- with .className }}
-  ingressClassName: {{ quote . }}
-  {{- end }}
-  {{- if .tlsSecret }}
-  tls: [{hosts: [{{ quote .host }}], secretName: {{ quote .tlsSecret }}}]
-  {{- end }}
-  rules:
-    - host: {{ quote .host }}
-      http:
-        paths:
-          - path: /
-            pathType: Prefix
-            backend:
-              service: {name: {{ include "orrery.name" $ }}, port: {name: http}}
-{{- end }}
-{{- end }}
 
 {{- /* It opens the public ports to all, so another policy cannot narrow them: policies add up. */}}
 {{- if .Values.networkPolicy.enabled }}

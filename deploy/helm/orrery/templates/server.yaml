@@ -97,13 +97,17 @@ apiVersion: v1
 kind: Service
 metadata:
   {{- include "orrery.metadata" $server | nindent 2 }}
-  {{- with .Values.service.annotations }}
+  {{- $clear := empty .Values.secrets.tls.name }}
+  {{- $annotations := .Values.service.annotations | default dict | deepCopy }}
+  {{- if and .Values.ingress.host (not $clear) }}
+  {{- $annotations = merge $annotations (dict "traefik.ingress.kubernetes.io/service.serversscheme" "https") }}
+  {{- end }}
+  {{- with $annotations }}
   annotations: {{- toYaml . | nindent 4 }}
   {{- end }}
 spec:
   type: {{ .Values.service.type }}
   selector: {{- include "orrery.selector" $server | nindent 4 }}
   ports:
-    {{- $clear := empty .Values.secrets.tls.name }}
     - {name: grpc, port: 50051, targetPort: grpc, appProtocol: {{ $clear | ternary "kubernetes.io/h2c" "tls" }}}
     - {name: http, port: 8080, targetPort: http, appProtocol: {{ $clear | ternary "http" "https" }}}
