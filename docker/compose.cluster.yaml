@@ -3,7 +3,8 @@
 #   docker compose -f docker/compose.cluster.yaml up --detach
 #   docker compose -f docker/compose.cluster.yaml exec server cat /run/orrery/tokens
 #
-# The ports are open to this machine alone; read docs/operation.md before you open them further.
+# Put your settings in settings.env. The ports are open to this machine alone; read
+# docs/operation.md before you open them further.
 name: orrery-cluster
 
 x-confined: &confined
@@ -16,6 +17,7 @@ x-orrery: &orrery
   <<: *confined
   image: orrery
   pull_policy: never
+  env_file: settings.env
   volumes:
     - secrets:/run/orrery:ro
   stop_grace_period: 40s
@@ -63,6 +65,8 @@ services:
       ORRERY_RENDER_KEY_FILE: /run/orrery/render-key
       ORRERY_RENDER_WORKERS: render:50051
       ORRERY_DRAIN_SECONDS: 3
+      # Docker gives the balancer an address in one of these, and publishes no server's ports.
+      ORRERY_TRUSTED_PROXY: 10.0.0.0/8,172.16.0.0/12,192.168.0.0/16
     deploy: {replicas: 3}
     depends_on:
       database: {condition: service_healthy}

@@ -1,7 +1,7 @@
 # docker compose -f docker/compose.yaml up
 #
-# The first start prints an admin token. The ports are open to this machine alone; read
-# docs/operation.md before you open them further.
+# The first start prints an admin token. Put your settings in settings.env. The ports are open to
+# this machine alone; read docs/operation.md before you open them further.
 name: orrery
 
 services:
@@ -11,6 +11,7 @@ services:
       context: ..
       dockerfile: docker/Dockerfile
     command: [--demo]
+    env_file: settings.env
     ports:
       - 127.0.0.1:50051:50051
       - 127.0.0.1:8080:8080
