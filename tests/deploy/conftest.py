@@ -1,6 +1,7 @@
 import os
 
 import pytest
+from containers import containers
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -14,3 +15,9 @@ def kubeconfig(tmp_path_factory):
         patch.setenv("KUBECONFIG", str(path))
         patch.setenv("KUBECACHEDIR", str(path.parent / "cache"))
         yield path
+
+
+@pytest.fixture
+def start():
+    with containers() as start_container:
+        yield start_container

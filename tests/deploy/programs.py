@@ -12,7 +12,7 @@ from pathlib import Path
 import yaml
 
 CHART = "deploy/helm/orrery"
-SERVER = "build/release/bin/orrery-server"
+SERVER = os.environ.get("ORRERY_SERVER_PROGRAM", "build/release/bin/orrery-server")
 VALUE_SETS = sorted(path.stem for path in Path("tests/deploy/values").iterdir())
 PATIENCE_SECONDS = 180
 
@@ -46,13 +46,15 @@ def free_port():
         return listener.getsockname()[1]
 
 
-def fetch(url, token="", body=None):
+def fetch(url, token="", body=None, host=None):
     """Gives the status, which is 0 if nothing answers, and the body. It trusts any certificate."""
     opener = urllib.request.build_opener(
         urllib.request.ProxyHandler({}),
         urllib.request.HTTPSHandler(context=ssl._create_unverified_context()),
     )
     headers = {"Authorization": f"Bearer {token}"} if token else {}
+    if host:
+        headers["Host"] = host
     request = urllib.request.Request(url, body and body.encode(), headers)
     try:
         with opener.open(request, timeout=PATIENCE_SECONDS) as answer:
@@ -87,7 +89,7 @@ def pod_templates(objects):
     return {each["metadata"]["labels"]["app.kubernetes.io/component"]: each for each in templates}
 
 
-def compose_services(*files):
-    flags = [f"--file=docker/{file}" for file in files]
+def compose_services(*files, folder="docker"):
+    flags = [f"--file={folder}/{file}" for file in files]
     clean = {name: os.environ[name] for name in ("PATH", "HOME")}
     return yaml.safe_load(run("docker-compose", *flags, "config", env=clean))["services"]

@@ -7,6 +7,8 @@ import subprocess
 
 import pytest
 import yaml
+from clients import HOST, check_entrance
+from containers import Release
 from programs import (
     CHART,
     VALUE_SETS,
@@ -41,9 +43,10 @@ def api_server(tmp_path_factory, kubeconfig):
     store, peers = (f"http://127.0.0.1:{free_port()}" for _ in range(2))
     etcd = f"""etcd --data-dir={folder}/etcd --log-level=error --listen-peer-urls={peers}
         --listen-client-urls={store} --advertise-client-urls={store}"""
+    # Services get loopback addresses, so that a process can listen on them in place of a pod.
     server = f"""kube-apiserver --etcd-servers={store} --bind-address=127.0.0.1 --secure-port={port}
         --advertise-address=127.0.0.1 --endpoint-reconciler-type=none
-        --service-cluster-ip-range=10.0.0.0/24 --token-auth-file={folder}/users
+        --service-cluster-ip-range=127.0.78.0/24 --token-auth-file={folder}/users
         --tls-cert-file={certificate} --tls-private-key-file={key} --service-account-issuer={url}
         --service-account-key-file={key} --service-account-signing-key-file={key}"""
     with running(*etcd.split()), running(*server.split()) as process:
@@ -128,3 +131,31 @@ def test_an_upgrade_keeps_the_secrets_and_rolls_the_pods_whose_secrets_changed()
     [export] = [line for line in notes.splitlines() if "export" in line]
     token = subprocess.check_output(["bash", "-c", f"{export}; printf %s $ORRERY_TOKEN"])
     assert token == base64.b64decode(renewed["admin"])
+
+
+def test_the_notes_warn_of_an_ingress_that_is_not_trusted():
+    install = ("helm", "install", "a", CHART, "--dry-run=server", "--set=ingress.host=a.example")
+    warning = "Set server.flags.trusted-proxy"
+    assert warning in run(*install)
+    assert warning not in run(*install, "--set=server.flags.trusted-proxy=10.0.0.0/8")
+
+
+def test_a_real_controller_serves_the_ingresses(tmp_path, start):
+    apply(item for item in render("ingress") if item["kind"] in ("Ingress", "Service"))
+    names = ("w-orrery", "w-orrery-grpc")
+    addresses = [get(f"service/{name}")["spec"]["clusterIP"] for name in names]
+    release = Release("ingress", {}, tmp_path, start)
+    release.start_pod("server", *addresses)
+
+    # The time limits are short, so that the streams outlast them. No controller lists endpoints
+    # here, so Traefik is told to call the Services' own addresses.
+    front = ("127.0.0.1", free_port())
+    traefik = f"""traefik --global.checkNewVersion=false --global.sendAnonymousUsage=false
+        --entryPoints.web.address=127.0.0.1:{front[1]}
+        --entryPoints.web.transport.respondingTimeouts.readTimeout=2s
+        --entryPoints.web.transport.respondingTimeouts.idleTimeout=2s
+        --providers.kubernetesIngress.nativeLBByDefault=true"""
+    with running(*traefik.split()) as controller:
+        url = f"http://127.0.0.1:{front[1]}/readyz"
+        wait_until(lambda: fetch(url, host=HOST)[0] == 200, controller)
+        check_entrance(front, front, release.secrets["w-orrery-keys"]["admin"])

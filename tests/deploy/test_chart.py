@@ -42,6 +42,8 @@ def test_it_is_for_this_version():
         ("secrets.database.name=db", "set mode to cluster"),
         ("server.autoscaling.enabled=true", "SQLite takes one server"),
         ("render.gpu.enabled=true", "set render.enabled"),
+        ("render.enabled=true,server.flags.font=/fonts/a.ttf", "use render.flags.font"),
+        ("ingress.host=a.example,ingress.grpcHost=a.example", "each port needs its own name"),
         ("server.flags.database=postgres://host/db", "use secrets.database"),
         ("render.flags.drain-seconds=99", "render.flags.drain-seconds.*use drainSeconds"),
         (
@@ -78,6 +80,50 @@ def test_an_upgrade_leaves_the_number_of_pods_to_an_autoscaler():
     scalers = [item["spec"] for item in objects if item["kind"] == "HorizontalPodAutoscaler"]
     assert sorted(each["scaleTargetRef"]["name"] for each in scalers) == sorted(deployments)
     assert ["replicas" in each for each in deployments.values()] == [False, False]
+
+
+def test_workers_inherit_the_limits_that_they_enforce_unless_they_have_their_own():
+    limits = "server.flags.max-clip-frames=9,server.flags.max-picture-side=8"
+    others = "render.flags.max-picture-side=7,server.flags.max-worlds=6"
+    pods = pod_templates(render("cluster", f"--set={limits},{others}"))
+    assert pods["render"]["spec"]["containers"][0]["args"] == [
+        "--log-format=json",
+        "--max-clip-frames=9",
+        "--max-import-memory-bytes=2Gi",
+        "--max-picture-side=7",
+    ]
+    assert "--max-picture-side=8" in pods["server"]["spec"]["containers"][0]["args"]
+
+
+def annotations_of(kind, objects):
+    """By the object's name, and without their prefixes."""
+    found = (item["metadata"] for item in objects if item["kind"] == kind)
+    return {
+        each["name"]: {k.rpartition("/")[2]: v for k, v in each.get("annotations", {}).items()}
+        for each in found
+    }
+
+
+@pytest.mark.parametrize(
+    "values, protocols, schemes",
+    [
+        ("ingress", ["HTTP", "GRPC"], [None, "h2c"]),
+        ("single-tuned", ["HTTPS", "GRPCS"], ["https", "https"]),
+    ],
+)
+def test_a_controller_is_told_each_ports_protocol(values, protocols, schemes):
+    objects, names = render(values), ("w-orrery", "w-orrery-grpc")
+    ingresses, services = (annotations_of(kind, objects) for kind in ("Ingress", "Service"))
+    assert [ingresses[name]["backend-protocol"] for name in names] == protocols
+    assert [services[name].get("service.serversscheme") for name in names] == schemes
+
+
+def test_the_users_annotations_win_on_their_own_ingress():
+    ingresses = annotations_of("Ingress", render("cluster-tuned"))
+    http, grpc = ingresses["w-orrery"], ingresses["w-orrery-grpc"]
+    assert (http["proxy-body-size"], http["proxy-read-timeout"]) == ("1g", "600")
+    assert (grpc["proxy-body-size"], grpc["protocol"]) == ("0", "grpc")
+    assert "protocol" not in http and "buffering" not in grpc
 
 
 def test_only_workers_take_a_gpu():

@@ -1,20 +1,17 @@
-"""The real server, with the arguments and variables that the chart and the compose files give it.
+"""The real server, with the settings that the chart and the compose files give it."""
 
-A container becomes a process: its address one of loopback's, and its mounts temporary folders.
-"""
-
-import base64
-import contextlib
 import itertools
 import json
-import math
 import os
 import re
+import shutil
 import subprocess
 import tempfile
 from pathlib import Path
 
 import pytest
+from clients import check_entrance
+from containers import ADDRESSES, IMAGE_ENV, Release
 from programs import (
     CHART,
     SERVER,
@@ -23,40 +20,11 @@ from programs import (
     fetch,
     free_port,
     make_certificate,
-    pod_templates,
     render,
     run,
     running,
     wait_until,
 )
-
-IMAGE_ENV = dict(
-    re.findall(r"(?m)^(?:ENV|   ) ([A-Z_]+)=(\S+)", Path("docker/Dockerfile").read_text())
-)
-ADDRESSES = (f"127.0.77.{number}" for number in itertools.count(1))
-
-
-def adapted(text, stand_ins):
-    return re.sub("|".join(map(re.escape, stand_ins)), lambda old: str(stand_ins[old[0]]), text)
-
-
-@pytest.fixture
-def start():
-    """Starts a container, and waits for its probes. Each has to exit cleanly on SIGTERM."""
-    processes = []
-
-    def start(address, arguments, env, stand_ins, probes):
-        stand_ins = {"0.0.0.0": address, **stand_ins}
-        env = {name: adapted(value, stand_ins) for name, value in (IMAGE_ENV | env).items()}
-        processes.append(stack.enter_context(running(SERVER, *arguments, env=env)))
-        wait_until(lambda: all(fetch(url)[0] == 200 for url in probes), processes[-1])
-        return processes[-1]
-
-    with contextlib.ExitStack() as stack:
-        yield start
-        for process in processes:
-            process.terminate()
-        assert [process.wait() for process in processes] == [0] * len(processes)
 
 
 @pytest.fixture
@@ -87,70 +55,6 @@ def database(keys):
             yield f"127.0.0.1:{port}"
 
 
-class Release:
-    """Does for the chart's pods what a kubelet would. `secrets` are the user's own."""
-
-    def __init__(self, values, secrets, folder, start):
-        objects = render(values)
-        self.secrets, self.folder, self.start = dict(secrets), folder, start
-        self.pods = pod_templates(objects)
-        self.workers = []
-        for item in objects:
-            name = item["metadata"]["name"]
-            if item["kind"] == "Secret":
-                data = item["data"].items()
-                self.secrets[name] = {key: base64.b64decode(text).decode() for key, text in data}
-            elif item["kind"] == "Service" and item["spec"].get("clusterIP") == "None":
-                self.workers_name = f"{name}.test.svc:{item['spec']['ports'][0]['port']}"
-
-    def start_pod(self, component):
-        """Gives its URL and its process."""
-        address, spec = next(ADDRESSES), self.pods[component]["spec"]
-        [container] = spec["containers"]
-        ports = {port["name"]: port["containerPort"] for port in container["ports"]}
-        volumes = {volume["name"]: volume for volume in spec["volumes"]}
-        stand_ins = {
-            m["mountPath"]: self.mount(volumes[m["name"]]) for m in container["volumeMounts"]
-        }
-        if component == "render":
-            self.workers.append(f"{address}:{ports['grpc']}")
-        elif self.workers:
-            stand_ins[self.workers_name] = ",".join(self.workers)
-        env = {}
-        for variable in container["env"]:
-            env[variable["name"]] = self.value_of(variable, env, container, address)
-        probes = [
-            f"{get['scheme'].lower()}://{address}:{ports[get['port']]}{get['path']}"
-            for get in (
-                container[f"{p}Probe"]["httpGet"] for p in ("startup", "readiness", "liveness")
-            )
-        ]
-        process = self.start(address, container["args"], env, stand_ins, probes)
-        return probes[0].rpartition("/")[0], process
-
-    def mount(self, volume):
-        claim = volume.get("persistentVolumeClaim")
-        folder = self.folder / (claim["claimName"] if claim else next(ADDRESSES))
-        (folder / "lost+found").mkdir(parents=True, exist_ok=True)
-        for source in volume.get("projected", {}).get("sources", []):
-            for item in source["secret"]["items"]:
-                text = self.secrets[source["secret"]["name"]][item["key"]]
-                (folder / item["path"]).write_text(text)
-        return folder
-
-    def value_of(self, variable, earlier, container, address):
-        match variable.get("valueFrom"):
-            case None:
-                return re.sub(r"\$\((\w+)\)", lambda name: earlier[name[1]], variable["value"])
-            case {"secretKeyRef": {"name": name, "key": key}}:
-                return self.secrets[name][key]
-            case {"fieldRef": {"fieldPath": "status.podIP"}}:
-                return address
-            case {"resourceFieldRef": {"resource": "limits.cpu", "divisor": "1"}}:
-                cpu = str(container["resources"]["limits"]["cpu"])
-                return str(math.ceil(float(cpu.replace("m", "e-3"))))
-
-
 def call(url, token, method, **request):
     status, body = fetch(f"{url}/orrery.v1.WorldService/{method}", token, json.dumps(request))
     assert status == 200, body
@@ -176,6 +80,7 @@ def check_serving(servers, workers, admin, viewer):
 def test_the_server_has_every_flag_and_variable_that_is_set():
     given = [IMAGE_ENV, *(render(values) for values in VALUE_SETS)]
     given.append(compose_services("compose.yaml", "compose.gpu.yaml")["orrery"])
+    given.append(Path("docker/settings.env").read_text())
     cluster = compose_services("compose.cluster.yaml")
     given += [cluster["server"], cluster["render"]]
     names = set(re.findall(r"ORRERY_\w+|(?<=')--[\w-]+", str(given)))
@@ -207,6 +112,8 @@ def test_the_single_pod_serves_with_the_users_secrets_and_a_worker(tmp_path, sta
     assert server.startswith("https:")
     check_serving([server], [worker], admin, viewer)
     assert call(server, viewer, "GetWorld", name="demo")["name"] == "demo"
+    # Only server.flags raises this limit, and the worker enforces it too.
+    assert fetch(f"{server}/v1/worlds/w/snapshot.png?width=5000&height=16", viewer)[0] == 200
 
 
 def test_the_charts_pods_form_a_cluster(keys, database, start):
@@ -218,11 +125,29 @@ def test_the_charts_pods_form_a_cluster(keys, database, start):
     check_serving(servers, workers, tokens["admin"], tokens["viewer"])
 
 
-def test_the_compose_files_services_form_a_cluster_behind_the_balancer(keys, database, start):
-    services = compose_services("compose.cluster.yaml")
+@pytest.fixture
+def edited_compose_folder(tmp_path):
+    """A copy of docker/, with every example in settings.env turned on, and a small quota."""
+    folder = shutil.copytree("docker", tmp_path / "docker")
+    examples = (folder / "settings.env").read_text().replace("# ORRERY_", "ORRERY_")
+    (folder / "settings.env").write_text(f"{examples}ORRERY_MAX_CALLER_STREAM_VIEWERS=1\n")
+    return folder
+
+
+def test_the_settings_file_reaches_every_server_and_worker(edited_compose_folder):
+    single = compose_services("compose.yaml", folder=edited_compose_folder)
+    cluster = compose_services("compose.cluster.yaml", folder=edited_compose_folder)
+    for service in single["orrery"], cluster["server"], cluster["render"]:
+        assert service["environment"]["ORRERY_CORS_ORIGIN"] == "https://app.example.com"
+
+
+def test_the_compose_files_services_form_a_cluster_behind_the_balancer(
+    edited_compose_folder, keys, database, start
+):
+    services = compose_services("compose.cluster.yaml", folder=edited_compose_folder)
     admin, viewer = (keys / "tokens").read_text().split()[1::2]
     run("sh", "docker/make-secrets.sh", keys)  # A second start has to keep them.
-    stand_ins = {"/run/orrery": keys, "@database": f"@{database}"}
+    stand_ins = {"/run/orrery": keys, "@database": f"@{database}", "172.16.0.0/12": "127.0.0.1"}
 
     def start_all(service):
         addresses = list(itertools.islice(ADDRESSES, service["deploy"]["replicas"]))
@@ -239,9 +164,10 @@ def test_the_compose_files_services_form_a_cluster_behind_the_balancer(keys, dat
     run("/usr/sbin/haproxy", "-c", "-f", "docker/haproxy.cfg")
     front, settings = next(ADDRESSES), Path("docker/haproxy.cfg").read_text()
     listed = "\n".join(rf"  server {server} {server}:\1" for server in servers)
-    settings = re.sub(r"  server-template .*:(\d+)", listed, settings)
+    settings = re.sub(r"  server-template .*:(\d+.*)", listed, settings)
     (keys / "haproxy.cfg").write_text(settings.replace("0.0.0.0", front))
     with running("/usr/sbin/haproxy", "-f", keys / "haproxy.cfg") as balancer:
         wait_until(lambda: fetch(f"http://{front}:8080/readyz")[0] == 200, balancer)
         urls = [[f"http://{each}:8080" for each in group] for group in ([front, *servers], workers)]
         check_serving(*urls, admin, viewer)
+        check_entrance((front, 8080), (front, 50051), admin)

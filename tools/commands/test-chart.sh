@@ -2,11 +2,14 @@
 # Check the Helm chart on a real kube-apiserver, and run what it and compose give the server.
 source tools/common.sh
 
-# Debian has none of these but etcd. Arguments go to pytest.
-readonly programs=(helm kubectl kube-apiserver etcd docker-compose)
-readonly conda_packages=(kubernetes-helm kubernetes-client=1.34 kubernetes-server=1.34 etcd docker-compose)
+# Arguments go to pytest. ORRERY_SERVER_PROGRAM names a server to test in place of a new build.
+# Debian has none of these programs but etcd.
+readonly programs=(helm kubectl kube-apiserver etcd traefik docker-compose)
+readonly conda_packages=(
+  kubernetes-helm kubernetes-client=1.34 kubernetes-server=1.34 etcd traefik docker-compose
+)
 readonly prefix=$PWD/build/kubernetes
-PATH=$PATH:$prefix/bin
+PATH=$prefix/bin:$PATH
 
 missing=()
 for program in "${programs[@]}"; do
@@ -22,6 +25,6 @@ if ((${#missing[@]})); then
 fi
 
 need_groups database
-need_packages haproxy openssl python3-pytest python3-yaml
-build orrery-server
+need_packages haproxy openssl python3-grpcio python3-pytest python3-websocket python3-yaml
+[[ -n ${ORRERY_SERVER_PROGRAM:-} ]] || build orrery-server
 exec /usr/bin/python3 -B -m pytest -p no:cacheprovider -q tests/deploy "$@"

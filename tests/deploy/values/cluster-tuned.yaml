@@ -32,7 +32,9 @@ render:
 service: {annotations: {example.com/internal: "true"}}
 ingress:
   host: orrery.example.com
+  grpcHost: grpc.example.com
   className: public
   tlsSecret: certificate
-  annotations: {example.com/buffering: "off"}
+  annotations: {example.com/buffering: "off", nginx.ingress.kubernetes.io/proxy-body-size: 1g}
+  grpcAnnotations: {example.com/protocol: grpc}
 networkPolicy: {enabled: true}
