@@ -11,7 +11,6 @@ export type { CallOptions, ClientOptions } from "./api/caller.js";
 export { Client, type UrlParameters, type UploadOptions } from "./api/client.js";
 export { isError, OrreryError } from "./api/errors.js";
 export { toVector, Transform } from "./api/geometry.js";
-export { oneAtATime, pause, Queue } from "./api/pacing.js";
 export { toMessage } from "./api/short_forms.js";
 export { Avatar } from "./replica/avatar.js";
 export { Mirror, type ReplicaEvents } from "./replica/mirror.js";

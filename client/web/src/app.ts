@@ -1,6 +1,7 @@
 // The page as a whole: which world it shows, and what its buttons do.
 
-import { Client, Code, isError, Queue } from "@orrery/client";
+import { Client, Code, isError } from "@orrery/client";
+import { Queue } from "@orrery/client/internal";
 import { overview, type Point } from "@orrery/client/three";
 import { type ModelInfo, Role } from "@orrery/client/v1";
 

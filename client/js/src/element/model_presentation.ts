@@ -51,12 +51,12 @@ export class ModelPresentation {
     const canvas = stage.frame.appendChild(document.createElement("canvas"));
     this.renderer = makeRenderer(canvas, true);
     this.orbit = new OrbitControls(this.camera, canvas);
-    const sightings = new IntersectionObserver((entries) => {
+    const visibility = new IntersectionObserver((entries) => {
       this.isOnScreen = entries[entries.length - 1].isIntersecting;
     });
-    sightings.observe(canvas);
+    visibility.observe(canvas);
     stage.signal.addEventListener("abort", () => {
-      sightings.disconnect();
+      visibility.disconnect();
       this.orbit.dispose();
       disposeRenderer(this.renderer);
     });

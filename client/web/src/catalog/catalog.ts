@@ -1,4 +1,5 @@
-import { type Client, pause, Queue } from "@orrery/client";
+import type { Client } from "@orrery/client";
+import { pause, Queue } from "@orrery/client/internal";
 import { type DescribeTokenResponse, type ModelInfo, Role, type World } from "@orrery/client/v1";
 
 const POLL_MS = 3000;

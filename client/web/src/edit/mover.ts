@@ -2,7 +2,8 @@
 
 import { MathUtils, Plane, Quaternion, Vector3 } from "three";
 
-import { oneAtATime, Queue, type SeenEntity, Transform } from "@orrery/client";
+import { type SeenEntity, Transform } from "@orrery/client";
+import { oneAtATime, Queue } from "@orrery/client/internal";
 import type { Point, Viewport } from "@orrery/client/three";
 
 import { byId, Toggle } from "../ui/dom";
@@ -13,7 +14,7 @@ const AXES = ["x", "y", "z"] as const;
 const RADIANS_PER_PIXEL = MathUtils.degToRad(0.5);
 
 /** An entity as it was when a change began. */
-interface Grip {
+interface Baseline {
   /** In the world. */
   start: Transform;
   /** Sets it off from there by a step and a turn about +Y, both in the world. */
@@ -64,7 +65,7 @@ export class Mover {
   }
 
   private async set(seen: SeenEntity, field: number, value: number): Promise<void> {
-    const { start, displace } = await this.grip(seen);
+    const { start, displace } = await this.baselineOf(seen);
     const step = new Vector3();
     if (field < AXES.length)
       await displace(step.setComponent(field, value - start.position.getComponent(field)), 0);
@@ -78,10 +79,10 @@ export class Mover {
     const level = new Plane(UP, -seen.shown.position.y);
     const under = (point: Point) => viewport.rayThrough(point).intersectPlane(level, new Vector3());
     const from = under(first);
-    const grip = this.edits.run(() => this.grip(seen));
-    grip.catch(showFailure(`move ${seen.name}`));
+    const baseline = this.edits.run(() => this.baselineOf(seen));
+    baseline.catch(showFailure(`move ${seen.name}`));
     const send = oneAtATime(
-      async ([step, radians]: [Vector3, number]) => (await grip).displace(step, radians),
+      async ([step, radians]: [Vector3, number]) => (await baseline).displace(step, radians),
       showFailure(`move ${seen.name}`),
     );
     this.drag = (event) => {
@@ -93,7 +94,7 @@ export class Mover {
   }
 
   /** A change goes to the transform beneath the entity's motions, which is in its parent's space. */
-  private async grip({ name: entity }: SeenEntity): Promise<Grip> {
+  private async baselineOf({ name: entity }: SeenEntity): Promise<Baseline> {
     const { client, replica } = this.viewport;
     const world = replica?.world;
     const { transform, worldTransform, parent, socket } = await client.getEntity({ world, entity });

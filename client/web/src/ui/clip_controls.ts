@@ -3,11 +3,11 @@
 import {
   type AnimationInput,
   clipTime,
-  Queue,
   type Replica,
   type Rig,
   type SeenEntity,
 } from "@orrery/client";
+import { Queue } from "@orrery/client/internal";
 
 import { byId, setOptions, setText } from "./dom";
 import { rounded } from "./format";

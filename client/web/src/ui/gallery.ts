@@ -1,6 +1,7 @@
 // The server's models, as thumbnails that the server draws. One plays while the pointer is on it.
 
-import { type Client, Queue } from "@orrery/client";
+import type { Client } from "@orrery/client";
+import { Queue } from "@orrery/client/internal";
 import type { ModelInfo } from "@orrery/client/v1";
 
 import { byId, element } from "./dom";
@@ -30,9 +31,9 @@ export class Gallery {
   private readonly filter = byId("gallery-filter", "input");
   private readonly downloads = new Queue();
   private cards: Card[] = [];
-  private readonly sightings = new IntersectionObserver((entries) => {
+  private readonly visibility = new IntersectionObserver((entries) => {
     const seen = entries.filter((entry) => entry.isIntersecting).map((entry) => entry.target);
-    for (const card of this.cards) if (seen.includes(card.item)) void this.illustrate(card);
+    for (const card of this.cards) if (seen.includes(card.item)) void this.showPicture(card);
   });
 
   constructor(
@@ -54,7 +55,7 @@ export class Gallery {
       .map((model) => old.get(keyOf(model)) ?? this.makeCard(model));
     for (const model of models) old.delete(keyOf(model));
     for (const { item, pictures } of old.values()) {
-      this.sightings.unobserve(item);
+      this.visibility.unobserve(item);
       for (const url of pictures.values()) void url.then((each) => URL.revokeObjectURL(each));
     }
     this.list.replaceChildren(...this.cards.map(({ item }) => item));
@@ -87,8 +88,8 @@ export class Gallery {
     if (!model.builtin) card.item.append(this.deleteButton(model));
     button.onclick = () => this.listener.onChoose(model);
     button.ondragstart = (event) => event.dataTransfer?.setData(MODEL_DRAG_TYPE, name);
-    card.item.onpointerenter = card.item.onpointerleave = () => void this.illustrate(card);
-    this.sightings.observe(card.item);
+    card.item.onpointerenter = card.item.onpointerleave = () => void this.showPicture(card);
+    this.visibility.observe(card.item);
     return card;
   }
 
@@ -103,7 +104,7 @@ export class Gallery {
     return button;
   }
 
-  private async illustrate(card: Card): Promise<void> {
+  private async showPicture(card: Card): Promise<void> {
     const plays = () => card.model.clips.length > 0 && card.item.matches(":hover");
     const still = await this.picture(card, "thumbnail.webp");
     if (still) card.image.src = still;

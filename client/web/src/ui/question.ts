@@ -1,4 +1,4 @@
-import { Queue } from "@orrery/client";
+import { Queue } from "@orrery/client/internal";
 
 import { byId, setText } from "./dom";
 

@@ -2,13 +2,8 @@
 
 import type { Vector3 } from "three";
 
-import {
-  type Client,
-  oneAtATime,
-  pause,
-  type Replica,
-  type SnapshotRequestInput,
-} from "@orrery/client";
+import type { Client, Replica, SnapshotRequestInput } from "@orrery/client";
+import { oneAtATime, pause } from "@orrery/client/internal";
 import { FOV_DEGREES } from "@orrery/client/three";
 import type { Picture } from "@orrery/client/v1";
 

@@ -1,6 +1,7 @@
 // Scrubs, pauses and plays a world's history, for this session alone.
 
-import { oneAtATime, type Replica } from "@orrery/client";
+import type { Replica } from "@orrery/client";
+import { oneAtATime } from "@orrery/client/internal";
 import type { World } from "@orrery/client/v1";
 
 import { byId, setOptions, setText } from "./dom";

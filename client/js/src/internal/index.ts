@@ -1,0 +1,3 @@
+// @orrery/client/internal: helpers that the viewer shares. They may change in any release.
+
+export { oneAtATime, pause, Queue } from "../api/pacing.js";
