@@ -20,7 +20,7 @@ await test("ten lines keep a scene in step, and an anchor goes with its entity",
   });
 
   const manual = await readFile("docs/javascript.md", "utf8");
-  const example = manual.split("## three.js")[1].split(/```(?:js)?\n/)[1];
+  const example = manual.split("## Draw with three.js")[1].split(/```(?:js)?\n/)[1];
   assert.ok(example.split("\n").filter(Boolean).length <= 10);
   const marker = `world.anchor("giant", "head").add(
     new THREE.Mesh(new THREE.SphereGeometry(0.3), new THREE.MeshBasicMaterial({ color: "blue" })));`;
