@@ -12,6 +12,19 @@
 namespace orrery::client::cli {
 namespace {
 
+// A model outside these sizes was most likely not made in metres. The viewer uses the same ones.
+void NoticeUnusualSize(const v1::ModelInfo& model) {
+  constexpr double kLeastMetres = 0.1;
+  constexpr double kMostMetres = 40;
+  const v1::Vec3& low = model.bounds().min();
+  const v1::Vec3& high = model.bounds().max();
+  const double size = std::max({high.x() - low.x(), high.y() - low.y(), high.z() - low.z()});
+  if (size <= 0 || (size >= kLeastMetres && size <= kMostMetres)) return;
+  PrintNotice(
+      absl::StrFormat("%s measures %.3g m; if it was made in other units, spawn it with --scale",
+                      model.name(), size));
+}
+
 absl::Status AddOne(const Invocation& call, const std::string& name, const std::string& file) {
   ORRERY_ASSIGN_OR_RETURN(auto header, call.Filled<v1::UploadModelHeader>());
   v1::UploadModelHeader addition;
@@ -34,6 +47,7 @@ absl::Status AddOne(const Invocation& call, const std::string& name, const std::
                                      CountText(model.node_count(), "node"),
                                      CountText(model.clips_size(), "clip")));
   PrintWarnings(name, model);
+  NoticeUnusualSize(model);
   return absl::OkStatus();
 }
 

@@ -1,10 +1,14 @@
 #include <absl/container/flat_hash_map.h>
 #include <absl/strings/numbers.h>
+#include <absl/strings/str_join.h>
+#include <google/protobuf/util/message_differencer.h>
 
 #include <cstdint>
 #include <limits>
 #include <memory>
+#include <string>
 #include <utility>
+#include <vector>
 
 #include "client/cli/command.h"
 #include "client/cli/output.h"
@@ -42,6 +46,21 @@ void PrintEvent(const v1::Event& event) {
   PrintTimedLine(event.time(), EnumText(v1::Event::Kind_Name(event.kind())), what);
 }
 
+// The names of the fields that differ. The world transform is left out, because moves change it.
+std::string ChangesText(const v1::Entity& before, const v1::Entity& after) {
+  const google::protobuf::Descriptor& type = *v1::Entity::descriptor();
+  google::protobuf::util::MessageDifferencer differencer;
+  std::vector<std::string> names;
+  for (int i = 0; i < type.field_count(); ++i) {
+    const google::protobuf::FieldDescriptor* const field = type.field(i);
+    if (field->number() == v1::Entity::kWorldTransformFieldNumber) continue;
+    if (!differencer.CompareWithFields(before, after, {field}, {field})) {
+      names.push_back(field->json_name());
+    }
+  }
+  return absl::StrJoin(names, ", ");
+}
+
 // Prints a session's updates line by line.
 class UpdatePrinter {
  public:
@@ -50,7 +69,7 @@ class UpdatePrinter {
   void Print(const v1::SessionUpdate& update) {
     if (!update.session().empty() && std::exchange(started_, true)) {
       PrintTimedLine(update.time(), "reconnected", "the view starts again");
-      names_.clear();
+      entities_.clear();
       synced_ = false;
     }
     for (const v1::Entity& entity : update.entered()) PrintEntity(update, "enter", entity);
@@ -59,12 +78,12 @@ class UpdatePrinter {
     for (const v1::Event& event : update.events()) PrintEvent(event);
     for (const auto& left : update.left()) {
       const bool gone = left.reason() == v1::SessionUpdate::Left::REASON_DESPAWNED;
-      PrintTimedLine(update.time(), gone ? "despawn" : "leave", names_[left.id()]);
-      names_.erase(left.id());
+      PrintTimedLine(update.time(), gone ? "despawn" : "leave", entities_[left.id()].name());
+      entities_.erase(left.id());
     }
     if (update.synced() && !synced_) {
       PrintTimedLine(update.time(), "synced",
-                     CountText(names_.size(), "entity", "entities") + " in view");
+                     CountText(entities_.size(), "entity", "entities") + " in view");
     }
     synced_ = update.synced();
   }
@@ -72,11 +91,14 @@ class UpdatePrinter {
  private:
   void PrintEntity(const v1::SessionUpdate& update, std::string_view kind,
                    const v1::Entity& entity) {
-    names_[entity.id()] = entity.name();
+    v1::Entity& known = entities_[entity.id()];
+    const std::string changes = known.id() == 0 ? "" : ChangesText(known, entity);
+    known = entity;
     const std::string model = entity.model().empty() ? "" : " (" + entity.model() + ")";
     PrintTimedLine(update.time(), kind,
-                   absl::StrFormat("%s%s at %s", entity.name(), model,
-                                   VectorText(entity.world_transform().position())));
+                   absl::StrFormat("%s%s at %s%s", entity.name(), model,
+                                   VectorText(entity.world_transform().position()),
+                                   changes.empty() ? "" : ": " + changes));
   }
 
   void PrintMoves(const v1::SessionUpdate& update) {
@@ -86,14 +108,15 @@ class UpdatePrinter {
       position.set_x(moved.positions(3 * i));
       position.set_y(moved.positions(3 * i + 1));
       position.set_z(moved.positions(3 * i + 2));
-      PrintTimedLine(update.time(), "move", names_[moved.ids(i)] + " to " + VectorText(position));
+      PrintTimedLine(update.time(), "move",
+                     entities_[moved.ids(i)].name() + " to " + VectorText(position));
     }
   }
 
   bool with_moves_;
   bool started_ = false;
   bool synced_ = false;
-  absl::flat_hash_map<uint64_t, std::string> names_;
+  absl::flat_hash_map<uint64_t, v1::Entity> entities_;
 };
 
 void ResumeReplay(const rpc::Message& response, rpc::Message& next) {
@@ -156,15 +179,21 @@ absl::Status Events(const Invocation& call) {
 
 absl::Status ListEvents(const Invocation& call) {
   ORRERY_ASSIGN_OR_RETURN(auto request, call.Filled<v1::ListEventsRequest>());
-  do {
-    ORRERY_ASSIGN_OR_RETURN(const auto page,
-                            call.client.Call<v1::ListEventsResponse>("ListEvents", request));
-    for (const v1::Event& event : page.events()) {
+  const auto ask = [&] { return call.client.Call<v1::ListEventsResponse>("ListEvents", request); };
+  absl::StatusOr<v1::ListEventsResponse> page = ask();
+  // --last may ask for more than the history holds.
+  if (call.Has("--last") && ReasonOf(page.status()) == "OUT_OF_HISTORY") {
+    request.clear_since();
+    page = ask();
+  }
+  for (; page.ok(); page = ask()) {
+    for (const v1::Event& event : page->events()) {
       call.json ? PrintLine(fields::ToJson(event)) : PrintEvent(event);
     }
-    request.set_page_token(page.next_page_token());
-  } while (!request.page_token().empty());
-  return absl::OkStatus();
+    if (page->next_page_token().empty()) break;
+    request.set_page_token(page->next_page_token());
+  }
+  return page.status();
 }
 
 absl::Status ControlReplay(const Invocation& call) {

@@ -114,6 +114,12 @@ TEST_F(CliTest, ManagesModels) {
   EXPECT_THAT(Try("model add arm.glb old/arm.fbx"), ExitsWith(2, "would both be named arm"));
 }
 
+TEST_F(CliTest, NotesAModelOfUnusualSize) {
+  folder.Write("sail.obj", "v 0 0 0\nv 150 0 0\nv 0 20 0\nf 1 2 3\n");
+  EXPECT_THAT(Try("model add sail.obj"), ExitsWith(0, "sail measures 150 m"));
+  EXPECT_THAT(Try("model add arm.glb").errors, Not(HasSubstr("measures")));
+}
+
 TEST_F(CliTest, ShowsAnUploadsProgressOnlyOnATerminal) {
   EXPECT_EQ(Try("model add arm.glb").errors, "");
   environment["ORRERY"] = fs::read_symlink("/proc/self/exe").parent_path() / "../bin/orrery";
@@ -131,6 +137,7 @@ TEST_F(CliTest, ReplaysAWorldAndShowsItsClock) {
   Do("despawn w a");
   EXPECT_THAT(Do("watch w --ago 1.5 --pace 0 --once"), ContainsRegex("0.500 +enter +a at 0.5"));
   EXPECT_THAT(Do("world events w --last 2 --kind arrival"), ContainsRegex("1.000 +arrival +a\n$"));
+  EXPECT_EQ(Do("world events w --last 50"), Do("world events w"));
   EXPECT_THAT(Do("world clock w"), ContainsRegex("Z +0 +paused\n.*Z +2 +paused\n.*Z +2 +now\n$"));
 
   auto updates = server.Watch<v1::SessionUpdate>(
@@ -233,6 +240,7 @@ TEST_F(CliTest, WatchesLive) {
   Do("spawn w far --at 100,0,0");
   for (const auto& [change, news] : {
            std::pair{"move w near --to 1,2,3", "move           near to 1,2,3"},
+           std::pair{"label w near Crate", "change         near (box) at 1,2,3: label\n"},
            std::pair{"move w near --to 50,0,0", "leave          near"},
            std::pair{"spawn w waver -m walker --clip wave --set animation.loop=once",
                      "enter          waver (walker) at 0,0,0"},
