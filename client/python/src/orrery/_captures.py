@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from orrery._geometry import as_array
 from orrery._pictures import Picture
 from orrery.v1 import annotation_pb2, render_pb2
 from orrery.v1.annotation_pb2 import Keypoint, PixelBox
-from orrery.v1.geometry_pb2 import Vec3
 
 Floats = NDArray[np.float64]
 
@@ -58,9 +58,9 @@ class Annotation:
         box = self.message.box_3d
         turn = box.rotation
         axis = np.array([turn.x, turn.y, turn.z])
-        corners = _CUBE * _vector(box.size)
+        corners = _CUBE * as_array(box.size)
         turned: Floats = corners + 2 * np.cross(axis, np.cross(axis, corners) + turn.w * corners)
-        return turned + _vector(box.center)
+        return turned + as_array(box.center)
 
     @property
     def joint_names(self) -> list[str]:
@@ -75,7 +75,7 @@ class Annotation:
     @property
     def joint_positions(self) -> Floats:
         """(joints, 3), in the world."""
-        return np.array([_vector(joint.position) for joint in self.message.joints]).reshape(-1, 3)
+        return np.array([as_array(joint.position) for joint in self.message.joints]).reshape(-1, 3)
 
 
 @dataclass(frozen=True)
@@ -148,7 +148,3 @@ class Capture:
 
 def _box(box: PixelBox) -> Floats:
     return np.array([box.x, box.y, box.width, box.height])
-
-
-def _vector(vector: Vec3) -> Floats:
-    return np.array([vector.x, vector.y, vector.z])
