@@ -130,6 +130,15 @@ absl::StatusOr<v1::ModelInfo> Invocation::Upload(const std::string& name, const 
   return model;
 }
 
+absl::Status Invocation::Apply(v1::Command command, const std::string& subject,
+                               std::string_view outcome) const {
+  ORRERY_ASSIGN_OR_RETURN(const v1::ApplyResponse applied,
+                          client.Apply(Get("WORLD"), std::move(command)));
+  const std::string id = applied.ids().empty() ? "" : absl::StrFormat(", id %d", applied.ids(0));
+  Report(applied, absl::StrFormat("%s: %s%s", subject, outcome, id));
+  return absl::OkStatus();
+}
+
 void Invocation::Report(const rpc::Message& answer, std::string_view line) const {
   PrintLine(json ? fields::ToJson(answer) : line);
 }

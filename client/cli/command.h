@@ -68,6 +68,10 @@ struct Invocation {
   absl::StatusOr<v1::ModelInfo> Upload(const std::string& name, const std::string& file,
                                        const v1::UploadModelHeader& header = {}) const;
 
+  // Applies one command to WORLD, and reports "subject: outcome".
+  absl::Status Apply(v1::Command command, const std::string& subject,
+                     std::string_view outcome) const;
+
   // These print `answer` with --json, and otherwise its summary.
   void Report(const rpc::Message& answer, std::string_view line) const;
   void Report(const rpc::Message& answer, const Table& table) const;
@@ -107,6 +111,7 @@ std::vector<Command> ModelCommands();
 std::vector<Command> EnvironmentCommands();
 std::vector<Command> WorldCommands();
 std::vector<Command> EntityCommands();
+std::vector<Command> MovementCommands();
 std::vector<Command> ReadCommands();
 std::vector<Command> StreamCommands();
 std::vector<Command> PictureCommands();

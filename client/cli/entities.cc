@@ -12,28 +12,19 @@
 namespace orrery::client::cli {
 namespace {
 
-absl::Status Apply(const Invocation& call, v1::Command command, const std::string& subject,
-                   std::string_view outcome) {
-  ORRERY_ASSIGN_OR_RETURN(const v1::ApplyResponse applied,
-                          call.client.Apply(call.Get("WORLD"), std::move(command)));
-  const std::string id = applied.ids().empty() ? "" : absl::StrFormat(", id %d", applied.ids(0));
-  call.Report(applied, absl::StrFormat("%s: %s%s", subject, outcome, id));
-  return absl::OkStatus();
-}
-
 absl::Status Spawn(const Invocation& call) {
   v1::Command command;
   ORRERY_RETURN_IF_ERROR(call.Fill(*command.mutable_spawn()));
-  return Apply(call, std::move(command), call.Get("ENTITY"), "spawned");
+  return call.Apply(std::move(command), call.Get("ENTITY"), "spawned");
 }
 
 absl::Status Despawn(const Invocation& call) {
   if (call.Has("ENTITY") == call.Has("--tag")) return UsageError("give either ENTITY or --tag");
   v1::Command command;
   ORRERY_RETURN_IF_ERROR(call.Fill(*command.mutable_despawn()));
-  return Apply(call, std::move(command),
-               call.Has("ENTITY") ? call.Get("ENTITY") : "all tagged " + call.Get("--tag"),
-               "despawned");
+  return call.Apply(std::move(command),
+                    call.Has("ENTITY") ? call.Get("ENTITY") : "all tagged " + call.Get("--tag"),
+                    "despawned");
 }
 
 absl::Status Animate(const Invocation& call) {
@@ -47,40 +38,20 @@ absl::Status Animate(const Invocation& call) {
   if (animate.has_look_at() && call.Has("--fade")) {
     animate.mutable_look_at()->set_fade_seconds(animate.animation().fade_seconds());
   }
-  return Apply(call, std::move(command), call.Get("ENTITY"), "animated");
+  return call.Apply(std::move(command), call.Get("ENTITY"), "animated");
 }
 
 absl::Status HideAndShow(const Invocation& call) {
   v1::Command command;
   ORRERY_RETURN_IF_ERROR(call.Fill(*command.mutable_update()));
-  return Apply(call, std::move(command), call.Get("ENTITY"), "updated");
+  return call.Apply(std::move(command), call.Get("ENTITY"), "updated");
 }
 
 absl::Status SetLabel(const Invocation& call) {
   v1::Command command;
   command.mutable_update()->mutable_label();
   ORRERY_RETURN_IF_ERROR(call.Fill(*command.mutable_update()));
-  return Apply(call, std::move(command), call.Get("ENTITY"), "updated");
-}
-
-absl::Status Move(const Invocation& call) {
-  v1::Command command;
-  ORRERY_RETURN_IF_ERROR(call.Fill(*command.mutable_set_transform()));
-  return Apply(call, std::move(command), call.Get("ENTITY"), "moved");
-}
-
-absl::Status Navigate(const Invocation& call) {
-  v1::Command command;
-  ORRERY_RETURN_IF_ERROR(call.Fill(*command.mutable_navigate()));
-  return Apply(call, std::move(command), call.Get("ENTITY"),
-               call.Has("--stop") ? "stopped" : "navigating");
-}
-
-absl::Status Steer(const Invocation& call) {
-  if (!call.Has("--velocity")) return UsageError("give a --velocity; 0,0,0 stops the entity");
-  v1::Command command;
-  ORRERY_RETURN_IF_ERROR(call.Fill(*command.mutable_steer()));
-  return Apply(call, std::move(command), call.Get("ENTITY"), "steered");
+  return call.Apply(std::move(command), call.Get("ENTITY"), "updated");
 }
 
 absl::Status SendMessage(const Invocation& call) {
@@ -91,7 +62,7 @@ absl::Status SendMessage(const Invocation& call) {
       !status.ok()) {
     return UsageError("DATA: " + std::string(status.message()));
   }
-  return Apply(call, std::move(command), call.Get("NAME"), "sent");
+  return call.Apply(std::move(command), call.Get("NAME"), "sent");
 }
 
 // A bad line is reported, and the rest go on, as the server does with a bad batch.
@@ -202,32 +173,6 @@ std::vector<Command> EntityCommands() {
         Switch("--look-ahead", "Stop looking at anything", "look_at.release"),
         Flag("--layer", "N", "From 0 to 7", "animation.layer"), SetAnyField("Animate")},
        Animate},
-      {"",
-       "move",
-       "Set an entity's transform; what is left out is kept",
-       {world, Positional("ENTITY", "Its name", "entity"),
-        Flag("--to", "X,Y,Z", "Its position, in metres", "transform.position"),
-        Flag("--rotation", "X,Y,Z,W", "A quaternion", "transform.rotation"),
-        Flag("--scale", "S", "One number, or X,Y,Z", "transform.scale"),
-        Flag("--over", "SECONDS", "Glide there over this long", "over_seconds")},
-       Move},
-      {"",
-       "navigate",
-       "Make an entity find its way over the ground",
-       {world, Positional("ENTITY", "Its name", "entity"),
-        Flag("--to", "X,Y,Z", "A place to walk to", "position"),
-        Flag("--follow", "ENTITY", "An entity to keep up with", "follow"),
-        Many(Flag("--patrol", "X,Y,Z", "One of the points to visit in turn, for ever", "patrol")),
-        Switch("--stop", "Stand still", "stop"),
-        Flag("--speed", "SPEED", "Metres a second; 1 by default", "speed"),
-        SetAnyField("Navigate")},
-       Navigate},
-      {"",
-       "steer",
-       "Make an entity walk in one direction, sliding along walls",
-       {world, Positional("ENTITY", "Its name", "entity"),
-        Flag("--velocity", "X,Y,Z", "Metres a second; 0,0,0 stops it", "velocity")},
-       Steer},
       {"",
        "message",
        "Raise a message event, for every session or for some",

@@ -72,9 +72,9 @@ std::vector<Entry> AddCommands(CLI::App& app) {
   for (const auto& [name, group] : groups) group->require_subcommand(0, 1);
 
   std::vector<Entry> entries;
-  for (const auto commands :
-       {ModelCommands, EnvironmentCommands, WorldCommands, EntityCommands, ReadCommands,
-        StreamCommands, PictureCommands, DatasetCommands, AccessCommands, CallCommands}) {
+  for (const auto commands : {ModelCommands, EnvironmentCommands, WorldCommands, EntityCommands,
+                              MovementCommands, ReadCommands, StreamCommands, PictureCommands,
+                              DatasetCommands, AccessCommands, CallCommands}) {
     for (const Command& command : commands()) {
       Entry& entry = entries.emplace_back(
           Entry{command, groups.at(command.group)->add_subcommand(command.name, command.help)});
