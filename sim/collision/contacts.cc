@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <utility>
 
 #include "sim/base/error.h"
 #include "sim/world/entities/hidden_nodes.h"
@@ -49,7 +50,7 @@ absl::Status Contacts::Update(World& world) {
     awake_.erase(std::unique(awake_.begin(), awake_.end()), awake_.end());
   }
   states_.resize(world.entities().slot_count());
-  animating_.resize(states_.size());
+  changing_.resize(states_.size());
 
   FindActive(world);
   UpdateBounds(world);
@@ -76,14 +77,21 @@ absl::Status Contacts::Update(World& world) {
 // The colliders whose shapes may have changed since the last update.
 void Contacts::FindActive(const World& world) {
   const Observer observer(world);
+  // A despawn counts as one.
+  const bool any_new_identity = world.last_identity_change() > revision_;
   active_.clear();
   for (const Slot slot : awake_) {
     const Stamps& stamps = world.stamps(slot);
-    if (!world.colliders().contains(slot)) {
+    if (any_new_identity && !world.colliders().contains(slot)) {
       if (octree_.Contains(slot)) octree_.Remove(slot);
+      groups_.Remove(slot);
+      changing_[slot] = false;
       continue;
     }
-    if (animating_[slot] || HasNewAncestors(world, slot, revision_) ||
+    if (any_new_identity && stamps[EntityPart::kIdentity] > revision_) {
+      groups_.Put(slot, *world.entity(slot).traits->collision);
+    }
+    if (changing_[slot] || world.IsMoving(slot) || HasNewAncestors(world, slot, revision_) ||
         std::max(observer.MovedAt(slot),
                  stamps.Latest({EntityPart::kIdentity, EntityPart::kController})) > revision_) {
       active_.push_back(slot);
@@ -113,24 +121,33 @@ bool Contacts::FindCandidates(const World& world) {
     const Pair& pair = contact.pair;
     return !IsActive(pair) && AreColliders(world, pair);
   });
-  for (const Slot slot : active_) {
-    nearby_.clear();
-    octree_.Query(octree_.SphereOf(slot), nearby_);
-    for (const Slot other : nearby_) {
-      // Two active colliders find each other, and the pair is taken once.
-      if (states_[other].active && other <= slot) continue;
-      if (!FilterAdmits(world.entities(), slot, other) ||
-          !FilterAdmits(world.entities(), other, slot)) {
-        continue;
-      }
-      const EntityId id = world.stamps(slot).id;
-      const EntityId other_id = world.stamps(other).id;
-      candidates_.push_back(id < other_id ? Pair{{id, other_id}, slot, other}
-                                          : Pair{{other_id, id}, other, slot});
+  searchers_.clear();
+  groups_.ChooseSearchers(active_, searchers_);
+  std::erase_if(searchers_, [&](Slot slot) { return std::exchange(states_[slot].searches, true); });
+  const bool fits = std::ranges::all_of(searchers_, [&](Slot slot) {
+    FindCandidatesOf(world, slot);
+    return resting + candidates_.size() <= options_.max_pairs;
+  });
+  for (const Slot slot : searchers_) states_[slot].searches = false;
+  return fits;
+}
+
+void Contacts::FindCandidatesOf(const World& world, Slot slot) {
+  nearby_.clear();
+  octree_.Query(octree_.SphereOf(slot), nearby_);
+  for (const Slot other : nearby_) {
+    // Two that both search find each other, and the pair is taken once.
+    if (states_[other].searches && other <= slot) continue;
+    if (!states_[slot].active && !states_[other].active) continue;
+    if (!groups_.MayTouch(slot, other) || !FilterAdmits(world.entities(), slot, other) ||
+        !FilterAdmits(world.entities(), other, slot)) {
+      continue;
     }
-    if (resting + candidates_.size() > options_.max_pairs) return false;
+    const EntityId id = world.stamps(slot).id;
+    const EntityId other_id = world.stamps(other).id;
+    candidates_.push_back(id < other_id ? Pair{{id, other_id}, slot, other}
+                                        : Pair{{other_id, id}, other, slot});
   }
-  return true;
 }
 
 void Contacts::PoseCandidates(const World& world) {
@@ -226,12 +243,11 @@ void Contacts::Remember(const World& world) {
   revision_ = world.revision();
   for (const Slot slot : active_) {
     const Entity& entity = world.entity(slot);
-    animating_[slot] =
-        entity.model && !IsStill(entity.controller, entity.model->rig(), world.time());
+    changing_[slot] =
+        world.IsMoving(slot) ||
+        (entity.model && !IsStill(entity.controller, entity.model->rig(), world.time()));
   }
-  std::erase_if(awake_, [&](Slot slot) {
-    return !world.colliders().contains(slot) || !(animating_[slot] || world.IsMoving(slot));
-  });
+  std::erase_if(awake_, [&](Slot slot) { return !changing_[slot]; });
 }
 
 // Whether both entities of a known contact still exist and collide.

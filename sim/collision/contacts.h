@@ -10,6 +10,7 @@
 
 #include "sim/anim/posing.h"
 #include "sim/collision/body.h"
+#include "sim/collision/collider_groups.h"
 #include "sim/collision/overlap.h"
 #include "sim/world/observer.h"
 
@@ -32,7 +33,7 @@ class Contacts {
   // also ends when an entity is despawned or stops being a collider. Two colliders touch only
   // if the CollisionFilter of each admits the other.
   //
-  // A collider at rest costs nothing. Those that have changed or are animating are looked up in an
+  // A collider at rest costs nothing. Those that have changed or are animating are moved in an
   // octree of the colliders, and only those with a collider nearby are posed. Once the arrays have
   // grown, only a new contact allocates.
   //
@@ -64,6 +65,7 @@ class Contacts {
   // What one update knows about a slot.
   struct SlotState {
     bool active = false;
+    bool searches = false;  // It is one of `searchers_`.
     bool posed = false;
     uint32_t body = 0;
   };
@@ -71,6 +73,7 @@ class Contacts {
   void FindActive(const World& world);
   void UpdateBounds(const World& world);
   bool FindCandidates(const World& world);
+  void FindCandidatesOf(const World& world, Slot slot);
   void PoseCandidates(const World& world);
   void TestCandidates(const World& world);
   void EndContacts(World& world);
@@ -87,15 +90,17 @@ class Contacts {
   Options options_;
   std::vector<Contact> touching_;  // By ids.
   uint64_t revision_ = 0;          // The world's, at the last update that succeeded.
-  std::vector<bool> animating_;    // By slot: whether a collider's pose was still changing then.
+  std::vector<bool> changing_;     // By slot: whether a collider still moved or animated then.
   std::vector<Slot> awake_;        // The colliders that may have changed since then, in order.
 
   TransformCache transforms_;
   Octree octree_;  // The colliders alone, by their exact bounds.
+  ColliderGroups groups_;
 
   // Kept between updates for their memory.
   std::vector<SlotState> states_;  // By slot.
   std::vector<Slot> active_;
+  std::vector<Slot> searchers_;  // Those that look for their neighbours.
   std::vector<Slot> nearby_;
   std::vector<Pair> candidates_;
   std::vector<Slot> posed_;

@@ -102,12 +102,15 @@ class Collision : public testing::Test {
     return News();
   }
 
-  // "a b" for each two colliders that overlap.
+  // "a b" for each two colliders that overlap, and whose masks admit each other.
   std::set<std::string> TouchingByBruteForce() const {
     std::set<std::string> pairs;
     for (const Slot slot : world_.colliders()) {
       for (const Slot other : world_.colliders()) {
         if (world_.entity(slot).id >= world_.entity(other).id) continue;
+        const CollisionFilter& filter = *world_.entity(slot).traits->collision;
+        const CollisionFilter& others = *world_.entity(other).traits->collision;
+        if (!filter.MaskAdmits(others) || !others.MaskAdmits(filter)) continue;
         if (Overlap(world_, slot, other).empty()) continue;
         pairs.insert(world_.entity(slot).name + " " + world_.entity(other).name);
       }

@@ -139,14 +139,29 @@ TEST_F(Collision, PastTheLimitContactsWaitAndThenCatchUp) {
   EXPECT_THAT(Tick(), ElementsAre("+a c", "+b c"));
 }
 
-TEST_F(Collision, ContactsAgreeWithBruteForceUnderRandomCommands) {
+// Most admit only a small group, whose members then search in their place.
+CollisionFilter AnyFilter(Random& random) {
+  if (random.Chance(0.5)) return {.groups = {"crowd"}, .mask = {"player"}};
+  const std::vector<std::string> lists[] = {{}, {"crowd"}, {"player"}, {"player", "zone"}};
+  return {.groups = lists[random.Below(4)], .mask = lists[random.Below(4)]};
+}
+
+// The parameter is whether colliders have filters.
+class RandomCollision : public Collision, public testing::WithParamInterface<bool> {};
+INSTANTIATE_TEST_SUITE_P(Filters, RandomCollision, testing::Bool());
+
+TEST_P(RandomCollision, ContactsAgreeWithBruteForce) {
   Random random(TestSeed(3));
   std::set<std::string> touching;
   size_t events = 0;
   for (int tick = 0; tick < 400; ++tick) {
     const std::string name = absl::StrCat(random.Below(50));
     if (SlotOf(name) == kNoSlot) {
-      Apply(AnyCollider(random, name, kFarAway));
+      Spawn spawn = AnyCollider(random, name, kFarAway);
+      if (GetParam()) spawn.traits.collision = AnyFilter(random);
+      Apply(spawn);
+    } else if (GetParam() && random.Chance(0.2)) {
+      Apply(Update{.entity = name, .traits = {.collision = AnyFilter(random)}});
     } else if (random.Chance(0.3)) {
       Apply(Despawn{name});
     } else if (random.Chance(0.4)) {
@@ -163,7 +178,7 @@ TEST_F(Collision, ContactsAgreeWithBruteForceUnderRandomCommands) {
     }
     ASSERT_EQ(touching, TouchingByBruteForce()) << tick;
   }
-  EXPECT_GT(events, 200);
+  EXPECT_GT(events, GetParam() ? 50 : 200);
 }
 
 }  // namespace
