@@ -92,6 +92,11 @@ absl::StatusOr<Grant> Authority::Identify(std::string_view authorization) const 
   if (bearer)
     known = admin_fingerprints_.contains(fingerprint) ? Grant{.role = Role::kAdmin}
                                                       : listed_->Find(fingerprint);
+  if (bearer && !known) {
+    if (std::optional<Grant> grant = verified_->Find(fingerprint, absl::Now())) {
+      return *std::move(grant);
+    }
+  }
   absl::StatusOr<Grant> grant = known ? *std::move(known) : Verify(ToStd(token));
   // A token is not accepted as a signature. Otherwise people would put tokens in URLs, and so in
   // logs.
@@ -100,9 +105,10 @@ absl::StatusOr<Grant> Authority::Identify(std::string_view authorization) const 
     return Unauthenticated("INVALID_SIGNATURE",
                            "the URL's signature is not this server's; get one from SignUrl");
   }
+  if (!grant.ok() || !grant->picture.empty()) return grant;
   // The key goes into the id, because a weak token could be guessed from its plain hash in a log.
-  if (grant.ok() && grant->picture.empty())
-    grant->token_id = Fingerprint(key_.for_signing() + fingerprint).substr(0, kTokenIdDigits);
+  grant->token_id = Fingerprint(key_.for_signing() + fingerprint).substr(0, kTokenIdDigits);
+  if (!known) verified_->Add(fingerprint, *grant);
   return grant;
 }
 

@@ -11,6 +11,7 @@
 #include "server/access/grant.h"
 #include "server/access/listed_tokens.h"
 #include "server/access/signing_key.h"
+#include "server/access/verified_tokens.h"
 
 namespace orrery::server {
 
@@ -62,6 +63,7 @@ class Authority {
   SigningKey key_;
   std::string audience_;
   std::shared_ptr<ListedTokens> listed_ = std::make_shared<ListedTokens>();
+  std::shared_ptr<VerifiedTokens> verified_ = std::make_shared<VerifiedTokens>();
   std::set<std::string> admin_fingerprints_;  // Of the two tokens below.
   std::string generated_token_;
   std::string own_token_;

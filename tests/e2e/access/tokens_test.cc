@@ -161,6 +161,22 @@ TEST(SignedToken, WithAnEmptyListOfModelsHasNone) {
               FailsWith("OTHER_MODEL", "box"));
 }
 
+TEST(SignedToken, IsRememberedUntilItExpiresAndStillIsNoSignature) {
+  const absl::Time expiry = absl::FromUnixSeconds(4'000'000'000);
+  const Grant grant = {.role = Role::kViewer, .expiry = expiry};
+  server::VerifiedTokens verified;
+  verified.Add("one", grant);
+  EXPECT_EQ(verified.Find("one", expiry - absl::Milliseconds(1)), grant);
+  EXPECT_EQ(verified.Find("one", expiry), std::nullopt);
+  EXPECT_EQ(verified.Find("other", absl::UnixEpoch()), std::nullopt);
+
+  const auto authority = server::Authority::OfKey(kKey);
+  const std::string token = authority.Sign(grant);
+  ASSERT_OK_AND_ASSIGN(const Grant first, authority.Identify("Bearer " + token));
+  EXPECT_EQ(authority.Identify("Bearer " + token).value(), first);
+  EXPECT_THAT(authority.Identify("Signature " + token), FailsWith("INVALID_SIGNATURE", ""));
+}
+
 TEST(SigningKeyFile, IsReadAsBytesAndStillAsText) {
   const TemporaryFolder folder;
   const std::string bytes = "\n\x80\xFF\r\x01" + std::string(kKey) + " ";
