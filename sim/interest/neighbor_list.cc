@@ -16,7 +16,7 @@ constexpr double kSkinShare = 0.15;
 // A list that would not last this many ticks is not worth building.
 constexpr double kFewestTicks = 4;
 // Nor is one that would look at more edits than this for each neighbour.
-constexpr size_t kEditsForEachNeighbor = 4;
+constexpr size_t kEditsForEachNeighbor = 8;
 constexpr size_t kEditsAlwaysTaken = 256;
 // So that a feeder whose large batches come every few ticks does not cause a build after each.
 constexpr int kCalmTicksAfterSuspension = 8;
@@ -80,32 +80,39 @@ void NeighborList::Build(const Observer& observer, Filter filter) {
 
 bool NeighborList::TakeEdits(const Observer& observer, std::span<const Slot> edited,
                              Filter filter) {
-  const size_t listed = neighbors_.size();
+  if (edited.empty()) return false;
+  // By slot, and all false between calls. In a crowd most edits are far away, and searching the
+  // list for each would cost more than reading it once.
+  thread_local std::vector<bool> pending;
+  pending.resize(std::max<size_t>(pending.size(), observer.world().entities().slot_count()));
+  for (const Slot slot : edited) pending[slot] = true;
+
   const double seconds_left = built_time_ + max_age_ - time_;
-  const auto belongs = [&](Slot slot) {
-    return observer.IsCandidate(slot, searched_, seconds_left) && filter(slot);
-  };
   bool any_gone = false;
+  for (Neighbor& neighbor : neighbors_) {
+    if (!pending[neighbor.slot]) continue;
+    pending[neighbor.slot] = false;
+    const bool stays =
+        observer.IsCandidate(neighbor.slot, searched_, seconds_left) && filter(neighbor.slot);
+    // Its speed may be another now. A negative one marks it as gone.
+    neighbor.speed = stays ? 0 : -1;
+    neighbor.budget = -1;
+    any_gone |= !stays;
+    changed_ |= !stays && neighbor.inside;
+  }
+
+  const auto listed = std::ssize(neighbors_);
   for (const Slot slot : edited) {
-    if (Neighbor* const neighbor = Find(slot, listed)) {
-      // Its speed may be another now. A negative one marks it as gone.
-      const bool stays = belongs(slot);
-      neighbor->speed = stays ? 0 : -1;
-      neighbor->budget = -1;
-      any_gone |= !stays;
-      changed_ |= !stays && neighbor->inside;
-    } else if (belongs(slot)) {
+    if (!pending[slot]) continue;
+    pending[slot] = false;
+    if (observer.IsCandidate(slot, searched_, seconds_left) && filter(slot)) {
       neighbors_.push_back({slot});
     }
   }
-
-  const bool extended = neighbors_.size() > listed;
+  const bool extended = std::ssize(neighbors_) > listed;
   if (extended) {
-    const auto added = neighbors_.begin() + static_cast<ptrdiff_t>(listed);
-    std::ranges::sort(added, neighbors_.end(), {}, &Neighbor::slot);
-    neighbors_.erase(std::ranges::unique(added, neighbors_.end(), {}, &Neighbor::slot).begin(),
-                     neighbors_.end());
-    std::ranges::inplace_merge(neighbors_, added, {}, &Neighbor::slot);
+    std::ranges::sort(neighbors_.begin() + listed, neighbors_.end(), {}, &Neighbor::slot);
+    std::ranges::inplace_merge(neighbors_, neighbors_.begin() + listed, {}, &Neighbor::slot);
   }
   if (any_gone) std::erase_if(neighbors_, [](const Neighbor& one) { return one.speed < 0; });
   return extended;
