@@ -1,6 +1,7 @@
 #include "sim/world/motion/motion.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "sim/base/error.h"
 #include "sim/base/overloaded.h"
@@ -36,6 +37,15 @@ void Move(const Linear& linear, double seconds, Transform& transform) {
   transform.position += linear.velocity * seconds;
 }
 
+// The turn about +Y that takes +Z to a level direction. Half of its angle has the tangent
+// x / (length + z), which is also (length - z) / x. This takes the form that does not cancel.
+glm::dquat YawToward(double x, double z) {
+  const double sum = std::sqrt(x * x + z * z) + std::abs(z);
+  const glm::dvec2 half =
+      glm::normalize(z >= 0 ? glm::dvec2(sum, x) : glm::dvec2(std::abs(x), std::copysign(sum, x)));
+  return {half.x, 0, half.y, 0};
+}
+
 // The entity faces from where it was half a turn ago to where it will be half a turn from now.
 glm::dquat UprightRotation(const Path& path, double seconds, const glm::dquat& own) {
   if (path.loop == LoopMode::kOnce && path.speed > 0) {
@@ -46,7 +56,7 @@ glm::dquat UprightRotation(const Path& path, double seconds, const glm::dquat& o
   const glm::dvec3 way = path.SpotAfter(seconds + half).position -
                          path.SpotAfter(std::max(seconds - half, 0.0)).position;
   if (way.x * way.x + way.z * way.z < 1e-18) return own;
-  const glm::dquat facing = glm::angleAxis(std::atan2(way.x, way.z), glm::dvec3(0, 1, 0));
+  const glm::dquat facing = YawToward(way.x, way.z);
   if (seconds >= path.turn_seconds) return facing;
   return glm::normalize(glm::slerp(own, facing, seconds / path.turn_seconds));
 }

@@ -3,7 +3,6 @@
 #include <absl/container/inlined_vector.h>
 
 #include <algorithm>
-#include <vector>
 
 namespace orrery {
 
@@ -21,7 +20,7 @@ Route::Route(std::span<const glm::dvec3> points, bool closed, bool smooth)
   const auto same = [](const glm::dvec3& a, const glm::dvec3& b) {
     return LengthSquared(a - b) < 1e-18;
   };
-  std::vector<Knot> knots;
+  absl::InlinedVector<Knot, 8> knots;
   knots.reserve(points.size());
   for (const glm::dvec3& point : points) {
     if (knots.empty() || !same(point, knots.back().point)) knots.push_back({point});
@@ -39,6 +38,15 @@ Route::Route(std::span<const glm::dvec3> points, bool closed, bool smooth)
 
 Route::Spot Route::At(double distance) const {
   if (size() == 1) return {point(0), glm::dvec3(0)};
+  if (!smooth_) {  // An agent's route, which needs no curve.
+    const Knot* const knot = std::ranges::upper_bound(
+        knots_.begin(), knots_.end() - (closed_ ? 1 : 2), distance, {}, &Knot::end);
+    const Knot* const next = knot + 1 != knots_.end() ? knot + 1 : knots_.begin();
+    const double start = knot != knots_.begin() ? knot[-1].end : 0;
+    const double share = knot->end > start ? (distance - start) / (knot->end - start) : 0;
+    const glm::dvec3 chord = next->point - knot->point;
+    return {knot->point + chord * share, chord};
+  }
   const Piece piece = PieceAt(distance);
   const double share = piece.length > 0 ? (distance - piece.start) / piece.length : 0;
   const double progress = piece.from + (piece.to - piece.from) * Steadied(share, piece.growth);
