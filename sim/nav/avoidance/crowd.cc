@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cmath>
 #include <span>
 
@@ -79,60 +80,74 @@ double Crowd::Sleep(uint32_t index, absl::FunctionRef<glm::dvec2(double)> positi
 // Collects the nearest members, one cell at a time.
 class Crowd::Search {
  public:
-  Search(const Crowd& crowd, uint32_t index, const glm::dvec3& position, double now, float range)
+  Search(const Crowd& crowd, uint32_t index, const glm::dvec3& position, double now, float range,
+         Surroundings& found)
       : crowd_(crowd),
         index_(index),
         position_(position),
         now_(now),
-        square_range_(range * range) {}
+        square_range_(range * range),
+        found_(found) {
+    nearest_.fill(kNobody);
+  }
 
   // An empty result has to mean that all nine cells are empty.
   bool Needs(const glm::vec2& to_cell) const {
     return found_.empty || glm::dot(to_cell, to_cell) < square_range_;
   }
 
+  // Who is in range, and in what order, is as good as random, so none of this branches on it.
   void Scan(const Cell& cell) {
+    found_.empty &= cell.size() == 1 && cell.front() == index_;
     const size_t count = std::min(cell.size(), kMostScanned);
     const size_t first = count < cell.size() ? index_ % (cell.size() - count + 1) : 0;
+    std::array<Rank, kMostScanned> in_range;
+    size_t in_range_count = 0;
     for (const uint32_t index : std::span(cell.data() + first, count)) {
-      if (index == index_) continue;
-      found_.empty = false;
       const CrowdMember& other = crowd_.members_[index];
       if (other.asleep) {
-        found_.sleepers.push_back(index);
+        if (index != index_) found_.sleepers.push_back(index);
         continue;
       }
-      const glm::vec2 offset = other.PositionAt(now_) - Planar(position_);
+      const glm::vec2 offset = OffsetOf(other);
       const float square = glm::dot(offset, offset);
-      if (square < square_range_ && std::abs(other.height - position_.y) < crowd_.agent_height_) {
-        Insert({square, index, offset});
-      }
+      in_range[in_range_count] = Rank{std::bit_cast<uint32_t>(square)} << 32 | index;
+      in_range_count += int{square < square_range_} & int{index != index_} &
+                        int{std::abs(other.height - position_.y) < crowd_.agent_height_};
     }
+    for (const Rank rank : std::span(in_range).first(in_range_count)) Insert(rank);
+    // Once there are enough, only nearer ones count.
+    if (nearest_.back() != kNobody) square_range_ = SquareDistanceOf(nearest_.back());
   }
 
-  Surroundings Finish() && {
-    for (const auto& [square, index, offset] : std::span(nearest_).first(count_)) {
-      found_.neighbors.push_back({index, std::sqrt(square), offset, &crowd_.members_[index]});
+  void Finish() {
+    for (const Rank rank : nearest_) {
+      if (rank == kNobody) break;
+      const auto index = static_cast<uint32_t>(rank);
+      const CrowdMember& other = crowd_.members_[index];
+      found_.neighbors.push_back(
+          {index, std::sqrt(SquareDistanceOf(rank)), OffsetOf(other), &other});
     }
-    return std::move(found_);
   }
 
  private:
-  struct Candidate {
-    float square_distance = 0;
-    uint32_t index = 0;
-    glm::vec2 offset{0};
-  };
+  // The bits of a member's square distance, and below them its index. These sort nearest first.
+  using Rank = uint64_t;
+  static constexpr Rank kNobody = UINT64_MAX;
 
-  // Once there are enough, only nearer ones count.
-  void Insert(const Candidate& candidate) {
-    count_ = std::min(count_ + 1, nearest_.size());
-    size_t place = count_ - 1;
-    for (; place > 0 && nearest_[place - 1].square_distance > candidate.square_distance; --place) {
-      nearest_[place] = nearest_[place - 1];
+  static float SquareDistanceOf(Rank rank) {
+    return std::bit_cast<float>(static_cast<uint32_t>(rank >> 32));
+  }
+
+  void Insert(Rank rank) {
+    for (size_t place = nearest_.size() - 1; place > 0; --place) {
+      nearest_[place] = std::max(nearest_[place - 1], std::min(nearest_[place], rank));
     }
-    nearest_[place] = candidate;
-    if (count_ == nearest_.size()) square_range_ = nearest_.back().square_distance;
+    nearest_[0] = std::min(nearest_[0], rank);
+  }
+
+  glm::vec2 OffsetOf(const CrowdMember& other) const {
+    return other.PositionAt(now_) - Planar(position_);
   }
 
   const Crowd& crowd_;
@@ -140,9 +155,8 @@ class Crowd::Search {
   const glm::dvec3 position_;
   const double now_;
   float square_range_;
-  std::array<Candidate, Surroundings::kMaxNeighbors> nearest_;
-  size_t count_ = 0;
-  Surroundings found_;
+  std::array<Rank, Surroundings::kMaxNeighbors> nearest_;
+  Surroundings& found_;
 };
 
 Surroundings Crowd::Around(uint32_t index, const glm::dvec3& position, double now,
@@ -151,13 +165,15 @@ Surroundings Crowd::Around(uint32_t index, const glm::dvec3& position, double no
   const glm::vec2 in_cell = Planar(position) - glm::dvec2(own.first, own.second) * cell_size_;
   const auto size = static_cast<float>(cell_size_);
   const auto gap = [&](int step, float at) { return step == 0 ? 0 : step < 0 ? at : size - at; };
-  Search search(*this, index, position, now, std::min(range, size));
+  Surroundings found;
+  Search search(*this, index, position, now, std::min(range, size), found);
   for (const auto& [column, row] : kAround) {
     if (!search.Needs({gap(column, in_cell.x), gap(row, in_cell.y)})) continue;
     const auto cell = cells_.find({own.first + column, own.second + row});
     if (cell != cells_.end()) search.Scan(cell->second);
   }
-  return std::move(search).Finish();
+  search.Finish();
+  return found;
 }
 
 }  // namespace orrery::nav

@@ -1,3 +1,5 @@
+#include "sim/nav/avoidance/crowd.h"
+
 #include "sim/base/random.h"
 #include "sim/nav/avoidance/velocity_region.h"
 #include "tests/sim/nav/walking_fixture.h"
@@ -46,6 +48,39 @@ class CrowdTest : public WalkingTest {
 };
 
 constexpr double kTouching = 0.7;
+
+TEST(Crowd, FindsTheNearestOnTheSameFloor) {
+  constexpr double kNow = 0.1;
+  Random random(TestSeed(2));
+  nav::Crowd crowd({});
+  std::vector<nav::CrowdMember> members(300);
+  for (uint32_t i = 0; i < members.size(); ++i) {
+    members[i] = {.position = {random.Between(-10, 10), random.Between(-10, 10)},
+                  .height = random.Chance(0.2) ? 3.F : 0.F};
+    crowd.Put(i, members[i]);
+  }
+  for (uint32_t i = 0; i < members.size(); ++i) {
+    const auto range = static_cast<float>(random.Between(0.5, 3));
+    const auto distance_to = [&](uint32_t other) {
+      return glm::distance(members[other].position, members[i].position);
+    };
+    std::vector<uint32_t> expected;
+    for (uint32_t other = 0; other < members.size(); ++other) {
+      if (other != i && members[other].height == members[i].height && distance_to(other) < range) {
+        expected.push_back(other);
+      }
+    }
+    std::ranges::sort(expected, {}, distance_to);
+    expected.resize(std::min(expected.size(), nav::Surroundings::kMaxNeighbors));
+
+    const nav::Surroundings around =
+        crowd.Around(i, nav::AtHeight(members[i].position, members[i].height), kNow, range);
+    std::vector<uint32_t> found;
+    found.reserve(around.neighbors.size());
+    for (const nav::Neighbor& neighbor : around.neighbors) found.push_back(neighbor.index);
+    EXPECT_EQ(found, expected) << i;
+  }
+}
 
 TEST(VelocityRegion, FindsWhatASearchOfTheDiscFinds) {
   Random random(TestSeed(1));
