@@ -230,10 +230,10 @@ void Navigator::Schedule(uint32_t index, TurnResult& result) {
   }
   if (!result.member) return crowd_.Remove(index);
   crowd_.Put(index, *result.member);
-  if (result.company == TurnResult::Company::kIrrelevant) return;
+  if (result.avoiding == TurnResult::Avoiding::kWhenPushed) return;
 
   double next = RegularTurnTime(index);
-  if (result.company == TurnResult::Company::kNone) {
+  if (result.avoiding == TurnResult::Avoiding::kAsleep) {
     const Trajectory& trajectory = walkers_[index]->trajectory();
     const auto time_after = [&](double metres) {
       return world_.time() + metres / trajectory.speed();

@@ -20,7 +20,8 @@ class RightOfWay {
   // Older entities go first. One that stands has the priority 0.
   static uint32_t PriorityOf(uint64_t entity_id);
 
-  // Whether `neighbor` is near enough to one that pushes, and far enough ahead, to be in its way.
+  // Whether an agent at `offset` is near enough to one that pushes, and far enough ahead, to be in
+  // its way.
   static bool IsInTheWay(const glm::vec2& push, const glm::vec2& offset, float diameter);
 
   // Begins a turn. Returns the direction in which the agent has to make room, if any.

@@ -57,12 +57,6 @@ Route::Spot Trajectory::SpotAt(double time) const {
   return spot;
 }
 
-double Trajectory::DistanceAt(double time) const {
-  if (!has_path()) return 0;
-  const double distance = speed() * (time - motion_->start_time);
-  return loops() ? distance : std::min(distance, length());
-}
-
 double Trajectory::TimeAtDistance(double distance) const {
   return motion_->start_time + distance / speed();
 }

@@ -30,14 +30,11 @@ class Trajectory {
 
   Route::Spot SpotAt(double time) const;
   glm::dvec3 PositionAt(double time) const { return SpotAt(time).position; }
-  // How far it has walked, in all its rounds.
-  double DistanceAt(double time) const;
   double TimeAtDistance(double distance) const;
 
   bool has_path() const { return motion_.has_value(); }
   bool loops() const { return has_path() && path().loop != LoopMode::kOnce; }
   double speed() const { return has_path() ? path().speed : 0; }
-  double length() const { return has_path() ? path().route.length() : 0; }
   double end_time() const { return end_time_; }
 
   void Prefetch() const {

@@ -44,7 +44,7 @@ TurnResult Walker::Turn::Run() && {
   if (self_.waiting_) Wait();
   if (self_.needs_plan_ && !self_.planning_) RequestRoute();
 
-  if (query_.missed().size() > earlier_misses_) WakeAt(now_);
+  if (LacksTiles()) WakeAt(now_);
   if (moved_) {
     result_.placement = self_.trajectory_.Into(context_.world.entity(self_.slot_).placement, now_);
   }
@@ -112,28 +112,24 @@ void Walker::Turn::ShowToCrowd() {
   const Trajectory& trajectory = self_.trajectory_;
   const bool moves = trajectory.end_time() > now_;
   const bool steered = self_.agent_.task == Agent::Task::kSteer;
-  const bool stands = IsIdle();
   const RightOfWay& right_of_way = self_.right_of_way_;
   using Role = CrowdMember::Role;
-  const Role role = steered                      ? Role::kSteered
-                    : self_.progress_ && !stands ? Role::kWalking
-                                                 : Role::kStanding;
-  const uint32_t priority = steered  ? RightOfWay::kHighestPriority
-                            : stands ? 0
-                                     : RightOfWay::PriorityOf(self_.id_);
+  const Role role = steered                        ? Role::kSteered
+                    : self_.progress_ && !IsIdle() ? Role::kWalking
+                                                   : Role::kStanding;
   result_.member = {.position = Planar(position_),
                     .time = now_,
                     .velocity = velocity_,
                     .seconds_left = moves ? static_cast<float>(trajectory.end_time() - now_) : 0,
                     .height = static_cast<float>(position_.y),
                     .push = push_,
-                    .priority = std::max(priority, right_of_way.borrowed_priority()),
+                    .priority = std::max(OwnPriority(), right_of_way.borrowed_priority()),
                     .to_goal = Planar(self_.last_goal_.value_or(position_) - position_),
                     .role = role};
   if (moves || self_.progress_ || right_of_way.yielding()) {
     const bool undisturbed = around_.empty && (steered || self_.course_ != Course::kDetour);
-    result_.company =
-        undisturbed && moves ? TurnResult::Company::kNone : TurnResult::Company::kSome;
+    result_.avoiding =
+        undisturbed && moves ? TurnResult::Avoiding::kAsleep : TurnResult::Avoiding::kEachTurn;
   }
   // Those that stand take no turns of their own.
   for (const Neighbor& neighbor : around_.neighbors) {
@@ -178,6 +174,11 @@ bool Walker::Turn::IsIdle() const {
   if (task == Agent::Task::kStand) return true;
   return task != Agent::Task::kSteer && task != Agent::Task::kNone && !self_.progress_ &&
          !self_.planning_ && !self_.needs_plan_;
+}
+
+uint32_t Walker::Turn::OwnPriority() const {
+  if (self_.agent_.task == Agent::Task::kSteer) return RightOfWay::kHighestPriority;
+  return IsIdle() ? 0 : RightOfWay::PriorityOf(self_.id_);
 }
 
 void Walker::Turn::SetAgent(const Agent& agent) {

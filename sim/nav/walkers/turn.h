@@ -1,5 +1,8 @@
 #pragma once
 
+#include <cstdint>
+#include <optional>
+
 #include "sim/nav/walkers/walker.h"
 
 namespace orrery::nav {
@@ -13,6 +16,18 @@ class Walker::Turn {
   TurnResult Run() &&;
 
  private:
+  // What a walker on a route would do in this turn if nobody were in its way.
+  struct Intent {
+    enum class Kind : uint8_t {
+      kAdvance,   // Toward its waypoint.
+      kSidestep,  // Round those who have gathered at its goal.
+      kYield,     // Out of the way of one that pushes.
+    };
+
+    Kind kind = Kind::kAdvance;
+    glm::vec2 velocity{0};
+  };
+
   void LookAround();
   void TakeRoute(PlannedRoute route);
   void RequestRoute();
@@ -27,8 +42,17 @@ class Walker::Turn {
   void Fail(RouteFailure failure);
 
   void WalkRoute();
+  bool IsRouteInSight();
+  void AbandonRoute();
+  Intent ChooseIntent();
+  float HorizonSeconds() const;
+  bool ShouldRejoin() const;
+  void KeepToRoute();
+  void NoteDetour(const Intent& intent);
   void PassWaypoints();
+  std::optional<double> TimeOfPassing() const;
   bool KeepTargetInSight(const GroundPoint& at);
+  bool IsGathering() const;
   bool RestsAtOwnGoal(const Neighbor& neighbor) const;
   bool SettleAmongOthers();
   bool Join();
@@ -45,6 +69,13 @@ class Walker::Turn {
   void WakeAt(double time) { result_.next_time = std::min(result_.next_time, time); }
   // Whether it has nowhere to go, or is only returning to where it stood.
   bool IsIdle() const;
+  uint32_t OwnPriority() const;
+  // Whether this turn has needed a tile that is still being built.
+  bool LacksTiles() const { return query_.missed().size() > earlier_misses_; }
+  // To the waypoint that it is heading for.
+  glm::vec2 ToTarget() const { return Planar(self_.progress_->target() - position_); }
+  float pace() const { return static_cast<float>(self_.pace_); }
+  float turn_seconds() const { return static_cast<float>(context_.turn_seconds); }
   float diameter() const { return 2 * static_cast<float>(query_.radius()); }
 
   Walker& self_;

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <optional>
 #include <utility>
 
 #include "sim/nav/walkers/turn.h"
@@ -36,56 +37,85 @@ constexpr double kRoundingSeconds = 1e-7;
 }  // namespace
 
 void Walker::Turn::WalkRoute() {
-  if (self_.course_ == Course::kDetour) {
-    const GroundPoint* const at = Ground();
-    if (at == nullptr || !KeepTargetInSight(*at)) {
-      // It was jostled round a corner, or the ground has changed.
-      if (query_.missed().size() > earlier_misses_) return Stop();
-      self_.progress_.reset();
-      self_.needs_plan_ = true;
-      return Stop();
-    }
-  }
-  const RouteProgress& progress = *self_.progress_;
-  if (progress.is_last() && SettleAmongOthers()) return Finish(now_);
+  if (self_.course_ == Course::kDetour && !IsRouteInSight()) return AbandonRoute();
+  if (self_.progress_->is_last() && SettleAmongOthers()) return Finish(now_);
 
-  const glm::vec2 to_target = Planar(progress.target() - position_);
-  const float distance = glm::length(to_target);
-  const auto pace = static_cast<float>(self_.pace_);
-  const auto turn_seconds = static_cast<float>(context_.turn_seconds);
-  // It slows down so as not to overshoot its goal within a turn.
-  const float speed = progress.is_last() ? std::min(pace, distance / turn_seconds) : pace;
-  const glm::vec2 wish = distance > 0 ? to_target * (speed / distance) : glm::vec2(0);
-  const bool stands = self_.agent_.task == Agent::Task::kStand;
-  const std::optional<glm::vec2> away = self_.right_of_way_.Yield(
-      around_.neighbors, stands ? 0 : RightOfWay::PriorityOf(self_.id_), wish, diameter(), now_);
-
-  const bool sidesteps = now_ < self_.sidestep_end_;
-  const glm::vec2 aside = LeftOf(wish) * (self_.id_ % 2 == 0 ? 1.F : -1.F);
-  VelocityQuestion question = QuestionFor(away ? *away * pace : sidesteps ? aside : wish);
-  if (progress.is_last())
-    question.horizon_seconds = std::clamp(distance / pace, turn_seconds, question.horizon_seconds);
-  const bool gathers = std::ranges::any_of(
-      around_.neighbors, [&](const Neighbor& neighbor) { return RestsAtOwnGoal(neighbor); });
-  if (gathers) question.horizon_seconds = std::max(kGatheringHorizonSeconds, turn_seconds);
-  const bool free = !away && !sidesteps && IsWishFree(question);
+  const Intent intent = ChooseIntent();
+  VelocityQuestion question = QuestionFor(intent.velocity);
+  question.horizon_seconds = HorizonSeconds();
+  const bool free = intent.kind == Intent::Kind::kAdvance && IsWishFree(question);
   self_.free_turns_ = free ? std::min<uint8_t>(self_.free_turns_ + 1, kFreeTurnsToRejoin) : 0;
-  const bool rejoins = self_.free_turns_ == kFreeTurnsToRejoin || around_.neighbors.empty() ||
-                       (progress.is_last() && distance < pace * kDetourTurns * turn_seconds);
-  if (free && (self_.course_ == Course::kOnRoute || (rejoins && Join()))) {
-    self_.right_of_way_.NoteProgress(1, around_.neighbors, diameter(), turn_seconds);
-    PassWaypoints();
-    if (self_.course_ != Course::kOnRoute) return;
-    return WakeAt(std::min(progress.NextGoalTime(self_.trajectory_), self_.trajectory_.end_time()));
+  if (free && (self_.course_ == Course::kOnRoute || (ShouldRejoin() && Join()))) {
+    return KeepToRoute();
   }
   if (Ground() == nullptr) return Stop();
   Detour(question);
-  const float wanted = glm::dot(question.wish, question.wish);
-  self_.right_of_way_.NoteProgress(wanted > 0 ? glm::dot(velocity_, question.wish) / wanted : 1,
-                                   around_.neighbors, diameter(), turn_seconds);
-  const bool pushes = self_.right_of_way_.held_up() && !stands && !gathers;
-  if (wanted > 0 && (away || pushes)) push_ = glm::normalize(question.wish);
-  WakeAt(self_.agent_.avoid ? kNever : now_ + context_.turn_seconds);
+  NoteDetour(intent);
+}
+
+bool Walker::Turn::IsRouteInSight() {
+  const GroundPoint* const at = Ground();
+  return at != nullptr && KeepTargetInSight(*at);
+}
+
+// It was jostled round a corner, or the ground has changed. If only a tile is missing, it waits.
+void Walker::Turn::AbandonRoute() {
+  if (!LacksTiles()) {
+    self_.progress_.reset();
+    self_.needs_plan_ = true;
+  }
+  Stop();
+}
+
+Walker::Turn::Intent Walker::Turn::ChooseIntent() {
+  const glm::vec2 to_target = ToTarget();
+  const float distance = glm::length(to_target);
+  // It slows down so as not to overshoot its goal within a turn.
+  const float speed =
+      self_.progress_->is_last() ? std::min(pace(), distance / turn_seconds()) : pace();
+  const glm::vec2 wish = distance > 0 ? to_target * (speed / distance) : glm::vec2(0);
+
+  const std::optional<glm::vec2> away =
+      self_.right_of_way_.Yield(around_.neighbors, OwnPriority(), wish, diameter(), now_);
+  if (away) return {Intent::Kind::kYield, *away * pace()};
+  if (now_ >= self_.sidestep_end_) return {Intent::Kind::kAdvance, wish};
+  return {Intent::Kind::kSidestep, LeftOf(wish) * (self_.id_ % 2 == 0 ? 1.F : -1.F)};
+}
+
+// Collisions that would come after it has arrived do not count.
+float Walker::Turn::HorizonSeconds() const {
+  float seconds = kHorizonSeconds;
+  if (self_.progress_->is_last()) {
+    seconds = IsGathering() ? kGatheringHorizonSeconds
+                            : std::min(seconds, glm::length(ToTarget()) / pace());
+  }
+  return std::max(seconds, turn_seconds());
+}
+
+bool Walker::Turn::ShouldRejoin() const {
+  return self_.free_turns_ == kFreeTurnsToRejoin || around_.neighbors.empty() ||
+         (self_.progress_->is_last() &&
+          glm::length(ToTarget()) < pace() * kDetourTurns * turn_seconds());
+}
+
+void Walker::Turn::KeepToRoute() {
+  self_.right_of_way_.NoteProgress(1, around_.neighbors, diameter(), turn_seconds());
+  PassWaypoints();
+  if (self_.course_ != Course::kOnRoute) return;
+  WakeAt(std::min(self_.progress_->NextGoalTime(self_.trajectory_), self_.trajectory_.end_time()));
+}
+
+// Compares the detour that it has just chosen with what it wanted, and pushes if it has to.
+void Walker::Turn::NoteDetour(const Intent& intent) {
+  RightOfWay& right_of_way = self_.right_of_way_;
+  const float wanted = glm::dot(intent.velocity, intent.velocity);
+  right_of_way.NoteProgress(wanted > 0 ? glm::dot(velocity_, intent.velocity) / wanted : 1,
+                            around_.neighbors, diameter(), turn_seconds());
+  const bool pushes = intent.kind == Intent::Kind::kYield ||
+                      (right_of_way.held_up() && !IsIdle() && !IsGathering());
+  if (pushes && wanted > 0) push_ = glm::normalize(intent.velocity);
+  // One that avoids nobody gets no regular turns.
+  if (!self_.agent_.avoid) WakeAt(now_ + context_.turn_seconds);
 }
 
 // Brings the progress up to where its trajectory, which is on the route, has taken it.
@@ -94,22 +124,18 @@ void Walker::Turn::PassWaypoints() {
   const Trajectory& trajectory = self_.trajectory_;
   // A stride of very many ticks may hold very many rounds. Later turns catch up with those.
   for (size_t passed = 0; passed <= progress.route().waypoints.size(); ++passed) {
-    const double time = trajectory.has_path() ? progress.PassingTime(trajectory) : now_;
-    if (time >
-        std::min(now_, trajectory.has_path() ? trajectory.end_time() : now_) + kRoundingSeconds)
-      break;
-    if (!trajectory.has_path() && glm::distance(progress.target(), position_) > query_.radius() / 4)
-      break;
+    const std::optional<double> time = TimeOfPassing();
+    if (!time) break;
     const std::optional<size_t> goal = progress.waypoint().goal;
     if (progress.is_last()) {
       position_ = trajectory.PositionAt(now_ + kRoundingSeconds);
-      return Finish(std::min(time, now_));
+      return Finish(*time);
     }
-    if (goal) ReachGoal(*goal, std::min(time, now_));
+    if (goal) ReachGoal(*goal, *time);
     progress.Pass();
     // From the start of a round, the path is a loop, and is never replaced again.
     if (!trajectory.loops() && goal == 0 && progress.route().loop_start) {
-      Follow(progress.JoinAtWaypoint(self_.pace_, std::min(time, now_)), Course::kOnRoute);
+      Follow(progress.JoinAtWaypoint(self_.pace_, *time), Course::kOnRoute);
       position_ = trajectory.PositionAt(now_);
       ground_.reset();
     }
@@ -118,6 +144,20 @@ void Walker::Turn::PassWaypoints() {
   if (trajectory.end_time() <= now_ && !Join()) self_.course_ = Course::kDetour;
 }
 
+// When its trajectory passed the present waypoint. Nothing if it has not.
+std::optional<double> Walker::Turn::TimeOfPassing() const {
+  const Trajectory& trajectory = self_.trajectory_;
+  if (!trajectory.has_path()) {
+    const bool there = glm::distance(self_.progress_->target(), position_) <= query_.radius() / 4;
+    return there ? std::optional(now_) : std::nullopt;
+  }
+  const double time = self_.progress_->PassingTime(trajectory);
+  if (time > std::min(now_, trajectory.end_time()) + kRoundingSeconds) return std::nullopt;
+  return std::min(time, now_);
+}
+
+// On a detour: passes the waypoints that it can cut off, and returns whether no wall hides the
+// next.
 bool Walker::Turn::KeepTargetInSight(const GroundPoint& at) {
   RouteProgress& progress = *self_.progress_;
   const double radius = query_.radius();
@@ -143,11 +183,16 @@ bool Walker::Turn::KeepTargetInSight(const GroundPoint& at) {
               .wall;
 }
 
+// Whether others around it have already stopped at its goal.
+bool Walker::Turn::IsGathering() const {
+  return std::ranges::any_of(around_.neighbors,
+                             [&](const Neighbor& neighbor) { return RestsAtOwnGoal(neighbor); });
+}
+
 // Whether the neighbour stands with the same goal as this walker: on it, or as near as it got.
 bool Walker::Turn::RestsAtOwnGoal(const Neighbor& neighbor) const {
-  const glm::vec2 to_goal = Planar(self_.progress_->target() - position_);
-  return self_.progress_->is_last() && neighbor.member->role == CrowdMember::Role::kStanding &&
-         glm::distance(neighbor.offset + neighbor.member->to_goal, to_goal) <
+  return neighbor.member->role == CrowdMember::Role::kStanding && self_.progress_->is_last() &&
+         glm::distance(neighbor.offset + neighbor.member->to_goal, ToTarget()) <
              kSameGoalDiameters * diameter();
 }
 
@@ -156,7 +201,7 @@ bool Walker::Turn::RestsAtOwnGoal(const Neighbor& neighbor) const {
 // not a queue.
 bool Walker::Turn::SettleAmongOthers() {
   if (self_.home_ && self_.right_of_way_.stuck()) return true;
-  const glm::vec2 to_goal = Planar(self_.progress_->target() - position_);
+  const glm::vec2 to_goal = ToTarget();
   float nearest = INFINITY;  // To the goal, of those that it is up against.
   for (const Neighbor& neighbor : around_.neighbors) {
     if (neighbor.distance <= kUpAgainstDiameters * diameter() && RestsAtOwnGoal(neighbor)) {
@@ -208,9 +253,9 @@ VelocityQuestion Walker::Turn::QuestionFor(const glm::vec2& wish) const {
   return {.index = self_.index_,
           .velocity = velocity_,
           .wish = wish,
-          .max_speed = static_cast<float>(self_.pace_),
-          .turn_seconds = static_cast<float>(context_.turn_seconds),
-          .horizon_seconds = std::max(kHorizonSeconds, static_cast<float>(context_.turn_seconds)),
+          .max_speed = pace(),
+          .turn_seconds = turn_seconds(),
+          .horizon_seconds = std::max(kHorizonSeconds, turn_seconds()),
           .diameter = diameter() * self_.right_of_way_.Girth(),
           .neighbors = around_.neighbors};
 }

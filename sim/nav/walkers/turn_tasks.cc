@@ -36,14 +36,13 @@ void Walker::Turn::Steer() {
     slide.points.insert(slide.points.begin(), way.begin(), way.end() - 1);
     if (slide.speed == 0) slide.speed = glm::length(velocity);
   } else {
-    if (query_.missed().size() == earlier_misses_) Fail(RouteFailure::kStartOffGround);
+    if (!LacksTiles()) Fail(RouteFailure::kStartOffGround);
     return Stop();
   }
   Follow(Trajectory(slide.points, {.speed = slide.speed}, now_), Course::kNone);
 
   const Trajectory& trajectory = self_.trajectory_;
-  const bool waits_for_tiles = query_.missed().size() > earlier_misses_;
-  self_.next_check_ = waits_for_tiles          ? now_
+  self_.next_check_ = LacksTiles()             ? now_
                       : !trajectory.has_path() ? kNever
                       : slide.unobstructed     ? trajectory.end_time() - 2 * context_.turn_seconds
                                                : trajectory.end_time();
@@ -101,7 +100,7 @@ void Walker::Turn::Wait() {
 void Walker::Turn::Stand() {
   if (self_.ground_changed_) {
     if (const GroundPoint* const at = Ground()) position_.y = at->position.y;
-    self_.ground_changed_ = query_.missed().size() > earlier_misses_;
+    self_.ground_changed_ = LacksTiles();
   }
   const std::optional<glm::vec2> away =
       self_.agent_.speed > 0

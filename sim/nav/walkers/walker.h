@@ -36,7 +36,12 @@ struct TurnResult {
   absl::InlinedVector<uint32_t, 4> wakes;
   // When its own task next needs a turn. With others near, it also gets the regular ones.
   double next_time = kNever;
-  enum class Company : uint8_t { kIrrelevant, kNone, kSome } company = Company::kIrrelevant;
+  // How it goes on keeping clear of others.
+  enum class Avoiding : uint8_t {
+    kWhenPushed,  // It stands, or avoids nobody.
+    kAsleep,      // It walks with nobody near, as far as the Crowd lets it.
+    kEachTurn,
+  } avoiding = Avoiding::kWhenPushed;
 };
 
 // One agent's behaviour, and all that it remembers beyond its entity. In each turn it may replace
@@ -104,8 +109,8 @@ class Walker {
   bool needs_plan_ = false;
   glm::dvec3 planned_start_{0};
   std::unique_ptr<PlannedRoute> delivered_;
-  double safe_until_ =
-      kNever;                // While it is planning: when it could reach ground that has changed.
+  // While it is planning: when it could reach ground that has changed.
+  double safe_until_ = kNever;
   uint32_t first_goal_ = 0;  // The patrol point that is the first goal of its route.
   RouteFailure failure_ = RouteFailure::kNone;  // The last that it has reported.
 
