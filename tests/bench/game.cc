@@ -128,6 +128,7 @@ absl::Status CheckMovement(const TestClient& server, const std::string& tag,
 }
 
 absl::Status CheckVideo(const Received& received) {
+  if (received.frames == 0) return Internal("MISMATCH", "no frame of the video has come");
   const TemporaryFolder folder;
   Process probe("/usr/bin/ffprobe",
                 {"-v", "error", "-count_frames", "-show_entries", "stream=nb_read_frames", "-of",
@@ -159,6 +160,7 @@ class GameBenchmark : public Benchmark {
             {"--all-contacts", &all_contacts_, "Knights touch each other, and not only players"},
             {"--no-video", &no_video_, "Leave out the video stream"},
             {"--warm-up-seconds", &warm_up_seconds_, "How long to play first, while history fills"},
+            {"--pace", &pace_, "Slows the world and the players, to profile on a busy machine"},
             {"--seconds", &seconds_, "How long to measure"}};
   }
 
@@ -176,12 +178,13 @@ class GameBenchmark : public Benchmark {
     Audience players(server.grpc_address(), std::vector(players_, Subscription()),
                      {FileContents(certificate.file()), std::move(tokens)});
     ORRERY_RETURN_IF_ERROR(players.AwaitRevision(1));
-    ORRERY_RETURN_IF_ERROR(server.Do("SetClock", R"({"world": "game", "paused": false})"));
+    ORRERY_RETURN_IF_ERROR(server.Do(
+        "SetClock", StrFormat(R"({"world": "game", "paused": false, "pace": %g})", pace_)));
     return Play(server, players);
   }
 
  private:
-  // Leaves the world paused, with its tiles and routes ready.
+  // Leaves the world paused, with its Knights on their way.
   absl::Status Populate(const TestClient& server) const {
     if (!std::filesystem::is_regular_file(model_)) {
       return NotFound("NO_MODEL", "there is no file %s", Quoted(model_));
@@ -203,7 +206,7 @@ class GameBenchmark : public Benchmark {
                                      kLocomotion, all_contacts_ ? "" : R"("player")", knights_,
                                      kSlowestWalker, kFastestWalker, HalfSideFor(knights_),
                                      players_, CameraHalfSideFor(knights_, seen_))));
-    return server.Do("Step", R"({"world": "game"})");
+    return server.Do("Step", R"({"world": "game", "ticks": 30})");
   }
 
   // Each token's avatar stands on one of the starting points, which are then removed.
@@ -256,7 +259,9 @@ class GameBenchmark : public Benchmark {
       viewer.emplace(server, "StreamFrames", FromJson<v1::SnapshotRequest>(kVideo),
                      [&](const v1::Picture& frame) { received.Take(frame); });
     }
-    players.StartSteering(kSteerHz, PlayerVelocity);
+    players.StartSteering(kSteerHz * pace_, [&](size_t player, double seconds) {
+      return PlayerVelocity(player, seconds * pace_);
+    });
     std::this_thread::sleep_for(std::chrono::seconds(warm_up_seconds_));
     Report report = Measure(server, players, received);
 
@@ -264,7 +269,7 @@ class GameBenchmark : public Benchmark {
     if (viewer) ORRERY_RETURN_IF_ERROR(viewer->Stop());
     for (const char* tag : {"knight", "player"}) {
       ORRERY_ASSIGN_OR_RETURN(const Places earlier, PlacesOf(server, tag));
-      std::this_thread::sleep_for(std::chrono::seconds(2));
+      std::this_thread::sleep_for(std::chrono::duration<double>(1 / pace_));
       ORRERY_RETURN_IF_ERROR(CheckMovement(server, tag, earlier));
     }
     players.StopSteering();
@@ -307,6 +312,8 @@ class GameBenchmark : public Benchmark {
                    {"history_mb", after.at(R"(orrery_history_bytes{world="game"})") / 1e6},
                    {"memory_mb", after.at(kResidentBytes) / 1e6},
                    {"server_cores", rate(growth.at("process_cpu_seconds_total"))},
+                   {"server_cpu_ms_per_tick", 1000 * growth.at("process_cpu_seconds_total") /
+                                                  growth.at("orrery_tick_seconds_count")},
                    {"client_cores", rate(CpuSeconds() - own_cpu_before)}});
     return report;
   }
@@ -318,6 +325,7 @@ class GameBenchmark : public Benchmark {
   bool predicted_ = false;
   bool all_contacts_ = false;
   bool no_video_ = false;
+  double pace_ = 1;
   int warm_up_seconds_ = kHistorySeconds;
   int seconds_ = 60;
 };
