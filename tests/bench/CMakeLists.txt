@@ -6,7 +6,7 @@ find_library(DETOUR_CROWD_LIBRARY DetourCrowd REQUIRED)
 orrery_program(orrery-bench
   ALONE audience.cc detour_crowd.cc game.cc history.cc load.cc main.cc rtree.cc served_world.cc
   PRIVATE Boost::headers CLI11::CLI11
-          orrery_anim orrery_import_pipeline orrery_spatial orrery_test_plain_pose
+          orrery_allocator orrery_anim orrery_import_pipeline orrery_spatial orrery_test_plain_pose
           orrery_collision orrery_demo orrery_grpc_session orrery_host_reads
           orrery_host_sessions orrery_grpc_world orrery_test_harness orrery_wire_world
           orrery_test_replication orrery_test_walking

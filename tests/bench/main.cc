@@ -1,6 +1,7 @@
+#include <absl/strings/str_cat.h>
 #include <absl/strings/str_format.h>
 #include <absl/strings/str_join.h>
-#include <malloc.h>
+#include <jemalloc/jemalloc.h>
 #include <unistd.h>
 
 #include <CLI/CLI.hpp>
@@ -79,7 +80,8 @@ void Register(std::string name, std::string description, std::unique_ptr<Benchma
 double CpuSeconds() { return static_cast<double>(std::clock()) / CLOCKS_PER_SEC; }
 
 double ResidentBytes() {
-  malloc_trim(0);
+  mallctl(absl::StrCat("arena.", MALLCTL_ARENAS_ALL, ".purge").c_str(), nullptr, nullptr, nullptr,
+          0);
   double mapped_pages = 0;
   double resident_pages = 0;
   double file_pages = 0;

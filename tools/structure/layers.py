@@ -38,6 +38,7 @@ MAY_INCLUDE: dict[str, list[str]] = {
     "proto": ["sim", "assets/bundle", "orrery"],
     "render": ["sim/base", "sim/math", "sim/model", "assets/png"],
     "client": ["sim", "assets/bundle", "proto", "orrery"],
+    "server/allocator": [],
     "server/log": ["sim/base"],
     "server/metrics": [],
     "server/secrets": ["sim/base"],

@@ -31,9 +31,11 @@ absl::StatusOr<Descriptor> WriteInput(const assets::ImportRequest& request,
   return input;
 }
 
-// The server's environment may hold secrets, so the child gets only what finds its libraries.
+// The server's environment may hold secrets, so the child gets only what finds its libraries. Its
+// memory limit counts address space, so its allocator is told to keep none in reserve.
 std::vector<char*> ChildEnvironment() {
-  std::vector<char*> kept;
+  static char allocator[] = "MALLOC_CONF=retain:false,background_thread:false";
+  std::vector<char*> kept = {allocator};
   for (char** entry = environ; *entry != nullptr; ++entry) {
     if (std::string_view(*entry).starts_with("LD_LIBRARY_PATH=")) kept.push_back(*entry);
   }

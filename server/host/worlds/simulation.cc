@@ -1,7 +1,5 @@
 #include "server/host/worlds/simulation.h"
 
-#include <malloc.h>
-
 #include <algorithm>
 #include <iterator>
 #include <utility>
@@ -15,13 +13,6 @@
 #include "sim/nav/navigator.h"
 
 namespace orrery::server {
-namespace {
-
-// A batch that spawns this many entities makes the world's arrays grow. The memory of the old
-// arrays is then returned to the system.
-constexpr uint64_t kManySpawns = 10'000;
-
-}  // namespace
 
 Simulation::Simulation(std::string name, const WorldOptions& options, const HostingOptions& hosting,
                        WorldThreads& threads, const ModelLibrary& models)
@@ -41,10 +32,8 @@ Simulation::~Simulation() = default;
 absl::StatusOr<Applied> Simulation::Apply(std::span<const Command> commands) {
   const Timed timed(Metrics().apply_seconds);
   const auto find_model = [&](std::string_view name) { return models_.Find(name); };
-  const EntityId last_id = world_.last_id();
   ORRERY_ASSIGN_OR_RETURN(Applied applied, world_.Apply(commands, find_model));
   Metrics().commands.Increment(static_cast<double>(commands.size()));
-  if (world_.last_id() - last_id >= kManySpawns) malloc_trim(0);
   return applied;
 }
 
