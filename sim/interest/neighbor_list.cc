@@ -13,6 +13,8 @@ namespace {
 // The longest that a list lasts, and the skin's width as a share of the zone's size.
 constexpr double kLongestAgeSeconds = 6;
 constexpr double kSkinShare = 0.15;
+// How far ahead the imminent neighbours are picked, as a share of those two.
+constexpr double kHorizonShare = 0.05;
 // A list that would not last this many ticks is not worth building.
 constexpr double kFewestTicks = 4;
 // Nor is one that would look at more edits than this for each neighbour.
@@ -64,6 +66,7 @@ void NeighborList::Build(const Observer& observer, Filter filter) {
   built_time_ = time_;
   travel_ = 0;
   built_ = changed_ = true;
+  horizon_.reset();
   // The last term allows for the rounding in a sum of many steps.
   searched_ = Grown(zone_.SearchRegion(true), max_travel_ + max_travel_ / 1000);
 
@@ -81,6 +84,7 @@ void NeighborList::Build(const Observer& observer, Filter filter) {
 bool NeighborList::TakeEdits(const Observer& observer, std::span<const Slot> edited,
                              Filter filter) {
   if (edited.empty()) return false;
+  horizon_.reset();
   // By slot, and all false between calls. In a crowd most edits are far away, and searching the
   // list for each would cost more than reading it once.
   thread_local std::vector<bool> pending;
@@ -119,15 +123,24 @@ bool NeighborList::TakeEdits(const Observer& observer, std::span<const Slot> edi
 }
 
 std::span<const uint32_t> NeighborList::FindDue() {
+  const Progress now{static_cast<float>(travel_), static_cast<float>(time_ - built_time_)};
+  if (!horizon_ || now.travel > horizon_->travel || now.age > horizon_->age) ListImminent(now);
   due_.clear();
-  const auto travel = static_cast<float>(travel_);
-  const auto age = static_cast<float>(time_ - built_time_);
-  for (uint32_t index = 0; const Neighbor& neighbor : neighbors_) {
-    // An unbounded speed makes this NaN at the age 0, and that is due too.
-    if (!(travel + neighbor.speed * age < neighbor.budget)) due_.push_back(index);
-    ++index;
+  for (const uint32_t index : imminent_) {
+    if (neighbors_[index].IsDue(now)) due_.push_back(index);
   }
   return due_;
+}
+
+void NeighborList::ListImminent(const Progress& now) {
+  const Progress horizon{now.travel + static_cast<float>(kHorizonShare * Skin()),
+                         now.age + static_cast<float>(kHorizonShare * kLongestAgeSeconds)};
+  horizon_ = horizon;
+  imminent_.clear();
+  for (uint32_t index = 0; const Neighbor& neighbor : neighbors_) {
+    if (neighbor.IsDue(horizon)) imminent_.push_back(index);
+    ++index;
+  }
 }
 
 bool NeighborList::Update(const Observer& observer) {
@@ -162,7 +175,9 @@ void NeighborList::SetMember(Slot slot, bool member) {
   if (neighbor == nullptr || neighbor->member == member) return;
   neighbor->member = member;
   // Its border has changed. If that has only moved away from it, its budget still holds.
-  if (neighbor->inside != member) neighbor->budget = -1;
+  if (neighbor->inside == member) return;
+  neighbor->budget = -1;
+  horizon_.reset();
 }
 
 void NeighborList::Clear() { *this = {}; }

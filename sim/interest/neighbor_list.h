@@ -3,6 +3,7 @@
 #include <absl/functional/function_ref.h>
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -19,10 +20,19 @@ namespace orrery {
 // neighbour's own greatest speed use that up, and until they have, it cannot have crossed.
 class NeighborList {
  public:
+  // Since the list was built.
+  struct Progress {
+    float travel = 0;  // Of the zone.
+    float age = 0;
+  };
+
   struct Neighbor {
+    // An unbounded speed makes the sum NaN at the age 0, and that is due too.
+    bool IsDue(const Progress& at) const { return !(at.travel + speed * at.age < budget); }
+
     Slot slot = kNoSlot;
     float speed = 0;
-    float budget = -1;  // It is due when the zone's travel + speed x the list's age reaches this.
+    float budget = -1;
     bool member = false;
     bool inside = false;  // As Zone::Contains says.
   };
@@ -58,6 +68,7 @@ class NeighborList {
   bool TakeEdits(const Observer& observer, std::span<const Slot> edited, Filter filter);
   Neighbor* Find(Slot slot, size_t among);
   double Skin() const;
+  void ListImminent(const Progress& now);
 
   std::vector<Neighbor> neighbors_;
   std::vector<uint32_t> due_;
@@ -76,6 +87,11 @@ class NeighborList {
   double built_time_ = 0;
   double max_travel_ = 0;
   double max_age_ = 0;
+
+  // Only these neighbours can become due before the horizon. There is none after a budget has been
+  // cut, or the list has changed.
+  std::vector<uint32_t> imminent_;
+  std::optional<Progress> horizon_;
 };
 
 }  // namespace orrery
