@@ -50,6 +50,7 @@ class Interest {
   // evaluate, and Declare adds that to a cache. Survey then gets an observer that reads the cache.
   void Plan(const World& world);
   void Declare(const World& world, TransformCache& cache) const {
+    for (const Slot slot : planned_) cache.PrefetchRef(slot);
     for (const Slot slot : planned_) cache.Want(world, slot);
   }
 

@@ -44,6 +44,10 @@ class TransformCache {
     if (revision_ != world.revision() || refs_[slot].round != round_) return nullptr;
     return &entries_[refs_[slot].index].resolved;
   }
+  // Of a mover that Find has. It is empty unless that is a root on a path.
+  const PathSegment& SegmentOf(Slot slot) const { return entries_[refs_[slot].index].segment; }
+  // Starts to load what Want reads.
+  void PrefetchRef(Slot slot) const { __builtin_prefetch(&refs_[slot]); }
   // Starts to load what Find will give.
   void Prefetch(Slot slot) const {
     if (refs_[slot].index != kAbsent) orrery::Prefetch(entries_[refs_[slot].index].resolved);

@@ -4,23 +4,56 @@ namespace orrery::server {
 
 void DescriptionCache::BeginRound() {
   for (Shard& shard : shards_) {
-    shard.descriptions.clear();
+    shard.described.clear();
     shard.joints.clear();
-    shard.baselines.clear();
     shard.patches.clear();
-    if (shard.latest_baselines.size() <= shard.prune_at) continue;
-    absl::erase_if(shard.latest_baselines, [](const auto& each) { return each.second.expired(); });
-    shard.prune_at = 2 * shard.latest_baselines.size();
   }
+}
+
+void DescriptionCache::StartRow(Row row) {
+  if (row == latest_baselines_.size()) latest_baselines_.emplace_back();
+  latest_baselines_[row] = {};
 }
 
 const std::string& DescriptionCache::Description(const World& world, Slot slot,
                                                  DescriptionForm form) {
   Shard& shard = ShardOf(slot);
   const std::lock_guard lock(shard.mutex);
-  std::string& bytes = shard.descriptions[{slot, form}];
+  std::string& bytes = shard.described[{slot, form}].entity;
   if (bytes.empty()) bytes = SerializeEntity(Observer(world), slot, form);
   return bytes;
+}
+
+const Baseline& DescriptionCache::BaselineOf(const World& world, Slot slot, Row row,
+                                             DescriptionForm form) {
+  Shard& shard = ShardOf(slot);
+  const std::lock_guard lock(shard.mutex);
+  Baseline& baseline = shard.described[{slot, form}].baseline;
+  if (!baseline) baseline = Share(row, form, SerializeBaseline(Observer(world), slot, form));
+  return baseline;
+}
+
+const DescriptionCache::Described& DescriptionCache::Both(const World& world, Slot slot, Row row,
+                                                          DescriptionForm form) {
+  Shard& shard = ShardOf(slot);
+  const std::lock_guard lock(shard.mutex);
+  Described& described = shard.described[{slot, form}];
+  if (described.baseline && !described.entity.empty()) return described;
+  // Another thread may be reading the member that is already there.
+  auto [entity, baseline] = SerializeEntityAndBaseline(Observer(world), slot, form);
+  if (described.entity.empty()) described.entity = std::move(entity);
+  if (!described.baseline) described.baseline = Share(row, form, std::move(baseline));
+  return described;
+}
+
+Baseline DescriptionCache::Share(Row row, DescriptionForm form, std::string bytes) {
+  std::weak_ptr<const std::string>& latest = latest_baselines_[row][form.evaluated ? 1 : 0];
+  Baseline baseline = latest.lock();
+  if (!baseline || *baseline != bytes) {
+    baseline = std::make_shared<const std::string>(std::move(bytes));
+    latest = baseline;
+  }
+  return baseline;
 }
 
 const std::string& DescriptionCache::Joints(const World& world, Slot slot) {
@@ -29,21 +62,6 @@ const std::string& DescriptionCache::Joints(const World& world, Slot slot) {
   std::string& bytes = shard.joints[slot];
   if (bytes.empty()) bytes = SerializeJoints(Observer(world), slot);
   return bytes;
-}
-
-const Baseline& DescriptionCache::BaselineOf(const World& world, Slot slot, DescriptionForm form) {
-  Shard& shard = ShardOf(slot);
-  const std::lock_guard lock(shard.mutex);
-  Baseline& baseline = shard.baselines[{slot, form}];
-  if (baseline) return baseline;
-  std::string bytes = SerializeBaseline(Observer(world), slot, form);
-  std::weak_ptr<const std::string>& latest = shard.latest_baselines[{slot, form}];
-  baseline = latest.lock();
-  if (!baseline || *baseline != bytes) {
-    baseline = std::make_shared<const std::string>(std::move(bytes));
-    latest = baseline;
-  }
-  return baseline;
 }
 
 const wire::Patch& DescriptionCache::PatchBetween(const World& world, Slot slot,

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <absl/container/flat_hash_map.h>
 #include <absl/container/node_hash_map.h>
 
 #include <array>
@@ -9,8 +8,10 @@
 #include <mutex>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "proto/wire/patch/patches.h"
+#include "server/host/replication/row_map.h"
 #include "server/host/replication/serialize.h"
 #include "sim/world/world.h"
 
@@ -25,12 +26,22 @@ using Baseline = std::shared_ptr<const std::string>;
 // of those that it needs. Any thread may ask, and a reference lasts until the next round.
 class DescriptionCache {
  public:
-  void BeginRound();
+  // What a client gets and holds when an entity enters or changes.
+  struct Described {
+    std::string entity;
+    Baseline baseline;
+  };
 
-  // As in serialize.h.
+  // These two are for one thread, while no other asks.
+  void BeginRound();
+  // When a row is given to a slot.
+  void StartRow(Row row);
+
+  // As in serialize.h. `row` is that of `slot`.
   const std::string& Description(const World& world, Slot slot, DescriptionForm form);
+  const Baseline& BaselineOf(const World& world, Slot slot, Row row, DescriptionForm form);
+  const Described& Both(const World& world, Slot slot, Row row, DescriptionForm form);
   const std::string& Joints(const World& world, Slot slot);
-  const Baseline& BaselineOf(const World& world, Slot slot, DescriptionForm form);
   // `to` is the BaselineOf `slot`.
   const wire::Patch& PatchBetween(const World& world, Slot slot, const Baseline& from,
                                   const Baseline& to);
@@ -41,19 +52,19 @@ class DescriptionCache {
   // There are many locks, so that threads rarely wait for one.
   struct Shard {
     std::mutex mutex;
-    absl::node_hash_map<Key, std::string> descriptions;
+    // Each member is made when it is first asked for.
+    absl::node_hash_map<Key, Described> described;
     absl::node_hash_map<Slot, std::string> joints;
-    absl::node_hash_map<Key, Baseline> baselines;
     absl::node_hash_map<std::pair<Baseline, Baseline>, wire::Patch> patches;
-    // From earlier rounds, so that clients share a baseline whenever the entity entered their
-    // views.
-    absl::flat_hash_map<Key, std::weak_ptr<const std::string>> latest_baselines;
-    size_t prune_at = 0;  // The size of `latest_baselines` at which expired ones are dropped.
   };
 
   Shard& ShardOf(Slot slot) { return shards_[slot % shards_.size()]; }
+  Baseline Share(Row row, DescriptionForm form, std::string bytes);
 
   std::array<Shard, 32> shards_;
+  // By row, and by whether the form is evaluated. They come from earlier rounds, so that clients
+  // share a baseline whenever the entity entered their views. The slot's shard guards each.
+  std::vector<std::array<std::weak_ptr<const std::string>, 2>> latest_baselines_;
 };
 
 }  // namespace orrery::server

@@ -23,19 +23,24 @@ size_t DescriptionWriter::WriteWhole(int field, uint32_t index) {
   const Slot slot = context_.interest.members()[index].slot;
   const MemberState& state = NoteDescribed(index);
   const Controller* const disclosed = Disclose(slot);
-  if (context_.options.partial_changes) {
-    context_.members.baseline(index) = PresentBaseline(slot, state, disclosed);
-  }
   const DescriptionForm form = FormOf(slot, state);
   const bool is_private = state.private_version != 0 || disclosed != nullptr ||
                           context_.observer.IsPrivatelyPlaced(slot);
-  const size_t bytes =
-      is_private
-          ? AddSerialized(context_.update, field,
-                          SerializeEntity(context_.observer, slot, form, disclosed))
-          : AddSerialized(context_.update, field,
-                          context_.cache.descriptions().Description(context_.world, slot, form));
-  return bytes + WritePoseIfWanted(index);
+  const bool keeps_baseline = context_.options.partial_changes;
+  DescriptionCache& shared = context_.cache.descriptions();
+  const auto write = [&](const std::string& entity) {
+    const size_t bytes = AddSerialized(context_.update, field, entity);
+    return bytes + WritePoseIfWanted(index);
+  };
+  if (is_private) {
+    if (keeps_baseline) context_.members.baseline(index) = PresentBaseline(slot, state, disclosed);
+    return write(SerializeEntity(context_.observer, slot, form, disclosed));
+  }
+  if (!keeps_baseline) return write(shared.Description(context_.world, slot, form));
+  const DescriptionCache::Described& both =
+      shared.Both(context_.world, slot, context_.members.rows()[index], form);
+  context_.members.baseline(index) = both.baseline;
+  return write(both.entity);
 }
 
 size_t DescriptionWriter::WritePatch(uint32_t index) {
@@ -101,7 +106,8 @@ Baseline DescriptionWriter::PresentBaseline(Slot slot, const MemberState& state,
                                             const Controller* disclosed) const {
   const DescriptionForm form = FormOf(slot, state);
   if (state.private_version == 0 && disclosed == nullptr) {
-    return context_.cache.descriptions().BaselineOf(context_.world, slot, form);
+    return context_.cache.descriptions().BaselineOf(context_.world, slot,
+                                                    context_.cache.RowOf(slot), form);
   }
   return std::make_shared<const std::string>(
       SerializeBaseline(context_.observer, slot, form, disclosed));

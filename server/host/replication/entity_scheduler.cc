@@ -9,7 +9,7 @@ namespace orrery::server {
 namespace {
 
 // How many members ahead the shared cache's entry is prefetched.
-constexpr size_t kMembersAhead = 32;
+constexpr size_t kMembersAhead = 16;
 
 // Whether a delta is the only news that the member can have, as for nearly all of a compact view.
 bool NeedsAtMostADelta(const MemberState& state, const SharedUpdateCache::Entry& entry) {
@@ -57,22 +57,21 @@ size_t EntityScheduler::Run(std::span<const uint32_t> awake) {
 // This loop is most of the cost of a compact session, so it deals with the usual member itself.
 void EntityScheduler::ExamineMembers(std::span<const uint32_t> awake) {
   const SharedUpdateCache& cache = context_.cache;
-  const std::span<const Interest::Member> members = context_.interest.members();
+  const std::span<const Row> rows = context_.members.rows();
   const std::span<MemberState> states = context_.members.states();
   const bool all_shared =
       write_moves_early_ && !rings_ && !context_.options.predicted() && !context_.has_private;
   const auto prefetch = [&](size_t i) {
     if (i >= awake.size()) return;
     Prefetch(states[awake[i]]);
-    __builtin_prefetch(&cache[members[awake[i]].slot]);
+    __builtin_prefetch(&cache.AtRow(rows[awake[i]]));
   };
-  for (const uint32_t index : awake) cache.PrefetchRow(members[index].slot);
   for (size_t i = 0; i < kMembersAhead; ++i) prefetch(i);
   for (size_t i = 0; i < awake.size(); ++i) {
     prefetch(i + kMembersAhead);
     const uint32_t index = awake[i];
     MemberState& state = states[index];
-    const SharedUpdateCache::Entry& entry = cache[members[index].slot];
+    const SharedUpdateCache::Entry& entry = cache.AtRow(rows[index]);
     if (!all_shared || !NeedsAtMostADelta(state, entry)) {
       ExamineMember(index);
     } else if (state.steps != entry.steps) {
@@ -157,7 +156,8 @@ bool EntityScheduler::Send(const SendItem& item) {
     scratch_.movers.push_back(item.index);
   } else if (item.kind == SendItem::Kind::kEnter) {
     context_.interest.Admit(context_.world, item.slot);
-    const uint32_t index = context_.members.Add(context_.world.stamps(item.slot).id);
+    const uint32_t index =
+        context_.members.Add(context_.world.stamps(item.slot).id, context_.cache.RowOf(item.slot));
     spent_bytes_ += descriptions_.WriteWhole(v1::SessionUpdate::kEnteredFieldNumber, index);
     moves_.NoteExact(index);
     ++spent_descriptions_;

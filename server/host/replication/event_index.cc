@@ -2,40 +2,28 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 namespace orrery::server {
 namespace {
 
-constexpr uint64_t kBitsAnEvent = 16;
+// Most entities that clients ask about have no event, so most buckets should be empty.
+constexpr size_t kBucketsAMention = 8;
 
 }  // namespace
 
 void EventIndex::Rebuild(const EventLog& log, uint64_t first, bool with_markers) {
-  first = std::clamp(first, log.begin(), log.end());
-  mask_ = std::bit_ceil(kBitsAnEvent * (log.end() - first)) - 1;
-  named_.assign(mask_ + 1, false);
-  numbers_.clear();
-  entities_.clear();
-  if (with_markers) numbers_.reserve(log.end() - first);
-  for (uint64_t number = first; number < log.end(); ++number) {
+  mentions_.clear();
+  for (uint64_t number = std::max(first, log.begin()); number < log.end(); ++number) {
     const Event event = log[number];
     if (!with_markers && event.kind == Event::Kind::kMarker) continue;
-    Add(event.entity_id, number);
-    if (event.other_id != 0) Add(event.other_id, number);
+    mentions_.push_back({event.entity_id, number});
+    if (event.other_id != 0) mentions_.push_back({event.other_id, number});
   }
-}
-
-void EventIndex::Add(EntityId id, uint64_t number) {
-  named_[id & mask_] = true;
-  const auto [entry, is_new] = numbers_.try_emplace(id);
-  if (is_new) entities_.push_back(id);
-  entry->second.push_back(number);
-}
-
-std::span<const uint64_t> EventIndex::Find(EntityId id) const {
-  const auto found = numbers_.find(id);
-  if (found == numbers_.end()) return {};
-  return {found->second.data(), found->second.size()};
+  buckets_.assign(std::bit_ceil(kBucketsAMention * mentions_.size()), 0);
+  for (uint32_t link = 0; Mention& mention : mentions_) {
+    mention.previous = std::exchange(buckets_[BucketOf(mention.id)], ++link);
+  }
 }
 
 }  // namespace orrery::server

@@ -1,8 +1,6 @@
 #pragma once
 
-#include <absl/container/flat_hash_map.h>
-#include <absl/container/inlined_vector.h>
-
+#include <cstddef>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -11,29 +9,37 @@
 
 namespace orrery::server {
 
-// A world's latest events, by the entities that they name.
+// A world's latest events, by the entities that they name. It is a chained hash table in two flat
+// arrays, because it is built anew in every tick.
 class EventIndex {
  public:
+  // An event names an entity. The entity 0 stands for a message that names none.
+  struct Mention {
+    EntityId id = 0;
+    uint64_t number = 0;
+    uint32_t previous = 0;  // In the same bucket, counted from 1.
+  };
+
   // Takes the events from the number `first` on.
   void Rebuild(const EventLog& log, uint64_t first, bool with_markers);
 
-  // The entities that they name, once each.
-  std::span<const EntityId> entities() const { return entities_; }
-  // The numbers of those that name the entity, in order.
-  std::span<const uint64_t> Of(EntityId id) const {
-    return named_[id & mask_] ? Find(id) : std::span<const uint64_t>();
+  // By number.
+  std::span<const Mention> mentions() const { return mentions_; }
+
+  // Calls visit(uint64_t number) for each event that names the entity, newest first.
+  template <typename Visit>
+  void ForEachOf(EntityId id, Visit visit) const {
+    for (uint32_t link = buckets_[BucketOf(id)]; link != 0; link = mentions_[link - 1].previous) {
+      if (mentions_[link - 1].id == id) visit(mentions_[link - 1].number);
+    }
   }
 
  private:
-  void Add(EntityId id, uint64_t number);
-  std::span<const uint64_t> Find(EntityId id) const;
+  // Ids are given out in order, so their low bits spread them well.
+  size_t BucketOf(EntityId id) const { return id & (buckets_.size() - 1); }
 
-  // A filter by the low bits of an id. Most entities that clients ask about have no event, and a
-  // clear bit says so without a look at the map.
-  std::vector<bool> named_{false};
-  uint64_t mask_ = 0;
-  std::vector<EntityId> entities_;
-  absl::flat_hash_map<EntityId, absl::InlinedVector<uint64_t, 2>> numbers_;
+  std::vector<Mention> mentions_;
+  std::vector<uint32_t> buckets_{0};  // The newest mention of each, counted from 1.
 };
 
 }  // namespace orrery::server

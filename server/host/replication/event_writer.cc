@@ -16,19 +16,17 @@ constexpr size_t kLookupCost = 8;
 void FindEventsOfMembers(const UpdateContext& context, uint64_t first,
                          std::vector<uint64_t>& numbers) {
   const EventIndex& index = context.cache.events(context.options.WantsMarkers());
-  const auto add_events_of = [&](EntityId id) {
-    for (const uint64_t number : index.Of(id)) {
-      if (number >= first) numbers.push_back(number);
-    }
+  const auto add = [&](uint64_t number) {
+    if (number >= first) numbers.push_back(number);
   };
   numbers.clear();
-  add_events_of(0);  // Messages that name no entity.
-  if (kLookupCost * index.entities().size() < context.members.size()) {
-    for (const EntityId id : index.entities()) {
-      if (context.members.IndexOf(id)) add_events_of(id);
+  if (kLookupCost * index.mentions().size() < context.members.size()) {
+    for (const EventIndex::Mention& mention : index.mentions()) {
+      if (mention.id == 0 || context.members.IndexOf(mention.id)) add(mention.number);
     }
   } else {
-    for (const Interest::Member& member : context.interest.members()) add_events_of(member.id);
+    index.ForEachOf(0, add);
+    for (const EntityId id : context.members.ids()) index.ForEachOf(id, add);
   }
   std::ranges::sort(numbers);
   numbers.erase(std::unique(numbers.begin(), numbers.end()), numbers.end());  // Contacts name two.

@@ -10,10 +10,11 @@ std::optional<uint32_t> MemberTable::IndexOf(EntityId id) const {
   return found->second;
 }
 
-uint32_t MemberTable::Add(EntityId id) {
+uint32_t MemberTable::Add(EntityId id, Row row) {
   const auto index = static_cast<uint32_t>(size());
   states_.emplace_back();
   ids_.push_back(id);
+  rows_.push_back(row);
   baselines_.emplace_back();
   indices_[id] = index;
   awake_.Reserve(size());
@@ -35,6 +36,7 @@ void MemberTable::Remove(uint32_t index) {
   };
   fill_gap(states_);
   fill_gap(ids_);
+  fill_gap(rows_);
   fill_gap(baselines_);
 }
 

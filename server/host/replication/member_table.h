@@ -10,6 +10,7 @@
 #include "proto/wire/compact/track.h"
 #include "server/host/replication/description_cache.h"
 #include "server/host/replication/index_set.h"
+#include "server/host/replication/row_map.h"
 
 namespace orrery::server {
 
@@ -37,12 +38,15 @@ class MemberTable {
   size_t size() const { return states_.size(); }
   MemberState& operator[](uint32_t index) { return states_[index]; }
   std::span<MemberState> states() { return states_; }
+  std::span<const EntityId> ids() const { return ids_; }
+  // In the SharedUpdateCache.
+  std::span<const Row> rows() const { return rows_; }
   // Null unless the client takes patches.
   Baseline& baseline(uint32_t index) { return baselines_[index]; }
   std::optional<uint32_t> IndexOf(EntityId id) const;
 
   // Appends a member that is awake, and returns its index.
-  uint32_t Add(EntityId id);
+  uint32_t Add(EntityId id, Row row);
   // The last member takes its place, as in Interest::Dismiss.
   void Remove(uint32_t index);
 
@@ -57,6 +61,7 @@ class MemberTable {
  private:
   std::vector<MemberState> states_;
   std::vector<EntityId> ids_;
+  std::vector<Row> rows_;
   std::vector<Baseline> baselines_;
   IndexSet awake_;
   absl::flat_hash_map<EntityId, uint32_t> indices_;

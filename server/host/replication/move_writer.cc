@@ -22,8 +22,9 @@ bool MoveWriter::HasMoved(uint32_t index) const {
     if (was_private != context_.observer.IsPrivatelyPlaced(member.slot)) return true;
     if (was_private) return sent->second != context_.observer.TransformOf(member.slot);
   }
-  if (!state.rounded) return context_.observer.MovedAt(member.slot) > state.moved_revision;
-  return context_.cache[member.slot].steps != state.steps || !MayRound(member.slot);
+  const Row row = context_.members.rows()[index];
+  if (!state.rounded) return context_.cache.MovedAt(row) > state.moved_revision;
+  return context_.cache.AtRow(row).steps != state.steps || !MayRound(member.slot);
 }
 
 size_t MoveWriter::BytesOf(uint32_t index) const {

@@ -11,6 +11,14 @@ namespace {
 constexpr size_t kMaxLeftPerUpdate = 20'000;
 constexpr size_t kMaxEventBytes = 256 << 10;
 
+// Rings, a budget and `nearest` all measure each member's distance.
+SharedUpdateCache::Need NeedOf(const ReplicationOptions& options, const View& view) {
+  using Need = SharedUpdateCache::Need;
+  if (options.predicted()) return Need::kPrediction;
+  const bool measures = !view.rings.empty() || view.max_bytes_per_second > 0 || view.nearest > 0;
+  return measures || options.encoding == v1::ENCODING_PLAIN ? Need::kTransform : Need::kGridPoint;
+}
+
 }  // namespace
 
 void Replicator::Restart(const ReplicationOptions& options, uint64_t next_event) {
@@ -88,17 +96,15 @@ void Replicator::ListAwakeMembers() {
 }
 
 void Replicator::Declare(SharedUpdateCache& cache) const {
-  const bool predicted = options_.predicted();
-  const std::span<const Interest::Member> members = interest_.members();
+  const SharedUpdateCache::Need need = NeedOf(options_, interest_.view());
+  const std::span<const Row> rows = members_.rows();
   cache.WantStream(options_, next_event_);
-  for (const uint32_t index : awake_) cache.Want(members[index].slot, predicted);
-  for (const Slot slot : interest_.entering()) cache.Want(slot, predicted);
+  for (const uint32_t index : awake_) cache.Want(rows[index], need);
+  for (const Slot slot : interest_.entering()) cache.WantEntrant(slot, need);
 }
 
 void Replicator::MarkMembers(SharedUpdateCache& cache) const {
-  for (const Interest::Member& member : interest_.members()) {
-    if (member.slot != kNoSlot) cache.Mark(member.slot);
-  }
+  for (const Row row : members_.rows()) cache.Mark(row);
 }
 
 Replicator::Progress Replicator::Write(const World& world, SharedUpdateCache& cache,

@@ -10,50 +10,53 @@
 
 namespace orrery::server {
 
-// Gives small indices to the few of a world's slots that clients see, so that tables about those
-// need not have a row for every entity. A slot keeps its index until a sweep finds it unmarked.
-class SlotMap {
+// An entity's index in the tables that a world's clients share.
+using Row = uint32_t;
+inline constexpr Row kNoRow = UINT32_MAX;
+
+// Gives rows to the few of a world's slots that clients see, so that the tables about those are
+// dense. A slot keeps its row until a sweep finds it unmarked.
+class RowMap {
  public:
-  static constexpr uint32_t kAbsent = UINT32_MAX;
-
   // Makes room for the slots below `end`. The other methods take no others.
-  void Reserve(Slot end) { indices_.resize(end, kAbsent); }
+  void Reserve(Slot end) { rows_.resize(end, kNoRow); }
 
-  uint32_t operator[](Slot slot) const { return indices_[slot]; }
-  void Prefetch(Slot slot) const { __builtin_prefetch(&indices_[slot]); }
-  // How many slots have an index.
+  Row RowOf(Slot slot) const { return rows_[slot]; }
+  Slot SlotOf(Row row) const { return slots_[row]; }
+  // How many slots have a row.
   size_t size() const { return slots_.size() - free_.size(); }
+  // Every row is below this.
+  Row end() const { return static_cast<Row>(slots_.size()); }
 
-  // For a slot that has none. The index is either one that was freed, or the next in order.
-  uint32_t Add(Slot slot) {
+  // For a slot that has none. The row is either one that was freed, or the next in order.
+  Row Add(Slot slot) {
     if (free_.empty()) {
-      free_.push_back(static_cast<uint32_t>(slots_.size()));
+      free_.push_back(end());
       slots_.emplace_back();
-      marked_.Reserve(slots_.size());
+      marked_.Reserve(end());
     }
-    const uint32_t index = free_.back();
+    const Row row = free_.back();
     free_.pop_back();
-    slots_[index] = slot;
-    return indices_[slot] = index;
+    slots_[row] = slot;
+    return rows_[slot] = row;
   }
 
-  // For a slot that has one.
-  void Mark(Slot slot) { marked_.Insert(indices_[slot]); }
-  // Frees the index of every slot that has not been marked since the last sweep.
+  void Mark(Row row) { marked_.Insert(row); }
+  // Frees every row that has not been marked since the last sweep.
   void Sweep() {
-    for (auto index = static_cast<uint32_t>(slots_.size()); index-- > 0;) {
-      if (slots_[index] == kNoSlot || marked_.Contains(index)) continue;
-      indices_[slots_[index]] = kAbsent;
-      slots_[index] = kNoSlot;
-      free_.push_back(index);
+    for (Row row = end(); row-- > 0;) {
+      if (slots_[row] == kNoSlot || marked_.Contains(row)) continue;
+      rows_[slots_[row]] = kNoRow;
+      slots_[row] = kNoSlot;
+      free_.push_back(row);
     }
     marked_.Clear();
   }
 
  private:
-  LargeVector<uint32_t> indices_;  // By slot.
-  std::vector<Slot> slots_;        // By index; kNoSlot where it is free.
-  std::vector<uint32_t> free_;
+  LargeVector<Row> rows_;    // By slot.
+  std::vector<Slot> slots_;  // By row; kNoSlot where it is free.
+  std::vector<Row> free_;
   IndexSet marked_;
 };
 

@@ -14,10 +14,10 @@
 namespace orrery::server {
 namespace {
 
-// `trim` may remove fields before the entity is serialised.
-template <typename Trim>
-std::string Serialize(const Observer& observer, Slot slot, DescriptionForm form,
-                      const Controller* controller, Trim trim) {
+// Returns use(v1::Entity&).
+template <typename Use>
+auto WithMessage(const Observer& observer, Slot slot, DescriptionForm form,
+                 const Controller* controller, Use use) {
   // An entity is a dozen small messages, which this keeps off the heap.
   alignas(std::max_align_t) std::array<char, 4096> block;
   google::protobuf::Arena arena(block.data(), block.size());
@@ -32,8 +32,17 @@ std::string Serialize(const Observer& observer, Slot slot, DescriptionForm form,
     wire::ToProto(form.basic ? NearestBasic(observer.ControllerOf(slot), rig) : *controller, rig,
                   message->mutable_controller());
   }
-  trim(*message);
-  return message->SerializeAsString();
+  return use(*message);
+}
+
+std::string TakeBaseline(v1::Entity& entity, DescriptionForm form) {
+  if (form.evaluated) {
+    entity.clear_world_transform();
+  } else {
+    entity.mutable_world_transform()->clear_position();
+    entity.mutable_world_transform()->clear_rotation();
+  }
+  return entity.SerializeAsString();
 }
 
 }  // namespace
@@ -51,15 +60,20 @@ size_t AddSerialized(v1::SessionUpdate& update, int field, const std::string& me
 
 std::string SerializeEntity(const Observer& observer, Slot slot, DescriptionForm form,
                             const Controller* controller) {
-  return Serialize(observer, slot, form, controller, [](const v1::Entity&) {});
+  return WithMessage(observer, slot, form, controller,
+                     [](const v1::Entity& entity) { return entity.SerializeAsString(); });
 }
 
 std::string SerializeBaseline(const Observer& observer, Slot slot, DescriptionForm form,
                               const Controller* controller) {
-  return Serialize(observer, slot, form, controller, [form](v1::Entity& entity) {
-    if (form.evaluated) return entity.clear_world_transform();
-    entity.mutable_world_transform()->clear_position();
-    entity.mutable_world_transform()->clear_rotation();
+  return WithMessage(observer, slot, form, controller,
+                     [form](v1::Entity& entity) { return TakeBaseline(entity, form); });
+}
+
+EntityAndBaseline SerializeEntityAndBaseline(const Observer& observer, Slot slot,
+                                             DescriptionForm form) {
+  return WithMessage(observer, slot, form, nullptr, [form](v1::Entity& entity) {
+    return EntityAndBaseline{entity.SerializeAsString(), TakeBaseline(entity, form)};
   });
 }
 

@@ -41,6 +41,14 @@ std::string SerializeEntity(const Observer& observer, Slot slot, DescriptionForm
 std::string SerializeBaseline(const Observer& observer, Slot slot, DescriptionForm form,
                               const Controller* controller = nullptr);
 
+// Both of those, for little more than the price of one.
+struct EntityAndBaseline {
+  std::string entity;
+  std::string baseline;
+};
+EntityAndBaseline SerializeEntityAndBaseline(const Observer& observer, Slot slot,
+                                             DescriptionForm form);
+
 inline wire::PatchClock PatchClockOf(const World& world) {
   return {world.tick(), world.options().tick_hz};
 }

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <cstdint>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "proto/wire/compact/deltas.h"
@@ -9,7 +12,8 @@
 #include "server/host/replication/event_index.h"
 #include "server/host/replication/index_set.h"
 #include "server/host/replication/options.h"
-#include "server/host/replication/slot_map.h"
+#include "server/host/replication/row_map.h"
+#include "server/host/replication/segment_table.h"
 #include "sim/base/large_vector.h"
 #include "sim/world/observer.h"
 
@@ -39,28 +43,37 @@ class SharedUpdateCache {
   };
   static_assert(sizeof(Entry) == 64);
 
+  // What a client reads of an entity, apart from its description.
+  enum class Need : uint8_t {
+    kPrediction,  // Nothing if the client evaluates the entity, and otherwise as kGridPoint.
+    kGridPoint,   // Its entry.
+    kTransform,   // Its entry, and its exact transform from transforms().
+  };
+
   void BeginRound(const World& world);
   // The round's transforms. Surveys have theirs resolved before the Want methods are called.
   TransformCache& transforms() { return transforms_; }
-  // Reading a transform costs an evaluation, so it is not read for a `predicted` client that
-  // evaluates the entity itself.
-  void Want(Slot slot, bool predicted) {
-    wanted_.Insert(slot);
-    if (!predicted) transforms_wanted_.Insert(slot);
-  }
+  // For an entity that the client holds, and for one that is about to enter its view.
+  void Want(Row row, Need need) { wanted_[static_cast<size_t>(need)].Insert(row); }
+  void WantEntrant(Slot slot, Need need) { entrants_.emplace_back(slot, need); }
   // Each client of the round calls it once. It is sent the events from `first_event` on.
   void WantStream(const ReplicationOptions& options, uint64_t first_event);
   void Refresh(const World& world);
 
-  // These are for a slot that was wanted.
+  // These are for an entity that was wanted.
 
-  const Entry& operator[](Slot slot) const { return entries_[rows_[slot]]; }
-  // Starts to load what it takes to find the entry.
-  void PrefetchRow(Slot slot) const { rows_.Prefetch(slot); }
+  // It stays the same for as long as a client holds the entity.
+  Row RowOf(Slot slot) const { return rows_.RowOf(slot); }
+  const Entry& AtRow(Row row) const { return entries_[row]; }
+  const Entry& operator[](Slot slot) const { return entries_[RowOf(slot)]; }
+  // The last revision at which its transform may have changed.
+  uint64_t MovedAt(Row row) const {
+    return std::max(samples_[row].moved, segments_.Has(row) ? last_tick_ : 0);
+  }
   // In ENCODING_PREDICTED: whether some client works out a child's transform from this one, which
   // therefore may not be rounded.
   bool HasEvaluatedChild(Slot slot) const {
-    return samples_[rows_[slot]].child_revision == revision_;
+    return samples_[RowOf(slot)].child_revision == revision_;
   }
 
   DescriptionCache& descriptions() { return descriptions_; }
@@ -68,53 +81,62 @@ class SharedUpdateCache {
     return with_markers ? all_events_ : events_without_markers_;
   }
 
-  // Between rounds, the entries that no client needs are freed: Mark the slot of every member of
+  // Between rounds, the entries that no client needs are freed: Mark the row of every member of
   // every client, and then Sweep. That is due whenever the entries have grown by half.
   bool IsSweepDue() const { return rows_.size() > sweep_at_; }
-  void Mark(Slot slot) { rows_.Mark(slot); }
+  void Mark(Row row) { rows_.Mark(row); }
   void Sweep();
 
   size_t entry_count() const { return rows_.size(); }
   // How many entities the last round looked at.
-  size_t wanted_count() const { return wanted_slots_.size(); }
+  size_t wanted_count() const { return wanted_count_; }
 
  private:
   // What an entry was last made from.
   struct Sample {
     uint64_t revision = 0;
+    uint64_t moved = 0;
     glm::dvec3 scale{1};
     uint64_t classified_revision = 0;  // At which `evaluated` was worked out.
     uint64_t child_revision = 0;       // The last at which a child needed it to be exact.
   };
 
-  // What the round's clients have asked for, besides slots.
+  // What the round's clients have asked for, besides entities.
   struct Demand {
-    bool predicted = false;
     uint64_t first_event = UINT64_MAX;
     uint64_t first_event_without_markers = UINT64_MAX;
   };
 
-  void AddMissingRows();
-  void RefreshEvents(const EventLog& log);
+  IndexSet& Wanted(Need need) { return wanted_[static_cast<size_t>(need)]; }
+  void AddEntrants();
+  Row AddRow(Slot slot);
+  size_t ClassifyPredicted(const World& world);
+  void Classify(const World& world, Row row);
+  void StepWalkers(const World& world);
+  void SampleOthers(const World& world);
   void SampleTransforms(const World& world, std::span<const Slot> slots);
-  void Classify(const World& world, Slot slot);
   void SampleTransform(const Observer& observer, Slot slot);
+  void RefreshEvents(const EventLog& log);
 
-  SlotMap rows_;  // Of the next two.
+  RowMap rows_;
+  // By row.
   LargeVector<Entry> entries_;
   LargeVector<Sample> samples_;
+  SegmentTable segments_;
   size_t sweep_at_ = 0;
-
-  // By slot.
-  IndexSet wanted_;
-  IndexSet transforms_wanted_;
 
   uint64_t revision_ = 0;  // The world's, in this round.
   uint64_t previous_revision_ = 0;
+  double time_ = 0;         // The world's, in this round.
+  uint64_t last_tick_ = 0;  // The revision of the first round at that time.
+
+  std::array<IndexSet, 3> wanted_;  // The rows of each Need.
+  std::vector<std::pair<Slot, Need>> entrants_;
+  size_t wanted_count_ = 0;
   Demand demand_;
+  std::vector<Row> listed_rows_;     // Those that a step of Refresh works on.
+  std::vector<Slot> sampled_slots_;  // Those that are sampled last.
   TransformCache transforms_;
-  std::vector<Slot> wanted_slots_;   // In order, so that the world's arrays are read forward.
-  std::vector<Slot> sampled_slots_;  // Those of them that are sampled last.
   DescriptionCache descriptions_;
   EventIndex all_events_;
   EventIndex events_without_markers_;

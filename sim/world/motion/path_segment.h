@@ -20,6 +20,8 @@ class PathSegment {
   static PathSegment Of(const Placement& placement, double time);
 
   bool empty() const { return rate_ == 0; }
+  // Whether Move sets the rotation too.
+  bool faces_forward() const { return face_forward_; }
 
   // If so, Of would make this same segment at `time`. So nothing depends on when a segment was
   // made.
