@@ -227,6 +227,7 @@ void Interest::SelectFromRegion(const Observer& observer, Selection& selection) 
   }
   for (const Slot slot : selection.slots) selection.flags[slot] = Selection::kPicked;
 
+  if (view_.Margin() == 0 && view_.nearest == 0) return;  // Then being a member counts for nothing.
   for (const Member& member : members_) {
     if (member.slot == kNoSlot) continue;
     if (!selection.IsPicked(member.slot) && belongs(member.slot, true)) selection.Pick(member.slot);

@@ -13,6 +13,14 @@ namespace {
 
 constexpr size_t kChangesAhead = 8;
 
+// For a loop that is placing `slots[i]`.
+void PrefetchAhead(const EntityTable& entities, const MotionIndex& motion,
+                   std::span<const Slot> slots, size_t i) {
+  const Slot later = slots[std::min(i + kChangesAhead, slots.size() - 1)];
+  entities.PrefetchPlacement(later);
+  Prefetch(motion.rest_transform(later));
+}
+
 void SetMember(absl::flat_hash_set<Slot>& set, Slot slot, bool member) {
   if (member) {
     set.insert(slot);
@@ -202,12 +210,21 @@ std::vector<EntityId> World::Settle(const Transaction& transaction) {
   const std::vector<Slot> changed = Stamp(transaction);
   std::vector<EntityId> touched;
   touched.reserve(changed.size() + transaction.destroyed().size());
-  for (const Slot slot : changed) {
+  // An entity by itself is placed at once, while it is in the processor's cache.
+  std::vector<Slot> in_trees;
+  for (size_t i = 0; i < changed.size(); ++i) {
+    const Slot slot = changed[i];
+    PrefetchAhead(entities_, motion_, changed, i);
     Refresh(slot);
     touched.push_back(stamps_[slot].id);
+    if (entities_[slot].parent == kNoSlot && !entities_.HasChildren(slot)) {
+      PlaceSubtree(slot);
+    } else {
+      in_trees.push_back(slot);
+    }
   }
   for (const auto& [slot, entity] : transaction.destroyed()) touched.push_back(entity.id);
-  PlaceAll(changed);
+  PlaceAll(in_trees);
   edits_.Append(revision_, edited_);
   return touched;
 }
@@ -238,9 +255,7 @@ bool World::IsJustChanged(Slot slot) const { return stamps_[slot].Latest() == re
 // Placing an entity places its descendants, so only the topmost changed ones start it.
 void World::PlaceAll(std::span<const Slot> changed) {
   for (size_t i = 0; i < changed.size(); ++i) {
-    const Slot later = changed[std::min(i + kChangesAhead, changed.size() - 1)];
-    entities_.PrefetchPlacement(later);
-    Prefetch(motion_.rest_transform(later));
+    PrefetchAhead(entities_, motion_, changed, i);
     Slot ancestor = entities_[changed[i]].parent;
     while (ancestor != kNoSlot && !IsJustChanged(ancestor)) ancestor = entities_[ancestor].parent;
     if (ancestor == kNoSlot) PlaceSubtree(changed[i]);
