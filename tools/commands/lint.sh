@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Check format, layering and the code in every language, all of it or under the given paths.
+# Check format, layering, links and the code in every language, all of it or under the given paths.
 source tools/common.sh
 need_groups lint
 
@@ -20,7 +20,7 @@ files '(\.sh|^dev|^\.ci/run)$' | xargs -r shellcheck --external-sources
 bash tools/lint_clients.sh "${paths[@]}"
 [[ -z $(files '\.proto$|^docs/flags\.md$|^client/(cli|cpp|python|sdk)/|^proto/.*\.h$') ]] || ./dev compat
 
-project_files '*.cc' '*.h' | /usr/bin/python3 -B -m tools.structure
+project_files '*.cc' '*.h' '*.md' | /usr/bin/python3 -B -m tools.structure
 
 build orrery_generated
 # A tool or library upgrade can change the verdict on unchanged files.
