@@ -39,7 +39,7 @@ for argument in "$@"; do
 done
 ((${#names[@]})) || mapfile -t names < <(basename -s .cc tests/fuzz/*.cc)
 
-need_groups build fuzz
+need_groups build sanitizers
 cmake --preset fuzz --log-level=WARNING
 cmake --build "$tree" --parallel "$jobs" --target "${names[@]/#/fuzz-}"
 for name in "${names[@]}"; do

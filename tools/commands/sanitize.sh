@@ -1,9 +1,9 @@
 #!/usr/bin/env bash
 # Run the C++ tests under "address" (ASan and UBSan) or "thread" (TSan); by default, both.
 source tools/common.sh
-need_groups build database proxy video
+need_groups build database proxy sanitizers video
+need_node
 
-# The presets keep ASan out of dynamic thread-local storage, where GCC 12's crashes on Mesa's.
 # Flags after the sanitizer's name go to ctest.
 run() {
   [[ -f build/$1/build.ninja ]] || cmake --preset "$1" --log-level=WARNING
