@@ -4,6 +4,8 @@
 #include <absl/strings/str_join.h>
 
 #include <bit>
+#include <glm/gtc/type_ptr.hpp>
+#include <span>
 
 #include "render/gl/blocks.h"
 #include "render/panorama/matte_fit.h"
@@ -40,12 +42,21 @@ void ChooseExtensions(const Material& material, bool physical, Variant& variant)
   }
 }
 
-// A lookup costs a CPU a twentieth of a thumbnail. A rough non-metal reflects little, and blurs it.
-// So the nearest level will do for it; and for the roughest, the light that it scatters.
-int ReflectionLookups(const Material& material, bool studio) {
+// How many levels of the panorama a reflection reads. Each costs a CPU a twentieth of a thumbnail.
+// A rough non-metal reflects little, and blurs it, so the nearest level will do for it. The
+// roughest take the panorama's diffuse light instead.
+int ReflectionLookups(const Material& material, bool has_matte_fit) {
+  constexpr float kRoughForOneLevel = 0.3F;
+  // Without a fit, the diffuse light is at hand only along the normal. A fit also gives it along
+  // the reflected ray, which is close enough for a smoother surface.
+  constexpr float kRoughForLightAlongRay = 0.5F;
+  constexpr float kRoughForLightAlongNormal = 0.75F;
+
   const bool varies = material.metallic_roughness_texture.image != kNone;
   if (varies || material.metallic > 0 || material.HasExtensions()) return 2;
-  return material.roughness < 0.3F ? 2 : material.roughness < (studio ? 0.5F : 0.75F) ? 1 : 0;
+  if (material.roughness < kRoughForOneLevel) return 2;
+  const float rough = has_matte_fit ? kRoughForLightAlongRay : kRoughForLightAlongNormal;
+  return material.roughness < rough ? 1 : 0;
 }
 
 void ChooseLighting(const DrawList& list, const Plan& plan, const Batch& batch, Variant& variant) {
@@ -66,7 +77,7 @@ void ChooseLighting(const DrawList& list, const Plan& plan, const Batch& batch, 
   variant.studio = variant.panorama && list.panorama->hash == kStudioName;
   ChooseExtensions(material, list.quality.shading == Shading::kPhysical, variant);
   if (variant.panorama && list.quality.shading == Shading::kPhysical) {
-    variant.reflection_lookups = ReflectionLookups(material, variant.studio);
+    variant.reflection_lookups = ReflectionLookups(material, /*has_matte_fit=*/variant.studio);
   }
   if (batch.shading_rate != ShadingRate::kPixel) {
     variant.lighting = Variant::Lighting::kVertex;
@@ -129,8 +140,9 @@ std::string Variant::Defines() const {
   define("PANORAMA", panorama);
   define("STUDIO", studio);
   if (studio) {
-    static const MatteFit kFit = FitMatteLight(*StudioPanorama());
-    absl::StrAppend(&lines, "#define STUDIO_FIT ", absl::StrJoin(kFit, ", "), "\n");
+    static const glm::mat4 kFit = FitMatteLight(*StudioPanorama());
+    absl::StrAppend(&lines, "#define STUDIO_FIT ",
+                    absl::StrJoin(std::span(glm::value_ptr(kFit), 16), ", "), "\n");
   }
   define("REFLECTION_LOOKUPS", reflection_lookups);
   define("SPECULAR", specular);

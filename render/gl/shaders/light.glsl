@@ -6,12 +6,9 @@
 vec3 Irradiance(vec3 normal) {
 #if STUDIO
   // The built-in studio's is a polynomial with constant factors, which spares a CPU the lookup.
-  // MatteFit in render/panorama/matte_fit.h has the same terms.
-  const float k[9] = float[](STUDIO_FIT);
-  vec3 n = Turned(normal, SCENE(panorama_turn));
-  return vec3(SCENE(ambience) *
-              (k[0] - k[8] + n.x * (k[1] + k[4] * n.y + k[7] * n.x) +
-               n.y * (k[2] + k[5] * n.z + 3.0 * k[8] * n.y) + n.z * (k[3] + k[6] * n.x - k[7] * n.z)));
+  // It comes from FitMatteLight in render/panorama/matte_fit.h.
+  vec4 n = vec4(Turned(normal, SCENE(panorama_turn)), 1.0);
+  return vec3(SCENE(ambience) * dot(n, mat4(STUDIO_FIT) * n));
 #else
   return SCENE(ambience) * PanoramaLevel(PanoramaPlace(normal, SCENE(panorama_turn)), kLastLevel);
 #endif

@@ -125,14 +125,15 @@ TEST(MatteFit, FindsTheFactorsOfLinearLight) {
   const auto radiance = [](const glm::vec3& way) {
     return glm::vec3(1 + 0.6F * way.x - 0.3F * way.y);
   };
-  const MatteFit expected = {1, 0.4F, -0.2F};
-  EXPECT_THAT(FitMatteLight(Prefilter(radiance, 1)),
-              testing::Pointwise(testing::FloatNear(0.01F), expected));
+  glm::mat4 expected(0);
+  expected[3] = {0.4F, -0.2F, 0, 1};
+  const glm::mat4 fit = FitMatteLight(Prefilter(radiance, 1));
+  for (int i = 0; i < 16; ++i) EXPECT_NEAR(fit[i / 4][i % 4], expected[i / 4][i % 4], 0.01F) << i;
 }
 
 // Where the studio is darkest, that is about a ninth of its light.
 TEST(MatteFit, IsWithinATwentiethOfWhiteInTheStudio) {
-  const MatteFit fit = FitMatteLight(*StudioPanorama());
+  const glm::mat4 fit = FitMatteLight(*StudioPanorama());
   Random random(1);
   for (int i = 0; i < 500; ++i) {
     glm::vec3 normal;
@@ -145,8 +146,8 @@ TEST(MatteFit, IsWithinATwentiethOfWhiteInTheStudio) {
       light +=
           StudioPanorama()->Towards(glm::normalize(normal + step), Panorama::kLevels - 1).g / 8;
     }
-    const MatteFit terms = HarmonicsAt(normal);
-    EXPECT_NEAR(std::inner_product(fit.begin(), fit.end(), terms.begin(), 0.0F), light, 0.05);
+    const glm::vec4 n(normal, 1);
+    EXPECT_NEAR(glm::dot(n, fit * n), light, 0.05);
   }
 }
 
