@@ -2,6 +2,16 @@
 
 namespace orrery::render {
 
+std::vector<glm::mat4> RestMatrices(const Skeleton& skeleton) {
+  std::vector<glm::mat4> matrices(skeleton.size());
+  for (int node = 0; node < skeleton.size(); ++node) {
+    const int parent = skeleton.parents[node];
+    const glm::mat4 local = skeleton.rest[node].ToMatrix();
+    matrices[node] = parent == kNone ? local : matrices[parent] * local;
+  }
+  return matrices;
+}
+
 std::span<const glm::mat4> InstancePoses::MatricesOf(const Instance& instance) {
   if (instance.first_matrix == kNone) return RestMatricesOf(instance);
   return std::span(list_.matrices)
@@ -9,13 +19,8 @@ std::span<const glm::mat4> InstancePoses::MatricesOf(const Instance& instance) {
 }
 
 std::span<const glm::mat4> InstancePoses::RestMatricesOf(const Instance& instance) {
-  const Skeleton& skeleton = instance.model->rig.skeleton;
   std::vector<glm::mat4>& matrices = rest_[instance.model.get()];
-  for (int node = static_cast<int>(matrices.size()); node < skeleton.size(); ++node) {
-    const int parent = skeleton.parents[node];
-    const glm::mat4 local = skeleton.rest[node].ToMatrix();
-    matrices.push_back(parent == kNone ? local : matrices[parent] * local);
-  }
+  if (matrices.empty()) matrices = RestMatrices(instance.model->rig.skeleton);
   return matrices;
 }
 

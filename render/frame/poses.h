@@ -9,6 +9,9 @@
 
 namespace orrery::render {
 
+// For each node, to model space.
+std::vector<glm::mat4> RestMatrices(const Skeleton& skeleton);
+
 // The poses of one list's instances, with the rest pose of each model worked out once. It points
 // into the list.
 class InstancePoses {

@@ -15,7 +15,7 @@ namespace orrery::render {
 // A choice among a shape's triangles; see render/plan/solids.h and ground.h.
 enum class Triangles : uint8_t { kAll, kOfSolids, kOfGround, kOthers };
 
-// The copies of a plan, and the latest slice of its crowd, on the device.
+// The copies of a plan, and its latest CulledBatches, on the device.
 struct PlanBuffers {
   Object copies{Object::Kind::kBuffer};
   Object draws{Object::Kind::kBuffer};  // It is bound as the buffer of indirect draws.

@@ -7,6 +7,7 @@
 #include <optional>
 #include <utility>
 
+#include "render/gl/read_frame.h"
 #include "sim/base/error.h"
 
 namespace orrery::render {
@@ -109,36 +110,62 @@ absl::StatusOr<Frame> PlanExecutor::Execute(const DrawList& list, const Plan& pl
   if (plan.floor) ORRERY_RETURN_IF_ERROR(DrawFloorShadow(scene));
   if (list.panorama) panoramas_.Bind(*list.panorama);
 
-  // An average of depths or ids would be neither.
-  const bool color = list.output == Output::kColor;
-  const int samples = color ? std::clamp(list.quality.samples, 1, std::max(max_samples_, 1)) : 1;
-  const Target& target = targets_.For({list.width, list.height, samples, list.output});
-  target.Begin(ClearColorOf(list.environment));
   SetScene(scene);
-  ORRERY_RETURN_IF_ERROR(color ? DrawColor(target)
-                               : DrawBatches(plan.opaque, PassFor(list.output)));
-
-  Rectangle covered = plan.covered;
-  if (typesetter != nullptr) {
-    ORRERY_RETURN_IF_ERROR(text_.Draw(list, *typesetter, programs_));
-    covered = {0, 0, list.width, list.height};
-  }
-  Frame frame = target.Read(list, covered);
+  ORRERY_ASSIGN_OR_RETURN(const std::vector<Rectangle> covered,
+                          list.output == Output::kColor ? DrawColor(typesetter) : DrawData());
+  Frame frame = ReadFrame(list, covered);
   models_.EndPicture();
   ORRERY_RETURN_IF_ERROR(CheckErrors());
   return frame;
 }
 
+absl::StatusOr<std::vector<Rectangle>> PlanExecutor::DrawColor(Typesetter* typesetter) {
+  const DrawList& list = *list_;
+  const int samples = std::clamp(list.quality.samples, 1, std::max(max_samples_, 1));
+  Target& target = targets_.For({list.width, list.height, samples, Output::kColor});
+  blobs_ = plan_->blobs;
+
+  std::optional<std::vector<Rectangle>> tiles;
+  if (software_ && samples == kResolvedSamples && screen_mesh_.Project(list, *plan_)) {
+    tiles = screen_mesh_.CoveredTiles();
+  }
+  if (tiles && SampleCuller::IsWorthwhile(screen_mesh_, *tiles)) {
+    ORRERY_RETURN_IF_ERROR(DrawOpaqueUnhidden(target));
+  } else if (software_ && samples == 1 && plan_->shadows.cascades.empty() &&
+             list.instances.size() > 1) {
+    ORRERY_RETURN_IF_ERROR(DrawOpaqueOverScenery(target));
+  } else {
+    ORRERY_RETURN_IF_ERROR(DrawOpaque(target, plan_->opaque));
+  }
+  ORRERY_RETURN_IF_ERROR(DrawSeeThrough(target));
+
+  Rectangle covered = plan_->covered;
+  if (typesetter != nullptr) {
+    ORRERY_RETURN_IF_ERROR(text_.Draw(list, *typesetter, programs_));
+    covered = {0, 0, list.width, list.height};
+  } else if (tiles && plan_->models_only) {
+    ORRERY_RETURN_IF_ERROR(ResolveTiles(target, *tiles));
+    return *std::move(tiles);
+  }
+  target.Resolve(covered);
+  return std::vector{covered};
+}
+
+// There is one sample, because an average of depths or ids would be neither.
+absl::StatusOr<std::vector<Rectangle>> PlanExecutor::DrawData() {
+  targets_.For({list_->width, list_->height, 1, list_->output}).Begin(glm::vec4(0));
+  ORRERY_RETURN_IF_ERROR(DrawBatches(plan_->opaque, PassFor(list_->output)));
+  return std::vector{plan_->covered};
+}
+
 absl::Status PlanExecutor::DrawShadowMaps(const SceneBlock& scene) {
-  using enum StillCasters::Split::Action;
+  using enum StillBatches::Split::Action;
   const SunShadows& shadows = plan_->shadows;
   if (shadows.cascades.empty()) return absl::OkStatus();
   shadow_maps_.Prepare(shadows);
-  // A new model counts as an upload, so it cannot pass for a dead one that had its address.
-  for (const Cascade& cascade : shadows.cascades) {
-    for (const Batch& batch : cascade.batches) models_.Use(list_->instances[batch.instance].model);
-  }
-  const StillCasters::Split split = still_casters_.Sort(*plan_, models_.uploads());
+  int64_t generation = 0;
+  for (const Cascade& cascade : shadows.cascades) generation = GenerationOf(cascade.batches);
+  const StillBatches::Split split = still_casters_.SplitCasters(*plan_, generation);
   if (split.action == kRestore) shadow_maps_.Restore();
   if (split.action == kSave) {
     ORRERY_RETURN_IF_ERROR(DrawCasters(scene, split.still, /*clear=*/true));
@@ -173,20 +200,46 @@ absl::Status PlanExecutor::DrawFloorShadow(SceneBlock scene) {
   return absl::OkStatus();
 }
 
-absl::Status PlanExecutor::DrawColor(const Target& target) {
-  std::vector<Blob> blobs = plan_->blobs;
-  ORRERY_RETURN_IF_ERROR(software_ && plan_->crowded ? DrawCrowd(blobs)
-                                                     : DrawBatches(plan_->opaque, Pass::kColor));
-  glDepthMask(GL_FALSE);
-  if (list_->environment.background == Background::kSky) ORRERY_RETURN_IF_ERROR(DrawSky());
+absl::Status PlanExecutor::DrawOpaque(Target& target, std::span<const Batch> batches) {
+  target.Begin(ClearColorOf(list_->environment));
+  ORRERY_RETURN_IF_ERROR(DrawCrowd(batches));
+  return DrawSky();
+}
 
+absl::Status PlanExecutor::DrawOpaqueOverScenery(Target& target) {
+  using enum StillBatches::Split::Action;
+  const auto split = still_scenery_.SplitView(*list_, *plan_, GenerationOf(plan_->opaque));
+  if (split.action == kNone) return DrawOpaque(target, plan_->opaque);
+
+  const Rectangle whole = {0, 0, list_->width, list_->height};
+  if (split.action == kSave) {
+    if (!saved_scenery_ || saved_scenery_->format() != target.format()) {
+      saved_scenery_.emplace(target.format());
+    }
+    saved_scenery_->Begin(ClearColorOf(list_->environment));
+    ORRERY_RETURN_IF_ERROR(DrawBatches(split.still[0], Pass::kColor));
+    ORRERY_RETURN_IF_ERROR(DrawSky());
+  }
+  target.CopyFrom(*saved_scenery_, whole);
+  target.Bind();
+  return DrawCrowd(split.moving[0]);
+}
+
+absl::Status PlanExecutor::DrawOpaqueUnhidden(Target& target) {
+  target.Begin(ClearColorOf(list_->environment));
+  ORRERY_RETURN_IF_ERROR(DrawCulled(sample_culler_.Cull(screen_mesh_, target.SamplePositions())));
+  return DrawSky();
+}
+
+absl::Status PlanExecutor::DrawSeeThrough(Target& target) {
+  glDepthMask(GL_FALSE);
   glEnable(GL_BLEND);
-  if (!blobs.empty()) {
+  if (!blobs_.empty()) {
     target.BindCopyOfDepth();
     glBlendFuncSeparate(GL_ZERO, GL_ONE_MINUS_SRC_ALPHA, GL_ZERO, GL_ONE);
     const bool multisampled = target.format().samples > 1;
     ORRERY_RETURN_IF_ERROR(
-        DrawQuads(multisampled ? Effect::kMultisampledBlob : Effect::kBlob, blobs));
+        DrawQuads(multisampled ? Effect::kMultisampledBlob : Effect::kBlob, blobs_));
     glBlendFunc(GL_ONE, GL_ONE_MINUS_SRC_ALPHA);
   }
   if (plan_->floor) {
@@ -201,16 +254,22 @@ absl::Status PlanExecutor::DrawColor(const Target& target) {
   return absl::OkStatus();
 }
 
-absl::Status PlanExecutor::DrawCrowd(std::vector<Blob>& blobs) {
-  const std::vector<Batch> others = culler_.Begin(*list_, *plan_);
-  while (const TriangleCuller::Slice* slice = culler_.NextSlice()) {
-    Fill<uint32_t>(GL_ARRAY_BUFFER, buffers_.indices, slice->indices, GL_STREAM_DRAW);
-    Fill<PartialDraw>(GL_DRAW_INDIRECT_BUFFER, buffers_.draws, slice->draws, GL_STREAM_DRAW);
-    ORRERY_RETURN_IF_ERROR(DrawBatches(slice->batches, Pass::kColor));
+absl::Status PlanExecutor::DrawCrowd(std::span<const Batch> batches) {
+  if (!software_ || !plan_->crowded) return DrawBatches(batches, Pass::kColor);
+  const std::vector<Batch> others = culler_.Begin(*list_, *plan_, batches);
+  while (const CulledBatches* slice = culler_.NextSlice()) {
+    ORRERY_RETURN_IF_ERROR(DrawCulled(*slice));
     glFlush();
   }
-  std::erase_if(blobs, [&](const Blob& blob) { return culler_.Hides(blob); });
+  std::erase_if(blobs_, [&](const Blob& blob) { return culler_.Hides(blob); });
   return DrawBatches(others, Pass::kColor);
+}
+
+absl::Status PlanExecutor::DrawCulled(const CulledBatches& culled) {
+  if (culled.indices.empty()) return absl::OkStatus();
+  Fill<uint32_t>(GL_ARRAY_BUFFER, buffers_.indices, culled.indices, GL_STREAM_DRAW);
+  Fill<PartialDraw>(GL_DRAW_INDIRECT_BUFFER, buffers_.draws, culled.draws, GL_STREAM_DRAW);
+  return DrawBatches(culled.batches, Pass::kColor);
 }
 
 // Glass that refracts draws what is behind it itself, so it hides that as an opaque surface does.
@@ -243,9 +302,8 @@ absl::Status PlanExecutor::DrawBatches(std::span<const Batch> batches, Pass pass
       glFlush();
       next_flush = 2 * triangles;
     }
-    if (batch.first_draw == kNone)
-      triangles += batch.copy_count * batch.shape->TrianglesAt(batch.level);
-
+    const bool is_slice = plan_->crowded && batch.first_draw != kNone;  // DrawCrowd flushes those.
+    if (!is_slice) triangles += batch.copy_count * batch.shape->TrianglesAt(batch.level);
     Variant variant = Variant::For(*list_, *plan_, batch, pass);
     variant.software = software_;
     if (variant != in_use) ORRERY_RETURN_IF_ERROR(programs_.Use(variant));
@@ -264,14 +322,17 @@ absl::Status PlanExecutor::DrawBatches(std::span<const Batch> batches, Pass pass
 }
 
 absl::Status PlanExecutor::DrawSky() {
+  if (list_->environment.background != Background::kSky) return absl::OkStatus();
+  const bool backdrop = list_->panorama && list_->environment.shows_panorama;
+  ORRERY_RETURN_IF_ERROR(programs_.Use(backdrop ? Effect::kBackdrop : Effect::kSky));
   glBindVertexArray(effect_array_.name());
-  if (list_->panorama && list_->environment.shows_panorama) {
-    ORRERY_RETURN_IF_ERROR(programs_.Use(Effect::kBackdrop));
+  glDepthMask(GL_FALSE);
+  if (backdrop) {
     glDrawArrays(GL_TRIANGLES, 0, 3);
-    return absl::OkStatus();
+  } else {
+    glDrawArraysInstanced(GL_TRIANGLE_STRIP, 0, 2 * (kSkyColumns + 1), kSkyRows);
   }
-  ORRERY_RETURN_IF_ERROR(programs_.Use(Effect::kSky));
-  glDrawArraysInstanced(GL_TRIANGLE_STRIP, 0, 2 * (kSkyColumns + 1), kSkyRows);
+  glDepthMask(GL_TRUE);
   return absl::OkStatus();
 }
 
@@ -293,6 +354,20 @@ absl::Status PlanExecutor::DrawQuads(Effect effect, const std::vector<T>& items)
   glEnable(GL_DEPTH_TEST);
   for (int i = 0; i < kAttributes; ++i) glDisableVertexAttribArray(i);
   return absl::OkStatus();
+}
+
+absl::Status PlanExecutor::ResolveTiles(Target& target, std::span<const Rectangle> tiles) {
+  std::vector<glm::vec4> quads;
+  quads.reserve(tiles.size());
+  for (const Rectangle& run : tiles) quads.emplace_back(run.x, run.y, run.width, run.height);
+  target.BindToResolve(tiles);
+  return quads.empty() ? absl::OkStatus() : DrawQuads(Effect::kResolve, quads);
+}
+
+// A new model counts as an upload, so it cannot pass for a dead one that had its address.
+int64_t PlanExecutor::GenerationOf(std::span<const Batch> batches) {
+  for (const Batch& batch : batches) models_.Use(list_->instances[batch.instance].model);
+  return models_.uploads();
 }
 
 void PlanExecutor::SetScene(const SceneBlock& scene) const {

@@ -2,6 +2,7 @@
 
 #include <absl/status/statusor.h>
 
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -19,7 +20,9 @@
 #include "render/gl/target.h"
 #include "render/gl/text_pass.h"
 #include "render/plan/plan.h"
-#include "render/plan/still_casters.h"
+#include "render/plan/sample_culler.h"
+#include "render/plan/screen_mesh.h"
+#include "render/plan/still_batches.h"
 #include "render/plan/triangle_culler.h"
 
 namespace orrery::render {
@@ -39,20 +42,39 @@ class PlanExecutor {
   const GpuModelCache& models() const { return models_; }
 
  private:
+  // Each returns the parts of the picture that may differ from the background, ready to be read.
+  absl::StatusOr<std::vector<Rectangle>> DrawColor(Typesetter* typesetter);
+  absl::StatusOr<std::vector<Rectangle>> DrawData();  // Depth, ids or normals.
+
   absl::Status DrawShadowMaps(const SceneBlock& scene);
   // `batches` has a list for each cascade.
   absl::Status DrawCasters(SceneBlock scene, std::span<const std::vector<Batch>> batches,
                            bool clear);
   absl::Status DrawFloorShadow(SceneBlock scene);
-  absl::Status DrawColor(const Target& target);
+
+  // These three begin the target, and draw the opaque batches and the sky. The first suits any
+  // picture. The others spare a software device much of its work.
+  absl::Status DrawOpaque(Target& target, std::span<const Batch> batches);
+  // It saves the scenery that stays still, and draws only what moves.
+  absl::Status DrawOpaqueOverScenery(Target& target);
+  // It leaves out the hidden triangles of `screen_mesh_`.
+  absl::Status DrawOpaqueUnhidden(Target& target);
+
+  // Draws opaque batches. If they are a dense crowd and the device is software, it leaves out
+  // the triangles and the blobs that they hide.
+  absl::Status DrawCrowd(std::span<const Batch> batches);
+  absl::Status DrawSeeThrough(Target& target);
   absl::Status DrawBlended(const Target& target);
-  // Draws what can be seen of the opaque batches, and drops the blobs that they hide.
-  absl::Status DrawCrowd(std::vector<Blob>& blobs);
+  absl::Status DrawCulled(const CulledBatches& culled);
   absl::Status DrawBatches(std::span<const Batch> batches, Pass pass);
   absl::Status DrawSky();
   // One quad for each item, whose floats are the attributes, four at a time.
   template <typename T>
   absl::Status DrawQuads(Effect effect, const std::vector<T>& items);
+  absl::Status ResolveTiles(Target& target, std::span<const Rectangle> tiles);
+
+  // A number that changes whenever a shape of `batches` may have the address of an earlier one.
+  int64_t GenerationOf(std::span<const Batch> batches);
   void SetScene(const SceneBlock& scene) const;
 
   bool software_ = false;
@@ -63,7 +85,9 @@ class PlanExecutor {
   Targets targets_;
   TextPass text_;
   ShadowMaps shadow_maps_;
-  StillCasters still_casters_;
+  StillBatches still_casters_;
+  StillBatches still_scenery_;
+  std::optional<Target> saved_scenery_;
   PanoramaTextures panoramas_;
   BehindGlass behind_glass_;
   FloorShadow floor_shadow_;
@@ -71,12 +95,15 @@ class PlanExecutor {
   Object scene_{Object::Kind::kBuffer};
   PlanBuffers buffers_;
   TriangleCuller culler_;
+  ScreenMesh screen_mesh_;
+  SampleCuller sample_culler_;
   Object quads_{Object::Kind::kBuffer};
   Object effect_array_{Object::Kind::kVertexArray};
 
   // The arguments of the running Execute.
   const DrawList* list_ = nullptr;
   const Plan* plan_ = nullptr;
+  std::vector<Blob> blobs_;  // Those of the plan that may show.
 };
 
 }  // namespace orrery::render

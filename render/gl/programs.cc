@@ -60,6 +60,7 @@ absl::StatusOr<Object> Link(const Variant& variant) {
 absl::StatusOr<Object> Link(Effect effect) {
   if (effect == Effect::kText) return Link("", {shaders::kText}, {shaders::kText});
   if (effect == Effect::kQueryBox) return Link("", {shaders::kQueryBox}, {shaders::kQueryBox});
+  if (effect == Effect::kResolve) return Link("", {shaders::kResolve}, {shaders::kResolve});
   if (effect == Effect::kFloor) return Link("", {shaders::kFloor}, {shaders::kFloor});
   if (effect == Effect::kBackdrop) {
     return Link("#define PANORAMA 1\n", {shaders::kBackdrop},

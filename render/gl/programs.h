@@ -15,6 +15,9 @@ namespace orrery::render {
 inline constexpr int kSkyColumns = 12;
 inline constexpr int kSkyRows = 32;
 
+// The samples of a pixel that Effect::kResolve averages.
+inline constexpr int kResolvedSamples = 4;
+
 // Programs that draw no model.
 enum class Effect : uint8_t {
   kSky,
@@ -25,6 +28,7 @@ enum class Effect : uint8_t {
   kStroke,
   kText,
   kQueryBox,
+  kResolve,
 };
 
 // Compiles each program when it is first used.

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <array>
-#include <cstring>
+#include <utility>
 
-#include "render/gl/blocks.h"
+#include "render/plan/screen_mesh.h"
 
 namespace orrery::render {
 namespace {
@@ -42,40 +42,6 @@ GLenum LayoutOf(Output output) {
   return output == Output::kDepth ? GL_R32F : GL_R32I;
 }
 
-std::vector<uint8_t> FilledWith(const glm::vec4& color, size_t pixels) {
-  std::vector<uint8_t> rgba(pixels * 4);
-  if (color.a == 0) return rgba;
-  const glm::u8vec4 pixel(color * 255.0F + 0.5F);
-  for (size_t i = 0; i < pixels; ++i) std::memcpy(&rgba[i * 4], &pixel, 4);
-  return rgba;
-}
-
-// Samples and layers are averaged with their colour multiplied by their alpha. Left so, an edge
-// would have a dark fringe.
-void StraightenAlpha(const Rectangle& covered, int width, std::vector<uint8_t>& rgba) {
-  for (int y = covered.y; y < covered.y + covered.height; ++y) {
-    uint8_t* pixel = &rgba[(static_cast<size_t>(y) * width + covered.x) * 4];
-    for (int x = 0; x < covered.width; ++x, pixel += 4) {
-      const unsigned alpha = pixel[3];
-      if (alpha == 0 || alpha == 255) continue;
-      for (int i = 0; i < 3; ++i) pixel[i] = std::min(255U, (pixel[i] * 255 + alpha / 2) / alpha);
-    }
-  }
-}
-
-// Each has ten bits for each axis, under two of alpha.
-std::vector<float> UnpackedNormals(const std::vector<uint32_t>& packed) {
-  std::vector<float> normals(3 * packed.size());
-  for (size_t i = 0; i < packed.size(); ++i) {
-    const uint32_t bits = packed[i];
-    if (bits >> 30 == 0) continue;
-    const glm::vec3 normal =
-        glm::normalize(glm::vec3(bits & 1023, bits >> 10 & 1023, bits >> 20 & 1023) - 511.5F);
-    std::copy_n(&normal.x, 3, &normals[3 * i]);
-  }
-  return normals;
-}
-
 }  // namespace
 
 Target::Target(const Format& format) : format_(format) {
@@ -91,9 +57,27 @@ Target::Target(const Format& format) : format_(format) {
   glBindTexture(GL_TEXTURE_2D_MULTISAMPLE, 0);
 }
 
-void Target::Begin(const glm::vec4& clear_color) const {
+// OpenGL's clear takes llvmpipe as long for a blank pixel as for any other, and within a scissor
+// rectangle far longer. To copy from a blank strip is quick.
+void Target::Begin(const glm::vec4& clear_color) {
+  const auto tiles = std::exchange(drawn_tiles_, std::nullopt);
+  if (!tiles || clear_color != clear_color_) {
+    blank_strip_.reset();
+    return Clear(clear_color);
+  }
+  if (!blank_strip_) {
+    Format strip = format_;
+    strip.height = ScreenMesh::kTileSize;
+    blank_strip_ = std::make_unique<Target>(strip);
+    blank_strip_->Clear(clear_color);
+  }
+  for (const Rectangle& run : *tiles) CopyFrom(*blank_strip_, run);
   Bind();
-  glViewport(0, 0, format_.width, format_.height);
+}
+
+void Target::Clear(const glm::vec4& clear_color) {
+  clear_color_ = clear_color;
+  Bind();
   if (format_.output == Output::kIds) {
     glClearBufferiv(GL_COLOR, 0, std::array<GLint, 4>{}.data());
   } else {
@@ -107,9 +91,10 @@ void Target::Bind() const {
   glActiveTexture(GL_TEXTURE0);
   glBindTexture(TextureKind(format_.samples), 0);
   glBindFramebuffer(GL_FRAMEBUFFER, framebuffer_.name());
+  glViewport(0, 0, format_.width, format_.height);
 }
 
-void Target::BindCopyOfDepth() const {
+void Target::BindCopyOfDepth() {
   const GLenum kind = TextureKind(format_.samples);
   glActiveTexture(GL_TEXTURE0);
   if (depth_copy_.name() == 0) {
@@ -121,57 +106,38 @@ void Target::BindCopyOfDepth() const {
   glBindSampler(0, 0);
 }
 
-Frame Target::Read(const DrawList& list, const Rectangle& covered) const {
-  // Started first, so that the device works while the frame's memory is made ready.
-  if (format_.samples > 1) {
-    const int right = covered.x + covered.width;
-    const int bottom = covered.y + covered.height;
-    glBindFramebuffer(GL_DRAW_FRAMEBUFFER, resolved_.name());
-    glBlitFramebuffer(covered.x, covered.y, right, bottom, covered.x, covered.y, right, bottom,
-                      GL_COLOR_BUFFER_BIT, GL_NEAREST);
-    glBindFramebuffer(GL_READ_FRAMEBUFFER, resolved_.name());
+void Target::CopyFrom(const Target& source, const Rectangle& area) const {
+  const GLenum kind = TextureKind(format_.samples);
+  for (const auto buffer : {&Target::color_, &Target::depth_}) {
+    glCopyImageSubData((source.*buffer).name(), kind, 0, 0, 0, 0, (this->*buffer).name(), kind, 0,
+                       area.x, area.y, 0, area.width, area.height, 1);
   }
-  glFlush();
-
-  Frame frame{.width = format_.width, .height = format_.height};
-  const size_t pixels = static_cast<size_t>(frame.width) * frame.height;
-  switch (format_.output) {
-    case Output::kColor:
-      frame.rgba = FilledWith(ClearColorOf(list.environment), pixels);
-      ReadPixels(covered, GL_RGBA, GL_UNSIGNED_BYTE, frame.rgba.data());
-      if (list.environment.background == Background::kTransparent) {
-        StraightenAlpha(covered, frame.width, frame.rgba);
-      }
-      break;
-    case Output::kDepth:
-      frame.depth.resize(pixels);
-      ReadPixels(covered, GL_RED, GL_FLOAT, frame.depth.data());
-      break;
-    case Output::kNormals: {
-      std::vector<uint32_t> packed(pixels);
-      ReadPixels(covered, GL_RGBA, GL_UNSIGNED_INT_2_10_10_10_REV, packed.data());
-      frame.normals = UnpackedNormals(packed);
-      break;
-    }
-    case Output::kIds: {
-      std::vector<uint32_t> numbers(pixels);
-      ReadPixels(covered, GL_RED_INTEGER, GL_INT, numbers.data());
-      frame.ids.resize(pixels);
-      std::ranges::transform(numbers, frame.ids.begin(), [&](uint32_t number) {
-        return number - 1 < list.instances.size() ? list.instances[number - 1].id : 0;
-      });
-    }
-  }
-  return frame;
 }
 
-// Every kind of pixel takes four bytes.
-void Target::ReadPixels(const Rectangle& covered, GLenum layout, GLenum type, void* picture) const {
-  if (covered.width == 0 || covered.height == 0) return;
-  const size_t first = static_cast<size_t>(covered.y) * format_.width + covered.x;
-  glPixelStorei(GL_PACK_ROW_LENGTH, format_.width);
-  glReadPixels(covered.x, covered.y, covered.width, covered.height, layout, type,
-               static_cast<uint8_t*>(picture) + first * 4);
+void Target::Resolve(const Rectangle& area) const {
+  if (format_.samples == 1) return;
+  const int right = area.x + area.width;
+  const int bottom = area.y + area.height;
+  glBindFramebuffer(GL_DRAW_FRAMEBUFFER, resolved_.name());
+  glBlitFramebuffer(area.x, area.y, right, bottom, area.x, area.y, right, bottom,
+                    GL_COLOR_BUFFER_BIT, GL_NEAREST);
+  glBindFramebuffer(GL_READ_FRAMEBUFFER, resolved_.name());
+}
+
+void Target::BindToResolve(std::span<const Rectangle> tiles) {
+  drawn_tiles_.emplace(tiles.begin(), tiles.end());
+  glBindFramebuffer(GL_FRAMEBUFFER, resolved_.name());
+  glActiveTexture(GL_TEXTURE0);
+  glBindTexture(GL_TEXTURE_2D_MULTISAMPLE, color_.name());
+  glBindSampler(0, 0);
+}
+
+std::vector<glm::vec2> Target::SamplePositions() const {
+  std::vector<glm::vec2> positions(format_.samples);
+  for (int i = 0; i < format_.samples; ++i) {
+    glGetMultisamplefv(GL_SAMPLE_POSITION, i, &positions[i].x);
+  }
+  return positions;
 }
 
 int64_t Target::bytes() const {
@@ -180,7 +146,7 @@ int64_t Target::bytes() const {
   return int64_t{4} * format_.width * format_.height * (buffers + copies);
 }
 
-const Target& Targets::For(const Target::Format& format) {
+Target& Targets::For(const Target::Format& format) {
   const auto found = std::ranges::find(targets_, format, &Target::format);
   if (found != targets_.end()) {
     std::rotate(targets_.begin(), found, found + 1);

@@ -1,1 +1,2 @@
-orrery_library(orrery_render_plan PUBLIC orrery_render_frame orrery_render_proxy)
+orrery_library(orrery_render_plan PUBLIC orrery_render_frame orrery_render_proxy
+  PRIVATE orrery_render_panorama)

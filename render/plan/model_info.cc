@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "render/frame/poses.h"
 #include "render/plan/blobs.h"
 
 namespace orrery::render {
@@ -13,16 +14,6 @@ const Material& MaterialOf(const Model& model, const Primitive& primitive, int v
   static const auto* const kDefault = new Material;
   const int material = primitive.MaterialIn(variant);
   return material == kNone ? *kDefault : model.materials[material];
-}
-
-std::vector<glm::mat4> RestMatrices(const Skeleton& skeleton) {
-  std::vector<glm::mat4> matrices(skeleton.size());
-  for (int node = 0; node < skeleton.size(); ++node) {
-    const int parent = skeleton.parents[node];
-    const glm::mat4 local = skeleton.rest[node].ToMatrix();
-    matrices[node] = parent == kNone ? local : matrices[parent] * local;
-  }
-  return matrices;
 }
 
 Extent RestExtent(const ModelInfo& info) {

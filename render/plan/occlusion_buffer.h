@@ -4,7 +4,6 @@
 #include <bit>
 #include <cstdint>
 #include <cstring>
-#include <limits>
 #include <vector>
 
 #include "render/plan/float4.h"
@@ -18,12 +17,14 @@ namespace orrery::render {
 // The functions are defined here because they run for each triangle of a crowd.
 class OcclusionBuffer {
  public:
-  static constexpr int16_t kFarthest = std::numeric_limits<int16_t>::max() - 2;
+  // It is just nearer than an empty sample, both of whose bytes are 0x7f so that memset can clear.
+  static constexpr int16_t kFarthest = 0x7f7f - 2;
 
   void Clear(int columns, int rows) {
     stride_ = columns + kLanes;
     limits_ = Float4{columns - 1.0F, rows - 1.0F, kFarthest, 0};
-    depths_.assign(static_cast<size_t>(stride_) * rows, std::numeric_limits<int16_t>::max());
+    depths_.resize(static_cast<size_t>(stride_) * rows);
+    std::memset(depths_.data(), 0x7f, depths_.size() * sizeof(int16_t));
   }
 
   // Whether all the samples in and just around a box are nearer than it, or it is off the grid.

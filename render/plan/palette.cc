@@ -74,6 +74,16 @@ JointFormat PackMatrices(std::span<const glm::mat4> joints, std::vector<glm::vec
   return JointFormat::kMatrix;
 }
 
+glm::mat4 UnpackJoint(JointFormat format, const glm::vec4* first, int joint) {
+  if (format == JointFormat::kMatrix) return AffineMatrix(first + 3 * joint);
+  const glm::vec4& rotation = first[2 * joint];
+  const glm::vec4& translation_and_scale = first[2 * joint + 1];
+  glm::mat4 matrix(glm::mat3_cast(glm::quat(rotation.w, glm::vec3(rotation))) *
+                   translation_and_scale.w);
+  matrix[3] = {glm::vec3(translation_and_scale), 1};
+  return matrix;
+}
+
 int PackMorphs(std::span<const float> weights, std::vector<glm::vec4>& palette) {
   const size_t start = palette.size();
   for (size_t target = 0; target < weights.size(); ++target) {

@@ -31,6 +31,17 @@ JointFormat PackJoints(std::span<const glm::mat4> joints, Skinning skinning,
 // The same as JointFormat::kMatrix, which takes the least time to pack and to read back.
 JointFormat PackMatrices(std::span<const glm::mat4> joints, std::vector<glm::vec4>& palette);
 
+// A matrix from its first three rows.
+inline glm::mat4 AffineMatrix(const glm::vec4* rows) {
+  return {{rows[0].x, rows[1].x, rows[2].x, 0},
+          {rows[0].y, rows[1].y, rows[2].y, 0},
+          {rows[0].z, rows[1].z, rows[2].z, 0},
+          {rows[0].w, rows[1].w, rows[2].w, 1}};
+}
+
+// One joint of the skin that starts at `first`, whose format is kQuaternion or kMatrix.
+glm::mat4 UnpackJoint(JointFormat format, const glm::vec4* first, int joint);
+
 // Appends (target, weight) for each weight that is not zero, and returns how many those are.
 int PackMorphs(std::span<const float> weights, std::vector<glm::vec4>& palette);
 

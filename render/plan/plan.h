@@ -54,7 +54,7 @@ struct Batch {
   bool faded = false;          // Its copies' tints are see-through.
   bool hides_insides = false;  // It is double-sided, but the inside of its solids cannot be seen.
   CastingFaces casting_faces = CastingFaces::kAll;
-  int first_draw = kNone;  // If only some triangles of each copy are drawn: see TriangleCuller.
+  int first_draw = kNone;  // If only some triangles of each copy are drawn: see CulledBatches.
   int first_copy = 0;
   int copy_count = 0;
   Layer layer = Layer::kWhole;
@@ -114,7 +114,8 @@ struct Rectangle {
 
 struct Plan {
   glm::mat4 to_clip{1};
-  Rectangle covered;  // Outside it there is only background.
+  bool models_only = false;  // It shows no sky, floor or stroke.
+  Rectangle covered;         // Outside it there is only background.
 
   std::vector<glm::vec4> palette;
   std::vector<ShapeCopy> copies;

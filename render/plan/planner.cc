@@ -47,10 +47,7 @@ glm::mat4 ToClip(const DrawList& list, const PosedList& posed_list) {
 Rectangle Covered(const DrawList& list, const PosedList& posed_list, const Plan& plan) {
   constexpr size_t kMostInstances = 16;  // More than these fill the picture, as a rule.
   constexpr float kMarginPixels = 2;     // Lines and points have a width.
-  const bool has_sky =
-      list.output == Output::kColor && list.environment.background == Background::kSky;
-  if (has_sky || plan.floor || !plan.strokes.empty() ||
-      posed_list.instances.size() > kMostInstances) {
+  if (!plan.models_only || posed_list.instances.size() > kMostInstances) {
     return {0, 0, list.width, list.height};
   }
   const glm::vec2 size(list.width, list.height);
@@ -114,6 +111,9 @@ const Plan& Planner::PlanFor(const DrawList& list) {
   }
   plan_.strokes.clear();
   if (list.output == Output::kColor) PlanOverlays(list, posed_list_, plan_.to_clip, plan_.strokes);
+  const bool has_sky =
+      list.output == Output::kColor && list.environment.background == Background::kSky;
+  plan_.models_only = !has_sky && !plan_.floor && plan_.strokes.empty();
   plan_.covered = Covered(list, posed_list_, plan_);
   return plan_;
 }

@@ -5,6 +5,8 @@
 #include <limits>
 #include <span>
 
+#include "render/plan/solids.h"
+
 namespace orrery::render {
 namespace {
 
@@ -75,6 +77,16 @@ Shape Shape::Of(const Primitive& primitive, const Material& material) {
   }
   shape.faceted = IsFaceted(primitive);
   return shape;
+}
+
+const Shape::SolidsFirst& Shape::SolidsFirstAt(int level) const {
+  const auto [entry, added] = solids_by_level.try_emplace(level);
+  SolidsFirst& sorted = entry->second;
+  if (added) {
+    sorted.indices = IndicesAt(level);
+    sorted.solid_indices = PutSolidsFirst(*primitive, sorted.indices);
+  }
+  return sorted;
 }
 
 int64_t Shape::TrianglesAt(int level) const {

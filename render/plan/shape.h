@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <utility>
 #include <vector>
 
@@ -16,6 +17,11 @@ struct Shape {
     Extent extent;  // In the bind pose, around every vertex that the joint moves at all.
   };
 
+  struct SolidsFirst {
+    std::vector<uint32_t> indices;
+    size_t solid_indices = 0;
+  };
+
   // It points to both.
   static Shape Of(const Primitive& primitive, const Material& material);
 
@@ -23,6 +29,8 @@ struct Shape {
   const std::vector<uint32_t>& IndicesAt(int level) const {
     return level == 0 ? primitive->indices : primitive->levels[level - 1].indices;
   }
+  // A level's indices as PutSolidsFirst orders them. They are found when they are first asked for.
+  const SolidsFirst& SolidsFirstAt(int level) const;
   // A line or a point counts as a triangle.
   int64_t TrianglesAt(int level) const;
   bool IsOpaqueOnBothSides() const {
@@ -45,6 +53,8 @@ struct Shape {
   std::vector<std::pair<uint32_t, uint32_t>>
       vertex_ranges;    // For each level: its first and its end.
   bool closed = false;  // Its front faces alone fill its outline.
+
+  mutable std::map<int, SolidsFirst> solids_by_level;  // Kept by SolidsFirstAt.
 };
 
 }  // namespace orrery::render

@@ -18,14 +18,6 @@ bool CanCull(const Shape& shape, JointFormat format) {
   return shape.is_proxy && (format == JointFormat::kNone || format == JointFormat::kMatrix);
 }
 
-// From the first three rows.
-glm::mat4 AffineMatrix(const glm::vec4* rows) {
-  return {{rows[0].x, rows[1].x, rows[2].x, 0},
-          {rows[0].y, rows[1].y, rows[2].y, 0},
-          {rows[0].z, rows[1].z, rows[2].z, 0},
-          {rows[0].w, rows[1].w, rows[2].w, 1}};
-}
-
 }  // namespace
 
 bool TriangleCuller::IsWorthwhile(const DrawList& list, const PosedList& posed_list) {
@@ -39,13 +31,14 @@ bool TriangleCuller::IsWorthwhile(const DrawList& list, const PosedList& posed_l
   return covered > kLeastOverdraw * list.width * list.height;
 }
 
-std::vector<Batch> TriangleCuller::Begin(const DrawList& list, const Plan& plan) {
+std::vector<Batch> TriangleCuller::Begin(const DrawList& list, const Plan& plan,
+                                         std::span<const Batch> batches) {
   const glm::vec3 forward = list.camera.forward();
   plan_ = &plan;
   copies_.clear();
   next_copy_ = 0;
   std::vector<Batch> others;
-  for (const Batch& batch : plan.opaque) {
+  for (const Batch& batch : batches) {
     if (!CanCull(*batch.shape, batch.joint_format)) {
       others.push_back(batch);
       continue;
@@ -60,7 +53,7 @@ std::vector<Batch> TriangleCuller::Begin(const DrawList& list, const Plan& plan)
   return others;
 }
 
-const TriangleCuller::Slice* TriangleCuller::NextSlice() {
+const CulledBatches* TriangleCuller::NextSlice() {
   if (next_copy_ == copies_.size()) return nullptr;
   slice_.indices.clear();
   const size_t first_copy = next_copy_;

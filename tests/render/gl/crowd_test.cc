@@ -229,10 +229,9 @@ TEST(TriangleCullerTest, LeavesOutMostOfADenseCrowdAndHardlyChangesItsPicture) {
     const Plan& plan = planner.PlanFor(list);
     ASSERT_TRUE(plan.crowded);
     TriangleCuller culler;
-    EXPECT_TRUE(culler.Begin(list, plan).empty());
+    EXPECT_TRUE(culler.Begin(list, plan, plan.opaque).empty());
     int64_t kept = 0;
-    while (const TriangleCuller::Slice* slice = culler.NextSlice())
-      kept += slice->indices.size() / 3;
+    while (const CulledBatches* slice = culler.NextSlice()) kept += slice->indices.size() / 3;
     EXPECT_LT(kept, plan.triangles * 0.35);
 
     const Frame culled = Draw(list);
