@@ -97,8 +97,8 @@ absl::Status CaptureJob::CopyWorld(const std::stop_token& stop) {
   response_.set_revision(first.revision);
   response_.set_extrapolated(first.extrapolated);
   for (FrameContent& content : contents_) {
-    content.tick =
-        first.tick;  // The others found the past by revision, which has no skipped ticks.
+    // The others found the past by revision, which has no skipped ticks.
+    content.tick = first.tick;
     DescribeView(content.list, *response_.add_views());
   }
   return absl::OkStatus();

@@ -73,7 +73,7 @@ absl::StatusOr<CaptureSpec::View> ReadView(const v1::CaptureRequest& capture,
   request.set_session(capture.session());
   if (capture.has_time()) request.set_time(capture.time());
   if (capture.has_at()) *request.mutable_at() = capture.at();
-  request.set_labels(camera.labels());
+  request.set_labels(camera.labels());  // Unlike a snapshot, a capture has none by default.
   request.set_max_bytes(std::numeric_limits<uint64_t>::max());  // The whole response has a limit.
 
   for (const v1::Output output : outputs) {

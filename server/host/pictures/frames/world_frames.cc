@@ -12,14 +12,11 @@
 #include "server/host/sessions/sessions.h"
 #include "server/host/worlds/worlds.h"
 #include "sim/base/error.h"
-#include "sim/math/ranges.h"
 
 namespace orrery::server {
 namespace {
 
 constexpr std::chrono::seconds kLongestWait(10);
-// How far a camera sees, in haze distances. The haze hides everything beyond that.
-constexpr double kVisibility = 10;
 
 // Runs `task` on a world's strand and waits for it. Once this returns, `task` will not be called.
 absl::Status OnStrand(Worlds& worlds, const std::string& name, const std::stop_token& stop,
@@ -47,42 +44,6 @@ absl::Status OnStrand(Worlds& worlds, const std::string& name, const std::stop_t
   return *rendezvous->outcome;
 }
 
-// `viewpoint`, moved to the eye of a perspective frustum.
-Viewpoint Through(const Frustum& frustum, Viewpoint viewpoint) {
-  const auto& [side, other_side, bottom, top, near, far] = frustum.planes;
-  const glm::dvec3 up = glm::normalize(bottom.normal - top.normal);
-  const double half_fov =
-      std::atan2(glm::dot(bottom.normal, near.normal), glm::dot(bottom.normal, up));
-  viewpoint.eye = frustum.eye;
-  viewpoint.target = frustum.eye + near.normal * (frustum.depth / 10);
-  viewpoint.up = viewpoint.up.value_or(up);
-  viewpoint.fov_degrees = viewpoint.fov_degrees.value_or(glm::degrees(2 * half_fov));
-  return viewpoint;
-}
-
-// The subject of a picture of a session's view, relative to `origin`.
-Subject SubjectOf(const Observer& observer, const VisibleSet& visible, const glm::dvec3& origin) {
-  Subject subject = OverviewOf(observer, visible.slots);
-  if (subject.points.empty()) subject.points = {FocusOf(visible.region)};
-  for (glm::dvec3& point : subject.points) point -= origin;
-  return subject;
-}
-
-// A followed entity, with as much of the view around it as leaves it easy to see.
-Subject InSurroundings(Subject close_up, const Region& view) {
-  const double radius = SphereAround(close_up.points).radius;
-  close_up.distance = std::clamp(SizeOf(view), 3 * radius, 10 * radius);
-  return close_up;
-}
-
-// `camera`, turned about the vertical through `center`.
-render::Camera Orbited(render::Camera camera, const glm::dvec3& center, double degrees) {
-  const glm::dquat turn = glm::angleAxis(glm::radians(degrees), glm::dvec3(0, 1, 0));
-  camera.eye = center + turn * (camera.eye - center);
-  camera.facing = turn * camera.facing;
-  return camera;
-}
-
 v1::Moment MessageOf(const Moment& moment) {
   v1::Moment message;
   message.set_revision(moment.revision);
@@ -90,18 +51,10 @@ v1::Moment MessageOf(const Moment& moment) {
   return message;
 }
 
-bool DifferMuch(size_t a, size_t b) { return 4 * std::max(a, b) > 5 * std::min(a, b); }
-
 std::vector<Slot> CandidatesFor(const Observer& observer, const render::DrawList& list) {
   std::vector<Slot> slots;
   observer.Query(list.Reach(), slots);
   return slots;
-}
-
-double Visibility(const render::DrawList& list) {
-  const bool hazy = list.environment.haze_distance > 0 && list.output == render::Output::kColor &&
-                    list.quality.shading != render::Shading::kUnlit;
-  return hazy ? kVisibility * list.environment.haze_distance : 1000 * kMaxMagnitude;
 }
 
 }  // namespace
@@ -112,12 +65,17 @@ WorldFrames::WorldFrames(Worlds& worlds, Sessions& sessions, const v1::SnapshotR
       sessions_(sessions),
       world_(request.world()),
       session_(request.session()),
-      follow_(request.follow()),
       models_(std::move(models)),
       spec_(spec),
+      camera_(spec, request.follow()),
       max_instances_(limits.max_instances),
       shows_navigation_(request.navigation()) {
   if (request.has_at()) at_ = request.at();
+}
+
+void WorldFrames::ServeStream(std::optional<double> replay_pace) {
+  streams_ = true;
+  replay_pace_ = replay_pace;
 }
 
 absl::StatusOr<FrameContent> WorldFrames::ContentOf(int frame, const std::stop_token& stop) {
@@ -128,7 +86,7 @@ absl::StatusOr<FrameContent> WorldFrames::ContentOf(int frame, const std::stop_t
     copy = Copy(host, frame, content);
     return copy.status();
   }));
-  ORRERY_RETURN_IF_ERROR(Complete(*std::move(copy), content, stop));
+  Complete(*std::move(copy), content, stop);
   return content;
 }
 
@@ -157,7 +115,7 @@ absl::StatusOr<std::vector<FrameContent>> WorldFrames::ContentsOf(
     }));
     first.past_ = nullptr;
     for (WorldCopy& copy : copies) {
-      ORRERY_RETURN_IF_ERROR(cameras[next]->Complete(std::move(copy), contents[next], stop));
+      cameras[next]->Complete(std::move(copy), contents[next], stop);
       ++next;
     }
   }
@@ -171,17 +129,14 @@ absl::Status WorldFrames::Prepare(int frame, const std::stop_token& stop) {
   return at_ || !session_.empty() ? LoadPast(frame, stop) : absl::OkStatus();
 }
 
-absl::Status WorldFrames::Complete(WorldCopy copy, FrameContent& content,
-                                   const std::stop_token& stop) {
-  content.list.camera =
-      FitDepth({content.list.camera, aim_->focus}, spec_.viewpoint, copy.bounds());
+void WorldFrames::Complete(WorldCopy copy, FrameContent& content, const std::stop_token& stop) {
+  camera_.FitDepthTo(copy.bounds(), content.list.camera);
   std::move(copy).MoveInto(content);
   if (navigation_) {
     const render::Camera& camera = content.list.camera;
-    content.list.lines = navigation_->Lines(camera.eye + camera.forward() * aim_->focus, stop);
+    content.list.lines = navigation_->Lines(camera.eye + camera.forward() * camera_.focus(), stop);
     navigation_.reset();
   }
-  return absl::OkStatus();
 }
 
 void WorldFrames::AdvanceOrbit(int frame, const World& world) {
@@ -190,7 +145,7 @@ void WorldFrames::AdvanceOrbit(int frame, const World& world) {
     if (!stream_start_) stream_start_ = WallSeconds();
     seconds = WallSeconds() - *stream_start_;
   }
-  orbit_degrees_ = spec_.orbit_degrees_per_second * seconds;
+  camera_.SetOrbitSeconds(seconds);
 }
 
 double WorldFrames::SecondsTo(int frame, const World& world) const {
@@ -270,24 +225,16 @@ absl::Status WorldFrames::SeekPast(WorldHost& host, int frame) {
 
   AdvanceOrbit(frame, host.world());
   PastWorld& past = past_->past();
-  if (!follow_.empty()) past.IncludeWithDescendants(follow_);
+  if (!camera_.follow().empty()) past.IncludeWithDescendants(camera_.follow());
   if (!session_.empty()) {
     past_->QueueView();
     return absl::OkStatus();
   }
-  if (!aim_ && follow_.empty() && spec_.viewpoint.needs_subject()) IncludeSample(past);
-  ORRERY_ASSIGN_OR_RETURN(const Aim aim, AimCamera(Observer(past.world()), std::nullopt));
+  if (camera_.NeedsOverview()) IncludeSample(past);
   render::DrawList list = spec_.EmptyList();
-  SetCamera(aim, past.world(), list);
+  ORRERY_RETURN_IF_ERROR(camera_.Place(Observer(past.world()), std::nullopt, /*past=*/true, list));
   past_->Queue(list.Reach());
   return absl::OkStatus();
-}
-
-void WorldFrames::SetCamera(const Aim& aim, const World& world, render::DrawList& list) const {
-  list.environment = EnvironmentOf(world);
-  list.camera = aim.camera;
-  list.camera.near = spec_.viewpoint.near.value_or(0);
-  list.camera.far = spec_.viewpoint.far.value_or(Visibility(list));
 }
 
 absl::StatusOr<WorldCopy> WorldFrames::Copy(WorldHost& host, int frame, FrameContent& content) {
@@ -312,10 +259,8 @@ absl::StatusOr<WorldCopy> WorldFrames::Copy(WorldHost& host, int frame, FrameCon
     observer.ConfineTo(visible->slots);
     observer.HideTargets(visible->hidden_targets);
   }
-  ORRERY_ASSIGN_OR_RETURN(const Aim aim, AimCamera(observer, visible));
-
   render::DrawList& list = content.list;
-  SetCamera(aim, world, list);
+  ORRERY_RETURN_IF_ERROR(camera_.Place(observer, visible, past_ != nullptr, list));
   content.environment_is_worlds = !spec_.lighting.environment;
   content.environment =
       spec_.lighting.environment.value_or(world.lighting().environment.value_or(""));
@@ -337,61 +282,6 @@ absl::StatusOr<WorldCopy> WorldFrames::Copy(WorldHost& host, int frame, FrameCon
   list.text = spec_.text.OverlayAt(content.time, list.height);
   return WorldCopy(observer, slots, list, max_instances_,
                    spec_.text.labels && list.output == render::Output::kColor);
-}
-
-absl::StatusOr<Aim> WorldFrames::AimCamera(const Observer& observer,
-                                           const std::optional<VisibleSet>& visible) {
-  const World& world = observer.world();
-  const Viewpoint& viewpoint = spec_.viewpoint;
-  const bool sessions_camera = visible && follow_.empty() && !viewpoint.eye && !viewpoint.target;
-  if (sessions_camera && !viewpoint.placed() && std::holds_alternative<Frustum>(visible->region)) {
-    aim_ = AimAt({}, Through(std::get<Frustum>(visible->region), viewpoint), spec_.file.aspect());
-    entities_aimed_at_ = 0;
-    return *aim_;
-  }
-
-  Slot followed = sessions_camera ? visible->followed : kNoSlot;
-  if (!follow_.empty()) {
-    const absl::StatusOr<Slot> found = observer.Find(follow_);
-    if (!found.ok()) return Within("follow", found.status());
-    followed = *found;
-  }
-  const glm::dvec3 origin = followed != kNoSlot ? observer.TransformOf(followed).position
-                            : sessions_camera   ? FocusOf(visible->region)
-                                                : glm::dvec3(0);
-  // A past world holds only what the camera sees, so its size says nothing.
-  const size_t entities = followed != kNoSlot ? 1
-                          : visible           ? visible->slots.size()
-                          : past_             ? 1
-                                              : world.entities().size();
-  if (!aim_ || DifferMuch(entities, entities_aimed_at_)) {
-    Subject subject;
-    if (followed != kNoSlot) {
-      subject = CloseUpOf(observer, followed);
-      if (sessions_camera) subject = InSurroundings(subject, visible->region);
-    } else if (viewpoint.needs_subject()) {
-      subject =
-          visible ? SubjectOf(observer, *visible, origin) : OverviewOf(observer, SampleOf(world));
-    }
-    aim_ = AimAt(subject, viewpoint, spec_.file.aspect());
-    entities_aimed_at_ = entities;
-    orbit_center_ = viewpoint.target.value_or(SphereAround(subject.points).center);
-  }
-  Aim aim = *aim_;
-  if (orbit_degrees_ != 0) aim.camera = Orbited(aim.camera, orbit_center_, orbit_degrees_);
-  aim.camera.eye += origin;
-  return aim;
-}
-
-render::Environment WorldFrames::EnvironmentOf(const World& world) const {
-  render::Environment environment = render::Environment::Outdoors();
-  // Seen from afar, or modelled in centimetres, the subject would be lost in the usual haze.
-  environment.haze_distance =
-      std::max(environment.haze_distance, static_cast<float>(8 * aim_->focus));
-  if (aim_->camera.projection == render::Projection::kOrthographic) environment.haze_distance = 0;
-  Lighting lighting = world.lighting();
-  lighting.Override(spec_.lighting);
-  return WithLighting(environment, lighting);
 }
 
 }  // namespace orrery::server

@@ -12,6 +12,7 @@
 #include "server/access/model_patterns.h"
 #include "server/host/pictures/frames/frame_content.h"
 #include "server/host/pictures/frames/navigation_overlay.h"
+#include "server/host/pictures/frames/world_camera.h"
 #include "server/host/pictures/frames/world_copy.h"
 #include "server/host/pictures/spec/picture_spec.h"
 #include "sim/history/replay_clock.h"
@@ -22,7 +23,6 @@ class PastView;
 class Sessions;
 class WorldHost;
 class Worlds;
-struct VisibleSet;
 
 inline constexpr PictureSpec::Defaults kWorldDefaults = {.width = 1280, .height = 720};
 
@@ -34,10 +34,9 @@ class WorldFrames final : public FrameSource {
   WorldFrames(Worlds& worlds, Sessions& sessions, const v1::SnapshotRequest& request,
               ModelPatterns models, const PictureSpec& spec, const PictureLimits& limits);
 
-  // For a stream, whose frames are all number 0: its camera orbits as wall time passes.
-  void Stream() { streams_ = true; }
-  // For a stream with `at`: each frame shows the moment that a replay from there has come to.
-  void Replay(double pace) { replay_pace_ = pace; }
+  // For a stream, whose frames are all number 0. Its camera orbits as wall time passes. If the
+  // request has `at`, each frame shows the moment that a replay from there has come to.
+  void ServeStream(std::optional<double> replay_pace);
 
   absl::StatusOr<FrameContent> ContentOf(int frame, const std::stop_token& stop) override;
 
@@ -54,7 +53,7 @@ class WorldFrames final : public FrameSource {
 
   // What comes before and after the copy.
   absl::Status Prepare(int frame, const std::stop_token& stop);
-  absl::Status Complete(WorldCopy copy, FrameContent& content, const std::stop_token& stop);
+  void Complete(WorldCopy copy, FrameContent& content, const std::stop_token& stop);
   absl::Status LoadPast(int frame, const std::stop_token& stop);
 
   // These run on the world's strand.
@@ -62,18 +61,15 @@ class WorldFrames final : public FrameSource {
   absl::Status StartPast(WorldHost& host);
   absl::Status AdvanceReplay(WorldHost& host);
   absl::Status SeekPast(WorldHost& host, int frame);
-  void SetCamera(const Aim& aim, const World& world, render::DrawList& list) const;
   absl::StatusOr<WorldCopy> Copy(WorldHost& host, int frame, FrameContent& content);
-  absl::StatusOr<Aim> AimCamera(const Observer& observer, const std::optional<VisibleSet>& visible);
-  render::Environment EnvironmentOf(const World& world) const;
 
   Worlds& worlds_;
   Sessions& sessions_;
   std::string world_;
   std::string session_;
-  std::string follow_;
   ModelPatterns models_;  // Entities with other models are not drawn.
   PictureSpec spec_;
+  WorldCamera camera_;
   size_t max_instances_;
   bool shows_navigation_;
   std::optional<NavigationOverlay> navigation_;  // Of the frame that is being copied.
@@ -85,15 +81,8 @@ class WorldFrames final : public FrameSource {
   std::optional<ReplayClock> replay_;
   size_t renew_past_at_ = 0;  // How many entities a replay may gather before it starts afresh.
   double first_time_ = 0;
-  // Relative to whatever the camera follows. It is kept from frame to frame, so that the camera
-  // does not tremble as things move, until the number of entities changes a good deal.
-  std::optional<Aim> aim_;
-  size_t entities_aimed_at_ = 0;
-
   bool streams_ = false;
   std::optional<double> stream_start_;  // In wall seconds.
-  glm::dvec3 orbit_center_{0};          // Relative to whatever the camera follows.
-  double orbit_degrees_ = 0;            // Of the frame that is being copied.
 };
 
 }  // namespace orrery::server

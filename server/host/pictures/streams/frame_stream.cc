@@ -4,94 +4,114 @@
 #include <utility>
 
 #include "server/host/pictures/queue/picture_job.h"
-#include "server/host/pictures/queue/render_queue.h"
+#include "sim/base/error.h"
 
 namespace orrery::server {
 
-FrameStream::FrameStream(WorldHost& host, std::shared_ptr<RenderQueue> queue, Options options)
-    : host_(host.weak_from_this()),
-      queue_(std::move(queue)),
-      options_(std::move(options)),
-      period_(PeriodOf(options_)),
-      staleness_(options_) {}
+// The source of one frame, which notes when the world is copied for it.
+class FrameStream::FrameJob final : public FrameSource {
+ public:
+  explicit FrameJob(FrameStream& stream) : stream_(stream) {}
 
-bool FrameStream::Join(WorldHost& host, const std::shared_ptr<Writer>& writer,
-                       const PictureSpec& spec) {
-  {
-    const std::lock_guard lock(mutex_);
-    if (ended_) return false;
-    viewers_.push_back({writer, spec.max_bytes});
-    staleness_.OnJoined(host.world().revision());
+  absl::StatusOr<FrameContent> ContentOf(int /*frame*/, const std::stop_token& stop) override {
+    return stream_.CopyWorld(*this, stop);
   }
-  const auto self = shared_from_this();
-  writer->Listen({.ready = [self, key = writer.get()] { self->OnReady(key); },
-                  .gone = [self, key = writer.get()] { self->OnGone(key); }});
-  OnReady(writer.get());
-  return true;
+
+  const Clock::time_point start = Clock::now();
+  uint64_t number = 0;  // 0 until it is copied. The stream's lock guards it.
+
+ private:
+  FrameStream& stream_;
+};
+
+FrameStream::FrameStream(WorldHost& host, std::shared_ptr<RenderQueue> queue, StreamOptions options)
+    : Stream(host, std::move(queue), std::move(options)) {}
+
+void FrameStream::AddViewer(std::shared_ptr<Writer> writer, const PictureSpec& spec) {
+  viewers_.push_back({std::move(writer), spec.max_bytes});
 }
 
-void FrameStream::End(const absl::Status& why) { End(std::unique_lock(mutex_), why); }
-
-size_t FrameStream::viewer_count() const {
-  const std::lock_guard lock(mutex_);
-  return viewers_.size();
-}
-
-void FrameStream::OnWorldChanged(WorldHost& host) {
-  std::unique_lock lock(mutex_);
-  staleness_.OnWorldChanged(host.world().revision());
-  DrawIfWanted(std::move(lock));
-}
-
-void FrameStream::OnReady(const Writer* writer) {
-  std::unique_lock lock(mutex_);
-  for (Viewer& viewer : viewers_) viewer.ready |= viewer.writer.get() == writer;
-  // If the latest frame is stale and the next is due, the viewer waits for the next.
-  if (latest_ && (!staleness_.stale() || Clock::now() < due_)) return Deliver(std::move(lock));
-  DrawIfWanted(std::move(lock));
-}
-
-void FrameStream::OnGone(const Writer* writer) {
-  std::unique_lock lock(mutex_);
+void FrameStream::RemoveViewer(const Writer* writer) {
   std::erase_if(viewers_, [&](const Viewer& viewer) { return viewer.writer.get() == writer; });
-  if (viewers_.empty()) End(std::move(lock), absl::CancelledError());
 }
 
-void FrameStream::OnDrawn(absl::StatusOr<v1::Picture> picture) {
-  if (!picture.ok()) return OnFailed(picture.status());
-  std::unique_lock lock(mutex_);
-  busy_ = false;
-  staleness_.OnDrawn(*picture);
+void FrameStream::OnReady(Lock lock, const Writer* writer) {
+  const Clock::time_point now = Clock::now();
+  for (Viewer& viewer : viewers_) {
+    if (viewer.writer.get() != writer || viewer.ready) continue;
+    viewer.ready = true;
+    viewer.keeps_up = now < viewer.sent_at + std::max(period(), Stagger());
+  }
+  // If the latest frame is stale and the next is due, the viewer waits for the next.
+  if (latest_ && (!staleness().stale() || now < std::max(due(), retry_at()))) {
+    return Deliver(std::move(lock));
+  }
+  StartFrameIfDue(std::move(lock));
+}
+
+void FrameStream::StartFrameIfDue(Lock lock) {
+  if (!staleness().stale() || std::ranges::none_of(viewers_, &Viewer::ready)) return;
+  Clock::time_point start = std::max(due(), retry_at());
+  if (drawing_ > 0) {
+    if (!MayOverlap()) return;
+    start = std::max(start, newest_job_->start + Stagger());
+  }
+  if (Clock::now() < start) return SetTimer(std::move(lock), start);
+
+  const auto job = std::make_shared<FrameJob>(*this);
+  newest_job_ = job;
+  ++drawing_;
+  StartFrame(
+      std::move(lock), PictureJob(options().spec, job),
+      [this, job](absl::StatusOr<v1::Picture> picture) { OnDrawn(*job, std::move(picture)); });
+}
+
+// A second frame must show something newer than the first, and have a viewer.
+bool FrameStream::MayOverlap() const {
+  return drawing_ == 1 && newest_job_->number > 0 &&
+         copied_revision_ < staleness().world_revision() &&
+         std::ranges::any_of(
+             viewers_, [](const Viewer& each) { return each.ready && each.keeps_up; });
+}
+
+// A half would space the frames evenly. A little less keeps both threads busy as the times vary.
+Stream::Clock::duration FrameStream::Stagger() const { return draw_time_ * 2 / 5; }
+
+absl::StatusOr<FrameContent> FrameStream::CopyWorld(FrameJob& job, const std::stop_token& stop) {
+  const std::lock_guard turn(copying_mutex_);
+  ORRERY_ASSIGN_OR_RETURN(FrameContent content, options().source->ContentOf(0, stop));
+  const Lock lock = TakeLock();
+  job.number = ++copied_frames_;
+  copied_revision_ = content.revision;
+  return content;
+}
+
+void FrameStream::OnDrawn(const FrameJob& job, absl::StatusOr<v1::Picture> picture) {
+  Lock lock = TakeLock();
+  --drawing_;
+  if (!picture.ok()) return OnFrameFailed(std::move(lock), picture.status(), latest_ != nullptr);
+  // A frame that a newer one has overtaken is dropped.
+  if (job.number < latest_frame_) return StartFrameIfDue(std::move(lock));
+  draw_time_ = Clock::now() - job.start;
+  staleness().OnDrawn(*picture);
   latest_ = std::make_shared<const v1::Picture>(*std::move(picture));
-  ++frames_;
+  latest_frame_ = job.number;
   Deliver(std::move(lock));
 }
 
-void FrameStream::OnFailed(const absl::Status& why) {
-  std::unique_lock lock(mutex_);
-  if (!latest_ || !IsTransient(why)) return End(std::move(lock), why);
-  busy_ = false;
-  staleness_.OnFrameLost();
-  due_ = std::max(due_, Clock::now() + kRetryAfter);
-  DrawIfWanted(std::move(lock));
-}
-
-void FrameStream::OnDue() {
-  std::unique_lock lock(mutex_);
-  busy_ = false;
-  DrawIfWanted(std::move(lock));
-}
-
-void FrameStream::Deliver(std::unique_lock<std::mutex> lock) {
+void FrameStream::Deliver(Lock lock) {
   const std::shared_ptr<const v1::Picture> picture = latest_;
+  const Clock::time_point now = Clock::now();
   std::vector<Viewer> takers;
   for (Viewer& viewer : viewers_) {
-    if (!viewer.ready || viewer.last_frame == frames_) continue;
+    if (!viewer.ready || viewer.last_frame == latest_frame_) continue;
     viewer.ready = false;
-    viewer.last_frame = frames_;
+    viewer.last_frame = latest_frame_;
+    viewer.sent_at = now;
     takers.push_back(viewer);
   }
   lock.unlock();
+
   for (const Viewer& viewer : takers) {
     if (const absl::Status fits = CheckBytes(picture->data().size(), viewer.max_bytes); fits.ok()) {
       viewer.writer->Send(*picture);
@@ -99,42 +119,7 @@ void FrameStream::Deliver(std::unique_lock<std::mutex> lock) {
       viewer.writer->Close(fits);
     }
   }
-  DrawIfWanted(std::unique_lock(mutex_));
-}
-
-void FrameStream::DrawIfWanted(std::unique_lock<std::mutex> lock) {
-  if (busy_ || !staleness_.stale() || std::ranges::none_of(viewers_, &Viewer::ready)) return;
-  busy_ = true;
-  const Clock::time_point now = Clock::now();
-  if (const Clock::duration wait = due_ - now; wait.count() > 0) {
-    lock.unlock();
-    if (const std::shared_ptr<WorldHost> host = host_.lock()) {
-      host->PostAfter(wait, [weak = weak_from_this()] {
-        if (const std::shared_ptr<FrameStream> stream = weak.lock()) stream->OnDue();
-      });
-    }
-    return;
-  }
-  due_ = NextDue(due_, now, period_);
-  staleness_.OnDrawStarted();
-  lock.unlock();
-  queue_->Submit("stream", {.address = options_.lane, .stop = cancel_.get_token()},
-                 PictureJob(options_.spec, options_.source),
-                 [self = shared_from_this()](absl::StatusOr<v1::Picture> picture) {
-                   self->OnDrawn(std::move(picture));
-                 });
-}
-
-void FrameStream::End(std::unique_lock<std::mutex> lock, const absl::Status& why) {
-  if (std::exchange(ended_, true)) return;
-  const std::vector<Viewer> viewers = std::exchange(viewers_, {});
-  lock.unlock();
-  const auto self = shared_from_this();
-  cancel_.request_stop();
-  for (const Viewer& viewer : viewers) viewer.writer->Close(why);
-  if (const std::shared_ptr<WorldHost> host = host_.lock()) {
-    host->Post([host, self] { host->Unwatch(self.get()); });
-  }
+  StartFrameIfDue(TakeLock());
 }
 
 }  // namespace orrery::server

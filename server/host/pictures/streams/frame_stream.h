@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <mutex>
 #include <vector>
@@ -8,53 +9,52 @@
 
 namespace orrery::server {
 
-class RenderQueue;
-
 // A stream of whole pictures. It keeps one frame, the latest, and draws the next when the world has
 // changed, the frame is due and some viewer could take it.
-class FrameStream final : public Stream, public std::enable_shared_from_this<FrameStream> {
+//
+// Much of a frame's work uses only one core. So when frames take longer than the rate allows, the
+// next starts on another render thread about halfway through the one before.
+class FrameStream final : public Stream {
  public:
-  FrameStream(WorldHost& host, std::shared_ptr<RenderQueue> queue, Options options);
-
-  bool Join(WorldHost& host, const std::shared_ptr<Writer>& writer,
-            const PictureSpec& spec) override;
-  void End(const absl::Status& why) override;
-  size_t viewer_count() const override;
-  void OnWorldChanged(WorldHost& host) override;
+  FrameStream(WorldHost& host, std::shared_ptr<RenderQueue> queue, StreamOptions options);
 
  private:
+  class FrameJob;
+
   struct Viewer {
     std::shared_ptr<Writer> writer;
     uint64_t max_bytes = 0;
     uint64_t last_frame = 0;  // The number of the last one that it was sent.
+    Clock::time_point sent_at;
     bool ready = false;
+    bool keeps_up = false;  // It took its last frame quickly enough for overlapping ones.
   };
 
-  void OnReady(const Writer* writer);
-  void OnGone(const Writer* writer);
-  void OnDrawn(absl::StatusOr<v1::Picture> picture);
-  void OnFailed(const absl::Status& why);
-  void OnDue();
+  void AddViewer(std::shared_ptr<Writer> writer, const PictureSpec& spec) override;
+  void RemoveViewer(const Writer* writer) override;
+  void OnReady(Lock lock, const Writer* writer) override;
+  void StartFrameIfDue(Lock lock) override;
 
-  // These take the held lock, and release it before they call outside.
-  void Deliver(std::unique_lock<std::mutex> lock);
-  void DrawIfWanted(std::unique_lock<std::mutex> lock);
-  void End(std::unique_lock<std::mutex> lock, const absl::Status& why);
+  // These run on a render thread.
+  absl::StatusOr<FrameContent> CopyWorld(FrameJob& job, const std::stop_token& stop);
+  void OnDrawn(const FrameJob& job, absl::StatusOr<v1::Picture> picture);
 
-  const std::weak_ptr<WorldHost> host_;
-  const std::shared_ptr<RenderQueue> queue_;
-  const Options options_;
-  const Clock::duration period_;
-  std::stop_source cancel_;  // For the frame being drawn.
+  void Deliver(Lock lock);
 
-  mutable std::mutex mutex_;
+  // These need the lock to be held.
+  bool MayOverlap() const;
+  Clock::duration Stagger() const;
+
+  std::mutex copying_mutex_;  // The source serves one frame at a time. It is taken before the lock.
+
   std::vector<Viewer> viewers_;
   std::shared_ptr<const v1::Picture> latest_;
-  uint64_t frames_ = 0;  // How many have been drawn.
-  Staleness staleness_;
-  bool busy_ = false;  // A frame is being drawn, or a timer waits for one to be due.
-  bool ended_ = false;
-  Clock::time_point due_;
+  uint64_t latest_frame_ = 0;  // Frames are numbered from 1, as they are copied from the world.
+  uint64_t copied_frames_ = 0;
+  uint64_t copied_revision_ = 0;
+  int drawing_ = 0;  // How many frames have started, and are not drawn yet.
+  std::shared_ptr<const FrameJob> newest_job_;
+  Clock::duration draw_time_{0};  // Of the last frame that was drawn.
 };
 
 }  // namespace orrery::server

@@ -1,84 +1,96 @@
 #pragma once
 
 #include <chrono>
-#include <cstdint>
 #include <memory>
+#include <mutex>
 #include <optional>
-#include <string>
+#include <stop_token>
+#include <vector>
 
 #include "orrery/v1/render.pb.h"
 #include "server/host/common/stream_writer.h"
-#include "server/host/pictures/frames/frame_content.h"
-#include "server/host/pictures/spec/picture_spec.h"
+#include "server/host/pictures/queue/render_queue.h"
+#include "server/host/pictures/streams/staleness.h"
+#include "server/host/pictures/streams/stream_options.h"
 #include "server/host/worlds/world_host.h"
 
 namespace orrery::server {
 
 // One camera on a world, drawn once for all its viewers. It ends with its last viewer. Any thread
-// may call anything, unless a method says otherwise.
-class Stream : public WorldWatcher {
+// may call anything, unless a method says otherwise. A subclass decides when to make a frame, and
+// which viewers get it.
+class Stream : public WorldWatcher, public std::enable_shared_from_this<Stream> {
  public:
   using Writer = StreamWriter<v1::Picture>;
 
-  struct Options {
-    PictureSpec spec;  // With its fps.
-    std::shared_ptr<FrameSource> source;
-    bool of_session = false;     // Its pictures can change while the world's revision does not.
-    std::optional<double> pace;  // If it replays the history.
-    std::string lane;            // In the render queue.
-  };
-
   // On the world's strand. `spec` is the viewer's own. False if the stream has ended.
-  virtual bool Join(WorldHost& host, const std::shared_ptr<Writer>& writer,
-                    const PictureSpec& spec) = 0;
+  bool Join(WorldHost& host, const std::shared_ptr<Writer>& writer, const PictureSpec& spec);
 
   // Closes every viewer's writer.
-  virtual void End(const absl::Status& why) = 0;
+  void End(const absl::Status& why) { End(TakeLock(), why); }
 
   // 0 once it has ended.
-  virtual size_t viewer_count() const = 0;
+  size_t viewer_count() const;
 
+  void OnWorldChanged(WorldHost& host) final;
   void OnWorldClosed(const absl::Status& why) final { End(why); }
 
  protected:
   using Clock = std::chrono::steady_clock;
 
-  // How long to wait after a transient failure.
-  static constexpr std::chrono::milliseconds kRetryAfter{250};
+  // One mutex guards the whole stream. A function that takes its lock releases it before it calls
+  // a writer, the world or the queue.
+  using Lock = std::unique_lock<std::mutex>;
 
-  // Whether the next frame may well succeed.
-  static bool IsTransient(const absl::Status& failure);
+  Stream(WorldHost& host, std::shared_ptr<RenderQueue> queue, StreamOptions options);
 
-  static Clock::duration PeriodOf(const Options& options);
-  // When the frame after one that starts `now` is due, if that one was `due` then.
-  static Clock::time_point NextDue(Clock::time_point due, Clock::time_point now,
-                                   Clock::duration period);
-};
+  Lock TakeLock() const { return Lock(mutex_); }
+  const StreamOptions& options() const { return options_; }
+  Clock::duration period() const { return period_; }
 
-// Whether a stream's latest frame is out of date. It is not thread-safe.
-class Staleness {
- public:
-  explicit Staleness(const Stream::Options& options);
+  // These need the lock to be held.
+  virtual void AddViewer(std::shared_ptr<Writer> writer, const PictureSpec& spec) = 0;
+  virtual void RemoveViewer(const Writer* writer) = 0;
+  Staleness& staleness() { return staleness_; }
+  const Staleness& staleness() const { return staleness_; }
+  Clock::time_point due() const { return due_; }  // When the rate allows the next frame.
 
-  bool stale() const;
+  // The writer can take another frame.
+  virtual void OnReady(Lock lock, const Writer* writer) = 0;
 
-  // These take the world's revision.
-  void OnJoined(uint64_t revision);
-  void OnWorldChanged(uint64_t revision);
+  // It is called whenever the world changes, and when a timer expires.
+  virtual void StartFrameIfDue(Lock lock) = 0;
 
-  void OnDrawStarted() { maybe_stale_ = false; }
-  void OnDrawn(const v1::Picture& picture);
-  void OnFrameLost() { maybe_stale_ = true; }
+  // Calls StartFrameIfDue again at `time` or sooner.
+  void SetTimer(Lock lock, Clock::time_point time);
+
+  // Has the queue make a frame. The stream outlasts `step` and `reply`.
+  void StartFrame(Lock lock, RenderQueue::Step step, PictureReply reply);
+
+  // Ends the stream, unless it has had a frame and the next may well succeed.
+  void OnFrameFailed(Lock lock, const absl::Status& why, bool has_had_frame);
+
+  // When the stream may start a frame again after a failure.
+  Clock::time_point retry_at() const { return retry_at_; }
 
  private:
-  const bool of_session_;
-  const std::optional<double> pace_;
-  const bool orbits_;
+  void OnGone(const Writer* writer);
+  void OnTimer(Clock::time_point time);
+  void End(Lock lock, const absl::Status& why);
 
-  uint64_t revision_ = 0;    // The world's, when last heard of.
-  bool maybe_stale_ = true;  // The latest frame may be stale, whatever its revision.
-  std::optional<double> drawn_time_;
-  uint64_t drawn_revision_ = 0;
+  const std::weak_ptr<WorldHost> host_;
+  const std::shared_ptr<RenderQueue> queue_;
+  const StreamOptions options_;
+  const Clock::duration period_;
+  std::stop_source cancel_;  // For the frames being made.
+
+  mutable std::mutex mutex_;
+  std::vector<std::shared_ptr<Writer>> writers_;
+  Staleness staleness_;
+  bool ended_ = false;
+  Clock::time_point due_;
+  Clock::time_point retry_at_;
+  std::optional<Clock::time_point> timer_;  // The earliest that is set.
 };
 
 }  // namespace orrery::server

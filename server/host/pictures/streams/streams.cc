@@ -121,13 +121,12 @@ absl::StatusOr<std::shared_ptr<Stream>> Streams::FindOrStart(WorldHost& host,
   }
   const auto source =
       std::make_shared<WorldFrames>(worlds_, sessions_, request, models, spec, options_.limits);
-  source->Stream();
-  if (pace) source->Replay(*pace);
-  Stream::Options options = {.spec = spec,
-                             .source = source,
-                             .of_session = !request.session().empty(),
-                             .pace = pace,
-                             .lane = absl::StrCat(++started_)};
+  source->ServeStream(pace);
+  StreamOptions options = {.spec = spec,
+                           .source = source,
+                           .of_session = !request.session().empty(),
+                           .pace = pace,
+                           .lane = absl::StrCat(++started_)};
   std::shared_ptr<Stream> stream;
   if (spec.file.video()) {
     stream = std::make_shared<VideoStream>(host, queue_, std::move(options));

@@ -18,15 +18,9 @@ namespace orrery::server {
 // may start as soon as one is drawn, so one thread draws while another encodes. While the world
 // stands still, the last picture is encoded again without drawing, because players need frames to
 // keep coming.
-class VideoStream final : public Stream, public std::enable_shared_from_this<VideoStream> {
+class VideoStream final : public Stream {
  public:
-  VideoStream(WorldHost& host, std::shared_ptr<RenderQueue> queue, Options options);
-
-  bool Join(WorldHost& host, const std::shared_ptr<Writer>& writer,
-            const PictureSpec& spec) override;
-  void End(const absl::Status& why) override;
-  size_t viewer_count() const override;
-  void OnWorldChanged(WorldHost& host) override;
+  VideoStream(WorldHost& host, std::shared_ptr<RenderQueue> queue, StreamOptions options);
 
  private:
   struct FrameJob {
@@ -35,9 +29,10 @@ class VideoStream final : public Stream, public std::enable_shared_from_this<Vid
     bool repeat = false;
   };
 
-  void OnReady(const Writer* writer);
-  void OnGone(const Writer* writer);
-  void OnTimer(Clock::time_point time);
+  void AddViewer(std::shared_ptr<Writer> writer, const PictureSpec& spec) override;
+  void RemoveViewer(const Writer* writer) override;
+  void OnReady(Lock lock, const Writer* writer) override;
+  void StartFrameIfDue(Lock lock) override;
 
   // These run on a render thread.
   RenderQueue::Progress MakeFrame(FrameJob& job, const RenderBackend& backend,
@@ -46,19 +41,8 @@ class VideoStream final : public Stream, public std::enable_shared_from_this<Vid
   void OnEncoded(const FrameJob& job, const std::optional<v1::Picture>& unit);
   void OnFailed(const absl::Status& why);
 
-  // These take the held lock, and release it before they call outside.
-  void Deliver(std::unique_lock<std::mutex> lock);
-  void StartFrameIfDue(std::unique_lock<std::mutex> lock);
-  void SetTimer(std::unique_lock<std::mutex> lock, Clock::time_point time);
-  void End(std::unique_lock<std::mutex> lock, const absl::Status& why);
-
-  Clock::time_point NextStart() const;
-
-  const std::weak_ptr<WorldHost> host_;
-  const std::shared_ptr<RenderQueue> queue_;
-  const Options options_;
-  const Clock::duration period_;
-  std::stop_source cancel_;  // For the frames being made.
+  void Deliver(Lock lock);
+  Clock::time_point NextStart() const;  // It needs the lock to be held.
 
   PanoramaFinder panoramas_;              // For the frame being drawn.
   std::unique_ptr<LiveEncoder> encoder_;  // The first frame sets it.
@@ -68,16 +52,11 @@ class VideoStream final : public Stream, public std::enable_shared_from_this<Vid
   v1::Picture description_;  // Of the picture that the encoder has.
   std::string codec_;
 
-  mutable std::mutex mutex_;  // Taken after encoding_mutex_.
+  // The stream's lock, which is taken after encoding_mutex_, guards these.
   VideoViewers viewers_;
-  Staleness staleness_;
-  bool drawing_ = false;    // A frame has started, and is not drawn yet.
-  bool repeating_ = false;  // The last frame was a repeat.
-  bool ended_ = false;
-  Clock::time_point due_;
-  Clock::time_point retry_at_;
+  bool drawing_ = false;                             // A frame has started, and is not drawn yet.
+  bool repeating_ = false;                           // The last frame was a repeat.
   std::optional<Clock::time_point> last_key_frame_;  // When it was drawn.
-  std::optional<Clock::time_point> timer_;           // The earliest that is set.
 };
 
 }  // namespace orrery::server

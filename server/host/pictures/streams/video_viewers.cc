@@ -29,14 +29,6 @@ void VideoViewers::Remove(const Writer* writer) {
   std::erase_if(viewers_, [&](const Viewer& viewer) { return viewer.writer.get() == writer; });
 }
 
-std::vector<std::shared_ptr<VideoViewers::Writer>> VideoViewers::RemoveAll() {
-  std::vector<std::shared_ptr<Writer>> writers;
-  writers.reserve(viewers_.size());
-  for (Viewer& viewer : viewers_) writers.push_back(std::move(viewer.writer));
-  viewers_.clear();
-  return writers;
-}
-
 void VideoViewers::SetReady(const Writer* writer) {
   for (Viewer& viewer : viewers_) viewer.ready |= viewer.writer.get() == writer;
 }

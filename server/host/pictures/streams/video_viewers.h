@@ -29,7 +29,6 @@ class VideoViewers {
 
   void Add(std::shared_ptr<Writer> writer, const PictureSpec& spec);
   void Remove(const Writer* writer);
-  std::vector<std::shared_ptr<Writer>> RemoveAll();
   // The writer can take another frame.
   void SetReady(const Writer* writer);
 
@@ -38,7 +37,6 @@ class VideoViewers {
   // The next frame of each viewer that is ready for one.
   std::vector<Delivery> TakeDeliveries();
 
-  size_t size() const { return viewers_.size(); }
   // False while every viewer has stopped reading.
   bool WantFrames() const;
   // Whether to make a key frame soon. A viewer that fell behind waits for a regular one, because

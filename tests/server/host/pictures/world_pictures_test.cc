@@ -218,6 +218,28 @@ TEST(StreamTest, ASlowViewerMissesFramesAndHoldsUpNobody) {
   EXPECT_EQ(slow->Take().revision(), start + 5);
 }
 
+TEST(StreamTest, SlowFramesOverlapOnlyToShowSomethingNewerAndStayInOrder) {
+  PicturesFixture fixture({}, /*render_threads=*/3);
+  fixture.Apply({Arm("a")});
+  const auto viewer = fixture.Stream("width: 64 fps: 2");
+  uint64_t revision = viewer->Take().revision();
+  fixture.Shut(true);
+  fixture.Apply({Move("a", {1, 0, 0})});
+  fixture.AwaitDraws(2);
+  fixture.Apply({Move("a", {2, 0, 0})});
+  fixture.AwaitDraws(3);
+  const uint64_t last = revision + 3;
+  fixture.Apply({Move("a", {3, 0, 0})});
+  EXPECT_EQ(fixture.draws(), 3U);
+
+  fixture.Shut(false);
+  while (revision < last) {
+    const uint64_t next = viewer->Take().revision();
+    ASSERT_GT(next, std::exchange(revision, next));
+  }
+  EXPECT_EQ(fixture.draws(), 4U);
+}
+
 TEST(StreamTest, KeepsToItsRateInARunningWorld) {
   PicturesFixture fixture;
   fixture.Do([](WorldHost& host) {
