@@ -26,7 +26,7 @@ Sphere BoundsOfRoot(const Entity& entity, double time) {
   return {bounds.center, bounds.radius + kBoundsSlackMetres};
 }
 
-EntityParts DifferingParts(const World& world, Slot slot, WorldState::Member& wanted) {
+EntityParts DifferingParts(const World& world, Slot slot, WorldPatch::Member& wanted) {
   const Entity& held = world.entity(slot);
   wanted.entity.socket_node = held.socket_node;  // The world works that out for itself.
   EntityParts parts;

@@ -15,7 +15,7 @@ namespace orrery {
 
 // An entity as it was at some revision.
 struct PastEntity {
-  WorldState::Member member;
+  WorldPatch::Member member;
   uint64_t until = 0;  // It was the same at least up to the revision before this one.
 };
 

@@ -2,17 +2,22 @@
 
 #include <algorithm>
 #include <cmath>
+#include <tuple>
 #include <utility>
 
 #include "sim/base/error.h"
+#include "sim/base/workers.h"
 #include "sim/math/stagger.h"
 #include "sim/world/entities/hierarchy.h"
+#include "sim/world/morton_order.h"
 
 namespace orrery {
 namespace {
 
 constexpr Sphere kPointBounds;
 constexpr double kLongestEnvelopeSeconds = 1e6;
+constexpr size_t kEnvelopesAtOnce = 1024;
+constexpr size_t kEnvelopesAhead = 8;
 
 // How far an envelope may reach beyond bounds of this radius. A larger one is renewed less often,
 // but makes every query nearby evaluate more entities that are not in its region.
@@ -80,16 +85,19 @@ bool MotionIndex::Place(Slot slot, double now) {
         slot, root ? entity.placement.At(now)
                    : CarriedBy(entities_, rest_transforms_[entity.parent], entity, now));
   }
+  timers_.Set(slot, due);
   if (mobility == Mobility::kFixed) {
     PutExact(slot);
+  } else if (envelopes_.Contains(slot)) {
+    const auto [envelope, expiry] = ChooseEnvelope(slot, now);
+    PutEnvelope(slot, envelope, expiry);
   } else {
-    due = std::min(due, PutEnvelope(slot, now));
+    new_movers_.push_back(slot);
   }
-  timers_.Set(slot, due);
   return moved;
 }
 
-void MotionIndex::Commit(Workers& workers) {
+void MotionIndex::Commit(double now, Workers& workers) {
   envelopes_.MoveExact(displaced_, workers, [&](size_t first, std::span<Sphere> bounds) {
     for (size_t i = 0; i < bounds.size(); ++i) {
       const Slot slot = displaced_[first + i];
@@ -97,6 +105,7 @@ void MotionIndex::Commit(Workers& workers) {
     }
   });
   displaced_.clear();
+  if (!new_movers_.empty()) PutNewEnvelopes(now, workers);
 }
 
 double MotionIndex::OwnRestTime(const Entity& entity) const {
@@ -134,7 +143,7 @@ void MotionIndex::PutExact(Slot slot) {
   envelopes_.PutExact(slot, rest_transforms_[slot] * model_bounds(slot));
 }
 
-double MotionIndex::PutEnvelope(Slot slot, double now) {
+std::pair<Sphere, MotionIndex::Expiry> MotionIndex::ChooseEnvelope(Slot slot, double now) {
   const bool moving = mobilities_[slot] == Mobility::kMoving;
   const Sphere& bounds = model_bounds(slot);
   const TransformEnvelope always = TransformEnvelopeOf(slot, {});
@@ -150,13 +159,37 @@ double MotionIndex::PutEnvelope(Slot slot, double now) {
   };
   if (whole.sphere.radius <= radius + looseness ||
       whole.sphere.radius <= during(now).radius + looseness || whole.drift.speed == 0) {
-    envelopes_.PutPermanent(slot, whole.sphere);
-    return kNever;
+    return {whole.sphere, {}};
   }
   const double lifetime = std::min(2 * looseness / whole.drift.speed, kLongestEnvelopeSeconds);
   const double end = moving ? now + StaggerOf(slot) * lifetime : now;
-  envelopes_.PutTemporary(slot, during(end), whole.drift.speed);
-  return moving ? std::nextafter(end, kNever) : kNever;
+  return {during(end), {moving ? std::nextafter(end, kNever) : kNever, whole.drift.speed}};
+}
+
+void MotionIndex::PutEnvelope(Slot slot, const Sphere& envelope, const Expiry& expiry) {
+  if (expiry.speed == 0) return envelopes_.PutPermanent(slot, envelope);
+  envelopes_.PutTemporary(slot, envelope, expiry.speed);
+  timers_.Set(slot, std::min(timers_.TimeOf(slot), expiry.time));
+}
+
+// A scatter, or a world that is loaded, may bring millions.
+void MotionIndex::PutNewEnvelopes(double now, Workers& workers) {
+  const std::vector<Slot> slots = std::exchange(new_movers_, {});
+  LargeVector<Sphere> envelopes(slots.size());
+  LargeVector<Expiry> expiries(slots.size());
+  workers.ForEachRange(slots.size(), kEnvelopesAtOnce, [&](size_t begin, size_t end) {
+    for (size_t i = begin; i < end; ++i) {
+      std::tie(envelopes[i], expiries[i]) = ChooseEnvelope(slots[i], now);
+    }
+  });
+  const std::vector<uint32_t> order = MortonOrder(envelopes);
+  for (size_t i = 0; i < order.size(); ++i) {
+    const uint32_t later = order[std::min(i + kEnvelopesAhead, order.size() - 1)];
+    Prefetch(slots[later]);
+    Prefetch(envelopes[later]);
+    Prefetch(expiries[later]);
+    PutEnvelope(slots[order[i]], envelopes[order[i]], expiries[order[i]]);
+  }
 }
 
 TransformEnvelope MotionIndex::TransformEnvelopeOf(Slot slot, const TimeSpan& span) const {

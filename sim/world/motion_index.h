@@ -4,6 +4,7 @@
 #include <absl/status/status.h>
 
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 #include "sim/base/large_vector.h"
@@ -41,7 +42,7 @@ class MotionIndex {
   // After it or an ancestor has changed; parents first. Returns whether it has started or stopped
   // moving, or rests in another place. After commands, call Commit before the index is read.
   bool Place(Slot slot, double now);
-  void Commit(Workers& workers);
+  void Commit(double now, Workers& workers);
 
   // Appends the entities that have to be placed again by `now`.
   void TakeDue(double now, std::vector<Slot>& due) { timers_.TakeDue(now, due); }
@@ -68,14 +69,22 @@ class MotionIndex {
     float sway = 0;
   };
 
+  // How long an envelope holds.
+  struct Expiry {
+    double time = kNever;  // When it has to be renewed.
+    double speed = 0;      // How fast the entity can leave it. It is 0 for a permanent one.
+  };
+
   // When its own placement, and the joint that it hangs from, come to rest.
   double OwnRestTime(const Entity& entity) const;
   Mobility MobilityOf(const Entity& entity, double now) const;
   bool SetMobility(Slot slot, Mobility mobility);
   bool SetRestTransform(Slot slot, const Transform& transform);
   void PutExact(Slot slot);
-  // Returns when the envelope runs out.
-  double PutEnvelope(Slot slot, double now);
+  // It changes only that entity's Shape, so threads can share the work for many.
+  std::pair<Sphere, Expiry> ChooseEnvelope(Slot slot, double now);
+  void PutEnvelope(Slot slot, const Sphere& envelope, const Expiry& expiry);
+  void PutNewEnvelopes(double now, Workers& workers);
   TransformEnvelope TransformEnvelopeOf(Slot slot, const TimeSpan& span) const;
 
   EntityTable& entities_;
@@ -90,7 +99,8 @@ class MotionIndex {
   EnvelopeIndex envelopes_;
   TimerTable timers_;
   size_t moving_count_ = 0;
-  std::vector<Slot> displaced_;  // Fixed entities whose bounds wait for Commit.
+  std::vector<Slot> displaced_;   // Fixed entities whose bounds wait for Commit.
+  std::vector<Slot> new_movers_;  // Entities whose first envelopes wait for Commit.
 };
 
 }  // namespace orrery

@@ -29,18 +29,12 @@ void SetMember(absl::flat_hash_set<Slot>& set, Slot slot, bool member) {
   }
 }
 
-absl::Status Reinstate(Transaction& transaction, std::span<WorldState::Member> members) {
-  const EntityTable& entities = transaction.entities();
-  for (auto& [entity, parent_id] : members) {
-    if (entity.id == 0 || entities.SlotOf(entity.id) != kNoSlot ||
-        entities.SlotOf(entity.name) != kNoSlot) {
-      return DataLoss("BAD_STATE", "entity %s has no id and name of its own", Quoted(entity.name));
-    }
-    transaction.Adopt(std::move(entity));
-  }
-  for (size_t i = 0; i < members.size(); ++i) {
-    if (members[i].parent_id == 0) continue;
-    ORRERY_RETURN_IF_ERROR(Reattach(transaction, transaction.created()[i], members[i].parent_id));
+absl::Status Reinstate(Transaction& transaction, WorldState& state) {
+  ORRERY_CHECK(state.parent_ids.size() == state.entities.size());
+  ORRERY_RETURN_IF_ERROR(transaction.AdoptAll(std::move(state.entities)));
+  for (Slot slot = 0; slot < state.parent_ids.size(); ++slot) {
+    if (state.parent_ids[slot] == 0) continue;
+    ORRERY_RETURN_IF_ERROR(Reattach(transaction, slot, state.parent_ids[slot]));
   }
   return absl::OkStatus();
 }
@@ -157,7 +151,7 @@ std::vector<EntityId> World::Rebind(const ModelRef& model, std::span<const Entit
 
 absl::Status World::Restore(WorldState state) {
   Transaction transaction(entities_, lighting_, last_id_, transaction_memory_);
-  if (absl::Status status = Reinstate(transaction, state.members); !status.ok()) {
+  if (absl::Status status = Reinstate(transaction, state); !status.ok()) {
     transaction.RollBack();
     GrowArrays();
     return status;
@@ -260,7 +254,7 @@ void World::PlaceAll(std::span<const Slot> changed) {
     while (ancestor != kNoSlot && !IsJustChanged(ancestor)) ancestor = entities_[ancestor].parent;
     if (ancestor == kNoSlot) PlaceSubtree(changed[i]);
   }
-  motion_.Commit(*workers_);
+  motion_.Commit(time(), *workers_);
 }
 
 void World::Forget(Slot slot) {

@@ -37,24 +37,25 @@ struct WorldOptions {
 
 // All that a world needs to go on from where another stood.
 struct WorldState {
+  uint64_t tick = 0;
+  uint64_t revision = 1;
+  EntityId last_id = 0;
+  Lighting lighting;
+  LargeVector<Entity> entities;      // By id. Their `parent` and `socket_node` are ignored.
+  std::vector<EntityId> parent_ids;  // One for each entity, which is 0 for a root.
+};
+
+// What makes a world into another state of the same entities, such as a moment of its past.
+struct WorldPatch {
   struct Member {
     Entity entity;  // Its `parent` and `socket_node` are ignored.
     EntityId parent_id = 0;
   };
 
-  uint64_t tick = 0;
-  uint64_t revision = 1;
-  EntityId last_id = 0;
-  Lighting lighting;
-  std::vector<Member> members;  // By id.
-};
-
-// What makes a world into another state of the same entities, such as a moment of its past.
-struct WorldPatch {
   // Some parts of an entity; all of them, if the world lacks it. The parent is of the identity.
   struct Edit {
     EntityParts parts;
-    WorldState::Member member;
+    Member member;
   };
 
   uint64_t tick = 0;

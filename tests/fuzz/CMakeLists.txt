@@ -28,6 +28,7 @@ target_sources(fuzz-directx_text PRIVATE ${PROJECT_SOURCE_DIR}/assets/import/ass
 orrery_fuzzer(fbx orrery_import_fbx)
 orrery_fuzzer(gltf orrery_import_gltf)
 orrery_fuzzer(json orrery_fields orrery_proto_world)
+orrery_fuzzer(log_part orrery_host_archive orrery_proto_stored)
 orrery_fuzzer(mirror orrery_mirror orrery_test_fixtures)
 orrery_fuzzer(ply orrery_import_ply)
 orrery_fuzzer(radiance orrery_render_panorama)

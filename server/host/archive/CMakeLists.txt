@@ -1,3 +1,3 @@
-orrery_library(orrery_host_archive COLD
+orrery_library(orrery_host_archive
   PUBLIC orrery_history orrery_host_common orrery_store orrery_world
   PRIVATE orrery_log orrery_metrics orrery_packed_model orrery_proto_stored orrery_wire_world)

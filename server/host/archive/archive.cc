@@ -33,6 +33,11 @@ size_t SizeOf(const LogEntry& entry) {
   return bytes;
 }
 
+absl::StatusOr<LogEntry> CheckpointOf(Store& store, const WorldKey& world) {
+  ORRERY_ASSIGN_OR_RETURN(const Replay replay, Replay::Of(store, world));
+  return replay.ToCheckpoint();
+}
+
 }  // namespace
 
 Archive::Archive(Store& store, size_t compact_log_bytes, const HistoryLimits& history_limits)
@@ -52,16 +57,16 @@ std::shared_ptr<WorldLog> Archive::NewLog(WorldKey world) {
 
 size_t Archive::HistoryBytes(const WorldLog& log) { return log.history_bytes; }
 
-absl::StatusOr<StoredWorld> Archive::Load(const WorldKey& world, ModelLookup find_model) const {
-  ORRERY_ASSIGN_OR_RETURN(Replay replay, Replay::Of(store_, world));
+absl::StatusOr<StoredWorld> Archive::Load(const WorldKey& world, ModelLookup find_model,
+                                          int threads) const {
+  ORRERY_ASSIGN_OR_RETURN(const Replay replay, Replay::Of(store_, world));
   const std::shared_ptr<WorldLog> log = NewLog(world);
   log->next.sequence = replay.sequence + 1;
   log->log_bytes = replay.log_bytes;
   log->checkpoint_bytes = replay.checkpoint_bytes;
-  const stored::WorldHeader header = replay.header;
-  ORRERY_ASSIGN_OR_RETURN(StoredWorld restored, Restore(std::move(replay), find_model));
+  ORRERY_ASSIGN_OR_RETURN(StoredWorld restored, Restore(replay, find_model, threads));
   ORRERY_ASSIGN_OR_RETURN(restored.history,
-                          LoadHistory(store_, world, header, restored.state, find_model,
+                          LoadHistory(store_, world, replay.header, restored.state, find_model,
                                       history_limits_.max_bytes, log->history));
   log->history_bytes = log->history.bytes();
   restored.log = log;
@@ -149,12 +154,11 @@ void Archive::Committed(const std::shared_ptr<WorldLog>& log) {
 // A failed compaction only wastes space, and is tried again when the log has grown more.
 void Archive::Compact(WorldLog& log) {
   const WorldKey& world = log.next.world;
-  absl::StatusOr<Replay> replay = Replay::Of(store_, world);
-  absl::Status status = replay.status();
-  if (replay.ok()) {
-    const LogEntry checkpoint = std::move(*replay).ToCheckpoint();
-    status = store_.Compact(checkpoint);
-    log.checkpoint_bytes = SizeOf(checkpoint);
+  const absl::StatusOr<LogEntry> checkpoint = CheckpointOf(store_, world);
+  absl::Status status = checkpoint.status();
+  if (checkpoint.ok()) {
+    status = store_.Compact(*checkpoint);
+    log.checkpoint_bytes = SizeOf(*checkpoint);
   }
   if (status.ok()) {
     LogDebug("world %s: compacted its log", Quoted(world.name));

@@ -48,8 +48,10 @@ class Archive {
   static std::shared_ptr<WorldLog> NewLog(WorldKey world);
   // What its history takes in the store.
   static size_t HistoryBytes(const WorldLog& log);
-  // It blocks.
-  absl::StatusOr<StoredWorld> Load(const WorldKey& world, ModelLookup find_model) const;
+  // It blocks. A large world is decoded by up to `threads` threads, and any of them may call
+  // `find_model`, but only one at a time.
+  absl::StatusOr<StoredWorld> Load(const WorldKey& world, ModelLookup find_model,
+                                   int threads = 1) const;
 
   // After a failure the log keeps the changes, and takes no others until Retry has succeeded.
   void Append(const std::shared_ptr<WorldLog>& log, Changes changes, Done done);

@@ -50,19 +50,20 @@ EntityParts PartsOf(const stored::EntityState& state) {
   return parts;
 }
 
-absl::StatusOr<v1::Entity> ParseParts(const stored::EntityState& state) {
-  std::string bytes;
+absl::Status ParseParts(const stored::EntityState& state, v1::Entity& message) {
+  static const auto* const reflection = stored::EntityState::GetReflection();
+  std::string scratch;
+  bool parsed = true;
   ForEachEntityPart([&]<EntityPart part> {
-    bytes += stored::EntityState::GetReflection()->GetString(state, FieldOf(part));
+    const std::string& bytes = reflection->GetStringReference(state, FieldOf(part), &scratch);
+    parsed = parsed && (bytes.empty() || message.MergeFromString(bytes));
   });
-  v1::Entity message;
-  if (!message.ParseFromString(bytes)) return DataLoss("STORE_DAMAGED", "it is not whole");
-  return message;
+  return parsed ? absl::OkStatus() : DataLoss("STORE_DAMAGED", "it is not whole");
 }
 
-absl::StatusOr<v1::Entity> JoinParts(const stored::EntityState& state) {
+absl::Status JoinParts(const stored::EntityState& state, v1::Entity& message) {
   // Any later part may be absent, and then has its default.
-  if (state.has_identity() && state.has_placement()) return ParseParts(state);
+  if (state.has_identity() && state.has_placement()) return ParseParts(state, message);
   return DataLoss("STORE_DAMAGED", "it is not whole");
 }
 

@@ -13,9 +13,9 @@ namespace orrery::server {
 stored::EntityState ToStored(const Changes::Edit& edit);
 
 EntityParts PartsOf(const stored::EntityState& state);
-// Whichever parts it has, as one message.
-absl::StatusOr<v1::Entity> ParseParts(const stored::EntityState& state);
-// All the parts of a stored entity, as one message.
-absl::StatusOr<v1::Entity> JoinParts(const stored::EntityState& state);
+// Merges whichever parts it has into one message.
+absl::Status ParseParts(const stored::EntityState& state, v1::Entity& message);
+// The same, for a state that must be all of a stored entity.
+absl::Status JoinParts(const stored::EntityState& state, v1::Entity& message);
 
 }  // namespace orrery::server

@@ -89,7 +89,8 @@ absl::StatusOr<EntityVersion> ReadVersion(const StoredChunk::Version& message,
                                           std::span<const ModelRef> models) {
   if (message.model() > models.size()) return DamagedChunk();
   const stored::EntityState& state = message.state();
-  ORRERY_ASSIGN_OR_RETURN(const v1::Entity parts, ParseParts(state));
+  v1::Entity parts;
+  ORRERY_RETURN_IF_ERROR(ParseParts(state, parts));
   EntityVersion version{
       .until = message.until(),
       .parts = PartsOf(state),

@@ -107,8 +107,8 @@ absl::Status CheckModelsUnchanged(const stored::WorldHeader& header, const World
   absl::flat_hash_map<std::string, std::string> hashes;
   for (const stored::ModelKey& key : header.history_models()) hashes[key.name()] = key.hash();
   const NamedModel* last = nullptr;
-  for (const WorldState::Member& member : state.members) {
-    const NamedModel* const model = member.entity.model.get();
+  for (const Entity& entity : state.entities) {
+    const NamedModel* const model = entity.model.get();
     if (model == nullptr || std::exchange(last, model) == model) continue;
     if (hashes[model->name] != model->hash) {
       return FailedPrecondition("MODEL_CHANGED", "model %s changed while the world was not running",

@@ -6,12 +6,9 @@
 namespace orrery::server {
 namespace {
 
+// All of a part but its entities.
 void Play(const stored::WorldPart& part, Replay& replay) {
   if (part.has_header()) replay.header = part.header();
-  for (const EntityId id : part.despawned()) replay.entities.erase(id);
-  for (const stored::EntityState& state : part.entities()) {
-    replay.entities[state.id()].MergeFrom(state);
-  }
   for (const stored::ClockSegment& segment : part.clock_segments()) {
     replay.clock_map.Add({absl::FromUnixMicros(segment.unix_micros()), segment.time(),
                           segment.pace(), segment.down()});
@@ -32,7 +29,7 @@ absl::StatusOr<Replay> Replay::Of(Store& store, const WorldKey& world) {
   uint64_t checkpoint = 0;
   stored::WorldPart part;
   ORRERY_RETURN_IF_ERROR(store.ReadWorld(world, [&](uint64_t sequence, std::string_view bytes) {
-    if (!part.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()))) {
+    if (!replay.entities.AddPart(bytes, part)) {
       return DataLoss("STORE_DAMAGED", "entry %d of its log cannot be read", sequence);
     }
     if (checkpoint == 0) checkpoint = sequence;
@@ -41,15 +38,20 @@ absl::StatusOr<Replay> Replay::Of(Store& store, const WorldKey& world) {
     Play(part, replay);
     return absl::OkStatus();
   }));
+  replay.entities.Finish();
   return replay;
 }
 
-LogEntry Replay::ToCheckpoint() && {
+absl::StatusOr<LogEntry> Replay::ToCheckpoint() const {
   EntryWriter writer(header);
-  for (auto& [id, state] : entities) writer.AddEntity(std::move(state));
+  for (size_t index = 0; index < entities.size(); ++index) {
+    stored::EntityState state;
+    ORRERY_RETURN_IF_ERROR(entities.Read(index, state));
+    writer.AddEntity(std::move(state));
+  }
   writer.AddReceipts(receipts);
   for (const ClockSegment& segment : clock_map.segments()) writer.AddClockSegment(segment);
-  return {world, sequence, std::move(writer).Finish()};
+  return LogEntry{world, sequence, std::move(writer).Finish()};
 }
 
 }  // namespace orrery::server

@@ -1,10 +1,10 @@
 #pragma once
 
-#include <absl/container/btree_map.h>
 #include <absl/status/statusor.h>
 
 #include "orrery/stored/stored.pb.h"
 #include "server/host/archive/clock_map.h"
+#include "server/host/archive/logged_entities.h"
 #include "server/host/archive/receipts.h"
 #include "server/store/store.h"
 
@@ -15,7 +15,7 @@ struct Replay {
   static absl::StatusOr<Replay> Of(Store& store, const WorldKey& world);
 
   // The one entry that says the same.
-  LogEntry ToCheckpoint() &&;
+  absl::StatusOr<LogEntry> ToCheckpoint() const;
 
   WorldKey world;
   uint64_t sequence = 0;  // Of the last entry.
@@ -23,7 +23,7 @@ struct Replay {
   size_t log_bytes = 0;  // After the checkpoint.
 
   stored::WorldHeader header;
-  absl::btree_map<EntityId, stored::EntityState> entities;
+  LoggedEntities entities;
   Receipts receipts;
   ClockMap clock_map;
 };

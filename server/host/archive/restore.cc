@@ -1,81 +1,134 @@
 #include "server/host/archive/restore.h"
 
-#include <algorithm>
+#include <absl/container/flat_hash_map.h>
+#include <google/protobuf/arena.h>
 
-#include "proto/wire/animation/animation.h"
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <cstddef>
+#include <mutex>
+
 #include "proto/wire/world/entity.h"
 #include "proto/wire/world/lighting.h"
 #include "proto/wire/world/navigation.h"
 #include "server/host/archive/entity_state.h"
+#include "server/host/archive/prefault.h"
+#include "server/host/archive/trimmed_controller.h"
 #include "server/log/log.h"
 #include "sim/base/error.h"
+#include "sim/base/workers.h"
 #include "sim/math/ranges.h"
 
 namespace orrery::server {
 namespace {
 
-template <typename Items, typename IsGone>
-void EraseIf(Items* items, IsGone is_gone) {
-  items->erase(std::remove_if(items->begin(), items->end(), is_gone), items->end());
+constexpr size_t kEntitiesAtOnce = 4096;
+// An ordinary entity's message fits, so parsing it allocates nothing.
+constexpr size_t kMessageBytes = 8192;
+
+// Lets many threads use a lookup, and asks it only once for each name.
+class SharedModelLookup {
+ public:
+  explicit SharedModelLookup(ModelLookup find_model) : find_model_(find_model) {}
+
+  absl::StatusOr<ModelRef> Find(const std::string& name) {
+    const std::lock_guard lock(mutex_);
+    const auto [entry, is_new] = answers_.try_emplace(name);
+    if (is_new) entry->second = find_model_(name);
+    return entry->second;
+  }
+
+ private:
+  const ModelLookup find_model_;
+  std::mutex mutex_;
+  absl::flat_hash_map<std::string, absl::StatusOr<ModelRef>> answers_;
+};
+
+// Turns stored entities into those of a WorldState, on one thread.
+class EntityDecoder {
+ public:
+  EntityDecoder(const LoggedEntities& logged, SharedModelLookup& models)
+      : logged_(logged), models_(models) {}
+
+  absl::Status Decode(size_t index, Entity& entity, EntityId& parent_id) {
+    ORRERY_RETURN_IF_ERROR(logged_.Read(index, state_));
+    google::protobuf::Arena arena(memory_.data(), memory_.size());
+    v1::Entity& message = *google::protobuf::Arena::CreateMessage<v1::Entity>(&arena);
+    ORRERY_RETURN_IF_ERROR(JoinParts(state_, message));
+    entity.id = state_.id();
+    entity.transient = state_.transient();
+    parent_id = message.parent_id();
+    if (!message.model().empty()) ORRERY_RETURN_IF_ERROR(DecodeAnimation(message, entity));
+    return wire::FromProto(message, EntityParts::All().Without(EntityPart::kController), entity);
+  }
+
+  // Whether a controller has lost something that its model no longer has.
+  bool trimmed() const { return trimmed_; }
+
+ private:
+  absl::Status DecodeAnimation(const v1::Entity& message, Entity& entity) {
+    if (!last_model_ || last_model_->name != message.model()) {
+      ORRERY_ASSIGN_OR_RETURN(last_model_, models_.Find(message.model()));
+    }
+    entity.model = last_model_;
+    if (!wire::FromProto(message, {EntityPart::kController}, entity).ok()) {
+      entity.controller = TrimmedController(message.controller(), entity.model->rig());
+      trimmed_ = true;
+    }
+    return absl::OkStatus();
+  }
+
+  const LoggedEntities& logged_;
+  SharedModelLookup& models_;
+  ModelRef last_model_;
+  stored::EntityState state_;
+  alignas(std::max_align_t) std::array<char, kMessageBytes> memory_{};
+  bool trimmed_ = false;
+};
+
+LargeVector<Entity> BlankEntities(size_t count, Workers& workers) {
+  LargeVector<Entity> entities;
+  // The world takes this array over, and its next spawn should not have to move it.
+  entities.reserve(count + count / 8);
+  // Two threads that wait for the same huge page gain nothing, so the ranges are long.
+  workers.ForEachRange(count, 16 * kEntitiesAtOnce, [&](size_t begin, size_t end) {
+    Prefault(entities.data() + begin, (end - begin) * sizeof(Entity));
+  });
+  entities.resize(count);
+  return entities;
 }
 
-// Returns whether the layer has anything left to do.
-bool DropWhatIsGone(v1::Controller::Layer& layer, const Rig& rig) {
-  const bool masked = !layer.mask().empty();
-  EraseIf(layer.mutable_mask(), [&](const std::string& node) { return !rig.FindNode(node).ok(); });
-  if (masked && layer.mask().empty()) return false;
+// An error is that of the first entity that has one, at any number of threads.
+absl::Status DecodeEntities(const Replay& replay, ModelLookup find_model, int threads,
+                            WorldState& state) {
+  const size_t count = replay.entities.size();
+  const size_t ranges = count / kEntitiesAtOnce + 1;
+  // The threads are not the ticks' pool, which other worlds may be using meanwhile.
+  Workers workers(static_cast<int>(std::min<size_t>(threads, ranges)));
+  state.entities = BlankEntities(count, workers);
+  state.parent_ids.resize(count);
 
-  const auto plays = [&](v1::Controller::Playback& playback) {
-    if (!rig.FindClip(playback.clip()).ok()) playback.clear_clip();
-    return !playback.clip().empty();
-  };
-  if (layer.has_blend()) {
-    EraseIf(layer.mutable_blend()->mutable_points(),
-            [&](const auto& point) { return !rig.FindClip(point.clip()).ok(); });
-    if (layer.blend().points().empty()) layer.clear_blend();
+  SharedModelLookup models(find_model);
+  std::vector<absl::Status> statuses(ranges);
+  std::atomic<bool> trimmed = false;
+  workers.ForEachRange(count, kEntitiesAtOnce, [&](size_t begin, size_t end) {
+    EntityDecoder decoder(replay.entities, models);
+    for (size_t i = begin; i < end; ++i) {
+      const absl::Status status = decoder.Decode(i, state.entities[i], state.parent_ids[i]);
+      if (status.ok()) continue;
+      statuses[begin / kEntitiesAtOnce] =
+          Within(absl::StrFormat("entity %d", replay.entities.id(i)), status);
+      return;
+    }
+    if (decoder.trimmed()) trimmed = true;
+  });
+  for (const absl::Status& status : statuses) ORRERY_RETURN_IF_ERROR(status);
+  if (trimmed) {
+    LogWarning("world %s: some animations named clips or nodes that their models no longer have",
+               Quoted(replay.world.name));
   }
-  const bool others_play =
-      std::ranges::count_if(*layer.mutable_fading(), plays) > 0 || layer.has_blend();
-  if (plays(*layer.mutable_playing())) return true;
-  if (!layer.one_shot() || layer.fading().empty()) return others_play;
-  *layer.mutable_playing() = *layer.fading().rbegin();
-  layer.clear_fading();
-  layer.clear_fade();
-  layer.clear_one_shot();
-  return !layer.playing().clip().empty() || layer.has_blend();
-}
-
-// A model may have changed since the controller was stored: it was replaced just before a crash, or
-// it comes from a later importer. The controller then keeps what it can, as Rebound would.
-Controller ControllerFor(const v1::Controller& stored, const Rig& rig, bool& trimmed) {
-  if (auto whole = wire::FromProto(stored, rig); whole.ok()) return *std::move(whole);
-  trimmed = true;
-  v1::Controller kept;
-  const auto keep_if_valid = [&](auto* items, const auto& item) {
-    *items->Add() = item;
-    if (!wire::FromProto(kept, rig).ok()) items->RemoveLast();
-  };
-  for (v1::Controller::Layer layer : stored.layers()) {
-    if (DropWhatIsGone(layer, rig)) keep_if_valid(kept.mutable_layers(), layer);
-  }
-  for (const auto& node : stored.nodes()) keep_if_valid(kept.mutable_nodes(), node);
-  for (const auto& morph : stored.morphs()) keep_if_valid(kept.mutable_morphs(), morph);
-  for (const auto& constraint : stored.constraints())
-    keep_if_valid(kept.mutable_constraints(), constraint);
-  return wire::FromProto(kept, rig).value_or(Controller());
-}
-
-absl::StatusOr<WorldState::Member> MemberOf(const stored::EntityState& state,
-                                            ModelLookup find_model, bool& trimmed) {
-  ORRERY_ASSIGN_OR_RETURN(const v1::Entity message, JoinParts(state));
-  Entity entity{.transient = state.transient(), .id = state.id()};
-  if (!message.model().empty()) {
-    ORRERY_ASSIGN_OR_RETURN(entity.model, find_model(message.model()));
-    entity.controller = ControllerFor(message.controller(), entity.model->rig(), trimmed);
-  }
-  ORRERY_RETURN_IF_ERROR(
-      wire::FromProto(message, EntityParts::All().Without(EntityPart::kController), entity));
-  return WorldState::Member{std::move(entity), message.parent_id()};
+  return absl::OkStatus();
 }
 
 WorldOptions OptionsOf(const stored::WorldHeader& header) {
@@ -87,7 +140,7 @@ WorldOptions OptionsOf(const stored::WorldHeader& header) {
 
 }  // namespace
 
-absl::StatusOr<StoredWorld> Restore(Replay replay, ModelLookup find_model) {
+absl::StatusOr<StoredWorld> Restore(const Replay& replay, ModelLookup find_model, int threads) {
   const stored::WorldHeader& header = replay.header;
   ORRERY_RETURN_IF_ERROR(CheckPositive("tickHz", header.tick_hz()));
   ORRERY_RETURN_IF_ERROR(CheckPositive("pace", header.pace()));
@@ -97,8 +150,8 @@ absl::StatusOr<StoredWorld> Restore(Replay replay, ModelLookup find_model) {
                     .state = {.tick = header.tick(),
                               .revision = header.revision(),
                               .last_id = header.highest_id()},
-                    .receipts = std::move(replay.receipts),
-                    .clock_map = std::move(replay.clock_map)};
+                    .receipts = replay.receipts,
+                    .clock_map = replay.clock_map};
   // A world of format 1 has no segments, and does not say when it went down.
   if (!world.clock_map.segments().empty()) {
     world.clock_map.Add({.utc = absl::FromUnixMicros(header.unix_micros()),
@@ -107,18 +160,7 @@ absl::StatusOr<StoredWorld> Restore(Replay replay, ModelLookup find_model) {
   }
   ORRERY_RETURN_IF_ERROR(world.options.navigation.Validate());
   ORRERY_ASSIGN_OR_RETURN(world.state.lighting, wire::FromProto(header.lighting()));
-
-  bool trimmed = false;
-  world.state.members.reserve(replay.entities.size());
-  for (auto& [id, state] : replay.entities) {
-    auto member = MemberOf(std::exchange(state, {}), find_model, trimmed);
-    if (!member.ok()) return Within(absl::StrFormat("entity %d", id), member.status());
-    world.state.members.push_back(*std::move(member));
-  }
-  if (trimmed) {
-    LogWarning("world %s: some animations named clips or nodes that their models no longer have",
-               Quoted(replay.world.name));
-  }
+  ORRERY_RETURN_IF_ERROR(DecodeEntities(replay, find_model, threads, world.state));
   return world;
 }
 

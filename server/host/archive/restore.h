@@ -6,6 +6,6 @@
 namespace orrery::server {
 
 // Turns what was stored into entities, on the models as they are now. Without the `log`.
-absl::StatusOr<StoredWorld> Restore(Replay replay, ModelLookup find_model);
+absl::StatusOr<StoredWorld> Restore(const Replay& replay, ModelLookup find_model, int threads);
 
 }  // namespace orrery::server

@@ -56,9 +56,9 @@ absl::StatusOr<WorldPersistence::Loaded> WorldPersistence::Load(
     if (model.ok()) loaded.models.insert(*model);
     return model;
   };
-  ORRERY_ASSIGN_OR_RETURN(StoredWorld stored, archive_->Load(key, find_model));
+  ORRERY_ASSIGN_OR_RETURN(StoredWorld stored, archive_->Load(key, find_model, options_.threads));
   for (const ModelRef& copy : stored.history.copies) models_.earlier_revisions().Add(copy);
-  const size_t entities = stored.state.members.size();
+  const size_t entities = stored.state.entities.size();
   const uint64_t tick = stored.state.tick;
   loaded.host = factory_.CreateBlank(key.name, stored.options);
   ORRERY_RETURN_IF_ERROR(loaded.host->Resume(*archive_, std::move(stored), std::move(lease_term)));

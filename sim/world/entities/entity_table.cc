@@ -66,6 +66,33 @@ void EntityTable::Fill(Slot slot, Entity entity) {
   Link(slot);
 }
 
+absl::Status EntityTable::FillAll(LargeVector<Entity> entities) {
+  constexpr Slot kEntitiesAhead = 8;
+  ORRERY_CHECK(by_id_.empty());
+  entities_ = std::move(entities);
+  free_.clear();
+  by_name_.reserve(entities_.size());
+  for (Slot slot = 0; slot < slot_count(); ++slot) {
+    if (slot + 2 * kEntitiesAhead < slot_count()) Prefetch(entities_[slot + 2 * kEntitiesAhead]);
+    if (slot + kEntitiesAhead < slot_count()) by_name_.prefetch(slot + kEntitiesAhead);
+    Entity& entity = entities_[slot];
+    entity.parent = kNoSlot;
+    entity.socket_node = kNone;
+    by_id_.try_emplace(by_id_.end(), entity.id, slot);
+    if (entity.id == 0 || by_id_.size() != slot + 1 || !by_name_.insert(slot).second) {
+      absl::Status error =
+          DataLoss("BAD_STATE", "entity %s has no id and name of its own", Quoted(entity.name));
+      by_id_.clear();
+      by_name_.clear();
+      by_tag_.clear();
+      entities_.clear();
+      return error;
+    }
+    IndexTags(slot);
+  }
+  return absl::OkStatus();
+}
+
 Entity EntityTable::Empty(Slot slot) {
   ORRERY_CHECK(!HasChildren(slot));
   Unlink(slot);

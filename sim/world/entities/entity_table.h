@@ -79,6 +79,10 @@ class EntityTable {
   Entity Empty(Slot slot);  // It must have no children.
   void Release(Slot slot) { free_.push_back(slot); }
 
+  // Fills an empty table with roots, by taking their array over, so each one's index is its slot.
+  // It is quickest if they are sorted by id. If an id or a name is not unique, it stays empty.
+  absl::Status FillAll(LargeVector<Entity> entities);
+
   void SetParent(Slot slot, Slot parent);
 
   // An entity's tags change only between these two.

@@ -2,6 +2,8 @@
 
 #include <ranges>
 
+#include "sim/base/error.h"
+
 namespace orrery {
 namespace {
 
@@ -50,6 +52,18 @@ Slot Transaction::Adopt(Entity entity) {
   steps_.push_back({Step::kCreated, slot});
   created_.push_back(slot);
   return slot;
+}
+
+absl::Status Transaction::AdoptAll(LargeVector<Entity> entities) {
+  ORRERY_RETURN_IF_ERROR(entities_.FillAll(std::move(entities)));
+  steps_.reserve(entities_.size());
+  created_.reserve(entities_.size());
+  for (Slot slot = 0; slot < entities_.slot_count(); ++slot) {
+    steps_.push_back({Step::kCreated, slot});
+    created_.push_back(slot);
+  }
+  if (!created_.empty()) last_id_ = std::max(last_id_, entities_.by_id().rbegin()->first);
+  return absl::OkStatus();
 }
 
 void Transaction::Destroy(Slot slot) {

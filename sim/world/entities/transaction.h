@@ -45,6 +45,8 @@ class Transaction {
   Slot Create(std::string name, bool transient);
   // A root that has its id already. That and its name are free.
   Slot Adopt(Entity entity);
+  // The same for all the entities of a table that is empty, as in EntityTable::FillAll.
+  absl::Status AdoptAll(LargeVector<Entity> entities);
   // With its descendants.
   void Destroy(Slot slot);
   void SetParent(Slot slot, Slot parent);

@@ -163,7 +163,7 @@ TEST_F(CharacterTest, ARestoredWalkerStillStops) {
   SpawnWalker();
   Send({MoveTo{"a", kZ}});
   World restored;
-  ASSERT_OK(restored.Restore({.last_id = 1, .members = {{EntityOf("a")}}}));
+  ASSERT_OK(restored.Restore({.last_id = 1, .entities = {EntityOf("a")}, .parent_ids = {0}}));
   EXPECT_EQ(restored.entity(0).controller, EntityOf("a").controller);
   restored.Advance(100);
   EXPECT_EQ(restored.UpdateGaits().size(), 1);

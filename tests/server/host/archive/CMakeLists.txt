@@ -1,1 +1,2 @@
-orrery_test(archive_test PRIVATE orrery_host_archive orrery_store_sqlite orrery_test_fixtures)
+orrery_test(archive_test
+  PRIVATE orrery_host_archive orrery_proto_stored orrery_store_sqlite orrery_test_fixtures)

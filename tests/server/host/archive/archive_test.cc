@@ -4,6 +4,7 @@
 #include <random>
 
 #include "server/store/sqlite/sqlite_store.h"
+#include "sim/base/error.h"
 #include "sim/model/compile/compile.h"
 #include "sim/world/entities/hierarchy.h"
 #include "tests/sim/world/world_fixture.h"
@@ -38,7 +39,7 @@ class ArchiveTest : public WorldTest {
   }
 
   absl::Status Load(World& world, ModelLookup find_model = FindArm) {
-    ORRERY_ASSIGN_OR_RETURN(StoredWorld stored, archive_.Load(key_, find_model));
+    ORRERY_ASSIGN_OR_RETURN(StoredWorld stored, archive_.Load(key_, find_model, /*threads=*/3));
     ORRERY_RETURN_IF_ERROR(world.Restore(std::move(stored.state)));
     return world.Validate();
   }
@@ -148,6 +149,27 @@ TEST_F(ArchiveTest, ALargeEntryComesInParts) {
   ExpectStoredLessAvatars();
 }
 
+TEST_F(ArchiveTest, ThreadsThatShareALoadAskForEachModelOnceAndGiveTheFirstError) {
+  Note({Scatter{.entity = {.name = "arm", .model = "arm"},
+                .count = 10'000,
+                .area = Sphere{{}, 999},
+                .wander = Scatter::Wander()}});
+  Commit();
+  Note({Despawn{"arm-0"}, Despawn{"arm-4096"}, SetParent{"arm-1", "arm-9999"},
+        MoveTo{"arm-5000", kX}});
+  Commit();
+  ExpectStoredLessAvatars();
+
+  int lookups = 0;
+  World stored;
+  const absl::Status status = Load(stored, [&](std::string_view) {
+    ++lookups;
+    return NotFound("MODEL_NOT_FOUND", "it is gone");
+  });
+  EXPECT_THAT(status, FailsWith("MODEL_NOT_FOUND", "entity 2: "));
+  EXPECT_EQ(lookups, 1);
+}
+
 TEST_F(ArchiveTest, AModelThatHasChangedLeavesWhatARebindWould) {
   Note({Spawn{.name = "arm",
               .model = "arm",
@@ -185,8 +207,8 @@ TEST_F(ArchiveTest, NoIdIsGivenOutBeyondTheLimit) {
 
 TEST_F(ArchiveTest, AStateThatMakesNoSenseIsRefused) {
   const auto restore = [&](EntityId first_parent, EntityId second_parent, const std::string& name) {
-    return world_.Restore({.members = {{{.id = 1, .name = "a"}, first_parent},
-                                       {{.id = 2, .name = name}, second_parent}}});
+    return world_.Restore({.entities = {{.id = 1, .name = "a"}, {.id = 2, .name = name}},
+                           .parent_ids = {first_parent, second_parent}});
   };
   EXPECT_THAT(restore(2, 1, "b"), FailsWith("PARENT_CYCLE", ""));
   EXPECT_THAT(restore(0, 3, "b"), FailsWith("ENTITY_NOT_FOUND", "3"));
