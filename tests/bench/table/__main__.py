@@ -8,7 +8,7 @@ import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from . import datasets, knights, pictures, simulation, video
+from . import datasets, knights, pictures, restart, simulation, video
 from .programs import Failure, Programs
 from .rows import Row, markdown
 
@@ -19,6 +19,7 @@ SUITES: dict[str, Callable[[Programs], Iterator[Row]]] = {
     "ray": simulation.ray,
     "load": simulation.load,
     "scale": simulation.scale,
+    "restart": restart.restart,
     "history": simulation.history,
     "crowd": simulation.crowd,
     "game": simulation.game,

@@ -34,6 +34,7 @@ class Failure(Exception):
 class Server:
     grpc: str
     http: str
+    process: subprocess.Popen[str]
 
 
 def figures_of(*command: str | Path) -> Figures:
@@ -129,5 +130,5 @@ def _announced(process: subprocess.Popen[str]) -> Server:
         label, _, address = line.strip().partition(" ")
         addresses[label] = address.strip().removeprefix("http://").rstrip("/")
         if label == "HTTP":
-            return Server(addresses["gRPC"], addresses["HTTP"])
+            return Server(addresses["gRPC"], addresses["HTTP"], process)
     raise Failure("orrery-server did not start")
