@@ -38,7 +38,7 @@ absl::StatusOr<Asset> ImportObj(const Bundle& bundle) {
     if (!text) missing.emplace(names);
     return std::optional(text.value_or(TidyObjText("")));
   };
-  const assimp::ObjText obj = assimp::ObjText::From(bundle.main().bytes);
+  ORRERY_ASSIGN_OR_RETURN(const auto obj, assimp::ObjText::From(bundle.main().bytes));
   ORRERY_ASSIGN_OR_RETURN(const auto scene, assimp::ReadScene(obj.text, "obj", libraries));
   const bool without_root = scene->mRootNode->mNumMeshes == 0;
   ORRERY_ASSIGN_OR_RETURN(Asset asset, assimp::ConvertScene(*scene, without_root));

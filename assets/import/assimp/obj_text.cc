@@ -3,18 +3,22 @@
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
 #include <absl/strings/numbers.h>
+#include <absl/strings/str_cat.h>
 #include <absl/strings/str_format.h>
 #include <absl/strings/str_replace.h>
 #include <absl/strings/str_split.h>
+#include <absl/strings/strip.h>
 
 #include <array>
 #include <cstdint>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "assets/bundle/encodings.h"
 #include "assets/import/convert/recenter.h"
 #include "assets/import/convert/words.h"
+#include "sim/base/error.h"
 #include "sim/base/text.h"
 
 namespace orrery::assets::assimp {
@@ -54,36 +58,76 @@ void ReadPolypaint(absl::string_view line, std::vector<glm::vec3>& colors) {
   }
 }
 
+constexpr absl::string_view kNoBreakSpace = "\u00A0";
+constexpr absl::string_view kPreamble = "# Long enough for Assimp.\n";
+
+bool IsGeometry(absl::string_view line) {
+  while (absl::ConsumePrefix(&line, kNoBreakSpace)) line = absl::StripLeadingAsciiWhitespace(line);
+  line = line.substr(0, line.find_first_of(" \t"));
+  const absl::string_view keyword = line.substr(0, line.find(kNoBreakSpace));
+  return absl::StartsWith(keyword, "v") || keyword == "f" || keyword == "l" || keyword == "p";
+}
+
+std::string TidyGeometry(absl::string_view line) {
+  const std::string spaced =
+      absl::StrReplaceAll(line.substr(0, line.find('#')), {{kNoBreakSpace, " "}});
+  return absl::StrReplaceAll(absl::StripAsciiWhitespace(spaced), {{" .", " 0."}, {"\t.", " 0."}});
+}
+
+// Assimp reads any word that starts like a number.
+absl::Status CheckVertex(absl::string_view line, int line_number) {
+  Words words(ToStd(line));
+  if (words.Take() != "v") return absl::OkStatus();
+  for (int axis = 0; axis < 3; ++axis) {
+    const std::string_view word = words.Take();
+    if (word.find_first_of("+-0123456789") == 0 || ParseNumber(word)) continue;
+    return InvalidArgument("INVALID_MODEL", "line %d: a number was expected, and not %s",
+                           line_number, word.empty() ? "the end of the line" : Quoted(word));
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 std::string TidyObjText(std::string_view bytes) {
   const std::string text = PlainText(bytes);
-  std::string tidy = "# Long enough for Assimp.\n";
+  std::string tidy(kPreamble);
+  size_t continued = 0;  // Blank lines take their place, so that later ones keep their numbers.
   for (absl::string_view line : absl::StrSplit(text, '\n')) {
     line = absl::StripAsciiWhitespace(line);
-    const absl::string_view keyword = line.substr(0, line.find_first_of(" \t"));
-    if (absl::StartsWith(keyword, "v") || keyword == "f" || keyword == "l" || keyword == "p") {
-      line = absl::StripTrailingAsciiWhitespace(line.substr(0, line.find('#')));
-      tidy += absl::StrReplaceAll(line, {{" .", " 0."}, {"\t.", " 0."}});
-    } else {
-      tidy += ToStd(line);
+    if (continued == 0 && !IsGeometry(line)) {
+      absl::StrAppend(&tidy, line, "\n");
+      continue;
     }
-    tidy += '\n';
+    if (continued > 0 && absl::StartsWith(line, ".")) tidy += '0';
+    tidy += TidyGeometry(line);
+    if (tidy.ends_with('\\')) {
+      tidy.back() = ' ';
+      ++continued;
+    } else {
+      tidy.append(1 + std::exchange(continued, 0), '\n');
+    }
   }
+  if (continued > 0) tidy += '\n';
   return tidy;
 }
 
-ObjText ObjText::From(std::string_view bytes) {
+absl::StatusOr<ObjText> ObjText::From(std::string_view bytes) {
   ObjText obj = {.text = TidyObjText(bytes)};
   Box box;
   std::vector<glm::vec3> polypaint;
   float white = 1;
   size_t numbers = 0;
   bool are_alike = true;
+  int line_number = -1;  // The preamble is line 0.
   for (const absl::string_view line : absl::StrSplit(obj.text, '\n')) {
+    ++line_number;
     ReadPolypaint(line, polypaint);
     const std::optional<ObjVertex> vertex = ObjVertex::Parse(line);
-    if (!vertex) continue;
+    if (!vertex) {
+      ORRERY_RETURN_IF_ERROR(CheckVertex(line, line_number));
+      continue;
+    }
     box.Include(vertex->position);
     if (numbers == 0) numbers = vertex->numbers;
     are_alike &= vertex->numbers == numbers && (numbers == 3 || numbers == 6);

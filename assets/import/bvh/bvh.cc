@@ -208,7 +208,9 @@ void GuessUnit(Asset& asset) {
 }  // namespace
 
 absl::StatusOr<Asset> ImportBvh(const Bundle& bundle) {
-  const std::string text = PlainText(bundle.main().bytes);
+  std::string text = PlainText(bundle.main().bytes);
+  // Some exporters pad with zeros, and DOS tools end a file with Ctrl-Z.
+  text.erase(text.find_last_not_of(std::string_view("\0\x1A", 2)) + 1);
   ORRERY_ASSIGN_OR_RETURN(Asset asset, BvhParser(text).Parse(StemOf(bundle.main().path)));
   GuessUnit(asset);
   return asset;

@@ -264,6 +264,27 @@ TEST(Obj, TakesCommentsAfterNumbers) {
   EXPECT_THAT(model->meshes[0].primitives[0].colors, testing::IsEmpty());
 }
 
+TEST(Obj, KeepsEveryVertexHoweverItsLineIsSpaced) {
+  for (const std::string second : {"v\u00A0"
+                                   "2 0\u00A0"
+                                   "0",
+                                   "\u00A0 v 2 0 0", "v 2 \\\n 0 \\\n.0"}) {
+    SCOPED_TRACE(second);
+    // A vertex that was lost would let the last one take part.
+    const std::string text = "v 0 0 0\n" + second + "\nv 0 1 0\nv 0 0 9\nf 1 2 3\n";
+    ASSERT_OK_AND_ASSIGN(const auto model, ImportModel({.bytes = text}));
+    EXPECT_THAT(model->rig.box.max, IsNear(glm::dvec3(2, 1, 0), 1e-3));
+  }
+}
+
+TEST(Obj, NamesAVertexThatItCannotRead) {
+  const auto with = [](const std::string& line) {
+    return ImportModel({.bytes = "v 0 \\\n0 0\nv 1 0 0\n" + line + "\nv 0 1 0\nf 1 2 3\n"});
+  };
+  EXPECT_THAT(with("v 1 \u22121 0"), FailsWith("INVALID_MODEL", "line 4: a number was expected"));
+  EXPECT_THAT(with("v 1 1"), FailsWith("INVALID_MODEL", "not the end of the line"));
+}
+
 TEST(Obj, HasVertexColoursHoweverTheyAreWritten) {
   for (const std::string vertices :
        {"v 0 0 0\nv 1 0 0\nv 0 1 0\n#MRGB 00ff0000ff808080\n#MRGB ffffffff\n",

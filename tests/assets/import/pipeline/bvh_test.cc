@@ -48,6 +48,14 @@ TEST(Bvh, TakesEachToolsSpellings) {
   }
 }
 
+TEST(Bvh, MayEndInPadding) {
+  for (const std::string& padding : {std::string("\x1A"), std::string(9, '\0')}) {
+    ASSERT_OK_AND_ASSIGN(const auto model, ImportModel({.filename = "arm.bvh",
+                                                        .bytes = Sample("arm.bvh") + padding}));
+    EXPECT_THAT(HandAt(*model, 1), IsNear(glm::dvec3(-1, 1, 0), 1e-3));
+  }
+}
+
 TEST(Bvh, MovesByItsPositionChannels) {
   ASSERT_OK_AND_ASSIGN(const auto model,
                        ImportSample("arm.bvh", {{"0 0 0 0 0 0 90", "0 0 300 0 0 0 90"}}));
