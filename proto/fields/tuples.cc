@@ -70,6 +70,11 @@ absl::Status ReadTuple(const Node& node, const Tuple& tuple, google::protobuf::M
   if (numbers && numbers->size() == 1 && (tuple.type == "Range" || SameName(node.key, "scale"))) {
     numbers = Numbers(tuple.fewest, numbers->front());
   }
+  if (!numbers && node.is_list()) {
+    const auto wrong = std::ranges::find_if(
+        node.children, [](const Node& child) { return !ParseNumber(child.text); });
+    return Expected(tuple.form, *wrong);
+  }
   if (!numbers || numbers->size() < tuple.fewest || numbers->size() > tuple.most) {
     return Expected(tuple.form, node);
   }

@@ -133,6 +133,7 @@ TEST(SceneTest, ErrorsGiveFileLineAndField) {
       {kYaml, "position", "positon", "UNKNOWN_FIELD",
        "s.yaml:10: commands[0].spawn.transform: there is no field \"positon\""},
       {kYaml, "2.5", "2,5", "BAD_VALUE", "s.yaml:10: commands[0].spawn.transform.position: "},
+      {kYaml, "2.5", "n/a", "BAD_VALUE", "expected three numbers x,y,z, not \"n/a\""},
       {kYaml, "\"#ff0000\"", "#ff0000", "BAD_VALUE", "s.yaml:13: commands[0].spawn.tint: "},
       {kYaml, "keep", "skip", "BAD_VALUE", "s.yaml:15: commands[0].spawn.ifExists: expected one"},
       {kYaml, "20", "fast", "BAD_VALUE", "s.yaml:2: world.tickHz: expected a finite number"},
