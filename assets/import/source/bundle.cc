@@ -16,7 +16,7 @@ absl::StatusOr<Bundle> Bundle::Open(std::string_view filename, std::string bytes
                                     const BundleLimits& limits) {
   std::vector<File> files;
   if (IsZip(bytes)) {
-    ORRERY_ASSIGN_OR_RETURN(files, UnpackModel(filename, bytes, limits));
+    ORRERY_ASSIGN_OR_RETURN(files, UnzipModel(filename, bytes, limits));
   } else {
     files.push_back({absl::StrJoin(SplitPath(filename), "/"), std::move(bytes)});
   }

@@ -135,8 +135,8 @@ class Unpacker {
 
 }  // namespace
 
-absl::StatusOr<Files> UnpackModel(std::string_view filename, std::string_view zip,
-                                  const BundleLimits& limits) {
+absl::StatusOr<Files> UnzipModel(std::string_view filename, std::string_view zip,
+                                 const BundleLimits& limits) {
   Unpacker unpacker(limits);
   Files files;
   ORRERY_RETURN_IF_ERROR(unpacker.Add(zip, "", files));

@@ -12,9 +12,9 @@ namespace orrery::assets {
 
 // The files of a zip, with its model first. `filename` is as for Bundle::Open. If no such model is
 // among them, the zips within it are unpacked too: "source/a.zip" into "source/a/".
-absl::StatusOr<std::vector<Bundle::File>> UnpackModel(std::string_view filename,
-                                                      std::string_view zip,
-                                                      const BundleLimits& limits);
+absl::StatusOr<std::vector<Bundle::File>> UnzipModel(std::string_view filename,
+                                                     std::string_view zip,
+                                                     const BundleLimits& limits);
 
 // Which of `files` the one at `from` means by `reference`.
 std::optional<size_t> Resolve(const std::vector<Bundle::File>& files, std::string_view reference,

@@ -23,27 +23,27 @@ namespace {
 // Low enough to give way to ticks, and high enough to finish on a busy machine.
 constexpr int kNiceness = 10;
 
-void Lower(decltype(RLIMIT_DATA) resource, rlim_t value) {
+void LowerLimit(decltype(RLIMIT_DATA) resource, rlim_t value) {
   rlimit limit = {};
   getrlimit(resource, &limit);
   limit.rlim_cur = limit.rlim_max = std::min(value, limit.rlim_cur);
   setrlimit(resource, &limit);
 }
 
-void StandBack() {
+void LowerPriority() {
   prctl(PR_SET_NAME, "orrery-import");
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   setpriority(PRIO_PROCESS, 0, std::max(kNiceness, getpriority(PRIO_PROCESS, 0)));
   // If a container runs out of memory, the kernel should pick this process and not the server.
   Descriptor(open("/proc/self/oom_score_adj", O_WRONLY)).Write("1000");
-  Lower(RLIMIT_CORE, 0);
+  LowerLimit(RLIMIT_CORE, 0);
 }
 
 void LimitMemory([[maybe_unused]] uint64_t max_memory_bytes) {
   std::set_new_handler([] { _exit(kOutOfMemoryExitCode); });
   // A sanitizer has already mapped terabytes of shadow memory.
 #if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
-  Lower(RLIMIT_DATA, max_memory_bytes);
+  LowerLimit(RLIMIT_DATA, max_memory_bytes);
 #endif
 }
 
@@ -62,7 +62,7 @@ bool IsImportChild(int argc, const char* const* argv) {
 }
 
 int ImportChildMain() {
-  StandBack();
+  LowerPriority();
   const Descriptor output = TakeOutput();
 
   struct stat input = {};
