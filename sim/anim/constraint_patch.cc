@@ -55,8 +55,10 @@ Chain UsualLookChain(const Controller& controller, const Rig& rig) {
 
   const Skeleton& skeleton = rig.skeleton;
   int head = DeepestNode(skeleton, [&](int node) { return NameHas(skeleton, node, "head"); });
-  // It may be the tip of the head, or something that the head wears.
+  // It may be the tip of the head, or something that the head wears. Above the neck, the word is
+  // part of the whole model's name, as in "Bobblehead".
   for (int above = head; above != kNone; above = skeleton.parents[above]) {
+    if (NameHas(skeleton, above, "neck") || NameHas(skeleton, above, "spine")) break;
     if (NameHas(skeleton, above, "head")) head = above;
   }
   if (head == kNone) {
@@ -65,16 +67,6 @@ Chain UsualLookChain(const Controller& controller, const Rig& rig) {
   if (head == kNone) return {};
   const int parent = skeleton.parents[head];
   return NameHas(skeleton, parent, "neck") ? Chain{parent, head} : Chain{head};
-}
-
-// The direction in a node's own space that points along the model's +Z at rest.
-glm::vec3 RestForward(const Skeleton& skeleton, int node) {
-  glm::dmat3 basis(1);
-  for (; node != kNone; node = skeleton.parents[node]) {
-    basis = glm::dmat3(glm::mat3(skeleton.rest[node].ToMatrix())) * basis;
-  }
-  const glm::dvec3 forward = glm::inverse(basis) * glm::dvec3(0, 0, 1);
-  return std::isnormal(glm::length(forward)) ? glm::normalize(forward) : glm::dvec3(0, 0, 1);
 }
 
 absl::Status CheckTarget(const ConstraintTarget& target) {
@@ -203,6 +195,15 @@ absl::Status ApplyToConstraint(const Patch& patch, Constraint blank, const Rig& 
 }
 
 }  // namespace
+
+glm::vec3 RestForward(const Skeleton& skeleton, int node) {
+  glm::dmat3 basis(1);
+  for (; node != kNone; node = skeleton.parents[node]) {
+    basis = glm::dmat3(glm::mat3(skeleton.rest[node].ToMatrix())) * basis;
+  }
+  const glm::dvec3 forward = glm::inverse(basis) * glm::dvec3(0, 0, 1);
+  return std::isnormal(glm::length(forward)) ? glm::normalize(forward) : glm::dvec3(0, 0, 1);
+}
 
 absl::Status Apply(const LookAtPatch& patch, const Rig& rig, double now, Controller& controller) {
   Constraint blank{.kind = Constraint::Kind::kLookAt, .max_degrees = kLookDegrees};

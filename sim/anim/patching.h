@@ -35,6 +35,9 @@ void MoveParameter(Layer& layer, double parameter, const Fade& fade, const Rig& 
 // Sets the rate and the parameter of a locomotion for `speed`.
 void SetGaitSpeed(Layer& layer, double speed, const Fade& fade, const Rig& rig, double now);
 
+// The direction in a node's own space that points along the model's +Z at rest.
+glm::vec3 RestForward(const Skeleton& skeleton, int node);
+
 // What is wrong with a constraint's nodes, or null.
 const char* FaultOfChain(const Constraint& constraint, const Rig& rig);
 

@@ -65,12 +65,16 @@ void RebindBlend(Layer& layer, const Rig& from, const Rig& to) {
 }
 
 std::optional<Constraint> ReboundConstraint(Constraint constraint, const Rig& from, const Rig& to) {
+  // A look-at that faces the model's forward direction still does, also if the node's axes are new.
+  const bool faces_forward = constraint.kind == Constraint::Kind::kLookAt &&
+                             constraint.axis == RestForward(from.skeleton, constraint.nodes.back());
   for (int& node : constraint.nodes) {
     const std::optional<int> match = MatchNode(node, from, to);
     if (!match) return std::nullopt;
     node = *match;
   }
   if (FaultOfChain(constraint, to) != nullptr) return std::nullopt;
+  if (faces_forward) constraint.axis = RestForward(to.skeleton, constraint.nodes.back());
   return constraint;
 }
 

@@ -177,9 +177,22 @@ TEST_F(ConstraintTest, PosingAllocatesNothing) {
   EXPECT_TRUE(first == second);
 }
 
+TEST_F(ConstraintTest, ALookAtKeepsItsFacingWhenTheModelGetsNewJointAxes) {
+  Asset asset = ArmAsset();
+  asset.nodes[kHand].rest.rotation = glm::angleAxis(glm::radians(90.0F), glm::vec3(0, 1, 0));
+  const Rig turned = CompileModel(asset).value()->rig;
+
+  Look(0, {.nodes = {"hand"}, .target = AtBearing(30)});
+  const glm::mat4 hand = PoseNode(turned, Rebound(controller_, rig_, turned), 0, kHand);
+  EXPECT_THAT(-hand[0], IsNear(glm::vec3(0.5, 0, std::sqrt(0.75)), 1e-5));
+
+  Look(0, {.forward = glm::dvec3(0, 1, 0)});
+  EXPECT_EQ(Rebound(controller_, rig_, turned).constraints->front().axis, glm::vec3(0, 1, 0));
+}
+
 TEST(LookChainTest, IsTheNeckAndHeadUnlessItIsGiven) {
   Asset asset;
-  for (const char* name : {"Hips", "rig:Neck", "rig:Head", "Hat", "rig:HeadTop_End"}) {
+  for (const char* name : {"Bobblehead", "rig:Neck", "rig:Head", "Hat", "rig:HeadTop_End"}) {
     asset.nodes.push_back({.name = name, .parent = static_cast<int>(asset.nodes.size()) - 1});
   }
   asset.nodes.push_back({.name = "Head_Mesh"});
