@@ -32,8 +32,9 @@ void HoldRoot(const Clip& clip, Controller& controller) {
   if (track == clip.tracks.end()) return;
   std::vector<NodeOverride>& nodes = controller.nodes.Edit();
   auto own = std::ranges::lower_bound(nodes, track->node, {}, &NodeOverride::node);
-  if (own == nodes.end() || own->node != track->node)
+  if (own == nodes.end() || own->node != track->node) {
     own = nodes.insert(own, {.node = track->node});
+  }
   if (own->position) return;
   const std::span<const float> key = Keys(*track).value(0);
   const glm::vec3 first(key[0], key[1], key[2]);

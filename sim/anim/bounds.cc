@@ -44,8 +44,9 @@ template <typename Visit>
 void ForEachRemovedTravel(const Layer& layer, const Rig& rig, Visit visit) {
   if (!layer.plays_in_place()) return;
   const auto visit_clip = [&](int clip) {
-    if (clip != kNone && rig.clips[clip].motion.travels())
+    if (clip != kNone && rig.clips[clip].motion.travels()) {
       visit(rig.clips[clip].motion.displacement);
+    }
   };
   for (const Playback& playback : layer.clips) visit_clip(playback.clip);
   for (const Blend::Point& point : layer.blend->points) visit_clip(point.clip);

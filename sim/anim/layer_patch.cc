@@ -144,8 +144,8 @@ double SnapToEnd(double time, double duration) {
   return std::abs(time - duration) <= 1e-6 * duration ? duration : time;
 }
 
-void Steer(Playback& playback, const AnimationPatch& patch, bool is_new, double duration,
-           double now) {
+void PatchPlayback(Playback& playback, const AnimationPatch& patch, bool is_new, double duration,
+                   double now) {
   Playback next = playback;
   next.speed = patch.speed.value_or(next.speed);
   next.paused = patch.paused.value_or(next.paused);
@@ -162,8 +162,9 @@ void Steer(Playback& playback, const AnimationPatch& patch, bool is_new, double 
   }
   if (patch.time || patch.advance) {
     next.start_phase = SnapToEnd(next.start_phase + patch.advance.value_or(0), duration);
-    if (next.loop == LoopMode::kOnce)
+    if (next.loop == LoopMode::kOnce) {
       next.start_phase = std::clamp(next.start_phase, 0.0, duration);
+    }
   }
   next.start_time = patch.start_time.value_or(now);
   playback = next;
@@ -203,8 +204,8 @@ absl::StatusOr<bool> StartBlend(Layer& layer, const AnimationPatch& patch, const
   return true;
 }
 
-// For a layer whose playback has been steered already.
-absl::Status SteerBlend(Layer& layer, const AnimationPatch& patch, bool is_new, const Fade& fade,
+// For a layer whose playback has been patched already.
+absl::Status PatchBlend(Layer& layer, const AnimationPatch& patch, bool is_new, const Fade& fade,
                         const Rig& rig, double now) {
   if (patch.parameter && (!layer.blend || layer.blend->gait)) {
     return InvalidArgument("INVALID_ANIMATION", "parameter needs a blendSpace; layer %d plays %s",
@@ -237,8 +238,8 @@ absl::Status PatchLayer(const AnimationPatch& patch, const Rig& rig, double now,
     ORRERY_ASSIGN_OR_RETURN(started, StartBlend(layer, patch, fade, rig, now));
   }
   Playback& playing = layer.clips.back();
-  Steer(playing, patch, started, DurationOf(playing, rig), now);
-  ORRERY_RETURN_IF_ERROR(SteerBlend(layer, patch, started && !patch.clip, fade, rig, now));
+  PatchPlayback(playing, patch, started, DurationOf(playing, rig), now);
+  ORRERY_RETURN_IF_ERROR(PatchBlend(layer, patch, started && !patch.clip, fade, rig, now));
 
   if (patch.weight && *patch.weight != layer.weight->to) {
     const bool glides = fade.seconds > 0 && !is_new;

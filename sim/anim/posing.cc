@@ -35,8 +35,9 @@ Pose PoseOf(const Rig& rig, const Controller& controller, double time) {
 }
 
 glm::mat4 PoseNode(const Rig& rig, const Controller& controller, double time, int node) {
-  if (!IsConstrained(rig, controller, node))
+  if (!IsConstrained(rig, controller, node)) {
     return PoseNodeUnconstrained(rig, controller, time, node);
+  }
   thread_local std::vector<glm::mat4> matrices;
   matrices.resize(rig.skeleton.size());
   const PoseJob job{&rig, &controller, time, matrices};

@@ -31,8 +31,9 @@ Controller Resolved(Controller controller, const Transform& transform, double ti
 
 glm::mat4 PoseSocket(const Rig& rig, const Controller& controller, const Transform& transform,
                      double time, int node, TargetLocator locate) {
-  if (!IsConstrained(rig, controller, node))
+  if (!IsConstrained(rig, controller, node)) {
     return PoseSocketNode(rig, controller, time, node, PoseNodeUnconstrained);
+  }
   return PoseSocketNode(rig, Resolved(controller, transform, time, locate), time, node);
 }
 

@@ -121,8 +121,9 @@ absl::Status ValidateConstraints(const std::vector<Constraint>& constraints, con
         ConstraintOrder(constraints[i - 1]) >= ConstraintOrder(constraints[i])) {
       fault = "it is repeated, or not in the skeleton's order";
     }
-    if (fault != nullptr)
+    if (fault != nullptr) {
       return InvalidArgument("INVALID_CONTROLLER", "constraint %d: %s", i, fault);
+    }
   }
   return absl::OkStatus();
 }

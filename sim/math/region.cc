@@ -112,8 +112,9 @@ Region Carried(const Region& region, const glm::dvec3& position, const glm::dqua
                                },
                                [&](Frustum frustum) -> Region {
                                  frustum.eye = position + rotation * frustum.eye;
-                                 for (Frustum::Plane& plane : frustum.planes)
+                                 for (Frustum::Plane& plane : frustum.planes) {
                                    plane.normal = rotation * plane.normal;
+                                 }
                                  return frustum;
                                }},
                     region);

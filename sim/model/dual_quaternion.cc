@@ -15,8 +15,9 @@ glm::quat NearestRotation(glm::dmat3 basis) {
     basis /= std::cbrt(volume);
     const glm::dmat3 change = (glm::transpose(glm::inverse(basis)) - basis) / 2.0;
     basis += change;
-    if (LengthSquared(change[0]) + LengthSquared(change[1]) + LengthSquared(change[2]) < 1e-8)
+    if (LengthSquared(change[0]) + LengthSquared(change[1]) + LengthSquared(change[2]) < 1e-8) {
       break;
+    }
   }
   return glm::quat(glm::normalize(glm::quat_cast(basis)));
 }

@@ -119,8 +119,9 @@ class MotionFinder {
     Box tips;
     for (const int node : body_) {
       joints.Include(glm::dvec3(matrices[node][3]));
-      if (rig_.baked->node_ranges[node].animated)
+      if (rig_.baked->node_ranges[node].animated) {
         tips.Include(glm::dvec3(matrices[node] * TipOf(node)));
+      }
     }
     return joints.min.y - tips.min.y > 0.25 * joints.size().y &&
            joints.min.y > std::abs(tips.min.y);
@@ -217,8 +218,9 @@ void MeasureMotions(Rig& rig) {
   std::vector<int> body;
   for (int node = 0; node < rig.skeleton.size(); ++node) {
     // A bare skeleton's body is all of it below its roots.
-    if (rig.box.empty() ? rig.skeleton.parents[node] != kNone : !rig.part_boxes[node].empty())
+    if (rig.box.empty() ? rig.skeleton.parents[node] != kNone : !rig.part_boxes[node].empty()) {
       body.push_back(node);
+    }
   }
   int64_t work = 0;
   for (Clip& clip : rig.clips) {
