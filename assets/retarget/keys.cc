@@ -40,9 +40,9 @@ std::vector<KeyTime> KeyTimesOf(const Clip& clip) {
   const auto end = static_cast<float>(clip.duration);
   std::vector<std::pair<float, bool>> frames = {{end, false}};  // And whether the clip jumps there.
   for (const TimeGrid& grid : clip.baked->grids) {
-    for (size_t i = 0; i < grid.times.size(); ++i) {
-      const float time = grid.times[i];
-      if (time > 0 && time <= end) frames.emplace_back(time, i > 0 && grid.times[i - 1] == time);
+    for (size_t i = 0; i < grid.times().size(); ++i) {
+      const float time = grid.times()[i];
+      if (time > 0 && time <= end) frames.emplace_back(time, i > 0 && grid.times()[i - 1] == time);
     }
   }
   std::ranges::sort(frames, {},

@@ -32,13 +32,6 @@ struct Value {
 };
 using Rotation = Value<4>;
 
-// A slice of a group's local transforms. The rotations may have any length but 0.
-struct Locals {
-  Value<3> position;
-  Rotation rotation;
-  Value<3> scale;
-};
-
 HWY_INLINE Slice Splat(float value) { return hn::Set(Floats(), value); }
 
 // The lanes whose bits are set.
@@ -58,6 +51,13 @@ HWY_INLINE Value<kRows> LoadValue(const Row* rows, size_t lane) {
   Value<kRows> value;
   for (size_t i = 0; i < kRows; ++i) value[i] = hn::Load(Floats(), &rows[i].lanes[lane]);
   return value;
+}
+
+template <size_t kRows>
+HWY_INLINE void CopyRows(const Row* from, Row* to) {
+  for (size_t lane = 0; lane < kGroupSize; lane += kSliceSize) {
+    StoreValue(LoadValue<kRows>(from, lane), to, lane);
+  }
 }
 
 template <size_t kRows>
@@ -86,12 +86,15 @@ HWY_INLINE Value<kRows> Normalized(const Value<kRows>& value) {
   return value;
 }
 
+// `weight`, negated where that brings `rotation` nearer to `other`.
+HWY_INLINE Slice SignedToward(const Rotation& other, const Rotation& rotation, Slice weight) {
+  return hn::IfThenElse(Dot(other, rotation) < Splat(0), hn::Neg(weight), weight);
+}
+
 // A rotation is added with the sign that is nearer to the sum.
 template <size_t kRows>
 HWY_INLINE void Add(Value<kRows>& sum, const Value<kRows>& value, Slice weight) {
-  if constexpr (kRows == 4) {
-    weight = hn::IfThenElse(Dot(sum, value) < Splat(0), hn::Neg(weight), weight);
-  }
+  if constexpr (kRows == 4) weight = SignedToward(sum, value, weight);
   for (size_t i = 0; i < kRows; ++i) sum[i] = hn::MulAdd(value[i], weight, sum[i]);
 }
 

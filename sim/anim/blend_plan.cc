@@ -34,21 +34,30 @@ void BlendPlan::AddBlend(Step& step, float share) {
   }
 }
 
-BlendPlan::BlendPlan(const Rig& rig, const Controller& controller, double time)
+inline void BlendPlan::AddPlayback(Step& step, size_t index, float share) {
+  const Layer& layer = *step.layer;
+  if (const Playback& playback = layer.clips[index]; playback.clip != kNone) {
+    AddSource(step, playback.clip, share,
+              playback.ClipTimeAt(time_, rig_.clips[playback.clip].duration));
+  } else if (layer.blend && index == layer.lasting()) {
+    AddBlend(step, share);
+  }
+}
+
+// A plan costs as much as a dozen nodes, and much of that would be calls.
+[[gnu::flatten]] BlendPlan::BlendPlan(const Rig& rig, const Controller& controller, double time)
     : rig_(rig), controller_(controller), time_(time) {
   for (const Layer& layer : controller.layers) {
     Step& step = step_slots_[step_count_];
     step.layer = &layer;
     step.weight = static_cast<float>(layer.WeightAt(time));
     step.source_count = 0;
-    const std::array<float, kMaxLayerClips> shares = layer.SharesAt(rig, time);
-    for (size_t i = 0; i < layer.clips.size(); ++i) {
-      if (shares[i] == 0) continue;
-      if (const Playback& playback = layer.clips[i]; playback.clip != kNone) {
-        AddSource(step, playback.clip, shares[i],
-                  playback.ClipTimeAt(time, rig.clips[playback.clip].duration));
-      } else if (layer.blend && i == layer.lasting()) {
-        AddBlend(step, shares[i]);
+    if (!layer.one_shot && layer.fade.ProgressAt(time) == 1) {
+      AddPlayback(step, layer.lasting(), 1);
+    } else {
+      const std::array<float, kMaxLayerClips> shares = layer.SharesAt(rig, time);
+      for (size_t i = 0; i < layer.clips.size(); ++i) {
+        if (shares[i] != 0) AddPlayback(step, i, shares[i]);
       }
     }
     if (step.weight > 0 && step.source_count > 0) ++step_count_;

@@ -66,6 +66,8 @@ class BlendPlan {
  private:
   void AddSource(Step& step, int index, float share, double clip_time);
   void AddBlend(Step& step, float share);
+  // `index` is among the clips of the step's layer.
+  void AddPlayback(Step& step, size_t index, float share);
 
   const Rig& rig_;
   const Controller& controller_;

@@ -6,6 +6,7 @@
 #include "sim/anim/constraint_solver.h"
 #include "sim/anim/overrides.h"
 #include "sim/anim/travel.h"
+#include "sim/base/prefetch.h"
 
 // The kernels keep vectors in structs, which those without a fixed size do not allow.
 #define HWY_DISABLED_TARGETS (HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV)
@@ -22,11 +23,8 @@
 HWY_BEFORE_NAMESPACE();
 namespace orrery::HWY_NAMESPACE {
 
-// Each layer is applied to this many groups before the next is. They stay in the first-level cache,
-// and the processor overlaps their long chains of arithmetic.
-inline constexpr int kGroupsPerPass = 8;
-
-// The channels of neighbouring groups of nodes.
+// The channels of neighbouring groups of nodes. Each layer is applied to all of them before the
+// next is, so that the processor overlaps their long chains of arithmetic.
 struct NodeChannels {
   template <typename Kind>
   HWY_INLINE void ApplyLayer(const Kind& kind, const BlendPlan& plan, const Layer& layer) const {
@@ -61,11 +59,9 @@ struct MorphGroupChannel {
 void LocalTransformsKernel(const BlendPlan& plan, int first_group, std::span<NodeGroup> out) {
   const NodeGroup* const rest = &plan.rig().baked->rest[first_group];
   for (size_t i = 0; i < out.size(); ++i) {
-    for (size_t lane = 0; lane < kGroupSize; lane += kSliceSize) {
-      StoreValue(LoadValue<3>(rest[i].position.data(), lane), out[i].position.data(), lane);
-      StoreValue(LoadValue<4>(rest[i].rotation.data(), lane), out[i].rotation.data(), lane);
-      StoreValue(LoadValue<3>(rest[i].scale.data(), lane), out[i].scale.data(), lane);
-    }
+    CopyRows<3>(rest[i].position.data(), out[i].position.data());
+    CopyRows<4>(rest[i].rotation.data(), out[i].rotation.data());
+    CopyRows<3>(rest[i].scale.data(), out[i].scale.data());
   }
   ApplyLayers(plan, NodeChannels{first_group, rest, out});
 
@@ -93,49 +89,50 @@ void MorphWeightsKernel(const BlendPlan& plan, int group, Row& out) {
   }
 }
 
-// The locals of any controller, by way of its layers. They must be asked for in order.
+// The local transforms of a pass for any controller, by way of its layers.
 class Layered {
  public:
-  HWY_INLINE explicit Layered(const BlendPlan& plan) : plan_(plan) {}
+  HWY_INLINE Layered(const BlendPlan& plan, const PosingPass& pass) : first_(pass.first_group) {
+    LocalTransformsKernel(plan, pass.first_group, std::span(groups_).first(pass.group_count));
+  }
 
-  HWY_INLINE Locals At(int group, size_t lane) {
-    if (group % kGroupsPerPass == 0 && lane == 0) {
-      const size_t left = plan_.rig().baked->rest.size() - group;
-      LocalTransformsKernel(plan_, group, {pass_.data(), std::min(left, pass_.size())});
-    }
-    const NodeGroup& rows = pass_[group % kGroupsPerPass];
-    return {LoadValue<3>(rows.position.data(), lane), LoadValue<4>(rows.rotation.data(), lane),
-            LoadValue<3>(rows.scale.data(), lane)};
+  HWY_INLINE static bool Animates(size_t /*group*/) { return true; }
+  HWY_INLINE Value<3> PositionAt(size_t group, size_t lane) const {
+    return LoadValue<3>(groups_[group - first_].position.data(), lane);
+  }
+  HWY_INLINE Rotation RotationAt(size_t group, size_t lane) const {
+    return LoadValue<4>(groups_[group - first_].rotation.data(), lane);
+  }
+  HWY_INLINE Value<3> ScaleAt(size_t group, size_t lane) const {
+    return LoadValue<3>(groups_[group - first_].scale.data(), lane);
   }
 
  private:
-  const BlendPlan& plan_;
-  std::array<NodeGroup, kGroupsPerPass> pass_;
+  size_t first_;
+  std::array<NodeGroup, kGroupsPerPass> groups_;
 };
 
-// `source` gives the Locals of each slice of each group.
-template <typename Source>
-HWY_INLINE void Concatenate(Source source, Hierarchy hierarchy, size_t nodes) {
-  for (size_t first = 0; first < nodes; first += kGroupSize) {
-    LocalMatrices locals;
-    for (size_t lane = 0; lane < kGroupSize; lane += kSliceSize) {
-      locals.Assign(source.At(static_cast<int>(first / kGroupSize), lane), lane);
-    }
-    hierarchy.Append(locals, nodes - first);
-  }
-}
-
-HWY_INLINE void PoseMatrices(const BlendPlan& plan, std::span<glm::mat4> matrices,
-                             const glm::mat4* upcoming) {
-  const NodeGroup* const rest = plan.rig().baked->rest.data();
-  const Hierarchy hierarchy(plan.rig().skeleton.parents.data(), matrices.data(), upcoming);
+HWY_INLINE void PoseMatrices(const BlendPlan& plan, glm::mat4* matrices,
+                             MatrixPrefetcher prefetcher) {
+  const BakedSkeleton& skeleton = *plan.rig().baked;
+  const NodeGroup* const rest = skeleton.rest.data();
   const std::span<const BlendPlan::Source> clips = plan.SoleClips();
-  if (clips.size() == 1) {
-    Concatenate(SoleClip(clips[0], rest), hierarchy, matrices.size());
-  } else if (clips.size() == 2) {
-    Concatenate(CrossFade(clips[0], clips[1], rest), hierarchy, matrices.size());
-  } else {
-    Concatenate(Layered(plan), hierarchy, matrices.size());
+  for (const PosingPass& pass : skeleton.passes) {
+    PassMatrices locals;
+    if (clips.size() == 1) {
+      MakeLocalMatrices(SoleClip(clips[0], rest), pass, prefetcher, locals);
+    } else if (clips.size() == 2) {
+      MakeLocalMatrices(CrossFade(clips[0], clips[1], rest), pass, prefetcher, locals);
+    } else {
+      MakeLocalMatrices(Layered(plan, pass), pass, prefetcher, locals);
+    }
+
+    if (plan.controller().nodes->empty()) {
+      CopyFixedMatrices(pass, prefetcher, matrices);
+    } else {
+      Concatenate(pass.fixed, locals, prefetcher, matrices);  // An override can move any node.
+    }
+    Concatenate(pass.moving, locals, prefetcher, matrices);
   }
 }
 
@@ -149,11 +146,14 @@ HWY_INLINE void PoseMorphs(const BlendPlan& plan, std::span<float> weights) {
 }
 
 void PoseJobsKernel(std::span<const PoseJob> jobs) {
+  constexpr size_t kControllersAhead = 3;
   for (size_t i = 0; i < jobs.size(); ++i) {
+    if (i + kControllersAhead < jobs.size()) Prefetch(*jobs[i + kControllersAhead].controller);
     const PoseJob& job = jobs[i];
     const bool alike = i + 1 < jobs.size() && jobs[i + 1].rig == job.rig;
     const BlendPlan plan(*job.rig, *job.controller, job.time);
-    PoseMatrices(plan, job.matrices, jobs[alike ? i + 1 : i].matrices.data());
+    PoseMatrices(plan, job.matrices.data(),
+                 MatrixPrefetcher(jobs[alike ? i + 1 : i].matrices.data()));
     if (plan.removes_travel()) RemoveTravel(plan, job.matrices);
     if (job.controller->constraints) {
       SolveConstraints(*job.rig, *job.controller->constraints, job.time, job.matrices);

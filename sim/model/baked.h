@@ -16,6 +16,7 @@
 #include <vector>
 
 #include "sim/math/shapes.h"
+#include "sim/model/time_grid.h"
 #include "sim/model/track.h"
 
 namespace orrery {
@@ -59,6 +60,23 @@ struct NodeGroup {
   std::array<Row, 3> scale;
 };
 
+inline constexpr int kQuadSize = kGroupSize / 2;
+
+// The local matrices of four neighbouring nodes, without their bottom rows. Each Row holds an
+// element of two neighbouring columns, so that one shuffle spreads a node's pair over the two
+// halves.
+struct QuadMatrices {
+  // The same element of each of the nodes.
+  float* Elements(size_t column, size_t row) {
+    return &pairs[column / 2 * 3 + row].lanes[column % 2 * kQuadSize];
+  }
+  const float* Elements(size_t column, size_t row) const {
+    return &pairs[column / 2 * 3 + row].lanes[column % 2 * kQuadSize];
+  }
+
+  std::array<Row, 6> pairs;
+};
+
 // The index of a channel in a clip.
 inline constexpr int NodeChannel(int group, Track::Property property) {
   return 3 * group + static_cast<int>(property);
@@ -66,34 +84,6 @@ inline constexpr int NodeChannel(int group, Track::Property property) {
 inline constexpr int MorphChannel(size_t node_count, int group) {
   return 3 * GroupsOf(node_count) + group;
 }
-
-// A moment between two frames.
-struct Cursor {
-  uint32_t frame = 0;
-  float amount = 0;  // Of the way to the next frame.
-};
-
-// The times of frames: at least two, in order. Where values jump, a time comes twice. Between
-// frames, a straight line is close enough to every track.
-struct TimeGrid {
-  Cursor Locate(float time) const {
-    // Instances are at unrelated phases, so a search that branched would mispredict at every step.
-    // Each step waits for the one before, so the last few frames are counted instead.
-    uint32_t first = 0;
-    size_t count = times.size() - 1;
-    for (; count > 16; count -= count / 2) {
-      first += static_cast<size_t>(times[first + count / 2] <= time) * (count / 2);
-    }
-    uint32_t frame = first;
-    for (size_t i = 1; i < count; ++i) frame += times[first + i] <= time;
-    const float start = times[frame];
-    const float end = times[frame + 1];
-    if (time >= end) return {frame, 1};
-    return {frame, time > start ? (time - start) / (end - start) : 0};
-  }
-
-  std::vector<float> times;
-};
 
 struct BakedClip {
   struct Channel {
@@ -104,14 +94,15 @@ struct BakedClip {
   };
 
   size_t FramesOf(const Channel& channel) const {
-    return channel.stride == 0 ? 1 : grids[channel.grid].times.size();
+    return channel.stride == 0 ? 1 : grids[channel.grid].times().size();
   }
 
   std::vector<Channel> channels;
   // Nearly always one, so an instance searches once. Tracks whose keys have little in common would
   // make that one too large, and then each channel has its own. Never empty.
   std::vector<TimeGrid> grids;
-  std::vector<Row> rows;  // A node that has no track in a channel is at rest there.
+  uint32_t frame_stride = 0;  // With one grid, the stride of every channel that changes.
+  std::vector<Row> rows;      // A node that has no track in a channel is at rest there.
 };
 
 // The local transforms that a node takes, at rest and in any clip.
@@ -126,12 +117,38 @@ struct MorphWeightRange {
   float high = 0;
 };
 
+// A skeleton is posed this many groups at a time, so that all the work in between stays in the
+// first-level cache.
+inline constexpr int kGroupsPerPass = 16;
+inline constexpr int kNodesPerPass = kGroupsPerPass * kGroupSize;
+
+// How to turn the local transforms of a run of groups into model-space matrices.
+struct PosingPass {
+  struct Link {
+    int node = 0;
+    int parent = 0;  // Or kNone.
+    // Where its local matrix is among those of the pass.
+    uint32_t quad = 0;
+    uint32_t lane = 0;
+  };
+
+  int first_group = 0;
+  int group_count = 0;
+  std::vector<QuadMatrices> rest;  // Two for each of its groups.
+  // The nodes that no clip moves, parents first, and their model-space matrices.
+  std::vector<Link> fixed;
+  std::vector<glm::mat4> fixed_matrices;
+  // The other nodes, breadth first. In that order a node seldom waits for its parent's product.
+  std::vector<Link> moving;
+};
+
 struct BakedSkeleton {
   // Whether `node` is `top` or one of its descendants.
   bool IsInSubtree(int node, int top) const { return node >= top && node < subtree_ends[top]; }
 
   std::vector<NodeGroup> rest;  // Lanes past the last node hold the identity.
   std::vector<Row> rest_morph_weights;
+  std::vector<PosingPass> passes;
   std::vector<int> subtree_ends;  // For each node, one past its last descendant.
   absl::flat_hash_map<std::string, int> nodes_by_name;
 

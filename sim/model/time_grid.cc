@@ -4,6 +4,8 @@
 #include <bit>
 #include <cmath>
 #include <iterator>
+#include <limits>
+#include <utility>
 
 #include "sim/model/sampling.h"
 
@@ -18,6 +20,9 @@ constexpr double kWidestArc = 0.146;
 constexpr size_t kMaxPieces = 128;
 // A track with very many keys is split less finely, so that its memory follows its keys.
 constexpr size_t kMaxAddedFrames = 1 << 16;
+
+constexpr size_t kBucketsPerFrame = 2;
+constexpr size_t kMaxBuckets = 1 << 20;
 
 double ExtentOf(const Keys& keys) {
   double extent = 0;
@@ -67,6 +72,25 @@ void Append(std::vector<float>& frames, float time, size_t limit) {
 
 }  // namespace
 
+TimeGrid::TimeGrid(std::vector<float> times) : times_(std::move(times)) {
+  const size_t buckets = std::min(kBucketsPerFrame * times_.size(), kMaxBuckets);
+  last_bucket_ = static_cast<float>(buckets - 1);
+  if (times_.back() > 0) {
+    buckets_per_second_ = std::min(last_bucket_ / times_.back(), std::numeric_limits<float>::max());
+  }
+
+  // A bucket's window holds its own frames and the one before them. No cursor is on the last frame.
+  const auto last_frame = static_cast<uint32_t>(times_.size() - 2);
+  window_starts_.reserve(buckets);
+  uint32_t frame = 0;
+  for (size_t bucket = 0; bucket < buckets; ++bucket) {
+    window_starts_.push_back(frame);
+    while (frame < last_frame && BucketOf(times_[frame + 1]) <= bucket) ++frame;
+    window_size_ = std::max(window_size_, frame - window_starts_.back() + 1);
+  }
+  for (uint32_t& start : window_starts_) start = std::min(start, last_frame + 1 - window_size_);
+}
+
 std::vector<float> FrameTimes(const Track& track) {
   const std::vector<float>& times = track.times;
   const double extent = ExtentOf(Keys(track));
@@ -94,16 +118,16 @@ std::vector<float> FrameTimes(const Track& track) {
   return frames;
 }
 
-TimeGrid MergeFrameTimes(std::span<const std::vector<float>* const> lists) {
+std::vector<float> MergeFrameTimes(std::span<const std::vector<float>* const> lists) {
   if (lists.size() <= 1) {
     const bool still = lists.empty() || lists[0]->empty();
-    return {still ? std::vector<float>{0, 0} : *lists[0]};
+    return still ? std::vector<float>{0, 0} : *lists[0];
   }
-  const TimeGrid first = MergeFrameTimes(lists.first(lists.size() / 2));
-  const TimeGrid second = MergeFrameTimes(lists.subspan(lists.size() / 2));
-  TimeGrid merged;
+  const std::vector<float> first = MergeFrameTimes(lists.first(lists.size() / 2));
+  const std::vector<float> second = MergeFrameTimes(lists.subspan(lists.size() / 2));
+  std::vector<float> merged;
   // A union of sorted ranges keeps a time as often as either has it, so jumps survive.
-  std::ranges::set_union(first.times, second.times, std::back_inserter(merged.times));
+  std::ranges::set_union(first, second, std::back_inserter(merged));
   return merged;
 }
 

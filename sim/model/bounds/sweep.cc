@@ -45,11 +45,11 @@ DerivativeBounds DerivativeBoundsOf(const DerivativeBounds& parent, const NodeTr
 }
 
 Cursor Locate(const TimeGrid& grid, float time, Side side) {
-  const auto first = std::ranges::lower_bound(grid.times, time);
-  if (side == Side::kAfter || first >= grid.times.end() - 1 || *first != time) {
+  const auto first = std::ranges::lower_bound(grid.times(), time);
+  if (side == Side::kAfter || first >= grid.times().end() - 1 || *first != time) {
     return grid.Locate(time);
   }
-  return {static_cast<uint32_t>(first - grid.times.begin()), 0};
+  return {static_cast<uint32_t>(first - grid.times().begin()), 0};
 }
 
 Locals LocalsAt(const Rig& rig, const Clip& clip, float time, Side side) {
@@ -81,8 +81,8 @@ Locals LocalsAt(const Rig& rig, const Clip& clip, float time, Side side) {
 std::vector<float> AllFrameTimes(const BakedClip& clip) {
   std::vector<const std::vector<float>*> lists;
   lists.reserve(clip.grids.size());
-  for (const TimeGrid& grid : clip.grids) lists.push_back(&grid.times);
-  std::vector<float> times = MergeFrameTimes(lists).times;
+  for (const TimeGrid& grid : clip.grids) lists.push_back(&grid.times());
+  std::vector<float> times = MergeFrameTimes(lists);
   for (float& time : times) time = std::max(time, 0.0F);  // Nothing plays before 0.
   return times;
 }

@@ -5,6 +5,7 @@
 
 #include "sim/base/error.h"
 #include "sim/model/baked.h"
+#include "sim/model/compile/posing_passes.h"
 #include "sim/model/sampling.h"
 #include "sim/model/time_grid.h"
 
@@ -29,7 +30,7 @@ struct ChannelSource {
   }
 
   std::vector<Lane> lanes;
-  std::optional<TimeGrid> grid;  // Its own; none if it never changes.
+  std::vector<float> times;  // Of its own frames. Empty if it never changes.
 };
 
 using ChannelSources = std::map<int, ChannelSource>;
@@ -64,8 +65,8 @@ absl::Status Spend(size_t bytes, size_t& budget) {
   return absl::OkStatus();
 }
 
-// Gives each changing channel a grid, and returns how many rows their frames come to.
-absl::StatusOr<size_t> MakeOwnGrids(ChannelSources& sources, size_t budget) {
+// Gives each changing channel its frame times, and returns how many rows those frames come to.
+absl::StatusOr<size_t> FindOwnFrames(ChannelSources& sources, size_t budget) {
   size_t rows = 0;
   for (auto& [index, source] : sources) {
     std::vector<const std::vector<float>*> lists;
@@ -73,8 +74,8 @@ absl::StatusOr<size_t> MakeOwnGrids(ChannelSources& sources, size_t budget) {
       if (!lane.frame_times->empty()) lists.push_back(lane.frame_times);
     }
     if (lists.empty()) continue;
-    source.grid = MergeFrameTimes(lists);
-    const size_t own_rows = source.grid->times.size() * source.row_count();
+    source.times = MergeFrameTimes(lists);
+    const size_t own_rows = source.times.size() * source.row_count();
     ORRERY_RETURN_IF_ERROR(Spend(own_rows * sizeof(Row), budget));
     rows += own_rows;
   }
@@ -86,21 +87,24 @@ size_t LayOut(ChannelSources& sources, size_t own_rows, BakedClip& baked) {
   std::vector<const std::vector<float>*> lists;
   size_t frame_rows = 0;
   for (const auto& [index, source] : sources) {
-    if (!source.grid) continue;
-    lists.push_back(&source.grid->times);
+    if (source.times.empty()) continue;
+    lists.push_back(&source.times);
     frame_rows += source.row_count();
   }
-  TimeGrid whole = MergeFrameTimes(lists);
-  const size_t whole_rows = whole.times.size() * frame_rows;
+  std::vector<float> whole = MergeFrameTimes(lists);
+  const size_t whole_rows = whole.size() * frame_rows;
   const bool shared = whole_rows <= std::max<size_t>(2 * own_rows, (256 << 10) / sizeof(Row));
 
   // On a shared grid a frame's rows lie together, so an instance reads one stretch of memory.
   size_t next_in_frame = 0;
   size_t next_row = shared ? whole_rows : 0;
-  if (shared) baked.grids.push_back(std::move(whole));
+  if (shared) {
+    baked.grids.emplace_back(std::move(whole));
+    baked.frame_stride = frame_rows;
+  }
   for (auto& [index, source] : sources) {
     BakedClip::Channel& channel = baked.channels[index];
-    if (!source.grid) {
+    if (source.times.empty()) {
       channel.first_row = next_row;
       next_row += source.row_count();
     } else if (shared) {
@@ -111,8 +115,8 @@ size_t LayOut(ChannelSources& sources, size_t own_rows, BakedClip& baked) {
       channel.first_row = next_row;
       channel.stride = source.row_count();
       channel.grid = baked.grids.size();
-      next_row += source.grid->times.size() * source.row_count();
-      baked.grids.push_back(std::move(*source.grid));
+      next_row += source.times.size() * source.row_count();
+      baked.grids.emplace_back(std::move(source.times));
     }
   }
   return next_row;
@@ -130,7 +134,7 @@ void FillWithRest(int index, const BakedSkeleton& skeleton, BakedClip& baked) {
 }
 
 void FillLane(const Lane& lane, size_t row_count, BakedClip::Channel& channel, BakedClip& baked) {
-  const std::vector<float>& times = baked.grids[channel.grid].times;
+  const std::vector<float>& times = baked.grids[channel.grid].times();
   const Keys keys(*lane.track);
   channel.lanes |= 1U << lane.lane;
 
@@ -183,7 +187,7 @@ absl::StatusOr<BakedClip> BakeClip(const Skeleton& skeleton, const Clip& clip,
     ORRERY_RETURN_IF_ERROR(Spend(frame_times.back().size() * sizeof(float), budget));
   }
   ChannelSources sources = SortIntoChannels(skeleton, clip, frame_times);
-  ORRERY_ASSIGN_OR_RETURN(const size_t own_rows, MakeOwnGrids(sources, budget));
+  ORRERY_ASSIGN_OR_RETURN(const size_t own_rows, FindOwnFrames(sources, budget));
 
   BakedClip baked;
   baked.channels.resize(MorphChannel(skeleton.size(), GroupsOf(skeleton.morph_names.size())));
@@ -238,6 +242,7 @@ absl::Status Bake(Rig& rig) {
     ORRERY_ASSIGN_OR_RETURN(BakedClip baked, BakeClip(rig.skeleton, clip, skeleton, budget));
     clip.baked = std::make_shared<const BakedClip>(std::move(baked));
   }
+  skeleton.passes = MakePosingPasses(rig.skeleton, skeleton.node_ranges);
   rig.baked = std::make_shared<const BakedSkeleton>(std::move(skeleton));
   return absl::OkStatus();
 }

@@ -3,6 +3,9 @@
 #include <absl/cleanup/cleanup.h>
 #include <hwy/targets.h>
 
+#include <algorithm>
+#include <cmath>
+
 #include "sim/anim/blend_plan.h"
 #include "sim/base/workers.h"
 #include "sim/model/baked.h"
@@ -94,6 +97,61 @@ TEST(PosingTest, SoleClipsMatchThePlainTwinOnEveryTarget) {
   }
   EXPECT_GT(times_taken[1], 5);
   EXPECT_GT(times_taken[2], 5);
+}
+
+TEST(PosingTest, ALargeSkeletonWithFixedPartsMatchesThePlainTwinOnEveryTarget) {
+  const absl::Cleanup restore = [] { hwy::SetSupportedTargetsForTest(0); };
+  const std::vector<int64_t> targets = hwy::SupportedAndGeneratedTargets();
+  Random random(TestSeed(3));
+  Asset asset = RandomAsset(random, 2 * kNodesPerPass + 43);
+  for (Asset::Clip& clip : asset.clips) {
+    std::erase_if(clip.tracks, [&](const Track& track) { return track.node % 12 != 7; });
+  }
+  ASSERT_OK_AND_ASSIGN(const auto model, CompileModel(asset));
+  const Rig& rig = model->rig;
+  const std::vector<PosingPass>& passes = rig.baked->passes;
+  ASSERT_EQ(passes.size(), 3);
+
+  Controller controller;
+  const auto expect_match = [&](double time) {
+    const Pose expected = PlainPose(rig, controller, time);
+    for (const int64_t target : targets) {
+      hwy::SetSupportedTargetsForTest(target);
+      EXPECT_LT(MatrixError(PoseOf(rig, controller, time).matrices, expected.matrices), 1e-3)
+          << hwy::TargetName(target) << " at " << time;
+    }
+  };
+  expect_match(0);
+  ASSERT_OK(Edit(controller, rig, AnimationPatch{.clip = "0"}, 0));
+  expect_match(0.4);
+  ASSERT_OK(Edit(controller, rig, AnimationPatch{.clip = "1", .fade_seconds = 1}, 0.5));
+  expect_match(0.8);
+  for (const PosingPass& pass : passes) {
+    if (pass.fixed.empty()) continue;
+    controller.nodes.Edit().push_back(
+        {.node = pass.fixed.front().node, .position = Tween<glm::vec3>{.to = {1, 2, 3}}});
+  }
+  ASSERT_FALSE(controller.nodes->empty());
+  expect_match(0.9);
+}
+
+TEST(PosingTest, AGridFindsTheLastFrameThatHasBegun) {
+  for (int seed = 0; seed < 200; ++seed) {
+    Random random(TestSeed(seed));
+    const double unit = std::pow(10.0, random.Between(-42, 30));
+    std::vector<float> times;
+    for (double time = random.Between(-3, 3); std::ssize(times) < 2 + seed;) {
+      times.push_back(static_cast<float>(time * unit));
+      if (random.Chance(0.8)) time += random.Between(0, random.Chance(0.95) ? 1 : 100);
+    }
+    const TimeGrid grid(times);
+    for (const float frame_time : times) {
+      for (const float time : {frame_time, std::nextafter(frame_time, -1e38F), 2 * frame_time}) {
+        const auto later = std::upper_bound(times.begin() + 1, times.end() - 1, time);
+        ASSERT_EQ(grid.Locate(time).frame, later - times.begin() - 1) << seed << ", " << time;
+      }
+    }
+  }
 }
 
 TEST(PosingTest, ABatchMixesModelsAndAllocatesNothingAtAnyThreadCount) {
