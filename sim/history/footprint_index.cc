@@ -37,10 +37,20 @@ void FootprintIndex::Discard(Handle handle) {
 }
 
 void FootprintIndex::Close(Handle handle, uint64_t until) {
+  AddClosedCopy(handle, until);
+  Discard(handle);
+}
+
+void FootprintIndex::Renew(Handle handle, const Footprint& next) {
+  AddClosedCopy(handle, next.until);
+  open_[handle] = {next.id, next.from};
+  open_spheres_.Move(handle, next.sphere);
+}
+
+void FootprintIndex::AddClosedCopy(Handle handle, uint64_t until) {
   Footprint footprint = OpenFootprint(handle);
   footprint.until = until;
   AddClosed(footprint);
-  Discard(handle);
 }
 
 void FootprintIndex::AddClosed(const Footprint& footprint) {

@@ -28,8 +28,10 @@ class FootprintIndex {
   // Removes an open footprint that covers no state which is still kept.
   void Discard(Handle handle);
 
-  // In these two, `until` is never earlier than in the call before.
+  // In these three, `until` is never earlier than in the call before.
   void Close(Handle handle, uint64_t until);
+  // Closes an open footprint at the `until` of `next`, and opens that one under the same handle.
+  void Renew(Handle handle, const Footprint& next);
   void AddClosed(const Footprint& footprint);
 
   // These append ids in no order, perhaps with repeats.
@@ -53,6 +55,8 @@ class FootprintIndex {
     EntityId id = 0;
     uint64_t from = 0;
   };
+
+  void AddClosedCopy(Handle handle, uint64_t until);
 
   template <typename Touching>
   void Collect(const Moment& moment, const std::vector<Handle>& open, Touching touching,

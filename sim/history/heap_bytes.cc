@@ -5,6 +5,8 @@
 #include <variant>
 #include <vector>
 
+#include "sim/model/baked.h"
+
 namespace orrery {
 namespace {
 
@@ -42,9 +44,12 @@ size_t HeapBytes(const Placement& placement) {
 }
 
 size_t HeapBytes(const Controller& controller) {
-  const size_t layers = controller.layers.size() > 1 ? controller.layers.size() : 0;
-  return layers * sizeof(Layer) +
-         BytesOfArrays(*controller.nodes, *controller.morphs, *controller.constraints);
+  size_t bytes = BytesOfArrays(*controller.nodes, *controller.morphs, *controller.constraints);
+  if (controller.layers.size() > 1) bytes += controller.layers.size() * sizeof(Layer);
+  for (const Layer& layer : controller.layers) {
+    bytes += HeapBytes(layer.weight) + HeapBytes(layer.blend) + BytesOfArrays(*layer.mask);
+  }
+  return bytes;
 }
 
 size_t HeapBytes(const Traits& traits) {
@@ -78,9 +83,9 @@ size_t HeapBytes(const Model& model) {
   for (const Mesh& mesh : model.meshes) {
     for (const Primitive& primitive : mesh.primitives) bytes += BytesOfPrimitive(primitive);
   }
-  // A clip is held twice: as it was authored, and baked.
   for (const Clip& clip : model.rig.clips) {
-    for (const Track& track : clip.tracks) bytes += 2 * BytesOfArrays(track.times, track.values);
+    for (const Track& track : clip.tracks) bytes += BytesOfArrays(track.times, track.values);
+    bytes += BytesOfArrays(clip.baked->channels, clip.baked->rows);
   }
   return bytes;
 }

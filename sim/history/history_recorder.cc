@@ -8,7 +8,7 @@ namespace orrery {
 namespace {
 
 constexpr size_t kSamplesAhead = 6;
-constexpr size_t kBytesOfRecordUsedBySample = 5 * kCacheLineBytes;
+constexpr size_t kBytesOfRecordUsedBySample = 4 * kCacheLineBytes;
 
 // An open footprint is larger than the bounds by a slack, which adapts so that each covers about
 // this many changes. A larger one takes less memory, but is found by more searches.
@@ -126,29 +126,43 @@ HistoryRecorder::Record& HistoryRecorder::RecordOf(Slot slot) {
   return *record;
 }
 
-// An outside simulator moves thousands of plain roots in every tick. The old bounds of those follow
-// from their old transforms, which spares a search of the world's octree for each.
+// An outside simulator moves thousands of entities in every tick. Each of the three prefetches
+// finds its addresses in what the one before has loaded.
 void HistoryRecorder::RecordPlacements(const Transaction& transaction) {
-  const auto& edits = transaction.edited<EntityPart::kPlacement>();
+  const std::span<const PlacementEdit> edits = transaction.edited<EntityPart::kPlacement>();
   const bool all_alive = transaction.destroyed().empty();
   for (size_t i = 0; i < edits.size(); ++i) {
-    Prefetch(edits[std::min(i + 2 * kSamplesAhead, edits.size() - 1)]);
-    const Slot later = edits[std::min(i + kSamplesAhead, edits.size() - 1)].first;
-    Prefetch(world_.stamps(later));
-    observer_.PrefetchBounds(later);
-    if (later < records_.size() && records_[later] != nullptr) {
-      Prefetch(records_[later], kBytesOfRecordUsedBySample);
+    if (i + 3 * kSamplesAhead < edits.size()) {
+      Prefetch(edits[i + 3 * kSamplesAhead]);
+      PrefetchRecord(edits[i + 2 * kSamplesAhead].first);
+      if (const Record* const record = GuessRecordOf(edits[i + kSamplesAhead].first)) {
+        record->timeline.PrefetchNextSample();
+      }
     }
-    const Slot slot = edits[i].first;
-    const auto& old = std::get<Placement>(edits[i].second);
-    if (all_alive && old.motions.empty() && !old.glide && world_.depth(slot) == 0 &&
-        !world_.entities().HasChildren(slot)) {
-      Record& record = RecordOf(slot);
-      RecordSample(record, old);
-      Cover(record, old.transform * observer_.ModelBoundsOf(slot), 0, /*despawned=*/false);
-    } else {
-      RecordPlacement(slot, old);
-    }
+    RecordPlacementEdit(edits[i], all_alive);
+  }
+}
+
+void HistoryRecorder::PrefetchRecord(Slot slot) const {
+  Prefetch(world_.stamps(slot).id);
+  observer_.PrefetchBounds(slot);
+  if (const Record* const record = GuessRecordOf(slot))
+    Prefetch(record, kBytesOfRecordUsedBySample);
+}
+
+// The old bounds of a plain root follow from its old transform, which spares a search of the
+// world's octree.
+void HistoryRecorder::RecordPlacementEdit(const PlacementEdit& edit, bool all_alive) {
+  const Slot slot = edit.first;
+  const auto& old = std::get<Placement>(edit.second);
+  if (all_alive && old.motions.empty() && !old.glide && world_.depth(slot) == 0 &&
+      !world_.entities().HasChildren(slot)) {
+    const Sphere bounds = old.transform * observer_.ModelBoundsOf(slot);
+    Record& record = RecordOf(slot);
+    RecordSample(record, old);
+    Cover(record, bounds, 0, /*despawned=*/false);
+  } else {
+    RecordPlacement(slot, old);
   }
 }
 

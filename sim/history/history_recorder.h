@@ -51,6 +51,7 @@ class HistoryRecorder final : public WorldRecorder {
 
  private:
   using Record = TimelineTable::Record;
+  using PlacementEdit = Transaction::Saved<EntityPart::kPlacement>::value_type;
 
   struct UsedModel {
     std::weak_ptr<const NamedModel> model;
@@ -61,9 +62,17 @@ class HistoryRecorder final : public WorldRecorder {
   void BeginRevision();
   void Trim();
 
+  // Null, or a record that may have become another entity's.
+  const Record* GuessRecordOf(Slot slot) const {
+    return slot < records_.size() ? records_[slot] : nullptr;
+  }
+  void PrefetchRecord(Slot slot) const;
+
   // A slot means the entity that it held before the change.
   Record& RecordOf(Slot slot);
   void RecordPlacements(const Transaction& transaction);
+  // `all_alive` says that the transaction has destroyed no entity.
+  void RecordPlacementEdit(const PlacementEdit& edit, bool all_alive);
   void RecordOtherParts(const Transaction& transaction);
   void RecordPlacement(Slot slot, const Placement& old);
   void RecordSample(Record& record, const Placement& old);

@@ -25,6 +25,8 @@ struct SampleState {
 
 // The most that EncodeSample writes, with the padding that it overwrites.
 inline constexpr size_t kMaxSampleBytes = 288;
+// The same for a placement without a glide: flags, revision, position, rotation and scale.
+inline constexpr size_t kMaxPlainSampleBytes = 1 + 10 + 26 + 34 + 26;
 // DecodeSample may read this many bytes before its input.
 inline constexpr size_t kSamplePaddingBytes = 8;
 

@@ -1,88 +1,86 @@
 #include "sim/history/sample_track.h"
 
+#include <algorithm>
 #include <array>
-#include <cstring>
+#include <bit>
 #include <span>
+#include <utility>
 
 namespace orrery {
 namespace {
 
-// A longer run spreads its overhead over more samples, and takes longer to decode.
-constexpr uint32_t kSamplesInRun = 48;
-// The allocator's header, and the run's place in a queue that has room to grow.
-constexpr size_t kRunOverheadBytes = 64;
+// Each block is twice the one before, so that an entity which seldom moves takes little memory. A
+// larger one spreads its overhead over more samples, and takes longer to decode.
+constexpr size_t kSmallestBlockBytes = 128;
+constexpr size_t kLargestBlockBytes = 1024;
+static_assert(kSamplePaddingBytes + kMaxSampleBytes <= kLargestBlockBytes);
 
-// Nearly every sample fits in this many bytes, which are quicker to copy than its exact size.
-constexpr size_t kUsualSampleBytes = 64;
+// A run's place in a queue that has room to grow.
+constexpr size_t kRunOverheadBytes = 40;
 
-// Decodes samples until one was superseded after `revision`, or the bytes end.
-void DecodePast(uint64_t revision, std::span<const uint8_t> bytes, double tick_hz,
-                SampleState& state) {
-  if (bytes.empty()) return;
-  const uint8_t* next = bytes.data() + kSamplePaddingBytes;
-  while (state.until <= revision && next != bytes.data() + bytes.size()) {
-    next = DecodeSample(next, tick_hz, state);
-  }
+// The block has a sample that was superseded after `revision`. This gives the first.
+SampleState DecodePast(uint64_t revision, const uint8_t* block, double tick_hz) {
+  SampleState state;
+  const uint8_t* next = block + kSamplePaddingBytes;
+  while (state.until <= revision) next = DecodeSample(next, tick_hz, state);
+  return state;
 }
 
 }  // namespace
 
 size_t SampleTrack::Append(uint64_t until, const Placement& placement, double tick_hz) {
-  std::array<uint8_t, kMaxSampleBytes> sample;
   until_before_last_ = last_.until;
-  uint8_t* const end = EncodeSample(until, placement, tick_hz, last_, sample.data());
-  const auto size = static_cast<uint32_t>(end - sample.data());
-  ++open_count_;
-  if (size <= kUsualSampleBytes && tail_end_ + kUsualSampleBytes <= kTailBytes &&
-      open_count_ < kSamplesInRun) {
-    std::memcpy(&tail_[tail_end_], sample.data(), kUsualSampleBytes);
-    tail_end_ += size;
-    return 0;
+  if (std::cmp_less(limit_ - end_, placement.glide ? kMaxSampleBytes : kMaxPlainSampleBytes)) {
+    return AppendNearLimit(until, placement, tick_hz);
   }
-
-  const size_t before = bytes();
-  if (open_.empty()) open_.resize(kSamplePaddingBytes);
-  open_.insert(open_.end(), tail_.begin() + kSamplePaddingBytes, tail_.begin() + tail_end_);
-  open_.insert(open_.end(), sample.data(), end);
-  tail_end_ = kSamplePaddingBytes;
-  if (open_count_ == kSamplesInRun) CloseRun();
-  return bytes() - before;
+  end_ = EncodeSample(until, placement, tick_hz, last_, end_);
+  return 0;
 }
 
-// The next run is likely to be as long, so the buffer keeps just a little more room than that.
-void SampleTrack::CloseRun() {
-  const size_t size = open_.size();
-  runs_.Push({last_.until, open_});
-  closed_bytes_ += size + kRunOverheadBytes;
-  open_.clear();
-  if (open_.capacity() > size + size / 4) open_.shrink_to_fit();
-  open_.reserve(size + size / 16);
-  open_count_ = 0;
-  last_ = {};
+size_t SampleTrack::AppendNearLimit(uint64_t until, const Placement& placement, double tick_hz) {
+  const size_t before = bytes_;
+  std::array<uint8_t, kMaxSampleBytes> sample;
+  uint8_t* sample_end = EncodeSample(until, placement, tick_hz, last_, sample.data());
+  if (sample_end - sample.data() > limit_ - end_) {
+    last_ = {};  // A run's first sample follows no other.
+    sample_end = EncodeSample(until, placement, tick_hz, last_, sample.data());
+    StartRun(sample_end - sample.data());
+  }
+  end_ = std::copy(sample.data(), sample_end, end_);
+  return bytes_ - before;
+}
+
+void SampleTrack::StartRun(size_t sample_bytes) {
+  const size_t wanted =
+      std::max(2 * open_.block_bytes, std::bit_ceil(kSamplePaddingBytes + sample_bytes));
+  const size_t block_bytes = std::clamp(wanted, kSmallestBlockBytes, kLargestBlockBytes);
+  if (open_.block) {
+    open_.until = until_before_last_;
+    closed_.Push(std::move(open_));
+  }
+  open_ = {.block = std::make_unique_for_overwrite<uint8_t[]>(block_bytes),
+           .block_bytes = block_bytes};
+  end_ = std::fill_n(open_.block.get(), kSamplePaddingBytes, 0);
+  limit_ = open_.block.get() + block_bytes;
+  bytes_ += block_bytes + kRunOverheadBytes;
 }
 
 std::optional<SampleState> SampleTrack::After(uint64_t revision, double tick_hz) const {
-  std::optional<SampleState> state;
-  if (const std::span<const Run> runs = runs_.After(revision); !runs.empty()) {
-    DecodePast(revision, runs.front().bytes, tick_hz, state.emplace());
-  } else if (last_.until > revision && until_before_last_ <= revision) {
-    state = last_;  // Most reads look back only this far.
-  } else if (last_.until > revision) {
-    DecodePast(revision, open_, tick_hz, state.emplace());
-    DecodePast(revision, std::span(tail_).first(tail_end_), tick_hz, *state);
-  }
-  return state;
+  if (last_.until <= revision) return std::nullopt;
+  if (until_before_last_ <= revision) return last_;  // Most reads look back only this far.
+  const std::span<const Run> runs = closed_.After(revision);
+  return DecodePast(revision, (runs.empty() ? open_ : runs.front()).block.get(), tick_hz);
 }
 
 void SampleTrack::DropThrough(uint64_t revision) {
-  runs_.DropThrough(revision,
-                    [&](const Run& run) { closed_bytes_ -= run.bytes.size() + kRunOverheadBytes; });
-  if (runs_.empty() && last_.until <= revision) *this = {};
+  closed_.DropThrough(revision,
+                      [&](const Run& run) { bytes_ -= run.block_bytes + kRunOverheadBytes; });
+  if (last_.until <= revision) *this = {};
 }
 
 uint64_t SampleTrack::next_expiry() const {
-  if (!runs_.empty()) return runs_.next_expiry();
-  return open_count_ > 0 ? last_.until : kNoRevision;
+  if (!closed_.empty()) return closed_.next_expiry();
+  return open_.block ? last_.until : kNoRevision;
 }
 
 }  // namespace orrery

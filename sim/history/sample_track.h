@@ -1,21 +1,21 @@
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
-#include <vector>
 
+#include "sim/base/prefetch.h"
 #include "sim/history/revision_queue.h"
 #include "sim/history/sample_codec.h"
 
 namespace orrery {
 
-// Those superseded placements of one entity that have no motions. They are compressed in short
-// runs, each of which is decoded from its start and dropped whole.
+// Those superseded placements of one entity that have no motions. They are compressed in runs, each
+// of which fills one block of memory, is decoded from its start, and is dropped whole.
 class SampleTrack {
  public:
-  // Each `until` is later than the one before. Returns how much bytes() has grown, modulo 2^64.
+  // Each `until` is later than the one before. Returns how much bytes() has grown.
   size_t Append(uint64_t until, const Placement& placement, double tick_hz);
   // The first sample that was superseded after `revision`.
   std::optional<SampleState> After(uint64_t revision, double tick_hz) const;
@@ -26,28 +26,30 @@ class SampleTrack {
   uint64_t next_expiry() const;
 
   // On the heap.
-  size_t bytes() const { return closed_bytes_ + open_.capacity(); }
+  size_t bytes() const { return bytes_; }
+
+  // Starts to load the memory that the next Append will write.
+  void PrefetchEnd() const { Prefetch(end_, kCacheLineBytes / 2); }
 
  private:
   struct Run {
-    uint64_t until = 0;  // Of its last sample.
-    std::vector<uint8_t> bytes;
+    uint64_t until = 0;  // Of its last sample, once it is closed.
+    std::unique_ptr<uint8_t[]> block;
+    size_t block_bytes = 0;
   };
 
-  static constexpr size_t kTailBytes = 192;
+  size_t AppendNearLimit(uint64_t until, const Placement& placement, double tick_hz);
+  void StartRun(size_t sample_bytes);
 
-  void CloseRun();
-
-  // What Append uses comes first. The open run's latest bytes wait in `tail_`, because the end of
-  // `open_` is on a page of its own for each entity, and would miss the TLB in every tick.
-  SampleState last_;  // Of the open run.
+  // What Append uses comes first.
+  uint8_t* end_ = nullptr;    // Of the open run's samples.
+  uint8_t* limit_ = nullptr;  // Of its block.
   uint64_t until_before_last_ = 0;
-  uint32_t open_count_ = 0;
-  uint32_t tail_end_ = kSamplePaddingBytes;
-  std::array<uint8_t, kTailBytes> tail_{};
-  std::vector<uint8_t> open_;
-  size_t closed_bytes_ = 0;
-  RevisionQueue<Run> runs_;
+  SampleState last_;  // Of the open run.
+
+  Run open_;
+  RevisionQueue<Run> closed_;
+  size_t bytes_ = 0;
 };
 
 }  // namespace orrery

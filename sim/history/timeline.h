@@ -31,6 +31,7 @@ class Timeline {
     Touch(until);
     return samples_.Append(until, placement, tick_hz);
   }
+  void PrefetchNextSample() const { samples_.PrefetchEnd(); }
   // Notes a change to its bounds, perhaps by an ancestor, so that its footprint is kept.
   void Touch(uint64_t revision) { latest_ = std::max(latest_, revision); }
 

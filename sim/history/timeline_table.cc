@@ -57,11 +57,18 @@ void TimelineTable::Add(Record& record, EntityVersion version) {
 
 void TimelineTable::AddFootprint(Record& record, const Footprint& footprint, bool open) {
   Trail& trail = record.trail;
-  if (trail.handle != FootprintIndex::kNoHandle) footprints_.Close(trail.handle, footprint.until);
-  trail.handle = open ? footprints_.Open(footprint) : FootprintIndex::kNoHandle;
   trail.sphere = footprint.sphere;
   trail.changes = 1;
-  if (!open) footprints_.AddClosed(footprint);
+  const bool was_open = trail.handle != FootprintIndex::kNoHandle;
+  if (open && was_open) {
+    footprints_.Renew(trail.handle, footprint);
+  } else if (open) {
+    trail.handle = footprints_.Open(footprint);
+  } else {
+    if (was_open) footprints_.Close(trail.handle, footprint.until);
+    trail.handle = FootprintIndex::kNoHandle;
+    footprints_.AddClosed(footprint);
+  }
 }
 
 const Timeline* TimelineTable::Find(EntityId id) const {

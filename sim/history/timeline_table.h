@@ -13,6 +13,7 @@
 #include <utility>
 #include <vector>
 
+#include "sim/base/prefetch.h"
 #include "sim/history/footprint_index.h"
 #include "sim/history/timeline.h"
 
@@ -32,7 +33,8 @@ class TimelineTable {
     FootprintIndex::Handle handle = FootprintIndex::kNoHandle;
   };
 
-  struct Record {
+  // What a sample needs of it comes first, in as few cache lines as can be.
+  struct alignas(kCacheLineBytes) Record {
     EntityId id = 0;  // 0 once it has been dropped.
     Trail trail;
     Timeline timeline;

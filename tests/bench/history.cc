@@ -118,6 +118,27 @@ class DrivenWorld {
   std::vector<Driven> driven_;
 };
 
+// The CPU time that a world took without a history, and that another took with one.
+struct DrivingSeconds {
+  double PercentMore() const { return 100 * (kept / plain - 1); }
+
+  double plain = 0;
+  double kept = 0;
+};
+
+// The two worlds take turns, so that a noisy machine disturbs both alike.
+absl::StatusOr<DrivingSeconds> Drive(DrivenWorld& plain, DrivenWorld& kept, int rounds,
+                                     bool rotations) {
+  DrivingSeconds seconds;
+  for (int round = 0; round < rounds; ++round) {
+    ORRERY_ASSIGN_OR_RETURN(const double without, plain.Drive(rotations));
+    ORRERY_ASSIGN_OR_RETURN(const double with, kept.Drive(rotations));
+    seconds.plain += without;
+    seconds.kept += with;
+  }
+  return seconds;
+}
+
 // Each of these is a whole read, as WorldReads does it, up to the bytes of its answer.
 
 absl::StatusOr<std::string> Answer(const History& history, const v1::RaycastRequest& request,
@@ -224,7 +245,6 @@ class HistoryBenchmark : public Benchmark {
     return absl::OkStatus();
   }
 
-  // The two worlds take turns, so that a noisy machine disturbs both alike.
   absl::Status MeasureSamples(const std::string& kind, bool rotations) {
     DrivenWorld plain(0, HalfSideFor(driven_));
     DrivenWorld kept(0, HalfSideFor(driven_));
@@ -234,20 +254,18 @@ class HistoryBenchmark : public Benchmark {
     }
     const double before = ResidentBytes();
     kept.history().SetSeconds(driven_seconds_);
-    double plain_seconds = 0;
-    double kept_seconds = 0;
-    for (int round = 0; round < kSamplesPerSecond * driven_seconds_; ++round) {
-      ORRERY_ASSIGN_OR_RETURN(const double without, plain.Drive(rotations));
-      ORRERY_ASSIGN_OR_RETURN(const double with, kept.Drive(rotations));
-      plain_seconds += without;
-      kept_seconds += with;
-    }
-    const double samples = 1.0 * driven_ * kSamplesPerSecond * driven_seconds_;
+    const int rounds = kSamplesPerSecond * driven_seconds_;
+    ORRERY_ASSIGN_OR_RETURN(const DrivingSeconds filling, Drive(plain, kept, rounds, rotations));
+    const double samples = 1.0 * driven_ * rounds;
     const auto counted = static_cast<double>(kept.history().bytes());
     report_.emplace_back(kind + "_bytes_per_sample", (ResidentBytes() - before) / samples);
     report_.emplace_back(kind + "_counted_bytes", counted / samples);
-    report_.emplace_back(kind + "_ns_without_history", 1e9 * plain_seconds / samples);
-    report_.emplace_back(kind + "_cpu_percent", 100 * (kept_seconds / plain_seconds - 1));
+    report_.emplace_back(kind + "_ns_without_history", 1e9 * filling.plain / samples);
+    report_.emplace_back(kind + "_cpu_percent", filling.PercentMore());
+
+    // A full history drops as much as it records, and needs no new pages from the kernel.
+    ORRERY_ASSIGN_OR_RETURN(const DrivingSeconds full, Drive(plain, kept, rounds / 2, rotations));
+    report_.emplace_back(kind + "_full_cpu_percent", full.PercentMore());
     return absl::OkStatus();
   }
 

@@ -156,7 +156,8 @@ def history(programs: Programs) -> Iterator[Row]:
     for kind, aim in ("position", 32), ("rotation", 56):
         work = f"History, 10,000 driven with {kind}"
         yield Row(work, figures[f"{kind}_bytes_per_sample"], "B a sample", at_most=aim)
-        yield Row(work, figures[f"{kind}_cpu_percent"], "% more CPU", at_most=20)
+        for phase, key in ("filling", "cpu_percent"), ("full", "full_cpu_percent"):
+            yield Row(f"{work}, {phase}", figures[f"{kind}_{key}"], "% more CPU", at_most=20)
     for read in "ray", "query":
         ratio = figures[f"past_{read}_us"] / figures[f"present_{read}_us"]
         yield Row(f"A {read} 100 ms back", ratio, "times a present one", at_most=2)

@@ -6,8 +6,11 @@
 #include <vector>
 
 #include "sim/base/random.h"
+#include "sim/history/heap_bytes.h"
 #include "sim/history/past_events.h"
 #include "sim/history/past_world.h"
+#include "sim/model/baked.h"
+#include "sim/model/compile/compile.h"
 #include "tests/sim/world/world_fixture.h"
 #include "tests/support/seeds.h"
 
@@ -151,6 +154,19 @@ TEST_F(HistoryTest, TheOldestGoesFirstAtTheLimitOnBytesAndAllMemoryComesBack) {
   small.SetSeconds(1);
   Step(31);
   EXPECT_EQ(small.bytes(), 0);
+}
+
+TEST_F(HistoryTest, TheBytesCountABlendAndAModelsBakedClips) {
+  Do({Spawn{.name = "arm", .model = "arm", .animation = {AnimationPatch{"bend"}}}});
+  const Controller& controller = world_.entity(world_.entities().SlotOf("arm")).controller;
+  EXPECT_EQ(HeapBytes(controller), 0);
+  Do({Animate{"arm", {AnimationPatch{.blend_space = BlendSpace{{{"bend", 0}, {"lift", 1}}}}}}});
+  EXPECT_GE(HeapBytes(controller), sizeof(Blend));
+
+  Asset asset{.nodes = std::vector<Asset::Node>(1)};
+  asset.clips = {{"spin", {TurnTrack(0, {0, 1, 0}, {0, 170, 340})}}};
+  ASSERT_OK_AND_ASSIGN(const auto model, CompileModel(asset));
+  EXPECT_GE(HeapBytes(*model), model->rig.clips[0].baked->rows.size() * sizeof(Row));
 }
 
 TEST_F(HistoryTest, AnOldModelLivesAsLongAsTheHistoryNeedsIt) {

@@ -48,6 +48,12 @@ TEST(SampleTrack, GivesBackEveryPlacementExactly) {
   EXPECT_EQ(track.bytes(), 0);
 }
 
+TEST(SampleTrack, TakesLittleMemoryForAnEntityThatSeldomMoves) {
+  SampleTrack track;
+  for (int i = 1; i <= 3; ++i) track.Append(i, {.transform = {.position = {0.1 * i, 2, 3}}}, 30);
+  EXPECT_LE(track.bytes(), 200);
+}
+
 TEST(SampleTrack, KeepsTheSignOfZero) {
   SampleTrack track;
   track.Append(2, {.transform = {.position = {-0.0, 0, 0}}}, 30);
