@@ -19,6 +19,7 @@ need_groups lint python
 need_npm_tools
 build orrery
 "$python" client/python/generate.py
+bash client/js/generate.sh
 
 "$buf" breaking proto --against "$released/protos.binpb" || fail
 "$python" -B -m tools.compat "$build_dir" "$@" || fail

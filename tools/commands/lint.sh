@@ -18,7 +18,7 @@ paths=("${@:-.}")
 files '\.(cc|h|proto)$' | xargs -r clang-format-22 --dry-run --Werror
 files '(\.sh|^dev|^\.ci/run)$' | xargs -r shellcheck --external-sources
 bash tools/lint_clients.sh "${paths[@]}"
-[[ -z $(files '\.proto$|^docs/flags\.md$|^client/(cli|cpp|python|sdk)/|^proto/.*\.h$') ]] || ./dev compat
+[[ -z $(files '\.proto$|^docs/flags\.md$|^client/(cli|cpp|js|python|sdk)/|^proto/.*\.h$') ]] || ./dev compat
 
 project_files '*.cc' '*.h' '*.md' | /usr/bin/python3 -B -m tools.structure
 

@@ -10,7 +10,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from . import commands, cpp, examples, python
+from . import commands, cpp, examples, javascript, python
 
 RELEASED = Path("tests/released")
 
@@ -21,6 +21,7 @@ def interfaces(build: Path) -> dict[str, Callable[[], set[str]]]:
         "flags.txt": lambda: commands.server_flags(Path("docs/flags.md")),
         "command.txt": lambda: commands.client_command(build / "bin/orrery"),
         "python.txt": lambda: python.public_interface(Path("client/python/src")),
+        "javascript.txt": javascript.public_interface,
         "headers.txt": lambda: cpp.installed_headers(build),
         "cpp.txt": lambda: cpp.documented_interface(Path(), build),
     }

@@ -25,12 +25,22 @@ export interface Offsets {
 export class Rig {
   /** For each node, an earlier one, or -1. */
   readonly parents: number[];
-  /** For each node, one past its last descendant. They follow it without a gap. */
+  /**
+   * For each node, one past its last descendant. They follow it without a gap.
+   * @internal
+   */
   readonly subtreeEnds: number[];
-  /** The nodes that carry the travel of some clip. */
+  /**
+   * The nodes that carry the travel of some clip.
+   * @internal
+   */
   readonly travelRoots = new Set<number>();
+  /** @internal */
   readonly offsets: Offsets[] = [];
-  /** For each node, where the weights of its morph targets start. */
+  /**
+   * For each node, where the weights of its morph targets start.
+   * @internal
+   */
   readonly firstMorphs: number[] = [];
   readonly morphCount: number;
   readonly rest: number[] = [];
@@ -92,13 +102,19 @@ export class Rig {
     return index < 0 ? undefined : this.firstMorphs[node] + index;
   }
 
-  /** In a node's own space, around the geometry that it mostly moves. It may be empty. */
+  /**
+   * In a node's own space, around the geometry that it mostly moves. It may be empty.
+   * @internal
+   */
   partBox(node: number): Box3 {
     const { bounds } = this.wire.nodes[node];
     return bounds ? new Box3(toVector(bounds.min), toVector(bounds.max)) : new Box3();
   }
 
-  /** For each node, whether it is one of these or descends from one. */
+  /**
+   * For each node, whether it is one of these or descends from one.
+   * @internal
+   */
   branches(names: string[]): boolean[] {
     const inside: boolean[] = [];
     this.wire.nodes.forEach(({ name, parent }, node) => {

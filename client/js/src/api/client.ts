@@ -69,12 +69,18 @@ export class Client extends Calls {
     this.caller.token = token;
   }
 
-  /** Whether streams now share a WebSocket. */
+  /**
+   * Whether streams now share a WebSocket.
+   * @internal
+   */
   get hasSocket(): boolean {
     return this.caller.hasSocket;
   }
 
-  /** Of all Subscribe streams so far. */
+  /**
+   * Of all Subscribe streams so far.
+   * @internal
+   */
   get updateBytes(): number {
     return this.caller.updateBytes;
   }
@@ -88,7 +94,10 @@ export class Client extends Calls {
     });
   }
 
-  /** Gives up a WebSocket that has fallen silent. Its streams break, and open another. */
+  /**
+   * Gives up a WebSocket that has fallen silent. Its streams break, and open another.
+   * @internal
+   */
   dropSocket(): void {
     this.caller.dropSocket();
   }

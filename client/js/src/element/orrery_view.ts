@@ -27,8 +27,20 @@ const clients = new Map<string, WeakRef<Client>>();
 
 /** Shows a model, a live world or the server's video, and comes back by itself after an outage. */
 export class OrreryView extends HTMLElement {
-  static readonly observedAttributes =
-    "server token src model clip no-menu world eye target radius follow video".split(" ");
+  static readonly observedAttributes = [
+    "server",
+    "token",
+    "src",
+    "model",
+    "clip",
+    "no-menu",
+    "world",
+    "eye",
+    "target",
+    "radius",
+    "follow",
+    "video",
+  ] as const;
   /** For an element without `server`. The server's own /orrery.js sets it to that server. */
   static defaultServer = "/";
 

@@ -39,6 +39,7 @@ export class Avatar {
   /** Calls may overtake each other, and a late stop would undo the walk that followed it. */
   private readonly calls = new Queue();
 
+  /** @internal */
   constructor(private readonly replica: Replica) {}
 
   /** Undefined while it is not in view. */
@@ -97,12 +98,18 @@ export class Avatar {
     replica.lead = entity && predicted && shown && { entity, offset: predicted.sub(shown) };
   }
 
-  /** For the Replica, when it closes. */
+  /**
+   * For the Replica, when it closes.
+   * @internal
+   */
   release(): void {
     this.held = undefined;
   }
 
-  /** For the Replica, which has just applied `update`. */
+  /**
+   * For the Replica, which has just applied `update`.
+   * @internal
+   */
   observe(update: SessionUpdate, now: number): void {
     const { predictor } = this;
     predictor.pace = update.pace ?? predictor.pace;

@@ -59,10 +59,17 @@ const { position, rotation } = scratch;
 export class Mirror extends Emitter<ReplicaEvents> {
   /** By id. */
   readonly entities = new Map<bigint, SeenEntity>();
-  /** Those that have just left, and are still shrinking away. */
+  /**
+   * Those that have just left, and are still shrinking away.
+   * @internal
+   */
   leaving: SeenEntity[] = [];
+  /** @internal */
   readonly clock = new ServerClock();
-  /** How many have entered and left since the initial state was complete, and the wall time of the last. */
+  /**
+   * How many have entered and left since the initial state was complete, and the wall time of the last.
+   * @internal
+   */
   readonly traffic = { entered: 0, left: 0, at: -Infinity };
   /** Whether the present stream has brought the whole view. */
   synced = false;
@@ -71,11 +78,20 @@ export class Mirror extends Emitter<ReplicaEvents> {
   time = 0;
   revision = 0n;
   replaying = false;
-  /** Counts the updates that changed what there is to draw. */
+  /**
+   * Counts the updates that changed what there is to draw.
+   * @internal
+   */
   version = 0;
-  /** The longest that the view's rings hold a move back. */
+  /**
+   * The longest that the view's rings hold a move back.
+   * @internal
+   */
   ringSeconds = 0;
-  /** Makes `place` draw an entity, and all that it holds, away from where the server has it. */
+  /**
+   * Makes `place` draw an entity, and all that it holds, away from where the server has it.
+   * @internal
+   */
   lead?: { entity: SeenEntity; offset: Vector3 };
   /** Called when an update has been applied, before any listener. */
   protected onApplied?: (update: SessionUpdate, now: number) => void;
@@ -139,7 +155,10 @@ export class Mirror extends Emitter<ReplicaEvents> {
     return this.evaluator.socketAt(entity, node, time);
   }
 
-  /** For `Pose.set`: finds the targets of the entity's constraints. */
+  /**
+   * For `Pose.set`: finds the targets of the entity's constraints.
+   * @internal
+   */
   locatorFor(entity: SeenEntity, time: number): Locate {
     return this.evaluator.locatorFor(entity, time);
   }
@@ -152,7 +171,10 @@ export class Mirror extends Emitter<ReplicaEvents> {
     return entity.shown;
   }
 
-  /** A replica downloads rigs. A bare mirror has none, unless this is replaced. */
+  /**
+   * A replica downloads rigs. A bare mirror has none, unless this is replaced.
+   * @internal
+   */
   rigOf: (entity: SeenEntity) => Rig | undefined = () => undefined;
 
   /** In seconds of world time. A replay's updates come at a steady wall rate, and not by ticks. */

@@ -18,12 +18,19 @@ type Former<Value> = { until: number; value: Value }[];
 
 /** An entity in view. It stays the same object until it leaves, also across a broken stream. */
 export class SeenEntity {
+  /** @internal */
   readonly trail = new Trail();
-  /** Where it was last drawn: see `Mirror.place`. */
+  /**
+   * Where it was last drawn: see `Mirror.place`.
+   * @internal
+   */
   readonly shown = new Transform();
   /** Linear. */
   tint: Color;
-  /** Wall time. */
+  /**
+   * Wall time.
+   * @internal
+   */
   leftAt = Infinity;
   /** The world time from which its controller holds. */
   private controlledSince = -Infinity;
@@ -31,10 +38,14 @@ export class SeenEntity {
   private formerControllers: Former<Controller> = [];
   private formerPlacements: Former<Placement> = [];
 
+  /** @internal */
   constructor(
     /** As it entered or last changed. For where it is now, ask the replica. */
     public description: Entity,
-    /** Wall time. */
+    /**
+     * Wall time.
+     * @internal
+     */
     readonly enteredAt: number,
   ) {
     this.tint = tintOf(description);
@@ -62,29 +73,44 @@ export class SeenEntity {
     return Object.fromEntries(entries.map(([key, value]) => [key, toJson(ValueSchema, value)]));
   }
 
-  /** What to evaluate at a world time. Undefined if the server sends its moves instead. */
+  /**
+   * What to evaluate at a world time. Undefined if the server sends its moves instead.
+   * @internal
+   */
   placementAt(time: number): Placement | undefined {
     const placement = valueAt(this.formerPlacements, time) ?? this.description;
     return placement.transform && placement;
   }
 
-  /** The controller to pose at a world time that may be a little in the past. */
+  /**
+   * The controller to pose at a world time that may be a little in the past.
+   * @internal
+   */
   controllerAt(time: number): Controller | undefined {
     return valueAt(this.formerControllers, time) ?? this.description.controller;
   }
 
-  /** The picture runs a little late, and a new controller does not apply before its time. */
+  /**
+   * The picture runs a little late, and a new controller does not apply before its time.
+   * @internal
+   */
   poseTime(time: number): number {
     return Math.max(time, this.controlledSince);
   }
 
-  /** From 0 to 1, as it comes and goes. */
+  /**
+   * From 0 to 1, as it comes and goes.
+   * @internal
+   */
   presenceAt(now: number): number {
     const share = Math.min(now - this.enteredAt, this.leftAt + ENTRANCE_SECONDS - now);
     return Math.min(Math.max(share / ENTRANCE_SECONDS, 0), 1);
   }
 
-  /** For the Mirror. */
+  /**
+   * For the Mirror.
+   * @internal
+   */
   describe(next: Entity, timing: Timing): void {
     const { description } = this;
     this.noteController(next, timing);
