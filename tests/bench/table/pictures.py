@@ -13,7 +13,8 @@ from pathlib import Path
 from .programs import Failure, Programs, Server
 from .rows import Peer, Row
 
-TIMES_THREE_JS = {"Fox": 2, "CesiumMan": 2.5, "Knight": 2.5}
+TIMES_THREE_JS = 3
+PEER_PNG_SIZES = "./tests/bench/peer_png_sizes.js"
 THUMBNAILS = 100
 STREAM_SECONDS = 10
 # These go uncounted, while each render thread compiles its shaders and uploads its models.
@@ -22,24 +23,20 @@ WARM_UP_FRAMES = 5
 
 
 def thumbnail(programs: Programs) -> Iterator[Row]:
-    for name, file in programs.models(*TIMES_THREE_JS).items():
+    for name, file in programs.models("Fox", "CesiumMan", "Knight").items():
         with programs.server() as server:
-            ours = _median_thumbnail_ms(server, file)
-        peer = Peer("three.js", programs.script("threejs.mjs", file).get("warm_ms"))
-        yield Row(
-            f"Thumbnail of {name}", ours, "ms", peer, times_better=TIMES_THREE_JS[name]
-        )
+            milliseconds, kilobytes = _time_thumbnails(server, file)
+        theirs = programs.script("threejs.mjs", file, preload=PEER_PNG_SIZES)
+        peer = Peer("three.js", theirs.get("warm_ms"))
+        yield Row(f"Thumbnail of {name}", milliseconds, "ms", peer, times_better=TIMES_THREE_JS)
+        peer = Peer("three.js", theirs["png_bytes"] / 1000 if theirs else None)
+        yield Row(f"Thumbnail of {name}, its file", kilobytes, "KB", peer)
+    looks = {"under the sky": "&lighting.environment=none", "on a floor": "&floor"}
     for file in programs.models("Fox").values():
-        for look, query in ("under the sky", "&lighting.environment=none"), (
-            "on a floor",
-            "&floor",
-        ):
+        for look, query in looks.items():
             with programs.server() as server:
-                yield Row(
-                    f"Thumbnail of Fox {look}",
-                    _median_thumbnail_ms(server, file, query),
-                    "ms",
-                )
+                milliseconds, _ = _time_thumbnails(server, file, query)
+            yield Row(f"Thumbnail of Fox {look}", milliseconds, "ms")
 
 
 def stream(programs: Programs) -> Iterator[Row]:
@@ -48,61 +45,48 @@ def stream(programs: Programs) -> Iterator[Row]:
             rate, skipped = watch(server, "demo", f"quality={quality}")
             yield Row(f"Stream at `{quality}`", rate, "frames a second", at_least=aim)
             if quality == "fast":
-                yield Row(
-                    f"Stream at `{quality}`, ticks skipped", skipped, "ticks", at_most=0
-                )
+                yield Row(f"Stream at `{quality}`, ticks skipped", skipped, "ticks", at_most=0)
             elif skipped:
-                programs.note(
-                    f"The stream at `{quality}` cost the world {skipped} ticks."
-                )
+                programs.note(f"The stream at `{quality}` cost the world {skipped} ticks.")
 
 
 @contextlib.contextmanager
 def connect(server: Server) -> Iterator[http.client.HTTPConnection]:
     try:
-        with contextlib.closing(
-            http.client.HTTPConnection(server.http, timeout=60)
-        ) as connection:
+        with contextlib.closing(http.client.HTTPConnection(server.http, timeout=60)) as connection:
             yield connection
     except http.client.HTTPException as error:
         raise Failure(f"the server's answer broke off: {error!r}") from None
 
 
 def ask(
-    connection: http.client.HTTPConnection,
-    method: str,
-    target: str,
-    body: bytes | None = None,
+    connection: http.client.HTTPConnection, method: str, target: str, body: bytes | None = None
 ) -> http.client.HTTPResponse:
     headers = {"Content-Type": "application/json"} if method == "POST" else {}
     connection.request(method, target, body, headers)
     response = connection.getresponse()
     if response.status != 200:
-        raise Failure(
-            f"{target} answered {response.status}: {response.read().decode()}"
-        )
+        raise Failure(f"{target} answered {response.status}: {response.read().decode()}")
     return response
 
 
-def _median_thumbnail_ms(server: Server, file: Path, query: str = "") -> float:
+def _time_thumbnails(server: Server, file: Path, query: str = "") -> tuple[float, float]:
+    """The median time in milliseconds, and the mean size in kilobytes."""
     print(f"bench: thumbnails of {file}", file=sys.stderr)
     seconds = []
+    sizes = []
     with connect(server) as connection:
-        ask(
-            connection,
-            "PUT",
-            "/v1/models/subject?filename=subject.glb",
-            file.read_bytes(),
-        ).read()
+        ask(connection, "PUT", "/v1/models/subject?filename=subject.glb", file.read_bytes()).read()
         for i in range(WARM_UP_THUMBNAILS + THUMBNAILS):
             # The peer's steps through the first clip. No time comes twice, so none is in the cache.
             target = f"/v1/models/subject/thumbnail.png?shadows=false&time={i * 0.037:.3f}{query}"
             start = time.perf_counter()
             png = ask(connection, "GET", target).read()
             seconds.append(time.perf_counter() - start)
+            sizes.append(len(png))
             if png[12:24] != b"IHDR" + struct.pack(">II", 512, 512):
                 raise Failure(f"{target} is not a PNG of 512 x 512")
-    return 1000 * statistics.median(seconds[WARM_UP_THUMBNAILS:])
+    return 1000 * statistics.median(seconds[WARM_UP_THUMBNAILS:]), statistics.mean(sizes) / 1000
 
 
 def _skipped_ticks(server: Server, world: str) -> int:
@@ -127,9 +111,7 @@ def watch(server: Server, world: str, query: str) -> tuple[float, int]:
     """Frames a second, and the ticks that the world skipped meanwhile."""
     print(f"bench: the stream of {world} with {query}", file=sys.stderr)
     with connect(server) as connection:
-        parts = ask(
-            connection, "GET", f"/v1/worlds/{world}/stream.mjpeg?fps=60&{query}"
-        )
+        parts = ask(connection, "GET", f"/v1/worlds/{world}/stream.mjpeg?fps=60&{query}")
         for _ in range(WARM_UP_FRAMES):
             _read_frame(parts)
         start = time.perf_counter()

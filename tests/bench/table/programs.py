@@ -46,10 +46,7 @@ def figures_of(*command: str | Path) -> Figures:
         raise Failure(f"{line} ended with status {result.returncode}")
     print(f"bench:   {result.stdout.strip()}", file=sys.stderr)
     try:
-        return {
-            k: math.inf if v is None else v
-            for k, v in json.loads(result.stdout).items()
-        }
+        return {k: math.inf if v is None else v for k, v in json.loads(result.stdout).items()}
     except ValueError:
         raise Failure(f"{line} printed no JSON") from None
 
@@ -66,9 +63,7 @@ class Programs:
 
     def models(self, *names: str) -> dict[str, Path]:
         if not CORPUS.is_dir():
-            self.note(
-                f"Rows that need models are left out: no {CORPUS}; set ORRERY_CORPUS."
-            )
+            self.note(f"Rows that need models are left out: no {CORPUS}; set ORRERY_CORPUS.")
             return {}
         return {name: CORPUS / MODELS[name] for name in names}
 
@@ -88,39 +83,28 @@ class Programs:
 
     def ozz(self) -> Figures:
         if self._ozz is None:
-            self.note(
-                "ozz-animation is not packaged, and was not measured; see `--ozz`."
-            )
+            self.note("ozz-animation is not packaged, and was not measured; see `--ozz`.")
             return {}
         return figures_of(self._ozz)
 
-    def script(self, name: str, *arguments: str | Path) -> Figures:
-        """A peer's figures; none if the peers are not to be had."""
-        return (
-            figures_of("node", INSTALLED_PEERS / name, *arguments)
-            if self._has_scripts
-            else {}
-        )
+    def script(self, name: str, *arguments: str | Path, preload: str = "") -> Figures:
+        """A peer's figures; none if the peers are not to be had. Node.js runs `preload` first."""
+        node = ["node", "--import", preload] if preload else ["node"]
+        return figures_of(*node, INSTALLED_PEERS / name, *arguments) if self._has_scripts else {}
 
     @functools.cached_property
     def _has_scripts(self) -> bool:
         if not self._with_peers:
             return False
         if not PEERS.is_dir():
-            self.note(
-                f"Colyseus and three.js were not measured: no {PEERS}; set ORRERY_PEERS."
-            )
+            self.note(f"Colyseus and three.js were not measured: no {PEERS}; set ORRERY_PEERS.")
             return False
         # Node.js looks for a script's packages beside it.
         INSTALLED_PEERS.mkdir(parents=True, exist_ok=True)
         for file in [PEERS / "package.json", *PEERS.glob("*.mjs")]:
             shutil.copyfile(file, INSTALLED_PEERS / file.name)
-        install = (
-            "npm install --prefer-offline --no-audit --no-fund --loglevel=error".split()
-        )
-        subprocess.run(
-            install, cwd=INSTALLED_PEERS, stdout=subprocess.DEVNULL, check=True
-        )
+        install = "npm install --prefer-offline --no-audit --no-fund --loglevel=error".split()
+        subprocess.run(install, cwd=INSTALLED_PEERS, stdout=subprocess.DEVNULL, check=True)
         return True
 
 
