@@ -7,8 +7,10 @@
 
 #include <fstream>
 
+#include "proto/rpc/methods.h"
 #include "server/store/sqlite/sqlite_store.h"
 #include "tests/e2e/storage/fixture/storage_fixture.h"
+#include "tests/e2e/storage/town.h"
 #include "tests/postgres/test_postgres.h"
 
 namespace orrery {
@@ -19,7 +21,7 @@ namespace fs = std::filesystem;
 constexpr std::string_view kFixtureKey = "a key for tests, which guards nothing";
 
 // A format gets its folder when it is released, because until then it may change.
-constexpr uint32_t kLastReleasedFormat = 1;
+constexpr uint32_t kLastReleasedFormat = 2;
 
 fs::path FolderOf(uint32_t format) { return "tests/e2e/storage/formats/" + std::to_string(format); }
 
@@ -68,11 +70,44 @@ class FormatTest : public StorageTest {
     });
   }
 
+  std::unique_ptr<rpc::Message> AnswerTo(const Question& question) const {
+    const auto request = rpc::NewMessage(*rpc::MethodNamed(question.method).input_type());
+    auto answer = rpc::NewMessage(*rpc::MethodNamed(question.method).output_type());
+    EXPECT_OK(fields::FromJson(question.request, *request));
+    EXPECT_OK(server_->caller().Unary(question.method, *request, *answer));
+    return answer;
+  }
+
+  // The first `count` of TownQuestions. Each line of the file is one answer.
+  void ExpectTheTownsAnswers(const fs::path& fixture, size_t count) const {
+    std::ifstream lines(fixture / "town.jsonl");
+    for (const Question& question : TownQuestions()) {
+      if (count-- == 0) return;
+      SCOPED_TRACE(question.method + " " + question.request);
+      const std::unique_ptr<rpc::Message> now = AnswerTo(question);
+      const std::unique_ptr<rpc::Message> then(now->New());
+      std::string line;
+      ASSERT_TRUE(std::getline(lines, line));
+      ASSERT_OK(fields::FromJson(line, *then));
+      // Both go through JSON, in which -0 becomes 0.
+      const std::string text = fields::ToJson(*now);
+      now->Clear();
+      ASSERT_OK(fields::FromJson(text, *now));
+      EXPECT_EQ(LastingDifferences(*then, *now), "");
+    }
+  }
+
   // `spoil` empties the compiled models.
   void ExpectToServe(const fs::path& fixture, const std::vector<std::string>& flags,
                      absl::FunctionRef<void()> spoil) {
+    const bool has_town = fixture != FolderOf(1);
     Start(flags);
     ExpectTheAnswersOf(fixture);
+    if (has_town) {
+      ExpectTheTownsAnswers(fixture, TownQuestions().size());
+      ExpectTheRestOfTown(*server_);
+    }
+    EXPECT_THAT(server_->log(), testing::Not(testing::HasSubstr("has lost")));
     v1::ModelInfo arm;
     ASSERT_OK(fields::FromJson(FileContents(fixture / "model.json"), arm));
     EXPECT_EQ(server_->Call<v1::ModelInfo>("GetModel", R"({"name": "arm"})")->hash(), arm.hash());
@@ -86,6 +121,7 @@ class FormatTest : public StorageTest {
     spoil();
     Start(flags);
     ExpectTheAnswersOf(fixture);
+    if (has_town) ExpectTheTownsAnswers(fixture, kTownModelQuestions);
     EXPECT_GT(Apply("yard", R"({"spawn": {"name": "new"}})")->ids(0), 1000);
     Stop();
   }
@@ -154,9 +190,11 @@ TEST_F(FormatTest, DISABLED_WriteTheFixtureOfANewFormat) {
   // A checkpoint, and after it an entry with each kind of change.
   Start({"--compact-log-bytes", "0"});
   Furnish();
+  StartTown(*server_);
   ASSERT_TRUE(Eventually([&] {
     EXPECT_OK(Apply("yard", ""));
-    return Count("SELECT first_sequence FROM worlds") > 5;
+    EXPECT_OK(Apply("town", ""));
+    return Count("SELECT min(first_sequence) FROM worlds") > 5;
   }));
   Stop();
   Start();
@@ -168,11 +206,16 @@ TEST_F(FormatTest, DISABLED_WriteTheFixtureOfANewFormat) {
   ASSERT_OK(server_->Do("CreateWorld", R"({"name": "river"})"));
   const auto session = Join("river");
   ASSERT_OK(Apply("river", R"({"spawn": {"name": "boat"}})"));
+  const auto town_session = JoinTown(*server_);
+  ContinueTown(*server_);
 
   ASSERT_OK(server::BackUpSqliteStore(data_, fixture));
   ForEachAnswer([&](const char* file, const rpc::Message& answer) {
     std::ofstream(fixture / file) << fields::ToJson(answer) << "\n";
   });
+  std::ofstream town(fixture / "town.jsonl");
+  for (const Question& question : TownQuestions())
+    town << fields::ToJson(*AnswerTo(question)) << "\n";
 }
 
 }  // namespace

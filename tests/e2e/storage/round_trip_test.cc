@@ -1,5 +1,5 @@
 // Every field of an entity must come back from each place that it goes. The fields are found by
-// reflection, so a new one fails here until the entity below has it and every path carries it.
+// reflection, so a new one fails here until every_field.h has it and every path carries it.
 
 #include <google/protobuf/util/message_differencer.h>
 
@@ -9,6 +9,7 @@
 #include "client/cpp/replica/replica.h"
 #include "proto/scene/load.h"
 #include "sim/model/compile/compile.h"
+#include "tests/e2e/storage/fixture/every_field.h"
 #include "tests/e2e/storage/fixture/storage_fixture.h"
 #include "tests/fixtures/looks.h"
 
@@ -18,61 +19,6 @@ namespace {
 using google::protobuf::Descriptor;
 using google::protobuf::FieldDescriptor;
 using FieldNames = std::set<std::string>;
-
-// Both a Spawn and an Entity. Floats hold its numbers exactly.
-constexpr char kEveryField[] = R"({
-  "name": "whole", "model": "arm", "parent": "carrier", "socket": "hand",
-  "transform": {"position": {"x": 1, "y": 2, "z": 3}, "scale": {"x": 2, "y": 2, "z": 2},
-                "rotation": {"x": 0.5, "y": 0.5, "z": 0.5, "w": 0.5}},
-  "glide": {"from": {"position": {"x": 4}, "rotation": {"w": 1}, "scale": {"x": 1, "y": 1, "z": 1}},
-            "position": {"startTime": -1, "seconds": 5}, "rotation": {"seconds": 6},
-            "scale": {"seconds": 7}, "arrives": true},
-  "motions": [
-    {"oscillate": {"axis": {"y": 1}, "amplitude": 2, "periodSeconds": 3, "phaseDegrees": 4}},
-    {"spin": {"axis": {"z": 1}, "degreesPerSecond": 5, "pivot": {"x": 1}, "phaseDegrees": 6}},
-    {"linear": {"velocity": {"x": 1}}, "startTime": -2},
-    {"path": {"points": [{"x": 1}, {"z": 3}], "speed": 2, "loop": "LOOP_PING_PONG", "smooth": true,
-              "faceForward": true, "startDistance": 1, "turnSeconds": 0.5}}],
-  "controller": {
-    "layers": [
-      {"layer": 1, "fading": [{"clip": "lift", "paused": true, "startShare": 1}],
-       "playing": {"clip": "bend", "time": 0.25, "startTime": -0.25, "speed": 0.5,
-                   "loop": "LOOP_ONCE"},
-       "fade": {"seconds": 2}, "oneShot": true, "mask": ["elbow"], "additive": true,
-       "weight": {"from": 1, "to": 0.5, "fade": {"seconds": 3}}}],
-    "nodes": [
-      {"node": "hand",
-       "position": {"from": {"x": 1}, "to": {"y": 1}, "fade": {"seconds": 1}, "releasing": true},
-       "rotation": {"from": {"base": {"w": 1}, "axis": {"x": 1}}, "fade": {"seconds": 2},
-                    "to": {"base": {"w": 1}, "axis": {"x": 1}, "degrees": 90}, "releasing": true},
-       "scale": {"to": {"x": 2, "y": 2, "z": 2}}}],
-    "morphs": [{"node": "skin", "target": "bulge",
-                "weight": {"from": 1, "to": 0.5, "fade": {"seconds": 1}, "releasing": true}}]},
-  "tags": ["a", "b"], "attributes": {"on": true, "size": 3, "text": "é"}, "audience": ["red"],
-  "tint": {"r": 0.5, "g": 0.25, "b": 0.125, "a": 0.75}, "alwaysVisible": true, "collider": true,
-  "collision": {"groups": ["blade"], "mask": ["body"], "ignoreAncestors": true}, "droppable": true,
-  "label": {"name": true, "text": "<b>é", "attribute": "size", "color": {"r": 0.5, "g": 1, "b": 1},
-            "background": {"b": 1, "a": 0.25}, "scale": 2, "offset": {"y": 1}, "maxDistance": 9},
-  "hiddenNodes": ["hand", "skin"], "shownNodes": ["spare"], "variant": "a", "solid": true})";
-
-// The rest of a controller. Its gait is at the speed of its motion, so the server leaves it as it
-// is.
-constexpr char kCarrier[] = R"({
-  "name": "carrier", "model": "arm", "motions": [{"linear": {"velocity": {"z": 2}}}],
-  "controller": {
-    "layers": [
-      {"rootMotion": "ROOT_MOTION_IN_PLACE",
-       "blend": {"points": [{"clip": "lift"},
-                            {"clip": "bend", "position": 2, "cycles": 2, "offset": 0.25}],
-                 "parameter": {"to": 2}, "phase": 0.5, "start": -1, "rate": 2, "startRate": 1,
-                 "rampSeconds": 3, "gait": {"speed": 2, "transitionSeconds": 0.5}}}],
-    "constraints": [
-      {"kind": "KIND_TWO_BONE_IK", "nodes": ["shoulder", "elbow", "hand"],
-       "aims": [{"absent": true, "startShare": 0.5},
-                {"target": {"position": {"x": 1}, "modelSpace": true}, "startShare": 0.5},
-                {"target": {"entity": "carrier", "node": "elbow"}}],
-       "fade": {"seconds": 2}, "weight": {"to": 0.5}, "axis": {"z": 1}, "maxDegrees": 90,
-       "minBendDegrees": 10, "maxBendDegrees": 100}]}})";
 
 bool IsOurs(const Descriptor* type) {
   return type != nullptr && type->file()->package() == "orrery.v1";
