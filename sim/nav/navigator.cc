@@ -232,7 +232,7 @@ void Navigator::Schedule(uint32_t index, TurnResult& result) {
   crowd_.Put(index, *result.member);
   if (result.avoiding == TurnResult::Avoiding::kWhenPushed) return;
 
-  double next = RegularTurnTime(index);
+  double next = RegularTurnTime(index, result.member->skipped_turns);
   if (result.avoiding == TurnResult::Avoiding::kAsleep) {
     const Trajectory& trajectory = walkers_[index]->trajectory();
     const auto time_after = [&](double metres) {
@@ -262,10 +262,11 @@ void Navigator::WakeAt(uint32_t index, double time) {
   if (time < turn_times_.TimeOf(index)) turn_times_.Set(index, time);
 }
 
-double Navigator::RegularTurnTime(uint32_t index) const {
+double Navigator::RegularTurnTime(uint32_t index, uint64_t skipped_turns) const {
   const uint64_t tick = world_.tick();
   const uint64_t wait = ticks_in_turn_ - (tick + index / kWalkersInGroup) % ticks_in_turn_;
-  return static_cast<double>(tick + wait) / world_.options().tick_hz;
+  return static_cast<double>(tick + wait + skipped_turns * ticks_in_turn_) /
+         world_.options().tick_hz;
 }
 
 }  // namespace orrery::nav

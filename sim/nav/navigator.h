@@ -19,8 +19,8 @@ namespace orrery::nav {
 // The system that makes one world's agents walk. Its only output is commits and events, so storage,
 // history and replication know nothing of it. It belongs to the world's writer.
 //
-// An agent gets a turn when its task needs one, and ten times a second while another is near. So
-// one that walks a route alone costs next to nothing, and what happens does not depend on who
+// An agent gets a turn when its task needs one, and up to ten times a second while another is near.
+// So one that walks a route alone costs next to nothing, and what happens does not depend on who
 // looks.
 class Navigator {
  public:
@@ -77,7 +77,7 @@ class Navigator {
   void Schedule(uint32_t index, TurnResult& result);
   void RaiseEvents(const Walker& walker, const TurnResult& result);
   void WakeAt(uint32_t index, double time);
-  double RegularTurnTime(uint32_t index) const;
+  double RegularTurnTime(uint32_t index, uint64_t skipped_turns) const;
 
   World& world_;
   const uint64_t ticks_in_turn_;

@@ -35,8 +35,8 @@ glm::vec2 AwayFrom(const Neighbor& neighbor, uint32_t own_index) {
 HalfPlane ContactLimit(const VelocityQuestion& question, const Neighbor& neighbor) {
   // Agents that were spawned in a heap could not get out of it.
   if (neighbor.distance < question.diameter / 2) return {{1, 0}, -question.max_speed};
-  const float gap = std::max(neighbor.distance - kContactShare * question.diameter, 0.F);
-  return {AwayFrom(neighbor, question.index), -kGapShare * gap / question.turn_seconds};
+  return {AwayFrom(neighbor, question.index),
+          -SafeDistance(neighbor.distance, question.diameter) / question.turn_seconds};
 }
 
 // The relative velocities that collide within the horizon form a cone, whose tip is cut off by a
@@ -84,14 +84,17 @@ glm::vec2 SolveWithBearing(const VelocityQuestion& question, const HalfPlanes& h
   return Solve(aside, question.max_speed, hard, soft);
 }
 
-// The limit of the wall that `velocity` would reach within the turn, if any.
-std::optional<HalfPlane> WallLimit(MeshQuery& query, const GroundPoint& at,
-                                   const glm::vec2& velocity, float seconds) {
-  const TraceResult trace = query.Trace(at, at.planar() + glm::dvec2(velocity * seconds));
+// The limit of the wall that would end a walk at `velocity` within the turn, if any. A walk ends a
+// margin away from its wall, so one that grazes a wall ends long before it would touch that.
+std::optional<HalfPlane> WallLimit(const VelocityQuestion& question, MeshQuery& query,
+                                   const GroundPoint& at, const glm::vec2& velocity) {
+  const TraceResult trace =
+      query.Trace(at, at.planar() + glm::dvec2(velocity * question.walk_seconds));
   if (!trace.wall) return std::nullopt;
   const glm::dvec2 inward = trace.wall->Inward();
   const double room = glm::dot(at.planar() - trace.wall->start, inward) - WallMargin(query);
-  return HalfPlane{inward, static_cast<float>(-std::max(room, 0.0) / seconds)};
+  const HalfPlane limit{inward, static_cast<float>(-std::max(room, 0.0) / question.turn_seconds)};
+  return limit.Admits(velocity) ? std::nullopt : std::optional(limit);
 }
 
 }  // namespace
@@ -101,6 +104,10 @@ bool IsWishFree(const VelocityQuestion& question) {
     return ContactLimit(question, neighbor).Admits(question.wish) &&
            OrcaLimit(question, neighbor).Admits(question.wish);
   });
+}
+
+float SafeDistance(float clearance, float diameter) {
+  return kGapShare * std::max(clearance - kContactShare * diameter, 0.F);
 }
 
 glm::vec2 ChooseVelocity(const VelocityQuestion& question, MeshQuery& query,
@@ -114,7 +121,7 @@ glm::vec2 ChooseVelocity(const VelocityQuestion& question, MeshQuery& query,
   // Most agents are nowhere near a wall, so walls are looked for only where the answer leads.
   glm::vec2 best = SolveWithBearing(question, hard, soft);
   for (int walls = 0; walls < kMostWalls; ++walls) {
-    const std::optional<HalfPlane> wall = WallLimit(query, at, best, question.turn_seconds);
+    const std::optional<HalfPlane> wall = WallLimit(question, query, at, best);
     if (!wall) break;
     hard.push_back(*wall);
     best = SolveWithBearing(question, hard, soft);

@@ -14,6 +14,7 @@ struct VelocityQuestion {
   glm::vec2 wish{0};
   float max_speed = 0;
   float turn_seconds = 0;
+  float walk_seconds = 0;  // How long the walk at the chosen velocity lasts, unless it is replaced.
   float horizon_seconds = 0;  // Collisions later than this do not count.
   float diameter = 0;         // How far it keeps from the centres of others.
   std::span<const Neighbor> neighbors;
@@ -21,6 +22,10 @@ struct VelocityQuestion {
 
 // Whether it can take its wish without coming into anybody's way.
 bool IsWishFree(const VelocityQuestion& question);
+
+// How far an agent may walk in any direction before it looks again, if nobody is within
+// `clearance`. That is less than half of the gap, as in ChooseVelocity.
+float SafeDistance(float clearance, float diameter);
 
 // The velocity nearest to the wish that keeps clear of others and of walls. It is the present
 // velocity if that is safe and nearly as good, because each change costs a commit and bytes.

@@ -121,6 +121,8 @@ class Crowd::Search {
   }
 
   void Finish() {
+    found_.clearance =
+        std::sqrt(nearest_[0] != kNobody ? SquareDistanceOf(nearest_[0]) : square_range_);
     for (const Rank rank : nearest_) {
       if (rank == kNobody) break;
       const auto index = static_cast<uint32_t>(rank);

@@ -36,7 +36,8 @@ struct alignas(64) CrowdMember {
   uint32_t priority = 0;
   glm::vec2 to_goal{0};  // Of one that stands.
   Role role = Role::kStanding;
-  bool asleep = false;  // It walks on unattended, so the rest is out of date.
+  uint8_t skipped_turns = 0;  // How many of its next regular turns it has room to leave out.
+  bool asleep = false;        // It walks on unattended, so the rest is out of date.
 };
 
 struct Neighbor {
@@ -51,6 +52,7 @@ struct Surroundings {
 
   absl::InlinedVector<Neighbor, kMaxNeighbors> neighbors;  // Nearest first.
   absl::InlinedVector<uint32_t, 4> sleepers;               // That may be near.
+  float clearance = 0;                                     // Nobody who is awake is nearer.
   bool empty = true;  // There is nobody else in the cells around, on any floor.
 };
 

@@ -125,16 +125,18 @@ void Walker::Turn::ShowToCrowd() {
                     .push = push_,
                     .priority = std::max(OwnPriority(), right_of_way.borrowed_priority()),
                     .to_goal = Planar(self_.last_goal_.value_or(position_) - position_),
-                    .role = role};
+                    .role = role,
+                    .skipped_turns = skipped_turns_};
   if (moves || self_.progress_ || right_of_way.yielding()) {
     const bool undisturbed = around_.empty && (steered || self_.course_ != Course::kDetour);
     result_.avoiding =
         undisturbed && moves ? TurnResult::Avoiding::kAsleep : TurnResult::Avoiding::kEachTurn;
   }
-  // Those that stand take no turns of their own.
   for (const Neighbor& neighbor : around_.neighbors) {
-    if (push_ != glm::vec2(0) && neighbor.member->role == Role::kStanding &&
-        RightOfWay::IsInTheWay(push_, neighbor.offset, diameter())) {
+    // Those that stand take no turns of their own.
+    const bool is_pushed = push_ != glm::vec2(0) && neighbor.member->role == Role::kStanding &&
+                           RightOfWay::IsInTheWay(push_, neighbor.offset, diameter());
+    if (is_pushed || (steered && neighbor.member->skipped_turns > 0)) {
       result_.wakes.push_back(neighbor.index);
     }
   }

@@ -48,6 +48,7 @@ class Walker::Turn {
   float HorizonSeconds() const;
   bool ShouldRejoin() const;
   void KeepToRoute();
+  uint8_t SpareTurns() const;
   void NoteDetour(const Intent& intent);
   void PassWaypoints();
   std::optional<double> TimeOfPassing() const;
@@ -88,6 +89,7 @@ class Walker::Turn {
   glm::vec2 push_{0};
   std::optional<std::optional<GroundPoint>> ground_;  // Once it has been looked for.
   Surroundings around_;
+  uint8_t skipped_turns_ = 0;
   bool moved_ = false;
   TurnResult result_;
 };

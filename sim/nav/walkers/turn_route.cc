@@ -9,9 +9,11 @@ namespace {
 
 constexpr float kHorizonSeconds = 1.5F;
 // A detour lasts this many turns unless it is replaced, and is renewed before the last two.
-constexpr double kDetourTurns = 10;
+constexpr float kDetourTurns = 10;
 // It goes back to its route after this many turns in which nobody was in its way.
 constexpr uint8_t kFreeTurnsToRejoin = 10;
+// More would have it notice an oncoming walker too late to pass smoothly.
+constexpr float kMostSkippedTurns = 2;
 
 // As shares of its pace. Below the first it stands, and below the second it shuffles without
 // turning.
@@ -103,6 +105,20 @@ void Walker::Turn::KeepToRoute() {
   PassWaypoints();
   if (self_.course_ != Course::kOnRoute) return;
   WakeAt(std::min(self_.progress_->NextGoalTime(self_.trajectory_), self_.trajectory_.end_time()));
+  skipped_turns_ = SpareTurns();
+}
+
+// How many turns it can walk on without looking. Meanwhile others take it to go straight, so it has
+// none before a corner. Nor has it near a steered agent, which keeps no distance of its own.
+uint8_t Walker::Turn::SpareTurns() const {
+  const auto is_steered = [](const Neighbor& neighbor) {
+    return neighbor.member->role == CrowdMember::Role::kSteered;
+  };
+  if (!around_.sleepers.empty() || std::ranges::any_of(around_.neighbors, is_steered)) return 0;
+  const float metres =
+      std::min(SafeDistance(around_.clearance, diameter()), glm::length(ToTarget()));
+  const float turns = metres / (pace() * turn_seconds());
+  return turns >= 2 ? static_cast<uint8_t>(std::min(turns - 1, kMostSkippedTurns)) : 0;
 }
 
 // Compares the detour that it has just chosen with what it wanted, and pushes if it has to.
@@ -240,8 +256,7 @@ void Walker::Turn::Detour(const VelocityQuestion& question) {
     return Follow(Trajectory(position_), Course::kDetour);
   Polyline points = WayOnTo(at.position);
   if (on_mesh) {
-    WalkStraight(query_, at,
-                 at.planar() + glm::dvec2(velocity) * (kDetourTurns * context_.turn_seconds),
+    WalkStraight(query_, at, at.planar() + glm::dvec2(velocity) * double{question.walk_seconds},
                  points);
   }
   const Trajectory::Manner manner{.speed = std::min<double>(speed, self_.agent_.speed),
@@ -255,6 +270,7 @@ VelocityQuestion Walker::Turn::QuestionFor(const glm::vec2& wish) const {
           .wish = wish,
           .max_speed = pace(),
           .turn_seconds = turn_seconds(),
+          .walk_seconds = kDetourTurns * turn_seconds(),
           .horizon_seconds = std::max(kHorizonSeconds, turn_seconds()),
           .diameter = diameter() * self_.right_of_way_.Girth(),
           .neighbors = around_.neighbors};

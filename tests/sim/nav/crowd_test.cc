@@ -49,6 +49,16 @@ class CrowdTest : public WalkingTest {
 
 constexpr double kTouching = 0.7;
 
+TEST_F(CrowdTest, WalkersWithRoomBetweenThemTakeFewerTurns) {
+  ASSERT_OK(sim_.AddBlocks({FloorOf(30)}));
+  Send({-20, 0, 0}, {20, 0, 0});
+  Send({-20, 0, 2.5}, {20, 0, 2.5});
+  Run(1);
+  const uint64_t turns = sim_.navigator().turn_count();
+  EXPECT_EQ(Run(9), 0);
+  EXPECT_EQ(sim_.navigator().turn_count() - turns, 2 * 30);
+}
+
 TEST(Crowd, FindsTheNearestOnTheSameFloor) {
   constexpr double kNow = 0.1;
   Random random(TestSeed(2));
@@ -162,12 +172,16 @@ TEST_F(CrowdTest, ManyThatAreShutOutGatherAtTheWallAndRest) {
   EXPECT_THAT(Events(), testing::SizeIs(12));
 }
 
-TEST_F(CrowdTest, TwoTakeTurnsInACorridorThatFitsOne) {
+// The parameter varies where they meet, and so how the one that yields leaves the corridor.
+class CorridorTest : public CrowdTest, public testing::WithParamInterface<int> {};
+INSTANTIATE_TEST_SUITE_P(, CorridorTest, testing::Range(0, 40, 5));
+
+TEST_P(CorridorTest, TwoTakeTurnsInOneThatFitsOne) {
   ASSERT_OK(sim_.AddBlocks({FloorOf(15), BlockBetween({-3, 0, -15}, {3, 3, -0.6}),
                             BlockBetween({-3, 0, 0.6}, {3, 3, 15})}));
-  Send({-8, 0, 0}, {8, 0, 0});
+  Send({-8 - 0.037 * GetParam(), 0, 0}, {8, 0, 0});
   Send({8, 0, 0}, {-8, 0, 0});
-  EXPECT_GT(RunUntilAllArrive(30), kTouching);
+  EXPECT_GT(RunUntilAllArrive(25), kTouching);
 }
 
 TEST_F(CrowdTest, TwoGroupsPassEachOtherInADoorway) {
