@@ -2,16 +2,14 @@
 
 #include <absl/cleanup/cleanup.h>
 #include <absl/strings/str_cat.h>
-#include <absl/time/clock.h>
 
+#include <algorithm>
 #include <chrono>
 #include <cmath>
+#include <utility>
 
 #include "proto/wire/view/view.h"
 #include "server/host/common/paging.h"
-#include "server/host/sessions/avatar_commands.h"
-#include "server/host/sessions/avatar_limits.h"
-#include "server/host/sessions/player_rules.h"
 #include "server/host/sessions/subscribe_request.h"
 #include "server/host/worlds/retries.h"
 #include "sim/base/error.h"
@@ -23,9 +21,25 @@ namespace {
 // How long a stream that the server ends has to deliver its last update.
 constexpr std::chrono::seconds kCloseTimeout(5);
 
-GroundWalk GroundOf(WorldHost& host) {
-  if (!host.HasGround()) return nullptr;
-  return [&host](const glm::dvec3& from, const glm::dvec3& to) { return host.Walk(from, to); };
+void SetView(SessionRecord& record, const v1::View& message, View view) {
+  record.view = message;
+  record.view.DiscardUnknownFields();
+  record.session.SetView(std::move(view));
+}
+
+void Describe(SessionRecord& record, const World& world, v1::SessionInfo& info) {
+  Session& session = record.session;
+  info.set_id(record.id);
+  info.set_connected(session.writer() != nullptr);
+  info.set_encoding(session.replicator().options().encoding);
+  *info.mutable_view() = record.view;
+  info.set_avatar(session.identity().avatar);
+  info.set_entity_count(session.replicator().interest().members().size());
+  info.set_private_controller_count(session.Controllers(world).size());
+  info.set_sequence(session.sequence());
+  info.set_acknowledged(session.acknowledged());
+  info.set_bytes_sent(session.bytes_sent());
+  if (record.replay) info.set_replay_time(record.replay->clock.moment().time);
 }
 
 }  // namespace
@@ -37,15 +51,15 @@ WorldSessions::WorldSessions(WorldHost& host, const SessionOptions& options,
     : host_(host),
       options_(options),
       session_count_(std::move(session_count)),
-      replay_count_(std::move(replay_count)),
-      on_closed_(std::move(on_closed)) {}
+      on_closed_(std::move(on_closed)),
+      replays_(host, options_, publisher_, std::move(replay_count)) {}
 
 absl::StatusOr<Session*> WorldSessions::Find(std::string_view secret) {
   ORRERY_ASSIGN_OR_RETURN(SessionRecord* const record, FindRecord(secret));
   return &record->session;
 }
 
-absl::StatusOr<WorldSessions::SessionRecord*> WorldSessions::FindRecord(std::string_view secret) {
+absl::StatusOr<SessionRecord*> WorldSessions::FindRecord(std::string_view secret) {
   if (secret.empty()) {
     return InvalidArgument("SESSION_REQUIRED",
                            "session is empty; give the one in Subscribe's first update");
@@ -69,7 +83,8 @@ absl::Status WorldSessions::Subscribe(const v1::SubscribeRequest& request,
 
   SessionRecord* record = FindRecord(request.session()).value_or(nullptr);
   const bool of_player = player || (record != nullptr && record->session.clearance());
-  ORRERY_ASSIGN_OR_RETURN(std::optional<ReplayRecord> replay, ReplayOf(request, record, of_player));
+  ORRERY_ASSIGN_OR_RETURN(std::optional<ReplayRecord> replay,
+                          replays_.RequestedBy(request, record, of_player));
   if (record == nullptr) {
     ORRERY_ASSIGN_OR_RETURN(record, Start(request, player, take_permit));
     stream.reset = !request.session().empty();
@@ -88,7 +103,7 @@ absl::Status WorldSessions::Subscribe(const v1::SubscribeRequest& request,
   }
   if (player) {
     record->session.SetClearance({player->audiences, options_.max_player_radius});
-    SetRules(*record, player->rules);
+    avatars_.SetRules(*record, player->rules);
   }
   if (record->limiter && std::isfinite(record->limiter->max_speed())) {
     stream.max_speed = record->limiter->max_speed();
@@ -100,9 +115,9 @@ absl::Status WorldSessions::Subscribe(const v1::SubscribeRequest& request,
   return absl::OkStatus();
 }
 
-absl::StatusOr<WorldSessions::SessionRecord*> WorldSessions::Start(
-    const v1::SubscribeRequest& request, const std::optional<Player>& player,
-    const TakeSessionPermit& take_permit) {
+absl::StatusOr<SessionRecord*> WorldSessions::Start(const v1::SubscribeRequest& request,
+                                                    const std::optional<Player>& player,
+                                                    const TakeSessionPermit& take_permit) {
   if (!request.has_view()) {
     return InvalidArgument("INVALID_VIEW", "view is missing; give one with a region");
   }
@@ -121,7 +136,7 @@ absl::StatusOr<WorldSessions::SessionRecord*> WorldSessions::Start(
                              options_.max_sessions);
   }
   if (request.has_avatar()) {
-    const absl::StatusOr<EntityId> id = SpawnAvatar(request.avatar(), identity.avatar, player);
+    const absl::StatusOr<EntityId> id = avatars_.Create(request.avatar(), identity.avatar, player);
     if (!id.ok()) return Within("avatar", id.status());
     identity.avatar_id = *id;
   }
@@ -136,92 +151,11 @@ absl::StatusOr<WorldSessions::SessionRecord*> WorldSessions::Start(
   return &record;
 }
 
-absl::StatusOr<EntityId> WorldSessions::SpawnAvatar(const v1::Spawn& message,
-                                                    const std::string& name,
-                                                    const std::optional<Player>& player) {
-  ORRERY_ASSIGN_OR_RETURN(Command spawn, AvatarSpawnOf(message, name));
-  const PlayerRules* const rules = player ? player->rules.get() : nullptr;
-  if (rules != nullptr) departures_.Restore(rules->token_id(), std::get<Spawn>(spawn));
-  // A backend's avatar is not held to the limits of a player's own.
-  if (player && (rules == nullptr || !rules->has_avatar())) {
-    ORRERY_RETURN_IF_ERROR(CheckNewAvatar(std::get<Spawn>(spawn), player->avatar_model,
-                                          host_.world().time(), options_));
-  }
-  ORRERY_ASSIGN_OR_RETURN(const Receipt receipt, host_.Apply({&spawn, 1}));
-  return receipt.spawned.front();
-}
-
-// A session goes by the token of its latest stream.
-void WorldSessions::SetRules(SessionRecord& record, std::shared_ptr<const PlayerRules> rules) {
-  record.rules = std::move(rules);
-  if (!record.rules) return record.limiter.reset();
-  const Session::Identity& identity = record.session.identity();
-  const World& world = host_.world();
-  const Slot avatar = world.entities().SlotOf(identity.avatar_id);
-  const bool returns = departures_.HasPlace(identity.avatar, record.rules->token_id());
-  if (avatar != kNoSlot) {
-    departures_.NoteArrival(identity.avatar, record.rules->token_id(), record.rules->expiry(),
-                            absl::Now());
-  }
-  const double max_speed = record.rules->max_speed();
-  if (record.limiter && record.limiter->max_speed() == max_speed) return;
-
-  const bool resumed = record.streams > 0;
-  const bool slower = !record.limiter || max_speed < record.limiter->max_speed();
-  if (resumed && slower && avatar != kNoSlot && world.entity(avatar).parent == kNoSlot) {
-    const Command halt = SetMotions{.entity = identity.avatar_id, .halts = true};
-    host_.Apply({&halt, 1}).IgnoreError();  // It fails only in a world that has closed.
-  }
-  // Joining again must not refill the travel that a player has spent.
-  record.limiter.emplace(world, identity.avatar_id, max_speed,
-                         resumed || returns ? 0 : kMaxSavedSeconds);
-}
-
-void WorldSessions::SetView(SessionRecord& record, const v1::View& message, View view) {
-  record.view = message;
-  record.view.DiscardUnknownFields();
-  record.session.SetView(std::move(view));
-}
-
 absl::StatusOr<Receipt> WorldSessions::Apply(std::string_view secret,
                                              std::span<const Command> commands,
                                              const std::string& request_id) {
   ORRERY_ASSIGN_OR_RETURN(SessionRecord* const record, FindRecord(secret));
-  return ApplyOnce(record->receipts, request_id, [&] { return ApplyChecked(*record, commands); });
-}
-
-absl::StatusOr<Receipt> WorldSessions::ApplyChecked(SessionRecord& record,
-                                                    std::span<const Command> commands) {
-  const World& world = host_.world();
-  if (record.rules) ORRERY_RETURN_IF_ERROR(record.rules->CheckCommands(commands));
-  ORRERY_RETURN_IF_ERROR(CheckAvatarCommands(commands, world, record.session));
-
-  LimitedBatch batch;
-  if (record.limiter) {
-    record.limiter->SaveUp(world);
-    ORRERY_ASSIGN_OR_RETURN(batch, record.limiter->Limit(world, commands, GroundOf(host_)));
-  } else {
-    batch.commands.assign(commands.begin(), commands.end());
-  }
-  const size_t messages = AddSender(batch.commands, record.session.identity().avatar);
-  if (record.session.clearance()) {
-    ORRERY_RETURN_IF_ERROR(CheckAvatarLimits(batch.commands, world, options_));
-    ORRERY_RETURN_IF_ERROR(CountMessages(record, messages));
-  }
-  ORRERY_ASSIGN_OR_RETURN(Receipt receipt, host_.Apply(batch.commands));
-  if (record.limiter) record.limiter->Commit(world, batch);
-  receipt.cuts = std::move(batch.cuts);
-  return receipt;
-}
-
-absl::Status WorldSessions::CountMessages(const SessionRecord& record, size_t count) {
-  if (count == 0 || message_rates_.Admit(record.session.identity().avatar, count)) {
-    return absl::OkStatus();
-  }
-  return ResourceExhausted(
-      "RATE_LIMITED",
-      "this player has sent over %g messages a second; slow down, or raise --max-message-rate",
-      options_.max_message_rate);
+  return ApplyOnce(record->receipts, request_id, [&] { return avatars_.Apply(*record, commands); });
 }
 
 absl::StatusOr<Session*> WorldSessions::UpdateView(const v1::UpdateViewRequest& request) {
@@ -231,6 +165,17 @@ absl::StatusOr<Session*> WorldSessions::UpdateView(const v1::UpdateViewRequest& 
                                  record->session.clearance().has_value()));
   SetView(*record, request.view(), std::move(view));
   return &record->session;
+}
+
+absl::Status WorldSessions::ControlReplay(const v1::ControlReplayRequest& request,
+                                          v1::ControlReplayResponse* response) {
+  ORRERY_ASSIGN_OR_RETURN(SessionRecord* const record, FindRecord(request.session()));
+  return replays_.Control(*record, request, response);
+}
+
+absl::StatusOr<std::optional<Moment>> WorldSessions::ReplayedMomentOf(std::string_view secret) {
+  ORRERY_ASSIGN_OR_RETURN(SessionRecord* const record, FindRecord(secret));
+  return Replays::ShownMoment(*record);
 }
 
 void WorldSessions::Attach(SessionRecord& record, Session::Stream stream) {
@@ -244,7 +189,7 @@ void WorldSessions::Attach(SessionRecord& record, Session::Stream stream) {
   };
   stream.writer->Listen({.ready = publisher_.ReadyListener(), .gone = std::move(on_gone)});
   record.session.Attach(std::move(stream));
-  record.replay ? PlayReplay(record) : publisher_.PublishFirst(record.session);
+  record.replay ? replays_.Play(record) : publisher_.PublishFirst(record.session);
 }
 
 // For as long as the record's present stream lasts, each period has at least one update.
@@ -274,7 +219,7 @@ void WorldSessions::OnStreamGone(uint64_t id, uint64_t stream) {
     End(*record);
     return;
   }
-  StopSteering(*record);
+  avatars_.StopSteering(*record);
   // The player's token may have expired, so its audiences are dropped. Resuming brings new ones.
   if (record->session.clearance()) record->session.SetClearance({{}, options_.max_player_radius});
   const std::chrono::duration<double> grace(options_.grace_seconds);
@@ -286,16 +231,7 @@ void WorldSessions::OnStreamGone(uint64_t id, uint64_t stream) {
   });
 }
 
-// A steer lasts until the next one, which a client that is cut off cannot send.
-void WorldSessions::StopSteering(const SessionRecord& record) {
-  const EntityId avatar = record.session.identity().avatar_id;
-  const Slot slot = host_.world().entities().SlotOf(avatar);
-  if (slot == kNoSlot || host_.world().entity(slot).agent->task != Agent::Task::kSteer) return;
-  const Command stop = Steer{avatar};
-  host_.Apply({&stop, 1}).IgnoreError();  // It fails only in a world that has closed.
-}
-
-WorldSessions::SessionRecord* WorldSessions::RecordOnStream(uint64_t id, uint64_t stream) {
+SessionRecord* WorldSessions::RecordOnStream(uint64_t id, uint64_t stream) {
   const auto found = records_.find(id);
   return found != records_.end() && found->second->streams == stream ? found->second.get()
                                                                      : nullptr;
@@ -312,13 +248,7 @@ void WorldSessions::CloseStream(SessionRecord& record, const absl::Status& why) 
 }
 
 void WorldSessions::End(SessionRecord& record) {
-  const World& world = host_.world();
-  const EntityId avatar = record.session.identity().avatar_id;
-  if (const Slot slot = world.entities().SlotOf(avatar); slot != kNoSlot) {
-    departures_.NoteDeparture(world.entities(), slot, world.time());
-    const Command despawn = Despawn{.entity = avatar, .spares_avatars = true};
-    host_.Apply({&despawn, 1}).IgnoreError();  // It fails only in a world that has closed.
-  }
+  avatars_.Remove(record);
   host_.RequestPublish();  // This ends the session's picture streams, also in a paused world.
   --*session_count_;
   by_secret_.erase(record.session.identity().secret);
@@ -356,25 +286,10 @@ absl::Status WorldSessions::List(const v1::ListSessionsRequest& request,
       break;
     }
     v1::SessionInfo& info = *response->add_sessions();
-    Describe(record, info);
+    Describe(record, host_.world(), info);
     bytes += info.ByteSizeLong();
   }
   return absl::OkStatus();
-}
-
-void WorldSessions::Describe(SessionRecord& record, v1::SessionInfo& info) const {
-  Session& session = record.session;
-  info.set_id(record.id);
-  info.set_connected(session.writer() != nullptr);
-  info.set_encoding(session.replicator().options().encoding);
-  *info.mutable_view() = record.view;
-  info.set_avatar(session.identity().avatar);
-  info.set_entity_count(session.replicator().interest().members().size());
-  info.set_private_controller_count(session.Controllers(host_.world()).size());
-  info.set_sequence(session.sequence());
-  info.set_acknowledged(session.acknowledged());
-  info.set_bytes_sent(session.bytes_sent());
-  if (record.replay) info.set_replay_time(record.replay->clock.moment().time);
 }
 
 void WorldSessions::OnWorldChanged(WorldHost& /*host*/) {

@@ -1,17 +1,17 @@
-// The part of WorldSessions that starts, controls and ends replays.
+#include "server/host/sessions/replays.h"
 
 #include <algorithm>
 #include <utility>
 
 #include "server/host/sessions/lookback.h"
-#include "server/host/sessions/world_sessions.h"
 #include "server/host/worlds/moments.h"
 #include "sim/base/error.h"
+#include "sim/base/text.h"
 #include "sim/math/time.h"
 
 namespace orrery::server {
 
-absl::StatusOr<std::optional<WorldSessions::ReplayRecord>> WorldSessions::ReplayOf(
+absl::StatusOr<std::optional<ReplayRecord>> Replays::RequestedBy(
     const v1::SubscribeRequest& request, const SessionRecord* record, bool of_player) {
   if (!request.has_at()) {
     if (!request.has_pace()) return std::nullopt;
@@ -30,9 +30,8 @@ absl::StatusOr<std::optional<WorldSessions::ReplayRecord>> WorldSessions::Replay
   return NewReplay(record, moment, request.has_pace() ? request.pace() : 1, of_player);
 }
 
-absl::StatusOr<WorldSessions::ReplayRecord> WorldSessions::NewReplay(const SessionRecord* record,
-                                                                     const Moment& moment,
-                                                                     double pace, bool of_player) {
+absl::StatusOr<ReplayRecord> Replays::NewReplay(const SessionRecord* record, const Moment& moment,
+                                                double pace, bool of_player) {
   const History& history = host_.history();
   ORRERY_RETURN_IF_ERROR(CheckReplayPace(pace));
   if (history.seconds() == 0) {
@@ -47,15 +46,15 @@ absl::StatusOr<WorldSessions::ReplayRecord> WorldSessions::NewReplay(const Sessi
     replay.permit = record->replay->permit;
     return replay;
   }
-  const size_t count = ++*replay_count_;
-  replay.permit = {nullptr, [counted = replay_count_](void*) { --*counted; }};
+  const size_t count = ++*count_;
+  replay.permit = {nullptr, [counted = count_](void*) { --*counted; }};
   if (count <= options_.max_replays) return replay;
   return ResourceExhausted("TOO_MANY_REPLAYS",
                            "%d sessions are replaying; end one, or raise --max-replays",
                            options_.max_replays);
 }
 
-void WorldSessions::PlayReplay(SessionRecord& record) {
+void Replays::Play(SessionRecord& record) {
   host_.RequestPublish();  // For the session's picture streams.
   if (!record.session.writer()) return;
   ReplayRecord& replay = *record.replay;
@@ -64,7 +63,7 @@ void WorldSessions::PlayReplay(SessionRecord& record) {
   replay.stream->Start();
 }
 
-void WorldSessions::GoLive(SessionRecord& record) {
+void Replays::GoLive(SessionRecord& record) {
   if (!record.replay) return;
   record.replay.reset();
   record.session.EndReplay(host_.world().events().end());
@@ -72,16 +71,15 @@ void WorldSessions::GoLive(SessionRecord& record) {
   host_.RequestPublish();
 }
 
-absl::Status WorldSessions::ControlReplay(const v1::ControlReplayRequest& request,
-                                          v1::ControlReplayResponse* response) {
-  ORRERY_ASSIGN_OR_RETURN(SessionRecord* const record, FindRecord(request.session()));
+absl::Status Replays::Control(SessionRecord& record, const v1::ControlReplayRequest& request,
+                              v1::ControlReplayResponse* response) {
   if (request.live() == (request.has_at() || request.has_pace())) {
     return InvalidArgument("CONFLICTING_FIELDS", "give either live, or some of at and pace");
   }
-  std::optional<ReplayRecord>& replay = record->replay;
-  response->set_sequence(record->session.sequence() + 1);
+  std::optional<ReplayRecord>& replay = record.replay;
+  response->set_sequence(record.session.sequence() + 1);
   if (request.live()) {
-    GoLive(*record);
+    GoLive(record);
   } else if (replay && !request.has_at()) {
     ORRERY_RETURN_IF_ERROR(CheckReplayPace(request.pace()));
     if (replay->stream) replay->clock.Advance(WallSeconds());
@@ -91,24 +89,23 @@ absl::Status WorldSessions::ControlReplay(const v1::ControlReplayRequest& reques
                                                                   : host_.history().present());
     const double pace = request.has_pace() ? request.pace() : replay ? replay->clock.pace() : 1;
     ORRERY_ASSIGN_OR_RETURN(
-        replay, NewReplay(record, moment, pace, record->session.clearance().has_value()));
-    PlayReplay(*record);
+        replay, NewReplay(&record, moment, pace, record.session.clearance().has_value()));
+    Play(record);
   }
   // The answer promises an update, even if the request has changed nothing.
-  if (record->session.sequence() < response->sequence()) {
-    record->session.RequestHeartbeat();
+  if (record.session.sequence() < response->sequence()) {
+    record.session.RequestHeartbeat();
     host_.RequestPublish();
   }
   response->set_time(replay ? replay->clock.moment().time : host_.world().time());
   return absl::OkStatus();
 }
 
-absl::StatusOr<std::optional<Moment>> WorldSessions::ReplayedMomentOf(std::string_view secret) {
-  ORRERY_ASSIGN_OR_RETURN(SessionRecord* const record, FindRecord(secret));
-  if (!record->replay) return std::nullopt;
-  ReplayClock& clock = record->replay->clock;
+std::optional<Moment> Replays::ShownMoment(SessionRecord& record) {
+  if (!record.replay) return std::nullopt;
+  ReplayClock& clock = record.replay->clock;
   clock.Advance(WallSeconds());
-  if (!record->replay->stream) clock.Stop();
+  if (!record.replay->stream) clock.Stop();
   return clock.moment();
 }
 
