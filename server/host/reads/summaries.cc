@@ -35,7 +35,8 @@ void DescribeWorld(const WorldSummary& summary, v1::World* out) {
   out->set_skipped_ticks(summary.skipped_ticks);
   out->set_revision(summary.revision);
   out->set_incarnation(summary.incarnation);
-  if (summary.options.markers == MarkerScope::kWatched) out->set_markers(v1::MARKERS_WATCHED);
+  out->set_markers(summary.options.markers == MarkerScope::kWatched ? v1::MARKERS_WATCHED
+                                                                    : v1::MARKERS_ALL);
   if (summary.options.navigation != NavigationSettings()) {
     wire::ToProto(summary.options.navigation, out->mutable_navigation());
   }

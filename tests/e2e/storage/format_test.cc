@@ -43,6 +43,11 @@ std::string LastingDifferences(const rpc::Message& then, const rpc::Message& now
     for (const char* field : {"joint", "mesh"}) {
       differencer.IgnoreField(v1::ModelInfo::Node::descriptor()->FindFieldByName(field));
     }
+    // Nor was the default of `markers`.
+    const auto* const world = dynamic_cast<const v1::World*>(&then);
+    if (world != nullptr && world->markers() == v1::MARKERS_UNSPECIFIED) {
+      differencer.IgnoreField(v1::World::descriptor()->FindFieldByName("markers"));
+    }
     differencer.ReportDifferencesToString(&report);
     if (differencer.Compare(then, now)) return "";
   }

@@ -26,6 +26,10 @@ TEST(WorldServiceTest, AFeederCanSimplyRestart) {
   EXPECT_THAT(server.PositionOf("a"), IsNear(glm::dvec3(1, 0, 0), 1e-9));
 }
 
+TEST(WorldServiceTest, ADefaultWorldReportsThatItRaisesAllMarkers) {
+  EXPECT_EQ(PausedWorld().Describe().markers(), v1::MARKERS_ALL);
+}
+
 TEST(WorldServiceTest, TheClockRunsPausesAndSteps) {
   const PausedWorld server;
   ASSERT_OK(server.Step(15));
