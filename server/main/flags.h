@@ -35,11 +35,14 @@ class Flags {
 
   // `names` are those of the enumerators, in order.
   template <typename Enum>
-  void Choice(const std::string& name, Enum& value, const std::vector<std::string>& names) {
+  void Choice(const std::string& name, Enum& value, const std::string& help,
+              const std::vector<std::string>& names) {
     const auto set = [&value, names](const std::string& given) {
       value = static_cast<Enum>(std::ranges::find(names, given) - names.begin());
     };
-    Finish(app_.add_option_function<std::string>(name, set, absl::StrJoin(names, ", ")), name)
+    Finish(
+        app_.add_option_function<std::string>(name, set, help + ": " + absl::StrJoin(names, ", ")),
+        name)
         ->transform(CLI::IsMember(names, CLI::ignore_case).description(""))
         ->type_name("WORD")
         ->default_str(names[static_cast<size_t>(value)]);
