@@ -13,6 +13,7 @@
 #include <boost/asio/thread_pool.hpp>
 #include <chrono>
 #include <exception>
+#include <utility>
 
 #include "server/log/log.h"
 #include "server/metrics/metrics.h"
@@ -71,6 +72,10 @@ class Listener final : public Gateway {
       return;
     }
     const bool full = served_.size() >= options_.max_connections && !CloseLongestIdle();
+    // A browser does not tell a page why its WebSocket was refused, so the log has to.
+    if (!std::exchange(full_, full) && full) {
+      LogWarning("turning HTTP connections away; raise --max-http-connections");
+    }
     if (full && refused_.size() >= kMaxRefused) return;
     Connections& group = full ? refused_ : served_;
     const auto connection = std::make_shared<Connection>(std::move(socket), *link_, options_);
@@ -124,6 +129,7 @@ class Listener final : public Gateway {
   asio::steady_timer grace_{strand_};
   Connections served_;
   Connections refused_;
+  bool full_ = false;  // Whether the last connection was turned away.
 };
 
 }  // namespace

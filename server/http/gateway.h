@@ -45,8 +45,9 @@ class Gateway {
     TrustedProxies trusted_proxies;          // --trusted-proxy
 
     // --max-http-connections. One more takes the place of a connection that has been idle for
-    // `header_seconds`, or else is answered 503.
-    uint32_t max_connections = 1024;
+    // `header_seconds`, or else is answered 503. Each open page holds a WebSocket, so this is above
+    // the default of --max-sessions.
+    uint32_t max_connections = 16'384;
     // --max-request-bytes: the body of a method call. Uploads are streamed, and ModelService limits
     // them.
     size_t max_request_bytes = 16 << 20;

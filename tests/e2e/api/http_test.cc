@@ -134,13 +134,14 @@ TEST(HttpTest, LimitsTheTimeOfABodyAndKeepsNothingOfIt) {
 }
 
 TEST(HttpTest, LimitsConnectionsAndTakesNewOnesWhenOldOnesEnd) {
-  const TestServer server({"--max-http-connections", "1"});
+  TestServer server({"--max-http-connections", "1"});
   {
     RawConnection first(server.http_address());
     first.Send(Head("GET /healthz"));
     ASSERT_THAT(first.ReadUntil("ok\n"), StartsWith("HTTP/1.1 200 "));
     EXPECT_THAT(server.Get("/healthz"),
                 IsRefusal(503, "TOO_MANY_CONNECTIONS", "--max-http-connections"));
+    EXPECT_TRUE(server.process().WaitForErrors("--max-http-connections"));
   }
   int status = 0;
   for (int tries = 0; tries < 10'000 && status != 200; ++tries) {
