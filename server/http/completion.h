@@ -18,11 +18,6 @@
 
 namespace orrery::server::http {
 
-inline std::chrono::steady_clock::duration DurationOf(double seconds) {
-  return std::chrono::duration_cast<std::chrono::steady_clock::duration>(
-      std::chrono::duration<double>(seconds));
-}
-
 // A condition variable. A waiter checks its own condition again when it wakes.
 class Condition {
  public:

@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "server/http/call_policy.h"
 #include "server/http/gzip.h"
 #include "server/http/multiplexer.h"
 #include "server/http/origins.h"
@@ -88,14 +89,10 @@ Task<void> Connection::Forward(const Request& request, Transcoder& transcoder) {
   }
   if (closed_) co_return;
 
-  call_ =
-      link_.Start(transcoder.method(), {.authorization = transcoder.AuthorizationOf(request),
-                                        .timeout_seconds = transcoder.timeout_seconds(),
-                                        .peer = options_.trusted_proxies.ClientAddress(
-                                            request.peer, request.HeaderList("X-Forwarded-For"))});
-  // Only reads are cancelled, because some clients close their half as soon as a change is sent.
-  if (transcoder.method().server_streaming() ||
-      transcoder.method().service()->name() == "RenderService") {
+  call_ = link_.Start(transcoder.method(), {.authorization = transcoder.AuthorizationOf(request),
+                                            .timeout_seconds = transcoder.timeout_seconds(),
+                                            .peer = ClientAddressOf(request, options_)});
+  if (EndsWithConnection(transcoder.method())) {
     transport_->OnDisconnect([watched = std::weak_ptr(call_)] {
       if (const auto call = watched.lock()) call->Cancel();
     });

@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "proto/rpc/methods.h"
+#include "server/http/call_policy.h"
 #include "sim/base/error.h"
 #include "sim/base/text.h"
 
@@ -23,7 +24,7 @@ namespace {
 // As many as HTTP/2 servers commonly allow a connection.
 constexpr size_t kMaxSocketCalls = 128;
 // Until a call has been admitted, the client may be anyone.
-constexpr size_t kMaxStrangerBytes = 64 << 10;
+constexpr size_t kMaxUnauthenticatedBytes = 64 << 10;
 // For a frame's call number and verb.
 constexpr size_t kMaxFrameHeadBytes = 32;
 constexpr size_t kMaxQueuedBytes = 1 << 20;
@@ -87,9 +88,9 @@ Task<void> Multiplexer::Serve() {
   // A change that has arrived whole is still made, as over HTTP: a page sends its last as it
   // closes.
   for (const auto& [number, call] : calls_) {
-    const bool only_reads =
-        call->method->server_streaming() || call->method->service()->name() == "RenderService";
-    if (only_reads || !call->requests_ended) call->Abort(absl::CancelledError());
+    if (EndsWithConnection(*call->method) || !call->requests_ended) {
+      call->Abort(absl::CancelledError());
+    }
   }
   while (!calls_.empty()) co_await drained_.Wait();
   socket_ = nullptr;
@@ -165,8 +166,7 @@ absl::Status Multiplexer::Open(const SocketFrame& frame, Codec codec) {
   call->method = method;
   call->options = {.authorization = authorization,
                    .timeout_seconds = opening.timeout_ms / 1000.0,
-                   .peer = options_.trusted_proxies.ClientAddress(
-                       handshake_.peer, handshake_.HeaderList("X-Forwarded-For"))};
+                   .peer = ClientAddressOf(handshake_, options_)};
   call->credit = opening.window > 0 ? opening.window : std::numeric_limits<int64_t>::max();
   calls_[frame.call] = call;
   NoteWhetherIdle();
@@ -266,12 +266,12 @@ void Multiplexer::Remove(OpenCall& call) {
 void Multiplexer::NoteWhetherIdle() {
   if (!calls_.empty()) {
     max_message_bytes_ =
-        kMaxFrameHeadBytes + std::max(options_.max_request_bytes, kMaxStrangerBytes);
+        kMaxFrameHeadBytes + std::max(options_.max_request_bytes, kMaxUnauthenticatedBytes);
     idle_since_ = Clock::time_point::max();
     idle_timer_.cancel();
     return;
   }
-  max_message_bytes_ = kMaxStrangerBytes;
+  max_message_bytes_ = kMaxUnauthenticatedBytes;
   idle_since_ = Clock::now();
   if (closing_) return transport_->Close();
   idle_timer_.expires_after(DurationOf(options_.idle_seconds));

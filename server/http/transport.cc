@@ -319,8 +319,7 @@ class BeastTransport final : public Transport, public std::enable_shared_from_th
   // closed its half of the connection, so that an error response can still be written.
   void SetTimeout(double seconds, bool writing = false) {
     timed_out_ = false;
-    timer_.expires_after(
-        std::chrono::duration_cast<Clock::duration>(std::chrono::duration<double>(seconds)));
+    timer_.expires_after(DurationOf(seconds));
     timer_.async_wait([this, self = shared_from_this(), writing](error_code error) {
       if (error || timer_.expiry() > Clock::now()) return;
       timed_out_ = true;

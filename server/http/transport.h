@@ -9,6 +9,7 @@
 #include <boost/asio/awaitable.hpp>
 // clang-format on
 #include <boost/asio/ip/tcp.hpp>
+#include <chrono>
 #include <cstddef>
 #include <functional>
 #include <memory>
@@ -23,6 +24,11 @@ namespace orrery::server::http {
 
 template <typename Result>
 using Task = boost::asio::awaitable<Result>;
+
+inline std::chrono::steady_clock::duration DurationOf(double seconds) {
+  return std::chrono::duration_cast<std::chrono::steady_clock::duration>(
+      std::chrono::duration<double>(seconds));
+}
 
 // HTTP/1.1 on one socket: TLS, framing, keep-alive and timeouts. It is used only on the socket's
 // strand. A client that breaks the protocol or is too slow gets its error response from here, and

@@ -9,7 +9,6 @@
 #include <boost/beast/core/buffers_range.hpp>
 #include <boost/beast/http/empty_body.hpp>
 #include <boost/beast/websocket/stream.hpp>
-#include <chrono>
 #include <utility>
 
 namespace orrery::server::http {
@@ -66,8 +65,7 @@ void async_teardown(beast::role_type /*role*/, TransportStream& stream, Handler&
 class BeastWebSocket final : public WebSocket {
  public:
   BeastWebSocket(TransportStream next, double silence_seconds) : stream_(std::move(next)) {
-    const auto silence = std::chrono::duration_cast<beast::websocket::stream_base::duration>(
-        std::chrono::duration<double>(silence_seconds));
+    const auto silence = DurationOf(silence_seconds);
     stream_.set_option(beast::websocket::stream_base::timeout{
         .handshake_timeout = silence, .idle_timeout = silence, .keep_alive_pings = true});
     stream_.auto_fragment(false);
