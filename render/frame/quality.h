@@ -36,6 +36,9 @@ struct Quality {
   // largest is always drawn.
   int64_t triangle_budget = 4'000'000;
   float detail_pixels = 0.5F;  // How far a level of detail may stray on screen; 0 uses none.
+  // Whether unmoving scenery may be copied from an earlier picture. A few pixels may then depend on
+  // what was drawn before; see StillBatches.
+  bool reuses_scenery = false;
 };
 
 }  // namespace orrery::render

@@ -131,11 +131,11 @@ absl::StatusOr<std::vector<Rectangle>> PlanExecutor::DrawColor(Typesetter* types
   }
   if (tiles && SampleCuller::IsWorthwhile(screen_mesh_, *tiles)) {
     ORRERY_RETURN_IF_ERROR(DrawOpaqueUnhidden(target));
-  } else if (software_ && samples == 1 && plan_->shadows.cascades.empty() &&
-             list.instances.size() > 1) {
+  } else if (software_ && list.quality.reuses_scenery && samples == 1 &&
+             plan_->shadows.cascades.empty()) {
     ORRERY_RETURN_IF_ERROR(DrawOpaqueOverScenery(target));
   } else {
-    ORRERY_RETURN_IF_ERROR(DrawOpaque(target, plan_->opaque));
+    ORRERY_RETURN_IF_ERROR(DrawOpaque(target));
   }
   ORRERY_RETURN_IF_ERROR(DrawSeeThrough(target));
 
@@ -200,16 +200,16 @@ absl::Status PlanExecutor::DrawFloorShadow(SceneBlock scene) {
   return absl::OkStatus();
 }
 
-absl::Status PlanExecutor::DrawOpaque(Target& target, std::span<const Batch> batches) {
+absl::Status PlanExecutor::DrawOpaque(Target& target) {
   target.Begin(ClearColorOf(list_->environment));
-  ORRERY_RETURN_IF_ERROR(DrawCrowd(batches));
+  ORRERY_RETURN_IF_ERROR(DrawOpaqueBatches(plan_->opaque));
   return DrawSky();
 }
 
 absl::Status PlanExecutor::DrawOpaqueOverScenery(Target& target) {
   using enum StillBatches::Split::Action;
   const auto split = still_scenery_.SplitView(*list_, *plan_, GenerationOf(plan_->opaque));
-  if (split.action == kNone) return DrawOpaque(target, plan_->opaque);
+  if (split.action == kNone) return DrawOpaque(target);
 
   const Rectangle whole = {0, 0, list_->width, list_->height};
   if (split.action == kSave) {
@@ -222,7 +222,7 @@ absl::Status PlanExecutor::DrawOpaqueOverScenery(Target& target) {
   }
   target.CopyFrom(*saved_scenery_, whole);
   target.Bind();
-  return DrawCrowd(split.moving[0]);
+  return DrawOpaqueBatches(split.moving[0]);
 }
 
 absl::Status PlanExecutor::DrawOpaqueUnhidden(Target& target) {
@@ -254,7 +254,7 @@ absl::Status PlanExecutor::DrawSeeThrough(Target& target) {
   return absl::OkStatus();
 }
 
-absl::Status PlanExecutor::DrawCrowd(std::span<const Batch> batches) {
+absl::Status PlanExecutor::DrawOpaqueBatches(std::span<const Batch> batches) {
   if (!software_ || !plan_->crowded) return DrawBatches(batches, Pass::kColor);
   const std::vector<Batch> others = culler_.Begin(*list_, *plan_, batches);
   while (const CulledBatches* slice = culler_.NextSlice()) {
@@ -302,7 +302,7 @@ absl::Status PlanExecutor::DrawBatches(std::span<const Batch> batches, Pass pass
       glFlush();
       next_flush = 2 * triangles;
     }
-    const bool is_slice = plan_->crowded && batch.first_draw != kNone;  // DrawCrowd flushes those.
+    const bool is_slice = plan_->crowded && batch.first_draw != kNone;  // Each is flushed anyway.
     if (!is_slice) triangles += batch.copy_count * batch.shape->TrianglesAt(batch.level);
     Variant variant = Variant::For(*list_, *plan_, batch, pass);
     variant.software = software_;

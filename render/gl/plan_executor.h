@@ -54,15 +54,15 @@ class PlanExecutor {
 
   // These three begin the target, and draw the opaque batches and the sky. The first suits any
   // picture. The others spare a software device much of its work.
-  absl::Status DrawOpaque(Target& target, std::span<const Batch> batches);
+  absl::Status DrawOpaque(Target& target);
   // It saves the scenery that stays still, and draws only what moves.
   absl::Status DrawOpaqueOverScenery(Target& target);
   // It leaves out the hidden triangles of `screen_mesh_`.
   absl::Status DrawOpaqueUnhidden(Target& target);
 
-  // Draws opaque batches. If they are a dense crowd and the device is software, it leaves out
+  // If they are a dense crowd and the device is software, it leaves out
   // the triangles and the blobs that they hide.
-  absl::Status DrawCrowd(std::span<const Batch> batches);
+  absl::Status DrawOpaqueBatches(std::span<const Batch> batches);
   absl::Status DrawSeeThrough(Target& target);
   absl::Status DrawBlended(const Target& target);
   absl::Status DrawCulled(const CulledBatches& culled);

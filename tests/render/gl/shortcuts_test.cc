@@ -144,6 +144,7 @@ TEST(ShortcutsTest, SavedSceneryFollowsEveryChange) {
   using enum StillBatches::Split::Action;
   DrawList list = FrontView();
   list.quality = Quality::Fast();
+  list.quality.reuses_scenery = true;
   list.quality.detail_pixels = 0;
   list.camera.projection = Projection::kPerspective;
   list.environment = Environment::Outdoors();

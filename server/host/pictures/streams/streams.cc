@@ -67,6 +67,7 @@ absl::StatusOr<PictureSpec> Streams::Read(const v1::SnapshotRequest& request) co
   if (device.software) defaults.quality = render::Quality::Fast();
   ORRERY_ASSIGN_OR_RETURN(PictureSpec spec, PictureSpec::Read(request, defaults, options_.limits));
 
+  spec.quality.reuses_scenery = true;
   spec.fps = spec.fps.value_or(std::min(kDefaultFps, options_.limits.max_fps));
   if (request.has_pace() && !request.has_at()) {
     return InvalidArgument("CONFLICTING_FIELDS", "pace is for a replay; give at too");

@@ -204,6 +204,14 @@ TEST(StreamTest, ViewersShareOneRenderAndAStillWorldIsNotRedrawn) {
   EXPECT_TRUE(first->ready());
 }
 
+TEST(StreamTest, ReusesSceneryButASnapshotDoesNot) {
+  PicturesFixture fixture;
+  fixture.Stream(kLive)->Take();
+  EXPECT_TRUE(fixture.last_list().quality.reuses_scenery);
+  EXPECT_OK(fixture.Snapshot("width: 64 quality: QUALITY_FAST"));
+  EXPECT_FALSE(fixture.last_list().quality.reuses_scenery);
+}
+
 TEST(StreamTest, ASlowViewerMissesFramesAndHoldsUpNobody) {
   PicturesFixture fixture;
   fixture.Apply({Arm("a")});
