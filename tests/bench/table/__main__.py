@@ -33,15 +33,9 @@ SUITES: dict[str, Callable[[Programs], Iterator[Row]]] = {
 
 def read_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
-    parser.add_argument(
-        "suites", nargs="*", metavar="SUITE", help=f"any of {', '.join(SUITES)}"
-    )
-    parser.add_argument(
-        "--no-peers", action="store_true", help="leave out the scripted peers"
-    )
-    parser.add_argument(
-        "--ozz", metavar="PROGRAM", help="prints ozz-animation's figures as JSON"
-    )
+    parser.add_argument("suites", nargs="*", metavar="SUITE", help=f"any of {', '.join(SUITES)}")
+    parser.add_argument("--no-peers", action="store_true", help="leave out the scripted peers")
+    parser.add_argument("--ozz", metavar="PROGRAM", help="prints ozz-animation's figures as JSON")
     arguments = parser.parse_args()
     for name in arguments.suites:
         if name not in SUITES:

@@ -25,10 +25,7 @@ def datasets(programs: Programs) -> Iterator[Row]:
 
 
 def _labels(connection: http.client.HTTPConnection) -> Iterator[Row]:
-    updates = [
-        {"update": {"entity": f"knight-{i}", "label": {"name": True}}}
-        for i in range(COUNT)
-    ]
+    updates = [{"update": {"entity": f"knight-{i}", "label": {"name": True}}} for i in range(COUNT)]
     batch = json.dumps({"world": "crowd", "commands": updates}).encode()
     ask(connection, "POST", "/orrery.v1.WorldService/Apply", batch).read()
     for work, labels in ("without labels", "false"), ("with a label each", "true"):

@@ -33,9 +33,7 @@ def knights(programs: Programs) -> Iterator[Row]:
 
 def make_crowd(connection: http.client.HTTPConnection, file: Path) -> None:
     """A paused world named `crowd`."""
-    ask(
-        connection, "PUT", f"/v1/models/knight?filename={file.name}", file.read_bytes()
-    ).read()
+    ask(connection, "PUT", f"/v1/models/knight?filename={file.name}", file.read_bytes()).read()
     scatter = {
         "entity": {"name": "knight", "model": "knight", "animation": "Walking_A"},
         "count": COUNT,

@@ -18,9 +18,7 @@ def pose(programs: Programs) -> Iterator[Row]:
         for work, *clips in [name, walk], [f"{name} blended", walk, "--blend", run]:
             ours = programs.bench("pose", "--model", file, "--clip", *clips)
             peer = Peer("ozz-animation", ozz.get(work))
-            yield Row(
-                f"Pose {work}", ours["ns_per_joint"], "ns a joint", peer, times_better=5
-            )
+            yield Row(f"Pose {work}", ours["ns_per_joint"], "ns a joint", peer, times_better=5)
     yield Row("A controller that fades", ours["controller_bytes"], "B", at_most=256)
 
 
@@ -28,9 +26,7 @@ def replicate(programs: Programs) -> Iterator[Row]:
     ours = programs.bench("replicate")
     theirs = programs.script("colyseus.mjs", "packed", "1")
     peer = Peer("Colyseus", theirs.get("total_ms"))
-    yield Row(
-        "Replicate", ours["cpu_ms_per_tick"], "CPU ms a tick", peer, times_better=15
-    )
+    yield Row("Replicate", ours["cpu_ms_per_tick"], "CPU ms a tick", peer, times_better=15)
     peer = Peer("Colyseus", theirs.get("bytes_per_update"))
     yield Row("Replicate", ours["bytes_per_update"], "B an update", peer, at_most=3)
     for work, *flags in ["erratic motion", "--erratic"], [
@@ -46,9 +42,7 @@ def octree(programs: Programs) -> Iterator[Row]:
     figures = programs.bench("octree")
     for name, prefix in ("Boost's R-tree", "rtree_"), ("nanoflann", "kdtree_"):
         peer = Peer(name, figures[f"{prefix}ms_per_tick"])
-        yield Row(
-            "Octree, move and query", figures["ms_per_tick"], "ms", peer, times_better=2
-        )
+        yield Row("Octree, move and query", figures["ms_per_tick"], "ms", peer, times_better=2)
 
 
 def ray(programs: Programs) -> Iterator[Row]:
@@ -61,9 +55,7 @@ def ray(programs: Programs) -> Iterator[Row]:
 def load(programs: Programs) -> Iterator[Row]:
     def run(*flags: str) -> Figures:
         with programs.server() as server:
-            return programs.bench(
-                "load", "--grpc", server.grpc, "--http", server.http, *flags
-            )
+            return programs.bench("load", "--grpc", server.grpc, "--http", server.http, *flags)
 
     for clients, *flags in ["200 compact"], [
         "1,000 predicted",
@@ -74,9 +66,7 @@ def load(programs: Programs) -> Iterator[Row]:
         figures = run(*flags)
         work = f"Load, {clients}"
         yield Row(f"{work}, mean tick", figures["mean_tick_ms"], "ms")
-        yield Row(
-            f"{work}, 99% of ticks within", figures["p99_tick_ms"], "ms", under=33
-        )
+        yield Row(f"{work}, 99% of ticks within", figures["p99_tick_ms"], "ms", under=33)
         yield Row(f"{work}, ticks skipped", figures["skipped_percent"], "%", under=1)
         memory = figures["memory_bytes_per_entity_with_clients"]
         yield Row(f"{work}, memory", memory, "B an entity", at_most=1024)
@@ -113,9 +103,7 @@ def crowd(programs: Programs) -> Iterator[Row]:
 def game(programs: Programs) -> Iterator[Row]:
     for file in programs.models("Knight").values():
         figures = programs.bench("game", "--model", file)
-        yield Row(
-            "A game, ticks", round(figures["ticks_per_second"]), "a second", at_least=30
-        )
+        yield Row("A game, ticks", round(figures["ticks_per_second"]), "a second", at_least=30)
         yield Row("A game, ticks skipped", figures["skipped_percent"], "%", under=1)
         for work, name, unit in [
             ("mean tick", "mean_tick_ms", "ms"),
@@ -132,21 +120,15 @@ def game(programs: Programs) -> Iterator[Row]:
 
 def scale(programs: Programs) -> Iterator[Row]:
     figures = programs.bench("scale")
-    yield Row(
-        "Scale, 100,000 and 200 clients", figures["small_tick_ms"], "CPU ms a tick"
-    )
+    yield Row("Scale, 100,000 and 200 clients", figures["small_tick_ms"], "CPU ms a tick")
     for work, name, aim in [
         ("walkers, the tick", "tick_ms", 1.5),
         ("walkers, their memory", "world_mb", 10),
         ("clients, the tick", "clients_ms", 10),
     ]:
-        yield Row(
-            f"Tenfold {work}", figures[f"{name}_growth"], "times as much", at_most=aim
-        )
+        yield Row(f"Tenfold {work}", figures[f"{name}_growth"], "times as much", at_most=aim)
     # Merely visiting each of them would take ten times this aim.
-    yield Row(
-        "1,000,000 at rest", figures["resting_tick_ms"], "CPU ms a tick", under=0.1
-    )
+    yield Row("1,000,000 at rest", figures["resting_tick_ms"], "CPU ms a tick", under=0.1)
 
 
 def history(programs: Programs) -> Iterator[Row]:

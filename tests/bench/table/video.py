@@ -38,15 +38,11 @@ def video(programs: Programs) -> Iterator[Row]:
         rate = len({frame["tick"] for frame in counted}) / seconds
         yield Row("Video", round(rate), "frames a second", at_least=30)
         yield Row("Video's bitrate", megabits / seconds, "Mbit/s", at_most=4.5)
-        yield Row(
-            "Video's luma PSNR", _luma_psnr(server, query, frames), "dB", at_least=31
-        )
+        yield Row("Video's luma PSNR", _luma_psnr(server, query, frames), "dB", at_least=31)
 
         latency = _latency(server, query, _point(eye, forward, 3))
         work = "Video, from a command to Chromium's screen"
-        yield Row(
-            f"{work}, by `MediaSource`", latency["playWithLowLatency"], "ms", under=300
-        )
+        yield Row(f"{work}, by `MediaSource`", latency["playWithLowLatency"], "ms", under=300)
         yield Row(f"{work}, by a plain `<video>`", latency["play"], "ms")
 
 
@@ -66,9 +62,7 @@ def _point(eye: list[float], forward: list[float], metres: float) -> str:
 def _watch(server: Server, camera: dict[str, str]) -> tuple[list[Picture], float]:
     """The frames, and how long those after the warm-up took to come."""
     print("bench: the demo's video", file=sys.stderr)
-    request = json.dumps(
-        {"world": "demo", "format": "h264", "quality": "fast", **camera}
-    ).encode()
+    request = json.dumps({"world": "demo", "format": "h264", "quality": "fast", **camera}).encode()
     frames: list[Picture] = []
     with connect(server) as connection:
         connection.request(
@@ -96,9 +90,7 @@ def _luma_psnr(server: Server, query: str, frames: list[Picture]) -> float:
             b"".join(base64.b64decode(f["data"]) for f in frames)
         )
         for i, frame in enumerate(frames[WARM_UP_FRAMES::COMPARE_EVERY]):
-            target = (
-                f"/v1/worlds/demo/snapshot.png?quality=fast&{query}&at={frame['time']}"
-            )
+            target = f"/v1/worlds/demo/snapshot.png?quality=fast&{query}&at={frame['time']}"
             Path(folder, f"{i}.png").write_bytes(ask(connection, "GET", target).read())
         chosen = f"gte(n,{WARM_UP_FRAMES})*not(mod(n-{WARM_UP_FRAMES},{COMPARE_EVERY}))"
         filters = (
@@ -129,9 +121,7 @@ def _luma_psnr(server: Server, query: str, frames: list[Picture]) -> float:
 
 
 def _latency(server: Server, query: str, middle: str) -> dict[str, float]:
-    bundle = (
-        "--bundle --platform=node --format=esm --packages=external --log-level=warning"
-    )
+    bundle = "--bundle --platform=node --format=esm --packages=external --log-level=warning"
     source = "tests/client/web/video_latency.ts"
     subprocess.run(
         [
