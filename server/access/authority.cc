@@ -88,16 +88,14 @@ absl::StatusOr<Grant> Authority::Identify(std::string_view authorization) const 
                            "this server needs a token; send it as Authorization: Bearer TOKEN");
   }
   const std::string fingerprint = Fingerprint(ToStd(token));
-  std::optional<Grant> known;
-  if (bearer)
-    known = admin_fingerprints_.contains(fingerprint) ? Grant{.role = Role::kAdmin}
-                                                      : listed_->Find(fingerprint);
-  if (bearer && !known) {
-    if (std::optional<Grant> grant = verified_->Find(fingerprint, absl::Now())) {
-      return *std::move(grant);
-    }
+  std::optional<Grant> listed;
+  if (bearer) {
+    listed = admin_fingerprints_.contains(fingerprint) ? Grant{.role = Role::kAdmin}
+                                                       : listed_->Find(fingerprint);
+    std::optional<Grant> verified = verified_->Find(fingerprint, absl::Now());
+    if (verified && !listed) return *std::move(verified);
   }
-  absl::StatusOr<Grant> grant = known ? *std::move(known) : Verify(ToStd(token));
+  absl::StatusOr<Grant> grant = listed ? *listed : Verify(ToStd(token));
   // A token is not accepted as a signature. Otherwise people would put tokens in URLs, and so in
   // logs.
   if (signature &&
@@ -108,7 +106,7 @@ absl::StatusOr<Grant> Authority::Identify(std::string_view authorization) const 
   if (!grant.ok() || !grant->picture.empty()) return grant;
   // The key goes into the id, because a weak token could be guessed from its plain hash in a log.
   grant->token_id = Fingerprint(key_.for_signing() + fingerprint).substr(0, kTokenIdDigits);
-  if (!known) verified_->Add(fingerprint, *grant);
+  if (!listed) verified_->Add(fingerprint, *grant);
   return grant;
 }
 

@@ -91,10 +91,9 @@ void LoggedEntities::Finish() {
 }
 
 absl::Status LoggedEntities::Read(size_t index, stored::EntityState& state) const {
-  size_t i = firsts_[index];
-  const auto [id, first] = changes_[i];
+  const auto [id, first] = changes_[firsts_[index]];
   bool parsed = state.ParseFromArray(first.data(), static_cast<int>(first.size()));
-  while (parsed && ++i < changes_.size() && changes_[i].id == id) {
+  for (size_t i = firsts_[index] + 1; parsed && i < changes_.size() && changes_[i].id == id; ++i) {
     CodedInputStream input = InputOf(changes_[i].state);
     parsed = state.MergeFromCodedStream(&input);
   }

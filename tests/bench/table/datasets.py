@@ -35,17 +35,8 @@ def _labels(connection: http.client.HTTPConnection) -> Iterator[Row]:
 
 def _captures(connection: http.client.HTTPConnection) -> Iterator[Row]:
     """From above, so that a few dozen Knights show, as in a data set."""
-    camera = {
-        "eye": [0, 9, 6],
-        "target": [0, 0, 0],
-        "width": 640,
-        "quality": "balanced",
-    }
-    request: dict[str, object] = {
-        "world": "crowd",
-        "cameras": [camera],
-        "dataFormat": "png",
-    }
+    camera = {"eye": [0, 9, 6], "target": [0, 0, 0], "width": 640, "quality": "balanced"}
+    request: dict[str, object] = {"world": "crowd", "cameras": [camera], "dataFormat": "png"}
     request["outputs"] = ["color", "depth", "ids", "normals"]
     cost, _ = _median_ms(connection, CAPTURE, request | {"annotations": False})
     yield Row("Capture of four outputs at 360p", cost, "ms")

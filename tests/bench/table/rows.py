@@ -66,16 +66,7 @@ def rounded(figure: float) -> str:
 
 
 def markdown(rows: list[Row]) -> str:
-    heading = [
-        "Work",
-        "Unit",
-        "Orrery",
-        "Peer",
-        "Its figure",
-        "Ratio",
-        "Aim",
-        "Reached",
-    ]
+    heading = ["Work", "Unit", "Orrery", "Peer", "Its figure", "Ratio", "Aim", "Reached"]
     lines = [heading, *(row.cells() for row in rows)]
     widths = [max(map(len, column)) for column in zip(*lines)]
     lines.insert(1, ["-" * width for width in widths])

@@ -15,10 +15,10 @@ def pose(programs: Programs) -> Iterator[Row]:
     ozz = programs.ozz()
     for name, file in models.items():
         walk, run = CLIPS[name]
-        for work, *clips in [name, walk], [f"{name} blended", walk, "--blend", run]:
+        for work, clips, aim in (name, [walk], 7), (f"{name} blended", [walk, "--blend", run], 12):
             ours = programs.bench("pose", "--model", file, "--clip", *clips)
             peer = Peer("ozz-animation", ozz.get(work))
-            yield Row(f"Pose {work}", ours["ns_per_joint"], "ns a joint", peer, times_better=5)
+            yield Row(f"Pose {work}", ours["ns_per_joint"], "ns a joint", peer, at_most=aim)
     yield Row("A controller that fades", ours["controller_bytes"], "B", at_most=256)
 
 
@@ -26,15 +26,11 @@ def replicate(programs: Programs) -> Iterator[Row]:
     ours = programs.bench("replicate")
     theirs = programs.script("colyseus.mjs", "packed", "1")
     peer = Peer("Colyseus", theirs.get("total_ms"))
-    yield Row("Replicate", ours["cpu_ms_per_tick"], "CPU ms a tick", peer, times_better=15)
+    yield Row("Replicate", ours["cpu_ms_per_tick"], "CPU ms a tick", peer, times_better=25)
     peer = Peer("Colyseus", theirs.get("bytes_per_update"))
     yield Row("Replicate", ours["bytes_per_update"], "B an update", peer, at_most=3)
-    for work, *flags in ["erratic motion", "--erratic"], [
-        "plain encoding",
-        "--encoding",
-        "plain",
-    ]:
-        ours = programs.bench("replicate", "--ticks", "100", *flags)
+    for work, flag in ("erratic motion", "--erratic"), ("plain encoding", "--encoding=plain"):
+        ours = programs.bench("replicate", "--ticks", "100", flag)
         yield Row(f"Replicate, {work}", ours["bytes_per_update"], "B an update")
 
 
@@ -57,12 +53,10 @@ def load(programs: Programs) -> Iterator[Row]:
         with programs.server() as server:
             return programs.bench("load", "--grpc", server.grpc, "--http", server.http, *flags)
 
-    for clients, *flags in ["200 compact"], [
+    for clients, flags in ("200 compact", []), (
         "1,000 predicted",
-        "--clients",
-        "1000",
-        "--predicted",
-    ]:
+        ["--clients=1000", "--predicted"],
+    ):
         figures = run(*flags)
         work = f"Load, {clients}"
         yield Row(f"{work}, mean tick", figures["mean_tick_ms"], "ms")
@@ -86,10 +80,7 @@ def crowd(programs: Programs) -> Iterator[Row]:
             yield Row(f"{kind}, {work}", figures[name], unit, peer, times_better=aim)
         name = "overlap_seconds_per_agent"
         yield Row(
-            f"{kind}, overlap",
-            figures[name],
-            "s an agent",
-            at_most=figures[f"detour_{name}"],
+            f"{kind}, overlap", figures[name], "s an agent", at_most=figures[f"detour_{name}"]
         )
     with programs.server() as server:
         addresses = "--grpc", server.grpc, "--http", server.http

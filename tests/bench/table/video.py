@@ -98,22 +98,9 @@ def _luma_psnr(server: Server, query: str, frames: list[Picture]) -> float:
             "[1]scale=out_color_matrix=bt709,format=yuv420p,settb=1,setpts=N[stills];"
             "[video][stills]psnr"
         )
-        command = [
-            "ffmpeg",
-            "-nostdin",
-            "-i",
-            "video.h264",
-            "-i",
-            "%d.png",
-            "-lavfi",
-            filters,
-        ]
+        command = ["ffmpeg", "-nostdin", "-i", "video.h264", "-i", "%d.png", "-lavfi", filters]
         log = subprocess.run(
-            [*command, "-f", "null", "-"],
-            cwd=folder,
-            check=True,
-            capture_output=True,
-            text=True,
+            [*command, "-f", "null", "-"], cwd=folder, check=True, capture_output=True, text=True
         ).stderr
     if found := re.search(r"PSNR y:([\d.]+)", log):
         return float(found[1])
@@ -124,12 +111,7 @@ def _latency(server: Server, query: str, middle: str) -> dict[str, float]:
     bundle = "--bundle --platform=node --format=esm --packages=external --log-level=warning"
     source = "tests/client/web/video_latency.ts"
     subprocess.run(
-        [
-            "node_modules/.bin/esbuild",
-            source,
-            f"--outfile={LATENCY_SCRIPT}",
-            *bundle.split(),
-        ],
+        ["node_modules/.bin/esbuild", source, f"--outfile={LATENCY_SCRIPT}", *bundle.split()],
         check=True,
     )
     return figures_of("node", LATENCY_SCRIPT, f"http://{server.http}/", query, middle)
