@@ -147,11 +147,14 @@ TraceResult MeshQuery::Trace(const GroundPoint& from, const glm::dvec2& to, Visi
   for (const NavPolygon* polygon = from.polygon;;) {
     const int edge = ExitEdge(*polygon, start, way);
     if (edge < 0 || steps_in_place > kMostStepsInPlace) {
-      return {polygon, share, Wall{start, start + LeftOf(way)}};
+      return {polygon, share, Wall{start, start + LeftOf(glm::normalize(way))}};
     }
     const Wall exit{polygon->corners[edge], polygon->EndOf(edge)};
     const glm::dvec2 along = exit.end - exit.start;
-    const double exit_share = std::max(share, Cross(exit.start - start, along) / Cross(way, along));
+    // A line that runs along the edge itself leaves where it is.
+    const double crossing = Cross(way, along);
+    const double exit_share =
+        crossing > 0 ? std::max(share, Cross(exit.start - start, along) / crossing) : share;
     visit(*polygon, share, std::min(exit_share, 1.0));
     if (exit_share >= 1) return {polygon};
     steps_in_place = exit_share == share ? steps_in_place + 1 : 0;

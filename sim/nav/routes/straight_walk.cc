@@ -65,6 +65,7 @@ class HeightSimplifier {
 glm::dvec2 ShortOf(const MeshQuery& query, const TraceResult& trace, const glm::dvec2& from,
                    const glm::dvec2& way) {
   const double approach = -glm::dot(way, trace.wall->Inward());
+  if (approach <= 0) return from;  // It runs along the wall, and has no margin to give up.
   return from + way * std::max(trace.share - WallMargin(query) / approach, 0.0);
 }
 

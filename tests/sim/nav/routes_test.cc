@@ -1,5 +1,6 @@
 #include "sim/collision/raycast.h"
 #include "sim/nav/routes/planner.h"
+#include "sim/nav/routes/straight_walk.h"
 #include "tests/sim/nav/walking_fixture.h"
 #include "tests/support/terrain.h"
 
@@ -46,6 +47,35 @@ TEST(Routes, GoRoundAWallByNearlyTheShortestWayAnywhereInTheWorld) {
     ExpectWalkable(blocks, route, goal);
     EXPECT_NEAR(route.length(), 2 * std::hypot(14.6, 10.4) + 0.8, 0.4);
   }
+}
+
+TEST(Routes, AWalkExactlyAlongAnEdgeEndsOnItsWay) {
+  std::vector<Block> blocks = {FloorOf(12)};
+  for (int i = 0; i < 4; ++i) {
+    blocks.push_back(WallAt(5 * i - 8, -3, 3));
+    blocks.back().rotation = glm::angleAxis(0.3 + 0.7 * i, glm::dvec3(0, 1, 0));
+  }
+  WalkingWorld sim;
+  ASSERT_OK(sim.AddBlocks(blocks));
+  nav::MeshQuery query(*sim.navigator().Mesh());
+  int walks = 0;
+  for (const nav::TileKey& key : {nav::TileKey{-1, -1}, {-1, 0}, {0, -1}, {0, 0}}) {
+    for (const nav::NavPolygon& polygon : query.TileAt(key).polygons) {
+      for (int edge = 0; edge < polygon.count; ++edge) {
+        const glm::dvec2 along = polygon.EndOf(edge) - polygon.corners[edge];
+        for (int step = -40; step <= 40; ++step, ++walks) {
+          const glm::dvec2 start = polygon.corners[edge] + along * (std::abs(step) / 41.0);
+          const glm::dvec2 goal = start + along * (step < 0 ? -2.0 : 2.0);
+          nav::Polyline points;
+          const nav::GroundPoint from{&polygon, nav::AtHeight(start, 0)};
+          const glm::dvec2 end = nav::WalkStraight(query, from, goal, points).end.planar();
+          ASSERT_LE(glm::distance(start, end) + glm::distance(end, goal),
+                    glm::distance(start, goal) + 1e-9);
+        }
+      }
+    }
+  }
+  EXPECT_GT(walks, 5000);
 }
 
 TEST(Routes, FitThroughADoorOfOneMetreButNotOfSeventyCentimetres) {
