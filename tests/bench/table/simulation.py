@@ -93,20 +93,25 @@ def crowd(programs: Programs) -> Iterator[Row]:
 
 def game(programs: Programs) -> Iterator[Row]:
     for file in programs.models("Knight").values():
-        figures = programs.bench("game", "--model", file)
-        yield Row("A game, ticks", round(figures["ticks_per_second"]), "a second", at_least=30)
-        yield Row("A game, ticks skipped", figures["skipped_percent"], "%", under=1)
-        for work, name, unit in [
-            ("mean tick", "mean_tick_ms", "ms"),
-            ("99% of ticks within", "p99_tick_ms", "ms"),
-            ("sent to each client", "bytes_per_client_per_second", "B a second"),
-            ("each player's steers", "steers_per_player_per_second", "a second"),
-            ("median steer", "median_steer_ms", "ms"),
-            ("99% of steers within", "p99_steer_ms", "ms"),
-            ("video", "video_frames_per_second", "frames a second"),
-            ("memory", "memory_mb", "MB"),
-        ]:
-            yield Row(f"A game, {work}", figures[name], unit)
+        yield from _game_rows("A game", programs.bench("game", "--model", file))
+        quarter = programs.bench("game", "--model", file, "--knights=2500", "--players=50")
+        yield from _game_rows("A quarter of it", quarter)
+
+
+def _game_rows(game: str, figures: Figures) -> Iterator[Row]:
+    yield Row(f"{game}, ticks", round(figures["ticks_per_second"]), "a second", at_least=30)
+    yield Row(f"{game}, ticks skipped", figures["skipped_percent"], "%", under=1)
+    for work, name, unit in [
+        ("mean tick", "mean_tick_ms", "ms"),
+        ("99% of ticks within", "p99_tick_ms", "ms"),
+        ("sent to each client", "bytes_per_client_per_second", "B a second"),
+        ("each player's steers", "steers_per_player_per_second", "a second"),
+        ("median steer", "median_steer_ms", "ms"),
+        ("99% of steers within", "p99_steer_ms", "ms"),
+        ("video", "video_frames_per_second", "frames a second"),
+        ("memory", "memory_mb", "MB"),
+    ]:
+        yield Row(f"{game}, {work}", figures[name], unit)
 
 
 def scale(programs: Programs) -> Iterator[Row]:
