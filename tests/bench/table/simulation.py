@@ -53,10 +53,11 @@ def load(programs: Programs) -> Iterator[Row]:
         with programs.server() as server:
             return programs.bench("load", "--grpc", server.grpc, "--http", server.http, *flags)
 
-    for clients, flags in ("200 compact", []), (
-        "1,000 predicted",
-        ["--clients=1000", "--predicted"],
-    ):
+    kinds: dict[str, list[str]] = {
+        "200 compact": [],
+        "1,000 predicted": ["--clients=1000", "--predicted"],
+    }
+    for clients, flags in kinds.items():
         figures = run(*flags)
         work = f"Load, {clients}"
         yield Row(f"{work}, mean tick", figures["mean_tick_ms"], "ms")
