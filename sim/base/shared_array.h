@@ -49,9 +49,7 @@ class SharedArray {
   const T& operator[](size_t index) const { return first()[index]; }
 
   // Starts to load its size and its first `bytes` into the cache.
-  void Prefetch(size_t bytes) const {
-    if (!empty()) orrery::Prefetch(header_, sizeof(Header) + bytes);
-  }
+  void Prefetch(size_t bytes) const { orrery::Prefetch(header_, sizeof(Header) + bytes); }
 
   bool operator==(const SharedArray& other) const {
     return header_ == other.header_ || std::ranges::equal(*this, other);

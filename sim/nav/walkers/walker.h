@@ -69,7 +69,7 @@ class Walker {
   // Start to load what a turn reads. The second follows pointers that the first loads.
   void PrefetchPath() const {
     trajectory_.Prefetch();
-    if (progress_) Prefetch(*progress_);
+    Prefetch(progress_.get(), sizeof(RouteProgress));
   }
   void PrefetchWaypoint() const {
     if (progress_) progress_->PrefetchWaypoint();
