@@ -88,7 +88,7 @@ class Voxelizer {
       for (int x = first.x; x <= last.x; ++x) {
         const glm::dvec3 shares =
             triangle.SharesOf(Planar(origin_) + (glm::dvec2(x, z) + kInCell) * grid_.cell_size());
-        if (!(LeastOf(shares) > 0)) continue;
+        if (LeastOf(shares) <= 0) continue;
         crossings_.push_back({z * kFieldCells + x,
                               static_cast<float>(triangle.HeightOf(shares) - origin_.y),
                               upward > 0});

@@ -33,7 +33,7 @@ double NavPolygon::UnevenHeightAt(const glm::dvec2& point) const {
   double best = -1;
   for (const Triangle& triangle : relief) {
     const glm::dvec3 shares = triangle.SharesOf(point);
-    if (!(LeastOf(shares) > best)) continue;
+    if (LeastOf(shares) <= best) continue;
     best = LeastOf(shares);
     rough = triangle.HeightOf(shares);
     if (best >= 0) break;

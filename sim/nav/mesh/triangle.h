@@ -27,14 +27,15 @@ struct Triangle {
     return bounds;
   }
 
-  // The share that each corner has in a planar point. All are positive inside the triangle. It must
-  // not be vertical.
+  // The share that each corner has in a planar point. All are positive inside the triangle. A
+  // triangle that is vertical, as far as rounding can tell, has no inside.
   glm::dvec3 SharesOf(const glm::dvec2& point) const {
     const glm::dvec2 a = Planar(corners[0]) - point;
     const glm::dvec2 b = Planar(corners[1]) - point;
     const glm::dvec2 c = Planar(corners[2]) - point;
     const glm::dvec3 areas(Cross(b, c), Cross(c, a), Cross(a, b));
-    return areas / (areas.x + areas.y + areas.z);
+    const double whole = areas.x + areas.y + areas.z;
+    return whole == 0 ? glm::dvec3(-1) : areas / whole;
   }
 
   // Exact on a level triangle.
