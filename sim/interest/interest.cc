@@ -81,15 +81,25 @@ void Interest::Plan(const World& world) {
       neighbors_.Advance(observer, zone_, [&](Slot slot) { return Admits(world, slot); });
   tracked_ = state != NeighborList::State::kSuspended;
   if (!tracked_) return observer.QueryMovingCandidates(zone_.SearchRegion(true), planned_);
-  if (state == NeighborList::State::kExtended) {
-    for (const Member& member : members_) neighbors_.SetMember(member.slot, true);
-  }
+  if (state == NeighborList::State::kExtended) MarkMembersAmongNeighbors(world);
   const std::span<const NeighborList::Neighbor> neighbors = neighbors_.neighbors();
   for (const uint32_t index : neighbors_.FindDue()) planned_.push_back(neighbors[index].slot);
   if (!ranked_) return;
   for (const NeighborList::Neighbor& neighbor : neighbors) {
     if (neighbor.inside) planned_.push_back(neighbor.slot);
   }
+}
+
+void Interest::MarkMembersAmongNeighbors(const World& world) {
+  Selection& selection = Selection::OfThisThread(world);
+  const auto flag_members = [&](uint8_t flags) {
+    for (const Member& member : members_) {
+      if (member.slot != kNoSlot) selection.flags[member.slot] = flags;
+    }
+  };
+  flag_members(Selection::kMember);
+  neighbors_.SetMembers([&](Slot slot) { return selection.IsMember(slot); });
+  flag_members(0);
 }
 
 std::optional<Region> Interest::SearchRegionIn(const World& world) {
@@ -117,9 +127,7 @@ bool Interest::IsOutdated(const World& world) const {
 
 void Interest::Select(const Observer& observer) {
   // The member list loads meanwhile.
-  if (!members_.empty()) {
-    Prefetch(members_.data(), std::min(std::span(members_).size_bytes(), kMostPrefetchedBytes));
-  }
+  Prefetch(members_.data(), std::min(std::span(members_).size_bytes(), kMostPrefetchedBytes));
   Selection& selection = Selection::OfThisThread(observer.world());
   tracked_ ? SelectNeighbors(selection) : SelectFromRegion(observer, selection);
   KeepNearest(observer, selection);

@@ -88,6 +88,7 @@ class Interest {
 
   void Aim(const Observer& observer);
   void ForgetDespawned(const World& world);
+  void MarkMembersAmongNeighbors(const World& world);
   bool Admits(const World& world, Slot slot) const;
   bool IsHidden(const World& world, Slot slot) const;
   bool IsWithheld(const Observer& observer, Slot slot) const;

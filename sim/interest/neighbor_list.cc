@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <iterator>
 #include <utility>
 
 #include "sim/math/stagger.h"
@@ -22,6 +23,10 @@ constexpr size_t kEditsForEachNeighbor = 8;
 constexpr size_t kEditsAlwaysTaken = 256;
 // So that a feeder whose large batches come every few ticks does not cause a build after each.
 constexpr int kCalmTicksAfterSuspension = 8;
+// Testing one edit costs about as much as finding this many entities in the octree, and starting a
+// search as much as finding the second number.
+constexpr size_t kSearchedForEachTested = 2;
+constexpr size_t kSearchOverhead = 64;
 
 }  // namespace
 
@@ -42,7 +47,7 @@ NeighborList::State NeighborList::Advance(const Observer& observer, const Zone& 
   }
   bool extended = true;
   if (built_ && travel_ <= max_travel_ && time_ - built_time_ <= max_age_) {
-    extended = TakeEdits(observer, *world.EditedSince(since), filter);
+    extended = TakeEdits(observer, since, filter);
   } else {
     Build(observer, filter);
   }
@@ -81,23 +86,30 @@ void NeighborList::Build(const Observer& observer, Filter filter) {
   for (const Slot slot : slots) neighbors_.push_back({slot});
 }
 
-bool NeighborList::TakeEdits(const Observer& observer, std::span<const Slot> edited,
-                             Filter filter) {
+bool NeighborList::TakeEdits(const Observer& observer, uint64_t since, Filter filter) {
+  const World& world = observer.world();
+  const std::span<const Slot> edited = *world.EditedSince(since);
   if (edited.empty()) return false;
   horizon_.reset();
-  // By slot, and all false between calls. In a crowd most edits are far away, and searching the
-  // list for each would cost more than reading it once.
-  thread_local std::vector<bool> pending;
-  pending.resize(std::max<size_t>(pending.size(), observer.world().entities().slot_count()));
-  for (const Slot slot : edited) pending[slot] = true;
 
-  const double seconds_left = built_time_ + max_age_ - time_;
+  // By slot, and all kNone between calls. In a crowd most edits are far away, and searching the
+  // list for each would cost more than reading it once.
+  enum class Edit : uint8_t { kNone, kFar, kNear };
+  thread_local std::vector<Edit> edits_by_slot;
+  edits_by_slot.resize(std::max<size_t>(edits_by_slot.size(), world.entities().slot_count()));
+  const std::span<Edit> edits = edits_by_slot;
+  for (const Slot slot : edited) edits[slot] = Edit::kFar;
+  const std::span<const Slot> candidates = FindCandidates(observer, edited);
+  for (const Slot slot : candidates) {
+    if (edits[slot] == Edit::kFar) edits[slot] = Edit::kNear;
+  }
+
+  const bool filter_holds = world.last_identity_change() <= since;
   bool any_gone = false;
   for (Neighbor& neighbor : neighbors_) {
-    if (!pending[neighbor.slot]) continue;
-    pending[neighbor.slot] = false;
-    const bool stays =
-        observer.IsCandidate(neighbor.slot, searched_, seconds_left) && filter(neighbor.slot);
+    const Edit edit = std::exchange(edits[neighbor.slot], Edit::kNone);
+    if (edit == Edit::kNone) continue;
+    const bool stays = edit == Edit::kNear && (filter_holds || filter(neighbor.slot));
     // Its speed may be another now. A negative one marks it as gone.
     neighbor.speed = stays ? 0 : -1;
     neighbor.budget = -1;
@@ -106,13 +118,12 @@ bool NeighborList::TakeEdits(const Observer& observer, std::span<const Slot> edi
   }
 
   const auto listed = std::ssize(neighbors_);
-  for (const Slot slot : edited) {
-    if (!pending[slot]) continue;
-    pending[slot] = false;
-    if (observer.IsCandidate(slot, searched_, seconds_left) && filter(slot)) {
+  for (const Slot slot : candidates) {
+    if (std::exchange(edits[slot], Edit::kNone) == Edit::kNear && filter(slot)) {
       neighbors_.push_back({slot});
     }
   }
+  for (const Slot slot : edited) edits[slot] = Edit::kNone;
   const bool extended = std::ssize(neighbors_) > listed;
   if (extended) {
     std::ranges::sort(neighbors_.begin() + listed, neighbors_.end(), {}, &Neighbor::slot);
@@ -120,6 +131,22 @@ bool NeighborList::TakeEdits(const Observer& observer, std::span<const Slot> edi
   }
   if (any_gone) std::erase_if(neighbors_, [](const Neighbor& one) { return one.speed < 0; });
   return extended;
+}
+
+// Many edits cost more to test one by one than the neighbourhood does to search.
+std::span<const Slot> NeighborList::FindCandidates(const Observer& observer,
+                                                   std::span<const Slot> edited) const {
+  const double seconds_left = built_time_ + max_age_ - time_;
+  thread_local std::vector<Slot> candidates;
+  candidates.clear();
+  if (edited.size() * kSearchedForEachTested > neighbors_.size() + kSearchOverhead) {
+    observer.QueryCandidates(searched_, seconds_left, candidates);
+  } else {
+    std::ranges::copy_if(edited, std::back_inserter(candidates), [&](Slot slot) {
+      return observer.IsCandidate(slot, searched_, seconds_left);
+    });
+  }
+  return candidates;
 }
 
 std::span<const uint32_t> NeighborList::FindDue() {
@@ -171,21 +198,23 @@ bool NeighborList::Update(const Observer& observer) {
 }
 
 void NeighborList::SetMember(Slot slot, bool member) {
-  Neighbor* const neighbor = built_ ? Find(slot, neighbors_.size()) : nullptr;
-  if (neighbor == nullptr || neighbor->member == member) return;
-  neighbor->member = member;
+  if (!built_) return;
+  const auto found = std::ranges::lower_bound(neighbors_, slot, {}, &Neighbor::slot);
+  if (found != neighbors_.end() && found->slot == slot) SetMember(*found, member);
+}
+
+void NeighborList::SetMembers(absl::FunctionRef<bool(Slot)> is_member) {
+  for (Neighbor& neighbor : neighbors_) SetMember(neighbor, is_member(neighbor.slot));
+}
+
+void NeighborList::SetMember(Neighbor& neighbor, bool member) {
+  if (std::exchange(neighbor.member, member) == member) return;
   // Its border has changed. If that has only moved away from it, its budget still holds.
-  if (neighbor->inside == member) return;
-  neighbor->budget = -1;
+  if (neighbor.inside == member) return;
+  neighbor.budget = -1;
   horizon_.reset();
 }
 
 void NeighborList::Clear() { *this = {}; }
-
-NeighborList::Neighbor* NeighborList::Find(Slot slot, size_t among) {
-  const std::span<Neighbor> sorted = std::span(neighbors_).first(among);
-  const auto found = std::ranges::lower_bound(sorted, slot, {}, &Neighbor::slot);
-  return found != sorted.end() && found->slot == slot ? &*found : nullptr;
-}
 
 }  // namespace orrery

@@ -37,7 +37,7 @@ class NeighborList {
     bool inside = false;  // As Zone::Contains says.
   };
 
-  // Whether an entity may be listed at all. The answer changes only by a command.
+  // Whether an entity may be listed at all. The answer changes only along with some identity.
   using Filter = absl::FunctionRef<bool(Slot)>;
 
   enum class State : uint8_t {
@@ -55,6 +55,7 @@ class NeighborList {
 
   // It need not be a neighbour.
   void SetMember(Slot slot, bool member);
+  void SetMembers(absl::FunctionRef<bool(Slot)> is_member);
   // After the filter has changed.
   void Clear();
 
@@ -64,9 +65,12 @@ class NeighborList {
  private:
   bool IsCalm(const World& world, double step) const;
   void Build(const Observer& observer, Filter filter);
-  // Returns whether it added any.
-  bool TakeEdits(const Observer& observer, std::span<const Slot> edited, Filter filter);
-  Neighbor* Find(Slot slot, size_t among);
+  // Those after the revision `since`. Returns whether it added any neighbour.
+  bool TakeEdits(const Observer& observer, uint64_t since, Filter filter);
+  // Gives all of `edited` that belong in the list by their place, and perhaps unedited ones too.
+  std::span<const Slot> FindCandidates(const Observer& observer,
+                                       std::span<const Slot> edited) const;
+  void SetMember(Neighbor& neighbor, bool member);
   double Skin() const;
   void ListImminent(const Progress& now);
 
