@@ -23,6 +23,12 @@ std::optional<double> ParseNumber(std::string_view word) {
   return absl::SimpleAtod(with_point, &number) ? std::optional(number) : std::nullopt;
 }
 
+bool Words::AtEndOfLine() const {
+  const auto next = std::ranges::find_if(
+      rest_, [](char letter) { return letter == '\n' || !absl::ascii_isspace(letter); });
+  return next == rest_.end() || *next == '\n';
+}
+
 std::string_view Words::Peek() {
   rest_ = ToStd(absl::StripLeadingAsciiWhitespace(ToAbsl(rest_)));
   return {rest_.begin(), std::ranges::find_if(rest_, absl::ascii_isspace)};

@@ -17,6 +17,7 @@ class Words {
   explicit Words(std::string_view text) : text_(text), rest_(text) {}
 
   bool AtEnd() { return Peek().empty(); }
+  bool AtEndOfLine() const;
   // These give an empty word at the end of the text.
   std::string_view Peek();
   std::string_view Take();

@@ -1,6 +1,7 @@
 #include "assets/import/stl/stl.h"
 
 #include <absl/strings/match.h>
+#include <absl/strings/str_join.h>
 
 #include <algorithm>
 #include <cstdint>
@@ -115,12 +116,22 @@ absl::Status ReadFacet(Words& words, Solid& solid) {
   return absl::OkStatus();
 }
 
+bool AtFacet(Words words) { return words.Skip("facet") && words.Skip("normal"); }
+
+// A name takes the rest of its line, but a file may have no line breaks.
+std::string TakeName(Words& words) {
+  std::vector<std::string> name;
+  while (!words.AtEndOfLine() && !AtFacet(words)) name.emplace_back(words.Take());
+  return absl::StrJoin(name, " ");
+}
+
 absl::StatusOr<std::vector<Solid>> ReadText(std::string_view text,
                                             std::vector<std::string>& warnings) {
   Words words(text);
   std::vector<Solid> solids;
-  while (words.Skip("solid")) {
-    Solid& solid = solids.emplace_back(Solid{.name = std::string(words.TakeLine())});
+  // Without line breaks, the name after "endsolid" has taken the next "solid" with it.
+  while (words.Skip("solid") || (!solids.empty() && AtFacet(words))) {
+    Solid& solid = solids.emplace_back(Solid{.name = TakeName(words)});
     if (words.Skip("color")) words.TakeLine();
     while (words.Skip("facet")) ORRERY_RETURN_IF_ERROR(ReadFacet(words, solid));
     if (words.AtEnd()) {
@@ -128,7 +139,7 @@ absl::StatusOr<std::vector<Solid>> ReadText(std::string_view text,
     } else if (!words.Skip("endsolid") && !words.Skip("end")) {
       return words.Expected("facet or endsolid");
     }
-    words.TakeLine();
+    TakeName(words);
   }
   if (solids.empty()) return words.Expected("solid");
   return solids;

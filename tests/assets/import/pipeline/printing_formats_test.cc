@@ -75,6 +75,13 @@ TEST(Stl, HasANodeForEachSolidAndSharesItsCorners) {
   EXPECT_EQ(OnlyPrimitive(model).positions.size(), 6);
 }
 
+TEST(Stl, NeedsNoLineBreaks) {
+  const std::string line = absl::StrReplaceAll(Sample("arm.stl"), {{"\n", " "}});
+  ExpectTheRibbon(ImportModel({.bytes = line}));
+  ASSERT_OK_AND_ASSIGN(const auto two, ImportModel({.bytes = line + line}));
+  EXPECT_THAT(two->rig.skeleton.names, ElementsAre("ribbon", testing::_));
+}
+
 TEST(Stl, HasColoursInEitherConvention) {
   const auto color = [](const std::string& header, uint16_t bits) {
     return OnlyPrimitive(ImportModel({.bytes = BinaryStl(header, 4, bits)}).value()).colors.at(0);
