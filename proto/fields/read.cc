@@ -13,6 +13,7 @@
 #include <optional>
 #include <vector>
 
+#include "proto/fields/json.h"
 #include "proto/fields/scalars.h"
 #include "proto/fields/tuples.h"
 #include "sim/base/error.h"
@@ -70,6 +71,14 @@ bool IsValue(const FieldDescriptor& field) {
 bool MayBeBlank(const FieldDescriptor& field) {
   if (field.message_type() == nullptr) return field.is_repeated();
   return TupleOf(*field.message_type()) == nullptr && !IsValue(field);
+}
+
+// A URL has no syntax for a list of objects, so it may hold JSON where a text would mean nothing.
+bool IsEmbeddedJson(const Node& node, const FieldDescriptor& field) {
+  if (node.kind != Node::Kind::kUntyped || node.text.find_first_of("{[") != 0) return false;
+  const Descriptor* const type = field.message_type();
+  return type != nullptr && !IsValue(field) && TupleOf(*type) == nullptr &&
+         type->name() != "Label" && type->name() != "Animation";
 }
 
 absl::Status UnknownField(const Descriptor& type, std::string_view key) {
@@ -157,7 +166,13 @@ class Reader {
     return absl::OkStatus();
   }
 
+  absl::Status ReadEmbeddedJson(const Node& node, const FieldDescriptor& field, Message& message) {
+    const absl::StatusOr<Node> parsed = ParseJson(node.text);
+    return parsed.ok() ? ReadField(*parsed, field, message) : At(node, parsed.status());
+  }
+
   absl::Status ReadMap(const Node& node, const FieldDescriptor& field, Message& message) {
+    if (IsEmbeddedJson(node, field)) return ReadEmbeddedJson(node, field, message);
     if (!node.is_map()) return At(node, Expected("an object", node));
     const Descriptor& type = *field.message_type();
     absl::flat_hash_set<std::string> seen;
@@ -181,6 +196,7 @@ class Reader {
                                       "quotes in YAML, and %%23 in a URL"));
     }
     if (field.message_type() == nullptr) return At(node, SetScalar(node, field, message));
+    if (IsEmbeddedJson(node, field)) return ReadEmbeddedJson(node, field, message);
     const auto& reflection = *message.GetReflection();
     return ReadMessage(node, field.is_repeated() ? *reflection.AddMessage(&message, &field)
                                                  : *reflection.MutableMessage(&message, &field));

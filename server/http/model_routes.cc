@@ -114,19 +114,12 @@ void AddJointPairs(const fields::Node& node, const std::string& name, fields::No
   }
 }
 
-// A joint map is either JSON or a parameter for each joint, whose name may well have dots in it.
-absl::StatusOr<fields::Node> WithJointMapWhole(fields::Node parameters) {
+// A joint map may be a parameter for each joint, whose name may well have dots in it.
+fields::Node WithJointMapWhole(fields::Node parameters) {
   for (fields::Node& parameter : parameters.children) {
-    if (!fields::SameName(parameter.key, "jointMap") || parameter.is_list()) continue;
-    fields::Node map;
-    if (parameter.is_map()) {
-      AddJointPairs(parameter, "", map);
-    } else {
-      absl::StatusOr<fields::Node> parsed = fields::ParseJson(parameter.text);
-      if (!parsed.ok()) return Within("jointMap", parsed.status());
-      map = *std::move(parsed);
-    }
-    map.key = parameter.key;
+    if (!fields::SameName(parameter.key, "jointMap") || !parameter.is_map()) continue;
+    fields::Node map{.key = parameter.key};
+    AddJointPairs(parameter, "", map);
     parameter = std::move(map);
   }
   return parameters;
@@ -155,8 +148,8 @@ absl::StatusOr<Routing> Put(std::string_view method, const std::string& name,
 
 absl::StatusOr<Routing> PutModel(const std::string& name, const fields::Node& parameters,
                                  const Request& request) {
-  ORRERY_ASSIGN_OR_RETURN(const fields::Node given, WithJointMapWhole(parameters));
-  return Put<v1::UploadModelRequest, v1::ModelInfo>("UploadModel", name, given, request);
+  return Put<v1::UploadModelRequest, v1::ModelInfo>("UploadModel", name,
+                                                    WithJointMapWhole(parameters), request);
 }
 
 absl::StatusOr<Routing> PutEnvironment(const std::string& name, const fields::Node& parameters,

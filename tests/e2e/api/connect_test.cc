@@ -239,7 +239,21 @@ TEST_F(ConnectTest, TakesAJointMapAsParametersOrAsJson) {
   EXPECT_THAT(add("clipName=a"), IsRefusal(400, "SKELETON_MISMATCH", "jointMap"));
   EXPECT_EQ(add("clipName=b&jointMap.bone.l=top.001").status, 200);
   EXPECT_EQ(add("clipName=c&joint_map=%7B%22bone.l%22:%22top.001%22%7D").status, 200);
-  EXPECT_THAT(add("jointMap=bone"), IsRefusal(400, "BAD_JSON", "jointMap"));
+  EXPECT_THAT(add("jointMap=%7Bbone"), IsRefusal(400, "BAD_JSON", "jointMap"));
+  EXPECT_THAT(add("jointMap=bone"), IsRefusal(400, "BAD_VALUE", "jointMap"));
+}
+
+TEST_F(ConnectTest, TakesMarkersAsJson) {
+  const std::string glb = server.Get("/v1/models/walker/model.glb").body;
+  const auto marker = [](const std::string& name) {
+    return "%7B%22clip%22:%22wave%22,%22time%22:0.25,%22name%22:%22" + name + "%22%7D";
+  };
+  for (const std::string between : {"&markers=", ","}) {
+    const std::string both = marker("hello") + between + marker("goodbye");
+    const std::string markers = between == "," ? "[" + both + "]" : both;
+    EXPECT_THAT(Put("/v1/models/greeter?markers=" + markers, glb).body,
+                testing::AllOf(HasSubstr("hello"), HasSubstr("goodbye")));
+  }
 }
 
 TEST_F(ConnectTest, ReadsParametersAsBrowsersAndShellsSendThem) {
