@@ -2,6 +2,7 @@
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
+#include <absl/strings/str_cat.h>
 #include <absl/strings/str_join.h>
 #include <absl/strings/str_replace.h>
 #include <absl/strings/str_split.h>
@@ -36,6 +37,60 @@ void NameNodes(XMLDocument& document) {
   for (size_t i = 0; i < nodes.size(); ++i) nodes[i]->SetAttribute("name", names[i].c_str());
 }
 
+// From old to new.
+using NewIds = std::map<std::string, std::string>;
+
+// Replaces the ids of nodes that Assimp would misread, and returns them. In a channel's target it
+// takes the first dot or bracket to select a number. It splits a skin's list of joints at spaces,
+// and looks for each joint among the nodes' names as well as their ids.
+NewIds ReplaceMisreadIds(XMLDocument& document) {
+  const std::vector<XMLElement*> nodes = Descendants(document, "node");
+  std::set<std::string> names;
+  for (const XMLElement* node : nodes) names.insert(AttributeOf(*node, "name"));
+  NewIds ids;
+  for (const XMLElement* node : nodes) {
+    const std::string id = AttributeOf(*node, "id");
+    const bool names_another = names.contains(id) && id != AttributeOf(*node, "name");
+    if (names_another || id.find_first_of(".( ") != std::string::npos) {
+      ids.emplace(id, absl::StrCat("rewritten-node-", ids.size()));
+    }
+  }
+
+  const auto id_for = [&](const std::string& id) { return ids.contains(id) ? ids.at(id) : id; };
+  const auto url_for = [&](const std::string& url) {
+    return url.starts_with('#') ? "#" + id_for(url.substr(1)) : url;
+  };
+  for (XMLElement* node : nodes) {
+    const auto found = ids.find(AttributeOf(*node, "id"));
+    if (found != ids.end()) node->SetAttribute("id", found->second.c_str());
+  }
+  for (XMLElement* instance : Descendants(document, "instance_node")) {
+    instance->SetAttribute("url", url_for(AttributeOf(*instance, "url")).c_str());
+  }
+  for (XMLElement* skeleton : Descendants(document, "skeleton")) {
+    skeleton->SetText(url_for(ContentOf(*skeleton)).c_str());
+  }
+  for (XMLElement* channel : Descendants(document, "channel")) {
+    const std::string target = AttributeOf(*channel, "target");
+    const size_t slash = target.find('/');
+    if (slash == std::string::npos) continue;
+    channel->SetAttribute("target",
+                          (id_for(target.substr(0, slash)) + target.substr(slash)).c_str());
+  }
+  return ids;
+}
+
+// In the lists of a skin, or of the controller that holds it.
+void RenameJoints(const NewIds& ids, std::string_view tag, XMLElement& skin) {
+  for (XMLElement* list : Descendants(skin, tag)) {
+    std::vector<std::string> names = absl::StrSplit(ContentOf(*list), absl::ByAnyChar(" \t\n"));
+    for (std::string& name : names) {
+      if (!name.empty() && ids.contains(name)) name = ids.at(name);
+    }
+    list->SetText(absl::StrJoin(names, " ").c_str());
+  }
+}
+
 // From sid to id, in the skeletons that an instance of a skin names.
 std::map<std::string, std::string> JointsOf(const XMLElement& instance,
                                             const std::map<std::string, XMLElement*>& nodes) {
@@ -68,13 +123,7 @@ void BindSkins(XMLDocument& document, std::vector<std::string>& warnings) {
       if (first->second != joints) warn("is on several skeletons, and follows only the first");
       continue;
     }
-    for (XMLElement* list : Descendants(*skin->second, "Name_array")) {
-      std::vector<std::string> names = absl::StrSplit(ContentOf(*list), absl::ByAnyChar(" \t\n"));
-      for (std::string& name : names) {
-        if (!name.empty() && joints.contains(name)) name = joints.at(name);
-      }
-      list->SetText(absl::StrJoin(names, " ").c_str());
-    }
+    RenameJoints(joints, "Name_array", *skin->second);
     for (const XMLElement* weights : Descendants(*skin->second, "v")) {
       if (absl::StrContains(ContentOf(*weights), "-1")) {
         warn("has weights for no joint (-1), so it may be deformed wrongly");
@@ -139,7 +188,12 @@ absl::StatusOr<ColladaText> ColladaText::Parse(std::string_view text) {
   XMLDocument& document = *parsed.document_;
   ORRERY_RETURN_IF_ERROR(xml::Parse(text, document));
   NameNodes(document);
+  const NewIds ids = ReplaceMisreadIds(document);
   BindSkins(document, parsed.warnings_);
+  // A skin may also list its joints by id. Sids come first, since one may equal another node's id.
+  for (XMLElement* skin : Descendants(document, "skin")) {
+    for (const char* tag : {"Name_array", "IDREF_array"}) RenameJoints(ids, tag, *skin);
+  }
   ColladaSources sources(document);
   SampleCurves(document, sources, parsed.warnings_);
   parsed.points_.emplace(document, sources, parsed.warnings_);

@@ -101,6 +101,16 @@ TEST(Collada, AnimatesNodesWhoseNamesRepeatOrAreMissing) {
   }
 }
 
+TEST(Collada, AnimatesAndBindsANodeWhateverItsId) {
+  for (const char* id : {"Bone.001", "Bone(1)", "Bone 1", "shoulder"}) {
+    SCOPED_TRACE(id);
+    ExpectTheArm(ImportSample("arm.dae", {{"node1", id}}));
+  }
+  ExpectTheArm(ImportSample("arm.dae", {{"node0", "Bone.000"}}));
+  // The skin lists the elbow by its id.
+  ExpectTheArm(ImportSample("arm.dae", {{"joint0 joint1", "joint0 node1"}, {"node1", "Bone.001"}}));
+}
+
 TEST(Collada, NamesTheLineWhereItIsDamaged) {
   EXPECT_THAT(ImportSample("arm.dae", {{"</up_axis>", "</up>"}}),
               FailsWith("INVALID_MODEL", "line 3"));
