@@ -42,9 +42,14 @@ Retargeter::Retargeter(const Model& source, const Model& target, const std::vect
              source_ ? WithRolesOfPartners(map.target_roles, source_->roles(), map.pairs)
                      : map.target_roles,
              target_);
-  if (!source_ && target_ && !map.pairs.empty()) {
-    std::vector<std::pair<int, int>> reversed = map.pairs;
-    for (auto& [first, second] : reversed) std::swap(first, second);
+  // The pairs in which only the target's joint has a role, with that joint first.
+  std::vector<std::pair<int, int>> reversed;
+  for (const auto& [theirs, ours] : map.pairs) {
+    if (target_ && target_->roles().RoleOf(ours) && !(source_ && source_->roles().RoleOf(theirs))) {
+      reversed.emplace_back(ours, theirs);
+    }
+  }
+  if (target_ && !reversed.empty()) {
     FindFigure(source, WithRolesOfPartners(map.source_roles, target_->roles(), reversed), source_);
   }
   if (!by_roles()) {

@@ -164,6 +164,29 @@ TEST(Retargeting, FollowsAJointMapWhereNeitherNamesNorShapeTell) {
   ExpectToDance(source, target, WithDanceOf(source, target, by_role));
 }
 
+TEST(Retargeting, GivesAMappedJointOfTheFileTheRoleOfItsPartner) {
+  Random random(TestSeed(163));
+  GeneratedPerson source = GeneratePerson(Convention::kMixamo, random);
+  GeneratedPerson target = GeneratePerson(Convention::kVrm, random);
+  // The file is still a humanoid by its names, but one finger has no role.
+  const auto finger = [](int joint) { return absl::StrCat("Bone.", joint); };
+  std::map<std::string, std::string> joint_map;
+  for (int i = 1; i <= 3; ++i) {
+    for (Asset::Node& node : source.asset.nodes) {
+      if (node.name == absl::StrCat("mixamorig:LeftHandPinky", i)) node.name = finger(i);
+    }
+    // The measure takes any three joints for an arm.
+    source.limbs[0][i - 1] = finger(i);
+    target.limbs[0][i - 1] = absl::StrCat("J_Bip_L_Little", i);
+    joint_map[finger(i)] = target.limbs[0][i - 1];
+  }
+  ASSERT_OK_AND_ASSIGN(const auto model, WithDanceOf(source, target, joint_map));
+  EXPECT_LT(Compare({ModelOf(source), "dance", source.limbs, source.yaw_degrees},
+                    {model, "added", target.limbs, target.yaw_degrees}, 8)
+                .limb_degrees,
+            1);
+}
+
 TEST(Retargeting, LeavesAJointStillThatTheMapPairsWithNothing) {
   Random random(TestSeed(167));
   const GeneratedPerson source = GeneratePerson(Convention::kCmu, random);
