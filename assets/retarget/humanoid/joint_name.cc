@@ -72,10 +72,21 @@ std::optional<BodySide> TakeSide(std::string& word) {
   return std::nullopt;
 }
 
+// 3ds Max numbers a biped's fingers from the thumb. "Bip01 L Finger12" is the index's third joint.
+std::optional<Finger> BipedFingerOf(std::string_view name) {
+  constexpr std::string_view kWord = "Finger";
+  const size_t word = name.find(kWord, name.find("Bip"));
+  if (word == std::string_view::npos || word + kWord.size() == name.size()) return std::nullopt;
+  const int number = name[word + kWord.size()] - '0';
+  if (number < 0 || number >= kFingerCount) return std::nullopt;
+  return static_cast<Finger>(number);
+}
+
 }  // namespace
 
 JointName JointName::Parse(std::string_view name) {
   JointName parsed;
+  parsed.finger = BipedFingerOf(name);
   std::vector<std::string> words;
   for (std::string& word : WordsOf(name)) {
     if (const std::optional<BodySide> side = TakeSide(word)) parsed.side = side;

@@ -67,6 +67,22 @@ TEST(Humanoids, AreFoundInEveryConvention) {
   }
 }
 
+TEST(Humanoids, HaveTheNumberedFingersOfABiped) {
+  Random random(TestSeed(168));
+  GeneratedPerson person = GeneratePerson(Convention::kMixamo, random);
+  const char* const names[] = {"Bip01 L Finger4", "Bip01 L Finger41", "Bip01 L Finger42"};
+  for (Asset::Node& node : person.asset.nodes) {
+    if (node.name.starts_with("mixamorig:LeftHandPinky")) node.name = names[node.name.back() - '1'];
+  }
+  const auto model = ModelOf(person);
+  const retarget::RoleNodes roles =
+      retarget::FindHumanoid(*model).value_or(retarget::Humanoid()).roles;
+  for (int joint = 0; joint < 3; ++joint) {
+    EXPECT_EQ(roles.at(retarget::kLeft, retarget::FingerRole(retarget::kLittle, joint)),
+              model->rig.FindNode(names[joint]).value());
+  }
+}
+
 TEST(Retargeting, CrossesConventionsPosesUnitsAndFacings) {
   Random random(TestSeed(162));
   for (int i = 0; i < 3 * kConventions; ++i) {
