@@ -132,6 +132,25 @@ void BindSkins(XMLDocument& document, std::vector<std::string>& warnings) {
   }
 }
 
+// Assimp keeps only the last channel of a sampler, so each further one gets a copy.
+void CopySharedSamplers(XMLDocument& document) {
+  const auto samplers = ByUrl(document, "sampler");
+  std::set<std::string> used;
+  int copies = 0;
+  for (XMLElement* channel : Descendants(document, "channel")) {
+    const auto found = samplers.find(AttributeOf(*channel, "source"));
+    if (found == samplers.end() || used.insert(found->first).second) continue;
+    const std::string id = absl::StrCat("rewritten-sampler-", copies++);
+    XMLElement* const copy = document.NewElement("sampler");
+    copy->SetAttribute("id", id.c_str());
+    for (const XMLElement* input : Descendants(*found->second, "input")) {
+      copy->InsertEndChild(input->ShallowClone(&document));
+    }
+    found->second->Parent()->InsertAfterChild(found->second, copy);
+    channel->SetAttribute("source", ("#" + id).c_str());
+  }
+}
+
 // Assimp takes "hip/place(1)" for the first number, and "hip/place.Y" for the second.
 void SpellOutTargets(XMLDocument& document) {
   for (XMLElement* channel : Descendants(document, "channel")) {
@@ -194,6 +213,7 @@ absl::StatusOr<ColladaText> ColladaText::Parse(std::string_view text) {
   for (XMLElement* skin : Descendants(document, "skin")) {
     for (const char* tag : {"Name_array", "IDREF_array"}) RenameJoints(ids, tag, *skin);
   }
+  CopySharedSamplers(document);
   ColladaSources sources(document);
   SampleCurves(document, sources, parsed.warnings_);
   parsed.points_.emplace(document, sources, parsed.warnings_);

@@ -128,6 +128,18 @@ TEST(Collada, TakesATargetByItsIndex) {
   EXPECT_THAT(HandAt(*model, 1), IsNear(glm::dvec3(0, 1.9, 0), 1e-3));
 }
 
+TEST(Collada, PlaysEveryChannelOfASampler) {
+  ASSERT_OK_AND_ASSIGN(
+      const auto model,
+      ImportSample("arm.dae",
+                   {{"<translate>0 0 100</translate>", R"(<translate>0 0 100</translate>
+          <rotate sid="turn">0 -1 0 0</rotate>)"},
+                    {"</animation>",
+                     R"(<channel source="#keys" target="node2/turn.ANGLE"/></animation>)"}}));
+  EXPECT_THAT(HandAt(*model, 1), IsNear(glm::dvec3(-1, 1, 0), 1e-3));
+  EXPECT_THAT(glm::dvec3(NodeAt(*model, "hand", 1)[0]), IsNear(glm::dvec3(-1, 0, 0), 1e-3));
+}
+
 TEST(Collada, WarnsOfSkinsThatItCannotFollow) {
   const std::pair<Replacements, const char*> cases[] = {
       {{{"<v>0", "<v>-1"}}, "no joint"},
