@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <optional>
 #include <set>
 
@@ -16,6 +17,8 @@ namespace {
 
 // How far straight lines may stray from a curve, as a share of its range.
 constexpr double kCurveTolerance = 5e-4;
+// The chord of so small a turn stays within that share of the radius from its arc.
+constexpr double kPivotStepDegrees = 3;
 
 struct Sampler {
   Sampler(xml::XMLElement& element, const ColladaSources& sources)
@@ -84,7 +87,28 @@ struct Sampler {
   std::vector<std::string> kinds;
 };
 
-std::vector<Sample<std::vector<double>>> SampleTogether(const std::vector<Curve>& curves) {
+// The URLs of the samplers that turn a node about a pivot. Assimp turns each key into a position
+// and a rotation, so between two keys the node would leave its arc.
+std::set<std::string> PivotSamplersOf(xml::XMLDocument& document) {
+  std::set<std::string> rotations;  // As "node/sid".
+  for (const xml::XMLElement* rotate : xml::Descendants(document, "rotate")) {
+    const xml::XMLElement* const node = rotate->Parent()->ToElement();
+    if (node == nullptr || rotate->NextSiblingElement("translate") == nullptr) continue;
+    rotations.insert(xml::AttributeOf(*node, "id") + "/" + xml::AttributeOf(*rotate, "sid"));
+  }
+  std::set<std::string> samplers;
+  for (const xml::XMLElement* channel : xml::Descendants(document, "channel")) {
+    const std::string target = xml::AttributeOf(*channel, "target");
+    if (rotations.contains(target.substr(0, target.find_first_of(".(", target.find('/'))))) {
+      samplers.insert(xml::AttributeOf(*channel, "source"));
+    }
+  }
+  return samplers;
+}
+
+// Unless they are frames, two samples in a row differ by at most `max_step`.
+std::vector<Sample<std::vector<double>>> SampleTogether(const std::vector<Curve>& curves,
+                                                        double max_step) {
   const double start = curves.front().keys.front().time;
   const double stop = curves.front().keys.back().time;
   std::vector<double> corners;
@@ -102,6 +126,7 @@ std::vector<Sample<std::vector<double>>> SampleTogether(const std::vector<Curve>
   const auto fits = [&](const auto& a, const auto& b, double share, const auto& actual) {
     for (size_t i = 0; i < actual.size(); ++i) {
       if (std::abs(std::lerp(a[i], b[i], share) - actual[i]) > tolerances[i]) return false;
+      if (std::abs(b[i] - a[i]) > max_step) return false;
     }
     return true;
   };
@@ -112,10 +137,12 @@ std::vector<Sample<std::vector<double>>> SampleTogether(const std::vector<Curve>
 
 void SampleCurves(xml::XMLDocument& document, ColladaSources& sources,
                   std::vector<std::string>& warnings) {
+  const std::set<std::string> pivot_samplers = PivotSamplersOf(document);
   std::set<std::string> straightened;
   for (xml::XMLElement* element : xml::Descendants(document, "sampler")) {
+    const bool pivots = pivot_samplers.contains("#" + xml::AttributeOf(*element, "id"));
     const std::vector<std::string> kinds = sources.NamesOf(*element, "INTERPOLATION");
-    if (std::ranges::count(kinds, "LINEAR") == std::ssize(kinds)) continue;
+    if (!pivots && std::ranges::count(kinds, "LINEAR") == std::ssize(kinds)) continue;
     const Sampler sampler(*element, sources);
     if (!sampler.IsWhole()) continue;
     std::vector<Curve> curves(sampler.values.stride);
@@ -123,11 +150,12 @@ void SampleCurves(xml::XMLDocument& document, ColladaSources& sources,
     const auto is_straight = [](const Curve::Key& key) {
       return key.shape == Curve::Shape::kLinear;
     };
-    if (std::ranges::all_of(curves.front().keys, is_straight)) continue;
+    if (!pivots && std::ranges::all_of(curves.front().keys, is_straight)) continue;
 
     ColladaSources::Numbers times;
     ColladaSources::Numbers values = {.stride = curves.size()};
-    for (const auto& [time, row] : SampleTogether(curves)) {
+    const double max_step = pivots ? kPivotStepDegrees : std::numeric_limits<double>::infinity();
+    for (const auto& [time, row] : SampleTogether(curves, max_step)) {
       times.values.push_back(time);
       values.values.insert(values.values.end(), row.begin(), row.end());
     }

@@ -264,6 +264,15 @@ TEST(Collada, ShowsTheFirstOfTwoMorphsAndSaysSo) {
   EXPECT_THAT(model->rig.skeleton.morph_names, ElementsAre("wide"));
 }
 
+TEST(Collada, KeepsToTheArcAboutAPivot) {
+  const std::string turn = R"(<rotate sid="turn">0 -1 0 0</rotate>)";
+  ASSERT_OK_AND_ASSIGN(const auto model,
+                       ImportSample("arm.dae", {{turn, "<translate>0 0 50</translate>" + turn +
+                                                           "<translate>0 0 -50</translate>"}}));
+  EXPECT_THAT(HandAt(*model, 1.0 / 3), IsNear(glm::dvec3(-0.25, 1.933, 0), 1e-3));
+  EXPECT_THAT(HandAt(*model, 1), IsNear(glm::dvec3(-0.5, 1.5, 0), 1e-3));
+}
+
 TEST(Collada, WarnsOfCurvesThatItStraightens) {
   ASSERT_OK_AND_ASSIGN(const auto model, ImportSample("arm.dae", {{"LINEAR", "BEZIER"}}));
   EXPECT_THAT(model->warnings, ElementsAre(HasSubstr("BEZIER")));
