@@ -9,6 +9,7 @@
 #include <absl/strings/strip.h>
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 
 #include "assets/import/assimp/collada_curves.h"
@@ -27,6 +28,18 @@ using xml::XMLElement;
 
 std::string NameOrId(const XMLElement& element) {
   return AttributeOf(element, AttributeOf(element, "name").empty() ? "id" : "name");
+}
+
+// A unit of 0 would shrink the model to a point, and one that is not a number crashes the import.
+void RepairUnit(XMLDocument& document, std::vector<std::string>& warnings) {
+  XMLElement* const root = document.RootElement();
+  XMLElement* const asset = root != nullptr ? root->FirstChildElement("asset") : nullptr;
+  XMLElement* const unit = asset != nullptr ? asset->FirstChildElement("unit") : nullptr;
+  if (unit == nullptr || unit->Attribute("meter") == nullptr) return;
+  const std::vector<double> numbers = xml::NumbersIn(AttributeOf(*unit, "meter"));
+  if (!numbers.empty() && std::isnormal(numbers[0]) && numbers[0] > 0) return;
+  unit->SetAttribute("meter", "1");
+  warnings.emplace_back("its unit is not a positive length, so metres are assumed");
 }
 
 void NameNodes(XMLDocument& document) {
@@ -206,6 +219,7 @@ absl::StatusOr<ColladaText> ColladaText::Parse(std::string_view text) {
   parsed.document_ = std::make_shared<XMLDocument>();
   XMLDocument& document = *parsed.document_;
   ORRERY_RETURN_IF_ERROR(xml::Parse(text, document));
+  RepairUnit(document, parsed.warnings_);
   NameNodes(document);
   const NewIds ids = ReplaceMisreadIds(document);
   BindSkins(document, parsed.warnings_);

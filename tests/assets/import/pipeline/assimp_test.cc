@@ -95,6 +95,15 @@ TEST(DirectX, KeepsTheFrontOfAMeshInAMirroringFrame) {
 
 TEST(Collada, IsBroughtToOurAxesAndUnits) { ExpectTheArm(ImportSample("arm.dae")); }
 
+TEST(Collada, TakesAnImpossibleUnitForMetres) {
+  for (const char* unit : {R"(meter="0")", R"(meter="-1")", R"(meter="nan")"}) {
+    SCOPED_TRACE(unit);
+    ASSERT_OK_AND_ASSIGN(const auto model, ImportSample("arm.dae", {{R"(meter="0.01")", unit}}));
+    EXPECT_THAT(model->warnings, ElementsAre(HasSubstr("metres are assumed")));
+    EXPECT_THAT(HandAt(*model, 0), IsNear(glm::dvec3(0, 200, 0), 1e-2));
+  }
+}
+
 TEST(Collada, AnimatesNodesWhoseNamesRepeatOrAreMissing) {
   for (const char* name : {R"(name="shoulder")", ""}) {
     ExpectTheArm(ImportSample("arm.dae", {{R"(name="elbow")", name}}));
