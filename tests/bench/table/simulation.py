@@ -6,6 +6,8 @@ from .programs import Figures, Programs
 from .rows import Peer, Row
 
 CLIPS = {"Fox": ("Walk", "Run"), "Knight": ("Walking_A", "Running_A")}
+# So little is simulated or seen that nearly all the work is carrying calls and updates.
+PLAYERS_ALONE = ("--knights=200", "--seen=5", "--no-video", "--warm-up-seconds=5", "--seconds=20")
 
 
 def pose(programs: Programs) -> Iterator[Row]:
@@ -97,6 +99,10 @@ def game(programs: Programs) -> Iterator[Row]:
         yield from _game_rows("A game", programs.bench("game", "--model", file))
         quarter = programs.bench("game", "--model", file, "--knights=2500", "--players=50")
         yield from _game_rows("A quarter of it", quarter)
+        bare = programs.bench("game", "--model", file, *PLAYERS_ALONE)
+        yield Row("Its players alone, steers", bare["steers_per_player_per_second"], "a second")
+        yield Row("Its players alone, the server", bare["server_cores"], "cores")
+        yield Row("Its players alone, the clients", bare["client_cores"], "cores")
 
 
 def _game_rows(game: str, figures: Figures) -> Iterator[Row]:
