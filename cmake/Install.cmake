@@ -45,7 +45,7 @@ set_target_properties(orrery_sdk PROPERTIES EXPORT_NAME sdk)
 install(TARGETS ${sdk_libraries} EXPORT OrreryTargets
   ARCHIVE DESTINATION ${CMAKE_INSTALL_LIBDIR}/orrery INCLUDES DESTINATION ${include_dir})
 install(EXPORT OrreryTargets NAMESPACE Orrery:: DESTINATION ${package_dir})
-write_basic_package_version_file(OrreryConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(OrreryConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES cmake/OrreryConfig.cmake ${PROJECT_BINARY_DIR}/OrreryConfigVersion.cmake
   DESTINATION ${package_dir})
 

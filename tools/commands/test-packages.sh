@@ -85,8 +85,9 @@ stop_server
 check_player unpacked/usr/share/doc/orrery/examples/player found \
   -DCMAKE_PREFIX_PATH="$scratch/unpacked/usr"
 
-echo "test-packages: the last release's include paths and player, against the installed SDK"
+echo "test-packages: released include paths, and a player that asks for version 0.1 of the SDK"
 cp -r "$checkout/tests/released/examples/player" released
+sed -i 's/find_package(Orrery/& 0.1/' released/CMakeLists.txt
 sed 's/.*/#include <&>/' "$checkout/tests/released/headers.txt" >>released/player.cc
 check_player released found-released -DCMAKE_PREFIX_PATH="$scratch/unpacked/usr"
 
