@@ -1,4 +1,4 @@
-# Builds the last release's C++ examples against the present SDK, as a user's project would.
+# Builds released C++ examples against the present SDK, as a user's project would.
 
 function(_orrery_released_program name)
   add_executable(${name} EXCLUDE_FROM_ALL ${ARGN})

@@ -1,5 +1,5 @@
-// Runs the last release's example programs against the present SDK and server. The tests in
-// tests/client/python run its Python programs.
+// Runs released example programs against the present SDK and server. The tests in
+// tests/client/python run those in Python.
 
 #include <filesystem>
 

@@ -10,7 +10,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from . import commands, cpp, examples, javascript, python
+from . import commands, cpp, javascript, python
 
 RELEASED = Path("tests/released")
 
@@ -46,7 +46,6 @@ def main() -> int:
     if flags.release:
         for name, lines in present.items():
             (RELEASED / name).write_text("".join(f"{line}\n" for line in sorted(lines)))
-        examples.copy(Path(), RELEASED)
     return 0
 
 

@@ -1,5 +1,5 @@
-// Runs the fragments of code in the last release's SDK manual, with the variables that they assume.
-// It also includes every header of that release, by the path that it had.
+// Runs the fragments of code in version 0.1's SDK manual, with the variables that they assume.
+// It also includes every released header, by the path that it had.
 
 #include <released_headers.h>
 
