@@ -6,7 +6,7 @@ import { test } from "node:test";
 import { toJson } from "@bufbuild/protobuf";
 import { MathUtils, Vector3 } from "three";
 
-import { Client, type CommandInput, Replica, Transform } from "@orrery/client";
+import { Client, Code, type CommandInput, Replica, Transform } from "@orrery/client";
 import { EntitySchema } from "@orrery/client/v1";
 import { eventually } from "./eventually";
 import { Relay } from "./relay";
@@ -284,6 +284,32 @@ await test("the avatar of a lost session comes back where it was, and a replay d
     replica.avatar.predict();
     assert.equal(replica.lead?.offset.length(), 0);
   });
+  await replica.close();
+});
+
+await test("a replica that reconnects waits for its world, and for its avatar's name", async () => {
+  const world = "remade";
+  await server.createWorld(world);
+  const relay = await Relay.start(server.url);
+  const replica = await new Client(relay.url).subscribe({ world, view, avatar: { name: "ada" } });
+  const waitsWith = (code: Code) =>
+    eventually(() =>
+      assert.deepEqual([replica.state, replica.error?.code], ["reconnecting", code]),
+    );
+
+  relay.offline = true;
+  await waitsWith(Code.Unavailable);
+  await client.deleteWorld({ name: world });
+  relay.offline = false;
+  await waitsWith(Code.NotFound);
+
+  replica.suspend();
+  await server.createWorld(world, { spawn: { name: "ada" } });
+  replica.resume();
+  await waitsWith(Code.AlreadyExists);
+
+  await server.apply(world, { despawn: { entity: "ada" } }, { spawn: { name: "new" } });
+  await eventually(() => assert.ok(replica.find("new") && replica.avatar.entity));
   await replica.close();
 });
 

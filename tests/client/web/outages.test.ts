@@ -104,6 +104,7 @@ await test("it comes back with the server, and says when a world is gone or neve
   await viewer.shows("#notice", "Trying again: the server cannot be reached");
 
   const second = await TestServer.start([], { http: first.url.host });
+  await viewer.shows("#notice", 'The world "w" is gone');
   await second.createWorld("w", box("b"), box("c"));
   await viewer.counts("#in-view", /^2$/);
   await viewer.shows("#status", "Paused");

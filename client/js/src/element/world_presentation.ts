@@ -37,7 +37,7 @@ export function presentWorld(stage: Stage, client: Client, settings: WorldSettin
     if (!isAimed) await aim(viewport, settings);
     isAimed = true;
     if (stage.signal.aborted) return;
-    // A replica outlasts a restart. It closes if the world is gone, which may yet be made again.
+    // A replica outlasts a restart. It closes if the world is deleted, which may yet be made again.
     const replica = viewport.open({ world });
     await new Promise<void>((closed) =>
       replica.on("state", () => replica.state === "closed" && closed()),

@@ -251,6 +251,11 @@ export class Replica extends Mirror {
     if (this.pending && this.options.waitForServer === false) return false;
     // The next stream asks for a new token.
     if (error.code === Code.Unauthenticated) return this.connected;
+    // A server that has restarted may not have been given its worlds yet, and a session whose first
+    // update was lost holds the avatar's name until its grace period ends.
+    if (error.code === Code.NotFound || error.code === Code.AlreadyExists) {
+      return this.session !== "" && !this.connected;
+    }
     return isTemporary(error) || error.code === Code.DataLoss;
   }
 

@@ -38,6 +38,7 @@ function statusOf(catalog: Catalog, { world, replica, isDrawn }: WorldView): Sta
     };
   }
   if (replica?.state === "closed") return closedStatus(replica);
+  if (replica?.error?.reason === "WORLD_NOT_FOUND") return missingStatus(replica.world, true);
   if (error)
     return { word: "Reconnecting", tone: "bad", notice: `Trying again: ${explain(error)}` };
   if (replica?.state === "stalled") {
