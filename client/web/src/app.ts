@@ -1,8 +1,8 @@
 // The page as a whole: which world it shows, and what its buttons do.
 
 import { Client, Code, isError } from "@orrery/client";
-import { Queue } from "@orrery/client/internal";
-import { overview, type Point } from "@orrery/client/three";
+import { overview, Queue } from "@orrery/client/internal";
+import type { Point } from "@orrery/client/three";
 import { type ModelInfo, Role } from "@orrery/client/v1";
 
 import { Catalog } from "./catalog/catalog";

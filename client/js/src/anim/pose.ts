@@ -36,7 +36,14 @@ export class Pose {
     this.weights = rig.rest.map(() => 0);
   }
 
-  /** `locate` finds the targets of constraints: see `Mirror.locatorFor`. */
+  /** Only constraints with a target in model space apply. `Mirror.poseAt` applies them all. */
+  set(controller: Controller | undefined, time: number): this;
+  /**
+   * `locate` finds the targets of constraints: see `Mirror.locatorFor`.
+   * @internal
+   */
+  // eslint-disable-next-line @typescript-eslint/unified-signatures -- only the first is public.
+  set(controller: Controller | undefined, time: number, locate: Locate | undefined): this;
   set(controller: Controller | undefined, time: number, locate: Locate = locateInModel): this {
     const { rig, values, matrices } = this;
     for (let i = 0; i < values.length; i++) values[i] = rig.rest[i];

@@ -6,6 +6,7 @@ import { Track } from "./track.js";
 
 export interface Clip {
   readonly duration: number;
+  /** @internal */
   readonly tracks: readonly Track[];
   /** If it travels: the node that carries it, and how far in model space from first frame to last. */
   readonly travel?: { readonly root: number; readonly displacement: Vector3 };
@@ -43,6 +44,7 @@ export class Rig {
    */
   readonly firstMorphs: number[] = [];
   readonly morphCount: number;
+  /** @internal */
   readonly rest: number[] = [];
   readonly clips = new Map<string, Clip>();
   readonly sphere: Sphere;

@@ -163,7 +163,10 @@ export class Mirror extends Emitter<ReplicaEvents> {
     return this.evaluator.locatorFor(entity, time);
   }
 
-  /** Sets and gives `entity.shown`: as `transformAt`, but with the own avatar where it is predicted. */
+  /**
+   * As `transformAt`, but with the own avatar where it is predicted. The result is the entity's own
+   * `shown`, which the next call overwrites.
+   */
   place(entity: SeenEntity, time: number): Transform {
     const { lead } = this;
     this.transformAt(entity, time, entity.shown);

@@ -21,12 +21,19 @@ const KEYS = new Map<string, [number, number, number]>([
 const GLIDE_RATE = 6;
 
 export class CameraControls {
+  /** @internal */
   readonly camera = new PerspectiveCamera(FOV_DEGREES);
-  /** Called when the user flies off by the keys. */
+  /**
+   * Called when the user flies off by the keys.
+   * @internal
+   */
   onFly?: () => void;
   /** Whether the keys fly the camera. While they steer an avatar instead, they do not. */
   flies = true;
-  /** Whether Shift is held. */
+  /**
+   * Whether Shift is held.
+   * @internal
+   */
   boosting = false;
   private readonly orbit: OrbitControls;
   private readonly smooth = !matchMedia("(prefers-reduced-motion: reduce)").matches;
@@ -34,7 +41,10 @@ export class CameraControls {
   private goal?: { target: Vector3; distance: number };
   private readonly listening = new AbortController();
 
-  /** The keys are read while the focus is in `keyScope`. */
+  /**
+   * The keys are read while the focus is in `keyScope`.
+   * @internal
+   */
   constructor(canvas: HTMLCanvasElement, keyScope: HTMLElement) {
     this.orbit = new OrbitControls(this.camera, canvas);
     Object.assign(this.orbit, {
@@ -70,7 +80,10 @@ export class CameraControls {
     return this.eye.distanceTo(this.target);
   }
 
-  /** Where the held keys point in the world, at any length. */
+  /**
+   * Where the held keys point in the world, at any length.
+   * @internal
+   */
   get direction(): Vector3 {
     const direction = new Vector3();
     for (const code of this.held) direction.add(new Vector3(...(KEYS.get(code) ?? [])));
@@ -95,12 +108,14 @@ export class CameraControls {
     for (const point of [this.eye, this.target, this.goal?.target]) point?.add(step);
   }
 
+  /** @internal */
   advance(seconds: number): void {
     if (this.flies) this.fly(seconds);
     this.approachGoal(seconds);
     this.orbit.update();
   }
 
+  /** @internal */
   dispose(): void {
     this.listening.abort();
     this.orbit.dispose();

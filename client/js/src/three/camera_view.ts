@@ -16,15 +16,20 @@ export class CameraView {
   include: string[] = [];
   private last?: { center: Vector3; settings: string };
 
+  /** @internal */
   constructor(public radius: number) {}
 
+  /** @internal */
   about(center: Vector3): ViewInput {
     const { radius, include } = this;
     this.last = { center: center.clone(), settings: this.settings };
     return { region: { sphere: { center, radius } }, margin: radius / 50, include, rings: RINGS };
   }
 
-  /** Whether `about` would give much the same as it last did. */
+  /**
+   * Whether `about` would give much the same as it last did.
+   * @internal
+   */
   isAbout(center: Vector3): boolean {
     const { last } = this;
     return (

@@ -112,9 +112,15 @@ class SharedParts {
 
 export class Labels {
   visible = true;
-  /** It rises when the same entities would have other labels. */
+  /**
+   * It rises when the same entities would have other labels.
+   * @internal
+   */
   revision = 0;
-  /** The entities whose labels the last frame showed, nearest first. */
+  /**
+   * The entities whose labels the last frame showed, nearest first.
+   * @internal
+   */
   readonly shown: SeenEntity[] = [];
   private readonly states = new Map<SeenEntity, LabelState>();
   private readonly shared = new SharedParts();
@@ -123,22 +129,32 @@ export class Labels {
   private readonly scene = new Scene();
   private readonly screen = new OrthographicCamera(0, 1, 1, 0, -1, 1);
 
+  /** @internal */
   constructor(
     private readonly renderer: WebGLRenderer,
     private readonly entities: EntityRenderer,
   ) {}
 
-  /** Whether it has yet to learn which labels of the last frame are hidden. */
+  /**
+   * Whether it has yet to learn which labels of the last frame are hidden.
+   * @internal
+   */
   get waiting(): boolean {
     return [...this.states.values()].some(({ query }) => query !== "none");
   }
 
-  /** Call it before each frame. WebGL answers a query only after the frame that made it. */
+  /**
+   * Call it before each frame. WebGL answers a query only after the frame that made it.
+   * @internal
+   */
   poll(): void {
     for (const state of this.states.values()) if (state.poll()) this.revision++;
   }
 
-  /** Call it once the entities have been drawn with this camera, about `origin`. */
+  /**
+   * Call it once the entities have been drawn with this camera, about `origin`.
+   * @internal
+   */
   draw(camera: Camera, origin: Vector3): void {
     const anchors = this.visible ? this.findAnchors(camera, origin) : [];
     this.keepOnly(new Set(anchors.map(({ seen }) => seen)));
@@ -150,11 +166,15 @@ export class Labels {
     this.renderOver(this.place(anchors), this.screen);
   }
 
-  /** Call it when the context has been lost, which takes the queries with it. */
+  /**
+   * Call it when the context has been lost, which takes the queries with it.
+   * @internal
+   */
   reset(): void {
     this.keepOnly(new Set());
   }
 
+  /** @internal */
   dispose(): void {
     this.reset();
     const { cube, square, invisible } = this.shared;

@@ -55,12 +55,17 @@ export class Viewport extends Emitter<ViewportEvents> {
   /** What it shows. */
   replica?: Replica;
   readonly controls: CameraControls;
+  /** @internal */
   readonly entities: EntityRenderer;
+  /** @internal */
   readonly environment: Environment;
   readonly labels: Labels;
   /** The view of a replica from `open`, which goes with the camera. */
   readonly view = new CameraView(100);
-  /** That view's edge. It is hidden at first. */
+  /**
+   * That view's edge. It is hidden at first.
+   * @internal
+   */
   readonly boundary = makeBoundary();
   /** Without a GPU they are off at first. */
   shadows = !drawsInSoftware();

@@ -3,8 +3,7 @@
 import type { Vector3 } from "three";
 
 import type { Client, Replica, SnapshotRequestInput } from "@orrery/client";
-import { oneAtATime, pause } from "@orrery/client/internal";
-import { FOV_DEGREES } from "@orrery/client/three";
+import { FOV_DEGREES, oneAtATime, pause } from "@orrery/client/internal";
 import type { Picture } from "@orrery/client/v1";
 
 import { byId, setText } from "./dom";
