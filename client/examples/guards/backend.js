@@ -88,7 +88,7 @@ async function swing(player, now, claimedTime) {
   if (now < (lastSwings.get(player) ?? -Infinity) + SWORD.cooldownSeconds) return;
   lastSwings.set(player, now);
   const { worldTransform } = await client.getEntity({ world, entity: player });
-  const { position, rotation } = new Transform().read(worldTransform);
+  const { position, rotation } = new Transform().fromMessage(worldTransform);
   const { hits } = await client.raycast({
     world,
     at: Math.min(Math.max(Number(claimedTime) || now, now - MAX_LAG_SECONDS), now),

@@ -2,7 +2,7 @@
 
 import { Client, Code, isError } from "@orrery/client";
 import { overview, Queue } from "@orrery/client/internal";
-import type { Point } from "@orrery/client/three";
+import type { PointerPosition } from "@orrery/client/three";
 import { type ModelInfo, Role } from "@orrery/client/v1";
 
 import { Catalog } from "./catalog/catalog";
@@ -164,7 +164,7 @@ export class App {
     await this.catalog.refresh();
   }
 
-  private async upload(files: NamedFile[], point?: Point): Promise<void> {
+  private async upload(files: NamedFile[], point?: PointerPosition): Promise<void> {
     if (!this.catalog.mayEditServer) throw new Error("your token does not allow it");
     const uploads = uploadsOf(files);
     for (const upload of uploads) {
@@ -178,7 +178,7 @@ export class App {
     if (uploads.length > 1) this.galleryToggle.set(true);
   }
 
-  private place(model: ModelInfo, point?: Point): void {
+  private place(model: ModelInfo, point?: PointerPosition): void {
     const { worldView, editor, catalog } = this;
     const { viewport } = worldView;
     const place = async () => {

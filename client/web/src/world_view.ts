@@ -149,7 +149,7 @@ export class WorldView {
   }
 
   private topOf(seen: SeenEntity): Vector3 {
-    const box = this.viewport.entities.rigOf(seen).box.clone().applyMatrix4(seen.shown.matrix());
+    const box = this.viewport.entities.rigOf(seen).box.clone().applyMatrix4(seen.shown.toMatrix());
     return box.getCenter(new Vector3()).setY(box.max.y);
   }
 

@@ -42,7 +42,7 @@ function startMirror(heartbeatSeconds = 0) {
   const mirror = new Mirror();
   const send = (time: number, fields: Fields, lateBy = 0) => {
     const update = create(SessionUpdateSchema, fields);
-    mirror.apply(
+    mirror.applyUpdate(
       Object.assign(update, { time, tick: BigInt(Math.round(30 * time)), synced: true }),
       time + lateBy,
     );

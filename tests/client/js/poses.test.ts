@@ -111,7 +111,7 @@ for (const [world, [model, ...changes]] of Object.entries(CASES)) {
       await server.apply(world, { animate: { entity: "it", ...change } });
     }
     const { controller, modelHash } = await client.getEntity({ world, entity: "it" });
-    const rig = await client.rig(model, modelHash);
+    const rig = await client.loadRig(model, modelHash);
     assert.equal(rig.travelRoots.size, model === "cart" ? 1 : 0);
     const pose = new Pose(rig);
 
@@ -150,7 +150,7 @@ await test("a walker looks at entities in and out of view", async () => {
       const seen = replica.find("it");
       const pose = seen && replica.poseAt(seen, time);
       assert.ok(pose);
-      const toWorld = replica.transformAt(seen, time).matrix();
+      const toWorld = replica.transformAt(seen, time).toMatrix();
       const actual = pose.matrices.flatMap((matrix) => matrix.premultiply(toWorld).elements);
       const expected = nodes.flatMap((node) => node.matrix);
       const error = Math.max(...actual.map((value, i) => Math.abs(value - expected[i])));

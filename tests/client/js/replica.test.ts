@@ -87,7 +87,7 @@ for (const encoding of ["plain", "compact", "predicted"] as const) {
     for (let round = 0; round < 40; round++) {
       const time = await step(replica, round % 8 === 7 ? 20 : 1);
       for (const { id, name, worldTransform } of await client.listAllEntities({ world })) {
-        const { position, rotation } = new Transform().read(worldTransform);
+        const { position, rotation } = new Transform().fromMessage(worldTransform);
         const seen = replica.entities.get(id);
         const distance = position.distanceTo(center);
         assert.ok(seen ? distance < 15.31 : distance > 15, `${name} is ${distance} m away`);
@@ -178,8 +178,8 @@ await test("predicted parents, sockets, glides and routes are where the server h
       for (const { name, worldTransform } of await client.listAllEntities({ world })) {
         const seen = replica.find(name);
         assert.ok(seen, name);
-        const expected = new Transform().read(worldTransform).matrix().elements;
-        const actual = replica.transformAt(seen).matrix().elements;
+        const expected = new Transform().fromMessage(worldTransform).toMatrix().elements;
+        const actual = replica.transformAt(seen).toMatrix().elements;
         const error = Math.max(...actual.map((value, i) => Math.abs(value - expected[i])));
         // The server resamples clips, and what is not evaluated is rounded to a quarter of a degree.
         assert.ok(error < 0.01, `${name} is off by ${error} after ${JSON.stringify(change)}`);

@@ -14,7 +14,7 @@ const [server, browser] = await Promise.all([TestServer.start(), launch()]);
 const { client } = server;
 
 async function transformOf(world: string, entity: string): Promise<Transform> {
-  return new Transform().read((await client.getEntity({ world, entity })).worldTransform);
+  return new Transform().fromMessage((await client.getEntity({ world, entity })).worldTransform);
 }
 
 async function assertApartOnGround(world: string, names: string[], height: number): Promise<void> {

@@ -113,7 +113,7 @@ export class Client extends Calls {
   }
 
   /** One of a model's files. With a `hash` in the query, a browser caches it for good. */
-  async modelFile(model: string, file: string, query: UrlParameters = {}): Promise<Blob> {
+  async fetchModelFile(model: string, file: string, query: UrlParameters = {}): Promise<Blob> {
     return (await this.fetch(`v1/models/${encodeURIComponent(model)}/${file}`, query)).blob();
   }
 
@@ -146,7 +146,7 @@ export class Client extends Calls {
   }
 
   /** A model's skeleton and clips, for posing. `hash` is an entity's `modelHash`. */
-  rig(model: string, hash: string): Promise<Rig> {
+  loadRig(model: string, hash: string): Promise<Rig> {
     const { rigs } = this;
     const rig = rigs.get(hash) ?? this.downloadRig(model, hash);
     rigs.delete(hash);

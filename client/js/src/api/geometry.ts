@@ -13,7 +13,7 @@ export class Transform {
   readonly scale = new Vector3(1, 1, 1);
 
   /** Absent parts are the identity's. */
-  read(wire: WireTransform | undefined): this {
+  fromMessage(wire: WireTransform | undefined): this {
     this.position.copy(wire?.position ?? ORIGIN);
     this.rotation.copy(wire?.rotation ?? NO_ROTATION);
     this.scale.copy(wire?.scale ?? UNIT_SCALE);
@@ -21,14 +21,14 @@ export class Transform {
   }
 
   /** Takes it from the space of `parent` to the space that `parent` is in. */
-  within({ position, rotation, scale }: Transform): this {
+  premultiply({ position, rotation, scale }: Transform): this {
     this.position.multiply(scale).applyQuaternion(rotation).add(position);
     this.rotation.premultiply(rotation);
     this.scale.multiply(scale);
     return this;
   }
 
-  matrix(): Matrix4 {
+  toMatrix(): Matrix4 {
     return new Matrix4().compose(this.position, this.rotation, this.scale);
   }
 }

@@ -20,14 +20,14 @@ export function localTransformAt(
   time: number,
   out = new Transform(),
 ): Transform {
-  out.read(transform);
+  out.fromMessage(transform);
   if (glide) applyGlide(glide, time, out);
   for (const motion of motions) applyMotion(motion, time, out);
   return out;
 }
 
 function applyGlide(glide: Glide, time: number, out: Transform): void {
-  const from = new Transform().read(glide.from);
+  const from = new Transform().fromMessage(glide.from);
   out.position.lerp(from.position, 1 - progress(glide.position, time));
   out.rotation.slerp(from.rotation, 1 - progress(glide.rotation, time));
   out.scale.lerp(from.scale, 1 - progress(glide.scale, time));

@@ -36,7 +36,7 @@ export class Evaluator {
     }
     localTransformAt(placement, time, out);
     if (!parent) return out;
-    return out.within(
+    return out.premultiply(
       (socket && this.socketAt(parent, socket, time)) || this.transformAt(parent, time),
     );
   }
@@ -48,7 +48,7 @@ export class Evaluator {
     if (!rig || node === undefined) return undefined;
     let pose = this.poses.get(rig);
     if (!pose) this.poses.set(rig, (pose = new Pose(rig)));
-    return socketOf(this.pose(seen, time, pose), node).within(this.transformAt(seen, time));
+    return socketOf(this.pose(seen, time, pose), node).premultiply(this.transformAt(seen, time));
   }
 
   pose(seen: SeenEntity, time: number, out: Pose): Pose {
@@ -59,7 +59,7 @@ export class Evaluator {
   locatorFor(seen: SeenEntity, time: number): Locate {
     const { targets, mirror } = this;
     if (!targets || !seen.controllerAt(time)?.constraints.length) return ignoreTargets;
-    const toModel = this.transformAt(seen, time).matrix().invert();
+    const toModel = this.transformAt(seen, time).toMatrix().invert();
     return ({ entity, node, position, modelSpace }) => {
       const point = toVector(position);
       if (modelSpace) return point;

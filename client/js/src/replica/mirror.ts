@@ -103,7 +103,7 @@ export class Mirror extends Emitter<ReplicaEvents> {
   private stream = { incarnation: 0n, tickHz: Infinity, quietTicks: false };
 
   /** If it throws, the mirror is still safe to read, and needs a new stream. */
-  apply(update: SessionUpdate, now = steadySeconds()): void {
+  applyUpdate(update: SessionUpdate, now = steadySeconds()): void {
     const changes: Changes = { left: [], entered: [], changed: [] };
     this.leaving = this.leaving.filter((seen) => seen.presenceAt(now) > 0);
     if (update.session) this.restart(update, changes);
@@ -236,7 +236,7 @@ export class Mirror extends Emitter<ReplicaEvents> {
     this.entities.set(entity.id, seen);
     this.names.set(entity.name, seen);
     this.members.add(seen);
-    scratch.read(entity.worldTransform);
+    scratch.fromMessage(entity.worldTransform);
     this.extendTrail(seen, timing);
     changes.entered.push(seen);
     if (!this.synced) return;
@@ -247,7 +247,7 @@ export class Mirror extends Emitter<ReplicaEvents> {
   /** A whole description says where the entity is too. */
   private replace(entity: Entity, timing: Timing): SeenEntity {
     const seen = this.describe(entity, timing);
-    scratch.read(entity.worldTransform);
+    scratch.fromMessage(entity.worldTransform);
     this.extendTrail(seen, timing);
     return seen;
   }

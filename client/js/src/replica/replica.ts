@@ -324,7 +324,7 @@ export class Replica extends Mirror {
     request.session = update.session || request.session;
     request.at = update.replay ? create(MomentSchema, { time: update.time }) : undefined;
     this.silenceLimit = SILENCE.broken;
-    this.apply(update);
+    this.applyUpdate(update);
     request.afterEvent = update.lastEvent;
     this.rigs.prune(this.entities);
     // A listener may have closed or suspended it.

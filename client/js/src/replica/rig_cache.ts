@@ -25,7 +25,7 @@ export class RigCache {
     const known = this.entries.get(modelHash);
     if (known && steadySeconds() < (known.failedAt ?? Infinity) + RETRY_SECONDS) return known.rig;
     const entry: Entry = {
-      settled: this.client.rig(model, modelHash).then(
+      settled: this.client.loadRig(model, modelHash).then(
         (rig) => void (entry.rig = rig),
         () => void (entry.failedAt = steadySeconds()),
       ),

@@ -29,7 +29,7 @@ export class AvatarControls {
     private readonly viewport: Viewport,
     private readonly replica: Replica,
   ) {
-    viewport.controls.flies = false;
+    viewport.controls.keysFly = false;
     replica.avatar.onSteerRefused = (error) => this.onError(error);
     this.stops = [
       viewport.on("frame", (now) => this.advance(now)),
@@ -43,7 +43,7 @@ export class AvatarControls {
   /** Gives the keys back to the camera. */
   dispose(): void {
     for (const stop of this.stops) stop();
-    this.viewport.controls.flies = true;
+    this.viewport.controls.keysFly = true;
   }
 
   private advance(now: number): void {

@@ -29,7 +29,7 @@ export class CameraControls {
    */
   onFly?: () => void;
   /** Whether the keys fly the camera. While they steer an avatar instead, they do not. */
-  flies = true;
+  keysFly = true;
   /**
    * Whether Shift is held.
    * @internal
@@ -64,7 +64,11 @@ export class CameraControls {
   }
 
   /** Whether the pointer turns and moves the camera. */
-  set enabled(on: boolean) {
+  get pointerEnabled(): boolean {
+    return this.orbit.enabled;
+  }
+
+  set pointerEnabled(on: boolean) {
     this.orbit.enabled = on;
   }
 
@@ -110,7 +114,7 @@ export class CameraControls {
 
   /** @internal */
   advance(seconds: number): void {
-    if (this.flies) this.fly(seconds);
+    if (this.keysFly) this.fly(seconds);
     this.approachGoal(seconds);
     this.orbit.update();
   }
@@ -127,7 +131,7 @@ export class CameraControls {
     if (isForControl(event)) return;
     event.preventDefault();
     this.held.add(event.code);
-    if (!this.flies) return;
+    if (!this.keysFly) return;
     this.goal = undefined;
     this.onFly?.();
   }

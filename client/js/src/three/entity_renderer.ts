@@ -81,7 +81,7 @@ export class EntityRenderer {
 
   /** In world space, where the entity was last placed. */
   boundsOf(seen: SeenEntity): Sphere {
-    return this.rigOf(seen).sphere.clone().applyMatrix4(seen.shown.matrix());
+    return this.rigOf(seen).sphere.clone().applyMatrix4(seen.shown.toMatrix());
   }
 
   isLoading({ description: { model, modelHash } }: SeenEntity): boolean {

@@ -6,4 +6,4 @@ export type { CameraView } from "./camera_view.js";
 export { labelText } from "./label_text.js";
 export type { Labels } from "./labels.js";
 export { ReplicaGroup } from "./replica_group.js";
-export { type Point, Viewport, type ViewportEvents } from "./viewport.js";
+export { type PointerPosition, Viewport, type ViewportEvents } from "./viewport.js";

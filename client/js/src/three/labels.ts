@@ -193,7 +193,7 @@ export class Labels {
       const box = this.restBoxOf(seen);
       if (box.isEmpty()) continue;
 
-      const inWorld = box.clone().applyMatrix4(seen.shown.matrix());
+      const inWorld = box.clone().applyMatrix4(seen.shown.toMatrix());
       const point = inWorld.getCenter(new Vector3()).setY(inWorld.max.y);
       point.add(toVector(label.offset)).sub(origin).applyMatrix4(camera.matrixWorldInverse);
       const depth = -point.z;
@@ -240,7 +240,7 @@ export class Labels {
       state.query = state.query === "none" ? "open" : "outdated";
       if (state.query === "outdated") return [];
       const { position, quaternion, scale } = state.probe;
-      box.getCenter(position).applyMatrix4(seen.shown.matrix()).sub(origin);
+      box.getCenter(position).applyMatrix4(seen.shown.toMatrix()).sub(origin);
       quaternion.copy(seen.shown.rotation);
       box.getSize(scale).multiply(seen.shown.scale);
       scale.set(Math.abs(scale.x), Math.abs(scale.y), Math.abs(scale.z));

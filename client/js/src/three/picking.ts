@@ -9,7 +9,7 @@ const PICK_SIDE = 9;
 const MUCH_SMALLER = 0.1;
 
 /** A place in the window, as a pointer's event has it. */
-export interface Point {
+export interface PointerPosition {
   clientX: number;
   clientY: number;
 }
@@ -19,7 +19,7 @@ export function pick(
   renderer: WebGLRenderer,
   camera: PerspectiveCamera,
   entities: EntityRenderer,
-  point: Point,
+  point: PointerPosition,
 ): SeenEntity | undefined {
   const { left, top, width, height } = renderer.domElement.getBoundingClientRect();
   const [x, y] = [point.clientX - left - PICK_SIDE / 2, point.clientY - top - PICK_SIDE / 2];

@@ -23,7 +23,7 @@ export class ReplicaGroup extends Group {
   }
 
   /** How many models are on their way. */
-  get loading(): number {
+  get loadingCount(): number {
     return this.entities.loading;
   }
 

@@ -102,8 +102,8 @@ export function hiddenNodesOf(shape: Shape, { hiddenNodes, shownNodes }: Entity)
 }
 
 export async function downloadShape(client: Client, name: string, hash: string): Promise<Shape> {
-  const rig = await client.rig(name, hash);
-  const glb = await client.modelFile(name, "model.glb", { hash });
+  const rig = await client.loadRig(name, hash);
+  const glb = await client.fetchModelFile(name, "model.glb", { hash });
   const parser = await open(await glb.arrayBuffer());
   const gltf = parser.json as Gltf;
   const rigNodes = rigNodesOf(gltf, rig);

@@ -25,10 +25,10 @@ import { EntityRenderer } from "./entity_renderer.js";
 import { Environment } from "./environment.js";
 import { Labels } from "./labels.js";
 import { Panoramas } from "./panoramas.js";
-import { pick, type Point } from "./picking.js";
+import { pick, type PointerPosition } from "./picking.js";
 import { disposeRenderer, drawsInSoftware, fitCanvas, makeRenderer } from "./renderer.js";
 
-export type { Point };
+export type { PointerPosition };
 
 /** The scene is drawn about a nearby corner of this grid, because a GPU's floats lose precision far from 0. */
 const ORIGIN_GRID = 512;
@@ -135,12 +135,12 @@ export class Viewport extends Emitter<ViewportEvents> {
   }
 
   /** What the last frame showed at a point. */
-  pick(point: Point): SeenEntity | undefined {
+  pick(point: PointerPosition): SeenEntity | undefined {
     return pick(this.renderer, this.camera, this.entities, point);
   }
 
   /** In world space: through a point, or else through the foreground of the picture. */
-  rayThrough(point?: Point): Ray {
+  rayThrough(point?: PointerPosition): Ray {
     const { left, top, width, height } = this.canvas.getBoundingClientRect();
     const place = new Vector2(0, -0.4);
     if (point) {

@@ -46,7 +46,7 @@ export class Surroundings {
       if (!bounds) continue;
       const box = new Box3(toVector(bounds.min), toVector(bounds.max));
       const { x, y, z } = box
-        .applyMatrix4(new Transform().read(worldTransform).matrix())
+        .applyMatrix4(new Transform().fromMessage(worldTransform).toMatrix())
         .getSize(new Vector3());
       if (Math.min(x, z) >= Math.min(GROUND.width, GROUND.flatness * y)) this.ground.add(name);
       else this.obstacles.push(box);

@@ -4,7 +4,7 @@ import { MathUtils, Plane, Quaternion, Vector3 } from "three";
 
 import { type SeenEntity, Transform } from "@orrery/client";
 import { oneAtATime, Queue } from "@orrery/client/internal";
-import type { Point, Viewport } from "@orrery/client/three";
+import type { PointerPosition, Viewport } from "@orrery/client/three";
 
 import { byId, Toggle } from "../ui/dom";
 import { attempt, showFailure } from "../ui/toasts";
@@ -24,7 +24,7 @@ interface Baseline {
 export class Mover {
   private readonly fields = [...AXES, "heading"].map((name) => byId(`place-${name}`, "input"));
   private readonly toggle = new Toggle(byId("move", "button"), (on) => {
-    this.viewport.controls.enabled = !on;
+    this.viewport.controls.pointerEnabled = !on;
     this.viewport.canvas.classList.toggle("moving", on);
     if (on) this.viewport.follow("");
   });
@@ -77,7 +77,8 @@ export class Mover {
     if (!seen) return;
     viewport.canvas.setPointerCapture(first.pointerId);
     const level = new Plane(UP, -seen.shown.position.y);
-    const under = (point: Point) => viewport.rayThrough(point).intersectPlane(level, new Vector3());
+    const under = (point: PointerPosition) =>
+      viewport.rayThrough(point).intersectPlane(level, new Vector3());
     const from = under(first);
     const baseline = this.edits.run(() => this.baselineOf(seen));
     baseline.catch(showFailure(`move ${seen.name}`));
@@ -103,7 +104,7 @@ export class Mover {
       (holder && (replica?.socketAt(holder, socket) ?? replica?.transformAt(holder))) ??
       new Transform();
     const toParent = frame.rotation.clone().invert();
-    const base = new Transform().read(transform);
+    const base = new Transform().fromMessage(transform);
     const displace = (step: Vector3, radians: number) => {
       const position = step
         .clone()
@@ -115,7 +116,7 @@ export class Mover {
       const changed = radians === 0 ? { position } : { rotation };
       return client.apply({ world, commands: { setTransform: { entity, transform: changed } } });
     };
-    return { start: new Transform().read(worldTransform), displace };
+    return { start: new Transform().fromMessage(worldTransform), displace };
   }
 }
 

@@ -1,6 +1,6 @@
 // Whatever is dragged onto the page: files, folders, or a card from the gallery.
 
-import type { Point } from "@orrery/client/three";
+import type { PointerPosition } from "@orrery/client/three";
 
 import type { NamedFile } from "../edit/uploads";
 import { byId } from "./dom";
@@ -9,8 +9,8 @@ import { showFailure } from "./toasts";
 
 /** `point` is absent unless the drop was on the world. */
 export interface DropListener {
-  onFiles(files: NamedFile[], point?: Point): void;
-  onModel(name: string, point: Point): void;
+  onFiles(files: NamedFile[], point?: PointerPosition): void;
+  onModel(name: string, point: PointerPosition): void;
 }
 
 export function listenForDrops(listener: DropListener): void {

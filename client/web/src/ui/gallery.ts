@@ -118,7 +118,7 @@ export class Gallery {
     const query = { width: THUMBNAIL_PIXELS, hash: model.hash, clip: clip ?? "" };
     const download = async () => {
       try {
-        return URL.createObjectURL(await this.client.modelFile(model.name, file, query));
+        return URL.createObjectURL(await this.client.fetchModelFile(model.name, file, query));
       } catch (error) {
         pictures.delete(file);
         const caption = item.querySelector("small");

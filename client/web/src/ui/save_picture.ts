@@ -18,7 +18,7 @@ export async function savePicture(
     clip: playing.clip,
     time: clipTime(playing, clip.duration, seen.poseTime(time)),
   };
-  const href = URL.createObjectURL(await client.modelFile(seen.model, "thumbnail.png", query));
+  const href = URL.createObjectURL(await client.fetchModelFile(seen.model, "thumbnail.png", query));
   element("a", { href, download: `${seen.model}.png` }).click();
   setTimeout(() => URL.revokeObjectURL(href), KEEP_MS);
 }
