@@ -16,6 +16,9 @@ namespace {
 constexpr size_t kRays = 24'000;
 constexpr size_t kFewestRaysOfFace = 2;
 constexpr size_t kMostRaysOfFace = 16;
+// The triangles that all rays together may test. Where faces overlap in one plane, every ray would
+// otherwise test every face. A ray that runs out of tests counts as escaping, which hides nothing.
+constexpr size_t kMostTriangleTests = 40'000'000;
 // A ray starts this far along, so that it misses faces in the same place as its own.
 constexpr float kRayStart = 1e-4F;
 constexpr double kMostOpenShare = 0.02;
@@ -40,8 +43,13 @@ glm::vec3 SpreadOnHemisphere(const glm::vec3& normal, uint32_t index) {
 
 class RayCaster {
  public:
-  RayCaster(const Surface& surface, std::span<const ProxyPart> parts, Occluders occluders)
-      : surface_(surface), parts_(parts), occluders_(occluders), bvh_(PrimitiveOf(surface)) {}
+  RayCaster(const Surface& surface, std::span<const ProxyPart> parts, Occluders occluders,
+            size_t total_rays)
+      : surface_(surface),
+        parts_(parts),
+        occluders_(occluders),
+        bvh_(PrimitiveOf(surface)),
+        tests_per_ray_(kMostTriangleTests / total_rays) {}
 
   // The share of `count` rays from one side of a face that leave the model.
   float EscapingShare(const Surface::Face& face, const glm::vec3& normal, size_t count) {
@@ -56,7 +64,7 @@ class RayCaster {
   }
 
  private:
-  bool Escapes(const glm::vec3& origin, const glm::vec3& direction, int node) const {
+  bool Escapes(const glm::vec3& origin, const glm::vec3& direction, int node) {
     const glm::vec3 inverse = 1.0F / direction;
     const auto entry = [&](const TriangleBvh::Bounds& bounds) {
       const glm::vec3 to_min = (bounds.min - origin) * inverse;
@@ -67,7 +75,10 @@ class RayCaster {
       return enters <= std::min({out.x, out.y, out.z}) ? enters : TriangleBvh::kMiss;
     };
     bool hit = false;
-    bvh_.Traverse(TriangleBvh::kMiss, entry, [&](uint32_t index) {
+    tests_left_ += tests_per_ray_;
+    bvh_.Traverse(TriangleBvh::kMiss, entry, [&](uint32_t index) -> double {
+      if (tests_left_ == 0) return -1;
+      --tests_left_;
       const Surface::Face& face = surface_.faces[index];
       const bool occludes = occluders_ == Occluders::kWholeModel || parts_[face.part].node == node;
       hit = hit || (occludes && Hits(origin, direction, face.points));
@@ -94,6 +105,8 @@ class RayCaster {
   std::span<const ProxyPart> parts_;
   Occluders occluders_;
   TriangleBvh bvh_;
+  size_t tests_per_ray_;
+  size_t tests_left_ = 0;  // A ray may use the tests that earlier rays did not need.
   uint32_t rays_ = 0;
 };
 
@@ -102,7 +115,7 @@ class RayCaster {
 void MeasureVisibility(std::span<const ProxyPart> parts, Occluders occluders, Surface& surface) {
   if (surface.faces.empty()) return;
   const size_t rays = std::clamp(kRays / surface.faces.size(), kFewestRaysOfFace, kMostRaysOfFace);
-  RayCaster caster(surface, parts, occluders);
+  RayCaster caster(surface, parts, occluders, 2 * rays * surface.faces.size());
   std::vector<float> face_counts(surface.points.size());
   double area = 0;
   double open_area = 0;

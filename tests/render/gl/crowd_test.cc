@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <cstdlib>
+#include <ctime>
 #include <glm/ext/matrix_transform.hpp>
 #include <set>
 
@@ -211,6 +212,25 @@ TEST(ProxyTest, OddMeshesDoNoHarm) {
     for (const double x : {-3, 3}) AddInstance(list, model, {{x, 0, 0}});
     EXPECT_LT(MeanDifference(Draw(list), Draw(InFullDetail(list))), 4);
   }
+}
+
+TEST(ProxyTest, OverlappingTrianglesDoNotTakeQuadraticTime) {
+  const auto cpu_time_for = [](int triangles) {
+    Primitive mesh{.material = 0};
+    for (int i = 0; i < triangles; ++i) {
+      for (int corner = 0; corner < 3; ++corner) {
+        const double angle = 2.0944 * (corner + static_cast<double>(i) / triangles);
+        mesh.indices.push_back(mesh.positions.size());
+        mesh.positions.emplace_back(std::cos(angle), std::sin(angle), 0);
+      }
+    }
+    const auto model = ModelOf(mesh);
+    const ModelInfo info(*model);
+    const std::clock_t start = std::clock();
+    EXPECT_FALSE(info.ProxyFor(Occluders::kWholeModel).shapes.empty());
+    return std::clock() - start;
+  };
+  EXPECT_LT(cpu_time_for(28'000), 4 * cpu_time_for(5000));
 }
 
 Frame DrawWithoutCulling(const DrawList& list, Plan plan) {
