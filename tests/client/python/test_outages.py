@@ -5,7 +5,8 @@ Each test runs against the server itself, and again through nginx.
 
 import math
 import resource
-from concurrent.futures import ThreadPoolExecutor
+import shutil
+from concurrent.futures import ThreadPoolExecutor, wait
 from signal import SIGKILL, SIGTERM
 
 import pytest
@@ -143,6 +144,19 @@ def test_a_session_comes_back_with_its_view_and_its_avatar_where_it_was(server, 
         world.apply(commands.set_transforms(["me"], positions=(98, 0, 0)), session=session.secret)
         assert next(session).positions[1, 0] == 98
     assert names(world) == ["near", "far"]
+
+
+def test_a_session_waits_for_its_world_to_be_made_again(server, world, tmp_path):
+    with world.subscribe(orrery.sphere(HERE, 10)) as session, ThreadPoolExecutor() as pool:
+        next(session)
+        server.stop()
+        shutil.rmtree(tmp_path / "data")
+        server.start()
+        resumed = pool.submit(next, (update for update in session if update.fresh))
+        assert not wait([resumed], timeout=2).done
+        with orrery.Client(server.address) as client:
+            client.create_world("w", paused=True)
+        assert resumed.result().message.reset
 
 
 @pytest.mark.parametrize("how", [SIGKILL, SIGTERM])

@@ -40,8 +40,13 @@ class Retries:
     def succeed(self) -> None:
         self._failing_since = None
 
-    def pause_or_raise(self, error: Error, deadline: float = math.inf) -> None:
-        """Returns when it is time for another attempt. `deadline` goes by time.monotonic."""
+    def pause_or_raise(
+        self, error: Error, deadline: float = math.inf, *, may_pass: bool = False
+    ) -> None:
+        """Returns when it is time for another attempt. `deadline` goes by time.monotonic.
+
+        With `may_pass`, the error is retried even if it is not an outage.
+        """
         now = time.monotonic()
         if self._failing_since is None:
             self._failing_since = now
@@ -49,7 +54,7 @@ class Retries:
         # At random, so that a server's clients do not all come back at once.
         share = random.SystemRandom().uniform(0.5, 1)
         pause = share * min(max(lasted, _SHORTEST_PAUSE), _LONGEST_PAUSE)
-        is_temporary = is_outage(error) and error.reason != "NO_RENDERER"
+        is_temporary = may_pass or (is_outage(error) and error.reason != "NO_RENDERER")
         has_time = lasted < self._max_outage and now + pause < deadline
         if not (is_temporary and has_time and self._answered.is_set()) or self._closed.is_set():
             raise error

@@ -182,16 +182,20 @@ class Session(Closing):
     def _read(self) -> SessionUpdate:
         retries = self._connection.retries(self._closed)
         while not self._closed.is_set():
+            stream = self._stream
             try:
-                stream = self._stream
                 return next(stream) if stream else self._subscribe()
             except Error as error:
                 self._close_stream()
                 if error.code == "ABORTED":
                     self._end()  # It is closed already, or is another stream's now.
                     raise
+                # A server that has restarted may not have been given its worlds yet, and a session
+                # whose first update was lost holds the avatar's name until its grace period ends.
+                resuming = stream is None and bool(self.secret)
+                may_pass = resuming and error.code in ("NOT_FOUND", "ALREADY_EXISTS")
                 try:
-                    retries.pause_or_raise(error)
+                    retries.pause_or_raise(error, may_pass=may_pass)
                 except Error:
                     if not self._closed.is_set():
                         raise
