@@ -24,6 +24,7 @@ void Walker::Turn::Steer() {
   if (!std::exchange(self_.ground_changed_, false) && now_ < self_.next_check_)
     return WakeAt(self_.next_check_);
 
+  self_.safe_until_ = kNever;  // Each case below replaces the path.
   Slide slide;
   if (!query_.mesh().has_solids()) {
     slide = {

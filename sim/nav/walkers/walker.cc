@@ -26,7 +26,10 @@ bool Walker::OnChanged(const World& world, bool commanded, std::optional<RouteRe
   const bool repeated = *entity.agent == agent_ && failure_ == RouteFailure::kNone;
   if (present == trajectory_ && (!commanded || repeated)) return false;
 
+  // It keeps its old path until it has a new one, and a solid may have cut that path.
+  const double safe_until = present.has_path() ? safe_until_ : kNever;
   *this = Walker(entity, slot_, index_);
+  safe_until_ = safe_until;
   agent_ = *entity.agent;
   trajectory_ = present;
   pace_ = agent_.speed;
@@ -48,6 +51,12 @@ bool Walker::OnGroundChanged(const World& world, std::span<const Rectangle> area
                             kShortWalkSeconds * trajectory_.speed();
   const bool near = course_ != Course::kOnRoute && distance <= short_walk;
   const bool knows_no_target = agent_.task == Task::kFollow && next_check_ == 0;
+  const auto stop_short_of_change = [&] {
+    if (!trajectory_.has_path()) return;
+    safe_until_ = std::min(safe_until_, now + distance / std::max(pace_, trajectory_.speed()));
+  };
+  // These two are about to replace their paths, but a command may come before their turn.
+  if (knows_no_target || (agent_.task == Task::kSteer && near)) stop_short_of_change();
   if (waiting_ || knows_no_target) return false;
   if (agent_.task == Task::kSteer || (agent_.task == Task::kStand && !home_)) {
     ground_changed_ |= near;
@@ -56,9 +65,7 @@ bool Walker::OnGroundChanged(const World& world, std::span<const Rectangle> area
   // One that has failed tries again whatever has changed, because a far door may have opened.
   const bool cut = near || planning_ || (progress_ && progress_->Crosses(position, areas));
   if (!cut && failure_ == RouteFailure::kNone) return false;
-  if (cut && trajectory_.has_path()) {
-    safe_until_ = std::min(safe_until_, now + distance / std::max(pace_, trajectory_.speed()));
-  }
+  if (cut) stop_short_of_change();
   if (!planning_) request = Request(position);
   return true;
 }

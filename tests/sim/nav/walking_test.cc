@@ -275,6 +275,41 @@ TEST(Planning, ALongSearchLetsShortOnesGoFirstAndNoTickBuildsATile) {
   EXPECT_THAT(started, ElementsAre("ada", "near", "far"));
 }
 
+TEST(Planning, ANewGoalDoesNotTakeAnAgentThroughADoorThatHasClosed) {
+  World world;
+  bool planning_stalls = false;
+  nav::Navigator navigator(world, [&](absl::AnyInvocable<void()> job) {
+    if (!planning_stalls) job();
+  });
+  const auto apply = [&](const std::vector<Command>& commands) {
+    const auto cube = [](std::string_view) { return absl::StatusOr<ModelRef>(CubeModel()); };
+    return world.Apply(commands, cube).status();
+  };
+  const auto solid = [](const std::string& name, const Block& block) {
+    return Spawn{.name = name,
+                 .model = "cube",
+                 .transform = {block.position, {}, block.scale},
+                 .traits = {.solid = true}};
+  };
+  const auto tick = [&] {
+    std::vector<EntityId> touched;
+    navigator.BeforeAdvance(nav::Navigator::Pacing::kRealTime, touched);
+    world.Advance();
+    navigator.AfterAdvance(nav::Navigator::Pacing::kRealTime, touched);
+  };
+  ASSERT_OK(apply({solid("floor", FloorOf(12)), Spawn{.name = "guard"},
+                   Navigate{.entity = "guard", .position = glm::dvec3(10, 0, 0), .speed = 4}}));
+  for (int i = 0; i < 5; ++i) tick();
+
+  planning_stalls = true;
+  ASSERT_OK(apply({solid("door", WallAt(5, -12, 12))}));
+  tick();
+  ASSERT_OK(apply({Navigate{.entity = "guard", .position = glm::dvec3(10, 0, 1), .speed = 4}}));
+  for (int i = 0; i < 90; ++i) tick();
+  const Entity& guard = world.entity(world.entities().SlotOf("guard"));
+  EXPECT_NEAR(guard.placement.At(world.time()).position.x, 3.8, 0.7);
+}
+
 TEST_F(WalkingTest, AStraightWalkStopsAtAWall) {
   EXPECT_EQ(sim_.navigator().Walk({0, 0, 0}, {9, 9, 9}), glm::dvec3(9));
   ASSERT_OK(sim_.AddBlocks({FloorOf(30), WallAt(3, -10, 10)}));
