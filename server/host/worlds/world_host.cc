@@ -1,8 +1,10 @@
 #include "server/host/worlds/world_host.h"
 
+#include <algorithm>
 #include <future>
 #include <random>
 #include <utility>
+#include <variant>
 #include <vector>
 
 #include "server/host/common/utc.h"
@@ -26,6 +28,8 @@ uint64_t NewIncarnation() {
   std::random_device source;
   return std::uniform_int_distribution<uint64_t>(1, uint64_t{1} << 53)(source);
 }
+
+bool IsNavigate(const Command& command) { return std::holds_alternative<Navigate>(command); }
 
 }  // namespace
 
@@ -124,6 +128,9 @@ absl::StatusOr<Receipt> WorldHost::Apply(std::span<const Command> commands,
     Receipt receipt{world().revision(), world().tick(), world().time(), std::move(applied.spawned)};
     if (!request_id.empty()) journal_->Note(request_id, receipt);
     OnChanged(applied.touched);
+    // Planning starts now so that the next tick finds the route ready. If it started in that tick,
+    // a goal that changes in every tick would always replace the route before it is walked.
+    if (!paused() && std::ranges::any_of(commands, IsNavigate)) simulation_->navigator().Prepare();
     return receipt;
   });
 }

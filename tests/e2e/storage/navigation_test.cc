@@ -70,6 +70,20 @@ TEST_F(Navigation, AWalkGoesOnInAnExportedCopy) {
   ExpectGuardArrives("copy");
 }
 
+TEST_F(Navigation, AnAgentWalksAlthoughItsGoalChangesInEveryTick) {
+  ASSERT_OK(server_->Do("CreateWorld", R"({"name": "live", "paused": false, "tickHz": 5})"));
+  ASSERT_OK(Apply("live", R"(
+    {"spawn": {"name": "floor", "model": "plane", "solid": true, "transform": {"scale": [10, 1, 10]}}},
+    {"spawn": {"name": "post", "model": "box", "solid": true, "transform": {"scale": [1, 3, 1]}}},
+    {"spawn": {"name": "guard", "model": "walker", "transform": {"position": {"x": -3}}}})"));
+  int sent = 0;
+  EXPECT_TRUE(Eventually([&] {
+    const std::string command = absl::StrFormat(
+        R"({"navigate": {"entity": "guard", "position": {"x": 3, "z": %f}}})", 1e-5 * ++sent);
+    return Apply("live", command).ok() && PlaceOfGuard("live").x > -3;
+  }));
+}
+
 TEST_F(Navigation, EveryFieldOfAnAgentIsStored) {
   const std::string agent = R"({"task": "TASK_PATROL", "position": {"x": 1}, "follow": "guard",
     "patrol": [{"x": 5}, {"z": 9}], "velocity": {"z": 2}, "speed": 3, "distance": 4, "avoid": true,
