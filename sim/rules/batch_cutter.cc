@@ -22,6 +22,8 @@ constexpr double kLevelTolerance = 0.01;
 constexpr double kHeightTolerance = 0.1;
 // A speed within this factor of the greatest is slowed silently: the client meant the same number.
 constexpr double kRoundingFactor = 1 + 1e-6;
+// An agent can be given no lower speed, so a slower walk is a stop.
+constexpr double kSlowestWalk = 1e-6;
 
 // How often a jump is shortened when a slope makes it longer than it looks from above.
 constexpr int kJumpAttempts = 4;
@@ -251,7 +253,7 @@ glm::dvec3 BatchCutter::Jump(const glm::dvec3& wanted) {
 // The way to the end is straight and clear, so that is the route that the navigator finds.
 Command BatchCutter::WalkTo(const glm::dvec3& wanted, double speed) {
   const double allowed = LimitSpeed(speed);
-  if (allowed == 0) return Stop();
+  if (allowed < kSlowestWalk) return Stop();
   const glm::dvec3 end = WalkToward(wanted);
   if (!Reaches(end, wanted)) NoteCut(Cut::Reason::kGround, end);
   return Navigate{.entity = avatar_id_, .position = end, .speed = allowed, .avoid = false};

@@ -166,6 +166,12 @@ TEST_F(Rules, OnTheGroundEveryMoveThatTakesTimeIsAnAgents) {
   EXPECT_EQ(agent->task, Agent::Task::kPatrol);
 }
 
+TEST_F(Rules, OnTheGroundAGlideByARoundingErrorIsAStop) {
+  AddGround();
+  EXPECT_THAT(Send({SetTransform{"ada", {1e-8 * kX}, 0.1}}), IsEmpty());
+  EXPECT_THAT(PositionOf("ada"), IsAt(0, 0, 0));
+}
+
 TEST_F(Rules, WhatTheAvatarHoldsMayTurnButNotMove) {
   const auto forbidden = FailsWith("COMMAND_FORBIDDEN", "commands[0].");
   const NodePatch long_arm{.node = "hand", .position = 100.0 * kX};
