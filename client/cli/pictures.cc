@@ -52,6 +52,7 @@ absl::Status SaveWorldPicture(const Invocation& call, const v1::SnapshotRequest&
           : call.client.Snapshot(request);
   PrintProgress("");
   if (!picture.ok()) return picture.status();
+  for (const std::string& warning : picture->warnings()) PrintNotice("warning: " + warning);
   const std::string file = call.Get("--output");
   return call.Save(file.empty() ? request.world() + ExtensionOf(*picture) : file, picture->data());
 }

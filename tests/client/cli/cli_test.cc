@@ -81,6 +81,16 @@ TEST_F(CliTest, ManagesEnvironments) {
   EXPECT_THAT(Try("thumbnail box --environment room"), ExitsWith(1, "ENVIRONMENT_NOT_FOUND"));
 }
 
+TEST_F(CliTest, WarnsThatASnapshotLacksItsEnvironment) {
+  folder.Write("room.hdr", TwoColorPanorama('r', 'g'));
+  Do("environment add room.hdr");
+  Do("world create hall");
+  Do("feed hall", R"({"commands": [{"setLighting": {"lighting": {"environment": "room"}}}]})"
+                  "\n");
+  Do("environment remove room");
+  EXPECT_THAT(Try("snapshot hall --width 32"), ExitsWith(0, "warning: the world's environment"));
+}
+
 TEST_F(CliTest, SetsAndRemovesALabel) {
   Do("world create w");
   Do("spawn w pump --label 12");
