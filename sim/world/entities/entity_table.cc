@@ -45,7 +45,8 @@ absl::Status NoSuchEntity(const EntityKey& key) {
     return NotFound("ENTITY_NOT_FOUND", "no entity has the id %d", std::get<EntityId>(key));
   }
   if (name->empty()) return InvalidArgument("INVALID_NAME", "entity is required: give its name");
-  return NotFound("ENTITY_NOT_FOUND", "there is no entity %s; spawn it first", Quoted(*name));
+  return NotFound("ENTITY_NOT_FOUND", "there is no entity %s; it is not spawned yet, or is gone",
+                  Quoted(*name));
 }
 
 Slot EntityTable::Reserve() {
