@@ -316,8 +316,8 @@ absl::Status CheckSize(const FileSpec& file, const PictureLimits& limits) {
 absl::Status CheckBytes(uint64_t bytes, uint64_t max_bytes) {
   if (bytes <= max_bytes) return absl::OkStatus();
   return InvalidArgument("PICTURE_TOO_LARGE",
-                         "the picture takes %d bytes, and maxBytes is %d; raise max_bytes and what "
-                         "your client accepts, or ask for fewer pixels, JPEG or WebP",
+                         "the picture takes %d bytes, and maxBytes is %d; raise it and your "
+                         "client's limit, or ask for fewer pixels or a more compact format",
                          bytes, max_bytes);
 }
 

@@ -228,7 +228,7 @@ TEST(ThumbnailTest, RefusesBadRequestsWithoutDrawing) {
       {"frames: 200 animated: true", "PICTURE_TOO_LARGE", "--max-picture-pixels"},
       {"frames: 40 columns: 1", "PICTURE_TOO_LARGE", "columns"},
       {"frames: 4 columns: 0", "INVALID_NUMBER", "columns"},
-      {"width: 2000 format: FORMAT_NPY", "PICTURE_TOO_LARGE", "max_bytes"},
+      {"width: 2000 format: FORMAT_NPY", "PICTURE_TOO_LARGE", "a more compact format"},
       {"triangle_budget: 99999999999", "PICTURE_TOO_LARGE", "--max-triangle-budget"},
       {"image_quality: 0", "INVALID_NUMBER", "image_quality"},
       {"eye {x: 1} target {x: 1}", "INVALID_CAMERA", "same point"},
