@@ -122,7 +122,10 @@ void Walker::Turn::Stand() {
 
 void Walker::Turn::ReachGoal(size_t goal, double time) {
   Agent agent = self_.agent_;
-  if (agent.task == Agent::Task::kPatrol) result_.arrivals.push_back(time);
+  // Points that lie almost in one place would otherwise let a player flood the world's events.
+  const bool just_arrived = !result_.arrivals.empty() &&
+                            (time - result_.arrivals.back()) * context_.world.options().tick_hz < 1;
+  if (agent.task == Agent::Task::kPatrol && !just_arrived) result_.arrivals.push_back(time);
   agent.next_point = (self_.first_goal_ + goal + 1) % agent.patrol.size();
   SetAgent(agent);
 }

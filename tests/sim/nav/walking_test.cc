@@ -123,6 +123,17 @@ TEST_F(WalkingTest, APatrolBecomesOneLoopAndArrivesAtEachPoint) {
   EXPECT_EQ(sim_.world().stamps(slot)[EntityPart::kPlacement], placed);
 }
 
+TEST_F(WalkingTest, PatrolPointsWithinOneTickShareAnArrival) {
+  ASSERT_OK(sim_.AddBlocks({FloorOf(20)}));
+  Add("guard", {0, 0, 0});
+  std::vector<glm::dvec3> points(256);
+  for (size_t i = 0; i < points.size(); ++i) points[i].x = 1e-4 * static_cast<double>(i);
+  ASSERT_OK(sim_.Apply({Navigate{.entity = "guard", .patrol = points, .speed = 4}}));
+  Run(1);
+  // An agent may take two turns in a tick.
+  EXPECT_THAT(Events().size(), testing::AllOf(testing::Gt(0), testing::Le(2 * 30)));
+}
+
 TEST_F(WalkingTest, APatrolCanStandAtEachPoint) {
   ASSERT_OK(sim_.AddBlocks({FloorOf(20)}));
   Add("guard", {0, 0, 0});
