@@ -15,7 +15,8 @@ EventPlayer::EventPlayer(const History& history, double time) : time_(time) {
                           [&](const KeptEvent&) { ++passed_at_time_; });
 }
 
-void EventPlayer::Play(PastWorld& past, std::span<const EntityId> ids, bool markers) {
+void EventPlayer::Play(PastWorld& past, std::span<const EntityId> ids, bool markers,
+                       absl::FunctionRef<bool(const Event&)> wanted) {
   const History& history = past.history();
   const double to = past.moment().time;
   const double last = std::exchange(time_, to);
@@ -37,7 +38,9 @@ void EventPlayer::Play(PastWorld& past, std::span<const EntityId> ids, bool mark
     }
   });
   std::ranges::stable_sort(events, {}, &KeptEvent::time);
-  for (const KeptEvent& event : events) past.Raise(event.Get());
+  for (const KeptEvent& kept : events) {
+    if (const Event event = kept.Get(); wanted(event)) past.Raise(event);
+  }
 }
 
 }  // namespace orrery

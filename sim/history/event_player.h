@@ -1,5 +1,7 @@
 #pragma once
 
+#include <absl/functional/function_ref.h>
+
 #include <cstddef>
 #include <span>
 
@@ -18,7 +20,9 @@ class EventPlayer {
   EventPlayer(const History& history, double time);
 
   // Raises those up to the moment of `past` that name one of `ids`, which are sorted, or no entity.
-  void Play(PastWorld& past, std::span<const EntityId> ids, bool markers);
+  // It passes over those for which `wanted` returns false.
+  void Play(PastWorld& past, std::span<const EntityId> ids, bool markers,
+            absl::FunctionRef<bool(const Event&)> wanted);
 
  private:
   double time_;

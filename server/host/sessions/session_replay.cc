@@ -18,6 +18,18 @@ constexpr double kSlowestReplayHz = 10;
 constexpr double kFastestReplayHz = 60;
 constexpr size_t kEntitiesNeverDropped = 256;
 
+// Whether its own audience or an ancestor's kept an entity from a player at a revision.
+bool WasHiddenFrom(const Clearance& clearance, const History& history, EntityId id,
+                   uint64_t revision) {
+  while (id != 0) {
+    const std::optional<PastEntity> past = history.EntityAt(id, revision);
+    if (!past) return false;
+    if (!clearance.IsIn(past->member.entity.traits->audience)) return true;
+    id = past->member.parent_id;
+  }
+  return false;
+}
+
 }  // namespace
 
 SessionReplay::SessionReplay(WorldHost& host, Session& session, ReplayClock& clock,
@@ -108,7 +120,20 @@ void SessionReplay::PlayEvents() {
   for (const auto& [id, slot] : past_.world().entities().by_id()) ids.push_back(id);
   std::ranges::inplace_merge(ids, ids.begin() + members);
   ids.erase(std::ranges::unique(ids).begin(), ids.end());
-  events_.Play(past_, ids, session_.replicator().options().WantsMarkers());
+  events_.Play(past_, ids, session_.replicator().options().WantsMarkers(),
+               [this](const Event& event) { return WasPermitted(event); });
+}
+
+// An update filters its events by what a player sees at its own moment, which in a fast replay is
+// seconds after theirs.
+bool SessionReplay::WasPermitted(const Event& event) const {
+  const std::optional<Clearance>& clearance = session_.clearance();
+  if (!clearance) return true;
+  const History& history = past_.history();
+  const absl::StatusOr<Moment> then = history.AtTime(event.time);
+  return then.ok() && then->revision >= history.FirstRevisionOf(session_.identity().avatar_id) &&
+         !WasHiddenFrom(*clearance, history, event.entity_id, then->revision) &&
+         !WasHiddenFrom(*clearance, history, event.other_id, then->revision);
 }
 
 }  // namespace orrery::server

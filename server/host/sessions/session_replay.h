@@ -33,6 +33,7 @@ class SessionReplay : public std::enable_shared_from_this<SessionReplay> {
   void DropWhatHasLeft();
   absl::Status LoadView();
   void PlayEvents();
+  bool WasPermitted(const Event& event) const;
 
   WorldHost& host_;
   Session& session_;

@@ -56,5 +56,38 @@ TEST(PlayersReplay, ReachesOnlyALittleBackAndShowsOnlyWhatWasPermittedThen) {
   EXPECT_EQ(control(R"("pace": 0)").value().time(), 14);
 }
 
+TEST(PlayersReplay, HasNoEventFromBeforeItsAvatarOrOfWhatWasHiddenThen) {
+  GuardedServer server({"--max-player-lookback-seconds", "10"});
+  ASSERT_OK(server.Do("SetClock", R"({"world": "w", "historySeconds": 600})"));
+  const auto after_a_second = [&](const std::string& commands) {
+    ASSERT_OK(server.Do("Step", R"({"world": "w", "ticks": 30})"));
+    ASSERT_OK(server.Apply(commands));
+  };
+  after_a_second(R"({"message": {"name": "early"}},
+                    {"spawn": {"name": "spy", "model": "box", "audience": ["blue"]}},
+                    {"spawn": {"name": "radio", "model": "box", "parent": "spy"}})");
+  after_a_second("");
+  const TestClient ada = server.As(server.Mint(R"({"role": "player", "subject": "ada"})"));
+  auto updates =
+      ada.Watch<v1::SessionUpdate>("Subscribe", R"({"world": "w", )" + kWithAvatar + "}");
+  const std::string secret = updates.Next().value().session();
+  after_a_second(R"({"message": {"name": "hidden", "entity": "radio"}},
+                    {"message": {"name": "public"}})");
+  after_a_second(R"({"update": {"entity": "spy", "audience": {}}})");
+  after_a_second(R"({"message": {"name": "revealed", "entity": "radio"}})");
+
+  ASSERT_OK(ada.Call<v1::ControlReplayResponse>(
+      "ControlReplay",
+      absl::StrFormat(R"({"world": "w", "session": "%s", "at": 0.5, "pace": 1000})", secret)));
+  std::set<std::string> told;
+  for (bool ended = false; !ended;) {
+    const v1::SessionUpdate update = updates.Next().value();
+    if (!update.replay()) continue;
+    ended = update.time() == 5;
+    for (const v1::Event& event : update.events()) told.insert(event.message().name());
+  }
+  EXPECT_THAT(told, testing::ElementsAre("public", "revealed"));
+}
+
 }  // namespace
 }  // namespace orrery

@@ -107,7 +107,7 @@ TEST_F(ReplayTest, EventsComeOnceHoweverTheTimeIsCut) {
   EventPlayer player(history_, 0);
   const auto play_to = [&](double time) {
     ASSERT_OK(past.Seek(*history_.AtTime(std::min(time, world_.time()))));
-    player.Play(past, ids, /*markers=*/true);
+    player.Play(past, ids, /*markers=*/true, [](const Event&) { return true; });
   };
   while (past.moment().time < world_.time()) {
     const double time = past.moment().time + (random_.Chance(0.2) ? 0 : random_.Between(0, 1));
