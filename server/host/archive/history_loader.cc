@@ -1,6 +1,7 @@
 #include "server/host/archive/history_loader.h"
 
 #include <absl/container/flat_hash_map.h>
+#include <absl/container/flat_hash_set.h>
 
 #include <algorithm>
 #include <map>
@@ -87,12 +88,28 @@ class HistoryModels {
   bool has_copies_ = false;
 };
 
-absl::StatusOr<HistoryChunk> ReadChunk(std::string_view bytes, HistoryModels& models) {
+// The store drops whole segments, so its oldest chunks hold versions that have expired. A model
+// that only those use may have been replaced or deleted without a copy.
+void DropExpiredVersions(uint64_t oldest_revision, stored::HistoryChunk& message) {
+  int count = 0;
+  while (count < message.versions_size() && message.versions(count).until() <= oldest_revision) {
+    ++count;
+  }
+  message.mutable_versions()->DeleteSubrange(0, count);
+}
+
+absl::StatusOr<HistoryChunk> ReadChunk(std::string_view bytes, uint64_t oldest_revision,
+                                       HistoryModels& models) {
   stored::HistoryChunk message;
   if (!ParseChunk(bytes, message)) return DataLoss("STORE_DAMAGED", "a chunk cannot be read");
+  DropExpiredVersions(oldest_revision, message);
+  absl::flat_hash_set<size_t> needed;  // They count from 1.
+  for (const auto& version : message.versions()) needed.insert(size_t{version.model()});
   std::vector<ModelRef> used;
   for (const stored::ModelKey& key : message.models()) {
-    ORRERY_ASSIGN_OR_RETURN(used.emplace_back(), models.Find(key));
+    used.emplace_back();
+    if (!needed.contains(used.size())) continue;
+    ORRERY_ASSIGN_OR_RETURN(used.back(), models.Find(key));
   }
   ORRERY_ASSIGN_OR_RETURN(HistoryChunk chunk, DecodeChunk(message, used));
   for (const auto& copy : message.retired_models()) {
@@ -139,7 +156,7 @@ absl::StatusOr<RestoredHistory> LoadHistory(Store& store, const WorldKey& world,
   };
   const absl::Status damaged = DataLoss("STORE_DAMAGED", "a chunk is missing or damaged");
   const auto take = [&](uint64_t number, std::string_view bytes) -> absl::Status {
-    absl::StatusOr<HistoryChunk> chunk = ReadChunk(bytes, models);
+    absl::StatusOr<HistoryChunk> chunk = ReadChunk(bytes, header.oldest_revision(), models);
     if (absl::IsUnavailable(chunk.status())) return chunk.status();
     if (chunk.ok() && tables && chunk->from_revision() != tables->revisions.latest()) {
       drop_all(damaged);

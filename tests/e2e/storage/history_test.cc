@@ -342,6 +342,22 @@ TEST_F(StoredHistoryTest, ADeletedModelStaysInTheHistory) {
   EXPECT_EQ(Differences(before, after), "");
 }
 
+TEST_F(StoredHistoryTest, ReplacingAModelThatHasLeftTheHistoryCostsNoneOfIt) {
+  Create();
+  ASSERT_OK(server_->Do("SetClock", R"({"world": "w", "historySeconds": 10})"));
+  ASSERT_OK(Apply("w", R"({"spawn": {"name": "arm", "model": "arm"}})"));
+  ASSERT_OK(Apply("w", R"({"despawn": {"entity": "arm"}})"));
+  Step(90);
+  Move("ball", 1);
+  Step(240);
+  Move("ball", 2);
+  ASSERT_OK(server_->Upload("arm", ArmGlb("flex")));
+  Kill();
+  Start();
+  ASSERT_EQ(GetWorld("w").history().oldest_time(), 1);
+  EXPECT_EQ(XAt("ball", "5"), 1);
+}
+
 TEST_F(StoredHistoryTest, TheStoreDropsItsOldestAtItsLimit) {
   Create({"--max-stored-history-bytes", "4000"});
   for (int second = 0; second < 40; ++second) {
