@@ -67,6 +67,14 @@ absl::Status SharedModels::CheckUnused(const std::string& name, DeletionId delet
   return absl::OkStatus();
 }
 
+void SharedModels::Preserve(const std::string& name) {
+  pod::PreserveRequest request;
+  request.set_model(name);
+  if (const absl::StatusOr<RoutingTableRef> routes = directory_.AwaitNextRoutes(); routes.ok()) {
+    AskAll(**routes, request);
+  }
+}
+
 void SharedModels::Announce(const std::string& name, DeletionId deletion) {
   pod::AnnounceRequest request;
   request.set_model(name);
@@ -109,6 +117,13 @@ void SharedModels::Answer(const pod::CheckUnusedRequest& request,
       if (incarnations.contains(world.incarnation)) response->add_worlds(world.name);
     }
     done(status);
+  });
+}
+
+void SharedModels::Answer(const pod::PreserveRequest& request, Done done) {
+  loop_->Post([this, &request, done = std::move(done)]() mutable {
+    library_.Preserve(request.model());
+    done(absl::OkStatus());
   });
 }
 

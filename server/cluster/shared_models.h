@@ -11,6 +11,7 @@ namespace orrery::pod {
 class AnnounceRequest;
 class CheckUnusedRequest;
 class CheckUnusedResponse;
+class PreserveRequest;
 }  // namespace orrery::pod
 
 namespace orrery::server {
@@ -30,6 +31,7 @@ class SharedModels final : public ModelSharers {
                WorldDirectory& directory, uint64_t changes);
 
   absl::Status CheckUnused(const std::string& name, DeletionId deletion) override;
+  void Preserve(const std::string& name) override;
   void Announce(const std::string& name, DeletionId deletion) override;
 
   // Takes in every change so far. It blocks.
@@ -37,10 +39,11 @@ class SharedModels final : public ModelSharers {
   // Does the same on another thread, if `changes` is more than this pod has seen.
   void CatchUpInBackground(uint64_t changes);
 
-  // These answer another pod's CheckUnused and Announce. They call `done` on another thread, and
-  // their arguments must live until then.
+  // These answer another pod's calls of the above. They call `done` on another thread, and their
+  // arguments must live until then.
   void Answer(const pod::CheckUnusedRequest& request, pod::CheckUnusedResponse* response,
               Done done);
+  void Answer(const pod::PreserveRequest& request, Done done);
   void Answer(const pod::AnnounceRequest& request, Done done);
 
  private:

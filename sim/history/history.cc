@@ -271,8 +271,8 @@ bool History::OnModelReplaced(const ModelRef& model) {
   return recorder_ && recorder_->OnModelReplaced(model);
 }
 
-bool History::OnModelDeleting(const std::string& name) {
-  return recorder_ && recorder_->OnModelDeleting(name);
+bool History::PreserveModel(const std::string& name) {
+  return recorder_ && recorder_->PreserveModel(name);
 }
 
 }  // namespace orrery

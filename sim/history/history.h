@@ -118,7 +118,7 @@ class History {
   // As in HistoryRecorder.
   std::vector<ModelRef> UsedModels() const;
   bool OnModelReplaced(const ModelRef& model);
-  bool OnModelDeleting(const std::string& name);
+  bool PreserveModel(const std::string& name);
 
  private:
   double TimeOf(uint64_t tick) const {

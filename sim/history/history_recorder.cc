@@ -289,7 +289,7 @@ bool HistoryRecorder::OnModelReplaced(const ModelRef& model) {
   return models_.contains(model->name) && NoteModel(model);
 }
 
-bool HistoryRecorder::OnModelDeleting(const std::string& name) {
+bool HistoryRecorder::PreserveModel(const std::string& name) {
   const auto found = models_.find(name);
   const ModelRef model = found != models_.end() ? found->second.model.lock() : nullptr;
   if (!model || !log_ || found->second.copied_in == log_->segment_start()) return false;
@@ -303,11 +303,11 @@ bool HistoryRecorder::NoteModel(const ModelRef& model) {
   UsedModel& used = models_[model->name];
   const ModelRef known = used.model.lock();
   if (known && known->revision >= model->revision) return false;
-  used = {model};
+  const std::optional<uint64_t> copied_in = std::exchange(used, {model}).copied_in;
   if (!known) return false;
   // The entities that have the old revision lose it in the next revision at the earliest.
   tables_.AddRetiredModel(world_.revision() + 1, *known->model);
-  if (log_) log_->Add(known);
+  if (log_ && copied_in != log_->segment_start()) log_->Add(known);
   return true;
 }
 

@@ -39,10 +39,10 @@ class HistoryRecorder final : public WorldRecorder {
   void NoteModels(std::span<const ModelRef> models) {
     for (const ModelRef& model : models) NoteModel(model);
   }
-  // Call these when the library is replacing a model, or may delete it. If the history may use the
-  // revision that goes, the next chunk gets a copy of it, and they return true.
+  // Call these once the library has replaced a model, and before it may replace or delete one. If
+  // the history may use the revision that goes, the log gets a copy of it, and they return true.
   bool OnModelReplaced(const ModelRef& model);
-  bool OnModelDeleting(const std::string& name);
+  bool PreserveModel(const std::string& name);
 
   void OnTransaction(const Transaction& transaction) override;
   void OnAdvance(std::span<const Arrival> arrivals) override;

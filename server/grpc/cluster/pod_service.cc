@@ -32,15 +32,25 @@ class PodService final : public pod::PodService::CallbackService {
     return reactor;
   }
 
+  Reactor* Preserve(Context* context, const pod::PreserveRequest* request,
+                    pod::Done* /*response*/) override {
+    return AnswerAboutModel(context, *request);
+  }
+
   Reactor* Announce(Context* context, const pod::AnnounceRequest* request,
                     pod::Done* /*response*/) override {
-    UnaryCall call(context);
-    Reactor* const reactor = call.reactor();
-    cluster_.models().Answer(*request, std::bind_front(&UnaryCall::Finish, std::move(call)));
-    return reactor;
+    return AnswerAboutModel(context, *request);
   }
 
  private:
+  template <typename Request>
+  Reactor* AnswerAboutModel(Context* context, const Request& request) {
+    UnaryCall call(context);
+    Reactor* const reactor = call.reactor();
+    cluster_.models().Answer(request, std::bind_front(&UnaryCall::Finish, std::move(call)));
+    return reactor;
+  }
+
   Cluster& cluster_;
 };
 

@@ -64,9 +64,14 @@ absl::StatusOr<StoredWorld> Archive::Load(const WorldKey& world, ModelLookup fin
   log->next.sequence = replay.sequence + 1;
   log->log_bytes = replay.log_bytes;
   log->checkpoint_bytes = replay.checkpoint_bytes;
-  ORRERY_ASSIGN_OR_RETURN(StoredWorld restored, Restore(replay, find_model, threads));
+  HistoryModels models(store_, world, find_model);
+  const auto find_for_entities = [&](std::string_view name) {
+    return models.FindForEntities(replay.header, name);
+  };
+  ORRERY_ASSIGN_OR_RETURN(StoredWorld restored, Restore(replay, find_for_entities, threads));
+  restored.replacements = models.replacements();
   ORRERY_ASSIGN_OR_RETURN(restored.history,
-                          LoadHistory(store_, world, replay.header, restored.state, find_model,
+                          LoadHistory(store_, world, replay.header, restored.state, models,
                                       history_limits_.max_bytes, log->history));
   log->history_bytes = log->history.bytes();
   restored.log = log;

@@ -26,6 +26,7 @@ struct StoredWorld {
   Receipts receipts;
   ClockMap clock_map;  // Its last segment is the downtime since the last entry.
   RestoredHistory history;
+  std::vector<ModelRef> replacements;  // Revisions of models that its entities have yet to take.
   std::shared_ptr<WorldLog> log;
 };
 

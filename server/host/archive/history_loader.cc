@@ -4,13 +4,11 @@
 #include <absl/container/flat_hash_set.h>
 
 #include <algorithm>
-#include <map>
 #include <memory>
 #include <string>
 #include <utility>
 #include <vector>
 
-#include "assets/packed/packed_model.h"
 #include "server/host/archive/history_codec.h"
 #include "server/host/archive/replay.h"
 #include "server/log/log.h"
@@ -19,74 +17,6 @@
 
 namespace orrery::server {
 namespace {
-
-bool ParseChunk(std::string_view bytes, stored::HistoryChunk& chunk) {
-  return chunk.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()));
-}
-
-// Finds the very revisions of models that a stored history names: in the library, or else among the
-// history's own copies.
-class HistoryModels {
- public:
-  HistoryModels(Store& store, const WorldKey& world, ModelLookup find_model)
-      : store_(store), world_(world), find_model_(find_model) {}
-
-  absl::StatusOr<ModelRef> Find(const stored::ModelKey& key) {
-    if (ModelRef known = Known(key)) return known;
-    const absl::StatusOr<ModelRef> latest = find_model_(key.name());
-    if (absl::IsUnavailable(latest.status())) return latest.status();
-    if (latest.ok() && (*latest)->hash == key.hash()) {
-      from_library_.push_back(*latest);
-      return models_[{key.name(), key.hash()}] = *latest;
-    }
-    if (!std::exchange(has_copies_, true)) ORRERY_RETURN_IF_ERROR(ReadCopies());
-    if (ModelRef copy = Known(key)) return copy;
-    return NotFound("MODEL_NOT_FOUND", "it used a revision of model %s that is gone",
-                    Quoted(key.name()));
-  }
-
-  // Null unless it has been found.
-  ModelRef Known(const stored::ModelKey& key) const {
-    const auto found = models_.find({key.name(), key.hash()});
-    return found != models_.end() ? found->second : nullptr;
-  }
-
-  const std::vector<ModelRef>& from_library() const { return from_library_; }
-  const std::vector<ModelRef>& copies() const { return copies_; }
-
- private:
-  // A copy comes later than the chunks that use it, so this takes a pass of its own.
-  absl::Status ReadCopies() {
-    stored::HistoryChunk chunk;
-    return store_.ReadHistory(world_, [&](uint64_t /*number*/, std::string_view bytes) {
-      if (!ParseChunk(bytes, chunk)) return absl::OkStatus();
-      for (const auto& copy : chunk.retired_models()) AddCopy(copy);
-      return absl::OkStatus();
-    });
-  }
-
-  // A model whose deletion was refused has a copy, and is still in the library.
-  void AddCopy(const stored::HistoryChunk::RetiredModel& copy) {
-    const stored::ModelKey& key = copy.key();
-    if (Known(key)) return;
-    if (const auto latest = find_model_(key.name()); latest.ok() && (*latest)->hash == key.hash()) {
-      return;
-    }
-    if (auto model = assets::UnpackModel(copy.packed()); model.ok()) {
-      copies_.push_back(std::make_shared<const NamedModel>(
-          NamedModel{key.name(), copy.revision(), key.hash(), *std::move(model)}));
-      models_[{key.name(), key.hash()}] = copies_.back();
-    }
-  }
-
-  Store& store_;
-  const WorldKey& world_;
-  const ModelLookup find_model_;
-  std::map<std::pair<std::string, std::string>, ModelRef> models_;  // By name and hash.
-  std::vector<ModelRef> from_library_;
-  std::vector<ModelRef> copies_;
-  bool has_copies_ = false;
-};
 
 // The store drops whole segments, so its oldest chunks hold versions that have expired. A model
 // that only those use may have been replaced or deleted without a copy.
@@ -101,7 +31,9 @@ void DropExpiredVersions(uint64_t oldest_revision, stored::HistoryChunk& message
 absl::StatusOr<HistoryChunk> ReadChunk(std::string_view bytes, uint64_t oldest_revision,
                                        HistoryModels& models) {
   stored::HistoryChunk message;
-  if (!ParseChunk(bytes, message)) return DataLoss("STORE_DAMAGED", "a chunk cannot be read");
+  if (!message.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()))) {
+    return DataLoss("STORE_DAMAGED", "a chunk cannot be read");
+  }
   DropExpiredVersions(oldest_revision, message);
   absl::flat_hash_set<size_t> needed;  // They count from 1.
   for (const auto& version : message.versions()) needed.insert(size_t{version.model()});
@@ -118,8 +50,8 @@ absl::StatusOr<HistoryChunk> ReadChunk(std::string_view bytes, uint64_t oldest_r
   return chunk;
 }
 
-// The past of an entity that has not changed is read from the entity itself, which has been loaded
-// with the latest revision of its model.
+// The past of an entity that has not changed is read from the entity itself, so that must have
+// been loaded with the revision of its model that it had.
 absl::Status CheckModelsUnchanged(const stored::WorldHeader& header, const WorldState& state) {
   absl::flat_hash_map<std::string, std::string> hashes;
   for (const stored::ModelKey& key : header.history_models()) hashes[key.name()] = key.hash();
@@ -139,13 +71,12 @@ absl::Status CheckModelsUnchanged(const stored::WorldHeader& header, const World
 
 absl::StatusOr<RestoredHistory> LoadHistory(Store& store, const WorldKey& world,
                                             const stored::WorldHeader& header,
-                                            const WorldState& state, ModelLookup find_model,
+                                            const WorldState& state, HistoryModels& models,
                                             size_t max_bytes, HistoryLog& log) {
   RestoredHistory history;
   history.seconds = header.history_seconds();
   if (history.seconds == 0) return history;
 
-  HistoryModels models(store, world, find_model);
   std::unique_ptr<HistoryTables>& tables = history.tables;
   absl::Status loss;
   uint64_t last_number = 0;

@@ -6,6 +6,7 @@
 
 #include "orrery/stored/stored.pb.h"
 #include "server/host/archive/history_log.h"
+#include "server/host/archive/history_models.h"
 #include "server/store/store.h"
 #include "sim/history/history.h"
 
@@ -17,7 +18,7 @@ namespace orrery::server {
 // is unavailable does.
 absl::StatusOr<RestoredHistory> LoadHistory(Store& store, const WorldKey& world,
                                             const stored::WorldHeader& header,
-                                            const WorldState& state, ModelLookup find_model,
+                                            const WorldState& state, HistoryModels& models,
                                             size_t max_bytes, HistoryLog& log);
 
 }  // namespace orrery::server

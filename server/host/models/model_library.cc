@@ -240,6 +240,14 @@ absl::Status ModelLibrary::CheckUnused(const std::string& name, DeletionId delet
                             Quoted(name), *user);
 }
 
+void ModelLibrary::Preserve(const std::string& name) const {
+  if (users_ == nullptr) return;
+  const auto preserved = std::make_shared<std::promise<void>>();
+  const std::future<void> all_preserved = preserved->get_future();
+  users_->Preserve(name, [preserved] { preserved->set_value(); });
+  all_preserved.wait();
+}
+
 absl::Status ModelLibrary::Reveal(const std::string& name, DeletionId deletion) {
   absl::Status status = Refresh(name);
   cache_->Unhide(name, deletion);
@@ -274,6 +282,8 @@ absl::StatusOr<ModelLibrary::Entry> ModelLibrary::Import(const std::string& name
       HaveSameBytes(previous->request, source->request)) {
     return FindEntry(name);
   }
+  // A crash may come before the worlds have taken in the new revision.
+  if (present.ok()) sharers_ != nullptr ? sharers_->Preserve(name) : Preserve(name);
   ORRERY_ASSIGN_OR_RETURN(Entry entry, cache_->Put(name, revision, imported, source));
   if (present.ok()) RebindUsers(entry.model);
   LogInfo("model %s imported as revision %d, with %d warnings", name, revision,

@@ -101,6 +101,8 @@ class ModelLibrary {
   // Fails if an entity on this server uses the model. Unless `deletion` is 0, it also hides the
   // model from new users until Reveal, or until a time limit.
   absl::Status CheckUnused(const std::string& name, DeletionId deletion);
+  // Waits until the histories on this server have stored their copies of a model.
+  void Preserve(const std::string& name) const;
   // Refreshes, and ends `deletion`.
   absl::Status Reveal(const std::string& name, DeletionId deletion);
 

@@ -20,6 +20,9 @@ class ModelUsers {
   virtual void FindUser(const std::string& name,
                         std::function<void(std::optional<std::string>)> done) = 0;
 
+  // Has each history that uses the model `name` store a copy of its present revision.
+  virtual void Preserve(const std::string& name, std::function<void()> done) = 0;
+
   // Gives `model` to every entity that has an earlier revision of it.
   virtual void Rebind(ModelRef model, std::function<void()> done) = 0;
 };
@@ -27,13 +30,15 @@ class ModelUsers {
 // Tells apart the deletions that hide a model while they check that it is unused. 0 is none.
 using DeletionId = uint64_t;
 
-// All the servers that share a store, this one among them. Both calls block.
+// All the servers that share a store, this one among them. All calls block.
 class ModelSharers {
  public:
   virtual ~ModelSharers() = default;
 
   // Has each of them do its library's CheckUnused.
   virtual absl::Status CheckUnused(const std::string& name, DeletionId deletion) = 0;
+  // Has each of them that can be reached do its library's Preserve.
+  virtual void Preserve(const std::string& name) = 0;
   // Has each of them do its library's Reveal. One that cannot be reached catches up by itself.
   virtual void Announce(const std::string& name, DeletionId deletion) = 0;
 };

@@ -70,10 +70,11 @@ absl::Status WorldHost::Resume(Archive& archive, StoredWorld stored,
   receipts_ = std::move(stored.receipts);
   clock_.RestoreMap(std::move(stored.clock_map));
   clock_.MarkUtc(world().tick());
-  Post([this, &archive, log = std::move(stored.log),
+  Post([this, &archive, log = std::move(stored.log), replacements = std::move(stored.replacements),
         clock = ClockPatch{stored.paused, stored.pace}] {
     if (closed()) return;
     journal_->StartRestored(archive, log);
+    for (const ModelRef& model : replacements) Rebind(model);
     DespawnStoredAvatars();
     SetClock(clock);
     UpdateSummary();
@@ -160,9 +161,9 @@ void WorldHost::Rebind(const ModelRef& model, Task done) {
   StartScan(*this, {.visit = collect, .done = std::move(finish), .should_stop = between_slices});
 }
 
-void WorldHost::OnModelDeleting(const std::string& name) {
+void WorldHost::PreserveModel(const std::string& name) {
   KeepDownloadable(name);
-  if (history_.OnModelDeleting(name)) journal_->Note({});
+  if (history_.PreserveModel(name)) journal_->Note({});
 }
 
 void WorldHost::KeepDownloadable(const std::string& model_name) const {

@@ -127,8 +127,9 @@ class WorldHost : public std::enable_shared_from_this<WorldHost> {
   // ground.
   glm::dvec3 Walk(const glm::dvec3& from, const glm::dvec3& to);
 
-  // Call it before a model is deleted. If the history may use it, the journal then stores a copy.
-  void OnModelDeleting(const std::string& name);
+  // Call it before a model is replaced or deleted. If the history may use it, the journal then
+  // stores a copy.
+  void PreserveModel(const std::string& name);
 
   // `seconds` must be valid. Without it, nothing changes.
   void SetHistorySeconds(std::optional<double> seconds);

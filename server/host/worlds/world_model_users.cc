@@ -32,7 +32,7 @@ void WorldModelUsers::FindUser(const std::string& name,
     };
     const auto check_store = [&host, name, report, found, pending] {
       if (*found) return;
-      host.OnModelDeleting(name);
+      host.PreserveModel(name);
       // The store may still hold a user that the live world has just lost.
       host.journal().WhenDurable([report, pending](const absl::Status& status) {
         if (absl::IsUnavailable(status)) report("what may still be stored");
@@ -41,6 +41,15 @@ void WorldModelUsers::FindUser(const std::string& name,
     StartScan(host, {.visit = visit, .done = check_store});
   };
   registry_.VisitAll(look, [search, done = std::move(done)] { done(search->user); });
+}
+
+void WorldModelUsers::Preserve(const std::string& name, std::function<void()> done) {
+  const auto preserve = [name](WorldHost& host, const WorldRegistry::Pending& pending) {
+    host.PreserveModel(name);
+    // A world that cannot be stored tries again by itself, and must not block every upload.
+    host.journal().WhenDurable([pending](const absl::Status&) {});
+  };
+  registry_.VisitAll(preserve, std::move(done));
 }
 
 void WorldModelUsers::Rebind(ModelRef model, std::function<void()> done) {

@@ -16,6 +16,7 @@ class WorldModelUsers final : public ModelUsers {
 
   void FindUser(const std::string& name,
                 std::function<void(std::optional<std::string>)> done) override;
+  void Preserve(const std::string& name, std::function<void()> done) override;
   void Rebind(ModelRef model, std::function<void()> done) override;
 
  private:

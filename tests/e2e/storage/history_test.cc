@@ -342,6 +342,31 @@ TEST_F(StoredHistoryTest, ADeletedModelStaysInTheHistory) {
   EXPECT_EQ(Differences(before, after), "");
 }
 
+TEST_F(StoredHistoryTest, ACrashWhileAModelIsReplacedCostsNoHistory) {
+  Create();
+  ASSERT_OK(Apply("w", R"({"spawn": {"name": "arm", "model": "arm", "animation": "bend"}})"));
+  Step(30);
+  const std::string request = R"({"world": "w", "entity": "arm", "at": 0.5, "exactBounds": true})";
+  ASSERT_OK_AND_ASSIGN(const auto before, server_->Call<v1::Pose>("GetPose", request));
+  Kill();
+  // The world stores nothing once the new revision is committed, as if the server had died then.
+  Tamper(R"(CREATE TRIGGER crash BEFORE INSERT ON log
+            WHEN (SELECT revision FROM models WHERE name = 'arm') > 1
+            BEGIN SELECT RAISE(ABORT, 'the crash'); END)");
+  Start();
+  ASSERT_OK_AND_ASSIGN(const v1::ModelInfo replacement, server_->Upload("arm", ArmGlb("flex")));
+  Kill();
+  Tamper("DROP TRIGGER crash");
+
+  for (int start = 0; start < 2; ++start) {
+    Start();
+    EXPECT_EQ(EntityAt("arm", "null").value().model_hash(), replacement.hash());
+    ASSERT_OK_AND_ASSIGN(const auto after, server_->Call<v1::Pose>("GetPose", request));
+    EXPECT_EQ(Differences(before, after), "");
+    Kill();
+  }
+}
+
 TEST_F(StoredHistoryTest, ReplacingAModelThatHasLeftTheHistoryCostsNoneOfIt) {
   Create();
   ASSERT_OK(server_->Do("SetClock", R"({"world": "w", "historySeconds": 10})"));

@@ -42,6 +42,8 @@ class ModelLibraryTest : public testing::Test, public ModelUsers {
     done(user);
   }
 
+  void Preserve(const std::string& /*name*/, std::function<void()> done) override { done(); }
+
   // Like a world, it answers from another thread.
   void Rebind(ModelRef model, std::function<void()> done) override {
     world = std::jthread([this, model = std::move(model), done = std::move(done)] {
