@@ -59,6 +59,31 @@ TEST_F(Failover, TheHistoryMovesWithItsWorld) {
   EXPECT_THAT(NamesIn(past.value()), ElementsAre("gone"));
 }
 
+TEST_F(Failover, TheHistoryOutlastsAnOwnerThatDiesWhileAModelIsReplaced) {
+  flags_ = {"--lease-seconds", "3"};
+  Start(0);
+  ASSERT_OK_AND_ASSIGN(const v1::ModelInfo first, pods_[0]->Upload("arm", ArmGlb()));
+  ASSERT_OK(Create(*pods_[0], "w", R"(, "paused": true, "historySeconds": 60)"));
+  ASSERT_OK(Apply(*pods_[0], "w", Spawn("arm", "arm")));
+  ASSERT_OK(pods_[0]->Do("Step", R"({"world": "w", "ticks": 30})"));
+  Start(1);
+  // The owner stores nothing once the new revision is committed.
+  postgres_.Ask(R"(
+    CREATE FUNCTION crash() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+      IF (SELECT max(revision) FROM orrery.models) > 1 THEN RAISE 'the crash'; END IF;
+      RETURN NEW;
+    END $$;
+    CREATE TRIGGER crash BEFORE INSERT ON orrery.log FOR EACH ROW EXECUTE FUNCTION crash())");
+  ASSERT_OK_AND_ASSIGN(const v1::ModelInfo second, pods_[1]->Upload("arm", ArmGlb("flex")));
+  Kill(0);
+  postgres_.Ask("DROP TRIGGER crash ON orrery.log");
+
+  EXPECT_EQ(AwaitEntities(*pods_[1], "w").entities(0).model_hash(), second.hash());
+  const auto past =
+      pods_[1]->Call<v1::Entity>("GetEntity", R"({"world": "w", "entity": "arm", "at": 0.5})");
+  EXPECT_EQ(past.value().model_hash(), first.hash());
+}
+
 // No lease could expire within the test.
 TEST_F(Failover, OnSigtermAPodHandsOverAllThatItHas) {
   StartWithWorld("3600");
