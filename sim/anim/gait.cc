@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "sim/anim/patching.h"
+#include "sim/math/ranges.h"
 
 namespace orrery {
 namespace {
@@ -17,6 +18,9 @@ constexpr double kSlowestSpeed = 0.002;
 std::optional<double> NewSpeedOf(const Layer& layer, double speed) {
   if (!layer.blend->gait) return std::nullopt;
   const Blend& blend = *layer.blend;
+  // A very short glide or a tiny scale could otherwise give more than a valid controller holds.
+  constexpr double kFastest = kMaxMagnitude * kMaxMagnitude / 2;
+  speed = std::clamp(speed, -kFastest, kFastest);
   if (std::abs(speed) < kSlowestSpeed * blend.points[blend.points.size() - 1].position) speed = 0;
   if (std::abs(speed - blend.gait->speed) <= kSpeedTolerance * std::abs(speed)) return std::nullopt;
   // A float takes half the bits in a patch.

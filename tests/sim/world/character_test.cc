@@ -99,6 +99,15 @@ TEST_F(CharacterTest, SpeedIsOverTheParentsGroundInTheModelsMetres) {
   EXPECT_EQ(Speed(), 2);
 }
 
+TEST_F(CharacterTest, AnEnormousSpeedLeavesTheControllerValid) {
+  SpawnWalker();
+  Feed(5, 1e-20);
+  EXPECT_GT(Speed(), 1e9);
+  EXPECT_OK(Validate(EntityOf("a").controller, EntityOf("a").model->rig()));
+  Tick(30);
+  EXPECT_EQ(Speed(), 0);
+}
+
 TEST_F(CharacterTest, AnUnsteadySpeedIsFollowed) {
   SpawnWalker();
   Send({SetMotions{"a", {{Oscillate{kZ, 2, 8}, 1.0}}}});
