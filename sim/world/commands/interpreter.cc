@@ -170,7 +170,11 @@ absl::Status Interpreter::Run(const SetParent& command) {
   if (!command.parent.empty()) StopWalking(transaction_, slot, now_);
   const Transform before = WorldTransformAt(entities(), slot, now_);
   ORRERY_RETURN_IF_ERROR(Attach(transaction_, slot, command.parent, command.socket));
-  if (command.keep_world) PlaceInWorld(transaction_, slot, before, now_);
+  if (command.keep_world) {
+    PlaceInWorld(transaction_, slot, before, now_);
+    // Root motion is in the parent's space, in which the entity may now face another way.
+    if (IsMovedByClips(entities()[slot], now_)) ORRERY_RETURN_IF_ERROR(MoveByClips(slot));
+  }
   return CheckLineage(entities(), slot, limits_);
 }
 
@@ -254,6 +258,10 @@ absl::Status Interpreter::Fill(Slot slot, const Spawn& spawn) {
   if (spawn.motions) ORRERY_RETURN_IF_ERROR(CheckSizes(*spawn.motions));
   ORRERY_RETURN_IF_ERROR(
       Restate(transaction_.EditPlacement(slot), spawn.transform, spawn.motions, now_));
+  if (!spawn.motions && !spawn.controller && (spawn.transform.rotation || spawn.transform.scale) &&
+      IsMovedByClips(entities()[slot], now_)) {
+    ORRERY_RETURN_IF_ERROR(MoveByClips(slot));
+  }
   if (spawn.glide) {
     ORRERY_RETURN_IF_ERROR(
         Within("glide", ResumeGlide(transaction_.EditPlacement(slot), *spawn.glide)));
@@ -277,7 +285,10 @@ absl::Status Interpreter::Describe(Slot slot, const std::optional<std::string>& 
                                    const TraitsPatch& traits) {
   if (model) {
     ORRERY_ASSIGN_OR_RETURN(const ModelRef found, FindModel(*model));
+    const Entity& entity = entities()[slot];
+    const bool changes_travel = found != entity.model && IsMovedByClips(entity, now_);
     ChangeModel(transaction_, slot, found);
+    if (changes_travel) ORRERY_RETURN_IF_ERROR(MoveByClips(slot));
   }
   Traits patched = *entities()[slot].traits;
   if (traits.hide_nodes.empty() && traits.show_nodes.empty() && !traits.variant) {

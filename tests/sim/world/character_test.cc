@@ -210,6 +210,22 @@ TEST_F(CharacterTest, AClipMovesItsEntityTheWayThatItFaces) {
   EXPECT_THAT(PositionOf("a"), IsAt(0, 0, 0));
 }
 
+TEST_F(CharacterTest, RootMotionFollowsASpawnANewParentAndANewModel) {
+  Send({Spawn{.name = "a", .model = "arm"},
+        Spawn{.name = "deck", .transform = {.rotation = Turned(180, kY)}}});
+  Play({.clip = "bend", .root_motion = RootMotion::kMovesEntity});
+  Send({Spawn{
+      .name = "a", .transform = {.rotation = Turned(90, kY)}, .if_exists = IfExists::kUpdate}});
+  Tick(30);
+  EXPECT_THAT(PositionOf("a"), IsAt(2, 0, 0));
+  Send({SetParent{.entity = "a", .parent = "deck", .keep_world = true}});
+  Tick(30);
+  EXPECT_THAT(PositionOf("a"), IsAt(4, 0, 0));
+  Send({Update{.entity = "a", .model = ""}});
+  Tick(30);
+  EXPECT_THAT(PositionOf("a"), IsAt(4, 0, 0));
+}
+
 TEST_F(CharacterTest, AOneShotMovesItsEntityOnceOverALocomotion) {
   SpawnWalker();
   Play({.clip = "bend", .one_shot = true, .root_motion = RootMotion::kMovesEntity});
