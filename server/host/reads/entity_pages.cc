@@ -24,6 +24,8 @@ struct PageItem {
     PageItem item{.copy = EntityCopy::Of(observer.world().entities(), slot),
                   .world_transform = observer.TransformOf(slot),
                   .private_controller = &seen != &observer.world().entity(slot).controller};
+    // An agent's task may name what a player is not allowed to see.
+    if (observer.confinement()) item.copy.entity.agent = {};
     if (item.private_controller) item.copy.entity.controller = seen;
     if (std::optional<Controller> disclosed = observer.DisclosedControllerOf(slot)) {
       item.copy.entity.controller = *std::move(disclosed);

@@ -121,6 +121,31 @@ TEST_F(Players, ReadsFindOnlyWhatTheSessionSees) {
   }
 }
 
+TEST_F(Players, ReadsOmitTheTasksOfAgents) {
+  ASSERT_OK(server_.Apply(R"(
+      {"spawn": {"name": "floor", "model": "box", "solid": true, "transform": {"position": [0, -0.5, 0], "scale": [40, 1, 40]}}},
+      {"navigate": {"entity": "wall", "follow": "trap"}})"));
+  const auto followed = [](const TestClient& client, const char* method,
+                           const std::string& request) {
+    const auto list = client.Call<v1::ListEntitiesResponse>(method, request);
+    std::vector<std::string> names;
+    for (const v1::Entity& entity : list.value().entities()) {
+      if (entity.has_agent()) names.push_back(entity.agent().follow());
+    }
+    return names;
+  };
+  EXPECT_THAT(followed(server_.As(kViewerToken), "ListEntities", R"({"world": "w"})"),
+              ElementsAre("trap"));
+
+  const TestClient& ada = ada_.client();
+  EXPECT_THAT(followed(ada, "ListEntities", ada_.Request()), IsEmpty());
+  EXPECT_THAT(followed(ada, "Query", ada_.Request(R"("region": {"sphere": {"radius": 999}})")),
+              IsEmpty());
+  ASSERT_OK_AND_ASSIGN(const auto wall,
+                       ada.Call<v1::Entity>("GetEntity", ada_.Request(R"("entity": "wall")")));
+  EXPECT_FALSE(wall.has_agent());
+}
+
 TEST_F(Players, LabelsAndAnnotationsAreOnlyOfWhatTheSessionSees) {
   const std::string camera = R"("eye": [20, 0, 8], "target": [0, 0, 8], "width": 320)";
   const auto picture = [&] {
