@@ -224,6 +224,9 @@ std::string PictureFingerprint(std::string_view method, const Message& request) 
   // And it asks for a range of a clip when it seeks.
   if (auto* const snapshot = dynamic_cast<v1::SnapshotRequest*>(copy.get()))
     snapshot->clear_reuse();
+  // A page adds a model's hash to a signed URL, so that the file can be cached.
+  if (auto* const download = dynamic_cast<v1::DownloadModelRequest*>(copy.get()))
+    download->clear_hash();
   return Fingerprint(absl::StrCat(ToAbsl(method), " ", copy->SerializeAsString()));
 }
 

@@ -3,6 +3,7 @@
 #include <absl/strings/escaping.h>
 #include <absl/time/clock.h>
 
+#include "orrery/v1/model.pb.h"
 #include "server/access/authority.h"
 #include "server/access/signed_token.h"
 #include "tests/e2e/access/guarded_server.h"
@@ -315,6 +316,18 @@ TEST(SignedUrl, GrantsOnePictureAndIsNotForSharedCaches) {
   }
   EXPECT_THAT(Signed(server.As(kPlayerToken), "/v1/worlds/w/snapshot.png"),
               FailsWith("SESSION_REQUIRED", ""));
+}
+
+TEST(SignedUrl, LeavesOutTheHashOfAModel) {
+  const GuardedServer server;
+  const TestClient anyone = server.As("");
+  const std::string path = "/v1/models/box/model.glb";
+  ASSERT_OK_AND_ASSIGN(const auto box,
+                       server.Call<v1::ModelInfo>("GetModel", R"({"name": "box"})"));
+  ASSERT_OK_AND_ASSIGN(const std::string url, Signed(server, path));
+  EXPECT_EQ(anyone.Get(url + "&hash=" + box.hash()).status, 200);
+  EXPECT_EQ(anyone.Get(url + "&hash=0").Header("orrery-reason"), "MODEL_CHANGED");
+  EXPECT_EQ(anyone.Get(Signed(server, path + "?hash=" + box.hash()).value()).status, 200);
 }
 
 TEST(ExposedServer, MakesAnAdminTokenAndPrintsItOnce) {
