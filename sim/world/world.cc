@@ -6,6 +6,7 @@
 #include "sim/base/error.h"
 #include "sim/base/prefetch.h"
 #include "sim/world/commands/interpreter.h"
+#include "sim/world/commands/root_motion.h"
 #include "sim/world/entities/hierarchy.h"
 
 namespace orrery {
@@ -140,9 +141,13 @@ std::vector<EntityId> World::Rebind(const ModelRef& model, std::span<const Entit
     const Slot slot = entities_.SlotOf(id);
     if (slot == kNoSlot) continue;
     const ModelRef& held = entities_[slot].model;
-    if (held && held->name == model->name && held->revision < model->revision) {
-      ChangeModel(transaction, slot, model);
-    }
+    if (!held || held->name != model->name || held->revision >= model->revision) continue;
+    const bool travelled = IsMovedByClips(entities_[slot], time());
+    ChangeModel(transaction, slot, model);
+    if (!travelled) continue;
+    // Nobody could be told that the new travel is out of range. The entity then keeps the old.
+    const std::vector<NewMotion> motions = MotionsWithRootMotion(entities_[slot], time());
+    SetMotionsOf(transaction.EditPlacement(slot), motions, time()).IgnoreError();
   }
   if (transaction.edited<EntityPart::kIdentity>().empty()) return {};
   gaits_.Follow(transaction, time());

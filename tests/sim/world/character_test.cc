@@ -226,6 +226,19 @@ TEST_F(CharacterTest, RootMotionFollowsASpawnANewParentAndANewModel) {
   EXPECT_THAT(PositionOf("a"), IsAt(4, 0, 0));
 }
 
+TEST_F(CharacterTest, RootMotionFollowsANewRevisionOfItsModel) {
+  Send({Spawn{.name = "a", .model = "arm"}});
+  Play({.clip = "bend", .root_motion = RootMotion::kMovesEntity});
+  Tick(30);
+  auto faster = std::make_shared<Model>(*EntityOf("a").model->model);
+  faster->rig.clips[0].motion.velocity = {0, 0, 5};
+  world_.Rebind(
+      std::make_shared<const NamedModel>(NamedModel{.name = "arm", .revision = 2, .model = faster}),
+      std::array{EntityOf("a").id});
+  Tick(30);
+  EXPECT_THAT(PositionOf("a"), IsAt(0, 0, 7));
+}
+
 TEST_F(CharacterTest, AOneShotMovesItsEntityOnceOverALocomotion) {
   SpawnWalker();
   Play({.clip = "bend", .one_shot = true, .root_motion = RootMotion::kMovesEntity});
