@@ -297,6 +297,30 @@ TEST(Obj, HasItsMaterialsOrSaysWhichAreMissing) {
   EXPECT_THAT(alone->warnings, ElementsAre(HasSubstr("\"arm.mtl\" is missing")));
 }
 
+// The material of the arm, when `lines` follow its "newmtl".
+Material PaintOfObj(const std::string& lines) {
+  const auto model = ImportZip({{"arm.obj", Sample("arm.obj")},
+                                {"arm.mtl", "newmtl paint\n" + lines + "\n"},
+                                {"1 paint.png", GreyPng()}})
+                         .value();
+  EXPECT_THAT(model->warnings, testing::IsEmpty());
+  return model->materials.at(model->meshes.at(0).primitives.at(0).material);
+}
+
+TEST(Obj, PlacesATextureAsItsOptionsSay) {
+  for (const std::string options :
+       {"-s 4 2 1 -o 0.5 0.25 0", "-o 0.5 0.25 -s 4 2 -bm 1", "-s 4 2 -o .5 .25 -mm 0 1"}) {
+    SCOPED_TRACE(options);
+    const Texture texture = PaintOfObj("map_Kd " + options + " 1 paint.png").base_color_texture;
+    EXPECT_EQ(texture.image, 0);
+    EXPECT_EQ(texture.scale, glm::vec2(4, 2));
+    // OBJ's coordinates run up the image, and ours run down.
+    EXPECT_EQ(texture.offset, glm::vec2(0.5, -1.25));
+    EXPECT_EQ(texture.wrap_v, Wrap::kRepeat);
+  }
+  EXPECT_EQ(PaintOfObj("map_Kd -clamp on 1 paint.png").base_color_texture.wrap_v, Wrap::kClamp);
+}
+
 TEST(Obj, TakesCommentsAfterNumbers) {
   ASSERT_OK_AND_ASSIGN(const auto model,
                        ImportSample("arm.obj", {{"0.5\n", "0.5 # 1 2 3\n"}, {"5/2", "5/2 # top"}}));
