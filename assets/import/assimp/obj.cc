@@ -17,6 +17,7 @@
 #include "assets/import/convert/recenter.h"
 #include "assets/import/convert/vertex_colors.h"
 #include "assets/import/convert/words.h"
+#include "assets/import/source/unpack.h"
 #include "sim/base/error.h"
 #include "sim/base/text.h"
 
@@ -107,13 +108,26 @@ class MtlLibraries {
       if ((keyword.starts_with("map_") || keyword == "bump" || keyword == "norm") &&
           !words.AtEnd()) {
         const std::string placeholder = absl::StrCat("?", maps_.size());
-        maps_[placeholder] = ParseMtlMap(words);
+        Surface::Map& map = maps_[placeholder] = ParseMtlMap(words);
+        map.name = NameFromModel(map.name, library);
         absl::StrAppend(&text, line.substr(0, keyword.size()), " ", placeholder, "\n");
       } else {
         absl::StrAppend(&text, line, "\n");
       }
     }
     return text;
+  }
+
+  // A library names a texture from its own folder, and the bundle looks from the model's.
+  std::string NameFromModel(const std::string& name, const Bundle::File& library) const {
+    const std::string& model = bundle_.main().path;
+    const auto folder = [](const std::string& path) { return path.substr(0, path.rfind('/') + 1); };
+    if (folder(library.path) == folder(model)) return name;
+    const std::optional<size_t> found = Resolve(bundle_.files(), name, library.path);
+    if (!found || &bundle_.files()[*found] == bundle_.Find(name)) return name;
+    std::string path;
+    for (const char letter : model) path += letter == '/' ? "../" : "";
+    return path + bundle_.files()[*found].path;
   }
 
   const Bundle& bundle_;

@@ -321,6 +321,16 @@ TEST(Obj, PlacesATextureAsItsOptionsSay) {
   EXPECT_EQ(PaintOfObj("map_Kd -clamp on 1 paint.png").base_color_texture.wrap_v, Wrap::kClamp);
 }
 
+TEST(Obj, FindsATextureBesideTheLibraryThatNamesIt) {
+  const std::string obj = Sample("arm.obj", {{"arm.mtl", "oak/arm.mtl"}});
+  ASSERT_OK_AND_ASSIGN(const auto model, ImportZip({{"art/arm.obj", obj},
+                                                    {"art/ash/paint.png", GreyPng(128, 2, 2)},
+                                                    {"art/oak/arm.mtl", Sample("arm.mtl")},
+                                                    {"art/oak/paint.png", GreyPng(128, 4, 4)}}));
+  EXPECT_THAT(model->warnings, testing::IsEmpty());
+  EXPECT_EQ(model->images.at(0).width, 4);
+}
+
 TEST(Obj, TakesCommentsAfterNumbers) {
   ASSERT_OK_AND_ASSIGN(const auto model,
                        ImportSample("arm.obj", {{"0.5\n", "0.5 # 1 2 3\n"}, {"5/2", "5/2 # top"}}));
