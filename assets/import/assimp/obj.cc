@@ -111,6 +111,10 @@ class MtlLibraries {
         Surface::Map& map = maps_[placeholder] = ParseMtlMap(words);
         map.name = NameFromModel(map.name, library);
         absl::StrAppend(&text, line.substr(0, keyword.size()), " ", placeholder, "\n");
+      } else if (const absl::string_view grey = ToAbsl(words.Take());
+                 (keyword == "kd" || keyword == "ke") && words.AtEnd()) {
+        // One number stands for all three, and Assimp would take it for red.
+        absl::StrAppend(&text, line, " ", grey, " ", grey, "\n");
       } else {
         absl::StrAppend(&text, line, "\n");
       }

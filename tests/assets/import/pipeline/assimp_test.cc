@@ -331,6 +331,11 @@ TEST(Obj, FindsATextureBesideTheLibraryThatNamesIt) {
   EXPECT_EQ(model->images.at(0).width, 4);
 }
 
+TEST(Obj, TakesAColourOfOneNumberForGrey) {
+  EXPECT_EQ(PaintOfObj("Kd 0.5").base_color, glm::vec4(0.5, 0.5, 0.5, 1));
+  EXPECT_EQ(PaintOfObj("Kd 0.5 0 0").base_color, glm::vec4(0.5, 0, 0, 1));
+}
+
 TEST(Obj, TakesCommentsAfterNumbers) {
   ASSERT_OK_AND_ASSIGN(const auto model,
                        ImportSample("arm.obj", {{"0.5\n", "0.5 # 1 2 3\n"}, {"5/2", "5/2 # top"}}));
