@@ -119,9 +119,11 @@ absl::StatusOr<ObjText> ObjText::From(std::string_view bytes) {
   float white = 1;
   size_t numbers = 0;
   bool are_alike = true;
+  bool has_elements = false;
   int line_number = -1;  // The preamble is line 0.
   for (const absl::string_view line : absl::StrSplit(obj.text, '\n')) {
     ++line_number;
+    has_elements |= line.substr(0, 1).find_first_of("flp") == 0;
     ReadPolypaint(line, polypaint);
     const std::optional<ObjVertex> vertex = ObjVertex::Parse(line);
     if (!vertex) {
@@ -134,6 +136,8 @@ absl::StatusOr<ObjText> ObjText::From(std::string_view bytes) {
     obj.has_colors |= vertex->color.has_value();
     if (vertex->color && MaxComponent(*vertex->color) > 2) white = 255;
   }
+  // Assimp reads bare vertices as a cloud of points only if they are in no object or group.
+  if (!has_elements) absl::StrReplaceAll({{"\no", "\n#"}, {"\ng", "\n#"}}, &obj.text);
   obj.origin = LocalOriginOf(box);
   obj.has_polypaint = !obj.has_colors && !polypaint.empty();
   obj.has_colors |= obj.has_polypaint;

@@ -336,6 +336,17 @@ TEST(Obj, TakesAColourOfOneNumberForGrey) {
   EXPECT_EQ(PaintOfObj("Kd 0.5 0 0").base_color, glm::vec4(0.5, 0, 0, 1));
 }
 
+TEST(Obj, TakesACloudOfPointsThatHasAName) {
+  for (const std::string name : {"", "o scan\n", "g scan\n"}) {
+    SCOPED_TRACE(name);
+    ASSERT_OK_AND_ASSIGN(const auto model,
+                         ImportModel({.bytes = name + "v 0 0 0\nv 1 0 0\nv 0 1 0\n"}));
+    const Primitive& cloud = model->meshes.at(0).primitives.at(0);
+    EXPECT_EQ(cloud.topology, Topology::kPoints);
+    EXPECT_EQ(cloud.indices.size(), 3);
+  }
+}
+
 TEST(Obj, TakesCommentsAfterNumbers) {
   ASSERT_OK_AND_ASSIGN(const auto model,
                        ImportSample("arm.obj", {{"0.5\n", "0.5 # 1 2 3\n"}, {"5/2", "5/2 # top"}}));
