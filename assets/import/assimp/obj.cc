@@ -157,6 +157,10 @@ absl::StatusOr<Asset> ImportObj(const Bundle& bundle) {
     asset.warnings.push_back(absl::StrFormat(
         "material library %s is missing; send it in a zip with the model", Quoted(name)));
   }
+  if (absl::StrContains(obj.text, "\ncstype")) {
+    asset.warnings.emplace_back(
+        "free-form curves and surfaces are left out; export them as polygons");
+  }
 
   std::vector<Surface> surfaces = assimp::ReadSurfaces(*scene);
   for (Surface& surface : surfaces) {

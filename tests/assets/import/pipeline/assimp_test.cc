@@ -347,6 +347,12 @@ TEST(Obj, TakesACloudOfPointsThatHasAName) {
   }
 }
 
+TEST(Obj, WarnsOfFreeFormGeometry) {
+  const std::string curve = "cstype bspline\ndeg 1\ncurv 0 1 1 2 4\nparm u 0 0 1 1\nend\n";
+  ASSERT_OK_AND_ASSIGN(const auto model, ImportWhole("arm.obj", Sample("arm.obj") + curve));
+  EXPECT_THAT(model->warnings, ElementsAre(HasSubstr("free-form")));
+}
+
 TEST(Obj, TakesCommentsAfterNumbers) {
   ASSERT_OK_AND_ASSIGN(const auto model,
                        ImportSample("arm.obj", {{"0.5\n", "0.5 # 1 2 3\n"}, {"5/2", "5/2 # top"}}));
