@@ -3,6 +3,7 @@
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_split.h>
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <map>
@@ -153,6 +154,11 @@ absl::StatusOr<Asset> ImportObj(const Bundle& bundle) {
   const bool without_root = scene->mRootNode->mNumMeshes == 0;
   ORRERY_ASSIGN_OR_RETURN(Asset asset, assimp::ConvertScene(*scene, without_root));
   if (asset.meshes.empty()) return InvalidArgument("INVALID_MODEL", "it has no faces or vertices");
+  const auto restore_spaces = [](std::string& name) {
+    std::ranges::replace(name, assimp::kSpaceInObjName, ' ');
+  };
+  for (Asset::Node& node : asset.nodes) restore_spaces(node.name);
+  for (Mesh& mesh : asset.meshes) restore_spaces(mesh.name);
   for (const std::string& name : missing) {
     asset.warnings.push_back(absl::StrFormat(
         "material library %s is missing; send it in a zip with the model", Quoted(name)));

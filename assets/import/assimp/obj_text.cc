@@ -9,6 +9,7 @@
 #include <absl/strings/str_split.h>
 #include <absl/strings/strip.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <optional>
@@ -95,6 +96,12 @@ std::string TidyObjText(std::string_view bytes) {
   size_t continued = 0;  // Blank lines take their place, so that later ones keep their numbers.
   for (absl::string_view line : absl::StrSplit(text, '\n')) {
     line = absl::StripAsciiWhitespace(line);
+    if (continued == 0 && absl::ConsumePrefix(&line, "o ")) {
+      std::string name(absl::StripAsciiWhitespace(line.substr(0, line.find(" # "))));
+      std::ranges::replace(name, ' ', kSpaceInObjName);
+      absl::StrAppend(&tidy, "o ", name, "\n");
+      continue;
+    }
     if (continued == 0 && !IsGeometry(line)) {
       absl::StrAppend(&tidy, line, "\n");
       continue;

@@ -9,6 +9,9 @@
 
 namespace orrery::assets::assimp {
 
+// Takes the place of a space in the name of an object, where Assimp would end the name.
+inline constexpr char kSpaceInObjName = '\x1F';
+
 // An OBJ or MTL file as Assimp needs it. It passes over an indented line and a number such as ".5",
 // stumbles on a comment after numbers or a no-break space, and refuses a file of only a few bytes.
 // A line of geometry that is continued with a backslash becomes one line.

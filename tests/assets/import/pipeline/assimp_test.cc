@@ -353,6 +353,14 @@ TEST(Obj, WarnsOfFreeFormGeometry) {
   EXPECT_THAT(model->warnings, ElementsAre(HasSubstr("free-form")));
 }
 
+TEST(Obj, KeepsObjectsApartWhoseNamesHaveSpaces) {
+  const std::string text =
+      "v 0 0 0\nv 1 0 0\nv 0 1 0\no Door left\nf 1 2 3\no Door right # open\nf 3 2 1\n";
+  ASSERT_OK_AND_ASSIGN(const auto model, ImportModel({.bytes = text}));
+  EXPECT_EQ(model->meshes.size(), 2);
+  EXPECT_NE(model->rig.FindNode("Door left").value(), model->rig.FindNode("Door right").value());
+}
+
 TEST(Obj, TakesCommentsAfterNumbers) {
   ASSERT_OK_AND_ASSIGN(const auto model,
                        ImportSample("arm.obj", {{"0.5\n", "0.5 # 1 2 3\n"}, {"5/2", "5/2 # top"}}));
