@@ -143,7 +143,12 @@ class PackageReader {
     const auto [place, is_new] = meshes_.try_emplace(&object, kNone);
     if (!is_new) return place->second;
     ORRERY_ASSIGN_OR_RETURN(ObjectMesh read, ReadMesh(object, *part.properties, metres_per_unit_));
-    if (read.mesh.primitives.empty()) return kNone;
+    if (read.mesh.primitives.empty()) {
+      if (!xml::Descendants(object, "booleanshape").empty()) {
+        warnings_.emplace("an object made by Boolean operations is left out; export it as a mesh");
+      }
+      return kNone;
+    }
     if (read.mesh.primitives.back().topology == Topology::kLines) {
       warnings_.emplace("the beams of a lattice are shown as lines");
     }

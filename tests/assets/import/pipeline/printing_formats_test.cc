@@ -230,6 +230,14 @@ TEST(ThreeMf, FollowsComponentsIntoOtherParts) {
   ExpectTheRibbon(ImportModel({.bytes = Package3mf(main, Sample("arm.model"))}));
 }
 
+TEST(ThreeMf, WarnsOfABooleanShape) {
+  const Replacements changes = {
+      {"</resources>", R"(<object id="90"><bo:booleanshape objectid="5"/></object></resources>)"},
+      {"</build>", R"(<item objectid="90"/></build>)"}};
+  ASSERT_OK_AND_ASSIGN(const auto model, Import3mfSample(changes));
+  EXPECT_THAT(model->warnings, testing::ElementsAre(testing::HasSubstr("Boolean")));
+}
+
 TEST(ThreeMf, SharesOneMeshAmongCopies) {
   ASSERT_OK_AND_ASSIGN(const auto model,
                        Import3mfSample({{"</build>", R"(<item objectid="5"/></build>)"}}));
