@@ -12,6 +12,7 @@
 #include "assets/bundle/paths.h"
 #include "assets/import/assimp/obj_text.h"
 #include "assets/import/convert/words.h"
+#include "assets/import/source/unpack.h"
 #include "sim/base/text.h"
 
 namespace orrery::assets::assimp {
