@@ -5,8 +5,8 @@
 #include <string>
 #include <string_view>
 
-#include "assets/import/source/bundle.h"
 #include "assets/import/convert/surface.h"
+#include "assets/import/source/bundle.h"
 
 namespace orrery::assets::assimp {
 
