@@ -29,7 +29,7 @@ ModelRef HistoryModels::Known(const stored::ModelKey& key) const {
 
 absl::StatusOr<ModelRef> HistoryModels::FindForEntities(const stored::WorldHeader& header,
                                                         std::string_view name) {
-  ORRERY_ASSIGN_OR_RETURN(const ModelRef latest, find_model_(name));
+  ORRERY_ASSIGN_OR_RETURN(ModelRef latest, find_model_(name));
   const auto& keys = header.history_models();
   const auto key = std::ranges::find(keys, name, &stored::ModelKey::name);
   if (key == keys.end() || key->hash() == latest->hash) return latest;
