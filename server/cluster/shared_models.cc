@@ -32,6 +32,13 @@ PodAnswers AskAll(const RoutingTable& routes, const google::protobuf::Message& r
   return answers.get();
 }
 
+// Waits for the pods that can be reached, and ignores their answers.
+void TellAll(WorldDirectory& directory, const google::protobuf::Message& request) {
+  if (const absl::StatusOr<RoutingTableRef> routes = directory.AwaitNextRoutes(); routes.ok()) {
+    AskAll(**routes, request);
+  }
+}
+
 }  // namespace
 
 SharedModels::SharedModels(ModelLibrary& library, const Worlds& worlds, LeaseTable& lease_table,
@@ -70,18 +77,14 @@ absl::Status SharedModels::CheckUnused(const std::string& name, DeletionId delet
 void SharedModels::Preserve(const std::string& name) {
   pod::PreserveRequest request;
   request.set_model(name);
-  if (const absl::StatusOr<RoutingTableRef> routes = directory_.AwaitNextRoutes(); routes.ok()) {
-    AskAll(**routes, request);
-  }
+  TellAll(directory_, request);
 }
 
 void SharedModels::Announce(const std::string& name, DeletionId deletion) {
   pod::AnnounceRequest request;
   request.set_model(name);
   request.set_deletion(deletion);
-  if (const absl::StatusOr<RoutingTableRef> routes = directory_.AwaitNextRoutes(); routes.ok()) {
-    AskAll(**routes, request);
-  }
+  TellAll(directory_, request);
 }
 
 absl::Status SharedModels::CatchUp() {

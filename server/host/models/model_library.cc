@@ -60,6 +60,14 @@ absl::StatusOr<ModelSource> WithClips(ModelSource source, const std::string& nam
   return source;
 }
 
+// Starts a call of ModelUsers, and blocks until that has called `done`.
+void AwaitUsers(absl::FunctionRef<void(std::function<void()> done)> start) {
+  const auto promise = std::make_shared<std::promise<void>>();
+  const std::future<void> finished = promise->get_future();
+  start([promise] { promise->set_value(); });
+  finished.wait();
+}
+
 }  // namespace
 
 // The right to change one name, for as long as this object lives.
@@ -242,10 +250,7 @@ absl::Status ModelLibrary::CheckUnused(const std::string& name, DeletionId delet
 
 void ModelLibrary::Preserve(const std::string& name) const {
   if (users_ == nullptr) return;
-  const auto preserved = std::make_shared<std::promise<void>>();
-  const std::future<void> all_preserved = preserved->get_future();
-  users_->Preserve(name, [preserved] { preserved->set_value(); });
-  all_preserved.wait();
+  AwaitUsers([&](std::function<void()> done) { users_->Preserve(name, std::move(done)); });
 }
 
 absl::Status ModelLibrary::Reveal(const std::string& name, DeletionId deletion) {
@@ -304,10 +309,7 @@ void ModelLibrary::PublishBuiltin(const std::string& name) {
 
 void ModelLibrary::RebindUsers(const ModelRef& model) const {
   if (users_ == nullptr) return;
-  const auto rebound = std::make_shared<std::promise<void>>();
-  const std::future<void> all_rebound = rebound->get_future();
-  users_->Rebind(model, [rebound] { rebound->set_value(); });
-  all_rebound.wait();
+  AwaitUsers([&](std::function<void()> done) { users_->Rebind(model, std::move(done)); });
 }
 
 absl::Status ModelLibrary::CheckRoom() const {
