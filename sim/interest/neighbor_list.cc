@@ -23,8 +23,8 @@ constexpr size_t kEditsForEachNeighbor = 8;
 constexpr size_t kEditsAlwaysTaken = 256;
 // So that a feeder whose large batches come every few ticks does not cause a build after each.
 constexpr int kCalmTicksAfterSuspension = 8;
-// Testing one edit costs about as much as finding this many entities in the octree, and starting a
-// search as much as finding the second number.
+// Estimates, which affect only speed: what it costs to test one edit and to start a search of the
+// octree, in entities that a search could have found meanwhile.
 constexpr size_t kSearchedForEachTested = 2;
 constexpr size_t kSearchOverhead = 64;
 
